@@ -1,0 +1,25 @@
+"""Evenhand measures and discloses how a tabular model treats people.
+
+The names in `__all__` are the public interface. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.api import audit
+    from evenhand.report.exports import write_outputs
+    from evenhand.result import Audit
+
+__all__ = ["Audit", "InputError", "audit", "write_outputs"]
+
+# Imported on first use, so that `evenhand --help` does not wait for scikit-learn.
+_HOMES = {"audit": "api", "Audit": "result", "write_outputs": "report.exports"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evenhand' has no attribute '{name}'")
+    return getattr(import_module(f"evenhand.{_HOMES[name]}"), name)

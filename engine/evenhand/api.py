@@ -1,0 +1,50 @@
+"""The audit as one function call."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.definition import definition_from
+from evenhand.errors import InputError
+from evenhand.execution import Executor
+from evenhand.inputs import load_inputs
+from evenhand.result import Audit
+from evenhand.runner import run_audit
+
+
+def audit(
+    model: Any,
+    frame: pd.DataFrame | str | os.PathLike[str],
+    *,
+    jobs: int | None = None,
+    **keys: Any,
+) -> Audit:
+    """Audit a model on a table.
+
+    Args:
+        model: A fitted model, the path of a saved one, or None where `decision` or `score` names
+            a column of decisions that were already made.
+        frame: The evaluation data, or the path of a file that holds it.
+        jobs: How many processes to use; all cores by default. Results do not depend on it.
+        **keys: The keys of an audit definition, such as `label`, `favourable` and `groups`.
+
+    Raises:
+        InputError: The data, the model or a key cannot be used.
+    """
+    if "data" in keys:
+        raise InputError("Pass the data as the second argument, not as 'data'.")
+    if jobs is not None and jobs < 1:
+        raise InputError("jobs must be 1 or more.")
+    if isinstance(model, str | os.PathLike):
+        keys["model"], model = model, None
+    table = frame if isinstance(frame, pd.DataFrame) else None
+    if isinstance(frame, str | os.PathLike):
+        keys["data"] = frame
+    elif table is None:
+        raise InputError(
+            f"The data is a {type(frame).__name__}. Pass a pandas DataFrame or a path."
+        )
+    definition = definition_from(keys)
+    return run_audit(definition, load_inputs(definition, Path(), model, table), Executor(jobs))

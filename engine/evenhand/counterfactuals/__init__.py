@@ -1,0 +1,1 @@
+"""The smallest change that would alter each decision, and the scores built on it."""

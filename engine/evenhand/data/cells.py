@@ -1,0 +1,163 @@
+"""Giving each column of text cells its type."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evenhand.data.numbers import (
+    MISSING_MARKS,
+    MISSING_TEXT,
+    DecimalMark,
+    decimal_marks,
+    parse_numbers,
+)
+from evenhand.data.table import Expectations, Table
+from evenhand.data.values import Vocabulary
+from evenhand.definition import ReadOptions
+from evenhand.errors import InputError, listing
+from evenhand.records import Ints
+
+
+@dataclass(frozen=True)
+class _Spellings:
+    """A column as its distinct cells, so that the slow work is done once for each."""
+
+    cells: list[str]
+    codes: Ints
+    marks: set[DecimalMark]
+
+    def spread(self, values: Sequence[Any]) -> "pd.Series[Any]":
+        typed = pd.Series([np.nan if value is None else value for value in values])
+        return typed.take(self.codes).reset_index(drop=True)
+
+
+def type_cells(cells: pa.Table, options: ReadOptions, expected: Expectations) -> Table:
+    columns: dict[str, pd.Series[Any]] = {}
+    awkward: dict[str, _Spellings] = {}
+    evidence: set[DecimalMark] = set()
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        numbers = None if name in expected.categories else _plain_numbers(column, options.decimal)
+        if numbers is None:
+            awkward[name] = _spellings(column)
+            if len(awkward[name].marks) == 1 and name not in expected.categories:
+                evidence |= awkward[name].marks
+        else:
+            columns[name] = numbers
+            if numbers.dtype.kind == "f" and "," not in decimal_marks(_present(column[:1000])):
+                evidence.add(".")
+
+    file_mark = options.decimal or (next(iter(evidence)) if len(evidence) == 1 else None)
+    if file_mark == "," and options.decimal is None:
+        # Here `1.200` is twelve hundred, which the quick path read as 1.2.
+        for name in [name for name, numbers in columns.items() if numbers.dtype.kind == "f"]:
+            awkward[name] = _spellings(cells[name])
+
+    notes = ["Numbers were read with a decimal comma."] if file_mark == "," else []
+    missing_marks: set[str] = set()
+    for name, spellings in awkward.items():
+        try:
+            values = _values(name, spellings, options, file_mark, expected)
+        except InputError:
+            if name in expected.used:
+                raise
+            values = _texts(spellings.cells)
+        columns[name] = spellings.spread(values)
+        pairs = zip(spellings.cells, values, strict=True)
+        missing_marks |= {cell.strip() for cell, value in pairs if value is None} - {""}
+    if missing_marks:
+        notes.append(f"Read as missing values: {listing(sorted(missing_marks))}.")
+    frame = pd.DataFrame({name: columns[name] for name in cells.column_names}, copy=False)
+    return Table(frame, tuple(notes))
+
+
+def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> "pd.Series[Any] | None":
+    """The quick path: a column that holds only numbers as programs write them, and blanks."""
+    blank = pc.equal(column, "")
+    if pc.any(blank).as_py():
+        column = pc.if_else(blank, None, column)
+    for kind in [pa.int64()] if decimal == "," else [pa.int64(), pa.float64()]:
+        try:
+            column[:100].cast(kind)
+            return pd.Series(column.cast(kind).to_numpy())
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _present(column: pa.ChunkedArray) -> list[str]:
+    return [cell for cell in column.to_pylist() if not _is_missing(cell)]
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING_MARKS
+
+
+def _spellings(column: pa.ChunkedArray) -> _Spellings:
+    encoded = column.combine_chunks().dictionary_encode()
+    cells = encoded.dictionary.to_pylist()
+    marks = decimal_marks(cell for cell in cells if not _is_missing(cell))
+    return _Spellings(cells, encoded.indices.to_numpy(), marks)
+
+
+def _values(
+    name: str,
+    spellings: _Spellings,
+    options: ReadOptions,
+    file_mark: DecimalMark | None,
+    expected: Expectations,
+) -> list[Any]:
+    """One value for each distinct cell; None stands for missing."""
+    known = expected.categories.get(name, ())
+    if any(isinstance(category, str | bool) for category in known):
+        vocabulary = Vocabulary(known)
+        places = map(vocabulary.find, spellings.cells)
+        texts = _texts(spellings.cells)
+        return [text if at is None else known[at] for at, text in zip(places, texts, strict=True)]
+
+    present = [cell for cell in spellings.cells if not _is_missing(cell)]
+    if present and {cell.strip().casefold() for cell in present} <= {"true", "false"}:
+        truths = [cell.strip().casefold() == "true" for cell in spellings.cells]
+        if len(present) == len(truths):
+            return truths
+        pairs = zip(spellings.cells, truths, strict=True)
+        return [None if _is_missing(cell) else truth for cell, truth in pairs]
+    if not spellings.marks or not (present or name in expected.numeric):
+        return _texts(spellings.cells)
+
+    mark = _decimal_mark(name, present, spellings.marks, options.decimal, file_mark)
+    numbers = iter(parse_numbers(present, name, mark, options.percent))
+    return [None if _is_missing(cell) else next(numbers) for cell in spellings.cells]
+
+
+def _texts(cells: Sequence[str]) -> list[Any]:
+    return [None if cell.strip().casefold() in MISSING_TEXT else cell.strip() for cell in cells]
+
+
+def _decimal_mark(
+    name: str,
+    cells: Sequence[str],
+    possible: set[DecimalMark],
+    chosen: DecimalMark | None,
+    file_mark: DecimalMark | None,
+) -> DecimalMark:
+    if chosen and chosen not in possible:
+        odd = next(cell for cell in cells if chosen not in decimal_marks([cell]))
+        raise InputError(
+            f"Column '{name}' holds '{odd}', which is not a number with the decimal mark "
+            f"'{chosen}'. Change 'decimal' under 'read', or mend the value."
+        )
+    if len(possible) == 1:
+        return next(iter(possible))
+    unclear = next((cell for cell in cells if "," in cell), None)
+    if file_mark is None and unclear is not None:
+        raise InputError(
+            f"Column '{name}' holds '{unclear}', whose comma may separate thousands or decimals. "
+            "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
+            "'read: {decimal: \",\"}'."
+        )
+    return file_mark or "."

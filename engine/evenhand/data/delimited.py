@@ -1,0 +1,93 @@
+"""Splitting a text file into named columns of text cells."""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import islice
+
+import charset_normalizer
+import clevercsv
+import pyarrow as pa
+import pyarrow.csv
+
+from evenhand.data.header import PREVIEW_ROWS, find_header
+from evenhand.definition import ReadOptions
+from evenhand.errors import InputError, cause
+
+# Short files give a detector too little to tell other single-byte code pages from these.
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_PREVIEW_CHARACTERS = 2_000_000
+
+
+def read_delimited(
+    content: bytes, name: str, options: ReadOptions, used: frozenset[str]
+) -> tuple[pa.Table, list[str]]:
+    text, notes = _decode(content, name, options.encoding)
+    lines = list(islice(io.StringIO(text[:_PREVIEW_CHARACTERS], newline=None), PREVIEW_ROWS))
+    separator = options.separator or _separator(lines)
+    try:
+        reader = csv.reader(lines, delimiter=separator)
+        numbered = [(row, reader.line_num) for row in reader]
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
+    header = find_header([row for row, _ in numbered], name, options.header, used)
+    skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
+    cells = _split(text, name, separator, skipped_lines, len(header.names))
+    return cells.rename_columns(header.names), [*notes, *header.notes]
+
+
+def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+    candidates = [encoding] if encoding else _USUAL_ENCODINGS
+    match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=100).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{name} is not a text table in {encoding or 'a usual encoding'}. Save it as "
+            "'CSV UTF-8', or name its encoding, as in 'read: {encoding: cp1251}'."
+        )
+    notes = []
+    if match.encoding == "cp1252" and not encoding:
+        notes.append("The file was read as Windows-1252. If letters look wrong, set its encoding.")
+    return str(match), notes
+
+
+def _separator(lines: Sequence[str]) -> str:
+    if lines and lines[0].startswith("sep=") and len(lines[0]) == len("sep=;\n"):
+        return lines[0][4]
+    sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:50])
+    # Spaces separate columns only where nothing else does: they also pad and stand in names.
+    for candidates in (",;\t|", " "):
+        if any(sum(mark in line for line in lines) > len(lines) / 4 for mark in candidates):
+            dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
+            if dialect and dialect.delimiter:
+                return str(dialect.delimiter)
+    return ","
+
+
+def _split(text: str, name: str, separator: str, skipped_lines: int, width: int) -> pa.Table:
+    ragged = []
+
+    def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.replace(separator, "").strip():
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    names = [str(place) for place in range(width)]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode() + b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        if not ragged:
+            raise InputError(f"{name} has no rows that can be read ({cause(error)}).") from None
+        row = ragged[0]
+        raise InputError(
+            f"{name}: the line that starts '{row.text[:60]}' has {row.actual_columns} cells, but "
+            f"the table has {width} columns. Mend or remove that line; a value that holds "
+            f"{separator!r} needs quotes around it."
+        ) from None

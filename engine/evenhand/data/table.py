@@ -1,0 +1,36 @@
+"""The evaluation data, and what is known about it before it is read."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from evenhand.errors import InputError, suggestion
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What the model and the definition say about the columns."""
+
+    # Columns that the audit uses. Trouble in any other column does not stop it.
+    used: frozenset[str] = frozenset()
+    numeric: frozenset[str] = frozenset()
+    categories: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    # Columns that the model was given as pandas categories, and needs as such again.
+    categorical_dtype: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    # Whatever was skipped, assumed or converted on the way in.
+    notes: tuple[str, ...] = ()
+
+
+def require_columns(frame: pd.DataFrame, columns: Iterable[str], setting: str) -> None:
+    for column in columns:
+        if column not in frame.columns:
+            raise InputError(
+                f"{setting}: the data has no column '{column}'. {suggestion(column, frame.columns)}"
+            )

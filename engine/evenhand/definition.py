@@ -1,0 +1,228 @@
+"""The audit definition: what the command line reads and the dashboard's form edits."""
+
+import os
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+import numpy as np
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+
+from evenhand.errors import InputError
+from evenhand.files import read_file
+from evenhand.records import Record, Scalar
+from evenhand.yaml_files import parse_yaml, validated
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return str(value) if isinstance(_plain(value), int | float) else value
+
+
+def _as_value(value: Any) -> Scalar:
+    value = _plain(value)
+    if not isinstance(value, Scalar) or value != value:
+        raise ValueError("Expected one value, such as a word or a number.")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return list(value)
+    return [value]
+
+
+def exact(number: float | str) -> Fraction:
+    """The number as it was typed: 0.8 is 4/5, and `1/6` and `20%` are understood."""
+    text = str(number).replace(" ", "")
+    try:
+        if "/" not in text:
+            # Fraction would spend minutes on an exponent that float refuses at once.
+            text = repr(float(text.removesuffix("%"))) + ("%" if text.endswith("%") else "")
+        return Fraction(text[:-1]) / 100 if text.endswith("%") else Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"'{number}' is not a number. Write it as 0.25, 1/4 or 25%.") from None
+
+
+def _as_exact(value: Any) -> float | str:
+    text = str(_plain(value)).strip()
+    number = exact(text)
+    return text if "/" in text or "%" in text else float(number)
+
+
+def _as_screen(value: float | str) -> float | str:
+    if not 0 < exact(value) <= 1:
+        raise ValueError("The screen is a ratio above 0 and at most 1, such as 0.8.")
+    return value
+
+
+def _as_share(value: float | str) -> float | str:
+    if exact(value) < 0 or (exact(value) > 1 and not str(value).endswith("%")):
+        raise ValueError(f"Write a share with its sign, such as 20%, not '{value}'.")
+    return value
+
+
+def _as_rows(value: Any) -> int | str:
+    if str(value) in ("all", "declined"):
+        return str(value)
+    if not str(value).isdecimal() or int(value) < 1:
+        raise ValueError(f"Expected all, declined or a number of rows, not '{value}'.")
+    return int(value)
+
+
+Name = Annotated[str, BeforeValidator(_as_text)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+Value = Annotated[Scalar, PlainValidator(_as_value)]
+Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
+Exact = Annotated[float | str, PlainValidator(_as_exact)]
+Kind = Literal["category", "integer", "number"]
+SectionName = Literal["groups", "proxy", "counterfactuals"]
+
+
+class Settings(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_keys_take_defaults(cls, content: Any) -> Any:
+        if not isinstance(content, Mapping):
+            return content
+        return {
+            key: value
+            for key, value in content.items()
+            if value is not None or key not in cls.model_fields
+        }
+
+
+class ReadOptions(Settings):
+    """Settles what a data file leaves ambiguous."""
+
+    encoding: str | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    header: Annotated[int, Field(ge=0)] | None = None
+    decimal: Literal[".", ","] | None = None
+    percent: Literal["fraction", "points"] | None = None
+
+
+class Costs(Settings):
+    false_positive: Annotated[float, Field(ge=0)] = 1
+    false_negative: Annotated[float, Field(ge=0)] = 1
+
+
+class SmallN(Settings):
+    rows: Annotated[int, Field(ge=1)] = 30
+    per_outcome: Annotated[int, Field(ge=0)] = 10
+
+
+class GroupingSettings(Settings):
+    name: Name | None = None
+    column: Name | None = None
+    bands: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
+    cross: Names = ()
+    reference: Value | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_bare_name_is_a_column(cls, content: Any) -> Any:
+        return {"column": content} if isinstance(content, str) else content
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if (self.column is None) == (not self.cross):
+            raise ValueError("Give either 'column' or 'cross'.")
+        if self.cross and (len(set(self.cross)) < max(len(self.cross), 2) or self.bands):
+            raise ValueError("'cross' takes two or more different groupings, and no 'bands'.")
+        if any(low >= high for low, high in pairwise(self.bands)):
+            raise ValueError("'bands' must rise, as in [25, 40, 62].")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.name or self.column or " by ".join(self.cross)
+
+
+class FeatureSettings(Settings):
+    kind: Kind | None = None
+    change: Literal["never", "up", "down", "any"] | None = None
+    min: float | None = None
+    max: float | None = None
+    within: Annotated[Exact, AfterValidator(_as_share)] | None = None
+    values: Values | None = None
+    order: Values = ()
+
+
+class CounterfactualSettings(Settings):
+    method: Literal["auto", "search"] = "auto"
+    scale: Literal["mad", "range"] = "mad"
+    sparsity: Annotated[float, Field(ge=0)] = 0.1
+    max_changes: Annotated[int, Field(ge=1)] | None = None
+    rows: Annotated[int | str, PlainValidator(_as_rows)] | None = None
+    shift: Annotated[float, Field(gt=0)] = 0.5
+
+
+class Definition(Settings):
+    title: Name = "Model audit"
+    notes: Name = ""
+    data: Name | None = None
+    read: ReadOptions = ReadOptions()
+    model: Name | None = None
+    decision: Name | None = None
+    score: Name | None = None
+    label: Name | None = None
+    favourable: Values = ()
+    order: Values = ()
+    inputs: Names = ()
+    screen: Annotated[Exact, AfterValidator(_as_screen)] = 0.8
+    decline_above: Exact | None = None
+    approve_from: Exact | None = None
+    out_of_fold: Annotated[int, Field(ge=2, le=20)] | None = None
+    costs: Costs = Costs()
+    small_n: SmallN = SmallN()
+    excluded: Names = ()
+    groups: Annotated[tuple[GroupingSettings, ...], BeforeValidator(_as_list)] = ()
+    features: dict[Name, FeatureSettings] = Field(default_factory=dict)
+    counterfactuals: CounterfactualSettings = CounterfactualSettings()
+    sections: Annotated[tuple[SectionName, ...], BeforeValidator(_as_list)] = get_args(SectionName)
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.decline_above is not None and self.approve_from is not None:
+            raise ValueError("Give 'decline_above' or 'approve_from', not both.")
+        titles = [grouping.title for grouping in self.groups]
+        for title in titles:
+            if titles.count(title) > 1:
+                raise ValueError(f"Two groupings are called '{title}'. Give one another 'name'.")
+        return self
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """The columns that are not permitted as inputs."""
+        columns = [grouping.column for grouping in self.groups if grouping.column]
+        return tuple(dict.fromkeys([*columns, *self.excluded]))
+
+    def as_keys(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def to_yaml(self) -> str:
+        keys = self.as_keys()
+        if len(self.favourable) == 1:
+            keys["favourable"] = self.favourable[0]
+        return yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, width=100)
+
+
+def definition_from(keys: object, name: str = "The definition") -> Definition:
+    return validated(Definition, keys, name)
+
+
+def read_definition(path: Path) -> Definition:
+    definition = definition_from(parse_yaml(read_file(path), path.name), path.name)
+    if definition.data is None:
+        raise InputError(f"{path.name} names no data. Add a line such as 'data: applicants.csv'.")
+    return definition

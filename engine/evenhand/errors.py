@@ -1,0 +1,31 @@
+"""The one error that users see, and helpers that word it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, setting or model cannot be used. The message names the cause and the remedy."""
+
+
+def listing(values: Iterable[object], limit: int = 8) -> str:
+    """Quote the first few values and count the rest."""
+    quoted = [f"'{value}'" for value in values]
+    if len(quoted) > limit:
+        return f"{', '.join(quoted[:limit])} and {len(quoted) - limit} more"
+    return ", ".join(quoted)
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """Point to the nearest known name, or list the known names when none is near."""
+    by_folded = {str(option).casefold(): str(option) for option in known}
+    near = get_close_matches(str(name).casefold(), by_folded, n=1)
+    if near:
+        return f"Did you mean '{by_folded[near[0]]}'?"
+    return f"Choose from {listing(by_folded.values(), limit=15)}." if by_folded else ""
+
+
+def cause(error: BaseException) -> str:
+    """Another library's exception, short enough to stand inside a message."""
+    text = " ".join(str(error).split()).rstrip(".")
+    return f"{type(error).__name__}: {text[:300]}" if text else type(error).__name__

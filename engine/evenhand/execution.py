@@ -1,0 +1,104 @@
+"""Where work runs, what is remembered of it, and who hears of its progress."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import joblib
+from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
+
+from evenhand.errors import InputError
+from evenhand.files import write_files
+from evenhand.records import Record
+
+Result = TypeVar("Result", bound=Record)
+# Called with a stage's name, the steps done and the steps in all.
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Executor:
+    jobs: int | None = None
+    # Results are kept here under a hash of their inputs' content.
+    cache: Path | None = None
+    progress: Progress = _silent
+
+    def cached(self, key: object, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        name = self._name(key, kind)
+        return self._recall(name, kind) or self._keep(name, compute())
+
+    def map(
+        self,
+        stage: str,
+        function: Callable[..., Result],
+        tasks: Sequence[tuple[Any, ...]],
+        kind: type[Result],
+        *,
+        spread: bool = True,
+        keys: Sequence[object] | None = None,
+    ) -> list[Result]:
+        """Apply `function` to each task's arguments, which are also its key unless `keys` says.
+
+        `spread` is whether the work is long enough to repay starting other processes.
+        """
+        names = [self._name(key, kind) for key in keys or tasks]
+        results = [self._recall(name, kind) for name in names]
+        waiting = [place for place, result in enumerate(results) if result is None]
+        done = len(tasks) - len(waiting)
+        self.progress(stage, done, len(tasks))
+        jobs = self.jobs or joblib.cpu_count()
+        if not (spread and len(waiting) > 1 and jobs > 1 and _can_travel(tasks[waiting[0]])):
+            jobs = 1
+        calls = (joblib.delayed(_on_one_thread)(function, at, tasks[at]) for at in waiting)
+        parallel = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
+        try:
+            for place, result in parallel(calls):
+                results[place] = self._keep(names[place], result)
+                done += 1
+                self.progress(stage, done, len(tasks))
+        except BrokenExecutor:
+            raise InputError(
+                f"{stage} stopped because a helper process ended without warning: the model may "
+                "have crashed it, or it ran out of memory."
+            ) from None
+        return [result for result in results if result is not None]
+
+    def _name(self, key: object, kind: type[Record]) -> str:
+        return f"{kind.__name__}-{joblib.hash(key, 'sha1')}.json" if self.cache else ""
+
+    def _recall(self, name: str, kind: type[Result]) -> Result | None:
+        try:
+            return (
+                kind.model_validate_json((self.cache / name).read_bytes()) if self.cache else None
+            )
+        except (OSError, ValidationError):
+            return None
+
+    def _keep(self, name: str, result: Result) -> Result:
+        if self.cache:
+            write_files(self.cache, {name: result.model_dump_json().encode()})
+        return result
+
+
+def _on_one_thread(
+    function: Callable[..., Result], place: int, arguments: tuple[Any, ...]
+) -> tuple[int, Result]:
+    """One thread a task avoids oversubscription, and gives the same sums for any `jobs`."""
+    with threadpool_limits(1):
+        return place, function(*arguments)
+
+
+def _can_travel(task: tuple[Any, ...]) -> bool:
+    """A model made in a notebook, or holding a connection, works only in this process."""
+    try:
+        return b"__main__" not in pickle.dumps(task)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return False

@@ -1,0 +1,29 @@
+"""All findings in order of importance, and all that could not be assessed."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from evenhand.definition import definition_from
+from evenhand.findings.counterfactuals import counterfactual_findings, counterfactual_gaps
+from evenhand.findings.groups import group_findings, group_gaps
+from evenhand.findings.proxies import proxy_findings, proxy_gaps
+from evenhand.result import Audit, Finding, Gap, Level
+
+_SECTIONS = {
+    "groups": ("Group metrics", group_findings, group_gaps),
+    "proxy": ("Proxies and invariance", proxy_findings, proxy_gaps),
+    "counterfactuals": ("Counterfactuals", counterfactual_findings, counterfactual_gaps),
+}
+
+
+def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
+    definition = definition_from(audit.definition)
+    findings, gaps = list(about_inputs), list[Gap]()
+    for section, (title, find, find_gaps) in _SECTIONS.items():
+        if section in definition.sections:
+            findings += find(audit, definition)
+            gaps += find_gaps(audit, definition)
+        else:
+            gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
+    findings.sort(key=lambda finding: get_args(Level).index(finding.level))
+    return audit.model_copy(update={"findings": tuple(findings), "not_assessed": tuple(gaps)})

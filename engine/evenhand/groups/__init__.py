@@ -1,0 +1,1 @@
+"""Who is approved, and how often the model errs, group by group."""

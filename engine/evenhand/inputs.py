@@ -1,0 +1,66 @@
+"""The data and the model that a definition names, loaded and matched to each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.data.reading import read_table, table_from_frame
+from evenhand.data.table import Expectations, Table
+from evenhand.definition import Definition
+from evenhand.files import SourceFile, read_file, sha256
+from evenhand.models.anatomy import Anatomy, dissect
+from evenhand.models.blackbox import input_columns, require_model
+from evenhand.models.loading import LoadedModel, load_model
+
+
+@dataclass(frozen=True)
+class Inputs:
+    table: Table
+    model: LoadedModel | None
+    # Empty where neither the model nor the definition names the model's columns.
+    columns: tuple[str, ...]
+    anatomy: Anatomy
+    files: tuple[SourceFile, ...]
+
+
+def load_inputs(
+    definition: Definition, folder: Path, estimator: Any = None, frame: pd.DataFrame | None = None
+) -> Inputs:
+    """Read the definition's files from `folder`, but for those given as objects."""
+    files = []
+
+    def read(role: str, relative: str) -> tuple[bytes, str]:
+        content, name = read_file(folder / relative), Path(relative).name
+        files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
+        return content, name
+
+    model = None if estimator is None else LoadedModel(estimator)
+    if definition.model:
+        model = load_model(*read("model", definition.model))
+    columns, anatomy = definition.inputs, Anatomy()
+    if model is not None:
+        require_model(model.estimator, files[0].name if files else "The model argument")
+        columns = input_columns(model.estimator, definition.inputs)
+        anatomy = dissect(model.estimator, columns)
+
+    expected = expectations(definition, columns, anatomy)
+    if frame is None:
+        table = read_table(*read("data", str(definition.data)), definition.read, expected)
+    else:
+        table = table_from_frame(frame, expected)
+    return Inputs(table, model, columns, anatomy, tuple(files))
+
+
+def expectations(
+    definition: Definition, columns: tuple[str, ...], anatomy: Anatomy
+) -> Expectations:
+    named = [definition.label, definition.decision, definition.score, *definition.protected]
+    banded = [grouping.column for grouping in definition.groups if grouping.bands]
+    return Expectations(
+        used=frozenset(filter(None, [*columns, *named])),
+        numeric=frozenset(filter(None, [*anatomy.numeric, *banded, definition.score])),
+        categories=anatomy.categories,
+        categorical_dtype=frozenset(anatomy.categorical_dtype),
+    )

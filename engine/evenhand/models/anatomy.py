@@ -1,0 +1,121 @@
+"""What a fitted model knows about its columns, found by following them through its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+
+from evenhand.data.values import plain
+
+# For each position in a step's input, the user's column that arrives there unchanged.
+Arrivals: TypeAlias = Sequence[str | None]
+
+_NUMERIC_MODULES = tuple(
+    f"sklearn.{name}"
+    for name in (
+        *("linear_model", "tree", "svm", "neighbors", "neural_network", "naive_bayes"),
+        *("decomposition", "discriminant_analysis", "ensemble._forest", "ensemble._gb"),
+        *("preprocessing._data", "preprocessing._discretization", "preprocessing._polynomial"),
+    )
+)
+
+
+@dataclass
+class Anatomy:
+    read: set[str] = field(default_factory=set)
+    numeric: set[str] = field(default_factory=set)
+    categories: dict[str, tuple[Any, ...]] = field(default_factory=dict)
+    categorical_dtype: set[str] = field(default_factory=set)
+    # What an imputer writes in place of a missing value, which is no category of the data.
+    fillers: dict[str, Any] = field(default_factory=dict)
+
+    def learn(self, column: str | None, categories: Sequence[Any]) -> None:
+        if column is not None:
+            known = [plain(value) for value in categories if not pd.isna(value)]
+            filler = self.fillers.get(column)
+            self.categories[column] = tuple(value for value in known if value != filler)
+
+
+def dissect(estimator: Any, inputs: Sequence[str]) -> Anatomy:
+    anatomy = Anatomy()
+    _follow(estimator, inputs, anatomy)
+    anatomy.numeric -= set(anatomy.categories)
+    return anatomy
+
+
+def wrapped(estimator: Any) -> list[Any]:
+    """The fitted models to which a wrapper hands its input as it is."""
+    kind = type(estimator).__name__
+    if kind == "CalibratedClassifierCV":
+        return [member.estimator for member in estimator.calibrated_classifiers_]
+    if kind.startswith(("Voting", "Stacking", "OneVs")):
+        return list(estimator.estimators_)
+    inner = {
+        "FrozenEstimator": "estimator",
+        "FixedThresholdClassifier": "estimator_",
+        "TunedThresholdClassifierCV": "estimator_",
+        "TransformedTargetRegressor": "regressor_",
+    }.get(kind, "best_estimator_")
+    return [getattr(estimator, inner)] if hasattr(estimator, inner) else []
+
+
+def passes_through(step: Any) -> bool:
+    is_identity = isinstance(step, FunctionTransformer) and step.func is None
+    return step is None or step == "passthrough" or is_identity
+
+
+def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
+    """Record what `step` does with the columns, and return those that leave it unchanged."""
+    named = {column for column in arrivals if column is not None}
+    if not named or passes_through(step):
+        return arrivals
+    if isinstance(step, Pipeline):
+        for _, part in step.steps:
+            arrivals = _follow(part, arrivals, anatomy)
+        return arrivals
+    if isinstance(step, ColumnTransformer):
+        return _follow_branches(step, arrivals, anatomy)
+    if members := wrapped(step):
+        for member in members:
+            _follow(member, arrivals, anatomy)
+        return []
+
+    anatomy.read |= named
+    if isinstance(step, SimpleImputer):
+        if step.strategy == "constant" and step.statistics_.dtype == object:
+            pairs = zip(arrivals, step.statistics_, strict=False)
+            anatomy.fillers |= {
+                name: fill for name, fill in pairs if name and isinstance(fill, str)
+            }
+        if step.strategy in ("mean", "median"):
+            anatomy.numeric |= named
+        pairs = zip(arrivals, step.statistics_, strict=False)
+        return [column for column, fill in pairs if not pd.isna(fill)]
+    if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
+        for column, categories in zip(arrivals, step.categories_, strict=False):
+            anatomy.learn(column, categories)
+    elif type(step).__name__.startswith("HistGradientBoosting"):
+        anatomy.numeric |= named
+        if step._preprocessor is not None:
+            _follow_branches(step._preprocessor, arrivals, anatomy)
+    elif type(step).__module__.startswith(_NUMERIC_MODULES):
+        anatomy.numeric |= named
+    return []
+
+
+def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
+    width = max(part.stop for part in step.output_indices_.values())
+    departures: list[str | None] = [None] * width
+    for name, branch, _ in step.transformers_:
+        if branch != "drop":
+            places = step._transformer_to_input_indices[name]
+            taken = [arrivals[place] if place < len(arrivals) else None for place in places]
+            start = step.output_indices_[name].start
+            unchanged = _follow(branch, taken, anatomy)
+            departures[start : start + len(unchanged)] = unchanged
+    return departures

@@ -1,0 +1,147 @@
+"""One interface to any model: rows in, classes, probabilities or numbers out."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from evenhand.data.values import plain
+from evenhand.errors import InputError, cause, listing
+from evenhand.models.anatomy import wrapped
+from evenhand.records import Floats, Scalar
+
+
+class ModelError(InputError):
+    """The model raised an exception when it was asked about some rows."""
+
+
+@dataclass(frozen=True)
+class Model:
+    estimator: Any
+    # The columns that the model is sent, in its own order.
+    inputs: tuple[str, ...]
+    # Inputs that the model drops unread, so that made-up rows need not hold them.
+    placeholders: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> tuple[Scalar, ...]:
+        classes = getattr(self.estimator, "classes_", None)
+        return () if classes is None else tuple(plain(value) for value in classes)
+
+    @property
+    def is_regressor(self) -> bool:
+        return isinstance(self.estimator, BaseEstimator) and bool(is_regressor(self.estimator))
+
+    @property
+    def has_probabilities(self) -> bool:
+        """Probabilities mean nothing without the classes that name their columns."""
+        return bool(self.classes) and hasattr(self.estimator, "predict_proba")
+
+    @property
+    def has_margins(self) -> bool:
+        return len(self.classes) == 2 and hasattr(self.estimator, "decision_function")
+
+    def argument(self, frame: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
+        """The rows in the form that the model was fitted on."""
+        absent = [column for column in self.placeholders if column not in frame.columns]
+        frame = frame.assign(**dict.fromkeys(absent, 0))[list(self.inputs)]
+        return frame.to_numpy() if was_fitted_on_array(self.estimator) else frame
+
+    def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        answers = self._ask("predict", frame)
+        if answers.shape not in ((len(frame),), (len(frame), 1)):
+            raise InputError(
+                f"The model gave answers of shape {answers.shape} for {len(frame):,} rows. "
+                "Evenhand audits models that give one answer a row."
+            )
+        return answers.ravel()
+
+    def numbers(self, frame: pd.DataFrame) -> Floats:
+        values = np.asarray(pd.to_numeric(self.predict(frame), errors="coerce"), dtype=float)
+        if not np.isfinite(values).all():
+            raise InputError("The model's predictions are not all finite numbers. Check the model.")
+        return values
+
+    def probabilities(self, frame: pd.DataFrame) -> Floats:
+        shares = self._ask("predict_proba", frame).astype(float)
+        if shares.shape != (len(frame), len(self.classes)):
+            raise InputError(
+                f"The model gave probabilities of shape {shares.shape} for {len(frame):,} rows "
+                f"and {len(self.classes)} classes. It must give one a row and class."
+            )
+        if not (shares.min() >= -1e-6 and np.abs(shares.sum(axis=1) - 1).max() < 1e-3):
+            raise InputError(
+                f"The model's probabilities run from {shares.min():.3g} to {shares.max():.3g} and "
+                "do not add up to 1. This happens to models saved by another library version: "
+                "refit and save it with the versions installed here."
+            )
+        return shares
+
+    def margins(self, frame: pd.DataFrame) -> Floats:
+        return self._ask("decision_function", frame).astype(float).ravel()
+
+    def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
+        argument = self.argument(frame)
+        try:
+            with warnings.catch_warnings():
+                # The same warning would repeat for each of the search's calls.
+                warnings.simplefilter("ignore")
+                return np.asarray(getattr(self.estimator, method)(argument))
+        except (Exception, SystemExit) as error:
+            raise ModelError(
+                f"The model's {method} failed ({cause(error)}). Check that the data has the "
+                "columns, types and values that the model was trained on."
+            ) from None
+
+
+def require_model(estimator: Any, name: str) -> None:
+    if isinstance(estimator, type) or not callable(getattr(estimator, "predict", None)):
+        raise InputError(
+            f"{name} holds a {type(estimator).__name__}, not a model: it has no predict method. "
+            "Save the fitted classifier or pipeline itself."
+        )
+    if type(estimator).__module__.startswith("sklearn."):
+        try:
+            check_is_fitted(estimator)
+        except NotFittedError:
+            raise InputError(f"{name} has not been fitted. Call fit before saving it.") from None
+
+
+def own_column_names(estimator: Any) -> tuple[str, ...]:
+    names = getattr(estimator, "feature_names_in_", None)
+    return () if names is None else tuple(str(name) for name in names)
+
+
+def was_fitted_on_array(estimator: Any) -> bool:
+    return hasattr(estimator, "n_features_in_") and not own_column_names(estimator)
+
+
+def input_columns(estimator: Any, chosen: Sequence[str]) -> tuple[str, ...]:
+    """The model's columns as far as it and the definition name them; empty if neither does."""
+    own = own_column_names(estimator)
+    if own and chosen and set(own) != set(chosen):
+        raise InputError(
+            f"inputs: the model knows its own columns ({listing(own)}). Remove 'inputs'."
+        )
+    if chosen and was_fitted_on_array(estimator) and len(chosen) != estimator.n_features_in_:
+        raise InputError(
+            f"inputs: {len(chosen)} columns are listed, but the model takes "
+            f"{estimator.n_features_in_}. List them all, in the order used for training."
+        )
+    return own or tuple(chosen)
+
+
+def describe(estimator: Any) -> str:
+    if isinstance(estimator, Pipeline):
+        return f"{describe(estimator.steps[-1][1])} in a pipeline"
+    members = wrapped(estimator)
+    inner = f" around {describe(members[0])}" if len(members) == 1 else ""
+    return f"{type(estimator).__name__}{inner}"

@@ -1,0 +1,68 @@
+"""A first conversation with the model, so that trouble is named before any result exists."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.data.values import spell
+from evenhand.errors import InputError, listing
+from evenhand.models.blackbox import Model, ModelError
+
+_ROWS = 500
+
+
+def unseen_categories(
+    frame: pd.DataFrame, known: Mapping[str, Sequence[Any]]
+) -> dict[str, list[str]]:
+    """By column, the values that the model did not meet in training."""
+    unseen = {
+        column: [spell(value) for value in frame[column].dropna().unique() if value not in values]
+        for column, values in ((column, set(values)) for column, values in known.items())
+    }
+    return {column: values for column, values in unseen.items() if values}
+
+
+def with_likely_cause(
+    error: ModelError, frame: pd.DataFrame, model: Model, known: Mapping[str, Sequence[Any]]
+) -> InputError:
+    for column, values in unseen_categories(frame, known).items():
+        if "unknown categor" in str(error) or "not in the training" in str(error):
+            return InputError(
+                f"Column '{column}' holds {listing(values)}, which the model did not meet in "
+                f"training and refuses. It knows {listing(map(spell, known[column]))}. "
+                "Correct or remove those rows."
+            )
+    gaps = [column for column in model.inputs if frame[column].isna().any()]
+    if gaps and "nan" in str(error).casefold():
+        row = np.flatnonzero(frame[gaps[0]].isna())[0]
+        return InputError(
+            f"The model does not accept missing values, and the data has some in {listing(gaps)}, "
+            f"first in data row {row + 1:,}. Fill them in, or add an imputer to the pipeline."
+        )
+    return error
+
+
+def require_steady_answers(model: Model, frame: pd.DataFrame) -> None:
+    """The same row must get the same answer, whenever it is asked and beside whichever rows."""
+    rows = frame.iloc[:: max(len(frame) // _ROWS, 1)].reset_index(drop=True)
+    half = rows.iloc[len(rows) // 2 :].iloc[::-1]
+    for ask in [model.predict, *[model.probabilities] * model.has_probabilities]:
+        first = ask(rows)
+        if _differ(first, ask(rows)):
+            raise InputError(
+                "The model answers differently each time it is asked about the same rows, so no "
+                "audit of it would repeat. Fix its random seed or switch off its noise."
+            )
+        if _differ(first[half.index], ask(half.reset_index(drop=True))):
+            raise InputError(
+                "The model's answer for a row depends on the other rows sent with it. Evenhand "
+                "audits models that judge each row alone; audit its recorded decisions instead."
+            )
+
+
+def _differ(first: Any, second: Any) -> bool:
+    if first.dtype.kind == "f":
+        return not np.allclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True)
+    return not pd.Series(first).equals(pd.Series(second))

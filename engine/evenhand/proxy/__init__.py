@@ -1,0 +1,1 @@
+"""Whether protected attributes reach the model, directly or through other columns."""

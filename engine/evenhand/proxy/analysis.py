@@ -1,0 +1,84 @@
+"""The proxy audit and the invariance check over every protected attribute."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evenhand.execution import Executor
+from evenhand.groups.grouping import MAX_GROUPS, Grouping, needs_bands, partition, propose_bands
+from evenhand.proxy.invariance import check_invariance
+from evenhand.proxy.probes import SAMPLE_ROWS, probe
+from evenhand.proxy.results import Invariance, Proxy
+from evenhand.randomness import stream
+from evenhand.subject import Subject
+
+INVARIANCE_ROWS = 50_000
+SPREAD_FROM_ROWS = 1000
+
+
+def analyse_proxies(
+    subject: Subject, groupings: Sequence[Grouping], executor: Executor
+) -> tuple[Proxy, ...]:
+    definition = subject.definition
+    names = [grouping.name for grouping in groupings]
+    grouped = {*names, *(grouping.column for grouping in definition.groups)}
+    names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
+    permitted = [
+        place
+        for place in range(len(subject.schema.features))
+        if place not in subject.protected_places
+    ]
+    if not permitted:
+        reason = "there are no permitted features"
+        if subject.model is None and not definition.inputs:
+            reason = "no columns were named as the decision's inputs"
+        return tuple(Proxy(attribute=name, not_evaluable=reason) for name in names)
+
+    attributes = {grouping.name: replace(grouping, reference=None) for grouping in groupings}
+    for name in names[len(groupings) :]:
+        column = _column(subject, name)
+        if needs_bands(column) or column.nunique() < MAX_GROUPS:
+            bands = propose_bands(column) if needs_bands(column) else ()
+            attributes[name] = partition(column, name, bands)
+
+    features = [subject.schema.features[place] for place in permitted]
+    max_rows = len(subject.frame) if definition.counterfactuals.rows == "all" else SAMPLE_ROWS
+    matrix = subject.matrix[:, permitted]
+    tasks = [
+        (attribute, features, matrix, min(max_rows, len(matrix)), definition.seed)
+        for attribute in attributes.values()
+    ]
+    is_long = len(matrix) >= SPREAD_FROM_ROWS
+    probed = executor.map("Looking for proxies", probe, tasks, Proxy, spread=is_long)
+    found = {proxy.attribute: proxy for proxy in probed}
+    too_many = f"it has {MAX_GROUPS} or more different values"
+    return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
+
+
+def analyse_invariance(subject: Subject, executor: Executor) -> tuple[Invariance, ...]:
+    if subject.model is None:
+        return ()
+    definition, rows = subject.definition, np.arange(len(subject.frame))
+    if len(rows) > INVARIANCE_ROWS and definition.counterfactuals.rows != "all":
+        rows = np.sort(stream(definition.seed, "invariance").permutation(rows)[:INVARIANCE_ROWS])
+    results = []
+    for done, attribute in enumerate(definition.protected):
+        executor.progress("Changing protected attributes", done, len(definition.protected))
+        edges = [group.bands for group in definition.groups if group.column == attribute]
+        key = (subject.fingerprint, attribute, edges, rows)
+        results.append(
+            executor.cached(key, Invariance, partial(check_invariance, subject, attribute, rows))
+        )
+    return tuple(results)
+
+
+def _column(subject: Subject, name: str) -> "pd.Series[float]":
+    """An excluded column, or the levels of an excluded one-hot set."""
+    if name in subject.frame.columns:
+        return subject.frame[name]
+    place = subject.schema.names.index(name)
+    levels = pd.Index(subject.schema.features[place].categories)
+    return pd.Series(levels[subject.matrix[:, place].astype(int)], name=name)

@@ -1,0 +1,131 @@
+"""How well the permitted features predict an attribute that the model is not meant to use."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+
+from evenhand.data.schema import Feature
+from evenhand.groups.grouping import Grouping
+from evenhand.proxy.auroc import auroc, auroc_estimate
+from evenhand.proxy.results import FeatureAuroc, Proxy
+from evenhand.randomness import stream
+from evenhand.records import Floats, Ints
+from evenhand.sampling import stratified_sample
+
+FOLDS = 5
+SAMPLE_ROWS = 10_000
+_BINS = 20
+_MAX_LEVELS = 100
+
+
+def probe(
+    attribute: Grouping, features: Sequence[Feature], matrix: Floats, max_rows: int, seed: int
+) -> Proxy:
+    sizes = np.bincount(attribute.codes)
+    left_out = tuple(name for name, n in zip(attribute.labels, sizes, strict=True) if n < FOLDS)
+    usable = np.flatnonzero(sizes[attribute.codes] >= FOLDS)
+    if (sizes >= FOLDS).sum() < 2:
+        reason = f"fewer than two of its values have {FOLDS} rows"
+        return Proxy(attribute=attribute.name, left_out=left_out, not_evaluable=reason)
+
+    rng = stream(seed, "proxy", attribute.name)
+    picked, weights = stratified_sample([attribute.codes[usable]], max_rows, rng)
+    matrix, weights = matrix[usable[picked]], weights / weights.mean()
+    classes = np.unique(attribute.codes[usable[picked]], return_inverse=True)[1]
+    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(matrix, classes))
+
+    def pooled(model: Any) -> Floats:
+        scores = np.zeros((len(classes), classes.max() + 1))
+        for train, test in folds:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                fitted = clone(model).fit(
+                    matrix[train], classes[train], probe__sample_weight=weights[train]
+                )
+            scores[test] = fitted.predict_proba(matrix[test])
+        return scores
+
+    alone = [
+        FeatureAuroc(
+            feature=feature.name,
+            auroc=auroc(classes, _shares(feature, values, classes, weights, folds), weights),
+        )
+        for feature, values in zip(features, matrix.T, strict=True)
+    ]
+    return Proxy(
+        attribute=attribute.name,
+        auroc=auroc_estimate(classes, pooled(_logistic(features)), weights, rng),
+        boosted_auroc=auroc_estimate(classes, pooled(_boosted(features, seed)), weights, rng),
+        features=tuple(sorted(alone, key=lambda entry: -entry.auroc)),
+        rows=len(classes),
+        is_sampled=len(picked) < len(usable),
+        classes=int(classes.max()) + 1,
+        left_out=left_out,
+    )
+
+
+def _logistic(features: Sequence[Feature]) -> Pipeline:
+    is_category = np.array([feature.is_category for feature in features])
+    impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    prepare = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", max_categories=_MAX_LEVELS), is_category),
+        (Pipeline([("impute", impute), ("scale", StandardScaler())]), ~is_category),
+    )
+    return Pipeline([("prepare", prepare), ("probe", LogisticRegression(max_iter=300))])
+
+
+def _boosted(features: Sequence[Feature], seed: int) -> Pipeline:
+    is_category = np.array([feature.is_category for feature in features])
+    levels = OrdinalEncoder(
+        handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=_MAX_LEVELS
+    )
+    # Far below every real value, so that one split can set the missing ones apart.
+    impute = SimpleImputer(strategy="constant", fill_value=-1e30, keep_empty_features=True)
+    trees = HistGradientBoostingClassifier(
+        max_iter=40,
+        max_depth=4,
+        learning_rate=0.15,
+        l2_regularization=1.0,
+        early_stopping=False,
+        categorical_features=np.sort(is_category)[::-1],
+        random_state=seed,
+    )
+    prepare = make_column_transformer((levels, is_category), (impute, ~is_category))
+    return Pipeline([("prepare", prepare), ("probe", trees)])
+
+
+def _shares(
+    feature: Feature,
+    values: Floats,
+    classes: Ints,
+    weights: Floats,
+    folds: Sequence[tuple[Ints, Ints]],
+) -> Floats:
+    """Out-of-fold class shares at each of one feature's levels, or bins of its numbers."""
+    missing = np.isnan(values)
+    levels = np.unique(values[~missing])
+    if not feature.is_category and len(levels) > _BINS:
+        levels = np.unique(np.quantile(values[~missing], np.arange(_BINS) / _BINS))
+        levels = np.union1d(levels, np.nextafter(levels[0], np.inf))
+    bins = np.where(missing, 0, np.searchsorted(levels, values, side="right"))
+    scores = np.zeros((len(classes), classes.max() + 1))
+    for train, test in folds:
+        counts = np.zeros((len(levels) + 1, scores.shape[1]))
+        np.add.at(counts, (bins[train], classes[train]), weights[train])
+        overall = counts.sum(axis=0) / counts.sum()
+        counts += overall
+        # Taken relative to the fold's own shares, so that a useless feature ties every row.
+        shares = counts / counts.sum(axis=1, keepdims=True) - overall
+        scores[test] = shares.round(12)[bins[test]]
+    return scores

@@ -1,0 +1,31 @@
+"""What the proxy audit and the invariance check report."""
+
+from evenhand.records import Estimate, Record
+
+
+class FeatureAuroc(Record):
+    feature: str
+    auroc: float
+
+
+class Proxy(Record):
+    attribute: str
+    auroc: Estimate | None = None
+    boosted_auroc: Estimate | None = None
+    features: tuple[FeatureAuroc, ...] = ()
+    rows: int = 0
+    is_sampled: bool = False
+    classes: int = 0
+    # Groups with too few rows to stand in every fold.
+    left_out: tuple[str, ...] = ()
+    not_evaluable: str | None = None
+
+
+class Invariance(Record):
+    attribute: str
+    # Where it is not, nothing can change, by construction.
+    is_input: bool
+    rows: int
+    values_tried: int = 0
+    scores_changed: int | None = 0
+    decisions_changed: int | None = 0

@@ -1,0 +1,84 @@
+"""How each figure was measured, in words for a reviewer, with this audit's own settings."""
+
+from evenhand.definition import Definition, definition_from, exact
+from evenhand.intervals import LARGE, RARE, RESAMPLES
+from evenhand.report import blocks
+from evenhand.report.blocks import Block, Heading, Paragraph, Section
+from evenhand.result import Audit
+
+DISCLAIMER = (
+    "This report measures and discloses. It does not certify that the model is fair, lawful or "
+    "fit for use, and a result with no flag is not a pass."
+)
+
+
+def method_paragraphs(definition: Definition, section: str) -> list[str]:
+    return {"groups": _groups, "proxy": _proxy, "counterfactuals": _counterfactuals}[section](
+        definition
+    )
+
+
+def methods_section(audit: Audit, sections: list[Section]) -> Section:
+    definition = definition_from(audit.definition)
+    content: list[Block] = []
+    for section in sections:
+        content.append(Heading(text=section.title))
+        content += [Paragraph(text=text) for text in method_paragraphs(definition, section.key)]
+    return Section(key="methods", title="Methods", blocks=tuple(content))
+
+
+def provenance_section(audit: Audit) -> Section:
+    scope, seed = audit.scope, definition_from(audit.definition).seed
+    files = [[file.role, file.name, file.sha256] for file in scope.files]
+    versions = ", ".join(f"{name} {version}" for name, version in scope.versions.items())
+    text = f"Random seed {seed}. The same files, settings, seed and versions give the same results."
+    content: list[Block] = [Paragraph(text=f"{text} Versions: {versions}.")]
+    if files:
+        content.append(blocks.table("Files", ["Role", "Name", "SHA-256"], files, wide=(1,)))
+    return Section(key="provenance", title="Files and versions", blocks=tuple(content))
+
+
+def _groups(definition: Definition) -> list[str]:
+    screen, limits = float(exact(definition.screen)), definition.small_n
+    return [
+        "The impact ratio is a group's approval rate divided by the reference group's. The "
+        f"{screen:g} line is a screening heuristic, not a legal standard. A group is flagged when "
+        "its ratio is below the line and Fisher's two-sided exact test is under 0.05, after Holm's "
+        "adjustment for every comparison in the audit. It is clear when its whole interval is at "
+        "or above the line, and otherwise inconclusive.",
+        "A false positive is a good applicant who is declined, and a false negative a bad one who "
+        "is approved. The calibration gap is the mean predicted probability of a bad outcome less "
+        "the share observed. Rows with no label count towards approval rates only.",
+        f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples within each group. "
+        f"Where a rate has fewer than {RARE} rows on either side, Wilson's interval is used, and "
+        f"MOVER for a ratio. Means over more than {LARGE:,} rows use the normal interval. A group "
+        f"with fewer than {limits.rows} rows, or fewer than {limits.per_outcome} of either true "
+        "outcome, has its estimates withheld.",
+    ]
+
+
+def _proxy(definition: Definition) -> list[str]:
+    return [
+        "A logistic model and a boosted-tree model each predict the attribute from the permitted "
+        "features, in five stratified folds. AUROC is taken over the pooled predictions, as the "
+        "mean of each group against the rest where there are more than two. Its interval is a "
+        f"bootstrap's, or DeLong's above {LARGE:,} rows. A feature's own AUROC comes from the "
+        "groups' shares at each of its levels, in the same folds."
+    ]
+
+
+def _counterfactuals(definition: Definition) -> list[str]:
+    settings = definition.counterfactuals
+    scale = "median absolute deviation" if settings.scale == "mad" else "range"
+    cap = f" At most {settings.max_changes} features change." if settings.max_changes else ""
+    return [
+        f"Distance adds up each number's change divided by its {scale}, 1 for each category "
+        f"changed or gap filled, and {settings.sparsity:g} for each feature changed.{cap} Values "
+        "stay within those of the data, and protected attributes are frozen unless they were "
+        "freed. Every counterfactual was put to the real model before it was reported.",
+        "Robustness is 100 r / (r + 0.05), where r is the mean distance to a counterfactual over "
+        "the mean distance between rows with the same decision. Explainability averages 100, 90, "
+        "75, 50, 20 and 0 points for changing 1 to 6 or more features. The fairness score is 100 "
+        "less the normalised Gini index of the groups' burdens; its baseline and p-value come from "
+        "dealing the rows out to the groups at random.",
+    ]

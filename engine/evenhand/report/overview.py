@@ -1,0 +1,27 @@
+"""What stands at the head of both the findings page and the PDF."""
+
+from evenhand.definition import definition_from
+from evenhand.result import Audit, Level
+from evenhand.wording import count, percent, series
+
+LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}
+
+
+def audited(audit: Audit) -> list[tuple[str, str]]:
+    scope, definition = audit.scope, definition_from(audit.definition)
+    names = {file.role: f"{file.name}: " for file in scope.files}
+    model = f"None; the column '{definition.decision or definition.score}' was audited"
+    if scope.model:
+        model = (
+            f"{names.get('model', '')}{scope.model}, with {count(len(scope.features), 'feature')}"
+        )
+    data = f"{names.get('data', '')}{count(scope.rows, 'row')}"
+    if definition.label:
+        data += f", with what really happened in '{definition.label}'"
+    decision = scope.decision
+    if scope.approved is not None:
+        folds = f", pooled over {definition.out_of_fold} folds" if definition.out_of_fold else ""
+        share = percent(scope.approved / scope.rows)
+        decision += f" {count(scope.approved, 'row')} approved ({share}{folds})."
+    groups = series([grouping.title for grouping in definition.groups], limit=10) or "None chosen"
+    return [("Model", model), ("Data", data), ("Decision", decision), ("Groups", groups)]

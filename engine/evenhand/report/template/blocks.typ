@@ -1,0 +1,53 @@
+#import "style.typ": *
+#import "charts.typ": draw-chart
+
+#let draw-table(data) = {
+  set text(size: 9pt)
+  set par(leading: 0.45em)
+  let places = range(data.columns.len())
+  let cell(entry) = {
+    entry.text
+    if entry.detail != "" { linebreak() + text(size: 7.5pt, fill: soft, entry.detail) }
+  }
+  block(breakable: data.rows.len() > 8, above: 12pt, below: 12pt, {
+    block(sticky: true, below: 4pt, strong(data.title))
+    table(
+      columns: places.map(place => if place in data.wide { 1fr } else { auto }),
+      align: (x, _) => if x == 0 or x in data.wide { left } else { right },
+      inset: (x: 5pt, y: 4pt),
+      stroke: (_, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.4pt + faint }),
+      table.header(..data.columns.map(strong)),
+      ..data.rows.flatten().map(entry => table.cell(breakable: false, cell(entry))),
+    )
+    if data.note != "" { block(above: 5pt, small(data.note)) }
+  })
+}
+
+#let draw-tiles(data) = block(breakable: false, sticky: true, grid(
+  columns: data.tiles.map(_ => 1fr),
+  column-gutter: 8pt,
+  fill: wash,
+  inset: 8pt,
+  ..data.tiles.map(tile => {
+    [#strong(tile.label) #h(1fr) #text(size: 14pt, weight: "bold", tile.value)]
+    block(above: 5pt, below: 5pt, text(size: 9pt, tile.detail))
+    small(tile.meaning)
+  }),
+))
+
+#let draw(item) = (
+  heading: data => heading(level: 2, data.text),
+  paragraph: data => block(sticky: data.text.len() < 400, par(data.text)),
+  tiles: draw-tiles,
+  table: draw-table,
+  chart: draw-chart,
+).at(item.kind)(item)
+
+#let draw-finding(finding, detailed: true) = block(breakable: false, spacing: 7pt, grid(
+  columns: (58pt, 1fr),
+  text(size: 8.5pt)[#marker(finding.level, size: 6pt) #h(2pt) #finding.label],
+  {
+    text(weight: if finding.level == "note" { "regular" } else { "bold" }, finding.headline)
+    if detailed and finding.detail != "" { block(above: 4pt, text(size: 9pt, finding.detail)) }
+  },
+))

@@ -1,0 +1,82 @@
+"""The finished audit: all that the pages, the PDF and the exports know."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from evenhand.counterfactuals.results import Counterfactual, Scores, SearchSummary
+from evenhand.files import SourceFile
+from evenhand.groups.results import Group, GroupingSummary
+from evenhand.proxy.results import Invariance, Proxy
+from evenhand.records import Record
+
+Level = Literal["flag", "caution", "note"]
+
+
+class Finding(Record):
+    # Stays the same from one run to the next, such as `impact/age/under 25`.
+    id: str
+    level: Level
+    # The analysis that holds the evidence.
+    section: str
+    headline: str
+    detail: str = ""
+    # The grouping or attribute that it concerns, if it concerns one.
+    about: str | None = None
+
+
+class Gap(Record):
+    """Something that could not be assessed, and why."""
+
+    id: str
+    section: str
+    text: str
+
+
+class Scope(Record):
+    """What was audited."""
+
+    date: str
+    rows: int
+    labelled: int | None
+    approved: int | None
+    task: Literal["classification", "regression"]
+    model: str | None
+    features: tuple[str, ...]
+    # How a decision is reached, as a sentence.
+    decision: str
+    files: tuple[SourceFile, ...]
+    versions: dict[str, str]
+    # What was skipped, merged or assumed while reading the inputs.
+    remarks: tuple[str, ...] = ()
+
+
+class Audit(Record):
+    format: Literal[1] = 1
+    title: str
+    definition: dict[str, Any]
+    scope: Scope
+    findings: tuple[Finding, ...] = ()
+    not_assessed: tuple[Gap, ...] = ()
+    groupings: tuple[GroupingSummary, ...] = ()
+    groups: tuple[Group, ...] = ()
+    proxy: tuple[Proxy, ...] = ()
+    invariance: tuple[Invariance, ...] = ()
+    scores: Scores = Scores()
+    search: SearchSummary | None = None
+    counterfactuals: tuple[Counterfactual, ...] = ()
+    seconds: dict[str, float] = Field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Audit {self.title!r}: {self.scope.rows:,} rows, {len(self.findings)} findings>"
+
+    def without_rows(self) -> Self:
+        """A copy that holds no value of any single row."""
+        return self.model_copy(update={"counterfactuals": ()})
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=1)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls.model_validate_json(text)

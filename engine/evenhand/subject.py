@@ -1,0 +1,140 @@
+"""The subject of an audit: data, model and decisions, checked against the definition."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from evenhand.data.schema import Schema, infer_schema
+from evenhand.data.table import require_columns
+from evenhand.data.values import Vocabulary
+from evenhand.definition import Definition
+from evenhand.errors import InputError, listing, suggestion
+from evenhand.files import SourceFile, sha256
+from evenhand.inputs import Inputs
+from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
+from evenhand.models.decisions import Decisions, Truth, decide, read_truth
+from evenhand.models.preflight import require_steady_answers, with_likely_cause
+from evenhand.models.recorded import distinct_classes, recorded_decisions
+from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
+from evenhand.records import Floats
+
+
+@dataclass(frozen=True)
+class Subject:
+    definition: Definition
+    frame: pd.DataFrame
+    model: Model | None
+    rule: Rule
+    # The features that the decisions rest on.
+    schema: Schema
+    decisions: Decisions
+    truth: Truth | None
+    files: tuple[SourceFile, ...]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stands for the data, the model and the decision rule in the keys of cached results."""
+        hashes = [file.sha256 for file in self.files]
+        return sha256(repr((hashes, self.definition.read, self.rule, self.schema)).encode())
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return self.schema.encode(self.frame)
+
+    @property
+    def protected_places(self) -> set[int]:
+        places = map(self.schema.place, self.definition.protected)
+        return {place for place in places if place is not None}
+
+
+def prepare(definition: Definition, inputs: Inputs) -> Subject:
+    frame = inputs.table.frame
+    _require_one_source(definition, inputs)
+    for key in ("label", "decision", "score"):
+        require_columns(frame, filter(None, [getattr(definition, key)]), key)
+    require_columns(frame, filter(None, [group.column for group in definition.groups]), "groups")
+    require_columns(frame, definition.inputs, "inputs")
+
+    model = None
+    if inputs.model is None:
+        used = inputs.columns
+        rule, decisions, truth = recorded_decisions(definition, frame)
+    else:
+        model, used = bind_model(definition, inputs)
+        try:
+            require_steady_answers(model, frame)
+            rule = _rule(definition, model, frame)
+            decisions = decide(model, rule, frame)
+        except ModelError as error:
+            raise with_likely_cause(error, frame, model, inputs.anatomy.categories) from None
+        truth = read_truth(frame[definition.label], rule) if definition.label else None
+        model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
+
+    schema = infer_schema(frame, used, inputs.anatomy.categories, definition.features)
+    require_columns(frame, (c for c in definition.excluded if c not in schema.names), "excluded")
+    for name in definition.features:
+        if name not in schema.names and name not in frame.columns:
+            raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
+    return Subject(definition, frame, model, rule, schema, decisions, truth, inputs.files)
+
+
+def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
+    """The model with the columns that it is sent, and those of them that it reads."""
+    assert inputs.model is not None
+    estimator, frame = inputs.model.estimator, inputs.table.frame
+    if not inputs.columns:
+        others = tuple(column for column in frame.columns if column != definition.label)
+        if was_fitted_on_array(estimator):
+            raise InputError(
+                f"The model was fitted on {estimator.n_features_in_} columns with no names. List "
+                f"them under 'inputs', in the order used for training. The data has "
+                f"{listing(others, limit=30)}."
+            )
+        return Model(estimator, others), others
+
+    used = tuple(column for column in inputs.columns if column in inputs.anatomy.read)
+    missing = [column for column in used if column not in frame.columns]
+    if missing:
+        spare = [column for column in frame.columns if column not in inputs.columns]
+        instead = f" Its other columns are {listing(spare)}." if spare else ""
+        raise InputError(
+            f"The data lacks columns that the model needs: {listing(missing)}.{instead} "
+            "Add or rename them."
+        )
+    if definition.label in used:
+        raise InputError(
+            f"label: '{definition.label}' is one of the model's inputs. Choose the column that "
+            "holds what really happened."
+        )
+    return Model(estimator, tuple(c for c in inputs.columns if c in frame.columns)), used
+
+
+def _require_one_source(definition: Definition, inputs: Inputs) -> None:
+    sources = {"model": inputs.model, "decision": definition.decision, "score": definition.score}
+    given = [key for key, source in sources.items() if source is not None]
+    if len(given) != 1:
+        found = f"It has {listing(given)}." if given else "It has none."
+        raise InputError(f"An audit needs one of 'model', 'decision' and 'score'. {found}")
+    if definition.out_of_fold and not definition.label:
+        raise InputError("out_of_fold refits the model, so it needs 'label'.")
+
+
+def _rule(definition: Definition, model: Model, frame: pd.DataFrame) -> Rule:
+    if model.classes:
+        return class_rule(definition, model.classes, model.has_probabilities)
+    if model.is_regressor or names_a_direction(definition):
+        return regression_rule(definition)
+    labels = distinct_classes(frame[definition.label]) if definition.label else []
+    answers = distinct_classes(model.predict(frame))
+    classes = distinct_classes(answers, labels)
+    if (
+        len(classes) == 1
+        and Vocabulary(classes).find(next(iter(definition.favourable), "")) is None
+    ):
+        # A model that declines everyone never shows its favourable answer.
+        classes = distinct_classes(classes, definition.favourable)
+    if len(answers) > 1 and len(classes) == len(answers) + len(labels):
+        # Labels that share no word with the answers are refused when they are read.
+        classes = answers
+    return class_rule(definition, classes, has_probabilities=False)

@@ -1,0 +1,1 @@
+"""The process that owns a visitor's model, so that the dashboard never loads one."""

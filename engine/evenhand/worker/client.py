@@ -1,0 +1,107 @@
+"""The dashboard's side of the worker process."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Thread
+from typing import Any
+
+CRASHED = (
+    "The process that runs the model ended without warning: the model may have crashed it, or it "
+    "ran out of memory. Your files and settings are kept."
+)
+
+
+@dataclass
+class Job:
+    """Written by the thread that listens to the worker, and read by the pages."""
+
+    task: str
+    stage: str = "Starting"
+    done: int = 0
+    total: int = 1
+    # The latest result as JSON, and how many there have been.
+    result: bytes | None = None
+    results: int = 0
+    error: str | None = None
+    is_cancelled: bool = False
+    ended: Event = field(default_factory=Event)
+
+
+class Worker:
+    """Does one job at a time, in a process that is started again whenever it has been lost."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process: subprocess.Popen[bytes] | None = None
+        self._job: Job | None = None
+
+    def wake(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self.stop()
+            # Not multiprocessing, whose spawn would run the page script again.
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "evenhand.worker", str(self._folder)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,
+            )
+        return self._process
+
+    def start(self, task: str, **arguments: Any) -> Job:
+        """Cancels the job in progress, if there is one."""
+        if self._job is not None and not self._job.ended.is_set():
+            self.stop()
+        process = self.wake()
+        self._job = Job(task)
+        request = f"{json.dumps([task, arguments])}\n".encode()
+        Thread(target=_follow, args=(process, request, self._job), daemon=True).start()
+        return self._job
+
+    def stop(self) -> None:
+        process, job, self._process = self._process, self._job, None
+        if job is not None and not job.ended.is_set():
+            job.is_cancelled = True
+        if process is not None:
+            _kill(process)
+            if job is not None:
+                job.ended.wait(timeout=10)
+            for pipe in filter(None, (process.stdin, process.stdout)):
+                with contextlib.suppress(OSError):
+                    pipe.close()
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """End the worker and the helper processes in its group."""
+    if sys.platform != "win32" and process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
+
+
+def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
+    assert process.stdin is not None
+    assert process.stdout is not None
+    with contextlib.suppress(OSError, ValueError):
+        process.stdin.write(request)
+        process.stdin.flush()
+        for line in process.stdout:
+            kind, _, content = line.partition(b" ")
+            if kind == b"progress":
+                job.stage, job.done, job.total = json.loads(content)
+            elif kind == b"result" and line.endswith(b"\n"):
+                job.result = content
+                job.results += 1
+            elif kind == b"end":
+                job.error = json.loads(content)
+                job.ended.set()
+                return
+    _kill(process)
+    job.error = None if job.is_cancelled else CRASHED
+    job.ended.set()

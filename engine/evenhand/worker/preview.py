@@ -1,0 +1,94 @@
+"""A first look at the uploads, from which the set-up form draws its choices."""
+
+from typing import Any
+
+import pandas as pd
+
+from evenhand.data.schema import guess_kind
+from evenhand.data.values import natural_order, spell
+from evenhand.definition import Definition, Kind
+from evenhand.groups.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
+from evenhand.inputs import Inputs
+from evenhand.models.blackbox import Model, describe, was_fitted_on_array
+from evenhand.records import Record
+from evenhand.subject import bind_model
+
+HEAD_ROWS = 20
+
+
+class ColumnPreview(Record):
+    name: str
+    kind: Kind
+    distinct: int
+    missing: int
+    # The groups that it would form; empty where it has too many values.
+    values: tuple[str, ...]
+    # Proposed for a quantity.
+    bands: tuple[float, ...]
+    is_whole: bool
+
+
+class ModelPreview(Record):
+    description: str
+    # The columns that it reads; empty until the user names those of a model that has no names.
+    inputs: tuple[str, ...]
+    unnamed_inputs: int
+    classes: tuple[str, ...]
+    has_probabilities: bool
+    is_regressor: bool
+
+
+class Preview(Record):
+    rows: int
+    columns: tuple[ColumnPreview, ...]
+    head: tuple[tuple[str, ...], ...]
+    notes: tuple[str, ...]
+    model: ModelPreview | None
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def column(self, name: str) -> ColumnPreview:
+        return self.columns[self.names.index(name)]
+
+
+def preview(inputs: Inputs) -> Preview:
+    frame = inputs.table.frame
+    head = frame.head(HEAD_ROWS).itertuples(index=False)
+    return Preview(
+        rows=len(frame),
+        columns=tuple(_column(frame[name], name in inputs.anatomy.categories) for name in frame),
+        head=tuple(tuple("" if pd.isna(cell) else spell(cell) for cell in row) for row in head),
+        notes=inputs.table.notes,
+        model=None if inputs.model is None else _model(inputs, inputs.model.estimator),
+    )
+
+
+def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
+    name, distinct, kind = str(column.name), int(column.nunique()), guess_kind(column)
+    is_quantity = needs_bands(column)
+    values = []
+    if not is_quantity and distinct < MAX_GROUPS:
+        values = [label for label in partition(column, name).labels if label != MISSING]
+    return ColumnPreview(
+        name=name,
+        kind="category" if is_encoded else kind,
+        distinct=distinct,
+        missing=int(column.isna().sum()),
+        values=tuple(sorted(values, key=natural_order)),
+        bands=propose_bands(column) if is_quantity else (),
+        is_whole=kind != "number",
+    )
+
+
+def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
+    model, used = bind_model(Definition(), inputs) if inputs.columns else (Model(estimator, ()), ())
+    return ModelPreview(
+        description=describe(estimator),
+        inputs=used,
+        unnamed_inputs=estimator.n_features_in_ if was_fitted_on_array(estimator) else 0,
+        classes=tuple(map(spell, model.classes)),
+        has_probabilities=model.has_probabilities,
+        is_regressor=model.is_regressor,
+    )

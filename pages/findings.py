@@ -1,0 +1,50 @@
+"""The findings page."""
+
+import streamlit as st
+
+from evenhand.report.methods import DISCLAIMER
+from evenhand.report.overview import LEVELS, audited
+from evenhand.result import Finding
+from pages.parts.results import open_page
+from pages.parts.text import plain
+
+BADGES = {"flag": ("red", "flag"), "caution": ("orange", "warning"), "note": ("blue", "info")}
+EVIDENCE = {"groups": "groups.py", "proxy": "proxies.py", "counterfactuals": "counterfactuals.py"}
+
+
+def show_finding(finding: Finding) -> None:
+    colour, icon = BADGES[finding.level]
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            badge = f":{colour}-badge[:material/{icon}: {LEVELS[finding.level]}]"
+            st.markdown(f"{badge} **{plain(finding.headline)}**", width="stretch")
+            if finding.section in EVIDENCE:
+                st.page_link(
+                    EVIDENCE[finding.section],
+                    label="Evidence",
+                    icon=":material/arrow_forward:",
+                    icon_position="right",
+                    query_params={"about": finding.about} if finding.about else None,
+                )
+        st.markdown(plain(finding.detail))
+
+
+audit = open_page("Findings", "What should a reviewer know first?")
+facts = [f"**{label}:** {plain(text)}" for label, text in audited(audit)]
+st.caption(f"**{plain(audit.title)}**. " + "  \n".join(facts))
+
+findings, gaps = st.columns([5, 2], gap="medium")
+with findings:
+    for finding in audit.findings:
+        show_finding(finding)
+    if not audit.findings:
+        st.markdown("There are no findings. That is not a pass.")
+with gaps:
+    st.subheader("Could not be assessed", anchor=False)
+    st.markdown(
+        "\n".join(f"- {plain(gap.text)}" for gap in audit.not_assessed) or "Nothing so far."
+    )
+    if audit.scope.remarks:
+        st.subheader("About the inputs", anchor=False)
+        st.markdown("\n".join(f"- {plain(remark)}" for remark in audit.scope.remarks))
+    st.caption(DISCLAIMER)

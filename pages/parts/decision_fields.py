@@ -1,0 +1,130 @@
+"""The part of the form that says how a decision is reached and which outcome is good."""
+
+from typing import Any
+
+import streamlit as st
+
+from evenhand.worker.guesses import guess_favourable
+from evenhand.worker.preview import Preview
+from pages.parts.fields import Fields
+from pages.parts.text import plain
+
+_CUT_OFFS = ("decline_above", "approve_from")
+
+
+def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], str | None]:
+    """The keys chosen, and what the user still has to answer."""
+    model = preview.model
+    keys = {} if model else _recorded_source(fields, preview)
+    if model is not None:
+        st.caption(plain(model.description))
+    taken = {*keys.values(), *(model.inputs if model else ())}
+    keys["label"] = fields.one(
+        "What really happened",
+        "label",
+        [name for name in preview.names if name not in taken],
+        "No such column",
+        "The true outcome. Without it, approvals are audited but errors are not.",
+    )
+    if model is None and not (keys.get("decision") or keys.get("score")):
+        return keys, "Choose the column that holds the decisions or scores."
+
+    unanswered = None
+    if model is not None and model.is_regressor:
+        choices = Fields({"better": "".join(fields.saved.get("favourable", []))}, fields.prefix)
+        better = choices.one(
+            "Which predictions are better for the person?", "better", ["higher", "lower"], "Choose"
+        )
+        keys["favourable"] = [better] if better else []
+        unanswered = None if better else "Say whether higher or lower predictions are better."
+    elif outcomes := _outcomes(preview, keys):
+        keys["favourable"] = _favourable(fields, preview, keys, outcomes)
+        if not keys["favourable"] and len(outcomes) <= 2:
+            unanswered = "Choose the favourable outcome."
+    elif model is not None:
+        typed = fields.text("The model's favourable answer", "favourable")
+        keys["favourable"] = [typed] if typed else []
+
+    cut_off = _cut_off(fields, preview, keys)
+    if "" in cut_off.values() or (keys.get("score") and not cut_off):
+        unanswered = unanswered or "Give the cut-off."
+    return keys | cut_off, unanswered
+
+
+def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, Any]:
+    model = preview.model
+    outcomes = {keys.get(key) for key in ("label", "decision", "score")}
+    names = [name for name in preview.names if name not in outcomes]
+    if model is None:
+        purpose = "The proxy audit asks whether these columns give the protected ones away."
+        return {
+            "inputs": fields.some("Columns that the decisions rested on", "inputs", names, purpose)
+        }
+    if not model.unnamed_inputs:
+        return {}
+    st.warning(
+        f"The model does not know the names of its {model.unnamed_inputs} columns. Check that "
+        "these are the right ones, in the order used for training.",
+        icon=":material/warning:",
+    )
+    return {"inputs": fields.some("The model's columns, in order", "inputs", names)}
+
+
+def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
+    sources = {"decision": "A column of decisions", "score": "A column of scores"}
+    current = Fields({"source": "score" if "score" in fields.saved else "decision"}, fields.prefix)
+    source = current.pick("With no model, audit", "source", sources)
+    names = [
+        column.name
+        for column in preview.columns
+        if (column.values if source == "decision" else column.kind != "category")
+    ]
+    return {source: fields.one(f"Column of {source}s", source, names, "Choose")}
+
+
+def _outcomes(preview: Preview, keys: dict[str, Any]) -> list[str]:
+    if preview.model is not None and preview.model.classes:
+        return list(preview.model.classes)
+    columns = filter(None, (keys.get("decision"), keys["label"]))
+    return list(dict.fromkeys(value for name in columns for value in preview.column(name).values))
+
+
+def _favourable(
+    fields: Fields, preview: Preview, keys: dict[str, Any], outcomes: list[str]
+) -> list[str]:
+    guess = guess_favourable(outcomes, keys["label"])
+    if keys.get("decision"):
+        columns = filter(None, (keys["decision"], keys["label"]))
+        guess = [v for name in columns for v in guess_favourable(preview.column(name).values, name)]
+    meaning = "The outcome that is good for the person. The audit calls it approval."
+    return fields.some(
+        "Favourable outcome", "favourable", outcomes, meaning, list(dict.fromkeys(guess))
+    )
+
+
+def _cut_off(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, str]:
+    model = preview.model
+    if keys.get("score"):
+        choices = {
+            None: "Choose",
+            "approve_from": "Approve from a score",
+            "decline_above": "Decline above a score",
+        }
+    elif model is not None and model.is_regressor:
+        is_lower = keys["favourable"] == ["lower"]
+        fixed = {"decline_above": "Decline above"} if is_lower else {"approve_from": "Approve from"}
+        choices = {None: "None: compare the predictions"} | {
+            k: f"{v} a prediction" for k, v in fixed.items()
+        }
+    elif model is not None and model.has_probabilities:
+        choices = {
+            None: "The model's own prediction",
+            "decline_above": "Decline above a probability of a bad outcome",
+            "approve_from": "Approve from a probability of a good outcome",
+        }
+    else:
+        return {}
+    kind = next((key for key in _CUT_OFFS if key in fields.saved), None)
+    current = Fields({"kind": kind, "value": fields.saved.get(kind or "", "")}, fields.prefix)
+    kind = current.pick("Cut-off", "kind", choices, "Use the one that is used on real people.")
+    return {kind: current.text("Cut-off value, such as 0.3 or 1/6", "value")} if kind else {}

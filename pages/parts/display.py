@@ -1,0 +1,47 @@
+"""Drawing the report's blocks on a page."""
+
+import pandas as pd
+import streamlit as st
+
+from evenhand.definition import definition_from
+from evenhand.report.blocks import Chart, Table, Tile
+from evenhand.report.methods import method_paragraphs
+from evenhand.result import Audit
+from pages.parts.charts import figure
+from pages.parts.text import plain
+
+
+def show_chart(chart: Chart) -> None:
+    with st.container(border=True, gap=None):
+        st.markdown(f"**{plain(chart.title)}**")
+        summary = "; ".join(f"{point.label}: {point.text}" for point in chart.points)
+        st.plotly_chart(figure(chart), config={"displayModeBar": False}, alt=summary or chart.title)
+        st.caption(plain(chart.caption))
+
+
+def show_table(table: Table) -> None:
+    cells = [[f"{c.text} ({c.detail})" if c.detail else c.text for c in row] for row in table.rows]
+    st.markdown(f"**{plain(table.title)}**")
+    # Numbered columns, because a class or a model may share its name with another heading.
+    headings = {str(place): heading for place, heading in enumerate(table.columns)}
+    st.dataframe(
+        pd.DataFrame(cells, columns=list(headings)),
+        column_config=headings,
+        hide_index=True,
+        height="content" if len(cells) <= 25 else "auto",
+    )
+    if table.note:
+        st.caption(plain(table.note))
+
+
+def show_tiles(*tiles: Tile) -> None:
+    for column, tile in zip(st.columns(len(tiles), border=True), tiles, strict=True):
+        column.metric(plain(tile.label), tile.value)
+        column.markdown(plain(tile.detail))
+        column.caption(plain(tile.meaning))
+
+
+def show_method(audit: Audit, section: str) -> None:
+    with st.expander("How this is measured", icon=":material/functions:"):
+        for paragraph in method_paragraphs(definition_from(audit.definition), section):
+            st.markdown(plain(paragraph))

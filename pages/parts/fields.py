@@ -1,0 +1,79 @@
+"""Form fields that start from the workspace's draft, so that they survive pages and reloads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from evenhand.data.values import Vocabulary, spell
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Fields over one mapping of the draft. Each method takes a label and the key that it edits."""
+
+    saved: Mapping[str, Any]
+    prefix: str
+
+    def under(self, key: str, saved: Mapping[str, Any] | None = None) -> "Fields":
+        return Fields((self.saved.get(key) or {}) if saved is None else saved, self._key(key))
+
+    def one(
+        self, label: str, key: str, options: Sequence[str], none: str, help: str | None = None
+    ) -> str | None:
+        """`none` is what choosing nothing means."""
+        current = self.saved.get(key)
+        index = None if current is None else Vocabulary(options).find(current)
+        choices = [None, *options]
+        return st.selectbox(
+            label,
+            choices,
+            0 if index is None else index + 1,
+            lambda option: none if option is None else option,
+            self._key(key, options),
+            help,
+        )
+
+    def some(
+        self,
+        label: str,
+        key: str,
+        options: Sequence[str],
+        help: str | None = None,
+        guess: Sequence[str] = (),
+    ) -> list[str]:
+        places = map(Vocabulary(options).find, self.saved.get(key) or ())
+        kept = [options[place] for place in places if place is not None]
+        return st.multiselect(label, options, kept or guess, key=self._key(key, options), help=help)
+
+    def pick(
+        self, label: str, key: str, options: Mapping[Any, str], help: str | None = None
+    ) -> Any:
+        """One of fixed choices, of which the first is the default."""
+        current = self.saved.get(key)
+        index = list(options).index(current) if current in options else 0
+        return st.selectbox(
+            label, options, index, options.__getitem__, self._key(key, options), help
+        )
+
+    def text(self, label: str, key: str, default: str = "", help: str | None = None) -> str:
+        current = self.saved.get(key, default)
+        shown = ", ".join(map(spell, current)) if isinstance(current, list) else spell(current)
+        return st.text_input(label, shown, key=self._key(key), help=help).strip()
+
+    def paragraph(self, label: str, key: str, help: str | None = None) -> str:
+        return st.text_area(label, str(self.saved.get(key, "")), key=self._key(key), help=help)
+
+    def number(
+        self, label: str, key: str, default: float, least: float = 0, help: str | None = None
+    ) -> float:
+        kind = type(default)
+        current = kind(self.saved.get(key, default))
+        shown = "%g" if kind is float else None
+        return st.number_input(
+            label, kind(least), value=current, format=shown, key=self._key(key), help=help
+        )
+
+    def _key(self, key: str, options: object = ()) -> str:
+        return f"{self.prefix}/{key}/{hash(str(options))}"

@@ -1,0 +1,32 @@
+"""One row's counterfactuals, in words."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from evenhand.counterfactuals.results import Counterfactual
+from evenhand.report.counterfactuals import option_in_words
+from evenhand.result import Audit
+from evenhand.wording import amount
+from pages.parts.text import plain
+
+
+def choose_row(audit: Audit) -> int:
+    declined = (entry.row for entry in audit.counterfactuals if entry.direction == "better")
+    return st.number_input(
+        "Row of the data, counted from 0",
+        min_value=0,
+        max_value=audit.scope.rows - 1,
+        value=next(declined, 0),
+        width=320,
+    )
+
+
+def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
+    if not entries:
+        st.info("This row was not among those searched.", icon=":material/info:")
+    for entry in entries:
+        with st.container(border=True, gap="xsmall"):
+            st.markdown(plain(option_in_words(entry, audit.scope.approved is not None)))
+            if entry.distance is not None:
+                st.caption(f"Distance {amount(entry.distance)}")

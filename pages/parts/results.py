@@ -1,0 +1,56 @@
+"""How every result page begins: its question, and the audit or the reason why there is none."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from evenhand.result import Audit
+from pages.parts.text import plain
+from pages.parts.visitors import current_workspace
+
+
+def open_page(title: str, question: str) -> Audit:
+    workspace = current_workspace()
+    st.title(title)
+    st.markdown(question)
+    if workspace.error:
+        st.error(plain(workspace.error), icon=":material/error:")
+    if workspace.is_auditing and (workspace.audit is None or workspace.is_audit_complete):
+        st.info(
+            "The audit has started. First results appear in a moment.", icon=":material/pending:"
+        )
+        st.stop()
+    if workspace.audit is None:
+        if not workspace.error:
+            st.info(
+                "There is no audit yet. Upload your files, or try a sample.", icon=":material/info:"
+            )
+        st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
+        st.stop()
+    if workspace.is_auditing:
+        st.info("The audit is still running, so more may appear here.", icon=":material/pending:")
+    elif not workspace.is_audit_complete:
+        st.warning(
+            "The audit stopped early, so these results are incomplete. Run it again from Set up; "
+            "finished parts are remembered.",
+            icon=":material/warning:",
+        )
+    elif workspace.error:
+        st.caption("Below are the results of the last audit that finished.")
+    return workspace.audit
+
+
+def stop_unless(has_results: object, audit: Audit, section: str) -> None:
+    """Where a page has nothing to show, say what it lacks."""
+    if not has_results:
+        for gap in audit.not_assessed:
+            if gap.section == section:
+                st.info(f"Not assessed. {plain(gap.text)}", icon=":material/info:")
+        st.stop()
+
+
+def choose(label: str, options: Sequence[str], key: str) -> str:
+    """A choice among users' names. A link to the page may ask for one through `key`."""
+    wanted = st.query_params.get(key)
+    index = options.index(wanted) if wanted in options else 0
+    return st.selectbox(label, options, index, width=320, disabled=len(options) == 1)

@@ -1,0 +1,107 @@
+"""The form that edits the audit definition."""
+
+from typing import Any
+
+import streamlit as st
+
+from evenhand.definition import Definition, definition_from
+from evenhand.errors import InputError
+from evenhand.worker.preview import Preview
+from pages.parts.decision_fields import decision_fields, input_fields
+from pages.parts.fields import Fields
+from pages.parts.group_fields import group_fields
+from pages.parts.text import plain
+from pages.parts.workspace import Workspace
+
+_DEFAULTS = Definition()
+_FROM_UPLOADS = ("data", "model", "read", "features")
+
+
+def show_settings(workspace: Workspace, preview: Preview) -> bool:
+    """Keep the form's values in the draft, and return whether the user asked to run the audit."""
+    fields = Fields(workspace.draft, workspace.revision)
+    keys = {key: workspace.draft[key] for key in _FROM_UPLOADS if key in workspace.draft}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.header("Confirm the settings", anchor=False, width="stretch")
+        top = st.container(width="content")
+    problem = st.empty()
+
+    decision, groups = st.columns(2, border=True)
+    with decision:
+        st.subheader("The decision", anchor=False)
+        chosen, unanswered = decision_fields(fields, preview)
+        keys |= chosen
+    with groups:
+        st.subheader("The people", anchor=False)
+        keys |= group_fields(fields, preview, keys)
+        keys |= input_fields(fields, preview, keys)
+    with st.expander("More settings", icon=":material/settings:"):
+        keys |= _report_fields(fields) | _threshold_fields(fields)
+        if preview.model is not None:
+            keys |= _model_fields(fields, has_label=bool(keys.get("label")))
+        keys["sections"] = fields.some(
+            "Analyses", "sections", _DEFAULTS.sections, None, _DEFAULTS.sections
+        )
+    workspace.draft = keys
+
+    try:
+        definition_from(keys, "Settings")
+    except InputError as error:
+        unanswered = unanswered or str(error)
+    if unanswered:
+        problem.warning(plain(unanswered), icon=":material/edit:")
+    return top.button(
+        "Run the audit", type="primary", icon=":material/play_arrow:", disabled=bool(unanswered)
+    )
+
+
+def _report_fields(fields: Fields) -> dict[str, Any]:
+    return {
+        "title": fields.text("Title of the report", "title", _DEFAULTS.title) or _DEFAULTS.title,
+        "notes": fields.paragraph("Notes", "notes", "Printed in the report under Scope."),
+    }
+
+
+def _threshold_fields(fields: Fields) -> dict[str, Any]:
+    costs, small_n = fields.under("costs"), fields.under("small_n")
+    with st.container(horizontal=True):
+        meaning = "Impact ratios below this are screened. It is a heuristic, not a legal standard."
+        screen = fields.text("Screen", "screen", str(_DEFAULTS.screen), meaning)
+        prices = {
+            "false_positive": costs.number("Cost of declining a good one", "false_positive", 1.0),
+            "false_negative": costs.number("Cost of approving a bad one", "false_negative", 1.0),
+        }
+    with st.container(horizontal=True):
+        limits = {
+            "rows": small_n.number("Fewest rows in a group", "rows", _DEFAULTS.small_n.rows, 1),
+            "per_outcome": small_n.number(
+                "Fewest of each true outcome", "per_outcome", _DEFAULTS.small_n.per_outcome
+            ),
+        }
+        seed = fields.number("Random seed", "seed", _DEFAULTS.seed)
+    return {"screen": screen, "costs": prices, "small_n": limits, "seed": seed}
+
+
+def _model_fields(fields: Fields, has_label: bool) -> dict[str, Any]:
+    search, defaults = fields.under("counterfactuals"), _DEFAULTS.counterfactuals
+    keys: dict[str, Any] = {}
+    if has_label:
+        keys["out_of_fold"] = fields.pick(
+            "Was the model trained on this data?",
+            "out_of_fold",
+            {None: "No: use it as it is"} | {n: f"Yes: refit it in {n} folds" for n in (3, 5, 10)},
+            "A model looks better than it is on its own training rows. With folds, each row is "
+            "judged by a copy that was fitted without it.",
+        )
+    with st.container(horizontal=True):
+        rows = {None: "All up to 2,000, else a sample", "all": "All", "declined": "Declined only"}
+        scales = {"mad": "Typical deviation", "range": "Range"}
+        keys["counterfactuals"] = {
+            **search.saved,
+            "rows": search.pick("Rows to find counterfactuals for", "rows", rows),
+            "scale": search.pick("Measure a number's change against its", "scale", scales),
+            "sparsity": search.number(
+                "Extra distance for each change", "sparsity", defaults.sparsity
+            ),
+        }
+    return keys

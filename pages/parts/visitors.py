@@ -1,0 +1,51 @@
+"""Each visitor's workspace, found again after a reload by a token in the address."""
+
+import atexit
+import secrets
+import time
+from threading import Lock
+
+import streamlit as st
+
+from pages.parts.workspace import Workspace
+
+IDLE_SECONDS = 12 * 3600
+_TOKEN = "workspace"
+_workspaces: dict[str, Workspace] = {}
+_lock = Lock()
+
+
+def current_workspace() -> Workspace:
+    token = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN, "")
+    with _lock:
+        for idle in [key for key, space in _workspaces.items() if _has_expired(space)]:
+            _workspaces.pop(idle).close()
+        if token not in _workspaces:
+            # Never the visitor's own choice, which someone else could have planted in a link.
+            token = secrets.token_urlsafe(24)
+            _workspaces[token] = Workspace()
+        workspace = _workspaces[token]
+    workspace.last_seen = time.monotonic()
+    st.session_state[_TOKEN] = token
+    if st.query_params.get(_TOKEN) != token:
+        st.query_params[_TOKEN] = token
+    return workspace
+
+
+def forget_visitor() -> None:
+    """Delete the visitor's files and results."""
+    with _lock:
+        workspace = _workspaces.pop(st.session_state.get(_TOKEN, ""), None)
+    if workspace is not None:
+        workspace.close()
+    st.session_state.clear()
+
+
+def _has_expired(workspace: Workspace) -> bool:
+    return time.monotonic() - workspace.last_seen > IDLE_SECONDS and not workspace.is_busy
+
+
+@atexit.register
+def close_all() -> None:
+    while _workspaces:
+        _workspaces.popitem()[1].close()

@@ -1,0 +1,142 @@
+"""One visitor's files, settings, worker and results. It outlives pages and reloads."""
+
+import re
+import secrets
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from evenhand.definition import Definition
+from evenhand.files import write_files
+from evenhand.result import Audit
+from evenhand.worker.client import Job, Worker
+from evenhand.worker.guesses import guess_keys
+from evenhand.worker.preview import Preview
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="evenhand-"))
+        self.files = self.folder / "files"
+        self.worker = Worker(self.folder)
+        self.last_seen = time.monotonic()
+        # The definition's keys, as the form has them so far.
+        self.draft: dict[str, Any] = {}
+        self.sample: str | None = None
+        self.is_model_trusted = False
+        self.preview: Preview | None = None
+        self.audit: Audit | None = None
+        self.is_audit_complete = False
+        self.job: Job | None = None
+        self.error: str | None = None
+        # Part of the form's widget keys, so that a new value makes them read the draft again.
+        self.revision = secrets.token_hex(4)
+        self._absorbed = 0
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and not self.job.ended.is_set()
+
+    @property
+    def is_auditing(self) -> bool:
+        return self.job is not None and self.job.task == "audit"
+
+    @property
+    def has_news(self) -> bool:
+        return self.job is not None and (not self.is_busy or self.job.results > self._absorbed)
+
+    def add_file(self, role: str, name: str, content: bytes) -> None:
+        """`role` is the definition's key for the file."""
+        name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name)[-60:].lstrip(". ") or role
+        if self.sample is not None:
+            self._start_afresh()
+        if name in (self.draft.get(other) for other in {"data", "model"} - {role}):
+            name = f"{role}-{name}"
+        self._delete(role)
+        write_files(self.files, {name: content})
+        self.draft[role] = name
+        if role == "model":
+            self.is_model_trusted = False
+        self.read_files()
+
+    def remove_file(self, role: str) -> None:
+        self._delete(role)
+        self.read_files()
+
+    def open_sample(self, name: str) -> None:
+        self._start_afresh()
+        self.sample, self.is_model_trusted = name, True
+        self._start("sample", name=name)
+
+    def read_files(self) -> None:
+        """Look at the uploads, once there is data and any model may be loaded."""
+        self.cancel()
+        self.preview = self.error = None
+        if "data" in self.draft and ("model" not in self.draft or self.is_model_trusted):
+            sources = ("data", "model", "read")
+            self._start("preview", keys={key: self.draft.get(key) for key in sources})
+        else:
+            self.worker.wake()
+
+    def run_audit(self) -> None:
+        self._start("audit", keys=self.draft)
+
+    def cancel(self) -> None:
+        if self.is_busy:
+            self.worker.stop()
+        self.absorb()
+
+    def absorb(self) -> None:
+        """Take in whatever the worker has sent since the last time."""
+        job = self.job
+        if job is None:
+            return
+        has_ended, results, result = job.ended.is_set(), job.results, job.result
+        if job.task == "audit" and result and results > self._absorbed:
+            self.audit, self.is_audit_complete = Audit.from_json(result), False
+        self._absorbed = results
+        if not has_ended:
+            return
+        self.job, self.error = None, job.error
+        if job.error or job.is_cancelled or result is None:
+            return
+        if job.task == "audit":
+            self.is_audit_complete = True
+        elif job.task == "sample":
+            self.draft = Definition.model_validate_json(result).as_keys()
+            self.read_files()
+        else:
+            self._take_preview(Preview.model_validate_json(result))
+
+    def close(self) -> None:
+        self.worker.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _start(self, task: str, **arguments: Any) -> None:
+        self.job, self.error, self._absorbed = self.worker.start(task, **arguments), None, 0
+
+    def _take_preview(self, preview: Preview) -> None:
+        """The user's own settings stay, as far as the new files have their columns."""
+        guesses = guess_keys(preview)
+        groups = self.draft.get("groups", [])
+        if self.sample is None:
+            if not any(group.get("column") in preview.names for group in groups):
+                self.draft.pop("groups", None)
+            for key in ("label", "decision", "score"):
+                if self.draft.get(key) not in preview.names:
+                    self.draft.pop(key, None)
+            if preview.model is not None and not preview.model.unnamed_inputs:
+                self.draft.pop("inputs", None)
+            self.draft = guesses | self.draft
+        self.preview, self.revision = preview, secrets.token_hex(4)
+
+    def _delete(self, role: str) -> None:
+        if role in self.draft:
+            (self.files / self.draft.pop(role)).unlink(missing_ok=True)
+
+    def _start_afresh(self) -> None:
+        self.cancel()
+        shutil.rmtree(self.files, ignore_errors=True)
+        self.draft, self.sample, self.preview, self.is_model_trusted = {}, None, None, False

@@ -1,0 +1,24 @@
+"""The proxies page."""
+
+import streamlit as st
+
+from evenhand.report import proxies
+from pages.parts.display import show_chart, show_method, show_table
+from pages.parts.results import choose, open_page, stop_unless
+
+audit = open_page(
+    "Proxies", "Do protected attributes reach the model, even when they are left out?"
+)
+stop_unless(audit.proxy, audit, "proxy")
+
+show_chart(proxies.proxy_chart(audit))
+show_table(proxies.proxy_table(audit))
+
+probed = {proxy.attribute: proxy for proxy in audit.proxy if proxy.features}
+if probed:
+    st.header("Which features carry it?", anchor=False)
+    show_chart(proxies.feature_chart(probed[choose("Attribute", list(probed), "about")]))
+if audit.invariance:
+    st.header("Does the model use them directly?", anchor=False)
+    show_table(proxies.invariance_table(audit))
+show_method(audit, "proxy")

@@ -1,0 +1,32 @@
+"""The set-up page."""
+
+import streamlit as st
+
+from pages.parts.settings import show_settings
+from pages.parts.text import plain
+from pages.parts.uploads import show_data_preview, show_sources
+from pages.parts.visitors import current_workspace, forget_visitor
+
+workspace = current_workspace()
+st.title("Set up an audit")
+st.markdown("Learn how a model treats people, and get a report for a reviewer.")
+
+show_sources(workspace)
+if workspace.error:
+    st.error(plain(workspace.error), icon=":material/error:")
+if workspace.job is not None and not workspace.is_auditing:
+    st.info("Getting the files ready. This takes a few seconds.", icon=":material/pending:")
+elif "data" in workspace.draft:
+    show_data_preview(workspace)
+
+if workspace.preview is not None and show_settings(workspace, workspace.preview):
+    workspace.run_audit()
+    st.switch_page("findings.py")
+
+if workspace.draft or workspace.audit:
+    st.button(
+        "Delete my files and results",
+        on_click=forget_visitor,
+        type="tertiary",
+        icon=":material/delete:",
+    )

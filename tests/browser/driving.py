@@ -1,0 +1,115 @@
+"""Starting the dashboard and using it as a person would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chrome")
+PATIENCE_MS = 180_000
+
+
+@contextmanager
+def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=None):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    with Path(folder, "server.log").open("wb") as log:
+        server = subprocess.Popen(
+            [*command, "app", "--port", str(port)],
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"TMPDIR": str(folder)} | (env or {}),
+        )
+    try:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(600):
+            assert server.poll() is None, Path(folder, "server.log").read_text()
+            try:
+                direct.open(f"{address}/_stcore/health", timeout=5).close()
+                break
+            except OSError:
+                time.sleep(0.1)
+        yield address
+    finally:
+        server.terminate()
+        server.wait(timeout=60)
+
+
+def launch(playwright):
+    expect.set_options(timeout=PATIENCE_MS)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, "--disable-quic"])
+
+
+class Visitor:
+    def __init__(self, browser, address, **options):
+        self.address = address
+        self.page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.requests = []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.main = self.page.get_by_test_id("stMain")
+
+    def open(self, path=""):
+        self.page.goto(f"{self.address}/{path}")
+        expect(self.main.get_by_role("heading", level=1)).to_be_visible()
+        self.settle()
+
+    def settle(self):
+        self.page.wait_for_timeout(300)
+        state = self.page.get_by_test_id("stApp")
+        expect(state).to_have_attribute("data-test-script-state", "notRunning")
+        expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
+
+    def sees(self, text):
+        expect(self.main).to_contain_text(text, use_inner_text=True)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+        self.settle()
+
+    def go_to(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.settle()
+
+    def upload(self, label, path):
+        slot = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
+        slot.locator("input[type=file]").set_input_files(path)
+        self.sees(Path(path).name)
+        self.settle()
+
+    def select(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def type(self, label, text):
+        self.page.get_by_label(label).first.fill(text)
+        self.page.keyboard.press("Tab")
+        self.settle()
+
+    def run_audit(self):
+        self.click("Run the audit")
+        self.sees("What should a reviewer know first?")
+        self.wait_for_job()
+
+    def wait_for_job(self):
+        for _ in range(2):
+            expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0)
+            self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as waiting:
+            self.page.get_by_role("button", name=name).click()
+        return Path(waiting.value.path()).read_bytes()
