@@ -1,11 +1,15 @@
 """Runs before every page: finds the visitor's workspace, and shows navigation and progress."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from pages.parts.progress import show_progress
 from pages.parts.visitors import current_workspace
 
-st.set_page_config(page_title="Evenhand", page_icon=":material/balance:", layout="wide")
+# Our own icon: Streamlit fetches a Material one from the internet.
+icon = (Path(__file__).parent / "parts" / "icon.svg").read_text()
+st.set_page_config(page_title="Evenhand", page_icon=icon, layout="wide")
 
 page = st.navigation(
     {

@@ -1,6 +1,7 @@
 """The `evenhand` command. Commands import the engine when they run, so that help is quick."""
 
 import os
+import runpy
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -31,9 +32,8 @@ def app(
     options = ["--server.address", host, "--server.port", str(port)]
     if host not in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
         options += ["--server.allowedHosts", "*"]
-    from streamlit.web.cli import main as streamlit
-
-    streamlit(["run", str(ROOT / "app.py"), *options], prog_name="evenhand app")
+    sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 @commands.command()

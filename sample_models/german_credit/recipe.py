@@ -9,9 +9,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 NOT_INPUTS = ["sex", "age", "foreign_worker", "telephone", "outcome"]
+# The file gives these as the numbers 1 to 4, and the models keep their order.
+GRADED = ["instalment_share", "at_address_for", "credits_at_bank", "dependants"]
 YEARS = ["under 1 year", "1 to 4 years", "4 to 7 years", "7 years or more"]
 
 
@@ -95,10 +97,12 @@ def fit_models(frame: pd.DataFrame) -> dict[str, Any]:
         "forest.joblib": RandomForestClassifier(100, max_depth=8, random_state=0),
         "network.joblib": MLPClassifier((64, 32), alpha=3, max_iter=1000, tol=1e-3, random_state=0),
     }
+    grades = [list((COLUMNS[name] or {}).values()) for name in GRADED]
     return {
         name: make_pipeline(
             make_column_transformer(
                 (StandardScaler(), make_column_selector(dtype_include="number")),
+                (make_pipeline(OrdinalEncoder(categories=grades), StandardScaler()), GRADED),
                 remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
             ),
             classifier,

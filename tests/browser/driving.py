@@ -48,7 +48,8 @@ def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=No
 def launch(playwright):
     expect.set_options(timeout=PATIENCE_MS)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, "--disable-quic"])
+    offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *offline])
 
 
 class Visitor:

@@ -67,8 +67,9 @@ class Feature:
             cells = levels.take(codes, allow_fill=bool(missing.any()))
             return {self.name: pd.Series(cells, dtype=object if dtype == np.object_ else None)}
         numbers = pd.Series(values)
-        if dtype.kind in "iub" and (self.decimals > 0 or missing.any()):
-            return {self.name: numbers.astype("Float64" if isinstance(dtype, _MASKED) else float)}
+        cannot_hold = self.decimals > 0 or (missing.any() and isinstance(dtype, np.dtype))
+        if dtype.kind in "iub" and cannot_hold:
+            return {self.name: numbers}
         return {self.name: numbers.astype(dtype)}
 
     def value(self, number: float) -> Scalar | None:
@@ -89,9 +90,6 @@ class Feature:
             column: kinds.get(dtype.kind, int)(column == self.hot_columns[int(number)])
             for column, dtype in self.dtypes.items()
         }
-
-
-_MASKED = pd.api.extensions.ExtensionDtype
 
 
 @dataclass(frozen=True)

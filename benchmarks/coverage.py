@@ -1,0 +1,102 @@
+"""A seeded simulation of how often the intervals cover the truth, and of false flags."""
+
+from itertools import product
+
+import numpy as np
+
+from benchmarks.measuring import print_table
+from evenhand.definition import Costs, definition_from
+from evenhand.groups import metrics
+from evenhand.groups.analysis import analyse_groups
+from evenhand.groups.grouping import Grouping
+from evenhand.models.decisions import Decisions
+from evenhand.models.rule import Rule
+
+SIZES = (30, 50, 100, 300, 1000)
+RATES = (0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.95)
+COSTS = Costs(false_positive=1, false_negative=5)
+GOOD_SHARE = 0.6
+
+
+def covers(estimate, truth):
+    return estimate.low - 1e-12 <= truth <= estimate.high + 1e-12
+
+
+def draw_group(size, good_declined, bad_approved, rng):
+    """A group's counts. Its rows are bad, good and unlabelled; its columns declined, approved."""
+    bad = [(1 - GOOD_SHARE) * (1 - bad_approved), (1 - GOOD_SHARE) * bad_approved]
+    good = [GOOD_SHARE * good_declined, GOOD_SHARE * (1 - good_declined)]
+    return metrics.Tally(rng.multinomial(size, [*bad, *good, 0, 0]).reshape(3, 2), rng)
+
+
+def approval_coverage(size, rate, trials, rng):
+    groups = (draw_group(size, 1 - rate, rate, rng) for _ in range(trials))
+    estimates = (metrics.approval_metrics(group, COSTS)["approval_rate"] for group in groups)
+    return np.mean([covers(estimate, rate) for estimate in estimates])
+
+
+def error_coverage(size, rate, trials, rng):
+    """Of the false-positive rate, the false-negative rate and the expected cost."""
+    cost = rate * (GOOD_SHARE * COSTS.false_positive + (1 - GOOD_SHARE) * COSTS.false_negative)
+    truths = {"false_positive_rate": rate, "false_negative_rate": rate, "expected_cost": cost}
+    found = [
+        metrics.approval_metrics(draw_group(size, rate, rate, rng), COSTS) for _ in range(trials)
+    ]
+    return [
+        np.mean([covers(entry[name], truth) for entry in found if entry[name]])
+        for name, truth in truths.items()
+    ]
+
+
+def ratio_coverage(size, rate, reference_size, reference_rate, trials, rng):
+    hits = []
+    for _ in range(trials):
+        group = draw_group(size, 1 - rate, rate, rng)
+        reference = draw_group(reference_size, 1 - reference_rate, reference_rate, rng)
+        if reference.approved:
+            hits.append(covers(metrics.impact_ratio(group, reference), rate / reference_rate))
+    return np.mean(hits)
+
+
+def false_flags(groups, size, rate, trials, rng):
+    """The share of audits of truly equal groups in which any group is flagged."""
+    grouping = Grouping("g", tuple(map(str, range(groups))), np.repeat(np.arange(groups), size))
+    rule, definition = Rule("classification", (0, 1), (1,)), definition_from({})
+    audits = (
+        analyse_groups(
+            [grouping], rule, Decisions(rng.random(groups * size) < rate), None, definition
+        )
+        for _ in range(trials)
+    )
+    return np.mean([any(group.verdict == "flagged" for group in found.groups) for found in audits])
+
+
+def main(trials=2000):
+    rng = np.random.default_rng(0)
+    cells = list(product(SIZES, RATES))
+    errors = np.array([error_coverage(*cell, trials, rng) for cell in cells])
+    results = {
+        "Approval rate": [approval_coverage(*cell, trials, rng) for cell in cells],
+        "False-positive rate": errors[:, 0],
+        "False-negative rate": errors[:, 1],
+        "Expected cost": errors[:, 2],
+        "Impact ratio": [
+            ratio_coverage(size, rate, *reference, trials, rng)
+            for size, rate in cells
+            for reference in [(size, rate), (500, 0.6), (30, 0.95)]
+        ],
+    }
+    print_table(
+        ["Interval", "Settings", "Mean coverage", "Lowest"],
+        [[name, len(v), f"{np.mean(v):.1%}", f"{min(v):.1%}"] for name, v in results.items()],
+    )
+    rows = []
+    for groups in (2, 4, 8, 14):
+        settings = product((30, 100, 1000), (0.05, 0.3, 0.7))
+        shares = [false_flags(groups, *setting, trials // 2, rng) for setting in settings]
+        rows.append([groups, f"{np.mean(shares):.1%}", f"{max(shares):.1%}"])
+    print_table(["Equal groups", "Audits with a flag, mean", "Highest"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+import json
+
+from tests.browser.driving import Visitor
+from tests.helpers import counted, pdf_pages
+
+
+def test_a_deep_link_to_a_fresh_server_has_navigation_and_an_empty_state(visitor):
+    visitor.open("groups")
+    visitor.sees("There is no audit yet")
+    visitor.go_to("Set up")
+    visitor.sees("Or a sample")
+
+
+def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
+    visitor.open()
+    visitor.upload("Model", files / "model.joblib")
+    visitor.upload("Evaluation data", files / "applicants.csv")
+    visitor.sees("runs the code inside it")
+    visitor.click("I trust this file")
+    visitor.sees("Confirm the settings")
+    visitor.select("Reference for sex", "male")
+    visitor.run_audit()
+    visitor.sees("sex: 'female' is approved")
+
+    for title, text in [
+        ("Groups", "0.8 screen"),
+        ("Proxies", "Features that carry sex"),
+        ("Counterfactuals", "Approved if"),
+    ]:
+        visitor.go_to(title)
+        visitor.sees(text)
+    visitor.go_to("Report")
+    visitor.page.reload()
+    first_page = pdf_pages(visitor.download("Download PDF"))[0]
+    result = json.loads(visitor.download("Download JSON"))
+    assert result["findings"][0]["headline"] in first_page
+    assert "reference: male" in visitor.download("Download YAML").decode()
+    assert visitor.download("Download CSV").startswith(b"PK")
+
+    stranger = Visitor(browser, address)
+    stranger.open("findings")
+    stranger.sees("There is no audit yet")
+
+
+def test_a_sample_runs_in_two_clicks_and_can_be_cancelled(visitor):
+    visitor.open()
+    visitor.click("German credit")
+    visitor.click("Run the audit")
+    visitor.sees("age: 'under 25' is approved")
+    visitor.go_to("Groups")
+    visitor.sees("Insufficient n: '62+'")
+    visitor.click("Cancel")
+    visitor.sees("these results are incomplete")
+
+
+def test_bad_input_is_explained_and_loses_nothing(visitor, files):
+    (files / "notes.pkl").write_text("not a model")
+    visitor.open()
+    visitor.upload("Evaluation data", files / "applicants.csv")
+    visitor.sees("Confirm the settings")
+    visitor.type("Bands of age start at", "30, 50")
+    visitor.page.get_by_text("Files: applicants.csv").click()
+    visitor.upload("Model", files / "notes.pkl")
+    visitor.click("I trust this file")
+    visitor.sees("notes.pkl is not a saved model")
+    visitor.click("Remove")
+    visitor.upload("Model", files / "model.joblib")
+    visitor.click("I trust this file")
+    visitor.run_audit()
+    visitor.sees("Findings")
+    visitor.go_to("Report")
+    assert "30.0" in visitor.download("Download YAML").decode()
+
+
+def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
+    names = ["<=50K -> :smile: **b** $x$", "![i](/i.png) <b>t</b> www.a.test"]
+    frame = counted(**{names[0]: (5, 50), names[1]: (45, 50)}).rename(columns={"group": "race"})
+    frame.to_csv(tmp_path / "decisions.csv", index=False)
+    visitor.open()
+    visitor.upload("Evaluation data", tmp_path / "decisions.csv")
+    visitor.run_audit()
+    for title in ("Findings", "Groups"):
+        visitor.go_to(title)
+        visitor.sees("50K")
+        shown = visitor.main.text_content().replace("\N{WORD JOINER}", "")
+        assert all(name in shown for name in names)
+        assert visitor.main.locator("img, a[href*='a.test']").count() == 0

@@ -1,0 +1,175 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
+
+import evenhand
+from evenhand.counterfactuals.genetic import MAX_GENERATIONS
+from tests.helpers import INPUTS, Rules, applicants, audit, fitted, replayed
+
+
+def search(model, frame, **keys):
+    settings = {"method": "search"} | keys.pop("counterfactuals", {})
+    return audit(model, frame, "counterfactuals", counterfactuals=settings, **keys)
+
+
+def assert_every_row_flips(model, frame, result, columns=None):
+    assert [entry.row for entry in result.counterfactuals] == list(range(len(frame)))
+    columns = columns or list(model.feature_names_in_)
+    after = model.predict(replayed(frame, result.counterfactuals)[columns])
+    assert (after != model.predict(frame[columns])).all()
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        LogisticRegression(),
+        LinearSVC(),
+        KNeighborsClassifier(),
+        RandomForestClassifier(10, random_state=0),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_the_search_lands_on_the_optimum_that_brute_force_finds(estimator):
+    frame = applicants(60)
+    model = fitted(frame, estimator)
+    result = search(model, frame)
+    assert_every_row_flips(model, frame, result)
+
+    incomes = range(frame.income.min(), frame.income.max() + 1)
+    debts = np.arange(round(frame.debt.min() * 10), round(frame.debt.max() * 10) + 1) / 10
+    grid = pd.DataFrame(product(incomes, debts, frame.housing.unique()), columns=INPUTS)
+    answers, numbers = model.predict(grid), frame[["income", "debt"]]
+    scale = (numbers - numbers.median()).abs().median()
+    optimum = []
+    for row, own in zip(frame.itertuples(), model.predict(frame), strict=True):
+        moves = [
+            (grid.income - row.income).abs() / scale.income,
+            (grid.debt - row.debt).abs() / scale.debt,
+            1.0 * (grid.housing != row.housing),
+        ]
+        optimum.append(sum(move + 0.1 * (move > 0) for move in moves)[answers != own].min())
+    found = np.array([entry.distance for entry in result.counterfactuals])
+    assert (found >= np.array(optimum) - 1e-9).all()
+    assert found.mean() <= 1.02 * np.mean(optimum)
+    assert {(entry.status, entry.lower_bound) for entry in result.counterfactuals} == {("found", 0)}
+
+
+def test_all_rows_share_each_call_to_the_model():
+    model = Rules(lambda rows: rows.income - 4 * rows.debt > 35)
+    search(model, applicants(150), inputs=INPUTS)
+    assert model.calls < MAX_GENERATIONS + 12
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_the_search_ends_for_a_model_with_one_answer(answer):
+    result = search(Rules(lambda rows: np.full(len(rows), answer)), applicants(40))
+    assert {entry.status for entry in result.counterfactuals} == {"not_found"}
+    assert (result.scores.robustness, result.scores.explainability) == (None, None)
+    assert any("no counterfactual was found" in gap.text for gap in result.not_assessed)
+
+
+def test_protected_columns_are_frozen_unless_freed():
+    frame, model = applicants(40), Rules(lambda rows: (rows.sex == "male") | (rows.income > 66))
+    frozen = search(model, frame, groups=["sex"])
+    assert not any("sex" in entry.changes for entry in frozen.counterfactuals)
+    freed = search(model, frame, groups=["sex"], features={"sex": {"change": "any"}})
+    assert any("sex" in entry.changes for entry in freed.counterfactuals)
+
+
+def test_the_cut_off_decides_and_not_the_models_own_prediction():
+    frame = applicants(50)
+    model = fitted(frame)
+    entries = search(model, frame, decline_above=0.2).counterfactuals
+    before, after = (model.predict_proba(f)[:, 0] > 0.2 for f in (frame, replayed(frame, entries)))
+    assert (before != after).all()
+    assert [entry.direction == "better" for entry in entries] == list(before)
+
+
+def test_a_model_whose_predict_strays_from_its_probabilities_is_judged_by_predict():
+    class Vetoed(LogisticRegression):
+        def predict(self, rows):
+            return np.where(rows.x.between(4, 6), "bad", super().predict(rows))
+
+    frame = pd.DataFrame({"x": [0, 1, 9, 10] * 10, "outcome": ["bad", "bad", "good", "good"] * 10})
+    model = Vetoed().fit(frame[["x"]], frame.outcome)
+    result = search(model, frame)
+    assert_every_row_flips(model, frame, result)
+    assert result.counterfactuals[0].changes == {"x": 7}
+
+
+@pytest.mark.parametrize("method", ["search", "auto"])
+class TestAwkwardColumns:
+    def test_missing_values_stay_or_are_filled_but_never_appear(self, method):
+        frame = applicants(80)
+        frame.loc[::4, "debt"] = None
+        columns = ["income", "debt"]
+        model = HistGradientBoostingClassifier(max_iter=10, min_samples_leaf=3)
+        model.fit(frame[columns], frame.outcome)
+        result = search(model, frame, counterfactuals={"method": method})
+        assert_every_row_flips(model, frame, result)
+        assert all(None not in entry.changes.values() for entry in result.counterfactuals)
+        fills = [
+            e for e in result.counterfactuals if e.row % 4 == 0 and list(e.changes) == ["debt"]
+        ]
+        assert fills
+        assert [entry.distance for entry in fills] == pytest.approx([1.1] * len(fills))
+
+    @pytest.mark.parametrize("drop_first", [False, True])
+    def test_a_one_hot_set_is_one_feature(self, method, drop_first):
+        frame = applicants(60)
+        frame["outcome"] = np.where(frame.housing == "own", "good", "bad")
+        frame = pd.get_dummies(frame, columns=["housing"], dtype=int, drop_first=drop_first)
+        hot = [column for column in frame if column.startswith("housing")]
+        model = LogisticRegression().fit(frame[hot], frame.outcome)
+        result = search(model, frame, counterfactuals={"method": method})
+        assert_every_row_flips(model, frame, result)
+        ones = set(replayed(frame, result.counterfactuals)[hot].sum(axis=1))
+        assert ones <= ({0, 1} if drop_first else {1})
+        assert {round(entry.distance, 9) for entry in result.counterfactuals} == {1.1}
+
+    @pytest.mark.parametrize("unit", [1e-6, 1e16])
+    def test_extreme_and_flat_columns_give_finite_distances(self, method, unit):
+        frame = applicants(50).assign(flat=3, rare=[0] * 47 + [5, 6, 7])
+        frame["income"] = frame.income * unit
+        model = fitted(frame, inputs=["income", "flat", "rare"])
+        result = search(model, frame, counterfactuals={"method": method})
+        assert_every_row_flips(model, frame, result)
+        assert all(0 < e.distance < 20 and "flat" not in e.changes for e in result.counterfactuals)
+
+
+def test_the_model_gets_the_types_it_was_trained_on():
+    frame = applicants(40).assign(
+        flag=lambda rows: rows.age > 40,
+        grade=lambda rows: pd.Categorical(rows.housing, ["rent", "own", "free"]),
+        small=lambda rows: rows.debt.astype("float32"),
+        nullable=lambda rows: rows.age.astype("Int64").where(rows.age > 25),
+    )
+    expected = frame.drop(columns="outcome").dtypes
+
+    def rule(rows):
+        assert rows.dtypes.equals(expected)
+        assert list(rows.grade.cat.categories) == ["rent", "own", "free"]
+        return rows.flag & (rows.small < 3)
+
+    model = Rules(rule)
+    result = search(model, frame)
+    assert_every_row_flips(model, frame, result, list(expected.index))
+    kinds = {
+        (name, type(value)) for e in result.counterfactuals for name, value in e.changes.items()
+    }
+    assert kinds == {("flag", bool), ("small", float)}
+
+
+def test_results_depend_on_the_seed_and_not_on_the_workers():
+    frame = applicants(220)
+    model = fitted(frame, KNeighborsClassifier())
+    keys = {"label": "outcome", "favourable": "good", "groups": ["sex"]}
+    one, two = (evenhand.audit(model, frame, jobs=jobs, **keys) for jobs in (1, 2))
+    assert one.model_dump(exclude={"seconds"}) == two.model_dump(exclude={"seconds"})
+    assert audit(model, frame, "groups", groups=["sex"], seed=1).groups != one.groups

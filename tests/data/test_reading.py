@@ -1,0 +1,103 @@
+import pandas as pd
+import pytest
+
+from evenhand import InputError
+from evenhand.data.reading import read_table
+from evenhand.data.table import Expectations
+from evenhand.definition import ReadOptions
+
+CLEAN = "city,amount,rate\nZürich,1200,0.5\nMálaga,35,1.25\nBern,7,\nBern,1000000,2\n"
+EXPECTED = pd.DataFrame(
+    {
+        "city": ["Zürich", "Málaga", "Bern", "Bern"],
+        "amount": [1200, 35, 7, 1_000_000],
+        "rate": [0.5, 1.25, None, 2],
+    }
+)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+VARIANTS = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "carriage returns": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "decimal comma": EUROPEAN,
+    "points for thousands": EUROPEAN.replace("1200", "1.200").replace("1000000", "1.000.000"),
+    "commas for thousands": CLEAN.replace("1200", '"1,200"'),
+    "title": "Loans, by city\n\n" + CLEAN,
+    "padded title": "Loans,,\n,,\n" + CLEAN,
+    "second header": "X1,X2,X3\n" + CLEAN,
+    "excel's hint": "sep=;\n" + EUROPEAN,
+    "empty rows": CLEAN.replace("Bern,7", "\n,,\n  \nBern,7") + ",,\n",
+    "padding": CLEAN.replace(",", " , "),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "question mark": CLEAN.replace("7,", "7,?"),
+    "not available": CLEAN.replace("7,", "7,N/A"),
+}
+
+
+def read(content, options=None, **expected):
+    content = content if isinstance(content, bytes) else content.encode()
+    return read_table(content, "f.csv", ReadOptions(**options or {}), Expectations(**expected))
+
+
+@pytest.mark.parametrize("used", [frozenset(), frozenset(EXPECTED)], ids=["unknown", "known"])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(variant, used):
+    pd.testing.assert_frame_equal(read(VARIANTS[variant], used=used).frame, EXPECTED)
+
+
+def test_what_was_skipped_or_assumed_is_told():
+    notes = " ".join(read("Title\n" + VARIANTS["question mark"] + ",,\n").notes)
+    assert all(part in notes for part in ("above the table: 1", "Empty rows skipped: 1", "'?'"))
+
+
+def test_a_file_with_no_header_keeps_its_first_row():
+    assert read("1,a\n2,b\n3,a\n").frame.to_dict("list") == {
+        "column_1": [1, 2, 3],
+        "column_2": list("aba"),
+    }
+
+
+def test_categories_that_the_model_knows_stay_categories():
+    known = {"plan": ("None", "NA", "?"), "code": ("01", "02"), "flag": (False, True)}
+    frame = read("plan,code,flag\nNone,01,TRUE\nNA,2,false\n?,02,1\n", categories=known).frame
+    assert frame.to_dict("list") == {
+        "plan": ["None", "NA", "?"],
+        "code": ["01", "02", "02"],
+        "flag": [True, False, True],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "value"),
+    [
+        ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": ","}, 1.2),
+        ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": "."}, 1200),
+        ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "fraction"}, 0.12),
+        ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "points"}, 12),
+    ],
+)
+def test_an_ambiguous_number_is_refused_until_a_key_settles_it(content, message, options, value):
+    with pytest.raises(InputError, match=message):
+        read(content, used=frozenset("x"))
+    assert read(content, options, used=frozenset("x")).frame.x[0] == value
+    assert len(read(content, used=frozenset("y")).frame) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"x,y\n", "no rows"),
+        (bytes(range(256)) * 9, "not a text table"),
+        ("x,y\n1,2\n1,2\n3,4,5\n", "'3,4,5' has 3 cells"),
+        ("x,x\n1,2\n", "2 columns called 'x'"),
+        ("x,y\n1,2\nten,3\n", "data row 2 holds 'ten'"),
+        ("x,y\n1,2\ninf,3\n", "infinite in data row 2"),
+    ],
+)
+def test_an_unreadable_file_names_the_cause(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, used=frozenset("x"), numeric=frozenset("x"))

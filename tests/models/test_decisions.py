@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from evenhand import InputError
+from tests.helpers import INPUTS, Rules, audit, by_name, finding, fitted
+
+
+def approvals(model, frame, **keys):
+    return audit(model, frame, "groups", groups=["sex"], **keys).scope.approved
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "typed"),
+    [
+        ("yes", "no", True),
+        (True, False, "yes"),
+        (0, 1, "0"),
+        (1, -1, 1.0),
+        (1.0, 2.0, "1"),
+        ("1", "2", 1),
+    ],
+)
+def test_the_users_obvious_meaning_of_a_class_wins(frame, model, good, bad, typed):
+    expected = (model.predict(frame) == "good").sum()
+    frame["outcome"] = frame.outcome.map({"good": good, "bad": bad})
+    assert approvals(fitted(frame), frame, favourable=typed) == expected
+
+
+@pytest.mark.parametrize(("key", "approved"), [("decline_above", 2), ("approve_from", 3)])
+def test_a_score_exactly_on_the_cut_off_is_approved(key, approved):
+    frame = pd.DataFrame({"score": [0.1, 0.25, 0.5, 0.9], "sex": "f"})
+    assert approvals(None, frame, score="score", **{key: "1/4"}) == approved
+
+
+def test_scores_in_a_column_give_the_models_own_metrics(model, frame):
+    frame["risk"] = model.predict_proba(frame)[:, 0]
+    keys = {"groups": ["sex"], "decline_above": 0.3}
+    recorded = audit(None, frame, "groups", score="risk", **keys)
+    assert recorded.groups == audit(model, frame, "groups", **keys).groups
+
+
+def test_decisions_and_labels_may_use_different_words(model, frame):
+    frame["decision"] = np.where(model.predict(frame) == "good", "accept", "reject")
+    with pytest.raises(InputError, match="no value of column 'outcome'"):
+        approvals(None, frame, decision="decision", favourable="accept")
+    keys = {"decision": "decision", "favourable": ["accept", "good"], "groups": ["sex"]}
+    direct = audit(model, frame, "groups", groups=["sex"]).groups[0]
+    assert audit(None, frame, "groups", **keys).groups[0].false_positives == direct.false_positives
+
+
+def test_out_of_fold_matches_scikit_learn_and_leaves_burden_to_the_uploaded_model(frame):
+    model = fitted(frame, DecisionTreeClassifier(random_state=0))
+    folds = StratifiedKFold(5, shuffle=True, random_state=3)
+    pooled = cross_val_predict(model, frame[INPUTS], frame.outcome, cv=folds) == "good"
+    keys = {"groups": ["sex"], "out_of_fold": 5, "seed": 3, "counterfactuals": {"rows": 20}}
+    result = audit(model, frame, "groups", "counterfactuals", **keys)
+    women = frame.sex == "female"
+    assert by_name(result)["female"].approved == pooled[women].sum()
+    assert result.search.burdens[0].declined == (model.predict(frame)[women] == "bad").sum()
+    assert "as uploaded" in " ".join(result.scope.remarks)
+
+
+def test_columns_are_matched_by_name_and_rows_by_position(model, frame):
+    shuffled = frame[frame.columns[::-1]].assign(extra=1).set_axis([0] * len(frame))
+    assert approvals(model, shuffled) == approvals(model, frame)
+
+
+def test_a_model_fitted_on_an_array_needs_its_columns_named(frame):
+    numbers = frame[["debt", "income"]].to_numpy()
+    model = LogisticRegression().fit(numbers, frame.outcome)
+    with pytest.raises(InputError, match="List them under 'inputs'"):
+        approvals(model, frame)
+    assert (
+        approvals(model, frame, inputs=["debt", "income"])
+        == (model.predict(numbers) == "good").sum()
+    )
+
+
+def test_a_column_that_the_pipeline_drops_is_no_feature(frame):
+    keep = make_column_transformer(("passthrough", ["income", "debt"]))
+    model = make_pipeline(keep, LogisticRegression()).fit(frame, frame.outcome)
+    result = audit(model, frame, groups=["sex"], counterfactuals={"rows": 5})
+    assert (result.scope.features, result.invariance[0].is_input) == (("income", "debt"), False)
+
+
+def test_an_unseen_category_that_the_model_accepts_is_a_finding(frame):
+    model = fitted(frame, unknown="ignore")
+    frame.loc[3, "housing"] = "boat"
+    assert "'boat'" in finding(audit(model, frame, "groups"), "unseen-category/housing").detail
+
+
+@pytest.mark.parametrize(
+    ("spoil", "keys", "message"),
+    [
+        (lambda f: f.rename(columns={"debt": "dept"}), {}, "needs: 'debt'.*'dept'"),
+        (lambda f: f.replace("rent", "boat"), {}, "'housing' holds 'boat'"),
+        (lambda f: f.assign(debt=f.debt.where(f.index != 4)), {}, "'debt', first in data row 5"),
+        (lambda f: f.replace("good", "fine"), {}, "holds 'fine'.*classes are 'bad', 'good'"),
+        (lambda f: f, {"favourable": "great"}, "'great' is not one of the model's classes"),
+        (lambda f: f, {"favourable": ["good", "bad"]}, "every class"),
+        (lambda f: f, {"label": "outcom"}, "Did you mean 'outcome'"),
+        (lambda f: f, {"decline_above": 30}, "not a probability"),
+        (lambda f: f, {"decision": "outcome"}, "one of 'model', 'decision' and 'score'"),
+        (lambda f: f, {"label": None, "out_of_fold": 5}, "needs 'label'"),
+        (lambda f: f, {"features": {"incom": {"min": 1}}}, "Did you mean 'income'"),
+    ],
+)
+def test_bad_input_names_the_cause(model, frame, spoil, keys, message):
+    with pytest.raises(InputError, match=message):
+        approvals(model, spoil(frame), **keys)
+
+
+@pytest.mark.parametrize(
+    ("make", "keys", "message"),
+    [
+        (lambda f: {"a": 1}, {}, "holds a dict, not a model"),
+        (lambda f: LogisticRegression(), {}, "has not been fitted"),
+        (lambda f: Rules(lambda rows: 1 / 0), {}, "predict failed .ZeroDivisionError"),
+        (lambda f: Rules(lambda rows: [True]), {}, "one answer a row"),
+        (lambda f: Rules(lambda r: np.random.default_rng().random(len(r)) < 0.5), {}, "each time"),
+        (lambda f: Rules(lambda r: np.arange(len(r)) % 3 == 0), {}, "other rows"),
+        (lambda f: fitted(f, LinearSVC()), {"decline_above": 0.5}, "needs probabilities"),
+        (lambda f: Rules(lambda r: r.income > 45), {"out_of_fold": 5}, "cannot be refitted"),
+    ],
+)
+def test_a_bad_model_names_the_cause(frame, make, keys, message):
+    with pytest.raises(InputError, match=message):
+        approvals(make(frame), frame, **keys)

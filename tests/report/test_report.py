@@ -1,0 +1,72 @@
+import csv
+import io
+
+import pytest
+
+from evenhand import Audit, wording, write_outputs
+from evenhand.report.exports import csv_tables
+from evenhand.report.pdf import render_pdf
+from tests.helpers import audit_counts, counted, pdf_pages
+
+
+def test_an_audit_goes_to_json_and_back_without_loss(full_audit):
+    assert Audit.from_json(full_audit.to_json()) == full_audit
+
+
+def test_page_one_stands_alone(full_audit):
+    first, *rest = pdf_pages(render_pdf(full_audit))
+    expected = ["Loans", "300 rows", "does not certify", "What could not be assessed", "too small"]
+    assert all(text in first for text in [*expected, full_audit.findings[0].headline])
+    later = [
+        "A note on scope.",
+        "Proxies",
+        "Counterfactuals",
+        "Methods",
+        "Random seed 0",
+        "Sign-off",
+    ]
+    assert all(text in " ".join(rest) for text in later)
+
+
+def test_the_pdf_needs_no_rows_and_no_timings(full_audit):
+    bare = full_audit.without_rows().model_copy(update={"seconds": {}})
+    assert render_pdf(bare) == render_pdf(full_audit)
+
+
+def test_many_findings_leave_page_one_whole():
+    counts = {f"group number {number}": (10 + number // 4, 100) for number in range(40)}
+    pages = pdf_pages(render_pdf(audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))))
+    assert "more, listed overleaf" in pages[0]
+    assert "too small to estimate" in pages[0]
+    assert all(f"'{name}' is approved" in " ".join(pages[1:]) for name in counts)
+
+
+def test_a_small_groups_estimates_are_withheld_everywhere():
+    result = audit_counts(counted(few=(7, 19), some=(20, 50), many=(40, 100)))
+    assert "36.8%" not in " ".join(pdf_pages(render_pdf(result)))
+    assert "0.368" not in result.to_json() + b"".join(csv_tables(result).values()).decode()
+
+
+def test_users_text_stays_text():
+    names = ['#panic("x") *b* $y$', "=1+1", "<=50K", "nul\0 \N{GRINNING FACE} 中"]
+    result = audit_counts(counted(**dict.fromkeys(names, (20, 40))), title="@ref _a_")
+    text = " ".join(pdf_pages(render_pdf(result)))
+    assert all(name in text for name in [*names[:3], "@ref _a_"])
+    rows = csv.DictReader(io.StringIO(csv_tables(result)["groups.csv"].decode()))
+    assert "'=1+1" in [row["group"] for row in rows]
+
+
+def test_tables_of_an_earlier_audit_do_not_linger(full_audit, tmp_path):
+    write_outputs(full_audit, tmp_path)
+    write_outputs(audit_counts(counted(a=(1, 2))), tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "audit.json",
+        "report.pdf",
+        "findings.csv",
+        "groups.csv",
+    }
+
+
+@pytest.mark.parametrize(("ratio", "shown"), [(0.7996, "0.7996"), (0.8, "0.80"), (0.612, "0.61")])
+def test_a_ratio_is_never_rounded_across_the_screen(ratio, shown):
+    assert wording.beside(0.8)(ratio) == shown

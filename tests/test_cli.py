@@ -1,0 +1,53 @@
+import json
+import sys
+
+import pytest
+
+from evenhand import cli
+from tests.helpers import pdf_pages
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["evenhand", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        captured = capsys.readouterr()
+        return stop.value.code, captured.out + captured.err
+
+    return run
+
+
+def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
+    status, text = run("audit", files / "audit.yaml", "--out", files / "out", "--jobs", 1)
+    assert status == 0
+    assert "Flagged" in text
+    result = json.loads((files / "out" / "audit.json").read_text(), parse_constant=pytest.fail)
+    assert result["format"] == 1
+    assert {"groups", "proxy", "counterfactuals", "search"} <= result["seconds"].keys()
+    assert result["groups"][0]["metrics"]["burden"].keys() == {"value", "low", "high", "method"}
+    assert len(result["counterfactuals"]) == 300
+    pages = pdf_pages((files / "out" / "report.pdf").read_bytes())
+    assert all(
+        file["sha256"] in "".join(pages).replace(" ", "") for file in result["scope"]["files"]
+    )
+    assert (files / "out" / "groups.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("model.joblib", b"not a pickle", "not a saved model"),
+        ("model.joblib", b"cno_such_module\nThing\n.", "needs the Python module 'no_such_module'"),
+        ("applicants.csv", b"a,b\n1,2\n", "no column 'outcome'"),
+        ("applicants.csv", None, "There is no file"),
+        ("audit.yaml", b"", "Expected keys"),
+        ("out", b"a file, not a folder", "Cannot write"),
+    ],
+)
+def test_bad_input_exits_2_with_a_message(run, files, name, content, message):
+    (files / name).unlink() if content is None else (files / name).write_bytes(content)
+    status, text = run("audit", files / "audit.yaml", "--out", files / "out")
+    assert status == 2
+    assert message in text

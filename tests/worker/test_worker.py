@@ -1,0 +1,93 @@
+import time
+from pathlib import Path
+
+import joblib
+import pytest
+
+from evenhand.worker.guesses import guess_favourable
+from pages.parts.workspace import Workspace
+from tests.worker.unruly import Unruly
+
+
+def finish(workspace):
+    while workspace.job is not None:
+        assert workspace.job.ended.wait(240)
+        workspace.absorb()
+
+
+def load(workspace, model, files):
+    joblib.dump(model, files / "upload")
+    workspace.add_file("model", "model.joblib", (files / "upload").read_bytes())
+    workspace.is_model_trusted = True
+    workspace.read_files()
+    finish(workspace)
+    workspace.draft |= {"favourable": ["good"], "counterfactuals": {"rows": 30}}
+
+
+@pytest.fixture
+def workspace(files, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    workspace = Workspace()
+    workspace.add_file("data", "../applicants.csv", (files / "applicants.csv").read_bytes())
+    yield workspace
+    workspace.close()
+    assert not workspace.folder.exists()
+
+
+def test_a_change_of_reference_computes_nothing_long_again(workspace, model, files):
+    load(workspace, model, files)
+    assert workspace.draft["label"] == "outcome"
+    assert [group["column"] for group in workspace.draft["groups"]] == ["sex", "age"]
+
+    def cached_after_run():
+        workspace.run_audit()
+        finish(workspace)
+        return {path: path.stat().st_mtime_ns for path in (workspace.folder / "cache").iterdir()}
+
+    first = cached_after_run()
+    workspace.draft["groups"][0]["reference"] = "female"
+    assert cached_after_run() == first
+    assert workspace.audit.groupings[0].reference == "female"
+
+    data = workspace.files / workspace.draft["data"]
+    data.write_text(data.read_text().replace(",own,", ",rent,", 1))
+    assert len(cached_after_run()) > len(first)
+
+
+def test_a_model_that_crashes_hangs_or_prints_costs_only_its_own_process(workspace, files):
+    load(workspace, Unruly("crashes"), files)
+    workspace.run_audit()
+    finish(workspace)
+    assert "ended without warning" in workspace.error
+
+    load(workspace, Unruly("hangs"), files)
+    workspace.run_audit()
+    while "Checking" not in workspace.job.stage:
+        time.sleep(0.05)
+    workspace.cancel()
+    assert (workspace.job, workspace.error, workspace.draft["label"]) == (None, None, "outcome")
+
+    load(workspace, Unruly("prints"), files)
+    workspace.run_audit()
+    finish(workspace)
+    assert workspace.is_audit_complete
+    assert workspace.audit.search.rows == 30
+
+
+def test_a_model_is_not_loaded_before_it_is_trusted(workspace, files):
+    workspace.add_file("model", "model.joblib", (files / "model.joblib").read_bytes())
+    assert (workspace.job, workspace.preview) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("values", "column", "guess"),
+    [
+        (["bad", "good"], "outcome", ["good"]),
+        (["0", "1"], "default.payment.next.month", ["0"]),
+        (["no", "yes"], "y", ["yes"]),
+        (["<=50K", ">50K"], "income", [">50K"]),
+        (["1", "2"], "class", []),
+    ],
+)
+def test_the_favourable_outcome_is_guessed_only_from_a_hint(values, column, guess):
+    assert guess_favourable(values, column) == guess

@@ -1,0 +1,17 @@
+"""Models that misbehave, in a module that the worker can import."""
+
+import os
+import time
+
+
+class Unruly:
+    def __init__(self, habit):
+        self.habit = habit
+
+    def predict(self, frame):
+        if self.habit == "crashes":
+            os._exit(9)
+        if self.habit == "hangs":
+            time.sleep(600)
+        print("end null", flush=True)
+        return frame.income.gt(45).map({True: "good", False: "bad"})
