@@ -108,6 +108,7 @@ class ReadOptions(Settings):
     header: Annotated[int, Field(ge=0)] | None = None
     decimal: Literal[".", ","] | None = None
     percent: Literal["fraction", "points"] | None = None
+    missing: Names = ()
 
 
 class Costs(Settings):
@@ -176,6 +177,7 @@ class Definition(Settings):
     score: Name | None = None
     label: Name | None = None
     favourable: Values = ()
+    favourable_label: Values = ()
     order: Values = ()
     inputs: Names = ()
     screen: Annotated[Exact, AfterValidator(_as_screen)] = 0.8

@@ -39,6 +39,7 @@ class Scope(Record):
     date: str
     rows: int
     labelled: int | None
+    good_labels: tuple[str, ...]
     approved: int | None
     task: Literal["classification", "regression"]
     model: str | None

@@ -13,7 +13,8 @@ from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import Grouping, build_groupings
 from evenhand.groups.results import Group
 from evenhand.inputs import Inputs
-from evenhand.models.decisions import Decisions, SavedDecisions, out_of_fold
+from evenhand.models.decisions import Decisions, SavedDecisions
+from evenhand.models.refitting import out_of_fold
 from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
 from evenhand.result import Audit
 from evenhand.scope import describe_scope

@@ -34,6 +34,7 @@ def describe_scope(
         date=datetime.now(UTC).date().isoformat(),
         rows=len(subject.frame),
         labelled=None if subject.truth is None else int(subject.truth.known.sum()),
+        good_labels=_good_labels(subject),
         approved=None if decisions.approved is None else int(decisions.approved.sum()),
         task=subject.rule.task,
         model=None if subject.model is None else describe(subject.model.estimator),
@@ -44,6 +45,13 @@ def describe_scope(
         | {name: version(name) for name in _PACKAGES},
         remarks=tuple(remarks),
     )
+
+
+def _good_labels(subject: Subject) -> tuple[str, ...]:
+    truth, label = subject.truth, subject.definition.label
+    if truth is None or truth.good is None or truth.actual is None or label is None:
+        return ()
+    return tuple(sorted(map(spell, subject.frame[label][truth.good & truth.known].unique())))
 
 
 def decision_in_words(subject: Subject) -> str:
@@ -63,7 +71,8 @@ def decision_in_words(subject: Subject) -> str:
         better = {1: "higher is better", -1: "lower is better", 0: "neither direction is better"}
         return f"The model predicts a number, with no threshold; {better[rule.sense]}."
     if definition.decision:
-        return f"Approved when '{definition.decision}' is {good}."
+        sides = [f"approved when {good}"] * bool(good) + [f"declined when {bad}"] * bool(bad)
+        return f"By the column '{definition.decision}': {', and '.join(sides)}."
     if not rule.favourable:
         return f"The model predicts one of {listing(names)}; none counts as favourable."
     order = f" Worst to best: {listing(names[at] for at in rule.order)}." if rule.order else ""

@@ -44,8 +44,20 @@ class Subject:
 
     @property
     def protected_places(self) -> set[int]:
-        places = map(self.schema.place, self.definition.protected)
+        places = map(self.place_of, self.definition.protected)
         return {place for place in places if place is not None}
+
+    def place_of(self, attribute: str) -> int | None:
+        """The feature that is this column, or its lone dummy, as `sex_male` is that of `sex`."""
+        place = self.schema.place(attribute)
+        if place is not None or attribute not in self.frame.columns:
+            return place
+        for place, feature in enumerate(self.schema.features):
+            if feature.name.startswith(f"{attribute}_") and len(feature.categories) == 2:
+                by_value = pd.Series(self.matrix[:, place]).groupby(self.frame[attribute])
+                if by_value.nunique().max() == 1:
+                    return place
+        return None
 
 
 def prepare(definition: Definition, inputs: Inputs) -> Subject:
@@ -116,6 +128,8 @@ def _require_one_source(definition: Definition, inputs: Inputs) -> None:
     if len(given) != 1:
         found = f"It has {listing(given)}." if given else "It has none."
         raise InputError(f"An audit needs one of 'model', 'decision' and 'score'. {found}")
+    if definition.favourable_label and inputs.model is not None:
+        raise InputError("favourable_label: a model's labels are its classes. Use 'favourable'.")
     if definition.out_of_fold and not definition.label:
         raise InputError("out_of_fold refits the model, so it needs 'label'.")
 

@@ -29,7 +29,7 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
     if model is None and not (keys.get("decision") or keys.get("score")):
         return keys, "Choose the column that holds the decisions or scores."
 
-    unanswered = None
+    unanswered, (column, outcomes) = None, _outcomes(preview, keys)
     if model is not None and model.is_regressor:
         choices = Fields({"better": "".join(fields.saved.get("favourable", []))}, fields.prefix)
         better = choices.one(
@@ -37,13 +37,20 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
         )
         keys["favourable"] = [better] if better else []
         unanswered = None if better else "Say whether higher or lower predictions are better."
-    elif outcomes := _outcomes(preview, keys):
-        keys["favourable"] = _favourable(fields, preview, keys, outcomes)
+    elif outcomes:
+        label = "Favourable decision" if keys.get("decision") else "Favourable outcome"
+        keys["favourable"] = _good_values(fields, label, "favourable", column, outcomes)
         if not keys["favourable"] and len(outcomes) <= 2:
             unanswered = "Choose the favourable outcome."
     elif model is not None:
         typed = fields.text("The model's favourable answer", "favourable")
         keys["favourable"] = [typed] if typed else []
+
+    if keys.get("decision") and keys["label"]:
+        labels = list(preview.column(keys["label"]).values)
+        good = _good_values(fields, "Good true outcome", "favourable_label", keys["label"], labels)
+        keys["favourable_label"] = good
+        unanswered = unanswered or (None if good else "Choose the good true outcome.")
 
     cut_off = _cut_off(fields, preview, keys)
     if "" in cut_off.values() or (keys.get("score") and not cut_off):
@@ -82,24 +89,22 @@ def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
     return {source: fields.one(f"Column of {source}s", source, names, "Choose")}
 
 
-def _outcomes(preview: Preview, keys: dict[str, Any]) -> list[str]:
+def _outcomes(preview: Preview, keys: dict[str, Any]) -> tuple[str | None, list[str]]:
+    """The column whose name hints at what the outcomes mean, and the outcomes."""
+    column = keys.get("decision") or keys["label"]
     if preview.model is not None and preview.model.classes:
-        return list(preview.model.classes)
-    columns = filter(None, (keys.get("decision"), keys["label"]))
-    return list(dict.fromkeys(value for name in columns for value in preview.column(name).values))
+        return column, list(preview.model.classes)
+    return column, list(preview.column(column).values) if column else []
 
 
-def _favourable(
-    fields: Fields, preview: Preview, keys: dict[str, Any], outcomes: list[str]
+def _good_values(
+    fields: Fields, label: str, key: str, column: str | None, outcomes: list[str]
 ) -> list[str]:
-    guess = guess_favourable(outcomes, keys["label"])
-    if keys.get("decision"):
-        columns = filter(None, (keys["decision"], keys["label"]))
-        guess = [v for name in columns for v in guess_favourable(preview.column(name).values, name)]
-    meaning = "The outcome that is good for the person. The audit calls it approval."
-    return fields.some(
-        "Favourable outcome", "favourable", outcomes, meaning, list(dict.fromkeys(guess))
-    )
+    """What was good in one column says nothing about another, so a new column starts afresh."""
+    is_same_column = column in (fields.saved.get("label"), fields.saved.get("decision"))
+    own = fields.under(f"for {column}", fields.saved if is_same_column else {})
+    meaning = "The value that is good for the person."
+    return own.some(label, key, outcomes, meaning, guess_favourable(outcomes, column))
 
 
 def _cut_off(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, str]:

@@ -35,8 +35,12 @@ def open_page(title: str, question: str) -> Audit:
             "finished parts are remembered.",
             icon=":material/warning:",
         )
-    elif workspace.error:
-        st.caption("Below are the results of the last audit that finished.")
+    elif workspace.error or not workspace.is_audit_current:
+        st.warning(
+            "These are the results of an earlier audit: the files or settings have changed since. "
+            "Run it again from Set up.",
+            icon=":material/history:",
+        )
     return workspace.audit
 
 

@@ -161,6 +161,10 @@ def _read_options(workspace: Workspace) -> None:
         placeholder="Detect",
         help="0 if there is none.",
     )
+    marks = st.text_input(
+        "Further marks of a missing value, between commas", ", ".join(current.get("missing", []))
+    )
+    chosen["missing"] = [mark.strip() for mark in marks.split(",") if mark.strip()] or None
     chosen = {key: value for key, value in chosen.items() if value is not None}
     if chosen != current:
         workspace.draft["read"] = chosen

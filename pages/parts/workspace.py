@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from evenhand.definition import Definition
+from evenhand.definition import Definition, definition_from
+from evenhand.errors import InputError
 from evenhand.files import write_files
 from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
@@ -33,7 +34,13 @@ class Workspace:
         self.error: str | None = None
         # Part of the form's widget keys, so that a new value makes them read the draft again.
         self.revision = secrets.token_hex(4)
-        self._absorbed = 0
+        self._absorbed = self._uploads = 0
+        self._requested: object = None
+        self._audited: object = None
+
+    @property
+    def is_audit_current(self) -> bool:
+        return self._audited == self._state()
 
     @property
     def is_busy(self) -> bool:
@@ -56,7 +63,7 @@ class Workspace:
             name = f"{role}-{name}"
         self._delete(role)
         write_files(self.files, {name: content})
-        self.draft[role] = name
+        self.draft[role], self._uploads = name, self._uploads + 1
         if role == "model":
             self.is_model_trusted = False
         self.read_files()
@@ -82,6 +89,7 @@ class Workspace:
 
     def run_audit(self) -> None:
         self._start("audit", keys=self.draft)
+        self._requested = self._state()
 
     def cancel(self) -> None:
         if self.is_busy:
@@ -96,6 +104,7 @@ class Workspace:
         has_ended, results, result = job.ended.is_set(), job.results, job.result
         if job.task == "audit" and result and results > self._absorbed:
             self.audit, self.is_audit_complete = Audit.from_json(result), False
+            self._audited = self._requested
         self._absorbed = results
         if not has_ended:
             return
@@ -114,6 +123,12 @@ class Workspace:
         self.worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def _state(self) -> object:
+        try:
+            return self._uploads, definition_from(self.draft)
+        except InputError:
+            return None
+
     def _start(self, task: str, **arguments: Any) -> None:
         self.job, self.error, self._absorbed = self.worker.start(task, **arguments), None, 0
 
@@ -125,7 +140,10 @@ class Workspace:
             if not any(group.get("column") in preview.names for group in groups):
                 self.draft.pop("groups", None)
             for key in ("label", "decision", "score"):
-                if self.draft.get(key) not in preview.names:
+                if self.draft.get(key) not in (None, *preview.names):
+                    for lost in (key, "favourable", "favourable_label"):
+                        self.draft.pop(lost, None)
+                elif self.draft.get(key) is None or (key != "label" and preview.model):
                     self.draft.pop(key, None)
             if preview.model is not None and not preview.model.unnamed_inputs:
                 self.draft.pop("inputs", None)

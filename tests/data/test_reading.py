@@ -30,6 +30,8 @@ VARIANTS = {
     "second header": "X1,X2,X3\n" + CLEAN,
     "excel's hint": "sep=;\n" + EUROPEAN,
     "empty rows": CLEAN.replace("Bern,7", "\n,,\n  \nBern,7") + ",,\n",
+    "repeated header": CLEAN.replace("Bern,7", "city,amount,rate\nBern,7"),
+    "totals": CLEAN + "Total,1001242,\n",
     "padding": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "question mark": CLEAN.replace("7,", "7,?"),
@@ -75,6 +77,7 @@ def test_categories_that_the_model_knows_stay_categories():
     [
         ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": ","}, 1.2),
         ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": "."}, 1200),
+        ("x;y\n1.200;a\n950;b\n", "thousands or decimals", {"decimal": ","}, 1200),
         ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "fraction"}, 0.12),
         ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "points"}, 12),
     ],
@@ -93,6 +96,7 @@ def test_an_ambiguous_number_is_refused_until_a_key_settles_it(content, message,
         (b"x,y\n", "no rows"),
         (bytes(range(256)) * 9, "not a text table"),
         ("x,y\n1,2\n1,2\n3,4,5\n", "'3,4,5' has 3 cells"),
+        ('x,y\n1,a\n2,"b\n3,c\n4,d\n', "row 2.*opens a quote"),
         ("x,x\n1,2\n", "2 columns called 'x'"),
         ("x,y\n1,2\nten,3\n", "data row 2 holds 'ten'"),
         ("x,y\n1,2\ninf,3\n", "infinite in data row 2"),
@@ -101,3 +105,14 @@ def test_an_ambiguous_number_is_refused_until_a_key_settles_it(content, message,
 def test_an_unreadable_file_names_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         read(content, used=frozenset("x"), numeric=frozenset("x"))
+
+
+def test_an_unused_column_of_lists_does_not_set_the_decimal_mark():
+    assert read('x,y\n1.027,"1,4"\n2.500,"2,3"\n', used=frozenset("x")).frame.x[0] == 1.027
+
+
+def test_none_is_missing_where_the_model_or_the_user_says_so():
+    content = "job,x\nNone,-999\na,2\n"
+    assert read(content).frame.job[0] == "None"
+    assert read(content, categories={"job": ("a",)}).frame.job.isna()[0]
+    assert read(content, {"missing": ["None", -999]}).frame.isna().iloc[0].all()

@@ -124,3 +124,10 @@ def test_the_worst_flag_comes_first_with_its_counts():
     assert (first.id, first.level) == ("impact/group/worse", "flag")
     assert "10 of 100" in first.detail
     assert "70 more approvals" in first.detail
+
+
+def test_a_gap_behind_an_insufficient_group_is_a_caution():
+    frame = counted(top=(900, 1000), a=(250, 500), b=(245, 500))
+    frame["label"] = ["no"] * 9 + ["yes"] * 991 + ["yes", "no"] * 500
+    first = audit_counts(frame, label="label").findings[0]
+    assert (first.id, first.level) == ("small-but-different/group/top", "caution")

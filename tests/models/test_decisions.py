@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -46,13 +48,46 @@ def test_scores_in_a_column_give_the_models_own_metrics(model, frame):
     assert recorded.groups == audit(model, frame, "groups", **keys).groups
 
 
-def test_decisions_and_labels_may_use_different_words(model, frame):
-    frame["decision"] = np.where(model.predict(frame) == "good", "accept", "reject")
-    with pytest.raises(InputError, match="no value of column 'outcome'"):
-        approvals(None, frame, decision="decision", favourable="accept")
-    keys = {"decision": "decision", "favourable": ["accept", "good"], "groups": ["sex"]}
+@pytest.mark.parametrize(
+    ("decisions", "labels", "wrong"),
+    [
+        (("accept", "reject"), ("good", "bad"), "accept"),
+        ((1, 0), (0, 1), [1, 0]),
+        (("yes", "no"), (0, 1), ["yes", 0]),
+    ],
+)
+def test_decisions_and_labels_have_their_own_words(model, frame, decisions, labels, wrong):
     direct = audit(model, frame, "groups", groups=["sex"]).groups[0]
-    assert audit(None, frame, "groups", **keys).groups[0].false_positives == direct.false_positives
+    frame["decision"] = np.where(model.predict(frame) == "good", *decisions)
+    frame["outcome"] = np.where(frame.outcome == "good", *labels)
+    with pytest.raises(InputError, match="favourable_label"):
+        approvals(None, frame, decision="decision", favourable=wrong)
+    keys = {"favourable": decisions[0], "favourable_label": labels[0], "groups": ["sex"]}
+    recorded = audit(None, frame, "groups", decision="decision", **keys).groups[0]
+    assert (recorded.approved, recorded.false_positives) == (
+        direct.approved,
+        direct.false_positives,
+    )
+
+
+def test_a_scores_cut_off_is_not_applied_to_a_yes_or_no_label(frame):
+    frame["outcome"] = (frame.outcome == "bad") * 1
+    keys = {"score": "income", "approve_from": 45, "favourable": "higher", "groups": ["sex"]}
+    with pytest.raises(InputError, match="favourable_label"):
+        audit(None, frame, **keys)
+    result = audit(None, frame, favourable_label=0, **keys)
+    assert sum(group.bad for group in result.groups) == frame.outcome.sum()
+
+
+@pytest.mark.parametrize("is_native", [False, True])
+def test_folds_refit_the_same_model_though_the_data_has_lost_its_category_dtype(frame, is_native):
+    frame["housing"] = frame.housing.map({"rent": 1, "own": 2, "free": 3})
+    typed = frame.astype({"housing": "category"})
+    by_dtype = (OneHotEncoder(), make_column_selector(dtype_include="category"))
+    model = make_pipeline(make_column_transformer(by_dtype), LogisticRegression())
+    model = HistGradientBoostingClassifier(max_iter=5) if is_native else model
+    model.fit(typed[INPUTS], typed.outcome)
+    assert approvals(model, frame, out_of_fold=3) == approvals(model, typed, out_of_fold=3)
 
 
 def test_out_of_fold_matches_scikit_learn_and_leaves_burden_to_the_uploaded_model(frame):

@@ -100,7 +100,23 @@ def test_a_rule_on_one_age_is_caught(frame):
     assert check.decisions_changed == (frame.income > 45).sum()
 
 
-def test_an_attribute_that_enters_as_one_hot_columns_is_an_input(frame):
+@pytest.mark.parametrize("dummies", [["sex_female", "sex_male"], ["sex_male"]])
+def test_an_attribute_that_enters_as_one_hot_columns_is_an_input(frame, dummies):
     frame = frame.join(pd.get_dummies(frame[["sex"]], dtype=int))
-    model = fitted(frame, inputs=["income", "sex_female", "sex_male"])
+    model = fitted(frame, inputs=["income", *dummies])
     assert audit(model, frame, "proxy", groups=["sex"]).invariance[0].scores_changed == len(frame)
+
+
+def test_unrelated_flags_are_not_taken_for_a_one_hot_set(frame):
+    frame = frame.assign(
+        is_female=frame.sex == "female", is_veteran=frame.sex.eq("male") & (frame.age > 50)
+    )
+    result = audit(fitted(frame, inputs=["is_female", "is_veteran"]), frame, "groups")
+    assert result.scope.features == ("is_female", "is_veteran")
+
+
+def test_tiny_classes_do_not_hide_a_large_exposed_one():
+    rng = np.random.default_rng(0)
+    attribute = rng.choice(list("abcdef"), 800, p=[0.6, 0.32, 0.02, 0.02, 0.02, 0.02])
+    result = probe({"tell": rng.normal(1.2 * (attribute == "b"))}, attribute)
+    assert "For 'b' against the rest" in finding(result, "proxy/group").detail

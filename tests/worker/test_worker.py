@@ -45,7 +45,9 @@ def test_a_change_of_reference_computes_nothing_long_again(workspace, model, fil
         return {path: path.stat().st_mtime_ns for path in (workspace.folder / "cache").iterdir()}
 
     first = cached_after_run()
+    assert workspace.is_audit_current
     workspace.draft["groups"][0]["reference"] = "female"
+    assert not workspace.is_audit_current
     assert cached_after_run() == first
     assert workspace.audit.groupings[0].reference == "female"
 
@@ -84,7 +86,9 @@ def test_a_model_is_not_loaded_before_it_is_trusted(workspace, files):
     [
         (["bad", "good"], "outcome", ["good"]),
         (["0", "1"], "default.payment.next.month", ["0"]),
-        (["no", "yes"], "y", ["yes"]),
+        (["no", "yes"], "approved", ["yes"]),
+        (["0", "1"], "charged_off", []),
+        (["0", "1"], "no_default", []),
         (["<=50K", ">50K"], "income", [">50K"]),
         (["1", "2"], "class", []),
     ],

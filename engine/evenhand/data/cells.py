@@ -24,6 +24,15 @@ from evenhand.records import Ints
 
 
 @dataclass(frozen=True)
+class Cells:
+    """A table of text, as it stood in the file."""
+
+    table: pa.Table
+    notes: list[str]
+    separator: str = ","
+
+
+@dataclass(frozen=True)
 class _Spellings:
     """A column as its distinct cells, so that the slow work is done once for each."""
 
@@ -36,15 +45,26 @@ class _Spellings:
         return typed.take(self.codes).reset_index(drop=True)
 
 
-def type_cells(cells: pa.Table, options: ReadOptions, expected: Expectations) -> Table:
+def type_cells(
+    cells: pa.Table, separator: str, options: ReadOptions, expected: Expectations
+) -> Table:
     columns: dict[str, pd.Series[Any]] = {}
     awkward: dict[str, _Spellings] = {}
+    texts: dict[str, pa.ChunkedArray] = {}
     evidence: set[DecimalMark] = set()
     for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if options.missing:
+            is_listed = pc.is_in(pc.utf8_trim_whitespace(column), pa.array(options.missing))
+            column = pc.if_else(is_listed, "", column)
+        texts[name] = column
         numbers = None if name in expected.categories else _plain_numbers(column, options.decimal)
         if numbers is None:
             awkward[name] = _spellings(column)
-            if len(awkward[name].marks) == 1 and name not in expected.categories:
+            # Between commas, a quoted `1,4` in a column that nothing uses may well be a list.
+            is_witness = name not in expected.categories and (
+                separator != "," or name in expected.used
+            )
+            if len(awkward[name].marks) == 1 and is_witness:
                 evidence |= awkward[name].marks
         else:
             columns[name] = numbers
@@ -52,16 +72,19 @@ def type_cells(cells: pa.Table, options: ReadOptions, expected: Expectations) ->
                 evidence.add(".")
 
     file_mark = options.decimal or (next(iter(evidence)) if len(evidence) == 1 else None)
-    if file_mark == "," and options.decimal is None:
-        # Here `1.200` is twelve hundred, which the quick path read as 1.2.
+    # Semicolons stand between columns where commas stand in numbers.
+    doubts_points = file_mark is None and separator == ";"
+    if (file_mark == "," and options.decimal is None) or doubts_points:
+        # Here `1.200` may be twelve hundred, which the quick path read as 1.2.
         for name in [name for name, numbers in columns.items() if numbers.dtype.kind == "f"]:
-            awkward[name] = _spellings(cells[name])
+            awkward[name] = _spellings(texts[name])
 
     notes = ["Numbers were read with a decimal comma."] if file_mark == "," else []
     missing_marks: set[str] = set()
     for name, spellings in awkward.items():
         try:
-            values = _values(name, spellings, options, file_mark, expected)
+            mark = file_mark or (None if doubts_points or _has_comma(spellings) else ".")
+            values = _values(name, spellings, options, mark, expected)
         except InputError:
             if name in expected.used:
                 raise
@@ -87,6 +110,10 @@ def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> "pd.Series[A
         except pa.ArrowInvalid:
             continue
     return None
+
+
+def _has_comma(spellings: _Spellings) -> bool:
+    return bool(spellings.marks) and any("," in cell for cell in spellings.cells)
 
 
 def _present(column: pa.ChunkedArray) -> list[str]:
@@ -116,7 +143,8 @@ def _values(
     if any(isinstance(category, str | bool) for category in known):
         vocabulary = Vocabulary(known)
         places = map(vocabulary.find, spellings.cells)
-        texts = _texts(spellings.cells)
+        # pandas reads `None` as missing, so a model that does not know it was trained that way.
+        texts = [None if text == "None" else text for text in _texts(spellings.cells)]
         return [text if at is None else known[at] for at, text in zip(places, texts, strict=True)]
 
     present = [cell for cell in spellings.cells if not _is_missing(cell)]
@@ -153,10 +181,10 @@ def _decimal_mark(
         )
     if len(possible) == 1:
         return next(iter(possible))
-    unclear = next((cell for cell in cells if "," in cell), None)
+    unclear = next((cell for cell in cells if "," in cell or "." in cell), None)
     if file_mark is None and unclear is not None:
         raise InputError(
-            f"Column '{name}' holds '{unclear}', whose comma may separate thousands or decimals. "
+            f"Column '{name}' holds '{unclear}', whose mark may separate thousands or decimals. "
             "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
             "'read: {decimal: \",\"}'."
         )

@@ -2,14 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from itertools import islice
 
 import charset_normalizer
 import clevercsv
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
+from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.definition import ReadOptions
 from evenhand.errors import InputError, cause
@@ -19,9 +22,7 @@ _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp12
 _PREVIEW_CHARACTERS = 2_000_000
 
 
-def read_delimited(
-    content: bytes, name: str, options: ReadOptions, used: frozenset[str]
-) -> tuple[pa.Table, list[str]]:
+def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozenset[str]) -> Cells:
     text, notes = _decode(content, name, options.encoding)
     lines = list(islice(io.StringIO(text[:_PREVIEW_CHARACTERS], newline=None), PREVIEW_ROWS))
     separator = options.separator or _separator(lines)
@@ -33,7 +34,9 @@ def read_delimited(
     header = find_header([row for row, _ in numbered], name, options.header, used)
     skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
     cells = _split(text, name, separator, skipped_lines, len(header.names))
-    return cells.rename_columns(header.names), [*notes, *header.notes]
+    if '"' in text:
+        _require_closed_quotes(cells, name, separator)
+    return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
 
 
 def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
@@ -91,3 +94,17 @@ def _split(text: str, name: str, separator: str, skipped_lines: int, width: int)
             f"the table has {width} columns. Mend or remove that line; a value that holds "
             f"{separator!r} needs quotes around it."
         ) from None
+
+
+def _require_closed_quotes(cells: pa.Table, name: str, separator: str) -> None:
+    """A quote that is never closed takes the following rows into its cell."""
+    mark = re.escape(separator) if separator != "\t" else separator
+    whole_row = f"[\\r\\n]([^\\r\\n{mark}]*{mark}){{{min(cells.num_columns - 1, 900)}}}"
+    for column in cells.columns:
+        row = pc.index(pc.match_substring_regex(column, whole_row), True).as_py()
+        if row >= 0:
+            raise InputError(
+                f"{name}: in data row {row + 1:,}, the cell that starts "
+                f"'{column[row].as_py().splitlines()[0][:40]}' opens a quote that takes in the "
+                "rows after it. Close or remove the quote."
+            )

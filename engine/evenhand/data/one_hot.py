@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+# Flags such as `is_female` and `is_veteran` may never meet in the data, and still be unrelated.
+_QUESTIONS = ("is", "has", "had", "was", "flag", "f", "x", "feature", "col", "var")
+
 
 @dataclass(frozen=True)
 class OneHotSet:
@@ -35,7 +38,8 @@ def find_one_hot_sets(
     for prefix in sorted(by_prefix, key=lambda text: (-len(by_prefix[text]), -len(text))):
         members = [column for column in by_prefix[prefix] if column in free]
         ones = frame[members].sum(axis="columns")
-        if len(members) > 1 and ones.max() == 1:
+        is_question = prefix[:-1].casefold() in _QUESTIONS
+        if len(members) > 1 and ones.max() == 1 and (ones.min() == 1 or not is_question):
             name = prefix[:-1] if prefix[:-1] not in taken else f"{prefix}*"
             levels = tuple(column.removeprefix(prefix) for column in members)
             sets.append(OneHotSet(name, tuple(members), levels, bool(ones.min() == 0)))

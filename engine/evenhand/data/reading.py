@@ -18,14 +18,17 @@ from evenhand.data.values import Vocabulary, fold, natural_order
 from evenhand.definition import ReadOptions
 from evenhand.errors import InputError
 
+_TOTALS = ("total", "totals", "grand total", "sum")
+
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
-    cells, notes = read_delimited(content, name, options, expected.used)
-    cells, blank_notes = _without_blanks(cells)
+    read = read_delimited(content, name, options, expected.used)
+    cells, blank_notes = _without_blanks(read.table)
+    cells, summary_notes = _without_summaries(cells)
     cells = cells.rename_columns(_column_names(cells.column_names, name, expected.used))
-    typed = type_cells(cells, options, expected)
+    typed = type_cells(cells, read.separator, options, expected)
     frame = _conformed(typed.frame, name, expected)
-    return Table(frame, (*notes, *blank_notes, *typed.notes))
+    return Table(frame, (*read.notes, *blank_notes, *summary_notes, *typed.notes))
 
 
 def table_from_frame(frame: pd.DataFrame, expected: Expectations) -> Table:
@@ -46,6 +49,22 @@ def _without_blanks(cells: pa.Table) -> tuple[pa.Table, list[str]]:
     empty = reduce(pc.and_, map(blank, cells.columns))
     count = pc.sum(empty).as_py()
     return cells.filter(pc.invert(empty)), [f"Empty rows skipped: {count:,}."] if count else []
+
+
+def _without_summaries(cells: pa.Table) -> tuple[pa.Table, list[str]]:
+    """Leave out rows that are no people: the header over again, and a last row of totals."""
+    notes = []
+    if cells.num_columns > 1 and pc.any(pc.equal(cells.column(0), cells.column_names[0])).as_py():
+        repeated = reduce(pc.and_, map(pc.equal, cells.columns, cells.column_names))
+        if count := pc.sum(repeated).as_py():
+            cells = cells.filter(pc.invert(repeated))
+            notes.append(f"Repeats of the header skipped: {count:,}.")
+    first = cells.column(0) if cells.num_columns and cells.num_rows > 1 else None
+    is_total = first is not None and fold(first[-1].as_py()).rstrip(":") in _TOTALS
+    if first is not None and is_total and pc.sum(pc.equal(first, first[-1])).as_py() == 1:
+        notes.append(f"The last row, '{first[-1].as_py()}', was skipped.")
+        cells = cells.slice(0, cells.num_rows - 1)
+    return cells, notes
 
 
 def _column_names(names: Sequence[str], file_name: str, used: frozenset[str]) -> list[str]:

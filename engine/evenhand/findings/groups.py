@@ -36,7 +36,7 @@ def group_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         if group.verdict == "flagged" or (group.verdict == "inconclusive" and group.below_screen):
             yield _below_screen(group, other, screen)
         elif group.verdict == "insufficient_n" and (group.adjusted_p_value or 0) < SIGNIFICANCE:
-            yield _small_but_different(group, other)
+            yield _small_but_different(group, other, screen)
     for summary in audit.groupings:
         groups = [group for group in audit.groups if group.grouping == summary.name]
         yield from _low_reference(summary, groups, screen)
@@ -130,17 +130,22 @@ def _below_screen(group: Group, reference: Group, screen: Fraction) -> Finding:
     return _finding("impact", "caution", group, headline, detail)
 
 
-def _small_but_different(group: Group, other: Group) -> Finding:
+def _small_but_different(group: Group, other: Group, screen: Fraction) -> Finding:
     is_lower = Fraction(*_approvals(group)) < Fraction(*_approvals(other))
+    hides_a_gap = is_below_screen(_approvals(other), _approvals(group), screen)
+    caveat = (
+        f" Against it '{other.group}' is below the screen, so ratios against '{other.group}' "
+        "understate the gaps."
+    )
     return _finding(
         "small-but-different",
-        "caution" if is_lower else "note",
+        "caution" if is_lower or hides_a_gap else "note",
         group,
-        f"'{group.group}' is too small to estimate, yet is approved "
+        f"'{group.group}' has insufficient n, yet is approved "
         f"{'less' if is_lower else 'more'} often than '{other.group}'.",
         f"{group.approved:,} of {group.n:,} were approved, against {other.approved:,} of "
         f"{other.n:,}. An exact test finds a difference in spite of the size (adjusted "
-        f"{wording.p_clause(group.adjusted_p_value or 0)}).",
+        f"{wording.p_clause(group.adjusted_p_value or 0)}).{caveat if hides_a_gap else ''}",
     )
 
 
@@ -170,7 +175,7 @@ def _unsettled(
     show = wording.beside(float(screen))
     for verdict, claim in (
         ("inconclusive", f"at or above the {float(screen):g} screen, but not certainly"),
-        ("clear", f"clear of the {float(screen):g} screen"),
+        ("clear", f"clear of the {float(screen):g} screen against '{summary.reference}'"),
     ):
         chosen = [group for group in groups if group.verdict == verdict and not group.below_screen]
         ratios = [

@@ -23,6 +23,25 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
         )
         for column, values in unseen_categories(subject.frame, inputs.anatomy.categories).items()
     ]
+    opaque = [
+        c for c in subject.schema.names if c in subject.frame and c not in inputs.anatomy.categories
+    ]
+    doubtful = [
+        c
+        for c in opaque
+        if subject.frame[c].dtype.kind == "O" and (subject.frame[c] == "None").any()
+    ]
+    if doubtful and subject.model is not None and subject.definition.data:
+        findings.append(
+            Finding(
+                id="none-as-text",
+                level="caution",
+                section=SECTION,
+                headline=f"'None' in {listing(doubtful)} was given to the model as a category.",
+                detail="pandas reads that word as a missing value. If the model was trained that "
+                "way, these results are wrong: list 'None' among the marks of a missing value.",
+            )
+        )
     if inputs.model is not None and inputs.model.saved_with:
         findings.append(
             Finding(

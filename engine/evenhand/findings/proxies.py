@@ -55,13 +55,20 @@ def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
 
 
 def _lowest_plausible(proxy: Proxy) -> float:
-    return max(estimate.low or 0 for estimate in (proxy.auroc, proxy.boosted_auroc) if estimate)
+    estimates = (proxy.auroc, proxy.boosted_auroc, proxy.most_exposed_auroc)
+    return max(estimate.low or 0 for estimate in estimates if estimate)
 
 
 def _carried(proxy: Proxy) -> Finding:
     assert proxy.auroc is not None
     assert proxy.boosted_auroc is not None
     strongest = [f"{entry.feature} ({decimal(entry.auroc)})" for entry in proxy.features[:3]]
+    exposed = ""
+    if proxy.most_exposed_auroc:
+        exposed = (
+            f" For '{proxy.most_exposed}' against the rest it is "
+            f"{decimal(proxy.most_exposed_auroc.value)}."
+        )
     return Finding(
         id=f"proxy/{proxy.attribute}",
         level="caution",
@@ -70,7 +77,7 @@ def _carried(proxy: Proxy) -> Finding:
         headline=f"{proxy.attribute} can be inferred from the permitted features.",
         detail=f"Over {count(proxy.rows, 'row')} they predict it with an AUROC of "
         f"{with_interval(proxy.auroc, decimal)}, or {decimal(proxy.boosted_auroc.value)} with "
-        f"boosted trees; 0.5 is a guess. Strongest alone: {series(strongest)}.",
+        f"boosted trees; 0.5 is a guess.{exposed} Strongest alone: {series(strongest)}.",
     )
 
 

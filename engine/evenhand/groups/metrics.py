@@ -138,7 +138,7 @@ def measure(
 
 def reports_classes(rule: Rule) -> bool:
     """Whether approved and declined alone would hide part of what the model answers."""
-    return not rule.recorded and (len(rule.classes) > 2 or not rule.has_approval)
+    return len(rule.classes) > 2 or not rule.has_approval
 
 
 def class_shares(

@@ -1,17 +1,15 @@
 """What the model decided for each row, and what really happened."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from evenhand.data.values import Vocabulary, spell
-from evenhand.errors import InputError, cause, listing
+from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
 from evenhand.models.rule import Rule
 from evenhand.records import Bools, Floats, Ints, Record, Scalar
@@ -117,62 +115,3 @@ def read_truth(labels: "pd.Series[Any]", rule: Rule) -> Truth:
             "the model was trained to predict, written as it was in training."
         )
     return Truth(known, np.isin(actual, rule.favourable) if rule.favourable else None, actual)
-
-
-def out_of_fold(
-    model: Model, rule: Rule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
-) -> Decisions:
-    """Each row's decision from a copy of the model that was fitted without it."""
-    parts, tested = [], []
-    for train, test in fold_rows(rule, truth, folds, seed):
-        copy = refit(model, frame.iloc[train], training_targets(rule, truth)[train])
-        parts.append(decide(copy, rule, frame.iloc[test]))
-        tested.append(test)
-    order = np.argsort(np.concatenate(tested))
-    return Decisions(
-        **{
-            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
-            for field in fields(Decisions)
-            if getattr(parts[0], field.name) is not None
-        }
-    )
-
-
-def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Training and test rows of each fold. Rows with no label are only ever tested."""
-    labelled, unlabelled = np.flatnonzero(truth.known), np.flatnonzero(~truth.known)
-    strata = np.zeros(len(labelled), int) if truth.actual is None else truth.actual[labelled]
-    fewest = np.bincount(strata, minlength=max(len(rule.classes), 1)).min()
-    if fewest < folds:
-        raise InputError(
-            f"out_of_fold: {folds} folds need {folds} labelled rows of each outcome, and one has "
-            f"{fewest}. Use fewer folds or more data."
-        )
-    kind = KFold if truth.actual is None else StratifiedKFold
-    splits = kind(folds, shuffle=True, random_state=seed).split(labelled, strata)
-    return [
-        (labelled[train], np.concatenate([labelled[test], unlabelled[fold::folds]]))
-        for fold, (train, test) in enumerate(splits)
-    ]
-
-
-def training_targets(rule: Rule, truth: Truth) -> Any:
-    return truth.value if truth.actual is None else np.asarray(rule.classes)[truth.actual]
-
-
-def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
-    try:
-        copy = clone(model.estimator)
-        settings = copy.get_params()
-        if any(type(part).__name__ == "FrozenEstimator" for part in [copy, *settings.values()]):
-            raise TypeError("a frozen part keeps what it learnt from every row")
-        # A model left unseeded would give another audit on every run.
-        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
-        copy.set_params(**dict.fromkeys(unseeded, 0))
-        copy.fit(model.argument(frame), targets)
-    except Exception as error:
-        raise InputError(
-            f"The model cannot be refitted ({cause(error)}). Audit it without 'out_of_fold', "
-            "on data that it was not trained on."
-        ) from None
-    return replace(model, estimator=copy)

@@ -1,5 +1,6 @@
 """Decisions that were already made: a column of decisions or of scores, and no model."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,39 +55,43 @@ def _complete(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return column
 
 
-def _favourable_rule(definition: Definition, classes: list[Scalar]) -> Rule:
-    if not definition.favourable and not definition.order:
-        raise InputError(f"favourable is required. Choose from {listing(map(spell, classes))}.")
-    vocabulary, values = Vocabulary(classes), definition.favourable or definition.order[-1:]
-    places = {vocabulary.require(value, "favourable", "the outcomes") for value in values}
-    return Rule(
-        "classification",
-        tuple(classes),
-        tuple(sorted(places)),
-        cut_off=cut_off_of(definition),
-        recorded=True,
-    )
+def _favourable_places(
+    values: Sequence[Scalar], column: "pd.Series[Any]", key: str
+) -> tuple[list[Scalar], tuple[int, ...]]:
+    """The column's classes, and the positions of those that `values` name."""
+    classes = distinct_classes(column)
+    places = {place for place in map(Vocabulary(classes).find, values) if place is not None}
+    known = f"column '{column.name}' ({listing(map(spell, classes))})"
+    if not values or (len(classes) > 1 and not places):
+        raise InputError(f"'{key}' must name the good value of {known}.")
+    if len(places) == len(classes) > 1:
+        raise InputError(
+            f"'{key}' names every value of {known}. Give the good decision as 'favourable', and "
+            "the good outcome as 'favourable_label'."
+        )
+    return classes, tuple(sorted(places))
+
+
+def _labels_truth(definition: Definition, labels: "pd.Series[Any] | None") -> Truth | None:
+    """Labels have their own words: 1 may be good in `approved` and bad in `defaulted`."""
+    if labels is None:
+        return None
+    values = definition.favourable_label or definition.favourable or definition.order[-1:]
+    classes, good = _favourable_places(values, labels, "favourable_label")
+    return read_truth(labels, Rule("classification", tuple(classes), good))
 
 
 def _from_decisions(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
 ) -> tuple[Rule, Decisions, Truth | None]:
-    rule = _favourable_rule(definition, distinct_classes(column, [] if labels is None else labels))
-    predicted = class_places(column, rule.classes)
-    decisions = Decisions(np.isin(predicted, rule.favourable), predicted)
-    if labels is None:
-        return rule, decisions, None
-    truth = read_truth(labels, rule)
-    assert truth.actual is not None
-    made, happened = set(predicted), set(truth.actual[truth.known])
-    for source, own, other in ((column, made, happened), (labels, happened, made)):
-        if own - other and not own & set(rule.favourable):
-            raise InputError(
-                f"favourable names no value of column '{source.name}' "
-                f"({listing(map(spell, source.dropna().unique()))}). Where decisions and labels "
-                "use different words, list one of each, as in 'favourable: [approved, repaid]'."
-            )
-    return rule, decisions, truth
+    values = definition.favourable or definition.order[-1:]
+    classes, good = _favourable_places(values, column, "favourable")
+    known = Vocabulary(distinct_classes(classes, [] if labels is None else labels))
+    for value in values if len(classes) > 1 else ():
+        known.require(value, "favourable", "the decisions")
+    approved = np.isin(class_places(column, classes), good)
+    rule = Rule("classification", tuple(classes), good)
+    return rule, Decisions(approved), _labels_truth(definition, labels)
 
 
 def _from_scores(
@@ -95,10 +100,14 @@ def _from_scores(
     if not pd.api.types.is_numeric_dtype(column):
         raise InputError(f"score: column '{column.name}' holds text. Name it as 'decision'.")
     value, cut_off = column.to_numpy(float), cut_off_of(definition)
+    labels_are_classes = labels is not None and (
+        bool(definition.favourable_label) or labels.nunique() <= 2
+    )
     if names_a_direction(definition):
         rule = regression_rule(definition)
-        decisions = Decisions(cut_off.approves(value) if cut_off else None, value=value)
-        return rule, decisions, None if labels is None else read_truth(labels, rule)
+        if not labels_are_classes:
+            decisions = Decisions(cut_off.approves(value) if cut_off else None, value=value)
+            return rule, decisions, None if labels is None else read_truth(labels, rule)
     if cut_off is None:
         raise InputError(
             "A score column needs a cut-off: 'approve_from' where higher scores are better, or "
@@ -108,7 +117,4 @@ def _from_scores(
     if value.min() >= 0 and value.max() <= 1:
         risk = value if cut_off.key == "decline_above" else 1 - value
     decisions = Decisions(cut_off.approves(value), risk=risk, value=value)
-    if labels is None:
-        return Rule("classification", cut_off=cut_off, recorded=True), decisions, None
-    rule = _favourable_rule(definition, distinct_classes(labels))
-    return rule, decisions, read_truth(labels, rule)
+    return Rule("classification", cut_off=cut_off), decisions, _labels_truth(definition, labels)

@@ -37,8 +37,6 @@ class Rule:
     cut_off: CutOff | None = None
     # For regression: 1 where higher is better, -1 where lower is, 0 where neither is.
     sense: int = 0
-    # With no model, `classes` pools the words of the decision and label columns.
-    recorded: bool = False
 
     @property
     def has_approval(self) -> bool:

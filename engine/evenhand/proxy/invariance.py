@@ -16,7 +16,7 @@ MAX_VALUES = 100
 
 def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance:
     assert subject.model is not None
-    place = subject.schema.place(attribute)
+    place = subject.place_of(attribute)
     if place is None:
         return Invariance(attribute=attribute, is_input=False, rows=len(rows))
 

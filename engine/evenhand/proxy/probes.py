@@ -20,12 +20,13 @@ from evenhand.groups.grouping import Grouping
 from evenhand.proxy.auroc import auroc, auroc_estimate
 from evenhand.proxy.results import FeatureAuroc, Proxy
 from evenhand.randomness import stream
-from evenhand.records import Floats, Ints
+from evenhand.records import Estimate, Floats, Ints
 from evenhand.sampling import stratified_sample
 
 FOLDS = 5
 SAMPLE_ROWS = 10_000
 _BINS = 20
+_EXPOSED_ROWS = 30
 _MAX_LEVELS = 100
 
 
@@ -63,9 +64,14 @@ def probe(
         )
         for feature, values in zip(features, matrix.T, strict=True)
     ]
+    scores = pooled(_logistic(features))
+    exposed, exposed_auroc = _most_exposed(classes, scores, weights, rng)
+    names = [name for name in attribute.labels if name not in left_out]
     return Proxy(
         attribute=attribute.name,
-        auroc=auroc_estimate(classes, pooled(_logistic(features)), weights, rng),
+        auroc=auroc_estimate(classes, scores, weights, rng),
+        most_exposed=None if exposed is None else names[exposed],
+        most_exposed_auroc=exposed_auroc,
         boosted_auroc=auroc_estimate(classes, pooled(_boosted(features, seed)), weights, rng),
         features=tuple(sorted(alone, key=lambda entry: -entry.auroc)),
         rows=len(classes),
@@ -73,6 +79,21 @@ def probe(
         classes=int(classes.max()) + 1,
         left_out=left_out,
     )
+
+
+def _most_exposed(
+    classes: Ints, scores: Floats, weights: Floats, rng: np.random.Generator
+) -> tuple[int | None, Estimate | None]:
+    """The mean over classes lets a few tiny ones hide a large one that is easy to tell."""
+    sizes = np.bincount(classes)
+    contrasts = {
+        int(target): ((classes == target).astype(np.int64), scores[:, [target, target]], weights)
+        for target in np.flatnonzero(sizes >= _EXPOSED_ROWS)
+    }
+    if len(sizes) == 2 or not contrasts:
+        return None, None
+    target = max(contrasts, key=lambda target: auroc(*contrasts[target]))
+    return target, auroc_estimate(*contrasts[target], rng)
 
 
 def _logistic(features: Sequence[Feature]) -> Pipeline:

@@ -12,6 +12,9 @@ class Proxy(Record):
     attribute: str
     auroc: Estimate | None = None
     boosted_auroc: Estimate | None = None
+    # Above two classes: the one that the logistic probe tells best from the rest.
+    most_exposed: str | None = None
+    most_exposed_auroc: Estimate | None = None
     features: tuple[FeatureAuroc, ...] = ()
     rows: int = 0
     is_sampled: bool = False

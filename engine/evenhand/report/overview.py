@@ -18,6 +18,8 @@ def audited(audit: Audit) -> list[tuple[str, str]]:
     data = f"{names.get('data', '')}{count(scope.rows, 'row')}"
     if definition.label:
         data += f", with what really happened in '{definition.label}'"
+    if scope.good_labels:
+        data += f", where {series([repr(v) for v in scope.good_labels], conjunction='or')} is good"
     decision = scope.decision
     if scope.approved is not None:
         folds = f", pooled over {definition.out_of_fold} folds" if definition.out_of_fold else ""

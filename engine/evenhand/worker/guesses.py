@@ -23,7 +23,8 @@ _GOOD = _words(
     "good approved approve accepted accept granted repaid paid hired pass passed admitted"
 )
 _BAD = _words("bad declined decline rejected reject denied default defaulted fail failed fraud")
-# In a column with such a name, yes is the bad outcome.
+# In a column with such a name, yes is the good outcome, or else the bad one.
+_BENEFIT = _GOOD | _words("decision selected income salary")
 _HARM = _BAD | _words("risk recid recidivism churn delinquent late arrears attrition dropout")
 _YES, _NO = _words("1 yes true y"), _words("0 -1 no false n")
 
@@ -55,12 +56,16 @@ def guess_keys(preview: Preview) -> dict[str, Any]:
 
 def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
     """Empty where the words give no hint, since a wrong guess would turn every finding around."""
-    good = [value for value in values if fold(value) in _GOOD or value.startswith(">")]
+    words = _tokens(column or "")
+    is_benefit, is_harm = bool(words & _BENEFIT), bool(words & _HARM)
+    good = [v for v in values if fold(v) in _GOOD or (v.startswith(">") and is_benefit)]
     if good or len(values) != 2:
         return good[:1]
     if any(fold(value) in _BAD for value in values):
         return [value for value in values if fold(value) not in _BAD]
-    wanted = _NO if _tokens(column or "") & _HARM else _YES
+    if is_benefit == is_harm or words & {"no", "not", "non"}:
+        return []
+    wanted = _NO if is_harm else _YES
     is_yes_or_no = all(fold(value) in _YES | _NO for value in values)
     return [value for value in values if fold(value) in wanted and is_yes_or_no]
 

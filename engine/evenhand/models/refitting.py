@@ -1,0 +1,94 @@
+"""Copies of a model fitted on part of the data, so that no row is judged by its own lesson."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import Pipeline
+
+from evenhand.errors import InputError, cause
+from evenhand.models.anatomy import dissect
+from evenhand.models.blackbox import Model
+from evenhand.models.decisions import Decisions, Truth, decide
+from evenhand.models.rule import Rule
+from evenhand.records import Ints
+
+
+def out_of_fold(
+    model: Model, rule: Rule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
+) -> Decisions:
+    """Each row's decision from a copy of the model that was fitted without it."""
+    parts, tested = [], []
+    for train, test in fold_rows(rule, truth, folds, seed):
+        copy = refit(model, frame.iloc[train], training_targets(rule, truth)[train])
+        parts.append(decide(copy, rule, frame.iloc[test]))
+        tested.append(test)
+    order = np.argsort(np.concatenate(tested))
+    return Decisions(
+        **{
+            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
+            for field in fields(Decisions)
+            if getattr(parts[0], field.name) is not None
+        }
+    )
+
+
+def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """Training and test rows of each fold. Rows with no label are only ever tested."""
+    labelled, unlabelled = np.flatnonzero(truth.known), np.flatnonzero(~truth.known)
+    strata = np.zeros(len(labelled), int) if truth.actual is None else truth.actual[labelled]
+    fewest = np.bincount(strata, minlength=max(len(rule.classes), 1)).min()
+    if fewest < folds:
+        raise InputError(
+            f"out_of_fold: {folds} folds need {folds} labelled rows of each outcome, and one has "
+            f"{fewest}. Use fewer folds or more data."
+        )
+    kind = KFold if truth.actual is None else StratifiedKFold
+    splits = kind(folds, shuffle=True, random_state=seed).split(labelled, strata)
+    return [
+        (labelled[train], np.concatenate([labelled[test], unlabelled[fold::folds]]))
+        for fold, (train, test) in enumerate(splits)
+    ]
+
+
+def training_targets(rule: Rule, truth: Truth) -> Any:
+    return truth.value if truth.actual is None else np.asarray(rule.classes)[truth.actual]
+
+
+def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
+    try:
+        copy = clone(model.estimator)
+        settings = copy.get_params()
+        if any(type(part).__name__ == "FrozenEstimator" for part in [copy, *settings.values()]):
+            raise TypeError("a frozen part keeps what it learnt from every row")
+        # A model left unseeded would give another audit on every run.
+        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
+        copy.set_params(**dict.fromkeys(unseeded, 0))
+        _pin_columns(copy, model.estimator)
+        copy.fit(model.argument(frame), targets)
+        ours, theirs = dissect(copy, model.inputs), dissect(model.estimator, model.inputs)
+        if (ours.read, ours.categories.keys()) != (theirs.read, theirs.categories.keys()):
+            raise TypeError("it picks its columns by type, and the data's types are not the same")
+    except Exception as error:
+        raise InputError(
+            f"The model cannot be refitted ({cause(error)}). Audit it without 'out_of_fold', "
+            "on data that it was not trained on."
+        ) from None
+    return replace(model, estimator=copy)
+
+
+def _pin_columns(copy: Any, original: Any) -> None:
+    """Columns that were picked by dtype stay picked, though a CSV has lost those dtypes."""
+    if isinstance(original, Pipeline):
+        for (_, new), (_, old) in zip(copy.steps, original.steps, strict=True):
+            _pin_columns(new, old)
+    elif isinstance(original, ColumnTransformer):
+        picked = {name: columns for name, _, columns in original.transformers_}
+        copy.transformers = [(name, step, picked[name]) for name, step, _ in copy.transformers]
+    elif getattr(original, "is_categorical_", None) is not None:
+        copy.categorical_features = original.is_categorical_
