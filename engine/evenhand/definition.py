@@ -159,12 +159,14 @@ class FeatureSettings(Settings):
 
 
 class CounterfactualSettings(Settings):
-    method: Literal["auto", "search"] = "auto"
+    method: Literal["auto", "search", "exact"] = "auto"
     scale: Literal["mad", "range"] = "mad"
     sparsity: Annotated[float, Field(ge=0)] = 0.1
     max_changes: Annotated[int, Field(ge=1)] | None = None
+    count: Annotated[int, Field(ge=1, le=10)] = 1
     rows: Annotated[int | str, PlainValidator(_as_rows)] | None = None
     shift: Annotated[float, Field(gt=0)] = 0.5
+    explain: Name | None = None
 
 
 class Definition(Settings):

@@ -1,5 +1,6 @@
 """Where work runs, what is remembered of it, and who hears of its progress."""
 
+import functools
 import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import joblib
 from pydantic import ValidationError
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from evenhand.errors import InputError
 from evenhand.files import write_files
@@ -43,11 +44,13 @@ class Executor:
         kind: type[Result],
         *,
         spread: bool = True,
+        threads: bool = False,
         keys: Sequence[object] | None = None,
     ) -> list[Result]:
         """Apply `function` to each task's arguments, which are also its key unless `keys` says.
 
-        `spread` is whether the work is long enough to repay starting other processes.
+        `spread` is whether the work is long enough to repay starting other processes. `threads` is
+        whether it mostly runs without the interpreter lock, and so needs none.
         """
         names = [self._name(key, kind) for key in keys or tasks]
         results = [self._recall(name, kind) for name in names]
@@ -55,15 +58,21 @@ class Executor:
         done = len(tasks) - len(waiting)
         self.progress(stage, done, len(tasks))
         jobs = self.jobs or joblib.cpu_count()
-        if not (spread and len(waiting) > 1 and jobs > 1 and _can_travel(tasks[waiting[0]])):
+        if not (
+            spread and len(waiting) > 1 and jobs > 1 and (threads or _can_travel(tasks[waiting[0]]))
+        ):
             jobs = 1
-        calls = (joblib.delayed(_on_one_thread)(function, at, tasks[at]) for at in waiting)
-        parallel = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
+        calls = (joblib.delayed(_call)(function, at, tasks[at]) for at in waiting)
+        backend: dict[str, Any] = {"backend": "threading"}
+        if not threads:
+            backend = {"backend": "loky", "inner_max_num_threads": 1, "max_nbytes": None}
         try:
-            for place, result in parallel(calls):
-                results[place] = self._keep(names[place], result)
-                done += 1
-                self.progress(stage, done, len(tasks))
+            # One thread a task avoids oversubscription, and gives the same sums for any `jobs`.
+            with threadpool_limits(1), joblib.parallel_config(**backend):
+                for place, result in joblib.Parallel(jobs, return_as="generator_unordered")(calls):
+                    results[place] = self._keep(names[place], result)
+                    done += 1
+                    self.progress(stage, done, len(tasks))
         except BrokenExecutor:
             raise InputError(
                 f"{stage} stopped because a helper process ended without warning: the model may "
@@ -88,12 +97,17 @@ class Executor:
         return result
 
 
-def _on_one_thread(
+def _call(
     function: Callable[..., Result], place: int, arguments: tuple[Any, ...]
 ) -> tuple[int, Result]:
-    """One thread a task avoids oversubscription, and gives the same sums for any `jobs`."""
-    with threadpool_limits(1):
+    # OpenMP's limit belongs to the thread that sets it.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
         return place, function(*arguments)
+
+
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _can_travel(task: tuple[Any, ...]) -> bool:

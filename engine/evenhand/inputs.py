@@ -23,6 +23,8 @@ class Inputs:
     columns: tuple[str, ...]
     anatomy: Anatomy
     files: tuple[SourceFile, ...]
+    # Further rows to explain.
+    cases: Table | None = None
 
 
 def load_inputs(
@@ -50,7 +52,25 @@ def load_inputs(
         table = read_table(*read("data", str(definition.data)), definition.read, expected)
     else:
         table = table_from_frame(frame, expected)
-    return Inputs(table, model, columns, anatomy, tuple(files))
+    cases = None
+    if definition.counterfactuals.explain:
+        expected = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
+        options = definition.read.model_copy(update={"header": None, "separator": None})
+        cases = read_table(*read("explain", definition.counterfactuals.explain), options, expected)
+    return Inputs(table, model, columns, anatomy, tuple(files), cases)
+
+
+def expectations_like(
+    frame: pd.DataFrame, columns: tuple[str, ...], expected: Expectations
+) -> Expectations:
+    """A few rows say little about their columns' types, so they take those of the data."""
+    present = [column for column in columns if column in frame.columns]
+    numeric = {column for column in present if frame[column].dtype.kind in "iuf"}
+    seen = {c: tuple(frame[c].dropna().unique().tolist()) for c in present if c not in numeric}
+    known = {
+        c: tuple(dict.fromkeys([*expected.categories.get(c, ()), *v])) for c, v in seen.items()
+    }
+    return Expectations(frozenset(present), frozenset(numeric), {**expected.categories, **known})
 
 
 def expectations(

@@ -66,6 +66,8 @@ class Audit(Record):
     scores: Scores = Scores()
     search: SearchSummary | None = None
     counterfactuals: tuple[Counterfactual, ...] = ()
+    # For the rows of `explain`, whose `row` is a position in that file.
+    explained: tuple[Counterfactual, ...] = ()
     seconds: dict[str, float] = Field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -73,7 +75,7 @@ class Audit(Record):
 
     def without_rows(self) -> Self:
         """A copy that holds no value of any single row."""
-        return self.model_copy(update={"counterfactuals": ()})
+        return self.model_copy(update={"counterfactuals": (), "explained": ()})
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)

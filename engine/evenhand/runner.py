@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from time import perf_counter
 from typing import Any
 
-from evenhand.counterfactuals.analysis import analyse_counterfactuals, constraints_of
+from evenhand.counterfactuals.analysis import analyse_counterfactuals
+from evenhand.counterfactuals.planning import constraints_of
 from evenhand.definition import Definition
 from evenhand.execution import Executor
 from evenhand.findings.assembly import with_findings
@@ -95,5 +96,6 @@ def _search(
         "scores": found.scores,
         "search": found.summary,
         "counterfactuals": found.counterfactuals,
+        "explained": found.explained,
         "seconds": {"search": found.search_seconds},
     }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from evenhand.data.schema import Schema, infer_schema
@@ -31,6 +32,8 @@ class Subject:
     decisions: Decisions
     truth: Truth | None
     files: tuple[SourceFile, ...]
+    # Rows to explain beside the data's, as a matrix.
+    further_rows: Floats
 
     @cached_property
     def fingerprint(self) -> str:
@@ -88,7 +91,10 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     for name in definition.features:
         if name not in schema.names and name not in frame.columns:
             raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
-    return Subject(definition, frame, model, rule, schema, decisions, truth, inputs.files)
+    further = np.empty((0, len(schema.features)))
+    if inputs.cases is not None:
+        further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
+    return Subject(definition, frame, model, rule, schema, decisions, truth, inputs.files, further)
 
 
 def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:

@@ -21,21 +21,23 @@ from evenhand.counterfactuals.space import (
     distance,
     is_same,
 )
-from evenhand.kernels import kernel
+from evenhand.kernels import inner, kernel
 from evenhand.records import Bools, Floats, Ints
 
 # The first generation tries each feature alone at up to this many values, and the nearest donors.
 FIRST_VALUES = 48
 NEAREST_DONORS = 12
+# Typed, because numba would compile a function once more for a literal argument.
+_NONE = np.int64(-1)
 _LADDER = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01, 0.0])
 
 
-@kernel
+@inner
 def _pick(rng: np.random.Generator, count: int) -> int:
     return int(rng.random() * count)
 
 
-@kernel
+@inner
 def _legal(space: Space, rows: Rows, goal: int, feature: int, wish: float) -> float:
     """The permitted value at `wish` or next to it on the side of the row's own; else its own."""
     own, low, high = rows.origin[goal, feature], rows.low[goal, feature], rows.high[goal, feature]
@@ -97,7 +99,7 @@ def first_generation(
             costs[donor] = math.inf
             for feature in range(len(origin)):
                 children[made, feature] = _legal(space, rows, goal, feature, donors[donor, feature])
-            _fit_budget(space, rows, goal, children[made], math.inf, -1, rng)
+            _fit_budget(space, rows, goal, children[made], math.inf, _NONE, rng)
             owners[made] = goal
             made += is_new(population.seen[goal], children[made])
     return made
@@ -126,7 +128,8 @@ def next_generation(
                 _copy(population.best[goal], child)
                 _retreat(space, rows, goal, child, rng)
             else:
-                _copy(_parent(population, rows, goal, rng), child)
+                slot = _parent(population, goal, rng)
+                _copy(origin if slot < 0 else population.members[goal, slot], child)
                 newest = _mutate(space, rows, population, donors, goal, child, budget, rng)
                 while rng.random() < (0.3 if budget < math.inf else 0.6):
                     newest = _mutate(space, rows, population, donors, goal, child, budget, rng)
@@ -141,27 +144,28 @@ def next_generation(
     return made
 
 
-@kernel
+@inner
 def _copy(source: Floats, target: Floats) -> None:
     for feature in range(len(source)):
         target[feature] = source[feature]
 
 
-@kernel
-def _parent(population: Population, rows: Rows, goal: int, rng: np.random.Generator) -> Floats:
-    """The better of two members of one tier, with the tiers nearest to the goal favoured."""
+@inner
+def _parent(population: Population, goal: int, rng: np.random.Generator) -> int:
+    """The slot of the better of two members of one tier, or -1 for the row itself.
+
+    The tiers nearest to the goal are favoured.
+    """
     for _ in range(4):
         tier = int(rng.random() ** 0.7 * TIERS)
         one, other = tier * SLOTS + _pick(rng, SLOTS), tier * SLOTS + _pick(rng, SLOTS)
         slot = one if population.rank[goal, one] < population.rank[goal, other] else other
         if population.rank[goal, slot] < math.inf and rng.random() < 0.9:
-            member: Floats = population.members[goal, slot]
-            return member
-    origin: Floats = rows.origin[goal]
-    return origin
+            return slot
+    return -1
 
 
-@kernel
+@inner
 def _changed_feature(origin: Floats, child: Floats, spared: int, rng: np.random.Generator) -> int:
     """One of the changed features at random, but not `spared`; -1 if there is none."""
     chosen, count = -1, 0
@@ -173,17 +177,17 @@ def _changed_feature(origin: Floats, child: Floats, spared: int, rng: np.random.
     return chosen
 
 
-@kernel
+@inner
 def _slides(space: Space, origin: Floats, feature: int) -> bool:
     """Whether the feature's cost grows with the size of its change."""
     return not (space.is_category[feature] or math.isnan(origin[feature]))
 
 
-@kernel
+@inner
 def _retreat(space: Space, rows: Rows, goal: int, child: Floats, rng: np.random.Generator) -> None:
     """Undo one change, in whole or in part."""
     origin = rows.origin[goal]
-    feature = _changed_feature(origin, child, -1, rng)
+    feature = _changed_feature(origin, child, _NONE, rng)
     if feature < 0:
         return
     if not _slides(space, origin, feature) or rng.random() < 0.1:
@@ -194,7 +198,7 @@ def _retreat(space: Space, rows: Rows, goal: int, child: Floats, rng: np.random.
     child[feature] = _legal(space, rows, goal, feature, wish)
 
 
-@kernel
+@inner
 def _mutate(
     space: Space,
     rows: Rows,
@@ -211,10 +215,30 @@ def _mutate(
         _retreat(space, rows, goal, child, rng)
         return -1
     if draw < 0.35:
-        mate = _parent(population, rows, goal, rng)
+        slot = _parent(population, goal, rng)
+        mate = origin if slot < 0 else population.members[goal, slot]
         for feature in range(len(origin)):
             if not is_same(origin[feature], mate[feature]) and rng.random() < 0.7:
                 child[feature] = mate[feature]
+        return -1
+    if draw < 0.47:
+        # Rows that the model treats alike tend to end up in the same place.
+        other = _pick(rng, len(rows.origin))
+        for feature in range(len(origin)):
+            wish = population.best[other, feature]
+            was_moved = not is_same(rows.origin[other, feature], wish)
+            if rng.random() < (0.9 if was_moved else 0.5 * _slides(space, origin, feature)):
+                child[feature] = _legal(space, rows, goal, feature, wish)
+        return -1
+
+    if draw < 0.52:
+        for feature in range(len(origin)):
+            hints = min(population.hint_count[feature], HINTS)
+            if hints and _slides(space, origin, feature) and rng.random() < 0.6:
+                wish = population.hints[feature, _pick(rng, hints)]
+                child[feature] = _legal(
+                    space, rows, goal, feature, wish if rng.random() < 0.7 else origin[feature]
+                )
         return -1
 
     for _ in range(12):
@@ -249,7 +273,7 @@ def _mutate(
     return -1
 
 
-@kernel
+@inner
 def _fit_budget(
     space: Space,
     rows: Rows,
@@ -279,7 +303,7 @@ def _fit_budget(
         child[feature] = origin[feature] if value == child[feature] else value
 
 
-@kernel
+@inner
 def _spend_rest(
     space: Space,
     rows: Rows,
@@ -293,7 +317,7 @@ def _spend_rest(
     origin = rows.origin[goal]
     slack = budget - distance(space, origin, child)
     for _ in range(4):
-        feature, gene = _changed_feature(origin, child, -1, rng), _pick(rng, MAX_GENES)
+        feature, gene = _changed_feature(origin, child, _NONE, rng), _pick(rng, MAX_GENES)
         towards = child[feature]
         if feature < 0 or (population.gene_worth[goal, gene] > 0 and rng.random() < 0.3):
             feature, towards = (

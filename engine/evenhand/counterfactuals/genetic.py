@@ -7,13 +7,14 @@ import numpy as np
 from evenhand.counterfactuals import breeding
 from evenhand.counterfactuals.goals import Goals, Oracle, Reading
 from evenhand.counterfactuals.population import absorb, new_population, share_hints
-from evenhand.counterfactuals.space import Rows, Space
+from evenhand.counterfactuals.space import Rows, Space, changed
 from evenhand.records import Bools, Floats, Ints
 
 BROOD = 64
 MAX_GENERATIONS = 60
-# A goal rests after this many generations without progress; one never reached gets longer.
-PATIENCE = 10
+# A goal rests after this many generations without progress for each feature that its best row
+# changes, since more changes leave more ways to do better. One never reached gets longer.
+PATIENCE = 7
 PATIENCE_UNREACHED = 30
 
 
@@ -26,7 +27,13 @@ class Donors:
 
 
 def evolve(
-    oracle: Oracle, space: Space, rows: Rows, goals: Goals, donors: Donors, rng: np.random.Generator
+    oracle: Oracle,
+    space: Space,
+    rows: Rows,
+    goals: Goals,
+    donors: Donors,
+    rng: np.random.Generator,
+    generations: int = MAX_GENERATIONS,
 ) -> Floats:
     """The nearest row found for each goal, or the row itself where none was found."""
     everyone = np.arange(len(goals))
@@ -49,8 +56,9 @@ def evolve(
             space, rows, population, donors.matrix, suitable, children, owners, rng
         )
     )
-    for _ in range(MAX_GENERATIONS):
-        patience = np.where(np.isfinite(population.best_cost), PATIENCE, PATIENCE_UNREACHED)
+    for _ in range(generations):
+        changes = changed(rows.origin, population.best).sum(axis=1)
+        patience = np.where(changes, PATIENCE * changes, PATIENCE_UNREACHED)
         active: Ints = everyone[population.stale < patience]
         if len(active) == 0:
             break

@@ -35,6 +35,13 @@ class Oracle:
     # Take the best-supported class as the prediction, which halves the calls to the model.
     is_quick: bool = False
 
+    def confirm(self, matrix: Floats) -> Reading:
+        """The model's real decisions, with no shortcut and no more than that."""
+        if self.rule.task == "regression" or self.rule.cut_off is not None:
+            return self.ask(matrix)
+        answers = self.model.predict(self.schema.decode(matrix))
+        return Reading(predicted=class_places(answers, self.rule.classes))
+
     def ask(self, matrix: Floats) -> Reading:
         model, frame = self.model, self.schema.decode(matrix)
         if self.rule.task == "regression":

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.counterfactuals.space import Rows, Space, distance, is_same
-from evenhand.kernels import kernel
+from evenhand.kernels import inner, kernel, mix
 from evenhand.records import Bools, Floats, Ints
 
 # Near misses are kept in tiers by how far they get towards the goal; the last tier reaches it.
-TIERS = 6
+# The one before it holds the closest misses, whatever they cost, to climb narrow peaks from.
+TIERS = 7
 SLOTS = 5
 MAX_GENES = 48
 HINTS = 64
@@ -59,18 +60,13 @@ def new_population(rows: Rows, start_margin: Floats) -> Population:
     )
 
 
-@kernel
-def _mix(state: np.uint64, word: np.uint64) -> np.uint64:
-    state = (state ^ word) * np.uint64(0x9E3779B97F4A7C15)
-    return state ^ (state >> np.uint64(29))
-
-
-@kernel
+@inner
 def is_new(seen: NDArray[np.uint64], row: Floats) -> bool:
     """Whether the model has yet to be asked about this row; from now on it has been."""
     code = np.uint64(1)
-    for word in row.view(np.uint64):
-        code = _mix(code, word ^ (word >> np.uint64(32)))
+    for value in row:
+        word = np.float64(value).view(np.uint64)
+        code = mix(code, word ^ (word >> np.uint64(32)))
     for probe in range(8):
         place = (code + np.uint64(probe)) % np.uint64(len(seen))
         if seen[place] == code:
@@ -100,7 +96,7 @@ def absorb(
             tier, rank = TIERS - 1, cost
         elif progress > 1e-9:
             progress = min(progress, 0.999)
-            tier = 1 + int(progress**1.5 * (TIERS - 2))
+            tier = 1 + int(progress**1.5 * (TIERS - 3))
             # Until the goal is reached once, getting nearer to it matters more than the cost.
             rank = cost / progress if population.best_cost[goal] < math.inf else 1e9 - progress
         else:
@@ -112,8 +108,10 @@ def absorb(
                 changes, last = changes + 1, feature
                 is_up = 1.0 if child[feature] > origin[feature] else 0.0
                 side = child[feature] if space.is_category[feature] else is_up
-                niche = _mix(niche, np.uint64(feature * 65536 + int(side)))
+                niche = mix(niche, np.uint64(feature * 65536 + int(side)))
         _keep(population, goal, tier, child, rank, niche)
+        if 0 < tier < TIERS - 1:
+            _keep(population, goal, TIERS - 2, child, (1.001 - progress) * cost**2, niche)
         if changes == 1 and progress > 1e-9:
             _keep_gene(population, goal, last, child[last], progress / cost)
         if reached[place] and cost < population.best_cost[goal]:
@@ -124,7 +122,7 @@ def absorb(
                 population.best[goal, feature] = child[feature]
 
 
-@kernel
+@inner
 def _keep(
     population: Population, goal: int, tier: int, child: Floats, rank: float, niche: np.uint64
 ) -> None:
@@ -143,7 +141,7 @@ def _keep(
             population.members[goal, rival, feature] = child[feature]
 
 
-@kernel
+@inner
 def _keep_gene(population: Population, goal: int, feature: int, value: float, worth: float) -> None:
     """No feature may fill more than a few places, or one number's values would take them all."""
     worst, worst_alike, alike = 0, -1, 0

@@ -1,15 +1,16 @@
-"""Running a search over many goals in chunks, and checking what it returns."""
+"""Running a search over many goals, in chunks that workers can share."""
 
 import math
-from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
 
-from evenhand.counterfactuals.constraints import Constraints
-from evenhand.counterfactuals.genetic import Donors, evolve
-from evenhand.counterfactuals.goals import Goals, Oracle
-from evenhand.counterfactuals.space import Rows, changed, distances
+from evenhand.counterfactuals.exact import Standing
+from evenhand.counterfactuals.genetic import evolve
+from evenhand.counterfactuals.goals import Goals
+from evenhand.counterfactuals.options import find_options
+from evenhand.counterfactuals.searcher import Search, Searcher, Stopwatch
+from evenhand.counterfactuals.space import Rows
 from evenhand.execution import Executor
 from evenhand.randomness import stream
 from evenhand.records import Floats, Ints, Record
@@ -19,18 +20,9 @@ CHUNK_GOALS = 256
 SHARED_FROM = 200
 
 
-@dataclass(frozen=True)
-class Searcher:
-    """Everything that a chunk's search needs but the chunk."""
-
-    oracle: Oracle
-    constraints: Constraints
-    donors: Donors
-    seed: int
-
-
 class Solution(Record):
     goal: int
+    option: int
     # The new values by feature position; empty where nothing was found.
     moves: dict[int, float]
     distance: float | None
@@ -47,19 +39,26 @@ def solve(
     searcher: Searcher, origin: Floats, goals: Goals, executor: Executor, model_key: object
 ) -> Solved:
     """`origin` has a row for each goal. `model_key` stands for the model in cache keys."""
-    chunks = _chunks(len(goals))
+    stage, chunks = "Searching for counterfactuals", _chunks(len(goals))
     tasks = [
-        (searcher, origin[chunk], goals.take(chunk), number) for number, chunk in enumerate(chunks)
+        (searcher, origin[part], goals.take(part), number) for number, part in enumerate(chunks)
     ]
-    keys = [(model_key, searcher.constraints, searcher.seed, task[1:]) for task in tasks]
+    settings = (searcher.constraints, searcher.seed, searcher.count, searcher.exact is None)
+    keys = [(model_key, settings, task[1:]) for task in tasks]
+    if tasks:
+        executor.progress("Preparing the search (slow only the first time)", 0, 1)
+        _compile(searcher, origin[:1], goals.take(np.arange(1)))
     started = perf_counter()
-    parts = executor.map("Searching for counterfactuals", _solve_chunk, tasks, Solved, keys=keys)
+    # The exact search spends its time in kernels that release the interpreter lock.
+    parts = executor.map(
+        stage, _solve_chunk, tasks, Solved, keys=keys, threads=bool(searcher.exact)
+    )
+    seconds = min(perf_counter() - started, sum(part.seconds for part in parts))
     solutions = tuple(
         solution.model_copy(update={"goal": int(chunk[solution.goal])})
         for chunk, part in zip(chunks, parts, strict=True)
         for solution in part.solutions
     )
-    seconds = min(perf_counter() - started, sum(part.seconds for part in parts))
     return Solved(solutions=solutions, seconds=seconds)
 
 
@@ -69,36 +68,40 @@ def _chunks(count: int) -> list[Ints]:
     return np.array_split(np.arange(count), pieces) if count else []
 
 
+def _compile(searcher: Searcher, origin: Floats, goals: Goals) -> None:
+    """Once here, and not in every worker at once or inside the search's own time."""
+    rows, rng = searcher.constraints.rows(origin), stream(0, "unused")
+    if searcher.exact is None:
+        evolve(
+            searcher.oracle,
+            searcher.constraints.space,
+            rows,
+            goals,
+            searcher.donors,
+            rng,
+            generations=1,
+        )
+    else:
+        nothing = Standing.at_start(rows)
+        searcher.exact.improve(rows, goals, nothing, np.zeros((1, 1), dtype=np.uint64), max_work=0)
+
+
 def _solve_chunk(searcher: Searcher, origin: Floats, goals: Goals, number: int) -> Solved:
-    started = perf_counter()
-    rows, rng = searcher.constraints.rows(origin), stream(searcher.seed, "search", number)
-    best = _search(searcher, rows, goals, rng)
-    cost = distances(searcher.constraints.space, origin, best)
-    is_stuck = (rows.low <= rows.high).sum(axis=1) == 0
-    solutions = [
+    rng, stopwatch = stream(searcher.seed, "search", number), Stopwatch()
+
+    def search(rows: Rows, owners: Ints) -> Standing:
+        return Search(searcher, rows, goals.take(owners), rng, stopwatch).run()
+
+    found = find_options(searcher.constraints.rows(origin), searcher.count, search)
+    solutions = tuple(
         Solution(
             goal=goal,
-            moves={int(place): best[goal, place] for place in np.flatnonzero(moved)},
-            distance=cost[goal] if moved.any() else None,
-            lower_bound=None if is_stuck[goal] else 0,
+            option=rank,
+            moves={place: option.row[place] for place in sorted(option.moved)},
+            distance=option.cost if math.isfinite(option.cost) else None,
+            lower_bound=option.lower_bound if math.isfinite(option.lower_bound) else None,
         )
-        for goal, moved in enumerate(changed(origin, best))
-    ]
-    return Solved(solutions=tuple(solutions), seconds=perf_counter() - started)
-
-
-def _search(searcher: Searcher, rows: Rows, goals: Goals, rng: np.random.Generator) -> Floats:
-    """Rows that the real model and the constraints accept; the origin where there is none."""
-    space, strict = searcher.constraints.space, replace(searcher.oracle, is_quick=False)
-    best, waiting = rows.origin.copy(), np.arange(len(goals))
-    # A quick oracle can misjudge a row, and then that goal is searched again without it.
-    for oracle in [searcher.oracle, *[strict] * searcher.oracle.is_quick]:
-        some, their_goals = rows.take(waiting), goals.take(waiting)
-        found = evolve(oracle, space, some, their_goals, searcher.donors, rng)
-        is_valid = their_goals.reached(strict.ask(found), np.arange(len(waiting)))
-        is_valid &= searcher.constraints.allow(some, found)
-        best[waiting[is_valid]] = found[is_valid]
-        waiting = waiting[~is_valid & changed(some.origin, found).any(axis=1)]
-        if len(waiting) == 0:
-            break
-    return best
+        for goal, options in enumerate(found)
+        for rank, option in enumerate(options, start=1)
+    )
+    return Solved(solutions=solutions, seconds=stopwatch.seconds)

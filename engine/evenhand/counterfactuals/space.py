@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.kernels import kernel
+from evenhand.kernels import inner
 from evenhand.records import Bools, Floats, Ints
 
 
@@ -35,12 +35,12 @@ class Rows(NamedTuple):
         return Rows(self.origin[places], self.low[places], self.high[places])
 
 
-@kernel
+@inner
 def is_same(own: float, value: float) -> bool:
     return own == value or (math.isnan(own) and math.isnan(value))
 
 
-@kernel
+@inner
 def change_cost(space: Space, feature: int, own: float, value: float) -> float:
     if is_same(own, value):
         return 0.0
@@ -49,7 +49,7 @@ def change_cost(space: Space, feature: int, own: float, value: float) -> float:
     return float(abs(value - own) / space.scale[feature] + space.sparsity)
 
 
-@kernel
+@inner
 def distance(space: Space, origin: Floats, row: Floats) -> float:
     total = 0.0
     for feature in range(len(origin)):
@@ -57,7 +57,7 @@ def distance(space: Space, origin: Floats, row: Floats) -> float:
     return total
 
 
-@kernel
+@inner
 def at_least(space: Space, feature: int, limit: float) -> float:
     """The feature's smallest value at or above `limit`; infinite if there is none."""
     start, stop = space.starts[feature], space.starts[feature + 1]
@@ -73,7 +73,7 @@ def at_least(space: Space, feature: int, limit: float) -> float:
     return float(max(steps * step / divisor, limit) + 0.0)
 
 
-@kernel
+@inner
 def at_most(space: Space, feature: int, limit: float) -> float:
     start, stop = space.starts[feature], space.starts[feature + 1]
     if stop > start:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.one_hot import OneHotSet, find_one_hot_sets, is_flag
+from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary, natural_order, plain, spell
 from evenhand.definition import FeatureSettings, Kind
 from evenhand.errors import InputError, listing
@@ -67,7 +68,7 @@ class Feature:
             cells = levels.take(codes, allow_fill=bool(missing.any()))
             return {self.name: pd.Series(cells, dtype=object if dtype == np.object_ else None)}
         numbers = pd.Series(values)
-        cannot_hold = self.decimals > 0 or (missing.any() and isinstance(dtype, np.dtype))
+        cannot_hold = (values % 1 > 0).any() or (missing.any() and isinstance(dtype, np.dtype))
         if dtype.kind in "iub" and cannot_hold:
             return {self.name: numbers}
         return {self.name: numbers.astype(dtype)}
@@ -111,6 +112,24 @@ class Schema:
         matrix = np.empty((len(frame), len(self.features)))
         for place, feature in enumerate(self.features):
             matrix[:, place] = feature.encode(frame)
+        return matrix
+
+    def encode_new(self, frame: pd.DataFrame, name: str) -> Floats:
+        """Rows from outside the data, which may hold values that the features do not have."""
+        for feature in self.features:
+            require_columns(frame, feature.dtypes, name)
+        matrix = self.encode(frame)
+        for feature, codes in zip(self.features, matrix.T, strict=True):
+            cells = frame[list(feature.dtypes)]
+            is_strange = np.isnan(codes) & cells.notna().any(axis=1)
+            if feature.hot_columns:
+                is_strange |= (cells.sum(axis=1) > 1) | ~cells.isin([0, 1]).all(axis=1)
+            if is_strange.any():
+                row = int(is_strange.argmax())
+                raise InputError(
+                    f"{name}: in row {row + 1:,}, {listing(map(spell, cells.iloc[row]))} is not a "
+                    f"value of '{feature.name}' that the data or the model has."
+                )
         return matrix
 
     def decode(self, matrix: Floats) -> pd.DataFrame:

@@ -103,9 +103,28 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
         anatomy.numeric |= named
         if step._preprocessor is not None:
             _follow_branches(step._preprocessor, arrivals, anatomy)
+    elif type(step).__module__.startswith(("lightgbm.", "xgboost.")):
+        for place, levels in _booster_categories(step).items():
+            anatomy.learn(arrivals[place], levels)
+            anatomy.categorical_dtype |= {arrivals[place] or ""} - {""}
+        anatomy.numeric |= named
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
         anatomy.numeric |= named
     return []
+
+
+def _booster_categories(model: Any) -> dict[int, list[Any]]:
+    """By position, the levels of the columns that a booster was given as pandas categories."""
+    if type(model).__module__.startswith("xgboost."):
+        stored = model.get_booster().get_categories(export_to_arrow=True)
+        columns = [] if stored.empty() else stored.to_arrow()
+        return {
+            at: levels.to_pylist() for at, (_, levels) in enumerate(columns) if levels is not None
+        }
+    levels = model.booster_.pandas_categorical or []
+    places = model.booster_.params.get("categorical_column", [])
+    # Ordered categories are stored with no position, and then the data must bring the dtypes.
+    return dict(zip(places, levels, strict=True)) if len(places) == len(levels) else {}
 
 
 def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:

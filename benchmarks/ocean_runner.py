@@ -1,0 +1,56 @@
+"""Runs OCEAN in its own interpreter, on trees and rows that `counterfactuals.py` wrote as JSON."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+from ocean import ConstraintProgrammingExplainer
+from ocean.abc import Mapper
+from ocean.feature import Feature
+
+ARRAYS = ("feature", "threshold", "children_left", "children_right", "n_node_samples", "value")
+
+
+def mapper_of(job):
+    features, columns = {}, []
+    for name, levels in job["numeric"].items():
+        features[name] = Feature(Feature.Type.DISCRETE, levels=tuple(levels), thresholds=[])
+        columns.append((name, ""))
+    for name, codes in job["categories"].items():
+        features[name] = Feature(Feature.Type.ONE_HOT_ENCODED, codes=tuple(codes))
+        columns += [(name, code) for code in codes]
+    return Mapper(features, columns=pd.MultiIndex.from_tuples(columns))
+
+
+def main(path):
+    job = json.loads(path.read_text())
+    trees = [
+        SimpleNamespace(
+            tree_=SimpleNamespace(
+                node_count=len(tree["feature"]),
+                max_depth=tree["max_depth"],
+                **{name: np.array(tree[name]) for name in ARRAYS},
+            )
+        )
+        for tree in job["trees"]
+    ]
+    explainer, answers = ConstraintProgrammingExplainer(trees, mapper=mapper_of(job)), []
+    for row in job["rows"]:
+        started = time.process_time()
+        found = explainer.explain(np.array(row), y=1, norm=1, max_time=job["limit"], num_workers=1)
+        answers.append(
+            {
+                "seconds": time.process_time() - started,
+                "is_optimal": explainer.get_solving_status() == "OPTIMAL",
+                "row": None if found is None else [float(value) for value in found.x],
+            }
+        )
+    path.write_text(json.dumps(answers))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,119 @@
+"""Reading LightGBM's and XGBoost's trees from their own dumps."""
+
+import json
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from evenhand.lowering import heads
+from evenhand.lowering.form import Head, UnsupportedError
+from evenhand.lowering.splits import Ensemble, Split, SplitTree, one_score
+
+_LIGHTGBM_PLAIN = {"regression", "regression_l1", "huber", "fair", "quantile", "mape"}
+_XGBOOST_PLAIN = {"squarederror", "absoluteerror", "pseudohubererror", "quantileerror"}
+_LOGARITHMIC = {"poisson", "gamma", "tweedie"}
+
+
+def read_lightgbm(model: Any) -> tuple[Ensemble, Head]:
+    dump = model.booster_.dump_model()
+    scores, infos = dump["num_tree_per_iteration"], dump["tree_info"]
+    weight = scores / len(infos) if dump["average_output"] else 1.0
+    trees = [
+        _lightgbm_tree(info["tree_structure"], place % scores, scores, weight)
+        for place, info in enumerate(infos)
+    ]
+    objective, *options = dump.get("objective", "custom").split()
+    if objective == "binary":
+        head = heads.logistic(float(options[0].removeprefix("sigmoid:")))
+    elif objective == "multiclass":
+        head = heads.softmax()
+    elif objective in _LOGARITHMIC or (objective in _LIGHTGBM_PLAIN and not options):
+        head = heads.value(np.exp if objective in _LOGARITHMIC else None)
+    else:
+        raise UnsupportedError(f"its objective is {objective}")
+    return Ensemble(trees), head
+
+
+def _lightgbm_tree(root: dict[str, Any], score: int, scores: int, weight: float) -> SplitTree:
+    nodes, left, splits = [root], [], []
+    for node in nodes:
+        if node.get("leaf_features"):
+            raise UnsupportedError("its leaves hold linear models")
+        left.append(len(nodes))
+        splits.append(_lightgbm_split(node) if "split_feature" in node else None)
+        nodes += [node[side] for side in ("left_child", "right_child") if side in node]
+    values = one_score([weight * node.get("leaf_value", 0) for node in nodes], score, scores)
+    return SplitTree(splits, left, [child + 1 for child in left], values)
+
+
+def _lightgbm_split(node: dict[str, Any]) -> Split:
+    column, threshold = node["split_feature"], node["threshold"]
+    if node["decision_type"] == "==":
+        return Split(column, 0.0, False, frozenset(map(int, str(threshold).split("||"))))
+    if node["missing_type"] == "None":
+        # With no missing value in training, one is read as 0.
+        return Split(column, threshold, threshold >= 0)
+    return Split(
+        column, threshold, node["default_left"], zero_is_missing=node["missing_type"] == "Zero"
+    )
+
+
+def read_xgboost(model: Any) -> tuple[Ensemble, Head]:
+    booster = model.get_booster()
+    learner = json.loads(booster.save_raw("json"))["learner"]
+    if learner["gradient_booster"]["name"] != "gbtree":
+        raise UnsupportedError(f"its booster is {learner['gradient_booster']['name']}")
+    if model.missing is not None and not np.isnan(model.missing):
+        raise UnsupportedError(f"it takes {model.missing} for a missing value")
+    dump, best = learner["gradient_booster"]["model"], booster.attr("best_iteration")
+    used = dump["iteration_indptr"][-1 if best is None else int(best) + 1]
+    scores = max(int(learner["learner_model_param"]["num_class"]), 1)
+    trees = [
+        _xgboost_tree(tree, score, scores)
+        for tree, score in zip(dump["trees"][:used], dump["tree_info"], strict=False)
+    ]
+    objective = learner["objective"]["name"]
+    family, loss = objective.split(":")
+    if objective == "binary:logistic":
+        head = heads.logistic()
+    elif family == "multi":
+        head = heads.softmax()
+    elif loss in _LOGARITHMIC | _XGBOOST_PLAIN or objective == "reg:logistic":
+        head = heads.value(
+            np.exp if loss in _LOGARITHMIC else expit if loss == "logistic" else None
+        )
+    else:
+        raise UnsupportedError(f"its objective is {objective}")
+    raw_scores = partial(model.predict, output_margin=True)
+    ensemble = Ensemble(trees, np.float32, np.float32, raw_scores, sparse_is_missing=True)
+    return ensemble, replace(head, noise=4 * float(np.finfo(np.float32).eps))
+
+
+def _xgboost_tree(tree: dict[str, Any], score: int, scores: int) -> SplitTree:
+    if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
+        raise UnsupportedError("its leaves hold several outputs")
+    spans = zip(tree["categories_segments"], tree["categories_sizes"], strict=True)
+    categories = {
+        node: frozenset(tree["categories"][start : start + size])
+        for node, (start, size) in zip(tree["categories_nodes"], spans, strict=True)
+    }
+    # One list holds the leaves' values and the splits' thresholds, at which XGBoost goes right.
+    numbers = np.array(tree["split_conditions"], dtype=np.float32).astype(float)
+    below = np.nextafter(numbers, -np.inf).tolist()
+    splits = [
+        None
+        if tree["left_children"][node] < 0
+        else Split(
+            column,
+            0.0 if node in categories else below[node],
+            bool(tree["default_left"][node]),
+            categories.get(node),
+            True,
+        )
+        for node, column in enumerate(tree["split_indices"])
+    ]
+    values = one_score(numbers, score, scores)
+    return SplitTree(splits, tree["left_children"], tree["right_children"], values)

@@ -1,0 +1,139 @@
+"""Which feature each preprocessed column comes from, and in what way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import _safe_indexing, check_array
+
+from evenhand.lowering.form import UnsupportedError
+from evenhand.models.anatomy import passes_through
+
+_MONOTONE_FUNCTIONS = {
+    *(np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.expm1),
+    *(np.arcsinh, np.tanh, np.negative, np.floor, np.ceil, np.rint),
+}
+
+
+class Shape(IntEnum):
+    """How a column follows its feature, from the most to the least that can be assumed."""
+
+    AFFINE = 0
+    MONOTONE = 1
+    # Monotone and piecewise constant, or one of a set of such pieces' indicators.
+    STEPPED = 2
+    ARBITRARY = 3
+
+
+@dataclass(frozen=True)
+class Column:
+    # A position in the schema; None for a column that the model drops.
+    feature: int | None
+    shape: Shape = Shape.AFFINE
+    slope: float = 1.0
+    offset: float = 0.0
+
+    def at_least(self, shape: Shape) -> "Column":
+        return replace(self, shape=max(self.shape, shape))
+
+
+def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[Column]]:
+    """What `step` makes of the sample, and where each of the resulting columns comes from."""
+    kind = type(step).__name__ if type(step).__module__.startswith("sklearn.") else ""
+    if kind == "Pipeline":
+        for _, part in step.steps:
+            sample, columns = trace(part, sample, columns)
+        return sample, list(columns)
+    if step is None or step == "passthrough":
+        return sample, list(columns)
+
+    result = step.transform(sample)
+    width = result.shape[1]
+    if kind == "ColumnTransformer":
+        made = _branches(step, sample, columns)
+    elif kind == "FeatureUnion":
+        parts = (part for _, part in step.transformer_list if part != "drop")
+        made = _weighted(step, [c for part in parts for c in trace(part, sample, columns)[1]])
+    else:
+        made = _per_column(kind, step, columns, width)
+    if made is None and len({column.feature for column in columns}) == 1:
+        made = [columns[0].at_least(Shape.ARBITRARY)] * width
+    if made is None or len(made) != width:
+        raise UnsupportedError(f"the step {type(step).__name__} may combine several columns")
+    return result, made
+
+
+def _branches(step: Any, sample: Any, columns: Sequence[Column]) -> list[Column] | None:
+    made: list[Column] = []
+    for name, branch, chosen in step.transformers_:
+        places = step._transformer_to_input_indices[name]
+        if branch != "drop" and len(places):
+            by_name = isinstance(sample, pd.DataFrame) and not callable(chosen)
+            is_named = by_name and all(isinstance(key, str) for key in np.atleast_1d(chosen))
+            part = _safe_indexing(sample, chosen if is_named else places, axis=1)
+            made += trace(branch, part, [columns[place] for place in places])[1]
+    return _weighted(step, made)
+
+
+def _weighted(step: Any, made: list[Column]) -> list[Column]:
+    return [c.at_least(Shape.MONOTONE) for c in made] if step.transformer_weights else made
+
+
+def _per_column(kind: str, step: Any, columns: Sequence[Column], width: int) -> list[Column] | None:
+    def each(shape: Shape, counts: Any = 1) -> list[Column]:
+        repeats = np.broadcast_to(counts, len(columns))
+        return [c.at_least(shape) for c, n in zip(columns, repeats, strict=True) for _ in range(n)]
+
+    # Histogram boosting passes its numbers through a mere check.
+    if passes_through(step) or getattr(getattr(step, "func", None), "func", None) is check_array:
+        return list(columns)
+    if (line := _line(kind, step)) is not None:
+        factors, shifts = (np.broadcast_to(part, len(columns)) for part in line)
+        return [
+            replace(column, slope=column.slope * factor, offset=column.offset * factor + shift)
+            for column, factor, shift in zip(columns, factors, shifts, strict=True)
+        ]
+    if kind in ("MinMaxScaler", "MaxAbsScaler", "PowerTransformer", "QuantileTransformer"):
+        return each(Shape.MONOTONE)
+    if kind == "FunctionTransformer" and isinstance(step.func, np.ufunc) and not step.kw_args:
+        return each(Shape.MONOTONE if step.func in _MONOTONE_FUNCTIONS else Shape.ARBITRARY)
+    if kind == "Binarizer":
+        return each(Shape.STEPPED)
+    if kind == "KBinsDiscretizer":
+        return each(Shape.STEPPED, 1 if step.encode == "ordinal" else step.n_bins_)
+    if kind == "OneHotEncoder":
+        return each(Shape.ARBITRARY, step._n_features_outs)
+    if kind in ("OrdinalEncoder", "TargetEncoder", "SplineTransformer"):
+        return each(Shape.ARBITRARY, width // len(columns))
+    if kind in ("SimpleImputer", "MissingIndicator"):
+        return _imputed(step, columns)
+    if kind and hasattr(step, "get_support"):
+        kept = [column for column, keep in zip(columns, step.get_support(), strict=True) if keep]
+        # With some indicators gone, two distant steps can look alike.
+        return [c.at_least(Shape.ARBITRARY) if c.shape == Shape.STEPPED else c for c in kept]
+    return None
+
+
+def _line(kind: str, step: Any) -> tuple[Any, Any] | None:
+    """The factor and shift of a scaler that does not clip."""
+    if getattr(step, "clip", False):
+        return None
+    if kind == "MinMaxScaler":
+        return step.scale_, step.min_
+    if kind not in ("StandardScaler", "RobustScaler", "MaxAbsScaler"):
+        return None
+    centre = step.mean_ if getattr(step, "with_mean", False) else getattr(step, "center_", None)
+    scale = 1.0 if step.scale_ is None else step.scale_.astype(float)
+    return 1 / scale, 0.0 if centre is None else -centre / scale
+
+
+def _imputed(step: Any, columns: Sequence[Column]) -> list[Column]:
+    if not pd.isna(step.missing_values):
+        columns = [column.at_least(Shape.ARBITRARY) for column in columns]
+    if hasattr(step, "features_"):
+        return [columns[place].at_least(Shape.STEPPED) for place in step.features_]
+    kept = [c for c, fill in zip(columns, step.statistics_, strict=True) if not pd.isna(fill)]
+    return kept + (_imputed(step.indicator_, columns) if step.add_indicator else [])

@@ -1,0 +1,110 @@
+"""Taking a fitted model apart into preprocessing steps, a core and a head."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model._base import LinearModel
+
+from evenhand.lowering import boosters, heads, sklearn_trees
+from evenhand.lowering.form import Head, UnsupportedError
+from evenhand.lowering.splits import Ensemble
+from evenhand.models.anatomy import wrapped
+from evenhand.records import Floats
+
+_FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
+_HEAD_WRAPPERS = {
+    "CalibratedClassifierCV": heads.calibrated,
+    "FixedThresholdClassifier": heads.thresholded,
+    "TunedThresholdClassifierCV": heads.thresholded,
+}
+
+
+@dataclass(frozen=True)
+class Linear:
+    # By column and score.
+    weights: Floats
+    intercepts: Floats
+    is_single_precision: bool
+
+
+@dataclass(frozen=True)
+class Parts:
+    steps: tuple[Any, ...]
+    core: Ensemble | Linear
+    head: Head
+
+
+def take_apart(estimator: Any) -> Parts:
+    # A subclass may answer in its own way, so only the libraries' own classes count.
+    library, kind = type(estimator).__module__.split(".")[0], type(estimator).__name__
+    if library == "lightgbm":
+        return Parts((), *boosters.read_lightgbm(estimator))
+    if library == "xgboost":
+        return Parts((), *boosters.read_xgboost(estimator))
+    if library != "sklearn":
+        raise UnsupportedError(f"{kind} is neither a known tree model nor a known additive one")
+    if kind == "Pipeline":
+        inner = take_apart(estimator.steps[-1][1])
+        return replace(inner, steps=(*(step for _, step in estimator.steps[:-1]), *inner.steps))
+    if kind in _HEAD_WRAPPERS:
+        if len(estimator.classes_) != 2:
+            raise UnsupportedError(f"{kind} joins several classes' scores")
+        inner = _with_one_score(take_apart(wrapped(estimator)[0]))
+        return replace(inner, head=_HEAD_WRAPPERS[kind](inner.head, estimator))
+    if kind == "FrozenEstimator" or hasattr(estimator, "best_estimator_"):
+        return take_apart(wrapped(estimator)[0])
+    return Parts((), *_core(estimator, kind))
+
+
+def _core(model: Any, kind: str) -> tuple[Ensemble | Linear, Head]:
+    classes = len(getattr(model, "classes_", ()))
+    if kind.startswith(_FORESTS):
+        forest = sklearn_trees.read_forest(model)
+        return forest, heads.average(len(forest.trees), is_classifier=classes > 0)
+    if "GradientBoosting" in kind:
+        is_histogram = kind.startswith("Hist")
+        read = (
+            sklearn_trees.read_histogram_boosting
+            if is_histogram
+            else sklearn_trees.read_gradient_boosting
+        )
+        if classes == 0:
+            return read(model), heads.value(np.exp if model.loss in ("poisson", "gamma") else None)
+        steepness = 2.0 if model.loss == "exponential" else 1.0
+        return read(model), heads.logistic(steepness) if classes == 2 else heads.softmax()
+
+    module = type(model).__module__
+    is_linear_svm = (
+        module.startswith("sklearn.svm") and getattr(model, "kernel", "linear") == "linear"
+    )
+    is_linear = module.startswith("sklearn.linear_model") or kind == "LinearDiscriminantAnalysis"
+    if not (is_linear or is_linear_svm or isinstance(model, LinearModel)) or not hasattr(
+        model, "coef_"
+    ):
+        raise UnsupportedError(f"{kind} is neither a tree model nor an additive one")
+    if classes > 2 and hasattr(model, "kernel"):
+        raise UnsupportedError(f"{kind} votes over pairs of classes")
+    weights = np.atleast_2d(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
+    intercepts = np.broadcast_to(model.intercept_, len(weights)).astype(float)
+    return Linear(weights.T.astype(float), intercepts, weights.dtype == np.float32), _linear_head(
+        model, classes
+    )
+
+
+def _linear_head(model: Any, classes: int) -> Head:
+    if classes == 0:
+        link = getattr(getattr(model, "_base_loss", None), "link", None)
+        return heads.value(np.exp if type(link).__name__ == "LogLink" else None)
+    is_logistic = type(model).__name__.startswith(("Logistic", "LinearDiscriminant"))
+    if classes == 2 and (is_logistic or getattr(model, "loss", "") == "log_loss"):
+        return heads.logistic()
+    return heads.softmax() if is_logistic else heads.margins()
+
+
+def _with_one_score(parts: Parts) -> Parts:
+    if not (parts.head.is_average and isinstance(parts.core, Ensemble)):
+        return parts
+    trees = [replace(tree, values=tree.values[:, 1:]) for tree in parts.core.trees]
+    return Parts(parts.steps, replace(parts.core, trees=trees), heads.of_second_class(parts.head))

@@ -1,0 +1,65 @@
+"""Trees as their libraries store them, over preprocessed columns, in one common layout."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evenhand.records import Bools, Floats
+
+# LightGBM takes anything this near to 0 for 0.
+NEAR_ZERO = float(np.float32(1e-35))
+
+
+class Split(NamedTuple):
+    """A row goes left at or below the threshold or, where they are given, in the categories."""
+
+    column: int
+    threshold: float
+    missing_left: bool
+    categories: frozenset[int] | None = None
+    # Whether `categories` lists those that go right instead.
+    is_inverted: bool = False
+    zero_is_missing: bool = False
+
+    def goes_left(self, values: Floats) -> Bools:
+        missing = np.isnan(values)
+        if self.zero_is_missing:
+            missing |= np.abs(values) <= NEAR_ZERO
+        if self.categories is None:
+            return np.where(missing, self.missing_left, values <= self.threshold)
+        listed = np.isin(np.trunc(values), list(self.categories))
+        return np.where(missing, self.missing_left, listed != self.is_inverted)
+
+
+@dataclass(frozen=True)
+class SplitTree:
+    """Lists by node, with the root first. A leaf has no split."""
+
+    splits: Sequence[Split | None]
+    left: Sequence[int]
+    right: Sequence[int]
+    # By node and score.
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    trees: Sequence[SplitTree]
+    # The type in which the library compares values, and that in which it adds leaves.
+    compares_in: type[np.floating[Any]] = np.float64
+    adds_in: type[np.floating[Any]] = np.float64
+    # The model's raw scores for preprocessed rows, where a constant is added to the trees.
+    raw_scores: Callable[[Any], Any] | None = None
+    # XGBoost takes what a sparse matrix leaves out for missing, and not for 0.
+    sparse_is_missing: bool = False
+    # Preprocessing that the model does by itself.
+    steps: Sequence[Any] = field(default_factory=tuple)
+
+
+def one_score(values: Any, score: int, scores: int) -> Floats:
+    """The values of a tree that adds to only one of several scores."""
+    table = np.zeros((len(values), scores))
+    table[:, score] = values
+    return table
