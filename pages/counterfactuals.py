@@ -4,7 +4,6 @@ import streamlit as st
 
 from evenhand.report import counterfactuals as views
 from pages.parts.display import show_chart, show_method, show_table, show_tiles
-from pages.parts.options import choose_row, show_options
 from pages.parts.results import choose, open_page, stop_unless
 from pages.parts.text import plain
 
@@ -20,16 +19,18 @@ if audit.scores.fairness:
     show_tiles(*tiles, views.fairness_tile(audit, search, grouping))
     show_chart(views.burden_chart(search, grouping))
     with st.expander("Counts and intervals", icon=":material/table:"):
-        show_table(views.burden_table(search, grouping))
+        show_table(views.burden_table(audit, search, grouping))
+    show_chart(views.spread_chart(search, grouping))
 else:
     show_tiles(*tiles)
 
 if search.change_counts:
+    st.header("What has to change?", anchor=False)
+    show_chart(views.feature_use_chart(search))
     show_chart(views.change_count_chart(search))
-if audit.counterfactuals:
-    st.header("One row's changes", anchor=False)
-    row = choose_row(audit)
-    show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
+st.page_link("case.py", label="See one row's changes", icon=":material/arrow_forward:")
+if audit.explained:
+    show_table(views.explained_table(audit))
 with st.expander("Constraints", icon=":material/lock:"):
     show_table(views.constraint_table(search))
 show_method(audit, "counterfactuals")

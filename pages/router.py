@@ -19,6 +19,7 @@ page = st.navigation(
             st.Page("groups.py", title="Groups", icon=":material/groups:"),
             st.Page("proxies.py", title="Proxies", icon=":material/link:"),
             st.Page("counterfactuals.py", title="Counterfactuals", icon=":material/alt_route:"),
+            st.Page("case.py", title="One case", icon=":material/person_search:"),
         ],
         "Share": [st.Page("report.py", title="Report", icon=":material/description:")],
     },

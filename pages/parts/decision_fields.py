@@ -31,17 +31,32 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
 
     unanswered, (column, outcomes) = None, _outcomes(preview, keys)
     if model is not None and model.is_regressor:
-        choices = Fields({"better": "".join(fields.saved.get("favourable", []))}, fields.prefix)
-        better = choices.one(
-            "Which predictions are better for the person?", "better", ["higher", "lower"], "Choose"
+        saved = "".join(fields.saved.get("favourable", ["?"])) or "neither"
+        better = Fields({"better": saved}, fields.prefix).one(
+            "Which predictions are better for the person?",
+            "better",
+            ["higher", "lower", "neither"],
+            "Choose",
         )
-        keys["favourable"] = [better] if better else []
+        keys["favourable"] = [better] if better in ("higher", "lower") else []
         unanswered = None if better else "Say whether higher or lower predictions are better."
+        if not better:
+            del keys["favourable"]
     elif outcomes:
         label = "Favourable decision" if keys.get("decision") else "Favourable outcome"
         keys["favourable"] = _good_values(fields, label, "favourable", column, outcomes)
         if not keys["favourable"] and len(outcomes) <= 2:
             unanswered = "Choose the favourable outcome."
+        if model is not None and len(outcomes) > 2:
+            meaning = (
+                "Where the classes are grades, pick all of them in order. Each row then gets "
+                "a way to a better grade and to a worse one."
+            )
+            keys["order"] = fields.some(
+                "Order of the classes, worst first", "order", outcomes, meaning
+            )
+            if not keys["favourable"] and not keys["order"]:
+                st.caption("With no favourable outcome, there are no approval rates and no burden.")
     elif model is not None:
         typed = fields.text("The model's favourable answer", "favourable")
         keys["favourable"] = [typed] if typed else []
@@ -116,7 +131,7 @@ def _cut_off(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str
             "decline_above": "Decline above a score",
         }
     elif model is not None and model.is_regressor:
-        is_lower = keys["favourable"] == ["lower"]
+        is_lower = keys.get("favourable") == ["lower"]
         fixed = {"decline_above": "Decline above"} if is_lower else {"approve_from": "Approve from"}
         choices = {None: "None: compare the predictions"} | {
             k: f"{v} a prediction" for k, v in fixed.items()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from evenhand.data.values import Vocabulary, spell
@@ -74,6 +75,26 @@ class Fields:
         return st.number_input(
             label, kind(least), value=current, format=shown, key=self._key(key), help=help
         )
+
+    def grid(
+        self, key: str, start: pd.DataFrame, columns: Mapping[str, Any]
+    ) -> list[dict[str, Any]]:
+        """An editable table's rows, each without its empty cells."""
+        key = self._key(key, start.iloc[:, 0].tolist())
+        # The editor keeps edits against the table it began with, which must then stay the same.
+        if key not in st.session_state:
+            st.session_state[f"{key}/start"] = start
+        edited = st.data_editor(
+            st.session_state[f"{key}/start"],
+            column_config=columns,
+            hide_index=True,
+            key=key,
+            placeholder="",
+        )
+        return [
+            {str(name): cell for name, cell in row.items() if not pd.isna(cell) and cell != ""}
+            for row in edited.to_dict("records")
+        ]
 
     def _key(self, key: str, options: object = ()) -> str:
         return f"{self.prefix}/{key}/{hash(str(options))}"

@@ -10,6 +10,7 @@ from evenhand.worker.preview import Preview
 from pages.parts.decision_fields import decision_fields, input_fields
 from pages.parts.fields import Fields
 from pages.parts.group_fields import group_fields
+from pages.parts.search_fields import search_fields
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
@@ -35,10 +36,13 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
         st.subheader("The people", anchor=False)
         keys |= group_fields(fields, preview, keys)
         keys |= input_fields(fields, preview, keys)
+    if preview.model is not None:
+        with st.expander("Counterfactuals and constraints", icon=":material/alt_route:"):
+            keys |= search_fields(fields, workspace, preview.model, keys.get("label"))
     with st.expander("More settings", icon=":material/settings:"):
         keys |= _report_fields(fields) | _threshold_fields(fields)
-        if preview.model is not None:
-            keys |= _model_fields(fields, has_label=bool(keys.get("label")))
+        if preview.model is not None and keys.get("label"):
+            keys["out_of_fold"] = _fold_field(fields)
         keys["sections"] = fields.some(
             "Analyses", "sections", _DEFAULTS.sections, None, _DEFAULTS.sections
         )
@@ -82,26 +86,11 @@ def _threshold_fields(fields: Fields) -> dict[str, Any]:
     return {"screen": screen, "costs": prices, "small_n": limits, "seed": seed}
 
 
-def _model_fields(fields: Fields, has_label: bool) -> dict[str, Any]:
-    search, defaults = fields.under("counterfactuals"), _DEFAULTS.counterfactuals
-    keys: dict[str, Any] = {}
-    if has_label:
-        keys["out_of_fold"] = fields.pick(
-            "Was the model trained on this data?",
-            "out_of_fold",
-            {None: "No: use it as it is"} | {n: f"Yes: refit it in {n} folds" for n in (3, 5, 10)},
-            "A model looks better than it is on its own training rows. With folds, each row is "
-            "judged by a copy that was fitted without it.",
-        )
-    with st.container(horizontal=True):
-        rows = {None: "All up to 2,000, else a sample", "all": "All", "declined": "Declined only"}
-        scales = {"mad": "Typical deviation", "range": "Range"}
-        keys["counterfactuals"] = {
-            **search.saved,
-            "rows": search.pick("Rows to find counterfactuals for", "rows", rows),
-            "scale": search.pick("Measure a number's change against its", "scale", scales),
-            "sparsity": search.number(
-                "Extra distance for each change", "sparsity", defaults.sparsity
-            ),
-        }
-    return keys
+def _fold_field(fields: Fields) -> Any:
+    return fields.pick(
+        "Was the model trained on this data?",
+        "out_of_fold",
+        {None: "No: use it as it is"} | {n: f"Yes: refit it in {n} folds" for n in (3, 5, 10)},
+        "A model looks better than it is on its own training rows. With folds, each row is "
+        "judged by a copy that was fitted without it.",
+    )

@@ -10,12 +10,13 @@ from evenhand.cli import LOOPBACK
 from evenhand.errors import InputError
 from evenhand.samples import list_samples
 from evenhand.wording import count
+from pages.parts.attachments import TABLE_TYPES
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _ROLES = {
     "model": ("Model", ["joblib", "pkl", "pickle"], "A fitted scikit-learn model or pipeline."),
-    "data": ("Evaluation data", ["csv", "tsv", "txt", "data"], "One row for each person."),
+    "data": ("Evaluation data", TABLE_TYPES, "One row for each person."),
 }
 _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
     "separator": (

@@ -1,12 +1,13 @@
 """One visitor's files, settings, worker and results. It outlives pages and reloads."""
 
+import json
 import re
 import secrets
 import shutil
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
@@ -15,6 +16,10 @@ from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
 from evenhand.worker.preview import Preview
+
+# A count of changes to the files, and the settings.
+_State: TypeAlias = tuple[int, Definition]
+_KEPT_ANSWERS = 50
 
 
 class Workspace:
@@ -35,8 +40,9 @@ class Workspace:
         # Part of the form's widget keys, so that a new value makes them read the draft again.
         self.revision = secrets.token_hex(4)
         self._absorbed = self._uploads = 0
-        self._requested: object = None
-        self._audited: object = None
+        self._requested: _State | None = None
+        self._audited: _State | None = None
+        self._questions: dict[str, Job] = {}
 
     @property
     def is_audit_current(self) -> bool:
@@ -51,22 +57,37 @@ class Workspace:
         return self.job is not None and self.job.task == "audit"
 
     @property
+    def can_ask_model(self) -> bool:
+        """Whether the worker is free, and has the very files that the audit was made from."""
+        return (
+            not self.is_auditing and self._audited is not None and self._audited[0] == self._uploads
+        )
+
+    @property
     def has_news(self) -> bool:
         return self.job is not None and (not self.is_busy or self.job.results > self._absorbed)
 
     def add_file(self, role: str, name: str, content: bytes) -> None:
         """`role` is the definition's key for the file."""
-        name = re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name)[-60:].lstrip(". ") or role
+        name = _safe_name(name)
         if self.sample is not None:
             self._start_afresh()
-        if name in (self.draft.get(other) for other in {"data", "model"} - {role}):
+        if name != self.draft.get(role) and (self.files / name).exists():
             name = f"{role}-{name}"
         self._delete(role)
         write_files(self.files, {name: content})
-        self.draft[role], self._uploads = name, self._uploads + 1
+        self.draft[role] = name
         if role == "model":
             self.is_model_trusted = False
         self.read_files()
+
+    def attach(self, name: str, content: bytes) -> str:
+        """Keep a file beside the model and the data, and return the name to refer to it by."""
+        name = _safe_name(name)
+        while (self.files / name).exists() and (self.files / name).read_bytes() != content:
+            name = f"{Path(name).stem[:50]}-{secrets.token_hex(2)}{Path(name).suffix}"
+        write_files(self.files, {name: content})
+        return name
 
     def remove_file(self, role: str) -> None:
         self._delete(role)
@@ -91,6 +112,19 @@ class Workspace:
         self._start("audit", keys=self.draft)
         self._requested = self._state()
 
+    def ask(self, task: str, **arguments: Any) -> Job:
+        """The job that answers a quick question. One in progress is never killed for the next."""
+        key = json.dumps([self._uploads, task, arguments])
+        if key not in self._questions:
+            if self.job is not None and not self.job.ended.wait(1):
+                return Job(task)
+            self._start(task, **arguments)
+            assert self.job is not None
+            recent = list(self._questions.items())[-_KEPT_ANSWERS:]
+            self._questions = dict(recent) | {key: self.job}
+            self.job.ended.wait(0.3)
+        return self._questions[key]
+
     def cancel(self) -> None:
         if self.is_busy:
             self.worker.stop()
@@ -108,7 +142,11 @@ class Workspace:
         self._absorbed = results
         if not has_ended:
             return
-        self.job, self.error = None, job.error
+        self.job = None
+        if job in self._questions.values():
+            job.error = "That was cancelled." if job.is_cancelled else job.error
+            return
+        self.error = job.error
         if job.error or job.is_cancelled or result is None:
             return
         if job.task == "audit":
@@ -123,7 +161,7 @@ class Workspace:
         self.worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _state(self) -> object:
+    def _state(self) -> _State | None:
         try:
             return self._uploads, definition_from(self.draft)
         except InputError:
@@ -131,6 +169,8 @@ class Workspace:
 
     def _start(self, task: str, **arguments: Any) -> None:
         self.job, self.error, self._absorbed = self.worker.start(task, **arguments), None, 0
+        if task != "case":
+            self._questions = {}
 
     def _take_preview(self, preview: Preview) -> None:
         """The user's own settings stay, as far as the new files have their columns."""
@@ -153,8 +193,14 @@ class Workspace:
     def _delete(self, role: str) -> None:
         if role in self.draft:
             (self.files / self.draft.pop(role)).unlink(missing_ok=True)
+        self._uploads += 1
 
     def _start_afresh(self) -> None:
         self.cancel()
         shutil.rmtree(self.files, ignore_errors=True)
+        self._uploads += 1
         self.draft, self.sample, self.preview, self.is_model_trusted = {}, None, None, False
+
+
+def _safe_name(name: str) -> str:
+    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name)[-60:].lstrip(". ") or "upload"

@@ -96,7 +96,7 @@ class Visitor:
         self.settle()
 
     def type(self, label, text):
-        self.page.get_by_label(label).first.fill(text)
+        self.page.get_by_label(label).and_(self.page.locator("input, textarea")).first.fill(text)
         self.page.keyboard.press("Tab")
         self.settle()
 

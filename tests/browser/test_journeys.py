@@ -25,10 +25,13 @@ def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
     for title, text in [
         ("Groups", "0.8 screen"),
         ("Proxies", "Features that carry sex"),
-        ("Counterfactuals", "Approved if"),
+        ("Counterfactuals", "Which features change most often"),
+        ("One case", "No smaller change exists"),
     ]:
         visitor.go_to(title)
         visitor.sees(text)
+    visitor.type("income", "90")
+    visitor.sees("Declined if income were")
     visitor.go_to("Report")
     visitor.page.reload()
     first_page = pdf_pages(visitor.download("Download PDF"))[0]

@@ -1,6 +1,7 @@
 """How the genetic search makes candidates. Every candidate keeps the constraints."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from evenhand.records import Bools, Floats, Ints
 FIRST_VALUES = 48
 NEAREST_DONORS = 12
 # Typed, because numba would compile a function once more for a literal argument.
-_NONE = np.int64(-1)
+_NONE: Any = np.int64(-1)
 _LADDER = np.array([1.0, 0.7, 0.5, 0.3, 0.15, 0.07, 0.03, 0.01, 0.0])
 
 

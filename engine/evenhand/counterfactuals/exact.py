@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -123,7 +124,12 @@ class ExactSearch:
             )
             layout = layout_of(np.diff(self.table.offsets), self.space.is_category)
             scratch = new_scratch(body.trees, layout)
-            extras = {"trees": body.trees, "layout": layout, "values": values, "scratch": scratch}
+            extras: dict[str, Any] = {
+                "trees": body.trees,
+                "layout": layout,
+                "values": values,
+                "scratch": scratch,
+            }
             return partial(nearest_in_trees, *common, **extras), np.zeros(len(weights))
         gains = gains_of([table @ weights.T for table in body.tables], body.slopes @ weights.T)
         moves = new_moves(len(body.tables), len(weights))

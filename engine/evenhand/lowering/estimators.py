@@ -86,7 +86,7 @@ def _core(model: Any, kind: str) -> tuple[Ensemble | Linear, Head]:
         raise UnsupportedError(f"{kind} is neither a tree model nor an additive one")
     if classes > 2 and hasattr(model, "kernel"):
         raise UnsupportedError(f"{kind} votes over pairs of classes")
-    weights = np.atleast_2d(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
+    weights = np.atleast_2d(sparse.csr_array(model.coef_).toarray())
     intercepts = np.broadcast_to(model.intercept_, len(weights)).astype(float)
     return Linear(weights.T.astype(float), intercepts, weights.dtype == np.float32), _linear_head(
         model, classes

@@ -59,7 +59,7 @@ def calibrated(head: Head, wrapper: Any) -> Head:
 def thresholded(head: Head, wrapper: Any) -> Head:
     """`head` has one score."""
     by_margin = wrapper.response_method == "decision_function" or head.kind == "margins"
-    threshold = getattr(wrapper, "best_threshold_", getattr(wrapper, "threshold", None))
+    threshold: Any = getattr(wrapper, "best_threshold_", getattr(wrapper, "threshold", None))
     if isinstance(threshold, str):
         threshold = 0.0 if by_margin else 0.5
     positive = getattr(wrapper, "pos_label", None)

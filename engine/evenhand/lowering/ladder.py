@@ -13,7 +13,7 @@ def rungs(values: Floats) -> Ints:
 
 
 def floats(steps: Ints) -> Floats:
-    return np.copysign(np.abs(steps).view(float), np.where(steps < 0, -1.0, 1.0))
+    return np.asarray(np.copysign(np.abs(steps).view(float), np.where(steps < 0, -1.0, 1.0)))
 
 
 def between(low: Floats, high: Floats, is_whole: bool = False) -> Floats:

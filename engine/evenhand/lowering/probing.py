@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ class Preprocessing:
             for feature, batch in enumerate(batches):
                 matrix[: len(batch), feature] = batch
             rows = self.transform(matrix, self.steps)
-            rows = rows.tocsc() if sparse.issparse(rows) else rows
+            rows = sparse.csc_array(cast(Any, rows)) if sparse.issparse(rows) else rows
             for feature, batch in enumerate(batches):
                 parts[feature].append(self._numbers(rows, len(batch), self.columns_of(feature)))
         return [np.concatenate(part) for part in parts]
@@ -72,7 +72,7 @@ class Preprocessing:
         if count == 0 or not places:
             return np.empty((count, len(places)))
         if sparse.issparse(rows):
-            stored = rows[:, places][:count].tocoo()
+            stored = cast(Any, rows)[:, places][:count].tocoo()
             numbers = np.full(stored.shape, np.nan if self.sparse_is_missing else 0.0)
             numbers[stored.row, stored.col] = stored.data
             return numbers

@@ -3,6 +3,7 @@
 from evenhand import wording
 from evenhand.counterfactuals.results import Burden, Counterfactual, SearchSummary
 from evenhand.findings.counterfactuals import searched_rows
+from evenhand.records import Estimate
 from evenhand.report import blocks
 from evenhand.report.blocks import (
     UNDEFINED,
@@ -19,7 +20,7 @@ from evenhand.report.blocks import (
 )
 from evenhand.report.groups import INSUFFICIENT
 from evenhand.result import Audit
-from evenhand.wording import amount, percent, score
+from evenhand.wording import amount, count, percent, score
 
 MEANING = "A counterfactual is the smallest change to a row that alters the model's outcome."
 _STATUSES = {
@@ -108,14 +109,16 @@ def burden_chart(search: SearchSummary, grouping: str) -> Chart:
         if entry.grouping == grouping
     ]
     caption = (
-        "This is the group's burden, with approved rows at 0. Changing one category is a distance "
-        "of about 1. Lines are 95% intervals."
+        "This is the group's burden, with rows that need no change at 0. Changing one category is "
+        "a "
+        "distance of about 1. Lines are 95% intervals."
     )
     return blocks.chart(f"Mean distance to a better outcome, by {grouping}", caption, points)
 
 
-def burden_table(search: SearchSummary, grouping: str) -> Table:
+def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
     entries = [entry for entry in search.burdens if entry.grouping == grouping]
+    has_bracket = search.method == "exact" and any(map(_is_unproved, entries))
     rows: list[list[Cell | str]] = [
         [
             entry.group,
@@ -129,14 +132,66 @@ def burden_table(search: SearchSummary, grouping: str) -> Table:
                 else "",
             ),
             blocks.estimate_cell(entry.burden, amount, _absence(entry)),
+            *[_bracket(entry)] * has_bracket,
         ]
         for entry in entries
     ]
-    columns = ["Group", "Rows", "Declined", "Searched", "No way out", "Burden"]
+    bearers = "Could do better" if audit.scope.approved is None else "Declined"
+    columns = ["Group", "Rows", bearers, "Searched", "No way out", "Burden"]
     note = "A row with no way out counts at the largest distance found."
     if any(entry.burden and entry.is_rough for entry in entries):
-        note += " With fewer than 30 declined rows searched, an interval is rough."
+        note += " With fewer than 30 such rows searched, an interval is rough."
+    if has_bracket:
+        columns.append("Proved bracket")
+        note += (
+            " Some rows were not proved nearest, so a perfect search would give a burden "
+            "within the bracket."
+        )
     return blocks.table("The rows behind each burden", columns, rows, note=note)
+
+
+def spread_chart(search: SearchSummary, grouping: str) -> Chart:
+    points = []
+    for entry in (entry for entry in search.burdens if entry.grouping == grouping):
+        spread = None
+        if entry.spread:
+            low, _, median, _, high = entry.spread
+            spread = Estimate(value=median, low=low, high=high, method="percentiles")
+        absent = "no such rows" if entry.burden else _absence(entry)
+        points.append(
+            blocks.point(f"{entry.group} ({count(entry.searched, 'row')})", spread, amount, absent)
+        )
+    caption = (
+        "Among rows that need a better outcome, the dot is the median distance, and the line "
+        "holds the middle 90% of them. It is not a confidence interval."
+    )
+    return blocks.chart(f"Spread of distances, by {grouping}", caption, points)
+
+
+def feature_use_chart(search: SearchSummary, limit: int = 12) -> Chart:
+    is_for_better = any(use.share_of_better for use in search.features)
+    shares = {
+        use.feature: use.share_of_better if is_for_better else use.share for use in search.features
+    }
+    points = [
+        Point(label=name, text=percent(share), value=share)
+        for name, share in sorted(shares.items(), key=lambda pair: -(pair[1] or 0))[:limit]
+        if share
+    ]
+    which = " to a better outcome" if is_for_better else ""
+    caption = f"The share of nearest counterfactuals{which} that change each feature."
+    return blocks.chart(
+        "Which features change most often", caption, points, as_percent=True, bars=True
+    )
+
+
+def explained_table(audit: Audit, limit: int = 100) -> Table:
+    has_approval = audit.scope.approved is not None
+    rows = [[str(entry.row), option_in_words(entry, has_approval)] for entry in audit.explained]
+    note = "Rows are counted from 0 in their own file, and count towards no score."
+    if len(rows) > limit:
+        note += f" These are the first {limit} of {len(rows):,}; explained.csv has them all."
+    return blocks.table("Further rows", ["Row", "Option"], rows[:limit], wide=(1,), note=note)
 
 
 def change_count_chart(search: SearchSummary) -> Chart:
@@ -190,17 +245,30 @@ def counterfactual_section(audit: Audit) -> Section | None:
         score_tiles(audit, search),
     ]
     if search.change_counts:
-        content.append(change_count_chart(search))
+        content += [feature_use_chart(search), change_count_chart(search)]
     for grouping in audit.scores.fairness:
         content += [
             Heading(text=f"By {grouping}"),
             Tiles(tiles=(fairness_tile(audit, search, grouping),)),
             burden_chart(search, grouping),
-            burden_table(search, grouping),
+            burden_table(audit, search, grouping),
+            spread_chart(search, grouping),
         ]
+    if audit.explained:
+        content.append(explained_table(audit))
     content += [Heading(text="Constraints"), constraint_table(search)]
     return Section(key="counterfactuals", title="Counterfactuals", blocks=tuple(content))
 
 
 def _absence(entry: Burden) -> str:
     return UNDEFINED if entry.is_sufficient else INSUFFICIENT
+
+
+def _is_unproved(entry: Burden) -> bool:
+    return entry.burden is not None and (entry.lower_bound or 0) < entry.burden.value * (1 - 1e-9)
+
+
+def _bracket(entry: Burden) -> str:
+    if entry.burden is None:
+        return ""
+    return f"{amount(entry.lower_bound or 0)} to {amount(entry.burden.value)}"

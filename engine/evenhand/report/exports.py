@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from evenhand.counterfactuals.results import Counterfactual
 from evenhand.files import write_files
 from evenhand.groups.results import GroupMetrics
 from evenhand.records import Estimate
@@ -119,8 +120,8 @@ def _burdens(audit: Audit) -> Rows:
         yield entry.model_dump(exclude={"burden", "spread"}) | _spread("burden", entry.burden)
 
 
-def _counterfactuals(audit: Audit) -> Rows:
-    for entry in audit.counterfactuals:
+def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
+    for entry in entries:
         changes = {"changes": json.dumps(entry.changes, ensure_ascii=False)}
         yield entry.model_dump(exclude={"changes", "steps"}) | changes
 
@@ -134,5 +135,6 @@ _TABLES: dict[str, Callable[[Audit], Rows]] = {
     "invariance.csv": lambda audit: (check.model_dump() for check in audit.invariance),
     "scores.csv": _scores,
     "burden.csv": _burdens,
-    "counterfactuals.csv": _counterfactuals,
+    "counterfactuals.csv": lambda audit: _counterfactuals(audit.counterfactuals),
+    "explained.csv": lambda audit: _counterfactuals(audit.explained),
 }

@@ -76,6 +76,9 @@ def _counterfactuals(definition: Definition) -> list[str]:
         f"changed or gap filled, and {settings.sparsity:g} for each feature changed.{cap} Values "
         "stay within those of the data, and protected attributes are frozen unless they were "
         "freed. Every counterfactual was put to the real model before it was reported.",
+        "The exact search restates a tree or additive model over the data's own columns, checks "
+        "that form against the real model, and proves by branch and bound that nothing nearer "
+        "exists. Other models get a genetic search, whose rows are valid but not proved nearest.",
         "Robustness is 100 r / (r + 0.05), where r is the mean distance to a counterfactual over "
         "the mean distance between rows with the same decision. Explainability averages 100, 90, "
         "75, 50, 20 and 0 points for changing 1 to 6 or more features. The fairness score is 100 "

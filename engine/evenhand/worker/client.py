@@ -17,7 +17,7 @@ CRASHED = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """Written by the thread that listens to the worker, and read by the pages."""
 

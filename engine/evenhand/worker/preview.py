@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.data.schema import guess_kind
+from evenhand.data.schema import Feature, guess_kind, infer_schema
 from evenhand.data.values import natural_order, spell
 from evenhand.definition import Definition, Kind
 from evenhand.groups.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
@@ -28,6 +28,13 @@ class ColumnPreview(Record):
     is_whole: bool
 
 
+class FeaturePreview(Record):
+    name: str
+    kind: Kind
+    # Its categories or its range, in words.
+    values: str
+
+
 class ModelPreview(Record):
     description: str
     # The columns that it reads; empty until the user names those of a model that has no names.
@@ -36,6 +43,7 @@ class ModelPreview(Record):
     classes: tuple[str, ...]
     has_probabilities: bool
     is_regressor: bool
+    features: tuple[FeaturePreview, ...]
 
 
 class Preview(Record):
@@ -84,6 +92,8 @@ def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
 
 def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
     model, used = bind_model(Definition(), inputs) if inputs.columns else (Model(estimator, ()), ())
+    frame = inputs.table.frame
+    schema = infer_schema(frame, used or list(frame.columns), inputs.anatomy.categories, {})
     return ModelPreview(
         description=describe(estimator),
         inputs=used,
@@ -91,4 +101,13 @@ def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
         classes=tuple(map(spell, model.classes)),
         has_probabilities=model.has_probabilities,
         is_regressor=model.is_regressor,
+        features=tuple(map(_feature, schema.features)),
+    )
+
+
+def _feature(feature: Feature) -> FeaturePreview:
+    values = "; ".join(map(spell, feature.categories[:MAX_GROUPS]))
+    span = f"{spell(feature.low)} to {spell(feature.high)}"
+    return FeaturePreview(
+        name=feature.name, kind=feature.kind, values=values if feature.is_category else span
     )

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from evenhand.counterfactuals.case import Case, examine
 from evenhand.definition import Definition, definition_from, read_definition
 from evenhand.execution import Executor, Progress
 from evenhand.inputs import load_inputs
 from evenhand.result import Audit
 from evenhand.runner import audit_in_stages
 from evenhand.samples import write_sample
+from evenhand.subject import Subject, prepare
 from evenhand.worker.preview import Preview, preview
 
 
@@ -17,6 +19,7 @@ class Tasks:
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._files = folder / "files"
         self._executor = Executor(cache=folder / "cache", progress=progress)
+        self._kept: tuple[object, Subject] | None = None
 
     def sample(self, name: str) -> Iterator[Definition]:
         self._executor.progress("Fitting the sample's models", 0, 1)
@@ -30,3 +33,15 @@ class Tasks:
         self._executor.progress("Reading the files", 0, 1)
         definition = definition_from(keys, "Settings")
         yield from audit_in_stages(definition, load_inputs(definition, self._files), self._executor)
+
+    def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
+        self._executor.progress("Asking the model", 0, 1)
+        yield from examine(self._subject(keys), row, edits, self._executor)
+
+    def _subject(self, keys: dict[str, Any]) -> Subject:
+        """Kept between questions, for as long as the settings and the files stay the same."""
+        state = keys, sorted((path.name, path.stat().st_mtime_ns) for path in self._files.iterdir())
+        if self._kept is None or self._kept[0] != state:
+            definition = definition_from(keys)
+            self._kept = state, prepare(definition, load_inputs(definition, self._files))
+        return self._kept[1]

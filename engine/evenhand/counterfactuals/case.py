@@ -1,0 +1,101 @@
+"""One row, picked from the data or typed in: its decision and its options."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from evenhand.counterfactuals.analysis import explain
+from evenhand.counterfactuals.planning import plan_search
+from evenhand.counterfactuals.results import Counterfactual
+from evenhand.data.schema import Feature
+from evenhand.data.values import Vocabulary, spell
+from evenhand.definition import exact
+from evenhand.errors import InputError
+from evenhand.execution import Executor
+from evenhand.groups.metrics import reports_classes
+from evenhand.models.decisions import Decisions, decide
+from evenhand.models.rule import Rule
+from evenhand.records import Record
+from evenhand.subject import Subject
+
+
+class CaseField(Record):
+    """One feature of a case, with what a form needs to edit it."""
+
+    name: str
+    # As text, so that a form can hand it back. Empty for a missing value.
+    value: str
+    # Empty for a number.
+    choices: tuple[str, ...]
+    in_data: str
+
+
+class Case(Record):
+    fields: tuple[CaseField, ...]
+    decision: str
+    # What the score is, and its value; absent for a model that gives only labels.
+    score: tuple[str, float] | None
+    # None until the search has finished.
+    options: tuple[Counterfactual, ...] | None = None
+
+
+def examine(
+    subject: Subject, row: int, edits: Mapping[str, str], executor: Executor
+) -> Iterator[Case]:
+    """The case with its decision, which is quick, and then with its options too."""
+    assert subject.model is not None
+    features, values = subject.schema.features, subject.matrix[row].copy()
+    for place, feature in enumerate(features):
+        if feature.name in edits:
+            values[place] = _typed(feature, edits[feature.name])
+    matrix = values[None, :]
+    decisions = decide(subject.model, subject.rule, subject.schema.decode(matrix))
+    case = Case(
+        fields=tuple(map(_field, features, subject.matrix[row])),
+        decision=_decision(subject.rule, decisions),
+        score=_score(subject.rule, decisions),
+    )
+    yield case
+    options = explain(subject, plan_search(subject, matrix), matrix, executor)
+    yield case.model_copy(update={"options": options})
+
+
+def _typed(feature: Feature, text: str) -> float:
+    if not text.strip():
+        return math.nan
+    if feature.is_category:
+        return Vocabulary(feature.categories).require(text, feature.name, "its values")
+    try:
+        return float(exact(text))
+    except (ValueError, OverflowError):
+        raise InputError(f"{feature.name}: '{text}' is not a number, such as 1200.5.") from None
+
+
+def _field(feature: Feature, number: float) -> CaseField:
+    value = feature.value(number)
+    return CaseField(
+        name=feature.name,
+        value="" if value is None else spell(value),
+        choices=tuple(map(spell, feature.categories)),
+        in_data="" if feature.is_category else f"{spell(feature.low)} to {spell(feature.high)}",
+    )
+
+
+def _decision(rule: Rule, decisions: Decisions) -> str:
+    words = []
+    if decisions.approved is not None:
+        words.append("Approved" if decisions.approved[0] else "Declined")
+    if decisions.predicted is not None and decisions.predicted[0] >= 0 and reports_classes(rule):
+        words.append(f"'{spell(rule.classes[decisions.predicted[0]])}'")
+    return ": ".join(words)
+
+
+def _score(rule: Rule, decisions: Decisions) -> tuple[str, float] | None:
+    if decisions.value is not None:
+        return "Prediction", float(decisions.value[0])
+    if decisions.risk is not None:
+        if rule.cut_off is not None and rule.cut_off.key == "decline_above":
+            return "Probability of a bad outcome", float(decisions.risk[0])
+        return "Probability of a good outcome", float(1 - decisions.risk[0])
+    if decisions.probabilities is not None:
+        return "Probability of that class", float(decisions.probabilities[0].max())
+    return None

@@ -1,0 +1,95 @@
+"""Constraints, further rows, single cases, and tasks other than two classes."""
+
+import pandas as pd
+import pytest
+
+from evenhand import InputError, write_outputs
+from evenhand.counterfactuals.case import examine
+from evenhand.definition import definition_from, read_definition
+from evenhand.execution import Executor
+from evenhand.inputs import load_inputs
+from evenhand.runner import run_audit
+from evenhand.samples import write_sample
+from evenhand.subject import prepare
+from tests.helpers import INPUTS, audit, by_name, pdf_pages
+
+
+@pytest.mark.parametrize(
+    ("name", "limits", "message"),
+    [
+        ("income", {"min": 60, "max": 40}, r"min \(60\) is above max"),
+        ("income", {"change": "never", "within": "10%"}, "contradicts"),
+        ("income", {"min": 5000}, "leave no value"),
+        ("income", {"values": [1], "min": 40}, "none of its 'values'"),
+        ("housing", {"change": "up"}, "needs an 'order'"),
+        ("housing", {"max": 3}, "apply to numbers"),
+        ("housing", {"values": ["castle"]}, "'castle' is not one of"),
+    ],
+)
+def test_contradictory_constraints_are_refused_by_name(model, frame, name, limits, message):
+    with pytest.raises(InputError, match=f"features > {name}: .*{message}"):
+        audit(model, frame, features={name: limits})
+
+
+def test_further_rows_are_explained_and_change_no_score(model, frame, tmp_path):
+    cases = pd.DataFrame({"income": [10, 300], "debt": [4.25, 0.5], "housing": ["rent", "own"]})
+    cases.to_csv(tmp_path / "cases.csv", index=False)
+    result = audit(
+        model, frame, "counterfactuals", counterfactuals={"explain": tmp_path / "cases.csv"}
+    )
+    assert result.scores == audit(model, frame, "counterfactuals").scores
+    changed = pd.DataFrame([cases.loc[e.row].to_dict() | e.changes for e in result.explained])
+    assert list(model.predict(cases)) == ["bad", "good"]
+    assert list(model.predict(changed)) == ["good", "bad"]
+    write_outputs(result, tmp_path)
+    assert len(pd.read_csv(tmp_path / "explained.csv")) == 2
+    assert "Further rows" in " ".join(pdf_pages((tmp_path / "report.pdf").read_bytes()))
+
+
+def test_an_edited_case_gets_the_real_models_score_and_its_own_options(model, frame):
+    definition = definition_from({"favourable": "good"})
+    subject = prepare(definition, load_inputs(definition, None, model, frame))
+    quick, full = examine(subject, 0, {"income": "12", "housing": "Rent"}, Executor(1))
+    row = frame.loc[[0], INPUTS].assign(income=12, housing="rent")
+    assert (quick.decision, quick.options) == ("Declined", None)
+    assert quick.score[1] == pytest.approx(model.predict_proba(row)[0, 1])
+    assert model.predict(row.assign(**full.options[0].changes)) == ["good"]
+    with pytest.raises(InputError, match="income: 'lots' is not a number"):
+        list(examine(subject, 0, {"income": "lots"}, Executor(1)))
+
+
+def sample_audit(name, folder):
+    definition = read_definition(write_sample(name, folder))
+    search = definition.counterfactuals.model_copy(update={"rows": 200})
+    changes = {"counterfactuals": search, "sections": ("groups", "counterfactuals")}
+    inputs = load_inputs(definition, folder)
+    result = run_audit(definition.model_copy(update=changes), inputs, Executor(1))
+    write_outputs(result, folder)
+    frame = inputs.table.frame
+    text = " ".join(pdf_pages((folder / "report.pdf").read_bytes()))
+    return (
+        result,
+        frame.assign(answer=inputs.model.estimator.predict(frame[list(inputs.columns)])),
+        text,
+    )
+
+
+def test_the_ordered_sample_shows_its_planted_gap(tmp_path):
+    result, frame, text = sample_audit("risk_grades", tmp_path)
+    rural, answers = by_name(result)["rural"], frame.answer[frame.region == "rural"]
+    shares = {name: share.value for name, share in rural.class_shares.items()}
+    assert shares == pytest.approx(answers.value_counts(normalize=True).to_dict())
+    assert rural.verdict == "flagged"
+    assert rural.metrics.burden.low > by_name(result)["city"].metrics.burden.high
+    middle = {e.direction for e in result.counterfactuals if frame.answer[e.row] == "review"}
+    assert middle == {"better", "worse"}
+    assert "Predicted classes" in text
+
+
+def test_the_regression_sample_shows_its_planted_gap(tmp_path):
+    result, frame, text = sample_audit("salary_offers", tmp_path)
+    means = {name: group.metrics.mean_prediction.value for name, group in by_name(result).items()}
+    assert means == pytest.approx(frame.groupby("sex").answer.mean().to_dict())
+    assert result.search.shift == pytest.approx(frame.offer.std() / 2)
+    assert "predictions are higher in 'male' than in 'female'" in text
+    assert "Declined" not in text
