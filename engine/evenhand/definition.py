@@ -193,6 +193,7 @@ class Definition(Settings):
     features: dict[Name, FeatureSettings] = Field(default_factory=dict)
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     sections: Annotated[tuple[SectionName, ...], BeforeValidator(_as_list)] = get_args(SectionName)
+    specs: Name | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     @model_validator(mode="after")

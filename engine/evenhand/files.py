@@ -1,12 +1,18 @@
 """Reading and writing whole files, with messages instead of tracebacks."""
 
 import hashlib
+import io
+import json
 import os
-from collections.abc import Mapping
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, cause
 from evenhand.records import Record
 
 MAX_BYTES = 2 * 10**9
@@ -50,3 +56,28 @@ def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Free some space or choose another folder."
         ) from None
+
+
+def parse_json(content: bytes, name: str) -> Any:
+    try:
+        return json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be read.") from None
+    except ValueError as error:
+        raise InputError(f"{name} is not JSON in UTF-8 ({cause(error)}).") from None
+
+
+@contextmanager
+def opened_zip(content: bytes, name: str) -> Iterator[zipfile.ZipFile]:
+    """A member never unpacks to more than its stated size, so the sizes can be checked first."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"{name} unpacks to over the limit of {MAX_BYTES // 10**9} GB.")
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{name} is a damaged or locked archive ({cause(error)}).") from None

@@ -13,6 +13,8 @@ from evenhand.files import SourceFile, read_file, sha256
 from evenhand.models.anatomy import Anatomy, dissect
 from evenhand.models.blackbox import input_columns, require_model
 from evenhand.models.loading import LoadedModel, load_model
+from evenhand.verification.formulas import Spec
+from evenhand.verification.spec_files import read_specs
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Inputs:
     files: tuple[SourceFile, ...]
     # Further rows to explain.
     cases: Table | None = None
+    specs: tuple[Spec, ...] = ()
 
 
 def load_inputs(
@@ -38,9 +41,10 @@ def load_inputs(
         files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
         return content, name
 
-    model = None if estimator is None else LoadedModel(estimator)
-    if definition.model:
-        model = load_model(*read("model", definition.model))
+    model = estimator if isinstance(estimator, LoadedModel | None) else LoadedModel(estimator)
+    if definition.model and model is None:
+        model, file = load_model(folder / definition.model, definition)
+        files.append(file)
     columns, anatomy = definition.inputs, Anatomy()
     if model is not None:
         require_model(model.estimator, files[0].name if files else "The model argument")
@@ -57,7 +61,8 @@ def load_inputs(
         expected = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
         options = definition.read.model_copy(update={"header": None, "separator": None})
         cases = read_table(*read("explain", definition.counterfactuals.explain), options, expected)
-    return Inputs(table, model, columns, anatomy, tuple(files), cases)
+    specs = read_specs(*read("specs", definition.specs)) if definition.specs else ()
+    return Inputs(table, model, columns, anatomy, tuple(files), cases, specs)
 
 
 def expectations_like(

@@ -9,6 +9,7 @@ from evenhand.files import SourceFile
 from evenhand.groups.results import Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.records import Record
+from evenhand.verification.results import Verification
 
 Level = Literal["flag", "caution", "note"]
 
@@ -68,6 +69,7 @@ class Audit(Record):
     counterfactuals: tuple[Counterfactual, ...] = ()
     # For the rows of `explain`, whose `row` is a position in that file.
     explained: tuple[Counterfactual, ...] = ()
+    verification: Verification | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -75,7 +77,15 @@ class Audit(Record):
 
     def without_rows(self) -> Self:
         """A copy that holds no value of any single row."""
-        return self.model_copy(update={"counterfactuals": (), "explained": ()})
+        rules = self.verification and self.verification.without_rows()
+        return self.model_copy(
+            update={"counterfactuals": (), "explained": (), "verification": rules}
+        )
+
+    @property
+    def passes_checks(self) -> bool:
+        """Whether every rule was proved. Findings do not count."""
+        return self.verification is None or self.verification.is_proved
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)

@@ -20,6 +20,9 @@ from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
 from evenhand.result import Audit
 from evenhand.scope import describe_scope
 from evenhand.subject import Subject, prepare
+from evenhand.verification.claims import bind_claims
+from evenhand.verification.setting import setting_for
+from evenhand.verification.verifier import verify
 
 
 def run_audit(definition: Definition, inputs: Inputs, executor: Executor) -> Audit:
@@ -37,6 +40,7 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         # A contradiction in the constraints should stop the audit now, not minutes from now.
         constraints_of(subject)
 
+    claims = bind_claims(inputs.specs, setting_for(subject, inputs.specs)) if inputs.specs else []
     decisions = _group_decisions(subject, executor)
     audit = Audit(
         title=definition.title,
@@ -62,6 +66,8 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         yield finish("proxy", proxy=proxies, invariance=analyse_invariance(subject, executor))
     if searches:
         yield finish("counterfactuals", **_search(subject, groupings, audit.groups, executor))
+    if claims:
+        yield finish("verification", verification=verify(claims, executor))
 
 
 def _group_decisions(subject: Subject, executor: Executor) -> Decisions:

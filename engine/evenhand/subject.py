@@ -38,7 +38,7 @@ class Subject:
     @cached_property
     def fingerprint(self) -> str:
         """Stands for the data, the model and the decision rule in the keys of cached results."""
-        hashes = [file.sha256 for file in self.files]
+        hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
         return sha256(repr((hashes, self.definition.read, self.rule, self.schema)).encode())
 
     @cached_property

@@ -12,11 +12,13 @@ from rich.text import Text
 if TYPE_CHECKING:
     from evenhand.execution import Progress
     from evenhand.result import Audit
+    from evenhand.verification.results import Verification
 
 # Markup is off, so that brackets in users' text stay as they are.
 output = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 _STYLES = {"flag": "bold red", "caution": "bold yellow", "note": "blue"}
+_VERDICTS = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
 
 
 @contextmanager
@@ -51,3 +53,25 @@ def print_findings(audit: "Audit") -> None:
     for gap in audit.not_assessed:
         lines.add_row(Text("Not assessed", "dim"), Text(gap.text))
     output.print(Text(audit.title, "bold"), lines, sep="\n")
+
+
+def print_verdicts(verification: "Verification") -> None:
+    from evenhand.findings.rules import evidence
+    from evenhand.report.rules import origin_in_words
+    from evenhand.wording import cell
+
+    for result in verification.results:
+        output.print(
+            Text.assemble((result.name, "bold"), ": ", (result.verdict, _VERDICTS[result.verdict])),
+            soft_wrap=True,
+        )
+        lines = [result.rule, evidence(result)]
+        if result.counterexample:
+            lines += [
+                ", ".join(
+                    f"{name} = {cell(value)}" for name, value in result.counterexample.items()
+                ),
+                origin_in_words(result),
+            ]
+        output.print(*(f"  {line}" for line in lines), sep="\n", soft_wrap=True)
+    output.print(f"\n{verification.domain}", soft_wrap=True)

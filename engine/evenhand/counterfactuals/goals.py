@@ -110,7 +110,7 @@ def set_goals(rule: Rule, decisions: Decisions, shift: float) -> Goals:
     """Every goal of every row, in row order. `shift` is in the prediction's own units."""
     if rule.cut_off is not None:
         assert decisions.approved is not None
-        return _cross_cut_off(rule, decisions.approved)
+        return cross_cut_off(rule, decisions.approved)
     if decisions.value is not None:
         return _shift_value(rule, decisions.value, shift)
     assert decisions.predicted is not None
@@ -130,7 +130,7 @@ def set_goals(rule: Rule, decisions: Decisions, shift: float) -> Goals:
     return goals.take(np.flatnonzero(wanted.any(axis=1))) if rule.order else goals
 
 
-def _cross_cut_off(rule: Rule, approved: Bools) -> Goals:
+def cross_cut_off(rule: Rule, approved: Bools) -> Goals:
     assert rule.cut_off is not None
     sign = np.where(approved == (rule.cut_off.key == "decline_above"), 1.0, -1.0)
     bound = sign * rule.cut_off.threshold

@@ -7,6 +7,7 @@ from evenhand.definition import definition_from
 from evenhand.findings.counterfactuals import counterfactual_findings, counterfactual_gaps
 from evenhand.findings.groups import group_findings, group_gaps
 from evenhand.findings.proxies import proxy_findings, proxy_gaps
+from evenhand.findings.rules import rule_findings
 from evenhand.result import Audit, Finding, Gap, Level
 
 _SECTIONS = {
@@ -25,5 +26,7 @@ def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
             gaps += find_gaps(audit, definition)
         else:
             gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
+    if audit.verification is not None:
+        findings += rule_findings(audit.verification)
     findings.sort(key=lambda finding: get_args(Level).index(finding.level))
     return audit.model_copy(update={"findings": tuple(findings), "not_assessed": tuple(gaps)})

@@ -80,8 +80,12 @@ def layout_of(sizes: Ints, is_category: Bools) -> Layout:
     return Layout(np.r_[0, np.cumsum(sizes)], np.r_[0, np.cumsum((sizes + 63) // 64)], is_category)
 
 
-def new_scratch(trees: Trees, layout: Layout) -> Scratch:
-    room, tests = 40 * len(trees.leaf_tree) + 1000, len(trees.test_feature)
+def new_scratch(trees: Trees, layout: Layout, depth: int = 40) -> Scratch:
+    """With room for `depth` boxes that each keep every leaf. Only what is used takes memory."""
+    room, tests = (
+        max(min(depth * len(trees.leaf_tree), 3 * 10**7), 40 * len(trees.leaf_tree)) + 1000,
+        len(trees.test_feature),
+    )
     features, words, count = len(layout.is_category), layout.word_start[-1], trees.leaf_tree[-1] + 1
     return Scratch(
         leaf=np.empty(room, np.int32),

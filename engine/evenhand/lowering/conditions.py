@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.lowering.form import Lowered, UnsupportedError
+from evenhand.lowering.form import Lowered, TreeSum, UnsupportedError
 from evenhand.lowering.ladder import between
 from evenhand.models.rule import Rule
 from evenhand.records import Bools, Floats
@@ -57,6 +57,17 @@ def ways_to_bounds(lowered: Lowered, rule: Rule, sign: float, bounds: Floats) ->
                 lowered, np.ones(1), lambda raw: sign * rule.compared(head.output(raw)), bounds
             )
         ]
+    if head.is_ratio and isinstance(body := lowered.body, TreeSum):
+        # A share reaches a bound where its count reaches that much of all the counts.
+        (bound,) = bounds
+        noise = (
+            16
+            * np.finfo(float).eps
+            * body.values.sum(axis=1).max()
+            * (body.trees.leaf_tree[-1] + 1)
+        )
+        limit = np.full((1, 1), noise)
+        return [Way((sign * rule.compared(np.eye(scores)) - bound)[None, :], -limit, limit)]
     if not head.is_average:
         raise UnsupportedError("a cut-off on one of several classes' softmax shares is not linear")
     weights = rule.compared(np.eye(scores))

@@ -9,8 +9,10 @@ from sklearn.linear_model._base import LinearModel
 
 from evenhand.lowering import boosters, heads, sklearn_trees
 from evenhand.lowering.form import Head, UnsupportedError
+from evenhand.lowering.silas_trees import read_silas
 from evenhand.lowering.splits import Ensemble
 from evenhand.models.anatomy import wrapped
+from evenhand.models.silas import SilasForest
 from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
@@ -43,6 +45,8 @@ def take_apart(estimator: Any) -> Parts:
         return Parts((), *boosters.read_lightgbm(estimator))
     if library == "xgboost":
         return Parts((), *boosters.read_xgboost(estimator))
+    if isinstance(estimator, SilasForest):
+        return Parts((), *read_silas(estimator))
     if library != "sklearn":
         raise UnsupportedError(f"{kind} is neither a known tree model nor a known additive one")
     if kind == "Pipeline":

@@ -39,6 +39,8 @@ class Cells:
     starts: Floats
     ends: Floats
     has_missing: bool
+    # Whether the feature was tried value by value, so that nothing is known between the values.
+    is_grid_only: bool = False
 
     def __len__(self) -> int:
         return len(self.starts) + 1
@@ -144,6 +146,8 @@ class Head:
     lead: Callable[[Floats], Floats] | None = None
     # Whether probabilities are the scores over a constant, as in a forest.
     is_average: bool = False
+    # Whether they are the scores over their own sum.
+    is_ratio: bool = False
 
 
 @dataclass(frozen=True)

@@ -135,10 +135,12 @@ def find_cells(
                 values[at], marks[at] = merged[order][kept], mark[kept]
 
     cells = []
-    for feature, domain, tried, mark in zip(features, domains, values, marks, strict=True):
+    for feature, domain, tried, mark, is_grid_only in zip(
+        features, domains, values, marks, exhaustive, strict=True
+    ):
         changes = np.arange(len(tried) - 1) if feature.is_category else _changes(mark)
         starts, ends = np.r_[tried[:1], tried[changes + 1]], np.r_[tried[changes], tried[-1:]]
-        cells.append(Cells(starts, ends, domain.has_missing))
+        cells.append(Cells(starts, ends, domain.has_missing, is_grid_only))
     return cells
 
 

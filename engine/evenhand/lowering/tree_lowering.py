@@ -109,7 +109,7 @@ def _with_rounding(lowered: Lowered, ensemble: Ensemble) -> Lowered:
     np.maximum.at(largest, body.trees.leaf_tree, np.abs(body.values))
     size = (largest.sum(axis=0) + np.abs(lowered.base)).max()
     rounding = np.full(len(body.values), 2 * float(np.finfo(ensemble.adds_in).eps) * size)
-    if lowered.head.is_average:
+    if lowered.head.is_average or lowered.head.is_ratio:
         # Votes often tie exactly, and only a row with some inexact leaf is in any doubt.
         is_exact = (body.values % _EXACT_UNIT == 0).all(axis=1) & (size < 2**30)
         rounding = np.where(is_exact, 0, rounding * (len(ensemble.trees) - 1))

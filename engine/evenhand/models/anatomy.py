@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from evenhand.data.values import plain
+from evenhand.models.silas import SilasForest
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -33,6 +34,10 @@ class Anatomy:
     categorical_dtype: set[str] = field(default_factory=set)
     # What an imputer writes in place of a missing value, which is no category of the data.
     fillers: dict[str, Any] = field(default_factory=dict)
+
+    # What the model itself states about its numbers.
+    bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
+    whole: set[str] = field(default_factory=set)
 
     def learn(self, column: str | None, categories: Sequence[Any]) -> None:
         if column is not None:
@@ -99,6 +104,11 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         for column, categories in zip(arrivals, step.categories_, strict=False):
             anatomy.learn(column, categories)
+    elif isinstance(step, SilasForest):
+        anatomy.numeric |= named
+        anatomy.categories |= step.categories
+        anatomy.categorical_dtype |= step.categories.keys()
+        anatomy.bounds, anatomy.whole = step.bounds, set(step.whole)
     elif type(step).__name__.startswith("HistGradientBoosting"):
         anatomy.numeric |= named
         if step._preprocessor is not None:

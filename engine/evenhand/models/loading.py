@@ -3,13 +3,18 @@
 import io
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
+from evenhand.definition import Definition
 from evenhand.errors import InputError, cause
+from evenhand.files import SourceFile, opened_zip, parse_json, read_file, sha256
+from evenhand.models.silas import is_tree
+from evenhand.models.silas_files import forest_in_folder, forest_in_zip, lone_tree
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,23 @@ class LoadedModel:
     saved_with: str | None = None
 
 
-def load_model(content: bytes, name: str) -> LoadedModel:
+def load_model(path: Path, definition: Definition) -> tuple[LoadedModel, SourceFile]:
+    if path.is_dir():
+        forest, digest = forest_in_folder(path)
+        return LoadedModel(forest), SourceFile(
+            role="model", name=path.resolve().name, sha256=digest
+        )
+    content = read_file(path)
+    file = SourceFile(role="model", name=path.name, sha256=sha256(content))
+    if path.suffix.lower() == ".zip":
+        with opened_zip(content, path.name) as archive:
+            return LoadedModel(forest_in_zip(archive, path.name)), file
+    if path.suffix.lower() == ".json" and is_tree(tree := parse_json(content, path.name)):
+        return LoadedModel(lone_tree(path, tree)), file
+    return _unpickled(content, path.name), file
+
+
+def _unpickled(content: bytes, name: str) -> LoadedModel:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:

@@ -126,6 +126,15 @@ def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
         yield entry.model_dump(exclude={"changes", "steps"}) | changes
 
 
+def _rules(audit: Audit) -> Rows:
+    for result in audit.verification.results if audit.verification else ():
+        row = result.model_dump()
+        yield row | {
+            key: row[key] and json.dumps(row[key], ensure_ascii=False)
+            for key in ("counterexample", "second_row")
+        }
+
+
 _TABLES: dict[str, Callable[[Audit], Rows]] = {
     "findings.csv": _findings,
     "groups.csv": _groups,
@@ -136,5 +145,6 @@ _TABLES: dict[str, Callable[[Audit], Rows]] = {
     "scores.csv": _scores,
     "burden.csv": _burdens,
     "counterfactuals.csv": lambda audit: _counterfactuals(audit.counterfactuals),
+    "rules.csv": _rules,
     "explained.csv": lambda audit: _counterfactuals(audit.explained),
 }

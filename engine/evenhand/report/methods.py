@@ -13,9 +13,12 @@ DISCLAIMER = (
 
 
 def method_paragraphs(definition: Definition, section: str) -> list[str]:
-    return {"groups": _groups, "proxy": _proxy, "counterfactuals": _counterfactuals}[section](
-        definition
-    )
+    return {
+        "groups": _groups,
+        "proxy": _proxy,
+        "counterfactuals": _counterfactuals,
+        "verification": _rules,
+    }[section](definition)
 
 
 def methods_section(audit: Audit, sections: list[Section]) -> Section:
@@ -84,4 +87,14 @@ def _counterfactuals(definition: Definition) -> list[str]:
         "75, 50, 20 and 0 points for changing 1 to 6 or more features. The fairness score is 100 "
         "less the normalised Gini index of the groups' burdens; its baseline and p-value come from "
         "dealing the rows out to the groups at random.",
+    ]
+
+
+def _rules(definition: Definition) -> list[str]:
+    return [
+        "A tree or additive model is restated over the data's own columns and checked against the "
+        "real model. Branch and bound over its trees, and the z3 solver for arithmetic, then cover "
+        "every input in the domain, at the audit's cut-off. Any other model is only searched for a "
+        "violation, and finding none is no proof. Arithmetic is exact in decimals. A comparison "
+        "that divides by zero or reads a missing value is false."
     ]

@@ -1,0 +1,67 @@
+"""Finding a Silas model's files, and never any outside its own directory."""
+
+import hashlib
+import zipfile
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from evenhand.errors import InputError
+from evenhand.files import read_file
+from evenhand.models.silas import METADATA, SUMMARY, SilasForest, read_forest
+
+
+def forest_in_folder(folder: Path, lone_tree: Any = None) -> tuple[SilasForest, str]:
+    """The model, and a hash of every file that it was read from."""
+    digest, root = hashlib.sha256(), folder.resolve()
+
+    def read(relative: str) -> bytes:
+        path = (root / _inside(relative, root.name)).resolve()
+        if not path.is_relative_to(root):
+            raise _outside(relative, root.name)
+        if not path.is_file():
+            raise InputError(f"{root.name} is not a whole Silas model: it has no {relative}.")
+        digest.update(content := read_file(path))
+        return content
+
+    return read_forest(read, root.name, lone_tree), digest.hexdigest()
+
+
+def lone_tree(path: Path, content: Any) -> SilasForest:
+    for folder in path.absolute().parents[:2]:
+        if (folder / SUMMARY).is_file():
+            return forest_in_folder(folder, content)[0]
+    raise InputError(
+        f"{path.name} is a lone Silas tree, which holds no names. Keep it in its model's "
+        f"directory, beside or below {SUMMARY} and {METADATA}."
+    )
+
+
+def forest_in_zip(archive: zipfile.ZipFile, name: str) -> SilasForest:
+    """Members are read in memory, so nothing is ever unpacked to disk."""
+    members = {member.replace("\\", "/"): member for member in archive.namelist()}
+    roots = [
+        PurePosixPath(member).parent for member in members if PurePosixPath(member).name == SUMMARY
+    ]
+    if len(roots) != 1:
+        raise InputError(
+            f"{name} must hold one Silas model, but has {len(roots)} files called {SUMMARY}."
+        )
+
+    def read(relative: str) -> bytes:
+        member = members.get(str(roots[0] / _inside(relative, name)))
+        if member is None:
+            raise InputError(f"{name} is not a whole Silas model: it has no {relative}.")
+        return archive.read(member)
+
+    return read_forest(read, name)
+
+
+def _inside(relative: str, name: str) -> PurePosixPath:
+    path = PureWindowsPath(relative)
+    if path.anchor or ".." in path.parts:
+        raise _outside(relative, name)
+    return PurePosixPath(*path.parts)
+
+
+def _outside(relative: str, name: str) -> InputError:
+    return InputError(f"{name} points to '{relative}', which is outside the model's directory.")

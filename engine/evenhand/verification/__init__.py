@@ -1,0 +1,1 @@
+"""Proving that a model keeps a rule for every input, or finding the input that breaks it."""

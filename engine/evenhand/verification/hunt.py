@@ -1,0 +1,28 @@
+"""The state of one search for a counterexample."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from evenhand.records import Floats
+
+ROUNDING = "some inputs score within rounding of the threshold, and too many to try each"
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+@dataclass
+class Hunt:
+    deadline: float
+    # Puts a row to the real model, and says whether it breaks the rule.
+    confirm: Callable[[Floats], bool]
+    # Set when part of the domain was passed over, so that finding nothing is no proof.
+    doubt: str | None = None
+
+    def seconds_left(self) -> float:
+        left = self.deadline - time.monotonic()
+        if left <= 0:
+            raise OutOfTimeError
+        return left

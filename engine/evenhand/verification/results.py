@@ -1,0 +1,60 @@
+"""What verification reports."""
+
+import json
+from typing import Literal, Self
+
+from evenhand.records import Record, Scalar
+
+
+class SecondRow(Record):
+    """The other half of a pair: the counterexample with one feature changed."""
+
+    changes: dict[str, Scalar | None]
+    # The two rows' scores; None for a rule about the decision.
+    scores: tuple[float, float] | None = None
+
+
+class RuleResult(Record):
+    name: str
+    verdict: Literal["proved", "violated", "unknown"]
+    rule: str
+    # Why it is unknown, or why a proof says little.
+    reason: str | None = None
+    is_vacuous: bool = False
+    counterexample: dict[str, Scalar | None] | None = None
+    second_row: SecondRow | None = None
+    # The row of the data that the counterexample is, or else is near.
+    row: int | None = None
+    features_changed: int | None = None
+    rows_breaking: int | None = None
+    rows_checked: int | None = None
+    tries: int | None = None
+    # For a forest: how many of its trees keep the rule alone, and how many it has.
+    trees_keeping: int | None = None
+    trees: int | None = None
+
+
+class Verification(Record):
+    results: tuple[RuleResult, ...]
+    # Where the domain comes from and whether it has missing values, as sentences.
+    domain: str
+    # By feature, its values in words.
+    ranges: dict[str, str]
+
+    @property
+    def is_proved(self) -> bool:
+        return all(result.verdict == "proved" for result in self.results)
+
+    def without_rows(self) -> Self:
+        """Counterexamples are rows of the data, or close to them."""
+        bare = {"counterexample": None, "second_row": None}
+        return self.model_copy(
+            update={"results": tuple(one.model_copy(update=bare) for one in self.results)}
+        )
+
+    def as_list(self) -> str:
+        """JSON with one entry for each rule, which stands alone."""
+        shared = {"domain": self.domain, "ranges": self.ranges}
+        return json.dumps(
+            [one.model_dump() | shared for one in self.results], indent=1, ensure_ascii=False
+        )

@@ -1,0 +1,61 @@
+"""Verification outside an audit, where there may be no data."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand.definition import Definition, FeatureSettings
+from evenhand.errors import InputError
+from evenhand.inputs import load_inputs
+from evenhand.models.anatomy import dissect
+from evenhand.models.blackbox import ModelError, input_columns
+from evenhand.models.loading import load_model
+from evenhand.subject import prepare
+from evenhand.verification.formulas import Spec
+from evenhand.verification.setting import Setting, setting_for
+
+
+def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting:
+    model, file = load_model(Path(str(definition.model)), definition)
+    estimator = model.estimator
+    if definition.data:
+        inputs = load_inputs(definition, Path(), model)
+        columns = tuple(inputs.table.frame.columns)
+        if not inputs.columns and len(columns) == getattr(estimator, "n_features_in_", None):
+            inputs = load_inputs(definition.model_copy(update={"inputs": columns}), Path(), model)
+        return setting_for(prepare(definition, inputs), specs)
+
+    unnamed = tuple(f"x{place}" for place in range(getattr(estimator, "n_features_in_", 0)))
+    columns = input_columns(estimator, definition.inputs) or unnamed
+    if not columns:
+        raise InputError(
+            f"{file.name} does not know its columns. Give --data, or name them with --inputs."
+        )
+    anatomy = dissect(estimator, columns)
+    count = max([2, *map(len, anatomy.categories.values())])
+    frame = pd.DataFrame(
+        {
+            name: list(
+                islice(
+                    cycle(anatomy.categories.get(name) or anatomy.bounds.get(name, (1.0, 2.0))),
+                    count,
+                )
+            )
+            for name in columns
+        }
+    )
+    kinds = {
+        name: FeatureSettings(kind="integer" if name in anatomy.whole else "number")
+        for name in columns
+        if name not in anatomy.categories
+    }
+    definition = definition.model_copy(update={"inputs": columns, "features": kinds})
+    try:
+        subject = prepare(definition, load_inputs(definition, Path(), model, frame))
+    except ModelError as error:
+        raise InputError(
+            f"{error} Give --data, so that Evenhand knows what values it takes."
+        ) from None
+    return setting_for(subject, specs, anatomy.bounds)

@@ -1,0 +1,174 @@
+"""Giving each rule its verdict."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from evenhand.counterfactuals.space import changed
+from evenhand.data.values import plain
+from evenhand.execution import Executor
+from evenhand.lowering.form import Lowered, TreeSum, UnsupportedError
+from evenhand.models.blackbox import ModelError
+from evenhand.randomness import stream
+from evenhand.records import Floats
+from evenhand.verification.claims import Claim, OutcomeClaim, PairClaim
+from evenhand.verification.falsifier import falsify
+from evenhand.verification.formulas import Spec
+from evenhand.verification.hunt import Hunt, OutOfTimeError
+from evenhand.verification.in_trees import compile_search
+from evenhand.verification.lone_trees import trees_keeping
+from evenhand.verification.prover import counterexample
+from evenhand.verification.realism import made_realistic
+from evenhand.verification.results import RuleResult, SecondRow, Verification
+from evenhand.verification.setting import Setting
+from evenhand.verification.spec_files import write_specs
+from evenhand.verification.words import rule_in_words
+from evenhand.wording import series
+
+DEFAULT_SECONDS = 60.0
+
+
+def verify(
+    claims: Sequence[tuple[Spec, Claim]], executor: Executor, seconds: float = DEFAULT_SECONDS
+) -> Verification:
+    """`seconds` is the time allowed for each rule."""
+    setting, results = claims[0][1].setting, []
+    for done, (spec, claim) in enumerate(claims):
+        executor.progress("Proving rules", done, len(claims))
+        key = (setting.subject.fingerprint, repr(setting.schema), write_specs([spec]))
+        results.append(executor.cached(key, RuleResult, partial(decide_rule, spec, claim, seconds)))
+    ranges = {axis.feature.name: axis.in_words() for axis in setting.proved_axes}
+    return Verification(results=tuple(results), domain=_domain_in_words(setting), ranges=ranges)
+
+
+def decide_rule(spec: Spec, claim: Claim, seconds: float) -> RuleResult:
+    setting, lowered = claim.setting, claim.setting.lowered
+    facts: dict[str, Any] = {"name": spec.name, "rule": rule_in_words(spec)}
+    if isinstance(claim, PairClaim) and claim.place >= len(setting.subject.schema.features):
+        reason = (
+            f"the model does not read {claim.spec.feature}, so this holds by construction and "
+            "is no evidence of fairness"
+        )
+        return RuleResult(**facts, verdict="proved", reason=reason, is_vacuous=True)
+    found = None
+    if setting.has_data:
+        places, rows, checked = claim.in_data()
+        facts |= {"rows_breaking": len(places), "rows_checked": checked}
+        if len(places):
+            found = rows[0]
+            facts |= _shown(claim, found, int(places[0]))
+    if isinstance(lowered, Lowered) and isinstance(lowered.body, TreeSum):
+        compile_search()
+    if found is None:
+        found, more = _search(claim, seconds, spec.name)
+        facts |= more | ({} if found is None else _shown(claim, *made_realistic(claim, found)))
+    if isinstance(claim, OutcomeClaim) and isinstance(lowered, Lowered):
+        with contextlib.suppress(OutOfTimeError):
+            if counts := trees_keeping(claim, lowered, _hunt(claim, seconds / 4)):
+                facts |= {"trees_keeping": counts[0], "trees": counts[1]}
+    return RuleResult(**facts | ({} if found is None else {"verdict": "violated", "reason": None}))
+
+
+def _hunt(claim: Claim, seconds: float) -> Hunt:
+    return Hunt(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
+
+
+def _search(claim: Claim, seconds: float, name: str) -> tuple[Floats | None, dict[str, Any]]:
+    lowered = claim.setting.lowered
+    try:
+        if isinstance(lowered, str):
+            raise UnsupportedError(lowered)
+        hunt = _hunt(claim, seconds)
+        row = counterexample(claim, lowered, hunt)
+        if row is not None or hunt.doubt is None:
+            return row, {"verdict": "proved"} | (
+                {} if row is not None else _vacuity(claim, lowered, seconds)
+            )
+        reason = hunt.doubt
+    except OutOfTimeError:
+        return None, {
+            "verdict": "unknown",
+            "reason": f"it was not decided within {seconds:g} seconds",
+        }
+    except UnsupportedError as error:
+        reason = f"no proof can be attempted, because {error}"
+    except ModelError as error:
+        reason = f"the model refused a row that may break it ({error})"
+    try:
+        row, tries = falsify(
+            claim,
+            _hunt(claim, seconds),
+            stream(claim.setting.subject.definition.seed, "falsify", name),
+        )
+    except ModelError as error:
+        return None, {
+            "verdict": "unknown",
+            "reason": f"the model refused some inputs in the domain ({error})",
+        }
+    return row, {"verdict": "unknown", "reason": reason, "tries": tries}
+
+
+def _vacuity(claim: Claim, lowered: Lowered, seconds: float) -> dict[str, Any]:
+    if (
+        isinstance(claim, PairClaim)
+        or claim.is_outcome(claim.setting.readings, len(claim.setting.matrix)).any()
+    ):
+        return {}
+    anywhere = replace(claim, logic=True)
+    hunt = _hunt(anywhere, seconds)
+    with contextlib.suppress(OutOfTimeError, ModelError):
+        if counterexample(anywhere, lowered, hunt) is not None:
+            return {}
+        if hunt.doubt is None:
+            return {
+                "is_vacuous": True,
+                "reason": "the model never gives this outcome in the domain, so the proof is "
+                "vacuous",
+            }
+    return {"reason": "no input with this outcome was found, so the proof may be vacuous"}
+
+
+def _shown(claim: Claim, row: Floats, near: int | None) -> dict[str, Any]:
+    """The counterexample in the data's own columns."""
+    setting, features = claim.setting, claim.setting.schema.features
+    frame, facts = setting.subject.frame, dict[str, Any]()
+    unread = {name: frame[name].iloc[near or 0] for name in setting.oracle.model.placeholders}
+    cells = {name: None if pd.isna(value) else plain(value) for name, value in unread.items()}
+    for feature, value in zip(features, row, strict=False):
+        cells |= feature.cells(value)
+    if near is not None:
+        facts = {
+            "row": near,
+            "features_changed": int(changed(setting.matrix[near], row[: len(features)]).sum()),
+        }
+    if isinstance(claim, PairClaim):
+        before, after = (float(claim.level(rows)[0]) for rows in claim.both(row[None, :]))
+        scores = None if claim.spec.never == "changes_decision" else (before, after)
+        facts["second_row"] = SecondRow(changes=features[claim.place].cells(row[-1]), scores=scores)
+    order = [name for name in setting.oracle.model.inputs if name in cells]
+    return facts | {"counterexample": dict.fromkeys(order) | cells}
+
+
+def _domain_in_words(setting: Setting) -> str:
+    source = (
+        "the ranges and decimals of the evaluation data, and the categories in it or known to "
+        "the model"
+    )
+    if not setting.has_data:
+        is_open = any(axis.is_unbounded for axis in setting.axes)
+        source = (
+            f"{'all finite numbers' if is_open else 'the bounds that the model states'}, and "
+            "the categories that the model knows"
+        )
+    gaps = [axis.feature.name for axis in setting.axes if axis.has_missing]
+    missing = (
+        f"Missing values are covered in {series(gaps)} only."
+        if gaps
+        else "Missing values are not covered."
+    )
+    return f"A proof holds for every combination of {source}. {missing}"
