@@ -14,7 +14,7 @@ from benchmarks.setups import build
 from evenhand.samples import write_sample
 
 ROWS, DICE_ROWS, NICE_ROWS = 200, 20, 20
-OCEAN_ROWS = {"boosted": 20, "forest": 3}
+OCEAN_ROWS = {"boosted": 40, "forest": 3}
 
 
 def cell(run, optimum=None):
@@ -38,13 +38,13 @@ def compare(data, kind):
         gaps = np.abs(ocean.distances - exact.distances[: len(proved)])[proved]
         exact_row = [
             setup.name,
-            cell(exact),
+            f"{1000 * exact.searching:.2f} ms ({1000 * exact.seconds:.2f})",
             f"{exact.proved:.0%}",
             f"{by_mad.proved:.0%}, {1000 * by_mad.seconds:.1f} ms",
             f"{min(exact.valid, by_mad.valid):.0%}",
             f"{ocean.seconds:.2f} s",
-            f"{(gaps < 1e-9).sum()} of {proved.sum()} proved, of {len(proved)}",
-            f"{ocean.seconds / exact.seconds:,.0f}",
+            f"{(gaps < 1e-6).sum()} of {proved.sum()} proved, of {len(proved)}",
+            f"{ocean.seconds / exact.searching:,.0f} ({ocean.seconds / exact.seconds:,.0f})",
         ]
     genetic, dice, nice = (
         run_search(setup, ROWS, "search"),

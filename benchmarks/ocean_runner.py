@@ -26,6 +26,18 @@ def mapper_of(job):
     return Mapper(features, columns=pd.MultiIndex.from_tuples(columns))
 
 
+def weigh_by_range(explainer, numeric):
+    """OCEAN's discrete features are whole numbers, and its distance has no weights of its own."""
+    spans = {id(explainer.mapper[name]): len(levels) - 1 for name, levels in numeric.items()}
+    distance, unit = explainer.Lp, explainer._obj_scale
+
+    def weighted(x, variable, **options):
+        explainer._obj_scale = round(unit / spans.get(id(variable), 1))
+        return distance(x, variable, **options)
+
+    explainer.Lp = weighted
+
+
 def main(path):
     job = json.loads(path.read_text())
     trees = [
@@ -39,6 +51,7 @@ def main(path):
         for tree in job["trees"]
     ]
     explainer, answers = ConstraintProgrammingExplainer(trees, mapper=mapper_of(job)), []
+    weigh_by_range(explainer, job["numeric"])
     for row in job["rows"]:
         started = time.process_time()
         found = explainer.explain(np.array(row), y=1, norm=1, max_time=job["limit"], num_workers=1)

@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from benchmarks.measuring import cpu_seconds
 from benchmarks.searching import Run, range_distances, valid_share
+from benchmarks.setups import whole_number_trees
 
 OCEAN_SECONDS_A_ROW = 30
 
@@ -77,7 +77,7 @@ def run_ocean(setup, count):
     """OCEAN needs Python 3.12, whose interpreter OCEAN_PYTHON names.
 
     It takes neither pipelines nor gradient boosting, so it gets the same trees with each number
-    divided by its range, and whole numbers as its discrete features.
+    counted from its least value, as a discrete feature.
     """
     prepare, data = setup.model[0], setup.frame[setup.numeric]
     encoder, low, span = (
@@ -87,11 +87,11 @@ def run_ocean(setup, count):
     )
     names = dict(zip(encoder.feature_names_in_, encoder.categories_, strict=True))
     rows = prepare.transform(setup.declined[:count])
-    rows[:, : len(span)] = (setup.declined[:count][setup.numeric] - low) / span
+    rows[:, : len(span)] = setup.declined[:count][setup.numeric] - low
     job = {
-        "numeric": {name: (np.arange(span[name] + 1) / span[name]).tolist() for name in span.index},
+        "numeric": {name: list(range(span[name] + 1)) for name in span.index},
         "categories": {name: list(codes) for name, codes in names.items()},
-        "trees": list(_ocean_trees(setup, low.to_numpy(), span.to_numpy())),
+        "trees": list(whole_number_trees(setup, low.to_numpy(), span.to_numpy())),
         "rows": rows.tolist(),
         "limit": OCEAN_SECONDS_A_ROW,
     }
@@ -105,33 +105,10 @@ def run_ocean(setup, count):
     found = np.array(
         [answer["row"] or own for answer, own in zip(answers, job["rows"], strict=True)]
     )
-    numbers = (pd.DataFrame(found[:, : len(span)], columns=span.index) * span + low).round()
+    numbers = (pd.DataFrame(found[:, : len(span)], columns=span.index) + low).round()
     texts = pd.DataFrame(encoder.inverse_transform(found[:, len(span) :]), columns=list(names))
     changed = numbers.astype(int).join(texts)[setup.declined.columns]
     is_optimal = np.array([answer["is_optimal"] for answer in answers])
     distances = np.where(is_optimal, range_distances(setup, changed), np.nan)
     seconds = np.mean([answer["seconds"] for answer in answers])
     return Run(seconds, distances, valid_share(setup, changed), is_optimal.mean())
-
-
-def _ocean_trees(setup, low, span):
-    prepare, model = setup.model[0], setup.model[-1]
-    scaler, members = prepare.transformers_[0][1], np.ravel(model.estimators_)
-    for member in members:
-        tree = member.tree_
-        threshold, value = tree.threshold.copy(), tree.value
-        for at in range(len(span)):
-            wholes = low[at] + np.arange(span[at] + 1)
-            scaled = ((wholes - scaler.mean_[at]) / scaler.scale_[at]).astype(np.float32)
-            mine = tree.feature == at
-            threshold[mine] = (np.searchsorted(scaled, threshold[mine], "right") - 0.5) / span[at]
-        if hasattr(model, "init_"):
-            # The first class scores 0, and each tree carries a share of the prior.
-            score = model.learning_rate * value + logit(model.init_.class_prior_[1]) / len(members)
-            value = np.concatenate([0 * score, score], axis=2)
-        lists = ("feature", "children_left", "children_right", "n_node_samples")
-        yield {name: getattr(tree, name).tolist() for name in lists} | {
-            "threshold": threshold.tolist(),
-            "value": value.tolist(),
-            "max_depth": int(tree.max_depth),
-        }

@@ -25,6 +25,8 @@ class Run:
     valid: float
     proved: float = 0.0
     preparation: float = 0.0
+    # Of `seconds`, the search alone, which is all that OCEAN does.
+    searching: float = 0.0
 
 
 def run_search(setup, count, method, scale="range", sparsity=0.0):
@@ -45,6 +47,7 @@ def run_search(setup, count, method, scale="range", sparsity=0.0):
         valid_share(setup, changed),
         np.mean([entry.status == "optimal" for entry in entries]),
         preparation,
+        solved.seconds / len(rows),
     )
 
 

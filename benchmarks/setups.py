@@ -4,7 +4,9 @@ import runpy
 import warnings
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from scipy.special import logit
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import train_test_split
@@ -61,3 +63,27 @@ def build(data, kind, trees=100):
     return Setup(
         f"{data.title()}, {kind}", model, frame, numeric, rows[model.predict(rows) == 0], train
     )
+
+
+def whole_number_trees(setup, low, span):
+    """The trees for a peer, with each number unscaled and counted from its least value."""
+    prepare, model = setup.model[0], setup.model[-1]
+    scaler, members = prepare.transformers_[0][1], np.ravel(model.estimators_)
+    for member in members:
+        tree = member.tree_
+        threshold, value = tree.threshold.copy(), tree.value
+        for at in range(len(span)):
+            wholes = low[at] + np.arange(span[at] + 1)
+            scaled = ((wholes - scaler.mean_[at]) / scaler.scale_[at]).astype(np.float32)
+            mine = tree.feature == at
+            threshold[mine] = np.searchsorted(scaled, threshold[mine], "right") - 0.5
+        if hasattr(model, "init_"):
+            # The first class scores 0, and each tree carries a share of the prior.
+            score = model.learning_rate * value + logit(model.init_.class_prior_[1]) / len(members)
+            value = np.concatenate([0 * score, score], axis=2)
+        lists = ("feature", "children_left", "children_right", "n_node_samples")
+        yield {name: getattr(tree, name).tolist() for name in lists} | {
+            "threshold": threshold.tolist(),
+            "value": value.tolist(),
+            "max_depth": int(tree.max_depth),
+        }

@@ -9,7 +9,12 @@ from pages.parts.results import open_page
 from pages.parts.text import plain
 
 BADGES = {"flag": ("red", "flag"), "caution": ("orange", "warning"), "note": ("blue", "info")}
-EVIDENCE = {"groups": "groups.py", "proxy": "proxies.py", "counterfactuals": "counterfactuals.py"}
+EVIDENCE = {
+    "groups": "groups.py",
+    "proxy": "proxies.py",
+    "counterfactuals": "counterfactuals.py",
+    "verification": "rules.py",
+}
 
 
 def show_finding(finding: Finding) -> None:

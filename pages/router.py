@@ -21,6 +21,7 @@ page = st.navigation(
             st.Page("counterfactuals.py", title="Counterfactuals", icon=":material/alt_route:"),
             st.Page("case.py", title="One case", icon=":material/person_search:"),
         ],
+        "Check": [st.Page("rules.py", title="Rules", icon=":material/gavel:")],
         "Share": [st.Page("report.py", title="Report", icon=":material/description:")],
     },
     expanded=True,

@@ -1,6 +1,9 @@
+import sys
+
 import joblib
 import pytest
 
+from evenhand import cli
 from evenhand.samples import write_sample
 from tests.helpers import applicants, audit, fitted
 
@@ -37,3 +40,15 @@ def full_audit():
 @pytest.fixture(scope="session")
 def german(tmp_path_factory):
     return write_sample("german_credit", tmp_path_factory.mktemp("german"))
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["evenhand", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        captured = capsys.readouterr()
+        return stop.value.code, captured.out + captured.err
+
+    return run

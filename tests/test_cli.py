@@ -1,22 +1,8 @@
 import json
-import sys
 
 import pytest
 
-from evenhand import cli
 from tests.helpers import pdf_pages
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["evenhand", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        captured = capsys.readouterr()
-        return stop.value.code, captured.out + captured.err
-
-    return run
 
 
 def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):

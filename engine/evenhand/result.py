@@ -43,6 +43,8 @@ class Scope(Record):
     good_labels: tuple[str, ...]
     approved: int | None
     task: Literal["classification", "regression"]
+    # What a rule may name as its outcome.
+    outcomes: tuple[str, ...]
     model: str | None
     features: tuple[str, ...]
     # How a decision is reached, as a sentence.

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+import numpy as np
+
 from evenhand.data.values import spell
 from evenhand.errors import listing
 from evenhand.groups.grouping import Grouping
@@ -37,6 +39,11 @@ def describe_scope(
         good_labels=_good_labels(subject),
         approved=None if decisions.approved is None else int(decisions.approved.sum()),
         task=subject.rule.task,
+        outcomes=tuple(
+            spell(subject.rule.classes[at])
+            for at in np.argsort(~subject.rule.favourable_mask, kind="stable")
+        )
+        or ("approved", "declined") * subject.rule.has_approval,
         model=None if subject.model is None else describe(subject.model.estimator),
         features=tuple(subject.schema.names),
         decision=decision_in_words(subject),

@@ -7,6 +7,7 @@ import streamlit as st
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.worker.preview import Preview
+from pages.parts.attachments import attachment
 from pages.parts.decision_fields import decision_fields, input_fields
 from pages.parts.fields import Fields
 from pages.parts.group_fields import group_fields
@@ -43,6 +44,14 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
         keys |= _report_fields(fields) | _threshold_fields(fields)
         if preview.model is not None and keys.get("label"):
             keys["out_of_fold"] = _fold_field(fields)
+        if preview.model is not None:
+            keys["specs"] = attachment(
+                workspace,
+                "Rules to prove",
+                workspace.draft.get("specs"),
+                ["json"],
+                "Specifications in Silas's JSON. The Rules page can write them.",
+            )
         keys["sections"] = fields.some(
             "Analyses", "sections", _DEFAULTS.sections, None, _DEFAULTS.sections
         )

@@ -15,7 +15,11 @@ from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _ROLES = {
-    "model": ("Model", ["joblib", "pkl", "pickle"], "A fitted scikit-learn model or pipeline."),
+    "model": (
+        "Model",
+        ["joblib", "pkl", "pickle", "zip"],
+        "A fitted scikit-learn model or pipeline.",
+    ),
     "data": ("Evaluation data", TABLE_TYPES, "One row for each person."),
 }
 _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.files import write_files
+from evenhand.models.loading import may_run_code
 from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
@@ -20,6 +21,7 @@ from evenhand.worker.preview import Preview
 # A count of changes to the files, and the settings.
 _State: TypeAlias = tuple[int, Definition]
 _KEPT_ANSWERS = 50
+_CHECK_SECONDS = 20
 
 
 class Workspace:
@@ -78,7 +80,7 @@ class Workspace:
         write_files(self.files, {name: content})
         self.draft[role] = name
         if role == "model":
-            self.is_model_trusted = False
+            self.is_model_trusted = not may_run_code(name)
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
@@ -111,6 +113,18 @@ class Workspace:
     def run_audit(self) -> None:
         self._start("audit", keys=self.draft)
         self._requested = self._state()
+
+    def audit_with(self, **changes: Any) -> None:
+        """Audit again with some keys changed. Keys that cannot be used leave all as it was."""
+        keys = {key: value for key, value in (self.draft | changes).items() if value is not None}
+        self._start("check", keys=keys)
+        assert self.job is not None
+        # A check that takes longer is left to the audit, which can be cancelled.
+        if self.job.ended.wait(_CHECK_SECONDS) and (error := self.job.error):
+            self.job = None
+            raise InputError(error)
+        self.draft = keys
+        self.run_audit()
 
     def ask(self, task: str, **arguments: Any) -> Job:
         """The job that answers a quick question. One in progress is never killed for the next."""
@@ -154,7 +168,7 @@ class Workspace:
         elif job.task == "sample":
             self.draft = Definition.model_validate_json(result).as_keys()
             self.read_files()
-        else:
+        elif job.task == "preview":
             self._take_preview(Preview.model_validate_json(result))
 
     def close(self) -> None:

@@ -90,7 +90,11 @@ class Visitor:
         self.settle()
 
     def select(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
+        box = self.page.get_by_role("combobox", name=label).first
+        # A list that opens while the page scrolls closes again.
+        box.scroll_into_view_if_needed()
+        self.settle()
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
         self.settle()
@@ -104,6 +108,13 @@ class Visitor:
         self.click("Run the audit")
         self.sees("What should a reviewer know first?")
         self.wait_for_job()
+
+    def audit_upload(self, files):
+        self.open()
+        self.upload("Model", files / "model.joblib")
+        self.upload("Evaluation data", files / "applicants.csv")
+        self.click("I trust this file")
+        self.run_audit()
 
     def wait_for_job(self):
         for _ in range(2):

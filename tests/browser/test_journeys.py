@@ -88,3 +88,18 @@ def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
         shown = visitor.main.text_content().replace("\N{WORD JOINER}", "")
         assert all(name in shown for name in names)
         assert visitor.main.locator("img, a[href*='a.test']").count() == 0
+
+
+def test_a_typed_rule_is_read_back_proved_and_downloaded(visitor, files):
+    visitor.audit_upload(files)
+    visitor.go_to("Rules")
+    visitor.select("Whenever the outcome is", "good")
+    visitor.type("this must hold", "incme > 0")
+    visitor.click("Add and prove")
+    visitor.sees("Did you mean 'income'?")
+    visitor.type("this must hold", "income > 20 * debt")
+    visitor.sees("income is over 20")
+    visitor.click("Add and prove")
+    visitor.sees("Violated")
+    visitor.wait_for_job()
+    assert json.loads(visitor.download("Download as Silas JSON"))[0]["outcome"] == "good"

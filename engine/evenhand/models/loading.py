@@ -77,3 +77,8 @@ def _why_not_loaded(name: str, error: BaseException, saved_with: str | None) -> 
         f"{name} is not a saved model, or it is damaged ({cause(error)}). "
         "Save the fitted model with joblib.dump(model, 'model.joblib') and try again."
     )
+
+
+def may_run_code(name: str) -> bool:
+    """A file is only ever unpickled if its name is not that of another format."""
+    return Path(name).suffix.lower() not in (".zip",)

@@ -55,7 +55,7 @@ class SilasForest:
     trees: tuple[SilasTree, ...]
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
-        return np.array(self.classes_)[self._totals(frame).argmax(axis=1)]
+        return np.asarray(np.take(self.classes_, self._totals(frame).argmax(axis=1)))
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         totals = self._totals(frame)

@@ -140,17 +140,17 @@ class PairClaim:
             if feature.is_category
             else np.unique(column[~np.isnan(column)])
         )
-        return values[
+        return np.take(
+            values,
             np.unique(
                 np.linspace(0, len(values) - 1, min(len(values), PAIR_VALUES)).round().astype(int)
-            )
-        ]
+            ),
+        )
 
     def _excess(self, before: Floats, after: Floats) -> Floats:
         change = {"lowers_score": before - after, "raises_score": after - before}
-        return change.get(self.spec.never, np.abs(after - before)) - _SAME_SCORE * (
-            1 + np.abs(before)
-        )
+        noise = _SAME_SCORE * (1 + np.abs(before))
+        return np.asarray(change.get(self.spec.never, np.abs(after - before)) - noise)
 
 
 Claim: TypeAlias = OutcomeClaim | PairClaim

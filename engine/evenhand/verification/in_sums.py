@@ -70,7 +70,7 @@ class SumSearch:
                 + values * self._slopes[place]
                 + np.abs(values) * self._blur[place]
             )
-        return np.nan_to_num(terms, nan=np.inf, posinf=np.inf, neginf=-LARGEST)
+        return np.asarray(np.nan_to_num(terms, nan=np.inf, posinf=np.inf, neginf=-LARGEST))
 
     def _at_best_corner(self, region: Region, waiting: list[Region]) -> Floats | None:
         """With one condition, each feature simply takes its best value."""
@@ -97,7 +97,7 @@ class SumSearch:
             ):
                 break
         if self._hunt.confirm(row):
-            return row
+            return np.asarray(row)
         # Rounding keeps order, so the refused corner speaks for the pieces that it stands in.
         self._rejections += 1 if not is_far.any() else _MAX_REJECTIONS
         for place, (terms, at) in enumerate(zip(self._highest, best, strict=True)):

@@ -35,7 +35,7 @@ class Variable:
     def read(self, column: Floats) -> Floats:
         if self.numbers is None:
             return column
-        return np.array([*self.numbers, np.nan])[np.nan_to_num(column, nan=-1).astype(int)]
+        return np.take([*self.numbers, np.nan], np.nan_to_num(column, nan=-1).astype(int))
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.counterfactuals.goals import Reading
-from evenhand.lowering.form import Head, Lowered, TreeSum
+from evenhand.lowering.form import Head, Indices, Lowered, TreeSum
 from evenhand.records import Bools, Ints
 from evenhand.verification.claims import OutcomeClaim
 from evenhand.verification.hunt import Hunt
@@ -20,7 +20,7 @@ def trees_keeping(claim: OutcomeClaim, lowered: Lowered, hunt: Hunt) -> tuple[in
     is_broken = np.zeros(trees.leaf_tree[-1] + 1, dtype=bool)
     leaves = np.flatnonzero(claim.is_outcome(_readings(claim, body, head), len(body.values)))
 
-    def passing(place: int, tests: Ints) -> Bools:
+    def passing(place: int, tests: Indices) -> Bools:
         """By test and piece."""
         cells = pieces[place].cells
         words = trees.test_words[trees.test_start[tests, None] + (cells >> 6)]
@@ -31,7 +31,7 @@ def trees_keeping(claim: OutcomeClaim, lowered: Lowered, hunt: Hunt) -> tuple[in
         found = leaves[~is_broken[trees.leaf_tree[leaves]]]
         for place, live in enumerate(region.box):
             tests, which = np.unique(trees.leaf_tests[place, found], return_inverse=True)
-            found = found[passing(place, tests)[:, live].any(axis=1)[which]]
+            found = found[np.take(passing(place, tests)[:, live].any(axis=1), which)]
         return found
 
     for region in regions_where(

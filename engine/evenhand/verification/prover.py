@@ -44,16 +44,16 @@ def counterexample(claim: Claim, lowered: Lowered, hunt: Hunt) -> Floats | None:
         )
     if isinstance(lowered.body, FeatureSum):
         return _dip_in_sum(claim, lowered, pieces, hunt)
-    searches = _score_searches(claim, lowered, pieces, hunt)
+    dips = _score_searches(claim, lowered, pieces, hunt)
     if not claim.spec.is_increase:
-        return _first(searches, claim.logic, pieces, [whole(pieces)])
+        return _first(dips, claim.logic, pieces, [whole(pieces)])
     # If no step to the next piece lowers the score, no run of steps does.
     own, everything = pieces[claim.place], whole(pieces)
     steps = [
         everything.within(claim.place, own.lows == low).within(len(pieces) - 1, own.lows == high)
         for low, high in pairwise(own.lows[~np.isnan(own.lows)])
     ]
-    return _first(searches, True, pieces, steps)
+    return _first(dips, True, pieces, steps)
 
 
 def _search(

@@ -67,12 +67,11 @@ def _better_values(axis: Axis, value: float, wish: float) -> list[float]:
     if axis.feature.is_category or np.isnan(value) or np.isnan(wish):
         return [wish]
     between = [float(f"{wish + share * (value - wish):.3g}") for share in (0.1, 0.3, 0.6, 0.85)]
-    units = 10.0 ** (math.floor(math.log10(abs(value) or 1)) - np.arange(1, 7))
-    rounder = (
-        [float(f"{cut(value / unit) * unit:.8g}") for unit in units for cut in (np.floor, np.ceil)]
-        if len(spell(value)) > 7
-        else []
-    )
+    size = math.floor(math.log10(max(abs(value), axis.scale)))
+    units = 10.0 ** (size - np.arange(1, 7)) if len(spell(value)) > 7 or "e" in spell(value) else []
+    rounder = [
+        float(f"{(round(value / unit) + step) * unit:.8g}") for unit in units for step in (0, -1, 1)
+    ]
     values = axis.at_least(np.array([*between, *rounder]))
     return [
         wish,

@@ -34,6 +34,10 @@ class Tasks:
         definition = definition_from(keys, "Settings")
         yield from audit_in_stages(definition, load_inputs(definition, self._files), self._executor)
 
+    def check(self, keys: dict[str, Any]) -> Iterator[Audit]:
+        """The first stage makes every check of the settings, and runs no analysis."""
+        yield next(self.audit(keys))
+
     def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
         self._executor.progress("Asking the model", 0, 1)
         yield from examine(self._subject(keys), row, edits, self._executor)

@@ -1,0 +1,49 @@
+"""The rules page."""
+
+import streamlit as st
+
+from evenhand.findings.rules import evidence
+from evenhand.report import rules as views
+from evenhand.verification.results import RuleResult
+from pages.parts.display import show_method, show_table
+from pages.parts.results import open_page
+from pages.parts.rule_editor import edit_rules
+from pages.parts.text import plain
+from pages.parts.visitors import current_workspace
+
+BADGES = {
+    "proved": "blue-badge[:material/verified: Proved]",
+    "violated": "red-badge[:material/flag: Violated]",
+    "unknown": "orange-badge[:material/help: Unknown]",
+}
+
+
+def show_result(result: RuleResult) -> None:
+    with st.container(border=True, gap="xsmall"):
+        vacuous = " :orange-badge[vacuous]" if result.is_vacuous else ""
+        st.markdown(f":{BADGES[result.verdict]}{vacuous} **{plain(result.name)}**")
+        st.markdown(plain(result.rule))
+        st.caption(plain(evidence(result)))
+        if result.counterexample:
+            with st.expander(plain(views.origin_in_words(result)), icon=":material/person_search:"):
+                show_table(views.counterexample_table(result).model_copy(update={"note": ""}))
+
+
+audit = open_page(
+    "Rules",
+    "Does the model keep a rule for every possible input, and not only for those in the data?",
+)
+workspace = current_workspace()
+if audit.verification is not None:
+    st.caption(views.MEANING)
+    for result in audit.verification.results:
+        show_result(result)
+    with st.expander("The domain of the proofs", icon=":material/table:"):
+        show_table(views.domain_table(audit.verification))
+elif audit.scope.model is None:
+    st.info("Rules are proved about a model, and this audit has none.", icon=":material/info:")
+elif not workspace.is_auditing:
+    st.info("This audit has no rules yet.", icon=":material/info:")
+if audit.scope.model is not None and workspace.can_ask_model:
+    edit_rules(workspace, audit)
+show_method(audit, "verification")
