@@ -14,8 +14,11 @@ YOUNG_AND_SINGLE = [
 ]
 
 
-def rules_for(setup):
-    """Ever more of the conditions that describe the row least likely to be approved."""
+def rules_for(setup, verdict):
+    """Ever more of the conditions that describe the row least likely to be approved.
+
+    The hardest rules stand on both sides of the number at which they become true.
+    """
     rows = setup.frame.drop(columns="target")
     worst = rows.iloc[setup.model.predict_proba(rows)[:, 1].argmin()]
     weights = dict.fromkeys(rows, 0.0)
@@ -32,9 +35,11 @@ def rules_for(setup):
             conditions.append((name, int(min(low, worst[name])), int(max(high, worst[name]))))
         else:
             conditions.append((name, [worst[name]]))
-    if "age" in rows:
-        return [*(conditions[:count] for count in (1, 3, 5, 8)), YOUNG_AND_SINGLE]
-    return [conditions[:count] for count in (1, 4, 7, 10, 13)]
+    turn = next(
+        count for count in range(2, len(conditions)) if verdict(conditions[:count]) == "proved"
+    )
+    rules = [conditions[:count] for count in (1, turn - 1, turn, turn + 1)]
+    return [*rules, YOUNG_AND_SINGLE if "age" in rows else conditions[: turn + 3]]
 
 
 def as_text(rule):

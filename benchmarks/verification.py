@@ -69,7 +69,7 @@ def whole_command(setup, rules):
 def compare():
     rows, totals = [], np.zeros(3)
     for setup in (build(*names) for names in TREE_SETUPS):
-        rules = rules_for(setup)
+        rules = rules_for(setup, evenhand_prover(setup))
         runs = [
             timed(prover, setup, rules) for prover in (evenhand_prover, veritas_prover, z3_prover)
         ]
@@ -100,11 +100,11 @@ def compare():
 def growth(sizes=(100, 300, 1000)):
     rows = []
     for names in TREE_SETUPS:
-        rules = rules_for(first := build(*names))
-        runs = [timed(evenhand_prover, build(*names, size), rules) for size in sizes]
+        setups = [build(*names, size) for size in sizes]
+        runs = [timed(evenhand_prover, one, rules_for(one, evenhand_prover(one))) for one in setups]
         rows.append(
             [
-                first.name,
+                setups[0].name,
                 *(
                     f"{seconds:.2f} s (+{readying:.1f})" + ", undecided" * ("unknown" in verdicts)
                     for verdicts, seconds, readying in runs

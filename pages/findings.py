@@ -14,6 +14,7 @@ EVIDENCE = {
     "proxy": "proxies.py",
     "counterfactuals": "counterfactuals.py",
     "verification": "rules.py",
+    "suite": "policy.py",
 }
 
 

@@ -21,7 +21,10 @@ page = st.navigation(
             st.Page("counterfactuals.py", title="Counterfactuals", icon=":material/alt_route:"),
             st.Page("case.py", title="One case", icon=":material/person_search:"),
         ],
-        "Check": [st.Page("rules.py", title="Rules", icon=":material/gavel:")],
+        "Check": [
+            st.Page("policy.py", title="Policy tests", icon=":material/checklist:"),
+            st.Page("rules.py", title="Rules", icon=":material/gavel:"),
+        ],
         "Share": [st.Page("report.py", title="Report", icon=":material/description:")],
     },
     expanded=True,

@@ -10,13 +10,27 @@ from evenhand.errors import InputError
 
 if TYPE_CHECKING:
     from evenhand.api import audit
+    from evenhand.policy import EqualOpportunityTest, StatisticalParityTest
     from evenhand.report.exports import write_outputs
     from evenhand.result import Audit
 
-__all__ = ["Audit", "InputError", "audit", "write_outputs"]
+__all__ = [
+    "Audit",
+    "EqualOpportunityTest",
+    "InputError",
+    "StatisticalParityTest",
+    "audit",
+    "write_outputs",
+]
 
 # Imported on first use, so that `evenhand --help` does not wait for scikit-learn.
-_HOMES = {"audit": "api", "Audit": "result", "write_outputs": "report.exports"}
+_HOMES = {
+    "audit": "api",
+    "Audit": "result",
+    "write_outputs": "report.exports",
+    "EqualOpportunityTest": "policy",
+    "StatisticalParityTest": "policy",
+}
 
 
 def __getattr__(name: str) -> Any:

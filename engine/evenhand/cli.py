@@ -125,6 +125,37 @@ def verify(
 
 
 @commands.command()
+def validate(
+    suite: Annotated[Path, typer.Option(help="The policy tests, a YAML file.")],
+    model: Annotated[Path, typer.Option(help="The model file, trusted like a script.")],
+    data: Annotated[Path, typer.Option(help="The evaluation data.")],
+    target: Annotated[str, typer.Option(help="The column of what really happened.")] = "target",
+    train_data: Annotated[Path | None, typer.Option(help="For the drift tests.")] = None,
+    output: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
+) -> None:
+    """Run a suite of policy tests, as modeltest does."""
+    from evenhand.definition import definition_from
+    from evenhand.execution import Executor
+    from evenhand.files import read_file, write_files
+    from evenhand.inputs import load_inputs
+    from evenhand.policy import standalone_context
+    from evenhand.suites.junit import junit_xml
+    from evenhand.suites.suite_files import read_suite
+
+    tests = read_suite(read_file(suite), suite.name)
+    definition = definition_from(
+        {"suite": suite, "model": model, "data": data, "label": target, "train_data": train_data}
+    )
+    with terminal.progress_bar() as progress:
+        inputs = load_inputs(definition, Path())
+        result = tests.run(standalone_context(definition, inputs, Executor(progress=progress)))
+    terminal.print_suite(result, inputs.table.notes)
+    if output is not None:
+        write_files(output.parent, {output.name: junit_xml(result)})
+    raise typer.Exit(0 if result.passed else CHECK_FAILED)
+
+
+@commands.command()
 def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
     """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
     from evenhand.samples import list_samples, write_sample

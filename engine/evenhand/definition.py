@@ -83,6 +83,7 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Value = Annotated[Scalar, PlainValidator(_as_value)]
 Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
 Exact = Annotated[float | str, PlainValidator(_as_exact)]
+Bands = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
 Kind = Literal["category", "integer", "number"]
 SectionName = Literal["groups", "proxy", "counterfactuals"]
 
@@ -124,7 +125,7 @@ class SmallN(Settings):
 class GroupingSettings(Settings):
     name: Name | None = None
     column: Name | None = None
-    bands: Annotated[tuple[float, ...], BeforeValidator(_as_list)] = ()
+    bands: Bands = ()
     cross: Names = ()
     reference: Value | None = None
 
@@ -193,6 +194,8 @@ class Definition(Settings):
     features: dict[Name, FeatureSettings] = Field(default_factory=dict)
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     sections: Annotated[tuple[SectionName, ...], BeforeValidator(_as_list)] = get_args(SectionName)
+    suite: Name | None = None
+    train_data: Name | None = None
     specs: Name | None = None
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 

@@ -1,6 +1,6 @@
-"""The data and the model that a definition names, loaded and matched to each other."""
+"""The files that a definition names, loaded and matched to each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,32 @@ import pandas as pd
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.table import Expectations, Table
 from evenhand.definition import Definition
+from evenhand.errors import InputError
 from evenhand.files import SourceFile, read_file, sha256
 from evenhand.models.anatomy import Anatomy, dissect
 from evenhand.models.blackbox import input_columns, require_model
 from evenhand.models.loading import LoadedModel, load_model
-from evenhand.verification.formulas import Spec
-from evenhand.verification.spec_files import read_specs
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Reads a definition's files, and records their hashes."""
+
+    folder: Path
+    # In the dashboard, where a setting must not reach any file but the visitor's own.
+    is_confined: bool = False
+    files: list[SourceFile] = field(default_factory=list)
+
+    def path(self, relative: str | Path) -> Path:
+        path = self.folder / relative
+        if self.is_confined and not path.resolve().is_relative_to(self.folder.resolve()):
+            raise InputError(f"'{relative}' is not one of the files that you uploaded.")
+        return path
+
+    def read(self, role: str, relative: str | Path) -> tuple[bytes, str]:
+        content, name = read_file(self.path(relative)), Path(relative).name
+        self.files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
+        return content, name
 
 
 @dataclass(frozen=True)
@@ -24,45 +44,53 @@ class Inputs:
     # Empty where neither the model nor the definition names the model's columns.
     columns: tuple[str, ...]
     anatomy: Anatomy
-    files: tuple[SourceFile, ...]
+    sources: Sources
     # Further rows to explain.
     cases: Table | None = None
-    specs: tuple[Spec, ...] = ()
+    training: Table | None = None
+
+    @property
+    def files(self) -> tuple[SourceFile, ...]:
+        return tuple(dict.fromkeys(self.sources.files))
 
 
 def load_inputs(
-    definition: Definition, folder: Path, estimator: Any = None, frame: pd.DataFrame | None = None
+    definition: Definition,
+    folder: Path,
+    estimator: Any = None,
+    frame: pd.DataFrame | None = None,
+    is_confined: bool = False,
 ) -> Inputs:
     """Read the definition's files from `folder`, but for those given as objects."""
-    files = []
-
-    def read(role: str, relative: str) -> tuple[bytes, str]:
-        content, name = read_file(folder / relative), Path(relative).name
-        files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
-        return content, name
-
+    sources = Sources(folder, is_confined)
     model = estimator if isinstance(estimator, LoadedModel | None) else LoadedModel(estimator)
     if definition.model and model is None:
-        model, file = load_model(folder / definition.model, definition)
-        files.append(file)
+        model, file = load_model(sources.path(definition.model), definition)
+        sources.files.append(file)
     columns, anatomy = definition.inputs, Anatomy()
     if model is not None:
-        require_model(model.estimator, files[0].name if files else "The model argument")
+        require_model(model.estimator, Path(definition.model or "The model argument").name)
         columns = input_columns(model.estimator, definition.inputs)
         anatomy = dissect(model.estimator, columns)
 
     expected = expectations(definition, columns, anatomy)
     if frame is None:
-        table = read_table(*read("data", str(definition.data)), definition.read, expected)
+        table = read_table(*sources.read("data", str(definition.data)), definition.read, expected)
     else:
         table = table_from_frame(frame, expected)
-    cases = None
-    if definition.counterfactuals.explain:
-        expected = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
+
+    def like_the_data(role: str, relative: str | None) -> Table | None:
+        if not relative:
+            return None
+        alike = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
         options = definition.read.model_copy(update={"header": None, "separator": None})
-        cases = read_table(*read("explain", definition.counterfactuals.explain), options, expected)
-    specs = read_specs(*read("specs", definition.specs)) if definition.specs else ()
-    return Inputs(table, model, columns, anatomy, tuple(files), cases, specs)
+        return read_table(*sources.read(role, relative), options, alike)
+
+    cases, training = (
+        like_the_data("explain", definition.counterfactuals.explain),
+        like_the_data("training data", definition.train_data),
+    )
+    return Inputs(table, model, columns, anatomy, sources, cases, training)
 
 
 def expectations_like(

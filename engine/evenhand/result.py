@@ -9,6 +9,7 @@ from evenhand.files import SourceFile
 from evenhand.groups.results import Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.records import Record
+from evenhand.suites.results import SuiteResult
 from evenhand.verification.results import Verification
 
 Level = Literal["flag", "caution", "note"]
@@ -72,6 +73,7 @@ class Audit(Record):
     # For the rows of `explain`, whose `row` is a position in that file.
     explained: tuple[Counterfactual, ...] = ()
     verification: Verification | None = None
+    suite: SuiteResult | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -86,8 +88,9 @@ class Audit(Record):
 
     @property
     def passes_checks(self) -> bool:
-        """Whether every rule was proved. Findings do not count."""
-        return self.verification is None or self.verification.is_proved
+        """Whether every rule was proved and every policy test passed. Findings do not count."""
+        is_proved = self.verification is None or self.verification.is_proved
+        return is_proved and (self.suite is None or self.suite.passed)
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)

@@ -1,6 +1,7 @@
 """Runs the analyses that a definition asks for, in order, and gathers them into an Audit."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -20,8 +21,11 @@ from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
 from evenhand.result import Audit
 from evenhand.scope import describe_scope
 from evenhand.subject import Subject, prepare
+from evenhand.suites.context import Context
+from evenhand.suites.suite_files import read_suite
 from evenhand.verification.claims import bind_claims
 from evenhand.verification.setting import setting_for
+from evenhand.verification.spec_files import read_specs
 from evenhand.verification.verifier import verify
 
 
@@ -33,6 +37,10 @@ def run_audit(definition: Definition, inputs: Inputs, executor: Executor) -> Aud
 def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) -> Iterator[Audit]:
     """The audit so far, after each analysis. The quick ones come first."""
     executor.progress("Checking the model and the data", 0, 1)
+    specs = read_specs(*inputs.sources.read("specs", definition.specs)) if definition.specs else ()
+    suite = (
+        read_suite(*inputs.sources.read("suite", definition.suite)) if definition.suite else None
+    )
     subject = prepare(definition, inputs)
     groupings = build_groupings(subject.frame, definition.groups)
     searches = "counterfactuals" in definition.sections and subject.model is not None
@@ -40,7 +48,7 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         # A contradiction in the constraints should stop the audit now, not minutes from now.
         constraints_of(subject)
 
-    claims = bind_claims(inputs.specs, setting_for(subject, inputs.specs)) if inputs.specs else []
+    claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
     decisions = _group_decisions(subject, executor)
     audit = Audit(
         title=definition.title,
@@ -63,11 +71,19 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         yield finish("groups", groupings=found.groupings, groups=found.groups)
     if "proxy" in definition.sections:
         proxies = analyse_proxies(subject, groupings, executor)
-        yield finish("proxy", proxy=proxies, invariance=analyse_invariance(subject, executor))
+        yield finish(
+            "proxy",
+            proxy=proxies,
+            invariance=analyse_invariance(subject, executor, definition.protected),
+        )
     if searches:
         yield finish("counterfactuals", **_search(subject, groupings, audit.groups, executor))
     if claims:
         yield finish("verification", verification=verify(claims, executor))
+    if suite is not None:
+        again = partial(run_audit, inputs=inputs, executor=executor)
+        context = Context(definition, inputs, executor, again, within=(subject, decisions, audit))
+        yield finish("suite", suite=suite.run(context))
 
 
 def _group_decisions(subject: Subject, executor: Executor) -> Decisions:

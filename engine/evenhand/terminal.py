@@ -1,6 +1,6 @@
 """Progress and results on a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,19 @@ from rich.text import Text
 if TYPE_CHECKING:
     from evenhand.execution import Progress
     from evenhand.result import Audit
+    from evenhand.suites.results import SuiteResult
     from evenhand.verification.results import Verification
 
 # Markup is off, so that brackets in users' text stay as they are.
 output = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 _STYLES = {"flag": "bold red", "caution": "bold yellow", "note": "blue"}
+_STATUSES = {
+    "passed": ("PASS", "green"),
+    "failed": ("FAIL", "bold red"),
+    "not_evaluable": ("NOT EVALUABLE", "bold yellow"),
+    "error": ("ERROR", "bold red"),
+}
 _VERDICTS = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
 
 
@@ -75,3 +82,17 @@ def print_verdicts(verification: "Verification") -> None:
             ]
         output.print(*(f"  {line}" for line in lines), sep="\n", soft_wrap=True)
     output.print(f"\n{verification.domain}", soft_wrap=True)
+
+
+def print_suite(suite: "SuiteResult", remarks: Sequence[str]) -> None:
+    from evenhand.suites.words import supporting_lines, tally
+
+    output.print(f"Suite: {suite.name}", *remarks, "", sep="\n", soft_wrap=True)
+    for result in suite.results:
+        output.print(
+            Text.assemble(_STATUSES[result.status], f" {result.name} {result.detail}"),
+            soft_wrap=True,
+        )
+        for line in supporting_lines(result):
+            output.print(f"  {line}", style="dim", soft_wrap=True)
+    output.print(f"\n{tally(suite)}")

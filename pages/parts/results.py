@@ -1,9 +1,11 @@
 """How every result page begins: its question, and the audit or the reason why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import streamlit as st
 
+from evenhand.errors import InputError
 from evenhand.result import Audit
 from pages.parts.text import plain
 from pages.parts.visitors import current_workspace
@@ -58,3 +60,12 @@ def choose(label: str, options: Sequence[str], key: str) -> str:
     wanted = st.query_params.get(key)
     index = options.index(wanted) if wanted in options else 0
     return st.selectbox(label, options, index, width=320, disabled=len(options) == 1)
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Bad input ends the block with its message, and the page goes on."""
+    try:
+        yield
+    except InputError as error:
+        st.error(plain(str(error)), icon=":material/error:")

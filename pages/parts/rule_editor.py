@@ -1,12 +1,10 @@
 """Typing, uploading and removing the rules of an audit."""
 
-import contextlib
 from collections.abc import Sequence
 
 import streamlit as st
 
 from evenhand.definition import definition_from
-from evenhand.errors import InputError
 from evenhand.files import read_file
 from evenhand.result import Audit
 from evenhand.verification.formulas import Never, PairRule, Spec, Specification
@@ -14,6 +12,7 @@ from evenhand.verification.spec_files import read_specs, write_specs
 from evenhand.verification.typed import parse_rule
 from evenhand.verification.words import rule_in_words
 from evenhand.wording import series
+from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
@@ -26,32 +25,26 @@ _EFFECTS: dict[Never, str] = {
 
 
 def edit_rules(workspace: Workspace, audit: Audit) -> None:
-    name = workspace.draft.get("specs")
-    try:
+    name, specs = workspace.draft.get("specs"), tuple[Spec, ...]()
+    with shown_errors():
         specs = read_specs(read_file(workspace.files / name), name) if name else ()
-    except InputError as error:
-        st.error(plain(str(error)), icon=":material/error:")
-        specs = ()
     st.header("Add a rule", anchor=False)
     typed, paired, uploaded = st.tabs(["About an outcome", "About a change", "From a file"])
     for tab, form in ((typed, _typed_rule), (paired, _pair_rule), (uploaded, _uploaded_rules)):
-        with tab:
-            try:
-                new = form(audit, f"rule {len(specs) + 1}")
-                for spec in new[:20]:
-                    st.info(plain(rule_in_words(spec)), icon=":material/gavel:")
-                if st.button("Add and prove", form.__name__, type="primary", disabled=not new):
-                    kept = [spec for spec in specs if spec.name not in {one.name for one in new}]
-                    _prove(workspace, [*kept, *new])
-            except InputError as error:
-                st.error(plain(str(error)), icon=":material/error:")
+        with tab, shown_errors():
+            new = form(audit, f"rule {len(specs) + 1}")
+            for spec in new[:20]:
+                st.info(plain(rule_in_words(spec)), icon=":material/gavel:")
+            if st.button("Add and prove", form.__name__, type="primary", disabled=not new):
+                kept = [spec for spec in specs if spec.name not in {one.name for one in new}]
+                _prove(workspace, [*kept, *new])
     if specs:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             unwanted = st.multiselect(
                 "Rules to remove", list(dict.fromkeys(spec.name for spec in specs)), width=400
             )
             if st.button("Remove", disabled=not unwanted):
-                with contextlib.suppress(InputError):
+                with shown_errors():
                     _prove(workspace, [spec for spec in specs if spec.name not in unwanted])
             st.download_button(
                 "Download as Silas JSON",

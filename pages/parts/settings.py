@@ -7,7 +7,7 @@ import streamlit as st
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.worker.preview import Preview
-from pages.parts.attachments import attachment
+from pages.parts.attachments import TABLE_TYPES, attachment
 from pages.parts.decision_fields import decision_fields, input_fields
 from pages.parts.fields import Fields
 from pages.parts.group_fields import group_fields
@@ -52,6 +52,20 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
                 ["json"],
                 "Specifications in Silas's JSON. The Rules page can write them.",
             )
+        keys["suite"] = attachment(
+            workspace,
+            "Policy tests",
+            workspace.draft.get("suite"),
+            ["yaml", "yml"],
+            "A suite in modeltest's YAML. The Policy tests page can write one.",
+        )
+        keys["train_data"] = attachment(
+            workspace,
+            "Training data",
+            workspace.draft.get("train_data"),
+            TABLE_TYPES,
+            "Only the drift tests of a suite use it.",
+        )
         keys["sections"] = fields.some(
             "Analyses", "sections", _DEFAULTS.sections, None, _DEFAULTS.sections
         )

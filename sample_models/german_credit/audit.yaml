@@ -13,6 +13,7 @@ decline_above: 1/6 # where a bad loan costs five times a lost good one
 out_of_fold: 5
 costs: {false_positive: 1, false_negative: 5}
 excluded: [telephone]
+suite: suite.yaml
 specs: specs.json # written for the logistic model; it breaks those in failing_specs.json
 groups:
   - column: age

@@ -90,7 +90,7 @@ def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
         assert visitor.main.locator("img, a[href*='a.test']").count() == 0
 
 
-def test_a_typed_rule_is_read_back_proved_and_downloaded(visitor, files):
+def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
     visitor.audit_upload(files)
     visitor.go_to("Rules")
     visitor.select("Whenever the outcome is", "good")
@@ -103,3 +103,8 @@ def test_a_typed_rule_is_read_back_proved_and_downloaded(visitor, files):
     visitor.sees("Violated")
     visitor.wait_for_job()
     assert json.loads(visitor.download("Download as Silas JSON"))[0]["outcome"] == "good"
+    visitor.go_to("Policy tests")
+    visitor.click("Add and run")
+    visitor.sees("0 passed, 1 failed")
+    visitor.wait_for_job()
+    assert "protected_col: sex" in visitor.download("Download the suite").decode()

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def verdicts(model, frame, entries, uses_rows=False, **keys):
     """Without the rows, which would settle most false rules before the prover sees them."""
     definition = definition_from(keys)
     specs = read_specs(json.dumps(entries).encode(), "specs.json")
-    setting = setting_for(prepare(definition, load_inputs(definition, None, model, frame)), specs)
+    setting = setting_for(prepare(definition, load_inputs(definition, Path(), model, frame)), specs)
     return verify(bind_claims(specs, replace(setting, has_data=uses_rows)), Executor(1)).results
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 from evenhand.definition import definition_from
 from evenhand.findings.counterfactuals import counterfactual_findings, counterfactual_gaps
 from evenhand.findings.groups import group_findings, group_gaps
+from evenhand.findings.policy import policy_findings
 from evenhand.findings.proxies import proxy_findings, proxy_gaps
 from evenhand.findings.rules import rule_findings
 from evenhand.result import Audit, Finding, Gap, Level
@@ -28,5 +29,7 @@ def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
             gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
     if audit.verification is not None:
         findings += rule_findings(audit.verification)
+    if audit.suite is not None:
+        findings += policy_findings(audit.suite)
     findings.sort(key=lambda finding: get_args(Level).index(finding.level))
     return audit.model_copy(update={"findings": tuple(findings), "not_assessed": tuple(gaps)})

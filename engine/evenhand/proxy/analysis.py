@@ -58,15 +58,17 @@ def analyse_proxies(
     return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
 
 
-def analyse_invariance(subject: Subject, executor: Executor) -> tuple[Invariance, ...]:
+def analyse_invariance(
+    subject: Subject, executor: Executor, attributes: Sequence[str]
+) -> tuple[Invariance, ...]:
     if subject.model is None:
         return ()
     definition, rows = subject.definition, np.arange(len(subject.frame))
     if len(rows) > INVARIANCE_ROWS and definition.counterfactuals.rows != "all":
         rows = np.sort(stream(definition.seed, "invariance").permutation(rows)[:INVARIANCE_ROWS])
     results = []
-    for done, attribute in enumerate(definition.protected):
-        executor.progress("Changing protected attributes", done, len(definition.protected))
+    for done, attribute in enumerate(attributes):
+        executor.progress("Changing protected attributes", done, len(attributes))
         edges = [group.bands for group in definition.groups if group.column == attribute]
         key = (subject.fingerprint, attribute, edges, rows)
         results.append(

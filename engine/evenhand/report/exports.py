@@ -15,6 +15,7 @@ from evenhand.groups.results import GroupMetrics
 from evenhand.records import Estimate
 from evenhand.report.pdf import render_pdf
 from evenhand.result import Audit
+from evenhand.suites.results import Measure
 
 Rows: TypeAlias = Iterable[Mapping[str, Any]]
 
@@ -135,6 +136,14 @@ def _rules(audit: Audit) -> Rows:
         }
 
 
+def _policy(audit: Audit) -> Rows:
+    for result in audit.suite.results if audit.suite else ():
+        row = {"test": result.name} | result.model_dump(include={"about", "status", "detail"})
+        measures = [measure.model_dump() for measure in result.measures]
+        for measure in measures or [dict.fromkeys(Measure.model_fields)]:
+            yield row | measure | {"notes": " ".join(result.notes)}
+
+
 _TABLES: dict[str, Callable[[Audit], Rows]] = {
     "findings.csv": _findings,
     "groups.csv": _groups,
@@ -146,5 +155,6 @@ _TABLES: dict[str, Callable[[Audit], Rows]] = {
     "burden.csv": _burdens,
     "counterfactuals.csv": lambda audit: _counterfactuals(audit.counterfactuals),
     "rules.csv": _rules,
+    "policy.csv": _policy,
     "explained.csv": lambda audit: _counterfactuals(audit.explained),
 }

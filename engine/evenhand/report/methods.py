@@ -18,6 +18,7 @@ def method_paragraphs(definition: Definition, section: str) -> list[str]:
         "proxy": _proxy,
         "counterfactuals": _counterfactuals,
         "verification": _rules,
+        "suite": _policy,
     }[section](definition)
 
 
@@ -97,4 +98,13 @@ def _rules(definition: Definition) -> list[str]:
         "every input in the domain, at the audit's cut-off. Any other model is only searched for a "
         "violation, and finding none is no proof. Arithmetic is exact in decimals. A comparison "
         "that divides by zero or reads a missing value is false."
+    ]
+
+
+def _policy(definition: Definition) -> list[str]:
+    return [
+        "Each test holds a measured number against a limit from the suite, using the audit's own "
+        "decisions. Rates are compared in exact fractions, so a value on its limit passes. A test "
+        "takes no account of chance unless it says so, and every group counts however small, "
+        "unless the suite leaves it out; small groups are named."
     ]

@@ -13,6 +13,7 @@ from evenhand.report.counterfactuals import counterfactual_section
 from evenhand.report.groups import groups_section
 from evenhand.report.methods import DISCLAIMER, methods_section, provenance_section
 from evenhand.report.overview import LEVELS, audited
+from evenhand.report.policy import policy_section
 from evenhand.report.proxies import proxy_section
 from evenhand.report.rules import rules_section
 from evenhand.result import Audit
@@ -22,7 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def render_pdf(audit: Audit) -> bytes:
-    makers = (groups_section, proxy_section, counterfactual_section, rules_section)
+    makers = (groups_section, proxy_section, counterfactual_section, rules_section, policy_section)
     analyses = [section for make in makers if (section := make(audit))]
     closing = [methods_section(audit, analyses), provenance_section(audit)]
     document = {

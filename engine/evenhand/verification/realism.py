@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,9 @@ def _better_values(axis: Axis, value: float, wish: float) -> list[float]:
         return [wish]
     between = [float(f"{wish + share * (value - wish):.3g}") for share in (0.1, 0.3, 0.6, 0.85)]
     size = math.floor(math.log10(max(abs(value), axis.scale)))
-    units = 10.0 ** (size - np.arange(1, 7)) if len(spell(value)) > 7 or "e" in spell(value) else []
+    units: Any = (
+        10.0 ** (size - np.arange(1, 7)) if len(spell(value)) > 7 or "e" in spell(value) else []
+    )
     rounder = [
         float(f"{(round(value / unit) + step) * unit:.8g}") for unit in units for step in (0, -1, 1)
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from evenhand.counterfactuals.case import Case, examine
 from evenhand.definition import Definition, definition_from, read_definition
 from evenhand.execution import Executor, Progress
-from evenhand.inputs import load_inputs
+from evenhand.inputs import Inputs, load_inputs
 from evenhand.result import Audit
 from evenhand.runner import audit_in_stages
 from evenhand.samples import write_sample
@@ -27,12 +27,12 @@ class Tasks:
 
     def preview(self, keys: dict[str, Any]) -> Iterator[Preview]:
         self._executor.progress("Reading the files", 0, 1)
-        yield preview(load_inputs(definition_from(keys), self._files))
+        yield preview(self._load(definition_from(keys)))
 
     def audit(self, keys: dict[str, Any]) -> Iterator[Audit]:
         self._executor.progress("Reading the files", 0, 1)
         definition = definition_from(keys, "Settings")
-        yield from audit_in_stages(definition, load_inputs(definition, self._files), self._executor)
+        yield from audit_in_stages(definition, self._load(definition), self._executor)
 
     def check(self, keys: dict[str, Any]) -> Iterator[Audit]:
         """The first stage makes every check of the settings, and runs no analysis."""
@@ -47,5 +47,8 @@ class Tasks:
         state = keys, sorted((path.name, path.stat().st_mtime_ns) for path in self._files.iterdir())
         if self._kept is None or self._kept[0] != state:
             definition = definition_from(keys)
-            self._kept = state, prepare(definition, load_inputs(definition, self._files))
+            self._kept = state, prepare(definition, self._load(definition))
         return self._kept[1]
+
+    def _load(self, definition: Definition) -> Inputs:
+        return load_inputs(definition, self._files, is_confined=True)

@@ -1,0 +1,110 @@
+"""Policy tests outside an audit: for `evenhand validate`, and as classes for pytest."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from evenhand.data.table import require_columns
+from evenhand.definition import Definition
+from evenhand.errors import InputError
+from evenhand.execution import Executor
+from evenhand.inputs import Inputs, load_inputs
+from evenhand.models.anatomy import dissect
+from evenhand.models.blackbox import was_fitted_on_array
+from evenhand.records import Scalar
+from evenhand.runner import run_audit
+from evenhand.suites import fairness
+from evenhand.suites.base import PolicyTest
+from evenhand.suites.context import Context
+from evenhand.suites.results import PolicyResult
+from evenhand.yaml_files import validated
+
+
+def standalone_context(definition: Definition, inputs: Inputs, executor: Executor) -> Context:
+    """As in modeltest, a model with no names is sent every column but the label."""
+    frame = inputs.table.frame
+    require_columns(frame, filter(None, [definition.label]), "The target")
+    if (
+        not inputs.columns
+        and inputs.model is not None
+        and was_fitted_on_array(inputs.model.estimator)
+    ):
+        columns = tuple(name for name in frame.columns if name != definition.label)
+        if len(columns) == inputs.model.estimator.n_features_in_:
+            inputs = replace(
+                inputs, columns=columns, anatomy=dissect(inputs.model.estimator, columns)
+            )
+    return Context(
+        definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
+    )
+
+
+class _FairnessTest:
+    def __init__(self, kind: type[PolicyTest], **params: Any) -> None:
+        self._test = validated(kind, params, kind.__name__)
+
+    def run(
+        self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None
+    ) -> PolicyResult:
+        """The result, with `passed`, `status`, `detail`, `measures`, `values` and `notes`.
+
+        `X` holds the model's inputs and the protected column. modeltest's TestContext may stand for
+        all three arguments.
+        """
+        if X is None and hasattr(model, "X_val"):
+            model, X, y = model.model, model.X_val, model.y_val
+        if not isinstance(X, pd.DataFrame) or (y is not None and np.size(y) != len(X)):
+            raise InputError(
+                "Pass a model, a pandas DataFrame, and one label for each of its rows."
+            )
+        definition = Definition(label=None if y is None else "(label)")
+        frame = X if y is None else X.assign(**{"(label)": np.ravel(y)})
+        inputs = load_inputs(definition, Path(), model, frame)
+        return self._test.result(standalone_context(definition, inputs, Executor(1)))
+
+    def test(self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None) -> None:
+        """Raise AssertionError with the detail, unless the test passes."""
+        result = self.run(model, X, y)
+        if not result.passed:
+            raise AssertionError(result.detail)
+
+
+class EqualOpportunityTest(_FairnessTest):
+    """Groups' true-positive rates differ by at most `max_diff`."""
+
+    def __init__(
+        self, protected_col: str, max_diff: float = 0.1, pos_label: Scalar = 1, *, min_n: int = 0
+    ) -> None:
+        super().__init__(
+            fairness.EqualOpportunityTest,
+            protected_col=protected_col,
+            max_diff=max_diff,
+            pos_label=pos_label,
+            min_n=min_n,
+        )
+
+
+class StatisticalParityTest(_FairnessTest):
+    """Groups' selection rates differ by at most `max_diff`, with a ratio of `min_ratio` or more."""
+
+    def __init__(
+        self,
+        protected_col: str,
+        max_diff: float = 0.1,
+        min_ratio: float = 0.8,
+        pos_label: Scalar = 1,
+        *,
+        min_n: int = 0,
+    ) -> None:
+        super().__init__(
+            fairness.StatisticalParityTest,
+            protected_col=protected_col,
+            max_diff=max_diff,
+            min_ratio=min_ratio,
+            pos_label=pos_label,
+            min_n=min_n,
+        )

@@ -1,0 +1,1 @@
+"""Policy tests: modeltest's suites, and limits on Evenhand's own results."""

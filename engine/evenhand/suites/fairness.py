@@ -1,0 +1,152 @@
+"""Tests that compare groups' rates, in exact fractions."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from evenhand.data.table import require_columns
+from evenhand.data.values import natural_order, spell
+from evenhand.definition import Name, Value
+from evenhand.errors import listing
+from evenhand.groups.grouping import MISSING, build_groupings, partition
+from evenhand.groups.metrics import is_sufficient
+from evenhand.models.decisions import Truth
+from evenhand.records import Ints
+from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.wording import count, series
+
+
+def rows_by_group(
+    context: Context, column: str, min_n: int, judgement: Judgement
+) -> dict[str, Ints]:
+    """Every group counts, but for those under `min_n` rows. The notes name the small ones."""
+    labels, codes = _groups(context, column)
+    groups = {label: np.flatnonzero(codes == code) for code, label in enumerate(labels)}
+    kept = {label: rows for label, rows in groups.items() if len(rows) >= max(min_n, 1)}
+    actual, limits = context.answers.actual, context.definition.small_n
+
+    def is_small(rows: Ints) -> bool:
+        if actual is None or len(context.answers.classes) != 2:
+            return len(rows) < limits.rows
+        return not is_sufficient(rows, Truth(actual >= 0, actual == 1), limits)
+
+    def named(labels: Iterable[str]) -> str:
+        return series(
+            [f"'{label}' ({count(len(groups[label]), 'row')})" for label in labels], limit=20
+        )
+
+    if left_out := named(label for label in groups if label not in kept):
+        judgement.notes.append(f"Left out by min_n: {left_out}.")
+    if small := named(label for label, rows in kept.items() if is_small(rows)):
+        judgement.notes.append(f"Counted in spite of insufficient n: {small}.")
+    return kept
+
+
+def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
+    """An audit's own grouping of that name, or else the column's values as modeltest lists them."""
+    frame, settings = context.features, context.definition.groups
+    if any(one.title == column and (one.bands or one.column != column) for one in settings):
+        grouping = next(one for one in build_groupings(frame, settings) if one.name == column)
+        return list(grouping.labels), grouping.codes
+    require_columns(frame, [column], "The test's groups")
+    values = frame[column]
+    grouping = partition(values.astype(str).where(values.notna()), column)
+    is_number = pd.api.types.is_numeric_dtype(values)
+    labels = sorted(
+        grouping.labels,
+        key=lambda label: (label == MISSING, natural_order(label) if is_number else label),
+    )
+    return labels, np.array([labels.index(label) for label in grouping.labels])[grouping.codes]
+
+
+class _GroupTest(PolicyTest):
+    protected_col: Name
+    max_diff: Limit = 0.1
+    pos_label: Value | None = None
+    min_n: Annotated[int, Field(ge=0)] = 0
+
+    def rates(
+        self, context: Context, judgement: Judgement, among: bool | None = None
+    ) -> dict[str, Fraction]:
+        """The share selected in each group, `among` its true positives or negatives."""
+        answers = context.answers
+        positive = answers.positive(self.pos_label)
+        groups = rows_by_group(context, self.protected_col, self.min_n, judgement)
+        if among is not None:
+            counts = (answers.labels >= 0) & (np.isin(answers.labels, positive) == among)
+            groups = {label: rows[counts[rows]] for label, rows in groups.items()}
+        if empty := [label for label, rows in groups.items() if not len(rows)]:
+            judgement.undefined = (
+                f"no row of {listing(empty)} is truly {'positive' if among else 'negative'}"
+            )
+        selected = np.isin(answers.predicted, positive)
+        rates = {
+            label: Fraction(int(selected[rows].sum()), len(rows))
+            for label, rows in groups.items()
+            if len(rows)
+        }
+        if len(rates) < 2:
+            raise NotEvaluableError(
+                judgement.undefined or "there are fewer than two groups to compare"
+            )
+        note = f"Positive means {listing(spell(answers.classes[place]) for place in positive)}."
+        judgement.notes[:] = dict.fromkeys([note, *judgement.notes])
+        return rates
+
+    def hold_gap(
+        self, judgement: Judgement, name: str, rates: Mapping[str, Fraction], listed: str
+    ) -> None:
+        gap = max(rates.values()) - min(rates.values())
+        judgement.at_most(
+            name,
+            gap,
+            self.max_diff,
+            f"{name} = {float(gap):.4f} > max_diff {self.max_diff}; {listed}: {_floats(rates)}",
+        )
+
+
+class EqualOpportunityTest(_GroupTest):
+    """Groups' true-positive rates differ by at most max_diff."""
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        rates = self.rates(context, judgement, among=True)
+        judgement.values = _floats(rates)
+        self.hold_gap(judgement, "Equal opportunity TPR gap", rates, "TPRs")
+
+
+class StatisticalParityTest(_GroupTest):
+    """Groups' selection rates differ by at most max_diff, and their ratio is at least min_ratio."""
+
+    min_ratio: Limit = 0.8
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        rates = self.rates(context, judgement)
+        judgement.values = _floats(rates)
+        self.hold_gap(judgement, "Selection-rate difference", rates, "rates")
+        if not any(rates.values()):
+            raise NotEvaluableError("no one is selected, so there is no ratio")
+        ratio = min(rates.values()) / max(rates.values())
+        failure = (
+            f"Disparate-impact ratio = {float(ratio):.3f} < min_ratio {self.min_ratio}; "
+            f"rates: {_floats(rates)}"
+        )
+        judgement.at_least("Disparate-impact ratio", ratio, self.min_ratio, failure)
+
+
+class EqualizedOddsTest(_GroupTest):
+    """Groups' true-positive rates, and their false-positive rates, differ by at most max_diff."""
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        for name, among in (("TPR", True), ("FPR", False)):
+            rates = self.rates(context, judgement, among)
+            judgement.values |= {f"{name} of {label}": float(rate) for label, rate in rates.items()}
+            self.hold_gap(judgement, f"Equalized odds {name} gap", rates, f"{name}s")
+
+
+def _floats(rates: Mapping[str, Fraction]) -> dict[str, float]:
+    return {label: float(rate) for label, rate in rates.items()}

@@ -1,0 +1,176 @@
+"""Tests of how often the model is right."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+from sklearn.metrics import roc_auc_score
+
+from evenhand.data.values import fold
+from evenhand.definition import Name, Value
+from evenhand.errors import InputError
+from evenhand.records import Bools, Floats, Ints
+from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.fairness import rows_by_group
+
+MetricName = Annotated[
+    Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(fold)
+]
+# From positions of labelled rows to the metric; None where it is undefined.
+Metric: TypeAlias = Callable[[Ints], Fraction | None]
+
+
+class _MetricTest(PolicyTest):
+    metric: MetricName = "accuracy"
+    pos_label: Value | None = None
+
+    def metric_of(self, context: Context, changed: pd.DataFrame | None = None) -> Metric:
+        """For the evaluation data, or for a `changed` copy of it."""
+        answers, actual = context.answers, context.answers.labels
+        if self.metric == "accuracy":
+            is_right = actual == (
+                answers.predicted if changed is None else context.predicted_for(changed)
+            )
+            return lambda rows: _share(is_right[rows].sum(), len(rows))
+        if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
+            raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
+        is_symmetric = self.metric == "roc_auc" and len(answers.classes) == 2
+        positive = (1,) if is_symmetric else answers.positive(self.pos_label)
+        truly = np.isin(actual, positive)
+        if self.metric == "roc_auc":
+            scores = (context.scores if changed is None else context.scores_for(changed))[
+                :, positive
+            ].sum(axis=1)
+            return lambda rows: _auroc(truly[rows], scores[rows])
+        chosen = np.isin(
+            answers.predicted if changed is None else context.predicted_for(changed), positive
+        )
+        hits = 2 * (truly & chosen)
+        cases = {"precision": 2 * chosen, "recall": 2 * truly, "f1": 1 * truly + chosen}[
+            self.metric
+        ]
+        return lambda rows: _share(hits[rows].sum(), cases[rows].sum())
+
+    def overall(self, context: Context, metric: Metric) -> Fraction:
+        score = metric(np.flatnonzero(context.answers.labels >= 0))
+        if score is None:
+            raise NotEvaluableError(f"{self.metric} is undefined, because a class never occurs")
+        return score
+
+
+class MinimumAccuracyTest(_MetricTest):
+    """The metric is at least the threshold."""
+
+    threshold: Limit = 0.85
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        score = self.overall(context, self.metric_of(context))
+        judgement.at_least(
+            self.metric,
+            score,
+            self.threshold,
+            f"{self.metric} = {float(score):.4f} < threshold {self.threshold}",
+        )
+
+
+class GroupPerformanceTest(_MetricTest):
+    """The metric is at least the threshold in every group."""
+
+    threshold: Limit = 0.8
+    group_col: Name = "gender"
+    min_n: Annotated[int, Field(ge=0)] = 0
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        metric, labelled = self.metric_of(context), context.answers.labels >= 0
+        for label, rows in rows_by_group(context, self.group_col, self.min_n, judgement).items():
+            if (score := metric(rows[labelled[rows]])) is None:
+                judgement.undefined = f"{self.metric} is undefined in group {label!r}"
+                continue
+            failure = (
+                f"group {label!r}: {self.metric} = {float(score):.4f} < threshold {self.threshold}"
+            )
+            judgement.at_least(f"{self.metric} in {label}", score, self.threshold, failure)
+
+
+class ConfidenceThresholdTest(_MetricTest):
+    """The metric's bootstrap interval clears the threshold."""
+
+    threshold: Limit = 0.85
+    n_boot: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    bound: Literal["lower", "upper"] = "lower"
+    random_state: Annotated[int, Field(ge=0)] = 0
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        metric, rows = self.metric_of(context), np.flatnonzero(context.answers.labels >= 0)
+        estimate, rng = (
+            float(self.overall(context, metric)),
+            np.random.default_rng(self.random_state),
+        )
+        draws = (metric(rng.choice(rows, len(rows))) for _ in range(self.n_boot))
+        scores = [float(score) for score in draws if score is not None]
+        if len(scores) < self.n_boot * (1 - self.alpha / 2):
+            raise NotEvaluableError(f"{self.metric} is undefined in too many resamples")
+        lower, upper = np.percentile(scores, [50 * self.alpha, 100 - 50 * self.alpha]).tolist()
+        judgement.values = {"estimate": estimate, "lower": lower, "upper": upper}
+        hold, sign = (
+            (judgement.at_least, ">=") if self.bound == "lower" else (judgement.at_most, "<=")
+        )
+        failure = (
+            f"{self.metric}: est={estimate:.4f} CI=[{lower:.4f}, {upper:.4f}] "
+            f"({1 - self.alpha:.0%}); {self.bound} CI bound {sign} threshold {self.threshold}"
+        )
+        hold(
+            f"{self.bound} limit of {self.metric}",
+            judgement.values[self.bound],
+            self.threshold,
+            failure,
+        )
+
+
+class RobustnessTest(_MetricTest):
+    """Noise added to the numbers lowers the metric by at most max_drop."""
+
+    noise_std: Annotated[float, Field(ge=0)] = 0.05
+    max_drop: Limit = 0.05
+    seed: Annotated[int, Field(ge=0)] = 42
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        frame, categories = context.inputs.table.frame, context.inputs.anatomy.categories
+        numbers = [
+            name
+            for name in frame[list(context.model.inputs)].select_dtypes("number")
+            if name not in categories
+        ]
+        if not numbers:
+            raise NotEvaluableError("the model has no numeric input to add noise to")
+        noise = np.random.default_rng(self.seed).normal(
+            0, self.noise_std, (len(frame), len(numbers))
+        )
+        changed = frame.assign(
+            **{name: frame[name] + noise[:, at] for at, name in enumerate(numbers)}
+        )
+        # Out-of-fold predictions come from other models than the one that gets the noisy rows.
+        clean = self.overall(
+            context, self.metric_of(context, frame if context.definition.out_of_fold else None)
+        )
+        noisy = self.overall(context, self.metric_of(context, changed))
+        judgement.values = {"clean": float(clean), "noisy": float(noisy)}
+        failure = (
+            f"metric dropped by {float(clean - noisy):.4f} (clean {float(clean):.4f} -> "
+            f"noisy {float(noisy):.4f}) > max_drop {self.max_drop}"
+        )
+        judgement.at_most(f"drop in {self.metric}", clean - noisy, self.max_drop, failure)
+
+
+def _share(part: Any, whole: Any) -> Fraction | None:
+    return Fraction(int(part), int(whole)) if whole else None
+
+
+def _auroc(truly: Bools, scores: Floats) -> Fraction | None:
+    halves = 2 * int(truly.sum()) * int((~truly).sum())
+    return Fraction(round(roc_auc_score(truly, scores) * halves), halves) if halves else None

@@ -1,0 +1,83 @@
+"""Tests of which features the model relies on."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from evenhand.data.table import require_columns
+from evenhand.definition import Names
+from evenhand.errors import InputError
+from evenhand.proxy.analysis import analyse_invariance
+from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.context import Context, NotEvaluableError
+
+
+class FeatureDominanceTest(PolicyTest):
+    """No one feature has more than max_top_share of the attribution."""
+
+    max_top_share: Limit = 0.9
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        sizes = judgement.values = _importance(context)
+        share = max(sizes.values()) / sum(sizes.values())
+        failure = (
+            f"Top feature accounts for {share:.2f} of attribution (> max_top_share "
+            f"{self.max_top_share}); attributions: {sizes}"
+        )
+        judgement.at_most(f"share of {next(iter(sizes))}", share, self.max_top_share, failure)
+
+
+class TopFeaturesTest(PolicyTest):
+    """The k features with the most attribution are all among those expected."""
+
+    expected_features: Names
+    k: Annotated[int, Field(ge=1)] = 3
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        sizes = judgement.values = _importance(context)
+        schema = context.subject.schema
+        expected = {
+            schema.names[place]
+            for place in map(schema.place, self.expected_features)
+            if place is not None
+        }
+        unexpected = [
+            name for name in list(sizes)[: self.k] if name not in expected and sizes[name]
+        ]
+        failure = f"Unexpected top-{self.k} features: {unexpected}; attributions: {sizes}"
+        judgement.at_most(f"unexpected among the top {self.k}", len(unexpected), 0, failure)
+
+
+class ExcludedNoEffectTest(PolicyTest):
+    """Changing an excluded column changes no score or decision."""
+
+    columns: Names = ()
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        subject, names = context.subject_with_model, self.columns or context.definition.protected
+        if not names:
+            raise InputError("Name the excluded columns with 'columns'.")
+        require_columns(
+            subject.frame, [name for name in names if name not in subject.schema.names], "columns"
+        )
+        for check in analyse_invariance(subject, context.executor, names):
+            moved = max(check.scores_changed or 0, check.decisions_changed or 0)
+            if not check.is_input:
+                judgement.notes.append(
+                    f"The model does not read {check.attribute}, so nothing can change."
+                )
+            elif check.values_tried < 2:
+                judgement.undefined = (
+                    f"the model reads {check.attribute}, and the data has only one value of it"
+                )
+            failure = (
+                f"{check.attribute} changes the score or decision of {moved:,} of "
+                f"{check.rows:,} rows"
+            )
+            judgement.at_most(f"rows that {check.attribute} changes", moved, 0, failure)
+
+
+def _importance(context: Context) -> dict[str, float]:
+    if not any(context.importance.values()):
+        raise NotEvaluableError("no feature changes the model's score")
+    return context.importance

@@ -1,0 +1,115 @@
+"""Suites as modeltest's YAML. A type is only ever looked up in the table here, never imported."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field
+
+from evenhand.definition import Name, Settings
+from evenhand.errors import InputError, suggestion
+from evenhand.suites import audit_limits, data_quality, fairness, performance, reliance
+from evenhand.suites.base import PolicyTest
+from evenhand.suites.context import Context
+from evenhand.suites.results import SuiteResult
+from evenhand.yaml_files import parse_yaml, validated
+
+TYPES: dict[str, type[PolicyTest]] = {
+    "statistical_parity": fairness.StatisticalParityTest,
+    "equal_opportunity": fairness.EqualOpportunityTest,
+    "equalized_odds": fairness.EqualizedOddsTest,
+    "no_flagged_group": audit_limits.NoFlaggedGroupTest,
+    "proxy_auroc": audit_limits.ProxyAurocTest,
+    "excluded_no_effect": reliance.ExcludedNoEffectTest,
+    "burden_fairness": audit_limits.BurdenFairnessTest,
+    "robustness_score": audit_limits.RobustnessScoreTest,
+    "explainability_score": audit_limits.ExplainabilityScoreTest,
+    "specs_proved": audit_limits.SpecsProvedTest,
+    "minimum_accuracy": performance.MinimumAccuracyTest,
+    "group_performance": performance.GroupPerformanceTest,
+    "confidence_threshold": performance.ConfidenceThresholdTest,
+    "robustness": performance.RobustnessTest,
+    "feature_dominance": reliance.FeatureDominanceTest,
+    "top_features": reliance.TopFeaturesTest,
+    "data_invariant": data_quality.DataInvariantTest,
+    "no_null": data_quality.NoNullTest,
+    "data_drift": data_quality.DataDriftTest,
+    "ks": data_quality.KSTest,
+}
+_ALIASES = {
+    "protected": "protected_col",
+    "group": "group_col",
+    "features": "feature_cols",
+    "columns": "feature_cols",
+}
+
+
+class _Entry(Settings):
+    type: Name
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Body(Settings):
+    name: Name = "suite"
+    tests: Annotated[tuple[Any, ...], Field(max_length=1000)] = ()
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    tests: tuple[PolicyTest, ...]
+
+    def run(self, context: Context) -> SuiteResult:
+        results = []
+        for done, test in enumerate(self.tests):
+            context.executor.progress("Running policy tests", done, len(self.tests))
+            results.append(test.result(context))
+        return SuiteResult(name=self.name, results=tuple(results))
+
+    def to_yaml(self) -> str:
+        names = {kind: name for name, kind in TYPES.items()}
+        tests = [
+            {"type": names[type(test)], "params": test.model_dump(mode="json", exclude_unset=True)}
+            for test in self.tests
+        ]
+        return yaml.safe_dump(
+            {"suite": {"name": self.name, "tests": tests}}, sort_keys=False, allow_unicode=True
+        )
+
+
+def read_suite(content: bytes, name: str) -> Suite:
+    if name.endswith(".py"):
+        raise InputError(f"{name} is a program, and a suite never runs code. Write it as YAML.")
+    document = parse_yaml(content, name) or {}
+    if isinstance(document, dict) and "suite" in document:
+        document = document["suite"] or {}
+    body = validated(_Body, {"tests": document} if isinstance(document, list) else document, name)
+    if not body.tests:
+        raise InputError(
+            f"{name} has no tests, so it cannot pass. List some under 'suite: tests:'."
+        )
+    return Suite(
+        body.name,
+        tuple(
+            build_test(entry, f"{name}, test {number}")
+            for number, entry in enumerate(body.tests, start=1)
+        ),
+    )
+
+
+def build_test(content: object, where: str) -> PolicyTest:
+    entry = validated(_Entry, content, where)
+    if entry.type not in TYPES:
+        never = " A suite never imports code." if re.search("[:.]", entry.type) else ""
+        raise InputError(
+            f"{where}: there is no type '{entry.type}'.{never} {suggestion(entry.type, TYPES)}"
+        )
+    kind, params = TYPES[entry.type], dict[str, Any]()
+    for typed, value in entry.params.items():
+        key = _ALIASES.get(typed, typed)
+        key = "columns" if key == "feature_cols" and "columns" in kind.model_fields else key
+        if key in params:
+            raise InputError(f"{where} ({entry.type}): '{key}' is given twice, once as '{typed}'.")
+        params[key if key in kind.model_fields else typed] = value
+    return validated(kind, params, f"{where} ({entry.type})")

@@ -1,0 +1,61 @@
+"""The policy tests page."""
+
+import streamlit as st
+
+from evenhand.data.values import spell
+from evenhand.report import policy as views
+from evenhand.suites.junit import junit_xml
+from evenhand.suites.results import PolicyResult
+from evenhand.suites.words import figure, supporting_lines, tally, title_of
+from pages.parts.display import show_method
+from pages.parts.results import open_page
+from pages.parts.suite_editor import edit_suite
+from pages.parts.text import plain
+from pages.parts.visitors import current_workspace
+
+BADGES = {
+    "passed": "blue-badge[:material/check: Passed]",
+    "failed": "red-badge[:material/close: Failed]",
+    "not_evaluable": "orange-badge[:material/help: Not evaluable]",
+    "error": "orange-badge[:material/error: Error]",
+}
+
+
+def show_result(result: PolicyResult) -> None:
+    with st.container(border=True, gap="xsmall"):
+        st.markdown(f":{BADGES[result.status]} **{plain(title_of(result))}**")
+        lines = [
+            f":material/{'check' if one.is_met else 'close'}: {plain(one.name)}: "
+            f"**{plain(figure(one))}**, and must be {one.bound} {plain(spell(one.limit))}"
+            for one in result.measures
+        ]
+        st.markdown(
+            "  \n".join(
+                lines
+                if result.status in ("passed", "failed") and lines
+                else [*lines, plain(result.detail)]
+            )
+        )
+        if rest := supporting_lines(result)[len(lines) :]:
+            st.caption("  \n".join(map(plain, rest)))
+
+
+audit = open_page("Policy tests", "Does the model keep the limits that were agreed?")
+workspace = current_workspace()
+if audit.suite is not None:
+    st.markdown(f"**{plain(audit.suite.name)}: {tally(audit.suite)}.**")
+    st.caption(views.MEANING)
+    for result in audit.suite.results:
+        show_result(result)
+    st.download_button(
+        "Download JUnit XML",
+        junit_xml(audit.suite),
+        "junit.xml",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+elif not workspace.is_auditing:
+    st.info("This audit has no policy tests yet.", icon=":material/info:")
+if workspace.can_ask_model:
+    edit_suite(workspace)
+show_method(audit, "suite")
