@@ -6,7 +6,7 @@ import z3
 
 from benchmarks.setups import whole_number_trees
 
-Z3_SECONDS = 30
+SECONDS_A_RULE = 30
 
 
 def plain_trees(setup):
@@ -67,6 +67,8 @@ def veritas_prover(setup):
     def verdict(rule):
         config = veritas.Config(veritas.HeuristicType.MAX_OUTPUT)
         config.ignore_state_when_worse_than = config.stop_when_atleast_bound_better_than = 0.0
+        # Any violation will do, and a wide focus finds one far sooner than the default.
+        config.focal_eps, config.max_focal_size = 0.1, 10_000
         config.max_memory = 4 * 10**9
         box = [
             (at, veritas.Interval(a - 0.25, b + 0.25))
@@ -76,7 +78,7 @@ def veritas_prover(setup):
         while (
             reason := search.steps(100)
         ) == veritas.StopReason.NONE and not search.num_solutions():
-            if search.time_since_start() > 4 * Z3_SECONDS:
+            if search.time_since_start() > SECONDS_A_RULE:
                 return "unknown"
         if search.num_solutions():
             return "violated"
@@ -123,7 +125,7 @@ def z3_prover(setup):
 
     def verdict(rule):
         solver, box = z3.Solver(), limits(setup, rule, hot, low, span)
-        solver.set(timeout=1000 * Z3_SECONDS)
+        solver.set(timeout=1000 * SECONDS_A_RULE)
         solver.add(
             *facts, *(z3.And(a <= x, x <= b) for x, (a, b) in zip(numbers, box, strict=False))
         )

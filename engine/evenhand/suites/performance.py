@@ -142,7 +142,7 @@ class RobustnessTest(_MetricTest):
     def judge(self, context: Context, judgement: Judgement) -> None:
         frame, categories = context.inputs.table.frame, context.inputs.anatomy.categories
         numbers = [
-            name
+            str(name)
             for name in frame[list(context.model.inputs)].select_dtypes("number")
             if name not in categories
         ]
