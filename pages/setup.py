@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from pages.parts.data_preview import show_data_preview, show_preflight
 from pages.parts.settings import show_settings
 from pages.parts.text import plain
-from pages.parts.uploads import show_data_preview, show_sources
+from pages.parts.uploads import show_sources
 from pages.parts.visitors import current_workspace, forget_visitor
 
 workspace = current_workspace()
@@ -19,6 +20,8 @@ if workspace.job is not None and not workspace.is_auditing:
 elif "data" in workspace.draft:
     show_data_preview(workspace)
 
+if workspace.preview is not None and workspace.preview.model is not None:
+    show_preflight(workspace.preview.model)
 if workspace.preview is not None and show_settings(workspace, workspace.preview):
     workspace.run_audit()
     st.switch_page("findings.py")

@@ -47,7 +47,7 @@ def run(monkeypatch, capsys):
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["evenhand", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            cli.main()
+            cli.run()
         captured = capsys.readouterr()
         return stop.value.code, captured.out + captured.err
 

@@ -24,7 +24,7 @@ def audit(
     """Audit a model on a table.
 
     Args:
-        model: A fitted model, the path of a saved one, or None where `decision` or `score` names
+        model: A fitted model, the path or address of one, or None where `decision` or `score` names
             a column of decisions that were already made.
         frame: The evaluation data, or the path of a file that holds it.
         jobs: How many processes to use; all cores by default. Results do not depend on it.

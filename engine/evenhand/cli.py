@@ -3,6 +3,8 @@
 import os
 import runpy
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +13,7 @@ import typer
 from evenhand import terminal
 from evenhand.bundle import ROOT
 from evenhand.errors import InputError
+from evenhand.supervisor import supervised
 
 CHECK_FAILED, BAD_INPUT = 1, 2
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -164,9 +167,23 @@ def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samp
         terminal.output.print(str(write_sample(sample.name, folder / sample.name)), soft_wrap=True)
 
 
-def main() -> None:
-    try:
+def run() -> None:
+    with _messages():
         commands(prog_name="evenhand")
+
+
+def main() -> None:
+    with _messages():
+        if sys.argv[1:2] in (["audit"], ["verify"], ["validate"]):
+            supervised(run)
+        else:
+            run()
+
+
+@contextmanager
+def _messages() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         terminal.errors.print(f"Error: {error}")
         sys.exit(BAD_INPUT)

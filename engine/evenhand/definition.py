@@ -1,6 +1,7 @@
 """The audit definition: what the command line reads and the dashboard's form edits."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import pairwise
@@ -104,12 +105,30 @@ class Settings(Record):
 class ReadOptions(Settings):
     """Settles what a data file leaves ambiguous."""
 
+    sheet: Name | None = None
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     header: Annotated[int, Field(ge=0)] | None = None
     decimal: Literal[".", ","] | None = None
     percent: Literal["fraction", "points"] | None = None
     missing: Names = ()
+
+
+class HostedOptions(Settings):
+    # From a header's name to the environment variable that holds its value.
+    headers: dict[str, str] = Field(default_factory=dict)
+    batch: Annotated[int, Field(ge=1)] = 1000
+    timeout: Annotated[float, Field(gt=0, le=3600)] = 20
+    retries: Annotated[int, Field(ge=0, le=10)] = 3
+
+
+def is_address(model: str) -> bool:
+    return model.lower().startswith(("http://", "https://"))
+
+
+def without_secrets(address: str) -> str:
+    """Without any password or query."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address)
 
 
 class Costs(Settings):
@@ -176,6 +195,9 @@ class Definition(Settings):
     data: Name | None = None
     read: ReadOptions = ReadOptions()
     model: Name | None = None
+    classes: Values = ()
+    python: Name | None = None
+    hosted: HostedOptions = HostedOptions()
     decision: Name | None = None
     score: Name | None = None
     label: Name | None = None
@@ -217,6 +239,11 @@ class Definition(Settings):
 
     def as_keys(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
+
+    def as_public_keys(self) -> dict[str, Any]:
+        """For results, which are handed on."""
+        is_hosted = is_address(self.model or "")
+        return self.as_keys() | ({"model": without_secrets(self.model or "")} if is_hosted else {})
 
     def to_yaml(self) -> str:
         keys = self.as_keys()

@@ -1,7 +1,10 @@
 """The one error that users see, and helpers that word it."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -29,3 +32,22 @@ def cause(error: BaseException) -> str:
     """Another library's exception, short enough to stand inside a message."""
     text = " ".join(str(error).split()).rstrip(".")
     return f"{type(error).__name__}: {text[:300]}" if text else type(error).__name__
+
+
+def optional_library(module: str, purpose: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f"{purpose} needs {module}. Install it with: {install_command(module)}"
+        ) from None
+
+
+def install_command(module: str) -> str:
+    packages = {
+        "xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu",
+        "onnx": "onnx onnxruntime",
+        "onnxruntime": "onnx onnxruntime",
+        "distributed": '"dask[distributed]"',
+    }
+    return f"pip install {packages.get(module, module)}"

@@ -32,6 +32,10 @@ class Executor:
     cache: Path | None = None
     progress: Progress = _silent
 
+    @property
+    def is_watched(self) -> bool:
+        return self.progress is not _silent
+
     def cached(self, key: object, kind: type[Result], compute: Callable[[], Result]) -> Result:
         name = self._name(key, kind)
         return self._recall(name, kind) or self._keep(name, compute())
@@ -76,7 +80,7 @@ class Executor:
         except BrokenExecutor:
             raise InputError(
                 f"{stage} stopped because a helper process ended without warning: the model may "
-                "have crashed it, or it ran out of memory."
+                "have crashed it or hung, or it ran out of memory."
             ) from None
         return [result for result in results if result is not None]
 

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -81,3 +82,24 @@ def opened_zip(content: bytes, name: str) -> Iterator[zipfile.ZipFile]:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{name} is a damaged or locked archive ({cause(error)}).") from None
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Reads a definition's files, and records their hashes."""
+
+    folder: Path
+    # In the dashboard, where a setting must not reach any file but the visitor's own.
+    is_confined: bool = False
+    files: list[SourceFile] = field(default_factory=list)
+
+    def path(self, relative: str | Path) -> Path:
+        path = self.folder / relative
+        if self.is_confined and not path.resolve().is_relative_to(self.folder.resolve()):
+            raise InputError(f"'{relative}' is not one of the files that you uploaded.")
+        return path
+
+    def read(self, role: str, relative: str | Path) -> tuple[bytes, str]:
+        content, name = read_file(self.path(relative)), Path(relative).name
+        self.files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
+        return content, name

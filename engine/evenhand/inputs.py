@@ -1,40 +1,18 @@
 """The files that a definition names, loaded and matched to each other."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.table import Expectations, Table
 from evenhand.definition import Definition
-from evenhand.errors import InputError
-from evenhand.files import SourceFile, read_file, sha256
+from evenhand.files import SourceFile, Sources
 from evenhand.models.anatomy import Anatomy, dissect
-from evenhand.models.blackbox import input_columns, require_model
+from evenhand.models.blackbox import columns_in_data, input_columns, require_model
 from evenhand.models.loading import LoadedModel, load_model
-
-
-@dataclass(frozen=True)
-class Sources:
-    """Reads a definition's files, and records their hashes."""
-
-    folder: Path
-    # In the dashboard, where a setting must not reach any file but the visitor's own.
-    is_confined: bool = False
-    files: list[SourceFile] = field(default_factory=list)
-
-    def path(self, relative: str | Path) -> Path:
-        path = self.folder / relative
-        if self.is_confined and not path.resolve().is_relative_to(self.folder.resolve()):
-            raise InputError(f"'{relative}' is not one of the files that you uploaded.")
-        return path
-
-    def read(self, role: str, relative: str | Path) -> tuple[bytes, str]:
-        content, name = read_file(self.path(relative)), Path(relative).name
-        self.files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
-        return content, name
 
 
 @dataclass(frozen=True)
@@ -65,19 +43,27 @@ def load_inputs(
     sources = Sources(folder, is_confined)
     model = estimator if isinstance(estimator, LoadedModel | None) else LoadedModel(estimator)
     if definition.model and model is None:
-        model, file = load_model(sources.path(definition.model), definition)
-        sources.files.append(file)
+        model = load_model(definition, sources)
     columns, anatomy = definition.inputs, Anatomy()
     if model is not None:
         require_model(model.estimator, Path(definition.model or "The model argument").name)
         columns = input_columns(model.estimator, definition.inputs)
         anatomy = dissect(model.estimator, columns)
+    file = None if frame is not None else sources.read("data", str(definition.data))
 
-    expected = expectations(definition, columns, anatomy)
-    if frame is None:
-        table = read_table(*sources.read("data", str(definition.data)), definition.read, expected)
-    else:
-        table = table_from_frame(frame, expected)
+    def read(expected: Expectations) -> Table:
+        if file is None:
+            return table_from_frame(cast(pd.DataFrame, frame), expected)
+        return read_table(*file, definition.read, expected)
+
+    table = read(expected := expectations(definition, columns, anatomy))
+    if model is not None and columns:
+        # Some formats respell names or forget where categories go, which the data then shows.
+        found = columns_in_data(model.estimator, columns, list(table.frame.columns))
+        if found != columns or anatomy.unplaced:
+            columns, anatomy = found, dissect(model.estimator, found)
+            anatomy.place_levels(table.frame[[name for name in columns if name in table.frame]])
+            table = read(expected := expectations(definition, columns, anatomy))
 
     def like_the_data(role: str, relative: str | None) -> Table | None:
         if not relative:
@@ -113,7 +99,11 @@ def expectations(
     banded = [grouping.column for grouping in definition.groups if grouping.bands]
     return Expectations(
         used=frozenset(filter(None, [*columns, *named])),
-        numeric=frozenset(filter(None, [*anatomy.numeric, *banded, definition.score])),
+        numeric=frozenset(
+            filter(
+                None, [*(() if anatomy.unplaced else anatomy.numeric), *banded, definition.score]
+            )
+        ),
         categories=anatomy.categories,
         categorical_dtype=frozenset(anatomy.categorical_dtype),
     )

@@ -39,9 +39,9 @@ def inner(function: Function) -> Function:
 
 @inner
 def mix(state: np.uint64, word: np.uint64) -> np.uint64:
-    """One step of a hash."""
-    state = (state ^ word) * np.uint64(0x9E3779B97F4A7C15)
-    return state ^ (state >> np.uint64(29))
+    """One step of a hash. It is never 0, which stands for no hash at all."""
+    state = (state + np.uint64(0xD1B54A32D192ED03) ^ word) * np.uint64(0x9E3779B97F4A7C15)
+    return max(state ^ (state >> np.uint64(29)), np.uint64(1))
 
 
 @inner

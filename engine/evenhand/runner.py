@@ -11,6 +11,7 @@ from evenhand.definition import Definition
 from evenhand.execution import Executor
 from evenhand.findings.assembly import with_findings
 from evenhand.findings.inputs import input_findings
+from evenhand.forecast import duration_in_words
 from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import Grouping, build_groupings
 from evenhand.groups.results import Group
@@ -49,10 +50,13 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         constraints_of(subject)
 
     claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
+    if subject.model is not None and executor.is_watched:
+        duration = duration_in_words(subject.model, subject.frame, definition, executor.jobs)
+        executor.progress(f"Pre-flight passed. The audit should take {duration}", 0, 1)
     decisions = _group_decisions(subject, executor)
     audit = Audit(
         title=definition.title,
-        definition=definition.as_keys(),
+        definition=definition.as_public_keys(),
         scope=describe_scope(subject, inputs, groupings, decisions),
     )
     warnings, started = input_findings(subject, inputs), perf_counter()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -15,7 +16,11 @@ from evenhand.files import SourceFile, sha256
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
 from evenhand.models.decisions import Decisions, Truth, decide, read_truth
-from evenhand.models.preflight import require_steady_answers, with_likely_cause
+from evenhand.models.preflight import (
+    require_sane_answers,
+    require_steady_answers,
+    with_likely_cause,
+)
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
 from evenhand.records import Floats
@@ -39,7 +44,11 @@ class Subject:
     def fingerprint(self) -> str:
         """Stands for the data, the model and the decision rule in the keys of cached results."""
         hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
-        return sha256(repr((hashes, self.definition.read, self.rule, self.schema)).encode())
+        # A hosted model has no file, so its answers stand for it too.
+        answers = joblib.hash(vars(self.decisions))
+        return sha256(
+            repr((hashes, answers, self.definition.read, self.rule, self.schema)).encode()
+        )
 
     @cached_property
     def matrix(self) -> Floats:
@@ -76,17 +85,21 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         used = inputs.columns
         rule, decisions, truth = recorded_decisions(definition, frame)
     else:
-        model, used = bind_model(definition, inputs)
         try:
+            model, used = bind_model(definition, inputs)
             require_steady_answers(model, frame)
             rule = _rule(definition, model, frame)
             decisions = decide(model, rule, frame)
         except ModelError as error:
-            raise with_likely_cause(error, frame, model, inputs.anatomy.categories) from None
+            raise with_likely_cause(
+                error, frame, inputs.columns, inputs.anatomy.categories
+            ) from None
         truth = read_truth(frame[definition.label], rule) if definition.label else None
         model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
 
-    schema = infer_schema(frame, used, inputs.anatomy.categories, definition.features)
+    schema = infer_schema(
+        frame, used, inputs.anatomy.categories, definition.features, inputs.anatomy.nominal
+    )
     require_columns(frame, (c for c in definition.excluded if c not in schema.names), "excluded")
     for name in definition.features:
         if name not in schema.names and name not in frame.columns:
@@ -99,6 +112,20 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
 
 def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
     """The model with the columns that it is sent, and those of them that it reads."""
+    assert inputs.model is not None
+    model, used = _with_columns(definition, inputs)
+    model.meet(inputs.table.frame)
+    if inputs.model.mismatch is not None:
+        require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
+    if definition.classes and len(set(definition.classes)) != len(model.own_classes):
+        raise InputError(
+            "classes: give one name for each of the model's classes "
+            f"({listing(model.own_classes) or 'it states none'}), in that order."
+        )
+    return replace(model, class_names=definition.classes), used
+
+
+def _with_columns(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
     assert inputs.model is not None
     estimator, frame = inputs.model.estimator, inputs.table.frame
     if not inputs.columns:

@@ -82,6 +82,8 @@ def print_verdicts(verification: "Verification") -> None:
             ]
         output.print(*(f"  {line}" for line in lines), sep="\n", soft_wrap=True)
     output.print(f"\n{verification.domain}", soft_wrap=True)
+    for name, values in verification.ranges.items():
+        output.print(f"  {name}: {values}", style="dim", soft_wrap=True)
 
 
 def print_suite(suite: "SuiteResult", remarks: Sequence[str]) -> None:

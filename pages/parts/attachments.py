@@ -8,7 +8,7 @@ from evenhand.errors import InputError
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
-TABLE_TYPES = ["csv", "tsv", "txt", "data"]
+TABLE_TYPES = ["csv", "tsv", "txt", "data", "xlsx", "xlsm", "parquet"]
 
 
 def attachment(

@@ -4,6 +4,8 @@ from typing import Any
 
 import streamlit as st
 
+from evenhand.data.values import Vocabulary
+from evenhand.wording import series
 from evenhand.worker.guesses import guess_favourable
 from evenhand.worker.preview import Preview
 from pages.parts.fields import Fields
@@ -30,6 +32,17 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
         return keys, "Choose the column that holds the decisions or scores."
 
     unanswered, (column, outcomes) = None, _outcomes(preview, keys)
+    if labels := _labels_to_match(preview, keys["label"]):
+        meaning = (
+            "The model's file knows its classes only by number. Pick the label's values in "
+            "that order."
+        )
+        names = keys["classes"] = fields.some(
+            f"The names of classes {plain(series(outcomes))}", "classes", labels, meaning
+        )
+        if len(names) != len(outcomes):
+            return keys, "Name the model's classes."
+        outcomes = names
     if model is not None and model.is_regressor:
         saved = "".join(fields.saved.get("favourable", ["?"])) or "neither"
         better = Fields({"better": saved}, fields.prefix).one(
@@ -82,6 +95,9 @@ def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
         return {
             "inputs": fields.some("Columns that the decisions rested on", "inputs", names, purpose)
         }
+    if not model.unnamed_inputs and not model.inputs:
+        meaning = "The model does not name its columns. By default it is sent all but the label."
+        return {"inputs": fields.some("The model's columns, in order", "inputs", names, meaning)}
     if not model.unnamed_inputs:
         return {}
     st.warning(
@@ -110,6 +126,14 @@ def _outcomes(preview: Preview, keys: dict[str, Any]) -> tuple[str | None, list[
     if preview.model is not None and preview.model.classes:
         return column, list(preview.model.classes)
     return column, list(preview.column(column).values) if column else []
+
+
+def _labels_to_match(preview: Preview, label: str | None) -> list[str]:
+    """The label's values, where the model has numbers in their place."""
+    classes = preview.model.classes if preview.model and label else ()
+    values = preview.column(label).values if label else ()
+    is_numbered = classes == tuple(map(str, range(len(classes)))) and len(values) == len(classes)
+    return list(values) if is_numbered and None in map(Vocabulary(classes).find, values) else []
 
 
 def _good_values(

@@ -12,7 +12,7 @@ from pages.parts.workspace import Workspace
 
 def show_live_case(workspace: Workspace, audit: Audit, row: int) -> None:
     def ask(edits: dict[str, str]) -> tuple[Case | None, str | None]:
-        answer = workspace.ask("case", keys=audit.definition, row=row, edits=edits)
+        answer = workspace.ask("case", keys=workspace.audited_keys, row=row, edits=edits)
         return Case.model_validate_json(answer.result) if answer.result else None, answer.error
 
     original, error = ask({})

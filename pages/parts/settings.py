@@ -16,7 +16,7 @@ from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _DEFAULTS = Definition()
-_FROM_UPLOADS = ("data", "model", "read", "features")
+_FROM_UPLOADS = ("data", "model", "read", "features", "python", "hosted")
 
 
 def show_settings(workspace: Workspace, preview: Preview) -> bool:

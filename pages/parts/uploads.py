@@ -1,51 +1,31 @@
 """Choosing what to audit: the visitor's own files, or a sample."""
 
-import os
-from typing import Any
-
-import pandas as pd
 import streamlit as st
 
-from evenhand.cli import LOOPBACK
+from evenhand.definition import HostedOptions, is_address, without_secrets
 from evenhand.errors import InputError
+from evenhand.models.loading import READERS, may_run_code
 from evenhand.samples import list_samples
-from evenhand.wording import count
 from pages.parts.attachments import TABLE_TYPES
+from pages.parts.permissions import refusal_of
+from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _ROLES = {
     "model": (
         "Model",
-        ["joblib", "pkl", "pickle", "zip"],
-        "A fitted scikit-learn model or pipeline.",
+        ["joblib", "pkl", "pickle", *(ending[1:] for ending in READERS)],
+        "A fitted model or pipeline: pickled, skops, XGBoost, LightGBM, CatBoost, ONNX, or a "
+        "zipped Silas directory.",
     ),
     "data": ("Evaluation data", TABLE_TYPES, "One row for each person."),
-}
-_READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
-    "separator": (
-        "Separator",
-        {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"},
-    ),
-    "decimal": ("Decimal mark", {".": "Point: 1,200.5", ",": "Comma: 1.200,5"}),
-    "percent": ("12% means", {"fraction": "0.12", "points": "12"}),
-    "encoding": (
-        "Encoding",
-        {
-            "utf_8": "UTF-8",
-            "cp1252": "Western",
-            "cp1250": "Central European",
-            "cp1251": "Cyrillic",
-            "cp932": "Japanese",
-            "gb18030": "Chinese",
-        },
-    ),
 }
 
 
 def show_sources(workspace: Workspace) -> None:
     is_settled = workspace.preview is not None
-    names = [workspace.draft[role] for role in _ROLES if role in workspace.draft]
+    names = [_shown(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
     label = f"Files: {plain(' and '.join(names))}" if is_settled else "Choose what to audit"
     with st.expander(label, expanded=not is_settled, icon=":material/folder_open:"):
         own, samples = st.columns(2, gap="large")
@@ -54,6 +34,10 @@ def show_sources(workspace: Workspace) -> None:
             for role in _ROLES:
                 _file_slot(workspace, role)
             st.caption("No model? Data with a column of decisions or scores is enough for a start.")
+            with st.container(horizontal=True):
+                _hosted_model(workspace)
+                _interpreter(workspace)
+                _settings_file(workspace)
         with samples:
             st.subheader("Or a sample", anchor=False)
             _sample_buttons(workspace)
@@ -63,12 +47,16 @@ def show_sources(workspace: Workspace) -> None:
         _sample_files(workspace)
 
 
+def _shown(name: str) -> str:
+    return without_secrets(name) if is_address(name) else name
+
+
 def _file_slot(workspace: Workspace, role: str) -> None:
     label, types, purpose = _ROLES[role]
     if role in workspace.draft and workspace.sample is None:
         st.markdown(label)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(f":material/draft: {plain(workspace.draft[role])}", width="stretch")
+            st.markdown(f":material/draft: {plain(_shown(workspace.draft[role]))}", width="stretch")
             st.button("Remove", f"remove-{role}", on_click=workspace.remove_file, args=(role,))
         return
 
@@ -83,15 +71,55 @@ def _file_slot(workspace: Workspace, role: str) -> None:
     st.file_uploader(label, types, key=f"upload-{role}", help=purpose, on_change=keep)
 
 
+def _hosted_model(workspace: Workspace) -> None:
+    with st.popover("Hosted model", type="tertiary"), shown_errors():
+        if refusal := refusal_of("hosted"):
+            raise InputError(refusal)
+        with st.form("hosted", border=False):
+            address = st.text_input("Address", placeholder="https://models.example/predict").strip()
+            header = st.text_input(
+                "A header to send (optional)", placeholder="Authorization"
+            ).strip()
+            variable = st.text_input("The environment variable that holds its value").strip()
+            batch = st.number_input("Rows in a request", 1, value=HostedOptions().batch)
+            st.caption("Your data's rows, and changed copies of them, are sent to this address.")
+            if st.form_submit_button("Use this model", type="primary"):
+                if not is_address(address):
+                    raise InputError("The address must start with https:// or http://.")
+                workspace.use_address(
+                    address, {"batch": batch, "headers": {header: variable} if header else {}}
+                )
+                st.rerun()
+
+
+def _interpreter(workspace: Workspace) -> None:
+    if workspace.sample is not None or not may_run_code(workspace.draft.get("model", "none.zip")):
+        return
+    with st.popover("Another Python", type="tertiary"), shown_errors():
+        if refusal := refusal_of("python"):
+            raise InputError(refusal)
+        meaning = "For a model from other library versions. It then runs there, as a black box."
+        current = workspace.draft.get("python", "")
+        if (
+            path := st.text_input("Full path of the interpreter", current, help=meaning).strip()
+        ) != current:
+            workspace.draft["python"] = path
+            workspace.read_files()
+            st.rerun()
+
+
+def _settings_file(workspace: Workspace) -> None:
+    with st.popover("Settings from a file", type="tertiary"), shown_errors():
+        upload = st.file_uploader("An audit definition", ["yaml", "yml"], max_upload_size=1)
+        st.caption("Its settings are taken, but none of the files or addresses that it names.")
+        if st.button("Use these settings", disabled=upload is None) and upload:
+            workspace.take_settings(upload.getvalue(), upload.name)
+            st.rerun()
+
+
 def _ask_for_trust(workspace: Workspace) -> None:
-    is_local = st.get_option("server.address") in LOOPBACK
-    if not is_local and "pickle" not in os.environ.get("EVENHAND_ALLOW", "").split(","):
-        st.error(
-            "This dashboard can be reached from other machines, so it does not load pickled "
-            "models, which can run any code. Run Evenhand on your own machine, or ask its "
-            "operator to set `EVENHAND_ALLOW=pickle`.",
-            icon=":material/error:",
-        )
+    if refusal := refusal_of("pickle"):
+        st.error(plain(refusal), icon=":material/error:")
         return
     st.warning(
         f"Loading {plain(workspace.draft['model'])} runs the code inside it, with your "
@@ -132,46 +160,3 @@ def _sample_files(workspace: Workspace) -> None:
                 icon=":material/download:",
                 on_click="ignore",
             )
-
-
-def show_data_preview(workspace: Workspace) -> None:
-    preview = workspace.preview
-    if preview is None and not workspace.error:
-        if workspace.is_model_trusted or "model" not in workspace.draft:
-            st.button("Read the files", on_click=workspace.read_files, type="primary")
-        return
-    label = "How the data is read"
-    if preview is not None:
-        label = f"Data: {count(preview.rows, 'row')}, {count(len(preview.columns), 'column')}"
-        for note in preview.notes:
-            st.caption(f":material/info: {plain(note)}")
-    with st.expander(label, expanded="read" in (workspace.error or ""), icon=":material/table:"):
-        if preview is not None:
-            st.dataframe(pd.DataFrame(preview.head, columns=preview.names), height=250)
-        _read_options(workspace)
-
-
-def _read_options(workspace: Workspace) -> None:
-    current, chosen = workspace.draft.get("read", {}), dict[str, Any]()
-    *columns, last = st.columns(len(_READ_CHOICES) + 1)
-    for column, (key, (label, choices)) in zip(columns, _READ_CHOICES.items(), strict=True):
-        named = {None: "Detect"} | choices
-        index = list(named).index(current.get(key)) if current.get(key) in named else 0
-        chosen[key] = column.selectbox(label, named, index, named.__getitem__)
-    chosen["header"] = last.number_input(
-        "Header row",
-        0,
-        100,
-        current.get("header"),
-        placeholder="Detect",
-        help="0 if there is none.",
-    )
-    marks = st.text_input(
-        "Further marks of a missing value, between commas", ", ".join(current.get("missing", []))
-    )
-    chosen["missing"] = [mark.strip() for mark in marks.split(",") if mark.strip()] or None
-    chosen = {key: value for key, value in chosen.items() if value is not None}
-    if chosen != current:
-        workspace.draft["read"] = chosen
-        workspace.read_files()
-        st.rerun()

@@ -7,6 +7,7 @@ from threading import Lock
 
 import streamlit as st
 
+from pages.parts.permissions import refusal_for
 from pages.parts.workspace import Workspace
 
 IDLE_SECONDS = 12 * 3600
@@ -23,7 +24,7 @@ def current_workspace() -> Workspace:
         if token not in _workspaces:
             # Never the visitor's own choice, which someone else could have planted in a link.
             token = secrets.token_urlsafe(24)
-            _workspaces[token] = Workspace()
+            _workspaces[token] = Workspace(refusal_for)
         workspace = _workspaces[token]
     workspace.last_seen = time.monotonic()
     st.session_state[_TOKEN] = token

@@ -6,10 +6,11 @@ import secrets
 import shutil
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evenhand.definition import Definition, definition_from
+from evenhand.definition import Definition, definition_from, is_address
 from evenhand.errors import InputError
 from evenhand.files import write_files
 from evenhand.models.loading import may_run_code
@@ -17,15 +18,20 @@ from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
 from evenhand.worker.preview import Preview
+from evenhand.yaml_files import parse_yaml
 
 # A count of changes to the files, and the settings.
 _State: TypeAlias = tuple[int, Definition]
+OUTSIDE_KEYS = ("data", "model", "python", "hosted", "suite", "specs", "train_data", "compare")
 _KEPT_ANSWERS = 50
 _CHECK_SECONDS = 20
 
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(
+        self, refusal_for: Callable[[Mapping[str, Any]], str | None] = lambda _: None
+    ) -> None:
+        self._refusal_for = refusal_for
         self.folder = Path(tempfile.mkdtemp(prefix="evenhand-"))
         self.files = self.folder / "files"
         self.worker = Worker(self.folder)
@@ -66,6 +72,10 @@ class Workspace:
         )
 
     @property
+    def audited_keys(self) -> dict[str, Any]:
+        return self._audited[1].as_keys() if self._audited else {}
+
+    @property
     def has_news(self) -> bool:
         return self.job is not None and (not self.is_busy or self.job.results > self._absorbed)
 
@@ -81,6 +91,28 @@ class Workspace:
         self.draft[role] = name
         if role == "model":
             self.is_model_trusted = not may_run_code(name)
+        self.read_files()
+
+    def use_address(self, address: str, options: dict[str, Any]) -> None:
+        """Take a hosted model in place of a file."""
+        definition_from({"hosted": options}, "Hosted model")
+        if self.sample is not None:
+            self._start_afresh()
+        self._delete("model")
+        self.draft |= {"model": address, "hosted": options}
+        self.is_model_trusted = True
+        self.read_files()
+
+    def take_settings(self, content: bytes, name: str) -> None:
+        """Whatever an uploaded definition says about files, addresses and programs is left out."""
+        keys = definition_from(parse_yaml(content, name), name).as_keys()
+        search = keys.get("counterfactuals", {}) | {"explain": None}
+        own = {key: self.draft[key] for key in OUTSIDE_KEYS if key in self.draft}
+        self.draft = (
+            {key: keys[key] for key in keys.keys() - OUTSIDE_KEYS}
+            | own
+            | {"counterfactuals": search}
+        )
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
@@ -105,7 +137,7 @@ class Workspace:
         self.cancel()
         self.preview = self.error = None
         if "data" in self.draft and ("model" not in self.draft or self.is_model_trusted):
-            sources = ("data", "model", "read")
+            sources = ("data", "model", "read", "python", "hosted")
             self._start("preview", keys={key: self.draft.get(key) for key in sources})
         else:
             self.worker.wake()
@@ -182,7 +214,13 @@ class Workspace:
             return None
 
     def _start(self, task: str, **arguments: Any) -> None:
-        self.job, self.error, self._absorbed = self.worker.start(task, **arguments), None, 0
+        # A sample's own pickles were made here.
+        keys = arguments.get("keys", {})
+        refusal = self._refusal_for(keys | {"model": None} if self.sample else keys)
+        self.job = Job(task, error=refusal) if refusal else self.worker.start(task, **arguments)
+        self.error, self._absorbed = None, 0
+        if refusal:
+            self.job.ended.set()
         if task != "case":
             self._questions = {}
 
@@ -199,14 +237,18 @@ class Workspace:
                         self.draft.pop(lost, None)
                 elif self.draft.get(key) is None or (key != "label" and preview.model):
                     self.draft.pop(key, None)
-            if preview.model is not None and not preview.model.unnamed_inputs:
+            if preview.model is not None and preview.model.inputs:
                 self.draft.pop("inputs", None)
             self.draft = guesses | self.draft
         self.preview, self.revision = preview, secrets.token_hex(4)
 
     def _delete(self, role: str) -> None:
-        if role in self.draft:
-            (self.files / self.draft.pop(role)).unlink(missing_ok=True)
+        if role in self.draft and not is_address(name := self.draft.pop(role)):
+            (self.files / name).unlink(missing_ok=True)
+        if role == "model":
+            self.draft = {
+                k: v for k, v in self.draft.items() if k not in ("hosted", "python", "classes")
+            }
         self._uploads += 1
 
     def _start_afresh(self) -> None:

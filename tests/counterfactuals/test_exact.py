@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
 from evenhand.counterfactuals import searcher
@@ -275,3 +276,10 @@ def test_a_lowered_form_that_is_wrong_only_at_the_thresholds_is_not_trusted(fram
     )
     summary = search(fitted(frame, RandomForestClassifier(3, random_state=0)), frame, rows=3).search
     assert "disagreed with the real model" in summary.reason
+
+
+@pytest.mark.parametrize("leaf", range(4))
+def test_every_leaf_of_a_lone_tree_can_be_reached(leaf):
+    frame = pd.DataFrame({"x": range(8)})
+    model = DecisionTreeClassifier().fit(frame, frame.x // 2)
+    assert audit(model, frame, "counterfactuals", favourable=leaf).search.statuses == {"optimal": 8}

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import evenhand
 from evenhand.definition import Definition
+from evenhand.files import Sources
 from evenhand.models.loading import load_model
 from evenhand.verification.formulas import Specification
 from evenhand.verification.spec_files import write_specs
@@ -77,7 +79,7 @@ def verdicts(run, folder, *arguments):
 
 
 def test_a_silas_forest_adds_raw_counts_and_gives_a_tie_to_the_first_label(silas):
-    forest = load_model(silas, Definition())[0].estimator
+    forest = load_model(Definition(model=silas), Sources(Path())).estimator
     rows = pd.DataFrame({"size": [4.5, 4.6, 4.6], "code": ["1.0", "1", "1.0"]})
     assert forest.predict_proba(rows)[:, 1].tolist() == [0.4, 0.5, 0.875]
     assert forest.predict(rows).tolist() == ["no", "no", "yes"]

@@ -5,20 +5,25 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.definition import definition_from
+from evenhand.definition import Definition, definition_from
 from evenhand.execution import Executor
 from evenhand.inputs import load_inputs
 from evenhand.subject import prepare
 from evenhand.verification.claims import bind_claims
-from evenhand.verification.formulas import Specification
+from evenhand.verification.formulas import PairRule, Specification
 from evenhand.verification.setting import setting_for
 from evenhand.verification.spec_files import read_specs, write_specs
+from evenhand.verification.standalone import standalone_setting
 from evenhand.verification.typed import parse_rule
 from evenhand.verification.verifier import verify
 from tests.counterfactuals.small_models import (
@@ -31,7 +36,7 @@ from tests.counterfactuals.small_models import (
     small_data,
     small_model,
 )
-from tests.helpers import INPUTS, Rules
+from tests.helpers import INPUTS, Rules, audit
 from tests.verification.random_rules import constant, meaning, pick, random_formula, variable
 
 # Raise this for a longer hunt.
@@ -271,3 +276,38 @@ def test_the_trees_that_keep_a_rule_alone_are_counted():
             )
             (result,) = verdicts(forest, frame, typed(text, str(outcome)))
             assert (result.trees_keeping, result.trees) == (alone, 20)
+
+
+def test_an_outlier_does_not_coarsen_the_domain():
+    frame = pd.DataFrame({"r": [*np.arange(100) / 100, 329664]})
+    model = DecisionTreeClassifier().fit(frame, np.where(frame.r.between(0.1, 0.45), "good", "bad"))
+    assert verdicts(model, frame, typed("r >= 0.2"))[0].verdict == "violated"
+    assert audit(model, frame, "counterfactuals").search.statuses == {"optimal": 101}
+
+
+@pytest.mark.parametrize(
+    ("steps", "scale", "verdict"),
+    [
+        ([StandardScaler(), LogisticRegression()], 1e19, "violated"),
+        ([FunctionTransformer(np.log1p), DecisionTreeClassifier()], 1, "violated"),
+        ([DecisionTreeClassifier()], 1e32, "unknown"),
+    ],
+)
+def test_without_data_no_scale_or_logarithm_gives_a_false_proof(tmp_path, steps, scale, verdict):
+    frame = pd.DataFrame({"x": np.arange(40.0, 60) * scale})
+    joblib.dump(
+        make_pipeline(*steps).fit(frame, ["bad"] * 10 + ["good"] * 10), tmp_path / "model.joblib"
+    )
+    specs = [PairRule("rule", "x", "raises_score", outcome="good")]
+    setting = standalone_setting(Definition(model=tmp_path / "model.joblib"), specs)
+    assert verify(bind_claims(specs, setting), Executor(1)).results[0].verdict == verdict
+
+
+def test_single_precision_data_keeps_its_proofs_and_its_counterexamples_replay(frame):
+    rows = (frame[["income", "debt"]] / 7).astype("float32")
+    model = LogisticRegression().fit(rows, frame.outcome)
+    assert (
+        audit(model, rows, "counterfactuals", counterfactuals={"rows": 5}).search.method == "exact"
+    )
+    (result,) = verdicts(model, rows, typed("income > 6"))
+    assert model.predict(pd.DataFrame([result.counterexample])) == ["good"]

@@ -4,7 +4,9 @@ from pathlib import Path
 import joblib
 import pytest
 
+from evenhand import InputError
 from evenhand.worker.guesses import guess_favourable
+from pages.parts import permissions
 from pages.parts.workspace import Workspace
 from tests.worker.unruly import Unruly
 
@@ -95,3 +97,49 @@ def test_a_model_is_not_loaded_before_it_is_trusted(workspace, files):
 )
 def test_the_favourable_outcome_is_guessed_only_from_a_hint(values, column, guess):
     assert guess_favourable(values, column) == guess
+
+
+def test_a_hung_model_ends_its_audit_by_itself(workspace, files, monkeypatch):
+    workspace.worker.stop()
+    monkeypatch.setenv("EVENHAND_MODEL_SECONDS", "1")
+    load(workspace, Unruly("hangs"), files)
+    workspace.run_audit()
+    finish(workspace)
+    assert "no answer within 1 seconds" in workspace.error
+    assert (workspace.files / workspace.draft["data"]).exists()
+
+
+def test_no_setting_reaches_a_file_on_the_server(workspace, files):
+    outside = files / "applicants.csv"
+    workspace.take_settings(
+        f"title: Mine\ndata: {outside}\nmodel: {files / 'model.joblib'}\npython: "
+        f"python\ncounterfactuals: {{explain: {outside}}}".encode(),
+        "audit.yaml",
+    )
+    finish(workspace)
+    assert workspace.draft["title"] == "Mine"
+    assert str(files) not in str(workspace.draft)
+    assert not {"model", "python"} & workspace.draft.keys()
+    with pytest.raises(InputError, match="not one of the files that you uploaded"):
+        workspace.audit_with(specs=str(outside))
+
+
+@pytest.mark.parametrize(
+    ("keys", "ability"),
+    [
+        ({"model": "m.pkl"}, "pickle"),
+        ({"model": "m"}, "pickle"),
+        ({"model": "HTTP://models.invalid/m.onnx"}, "hosted"),
+        ({"model": "m.onnx", "python": "python"}, "python"),
+    ],
+)
+def test_off_loopback_each_risk_needs_the_operators_consent(monkeypatch, keys, ability):
+    monkeypatch.setattr(permissions, "is_local", lambda: False)
+    assert permissions.refusal_for({"model": "m.skops"}) is None
+    monkeypatch.setenv("EVENHAND_ALLOW", ",".join({"pickle", "hosted", "python"} - {ability}))
+    assert f"add '{ability}'" in permissions.refusal_for(keys)
+    monkeypatch.setenv("EVENHAND_ALLOW", ability)
+    assert permissions.refusal_for(keys) is None
+    assert "only from a variable" in permissions.refusal_for(
+        keys | {"hosted": {"headers": {"X": "HOME"}}}
+    )

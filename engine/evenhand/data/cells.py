@@ -1,6 +1,7 @@
 """Giving each column of text cells its type."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +18,9 @@ from evenhand.data.numbers import (
     parse_numbers,
 )
 from evenhand.data.table import Expectations, Table
-from evenhand.data.values import Vocabulary
+from evenhand.data.values import Vocabulary, fold
 from evenhand.definition import ReadOptions
 from evenhand.errors import InputError, listing
-from evenhand.records import Ints
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Cells:
     table: pa.Table
     notes: list[str]
     separator: str = ","
+    # Folded names of columns whose numbers were stored as numbers, and so have a decimal point.
+    with_points: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -37,38 +39,53 @@ class _Spellings:
     """A column as its distinct cells, so that the slow work is done once for each."""
 
     cells: list[str]
-    codes: Ints
+    column: pa.ChunkedArray
     marks: set[DecimalMark]
 
     def spread(self, values: Sequence[Any]) -> "pd.Series[Any]":
+        if values == self.cells:
+            return pd.Series(self.column.to_pandas())
         typed = pd.Series([np.nan if value is None else value for value in values])
-        return typed.take(self.codes).reset_index(drop=True)
+        codes = pc.index_in(self.column, pa.array(self.cells, self.column.type))
+        return typed.take(codes.to_numpy()).reset_index(drop=True)
 
 
-def type_cells(
-    cells: pa.Table, separator: str, options: ReadOptions, expected: Expectations
-) -> Table:
+def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Table:
+    cells, separator = read.table, read.separator
     columns: dict[str, pd.Series[Any]] = {}
     awkward: dict[str, _Spellings] = {}
     texts: dict[str, pa.ChunkedArray] = {}
     evidence: set[DecimalMark] = set()
-    for name, column in zip(cells.column_names, cells.columns, strict=True):
+
+    def first_look(name: str) -> "pd.Series[Any] | _Spellings":
+        column = cells.column(name)
         if options.missing:
             is_listed = pc.is_in(pc.utf8_trim_whitespace(column), pa.array(options.missing))
             column = pc.if_else(is_listed, "", column)
-        texts[name] = column
-        numbers = None if name in expected.categories else _plain_numbers(column, options.decimal)
-        if numbers is None:
-            awkward[name] = _spellings(column)
+        texts[name], mark = column, "." if fold(name) in read.with_points else options.decimal
+        numbers = None if name in expected.categories else _plain_numbers(column, mark)
+        return _spellings(column) if numbers is None else numbers
+
+    # Arrow works without the interpreter lock.
+    with ThreadPoolExecutor() as threads:
+        looks = list(threads.map(first_look, cells.column_names))
+    for name, look in zip(cells.column_names, looks, strict=True):
+        is_stored = fold(name) in read.with_points
+        if isinstance(look, _Spellings):
+            awkward[name] = look
             # Between commas, a quoted `1,4` in a column that nothing uses may well be a list.
             is_witness = name not in expected.categories and (
                 separator != "," or name in expected.used
             )
-            if len(awkward[name].marks) == 1 and is_witness:
+            if len(awkward[name].marks) == 1 and is_witness and not is_stored:
                 evidence |= awkward[name].marks
         else:
-            columns[name] = numbers
-            if numbers.dtype.kind == "f" and "," not in decimal_marks(_present(column[:1000])):
+            columns[name] = look
+            if (
+                look.dtype.kind == "f"
+                and not is_stored
+                and "," not in decimal_marks(_present(texts[name][:1000]))
+            ):
                 evidence.add(".")
 
     file_mark = options.decimal or (next(iter(evidence)) if len(evidence) == 1 else None)
@@ -77,14 +94,20 @@ def type_cells(
     if (file_mark == "," and options.decimal is None) or doubts_points:
         # Here `1.200` may be twelve hundred, which the quick path read as 1.2.
         for name in [name for name, numbers in columns.items() if numbers.dtype.kind == "f"]:
-            awkward[name] = _spellings(texts[name])
+            if fold(name) not in read.with_points:
+                awkward[name] = _spellings(texts[name])
 
     notes = ["Numbers were read with a decimal comma."] if file_mark == "," else []
     missing_marks: set[str] = set()
     for name, spellings in awkward.items():
         try:
             mark = file_mark or (None if doubts_points or _has_comma(spellings) else ".")
-            values = _values(name, spellings, options, mark, expected)
+            own = (
+                options.model_copy(update={"decimal": "."})
+                if fold(name) in read.with_points
+                else options
+            )
+            values = _values(name, spellings, own, "." if own is not options else mark, expected)
         except InputError:
             if name in expected.used:
                 raise
@@ -125,10 +148,9 @@ def _is_missing(cell: str) -> bool:
 
 
 def _spellings(column: pa.ChunkedArray) -> _Spellings:
-    encoded = column.combine_chunks().dictionary_encode()
-    cells = encoded.dictionary.to_pylist()
+    cells = column.unique().to_pylist()
     marks = decimal_marks(cell for cell in cells if not _is_missing(cell))
-    return _Spellings(cells, encoded.indices.to_numpy(), marks)
+    return _Spellings(cells, column, marks)
 
 
 def _values(

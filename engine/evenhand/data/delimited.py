@@ -23,7 +23,7 @@ _PREVIEW_CHARACTERS = 2_000_000
 
 
 def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozenset[str]) -> Cells:
-    text, notes = _decode(content, name, options.encoding)
+    text, utf8, notes = _decode(content, name, options.encoding)
     lines = list(islice(io.StringIO(text[:_PREVIEW_CHARACTERS], newline=None), PREVIEW_ROWS))
     separator = options.separator or _separator(lines)
     try:
@@ -33,13 +33,14 @@ def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozen
         raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
     header = find_header([row for row, _ in numbered], name, options.header, used)
     skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
-    cells = _split(text, name, separator, skipped_lines, len(header.names))
-    if '"' in text:
+    cells = _split(utf8, name, separator, skipped_lines, len(header.names))
+    if b'"' in utf8:
         _require_closed_quotes(cells, name, separator)
     return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
 
 
-def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, bytes, list[str]]:
+    """The text, the same as UTF-8, and notes."""
     candidates = [encoding] if encoding else _USUAL_ENCODINGS
     match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=100).best()
     if match is None or "\0" in str(match):
@@ -50,7 +51,7 @@ def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[
     notes = []
     if match.encoding == "cp1252" and not encoding:
         notes.append("The file was read as Windows-1252. If letters look wrong, set its encoding.")
-    return str(match), notes
+    return str(match), content if match.encoding == "utf_8" else str(match).encode(), notes
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -66,7 +67,7 @@ def _separator(lines: Sequence[str]) -> str:
     return ","
 
 
-def _split(text: str, name: str, separator: str, skipped_lines: int, width: int) -> pa.Table:
+def _split(content: bytes, name: str, separator: str, skipped_lines: int, width: int) -> pa.Table:
     ragged = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -78,12 +79,14 @@ def _split(text: str, name: str, separator: str, skipped_lines: int, width: int)
     names = [str(place) for place in range(width)]
     try:
         return pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode() + b"\n"),
+            pa.py_buffer(content if content.endswith(b"\n") else content + b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, invalid_row_handler=on_ragged_row
+                delimiter=separator,
+                newlines_in_values=b'"' in content,
+                invalid_row_handler=on_ragged_row,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         )
     except pa.ArrowInvalid as error:
         if not ragged:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -13,28 +14,38 @@ import pyarrow.compute as pc
 from evenhand.data.cells import type_cells
 from evenhand.data.delimited import read_delimited
 from evenhand.data.numbers import MISSING_MARKS, decimal_marks
+from evenhand.data.parquet import read_parquet
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import Vocabulary, fold, natural_order
+from evenhand.data.workbooks import read_workbook
 from evenhand.definition import ReadOptions
 from evenhand.errors import InputError
 
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
-    read = read_delimited(content, name, options, expected.used)
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
+        return table_from_frame(read_parquet(content, name), expected, name)
+    if content.startswith(_OLD_EXCEL):
+        raise InputError(
+            f"{name} is an old or password-protected workbook. Save it as .xlsx or CSV."
+        )
+    reader = read_workbook if content.startswith(b"PK\x03\x04") else read_delimited
+    read = reader(content, name, options, expected.used)
     cells, blank_notes = _without_blanks(read.table)
     cells, summary_notes = _without_summaries(cells)
     cells = cells.rename_columns(_column_names(cells.column_names, name, expected.used))
-    typed = type_cells(cells, read.separator, options, expected)
+    typed = type_cells(replace(read, table=cells), options, expected)
     frame = _conformed(typed.frame, name, expected)
     return Table(frame, (*read.notes, *blank_notes, *summary_notes, *typed.notes))
 
 
-def table_from_frame(frame: pd.DataFrame, expected: Expectations) -> Table:
-    names = _column_names([str(column) for column in frame.columns], "The data", expected.used)
+def table_from_frame(frame: pd.DataFrame, expected: Expectations, name: str = "The data") -> Table:
+    names = _column_names([str(column) for column in frame.columns], name, expected.used)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
-    return Table(_conformed(frame, "The data", expected))
+    return Table(_conformed(frame, name, expected))
 
 
 def _without_blanks(cells: pa.Table) -> tuple[pa.Table, list[str]]:

@@ -4,7 +4,7 @@ In the matrix a category is its position in `Feature.categories`, and a missing 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ from evenhand.errors import InputError, listing
 from evenhand.records import Floats, Scalar
 
 SIGNIFICANT_DIGITS = 6
+_OUTLYING = 100
 DROPPED_LEVEL = "(other)"
 
 
@@ -144,8 +145,9 @@ def infer_schema(
     columns: Sequence[str],
     known: Mapping[str, Sequence[Any]],
     settings: Mapping[str, FeatureSettings],
+    nominal: Collection[str] = (),
 ) -> Schema:
-    """`known` holds the categories that the model knows, by column."""
+    """`known` holds the categories that the model knows. It takes `nominal` columns as such too."""
     unset = [name for name in columns if name not in settings or settings[name].kind is None]
     sets = {
         column: found
@@ -156,6 +158,8 @@ def infer_schema(
     for name in columns:
         if name not in sets:
             chosen = settings.get(name, FeatureSettings())
+            if name in nominal and chosen.kind is None:
+                chosen = chosen.model_copy(update={"kind": "category"})
             features.append(_feature(frame[name], name, known.get(name, ()), chosen))
         elif name == sets[name].columns[0]:
             chosen = settings.get(sets[name].name, FeatureSettings())
@@ -206,6 +210,9 @@ def _feature(
 def _decimals(numbers: Floats, spread: float) -> int:
     if spread == 0:
         return 0
+    # One far outlier would otherwise make the grid too coarse for all the other rows.
+    usual = float(np.ptp(np.quantile(np.unique(numbers), [0.1, 0.9], method="lower")))
+    spread = min(spread, _OUTLYING * usual or spread)
     finest = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(spread))
     for decimals in range(max(finest, 0)):
         # The tolerance forgives the last bit of a sum such as 0.1 + 0.2.

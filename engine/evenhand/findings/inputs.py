@@ -1,7 +1,5 @@
 """Findings about the inputs themselves, which bear on every other result."""
 
-import sklearn
-
 from evenhand.errors import listing
 from evenhand.inputs import Inputs
 from evenhand.models.preflight import unseen_categories
@@ -42,15 +40,15 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
                 "way, these results are wrong: list 'None' among the marks of a missing value.",
             )
         )
-    if inputs.model is not None and inputs.model.saved_with:
+    if inputs.model is not None and (mismatch := inputs.model.mismatch):
         findings.append(
             Finding(
                 id="version-mismatch",
                 level="caution",
                 section=SECTION,
-                headline="The model was saved with another version of scikit-learn.",
-                detail=f"It was saved with {inputs.model.saved_with} and ran here with "
-                f"{sklearn.__version__}, so its answers may differ from those in production.",
+                headline=f"The model was saved with another version of {mismatch.library}.",
+                detail=f"It was saved with {mismatch}, so its answers may differ from those in "
+                "production. 'python' in the definition runs it in its own environment.",
             )
         )
     return findings

@@ -105,7 +105,12 @@ def _per_column(kind: str, step: Any, columns: Sequence[Column], width: int) -> 
     if kind == "KBinsDiscretizer":
         return each(Shape.STEPPED, 1 if step.encode == "ordinal" else step.n_bins_)
     if kind == "OneHotEncoder":
-        return each(Shape.ARBITRARY, step._n_features_outs)
+        # With every bin's number known and none merged, the indicators tell all bins apart.
+        is_whole = not step._infrequent_enabled and all(
+            list(known) == list(range(len(known))) for known in step.categories_
+        )
+        are_bins = is_whole and all(column.shape == Shape.STEPPED for column in columns)
+        return each(Shape.STEPPED if are_bins else Shape.ARBITRARY, step._n_features_outs)
     if kind in ("OrdinalEncoder", "TargetEncoder", "SplineTransformer"):
         return each(Shape.ARBITRARY, width // len(columns))
     if kind in ("SimpleImputer", "MissingIndicator"):

@@ -12,7 +12,8 @@ from evenhand.lowering.form import Head, UnsupportedError
 from evenhand.lowering.silas_trees import read_silas
 from evenhand.lowering.splits import Ensemble
 from evenhand.models.anatomy import wrapped
-from evenhand.models.silas import SilasForest
+from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.models.formats.silas import SilasForest
 from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
@@ -41,7 +42,7 @@ class Parts:
 def take_apart(estimator: Any) -> Parts:
     # A subclass may answer in its own way, so only the libraries' own classes count.
     library, kind = type(estimator).__module__.split(".")[0], type(estimator).__name__
-    if library == "lightgbm":
+    if is_lightgbm(estimator):
         return Parts((), *boosters.read_lightgbm(estimator))
     if library == "xgboost":
         return Parts((), *boosters.read_xgboost(estimator))

@@ -13,6 +13,8 @@ from evenhand.records import Floats, Ints
 Words: TypeAlias = NDArray[np.uint64]
 Indices: TypeAlias = NDArray[np.int32]
 MISSING_CELL = 0
+# Past this, libraries overflow. A domain that reaches it stands for all numbers beyond too.
+FARTHEST = 1e30
 
 
 class UnsupportedError(Exception):

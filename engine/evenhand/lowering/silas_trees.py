@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.lowering import heads
 from evenhand.lowering.form import Head
 from evenhand.lowering.splits import Ensemble, Split, SplitTree
-from evenhand.models.silas import SilasForest
+from evenhand.models.formats.silas import SilasForest
 
 
 def read_silas(forest: SilasForest) -> tuple[Ensemble, Head]:

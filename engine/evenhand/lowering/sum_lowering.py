@@ -1,6 +1,7 @@
 """Restating a linear model as one term for each of the user's own features."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,4 +50,6 @@ def lower_sum(
     is_single = linear.is_single_precision or any(dtype == np.float32 for dtype in dtypes)
     precision = (len(columns) + 8) * float(np.finfo(np.float32 if is_single else float).eps)
     body = FeatureSum(tables, np.array(slopes), precision, float(size.max()))
+    if is_single:
+        head = replace(head, noise=max(head.noise, 4 * float(np.finfo(np.float32).eps)))
     return Lowered(cells, body, linear.intercepts, head)

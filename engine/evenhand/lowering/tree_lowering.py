@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from evenhand.lowering.columns import Shape
-from evenhand.lowering.form import Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
+from evenhand.lowering.form import FARTHEST, Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
 from evenhand.lowering.probing import Preprocessing, columns_by_cell, find_cells, is_shaped
 from evenhand.lowering.splits import NEAR_ZERO, Ensemble, Split
 from evenhand.lowering.tree_building import TreeBuilder, as_set
@@ -46,6 +46,13 @@ def lower_trees(
         for feature, table in enumerate(columns_by_cell(preprocessing, cells))
         for at, column in enumerate(preprocessing.columns_of(feature))
     }
+
+    for column, marks in thresholds.items():
+        feature, seen = preprocessing.columns[column].feature, by_column.get(column)
+        if feature is not None and seen is not None and domains[feature].high >= FARTHEST:
+            finite = marks[np.abs(marks) < 1e300]
+            if (np.abs(finite) > np.nanmax(np.abs(seen))).any():
+                raise UnsupportedError(f"it has thresholds beyond {FARTHEST:g}")
 
     @cache
     def left_of(split: Split) -> tuple[int, int]:

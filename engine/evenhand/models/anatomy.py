@@ -10,8 +10,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from evenhand.data.values import plain
-from evenhand.models.silas import SilasForest
+from evenhand.data.values import Vocabulary, plain
+from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.models.formats.silas import SilasForest
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -38,6 +39,22 @@ class Anatomy:
     # What the model itself states about its numbers.
     bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
     whole: set[str] = field(default_factory=set)
+
+    # Categories whose levels the model does not tell, and levels whose column it does not.
+    nominal: set[str] = field(default_factory=set)
+    unplaced: list[list[Any]] = field(default_factory=list)
+
+    def place_levels(self, frame: pd.DataFrame) -> None:
+        """The lists are in the order of their columns, so each takes the next column that fits."""
+        waiting = self.unplaced
+        for name, column in frame.items():
+            vocabulary = Vocabulary(waiting[0] if waiting else ())
+            fits = [vocabulary.find(value) is not None for value in column.dropna().unique()[:1000]]
+            if any(fits) and (column.dtype.kind not in "iuf" or all(fits)):
+                self.learn(str(name), waiting.pop(0))
+                self.categorical_dtype.add(str(name))
+                self.numeric.discard(str(name))
+        self.unplaced = []
 
     def learn(self, column: str | None, categories: Sequence[Any]) -> None:
         if column is not None:
@@ -113,8 +130,11 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
         anatomy.numeric |= named
         if step._preprocessor is not None:
             _follow_branches(step._preprocessor, arrivals, anatomy)
-    elif type(step).__module__.startswith(("lightgbm.", "xgboost.")):
-        for place, levels in _booster_categories(step).items():
+    elif type(step).__module__.startswith("catboost."):
+        anatomy.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
+        anatomy.numeric |= named - anatomy.nominal
+    elif is_lightgbm(step) or type(step).__module__.startswith("xgboost."):
+        for place, levels in _booster_categories(step, arrivals, anatomy).items():
             anatomy.learn(arrivals[place], levels)
             anatomy.categorical_dtype |= {arrivals[place] or ""} - {""}
         anatomy.numeric |= named
@@ -123,18 +143,33 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     return []
 
 
-def _booster_categories(model: Any) -> dict[int, list[Any]]:
+def _booster_categories(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> dict[int, list[Any]]:
     """By position, the levels of the columns that a booster was given as pandas categories."""
     if type(model).__module__.startswith("xgboost."):
+        if model.booster == "gblinear":
+            return {}
         stored = model.get_booster().get_categories(export_to_arrow=True)
         columns = [] if stored.empty() else stored.to_arrow()
         return {
             at: levels.to_pylist() for at, (_, levels) in enumerate(columns) if levels is not None
         }
     levels = model.booster_.pandas_categorical or []
-    places = model.booster_.params.get("categorical_column", [])
-    # Ordered categories are stored with no position, and then the data must bring the dtypes.
-    return dict(zip(places, levels, strict=True)) if len(places) == len(levels) else {}
+    infos, names = (
+        model.booster_.dump_model(num_iteration=1)["feature_infos"],
+        model.booster_.feature_name(),
+    )
+    stated = (
+        model.booster_.params.get(key) for key in ("categorical_column", "categorical_feature")
+    )
+    places = next(filter(None, stated), None)
+    if not isinstance(places, list) or not all(isinstance(place, int) for place in places):
+        places = [place for place, name in enumerate(names) if infos.get(name, {}).get("values")]
+    anatomy.nominal |= {arrivals[place] or "" for place in places}
+    if len(places) == len(levels):
+        return dict(zip(places, levels, strict=True))
+    # Ordered categories are stored with no position.
+    anatomy.unplaced = list(levels)
+    return {}
 
 
 def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:

@@ -1,5 +1,6 @@
 """One interface to any model: rows in, classes, probabilities or numbers out."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from evenhand.data.values import plain
 from evenhand.errors import InputError, cause, listing
 from evenhand.models.anatomy import wrapped
+from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.models.formats.foreign import ForeignModel
+from evenhand.models.formats.hosted import HostedModel
+from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.records import Floats, Scalar
+from evenhand.watchdog import watching
 
 
 class ModelError(InputError):
@@ -30,15 +36,24 @@ class Model:
     inputs: tuple[str, ...]
     # Inputs that the model drops unread, so that made-up rows need not hold them.
     placeholders: tuple[str, ...] = ()
+    # The user's names for classes that the model knows only by number.
+    class_names: tuple[Scalar, ...] = ()
 
     @property
     def classes(self) -> tuple[Scalar, ...]:
+        return self.class_names or self.own_classes
+
+    @property
+    def own_classes(self) -> tuple[Scalar, ...]:
         classes = getattr(self.estimator, "classes_", None)
         return () if classes is None else tuple(plain(value) for value in classes)
 
     @property
     def is_regressor(self) -> bool:
-        return isinstance(self.estimator, BaseEstimator) and bool(is_regressor(self.estimator))
+        if isinstance(self.estimator, BaseEstimator):
+            return bool(is_regressor(self.estimator))
+        says_so = getattr(self.estimator, "is_regressor", None) is True
+        return says_so or type(self.estimator).__name__ == "CatBoostRegressor"
 
     @property
     def has_probabilities(self) -> bool:
@@ -62,12 +77,23 @@ class Model:
                 f"The model gave answers of shape {answers.shape} for {len(frame):,} rows. "
                 "Evenhand audits models that give one answer a row."
             )
+        if self.class_names:
+            return (
+                pd.Series(answers.ravel())
+                .map(dict(zip(self.own_classes, self.class_names, strict=True)))
+                .to_numpy()
+            )
         return answers.ravel()
+
+    def meet(self, frame: pd.DataFrame) -> None:
+        """Lets a format that cannot describe itself learn from its answers."""
+        if isinstance(self.estimator, HostedModel | OnnxModel):
+            self._ask("meet", frame.iloc[:: max(len(frame) // 1000, 1)])
 
     def numbers(self, frame: pd.DataFrame) -> Floats:
         values = np.asarray(pd.to_numeric(self.predict(frame), errors="coerce"), dtype=float)
         if not np.isfinite(values).all():
-            raise InputError("The model's predictions are not all finite numbers. Check the model.")
+            raise ModelError("The model's predictions are not all finite numbers. Check the model.")
         return values
 
     def probabilities(self, frame: pd.DataFrame) -> Floats:
@@ -78,10 +104,9 @@ class Model:
                 f"and {len(self.classes)} classes. It must give one a row and class."
             )
         if not (shares.min() >= -1e-6 and np.abs(shares.sum(axis=1) - 1).max() < 1e-3):
-            raise InputError(
+            raise ModelError(
                 f"The model's probabilities run from {shares.min():.3g} to {shares.max():.3g} and "
-                "do not add up to 1. This happens to models saved by another library version: "
-                "refit and save it with the versions installed here."
+                "do not add up to 1."
             )
         return shares
 
@@ -91,10 +116,12 @@ class Model:
     def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
         argument = self.argument(frame)
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), watching(len(frame)):
                 # The same warning would repeat for each of the search's calls.
                 warnings.simplefilter("ignore")
                 return np.asarray(getattr(self.estimator, method)(argument))
+        except InputError:
+            raise
         except (Exception, SystemExit) as error:
             raise ModelError(
                 f"The model's {method} failed ({cause(error)}). Check that the data has the "
@@ -117,7 +144,22 @@ def require_model(estimator: Any, name: str) -> None:
 
 def own_column_names(estimator: Any) -> tuple[str, ...]:
     names = getattr(estimator, "feature_names_in_", None)
-    return () if names is None else tuple(str(name) for name in names)
+    if type(estimator).__module__.startswith("catboost."):
+        names = estimator.feature_names_
+    own = () if names is None else tuple(str(name) for name in names)
+    # What LightGBM and CatBoost make up for the columns of an array.
+    is_made_up = all(name in (str(place), f"Column_{place}") for place, name in enumerate(own))
+    return () if is_made_up and not type(estimator).__module__.startswith("sklearn.") else own
+
+
+def columns_in_data(
+    estimator: Any, columns: Sequence[str], names: Sequence[str]
+) -> tuple[str, ...]:
+    """LightGBM and ONNX write `loan amount` as `loan_amount`, and take columns by position."""
+    if not (is_lightgbm(estimator) or isinstance(estimator, OnnxModel)):
+        return tuple(columns)
+    respelt = {re.sub(pattern, "_", name): name for pattern in (r"\W", " ") for name in names}
+    return tuple(column if column in names else respelt.get(column, column) for column in columns)
 
 
 def was_fitted_on_array(estimator: Any) -> bool:
@@ -140,6 +182,8 @@ def input_columns(estimator: Any, chosen: Sequence[str]) -> tuple[str, ...]:
 
 
 def describe(estimator: Any) -> str:
+    if isinstance(estimator, ForeignModel):
+        return estimator.description
     if isinstance(estimator, Pipeline):
         return f"{describe(estimator.steps[-1][1])} in a pipeline"
     members = wrapped(estimator)

@@ -112,6 +112,7 @@ def read_truth(labels: "pd.Series[Any]", rule: Rule) -> Truth:
         raise InputError(
             f"label: column '{labels.name}' holds {listing(map(spell, strangers), limit=4)}, but "
             f"the model's classes are {listing(map(spell, rule.classes))}. Choose the column that "
-            "the model was trained to predict, written as it was in training."
+            "the model was trained to predict, written as it was in training. If the model knows "
+            "its classes only by number, name them in that order with 'classes'."
         )
     return Truth(known, np.isin(actual, rule.favourable) if rule.favourable else None, actual)

@@ -1,8 +1,11 @@
-"""From a model file to an object that predicts. Loading a pickle runs the code in it."""
+"""From a model file or address to an object that predicts. Loading a pickle runs its code."""
 
 import io
+import re
 import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,75 +13,159 @@ import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-from evenhand.definition import Definition
-from evenhand.errors import InputError, cause
-from evenhand.files import SourceFile, opened_zip, parse_json, read_file, sha256
-from evenhand.models.silas import is_tree
-from evenhand.models.silas_files import forest_in_folder, forest_in_zip, lone_tree
+from evenhand.definition import Definition, is_address
+from evenhand.errors import InputError, cause, install_command
+from evenhand.files import SourceFile, Sources, opened_zip, parse_json
+from evenhand.models.formats import boosters
+from evenhand.models.formats.foreign import ForeignModel
+from evenhand.models.formats.hosted import HostedModel
+from evenhand.models.formats.onnx_files import OnnxModel
+from evenhand.models.formats.silas import is_tree
+from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip, lone_tree
+from evenhand.models.formats.skops_files import load_skops
+from evenhand.watchdog import watching
+
+_OPTIONAL = ("lightgbm", "xgboost", "catboost")
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A library that saved the model in another version than the one here."""
+
+    library: str
+    saved: str
+    installed: str
+
+    def __str__(self) -> str:
+        return f"{self.library} {self.saved}, and {self.installed} is installed here"
+
+    def refusal(self, problem: str) -> InputError:
+        pin = f"{self.library}=={self.saved if self.saved[0].isdigit() else 'VERSION'}"
+        old_numpy = ' "numpy<2"' * bool(re.match(r"0\.|1\.[0-4]\.", self.saved))
+        return InputError(
+            f"The model was saved with {self}. {problem} Run it in an environment of its own: "
+            f"`python -m venv model-env`, then `model-env/bin/pip install {pin} joblib "
+            f"pandas{old_numpy}`, and add `python: model-env/bin/python` to the definition. Or "
+            "refit it with the version here."
+        )
 
 
 @dataclass(frozen=True)
 class LoadedModel:
     estimator: Any
-    # The scikit-learn version that saved the model, where it is not the one installed.
-    saved_with: str | None = None
+    mismatch: Mismatch | None = None
 
 
-def load_model(path: Path, definition: Definition) -> tuple[LoadedModel, SourceFile]:
-    if path.is_dir():
-        forest, digest = forest_in_folder(path)
-        return LoadedModel(forest), SourceFile(
-            role="model", name=path.resolve().name, sha256=digest
+def _load_json(content: bytes, name: str) -> Any:
+    if b'"learner"' not in content:
+        raise InputError(
+            f"{name} is neither an XGBoost model nor a Silas tree. For a Silas forest, give its "
+            "directory or a zip of it."
         )
-    content = read_file(path)
-    file = SourceFile(role="model", name=path.name, sha256=sha256(content))
-    if path.suffix.lower() == ".zip":
-        with opened_zip(content, path.name) as archive:
-            return LoadedModel(forest_in_zip(archive, path.name)), file
-    if path.suffix.lower() == ".json" and is_tree(tree := parse_json(content, path.name)):
-        return LoadedModel(lone_tree(path, tree)), file
-    return _unpickled(content, path.name), file
+    return boosters.load_xgboost(content, name)
 
 
-def _unpickled(content: bytes, name: str) -> LoadedModel:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            estimator = joblib.load(io.BytesIO(content))
-        except (Exception, SystemExit) as error:
-            raise InputError(_why_not_loaded(name, error, _saved_with(caught))) from None
-    return LoadedModel(estimator, _saved_with(caught))
+def _load_zip(content: bytes, name: str) -> Any:
+    with opened_zip(content, name) as archive:
+        return forest_in_zip(archive, name)
 
 
-def _saved_with(caught: list[warnings.WarningMessage]) -> str | None:
-    for warning in caught:
-        if isinstance(warning.message, InconsistentVersionWarning):
-            return str(warning.message.original_sklearn_version)
-    return None
-
-
-def _why_not_loaded(name: str, error: BaseException, saved_with: str | None) -> str:
-    if saved_with:
-        return (
-            f"{name} was saved with scikit-learn {saved_with} and does not load in "
-            f"{sklearn.__version__} ({cause(error)}). Refit and save it with {sklearn.__version__}."
+def _unpickle(content: bytes, name: str) -> Any:
+    if content.startswith((b"tree\n", b"tree\r", b"{")):
+        return (boosters.load_xgboost if content[:1] == b"{" else boosters.load_lightgbm)(
+            content, name
         )
-    if isinstance(error, ModuleNotFoundError):
-        return (
-            f"{name} needs the Python module '{error.name}', which is not installed here. "
-            "Install it beside Evenhand, or put its folder on PYTHONPATH."
-        )
-    if isinstance(error, AttributeError):
-        return (
-            f"{name} refers to code that is not here ({cause(error)}). Classes and functions in a "
-            "model must live in an importable module, not in the notebook that trained it."
-        )
-    return (
-        f"{name} is not a saved model, or it is damaged ({cause(error)}). "
-        "Save the fitted model with joblib.dump(model, 'model.joblib') and try again."
-    )
+    return boosters.as_estimator(joblib.load(io.BytesIO(content)))
+
+
+# None of these runs code from the file. A file with any other ending may be a pickle.
+READERS: dict[str, Callable[[bytes, str], Any]] = {
+    ".skops": load_skops,
+    ".json": _load_json,
+    ".ubj": boosters.load_xgboost,
+    ".txt": boosters.load_lightgbm,
+    ".cbm": boosters.load_catboost,
+    ".onnx": OnnxModel,
+    ".zip": _load_zip,
+}
 
 
 def may_run_code(name: str) -> bool:
-    """A file is only ever unpickled if its name is not that of another format."""
-    return Path(name).suffix.lower() not in (".zip",)
+    return not is_address(name) and Path(name).suffix.lower() not in READERS
+
+
+def load_model(definition: Definition, sources: Sources) -> LoadedModel:
+    source = str(definition.model)
+    if is_address(source):
+        hosted = HostedModel(source, definition.hosted)
+        sources.files.append(
+            SourceFile(role="model", name=hosted.address, sha256="none: it is hosted")
+        )
+        return LoadedModel(hosted)
+    path = sources.path(source)
+    if path.is_dir():
+        forest, digest = forest_in_folder(path)
+        sources.files.append(SourceFile(role="model", name=path.resolve().name, sha256=digest))
+        return LoadedModel(forest)
+    content, name = sources.read("model", source)
+    with watching():
+        if definition.python:
+            beside = sources.folder / Path(definition.python).expanduser()
+            return LoadedModel(
+                ForeignModel(
+                    str(beside.absolute()) if beside.is_file() else definition.python, path
+                )
+            )
+        if path.suffix.lower() == ".json" and is_tree(tree := parse_json(content, name)):
+            return LoadedModel(lone_tree(path, tree))
+        return _read(READERS.get(path.suffix.lower(), _unpickle), content, name)
+
+
+def _read(reader: Callable[[bytes, str], Any], content: bytes, name: str) -> LoadedModel:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            estimator = reader(content, name)
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise _why_not_loaded(name, error, _mismatch(caught, content)) from None
+    return LoadedModel(estimator, _mismatch(caught))
+
+
+def _mismatch(caught: Sequence[warnings.WarningMessage], unloaded: bytes = b"") -> Mismatch | None:
+    """A load can fail before any part warns, and then the file's own bytes may name the version."""
+    for warning in caught:
+        if isinstance(warning.message, InconsistentVersionWarning):
+            return Mismatch(
+                "scikit-learn", str(warning.message.original_sklearn_version), sklearn.__version__
+            )
+        if "older version of XGBoost" in " ".join(str(warning.message).split()):
+            return Mismatch("xgboost", "of another version", import_module("xgboost").__version__)
+    stated = re.search(rb"_sklearn_version.{1,12}?(\d\.\d+\.\d+)", unloaded, re.DOTALL)
+    if stated and stated[1].decode() != sklearn.__version__:
+        return Mismatch("scikit-learn", stated[1].decode(), sklearn.__version__)
+    return None
+
+
+def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) -> InputError:
+    absent = (error.name or "").split(".")[0] if isinstance(error, ModuleNotFoundError) else ""
+    if absent in _OPTIONAL:
+        return InputError(f"{name} needs {absent}. Install it with: {install_command(absent)}")
+    if mismatch:
+        return mismatch.refusal(f"It does not load ({cause(error)}).")
+    if absent:
+        return InputError(
+            f"{name} needs the Python module '{absent}', which is not installed here. Install it "
+            "beside Evenhand, put its folder on PYTHONPATH, or name an interpreter that has it "
+            "with 'python'."
+        )
+    if isinstance(error, AttributeError):
+        return InputError(
+            f"{name} refers to code that is not here ({cause(error)}). Classes and functions in a "
+            "model must live in an importable module, not in the notebook that trained it."
+        )
+    return InputError(
+        f"{name} is not a saved model, or it is damaged ({cause(error)}). Save the fitted model "
+        "with joblib.dump(model, 'model.joblib') and try again."
+    )

@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.data.values import spell
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model, ModelError
+from evenhand.models.loading import Mismatch
 
 _ROWS = 500
 
@@ -25,7 +26,10 @@ def unseen_categories(
 
 
 def with_likely_cause(
-    error: ModelError, frame: pd.DataFrame, model: Model, known: Mapping[str, Sequence[Any]]
+    error: InputError,
+    frame: pd.DataFrame,
+    inputs: Sequence[str],
+    known: Mapping[str, Sequence[Any]],
 ) -> InputError:
     for column, values in unseen_categories(frame, known).items():
         if "unknown categor" in str(error) or "not in the training" in str(error):
@@ -34,7 +38,7 @@ def with_likely_cause(
                 f"training and refuses. It knows {listing(map(spell, known[column]))}. "
                 "Correct or remove those rows."
             )
-    gaps = [column for column in model.inputs if frame[column].isna().any()]
+    gaps = [column for column in inputs if column in frame and frame[column].isna().any()]
     if gaps and "nan" in str(error).casefold():
         row = np.flatnonzero(frame[gaps[0]].isna())[0]
         return InputError(
@@ -60,6 +64,18 @@ def require_steady_answers(model: Model, frame: pd.DataFrame) -> None:
                 "The model's answer for a row depends on the other rows sent with it. Evenhand "
                 "audits models that judge each row alone; audit its recorded decisions instead."
             )
+
+
+def require_sane_answers(model: Model, frame: pd.DataFrame, mismatch: Mismatch) -> None:
+    """A model from another library version can load without an error and then answer nonsense."""
+    rows = frame.dropna(subset=list(model.inputs)).head(_ROWS)
+    try:
+        if len(rows):
+            (model.numbers if model.is_regressor else model.predict)(rows)
+        if len(rows) and model.has_probabilities:
+            model.probabilities(rows)
+    except ModelError as error:
+        raise mismatch.refusal(str(error)) from None
 
 
 def _differ(first: Any, second: Any) -> bool:

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from evenhand.errors import InputError, cause
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, Truth, decide
+from evenhand.models.decisions import Decisions, Truth, class_places, decide
 from evenhand.models.rule import Rule
 from evenhand.records import Ints
 
@@ -70,6 +70,8 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         copy.set_params(**dict.fromkeys(unseeded, 0))
         _pin_columns(copy, model.estimator)
+        if model.class_names:
+            targets = np.asarray(model.own_classes)[class_places(targets, model.class_names)]
         copy.fit(model.argument(frame), targets)
         ours, theirs = dissect(copy, model.inputs), dissect(model.estimator, model.inputs)
         if (ours.read, ours.categories.keys()) != (theirs.read, theirs.categories.keys()):

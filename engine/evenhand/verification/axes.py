@@ -8,12 +8,10 @@ import numpy as np
 from evenhand.data.schema import Feature
 from evenhand.data.values import spell
 from evenhand.errors import listing
-from evenhand.lowering.form import Domain
+from evenhand.lowering.form import FARTHEST, Domain
 from evenhand.records import Floats
 
 LARGEST = sys.float_info.max
-# Past this, libraries overflow. No threshold lies beyond it, so the outer cells simply go on.
-_PROBED = 1e30
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,8 @@ class Axis:
     @property
     def domain(self) -> Domain:
         return Domain(
-            max(self.low, -_PROBED) if self.is_unbounded else self.low,
-            _PROBED if self.is_unbounded else self.high,
+            max(self.low, -FARTHEST) if self.is_unbounded else self.low,
+            FARTHEST if self.is_unbounded else self.high,
             self.decimals == 0,
             self.has_missing,
         )
@@ -57,7 +55,7 @@ class Axis:
         if self.feature.is_category:
             text = listing(map(spell, self.feature.categories), limit=12)
         elif self.is_unbounded:
-            text = "any finite number"
+            text = "any finite number" + (f" from {self.low!r}" if self.low > -LARGEST else "")
         elif self.decimals is not None:
             text += f", in steps of {spell(10.0**-self.decimals)}" if self.decimals else ", whole"
         return text + (", or missing" if self.has_missing else "")

@@ -180,6 +180,13 @@ def _bind(spec: Spec, setting: Setting) -> Claim:
             f"the model reads '{spec.feature}' as '{setting.schema.names[stand_in or 0]}'. Name "
             "that column.",
         )
+    if spec.feature in setting.schema.features[place].hot_columns:
+        raise refusal(
+            spec.name,
+            "feature",
+            f"'{spec.feature}' cannot change alone. Name its one-hot set, "
+            f"'{setting.schema.names[place]}'.",
+        )
     parts: list[Logic] = [present(place), present(twin)]
     if spec.entering is not None:
         inside = binder.bind(spec.entering)
@@ -198,12 +205,12 @@ def _require_order(spec: PairRule, feature: Feature) -> None:
         natural_order(level)[0] and not isinstance(level, bool | np.bool_)
         for level in feature.categories
     )
-    if spec.feature in feature.hot_columns or not (feature.ordered or is_numbered):
+    if not (feature.ordered or is_numbered):
         raise refusal(
             spec.name,
             "feature",
-            f"'{spec.feature}' has no order, so none of it is higher. Give its 'order' under "
-            "'features', or say which values it is 'entering'.",
+            f"'{spec.feature}' has no order, so none of it is higher. Say which values it is "
+            "'entering', or in an audit give its 'order' under 'features'.",
         )
 
 

@@ -58,10 +58,10 @@ def pair_trees(
             child = skip[child]
 
     for number, root in enumerate(np.flatnonzero(trees.node_depth == 0).tolist()):
-        hunt.seconds_left()
         waiting = [(root, root, builder.anything, 0, 0, 0)]
         while waiting:
             first, second, tests, test, earlier, depth = waiting.pop()
+            hunt.seconds_left()
             builder.add_node(test, earlier, depth)
             is_alike = first == second and asked_before[skip[first]] == asked_before[first + 1]
             if (is_alike and not needs_levels) or min(leaf[first], leaf[second]) >= 0:

@@ -200,12 +200,11 @@ def _dip_in_sum(
     twin = pieces[-1]
     values = np.unique(np.r_[own.lows, own.highs, twin.lows, twin.highs, own.axis.typical])
     values = values[~np.isnan(values)]
-    finite = values[np.abs(values) < LARGEST]
-    values = (
-        values.clip(*(np.array([-1e3, 1e3]) * (1 + np.abs(finite).max())))
-        if own.axis.is_unbounded
-        else values
-    )
+    if own.axis.is_unbounded:
+        # Far enough out for the slope to show beside the offset, and no further.
+        slopes, inner = np.abs(body.slopes[place]), np.abs(values[np.abs(values) < LARGEST]).max()
+        reach = 4 * (1 + np.abs(body.tables[place]).max()) / slopes[slopes > 0].min(initial=np.inf)
+        values = values.clip(*np.array([-1, 1]) * (1 + 2 * inner + reach))
     terms = (
         body.tables[place][lowered.cells[place].locate(values)]
         + values[:, None] * body.slopes[place]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from evenhand.data.values import spell
-from evenhand.records import Floats
+from evenhand.models.blackbox import ModelError
+from evenhand.records import Bools, Floats
 from evenhand.verification.axes import Axis
 from evenhand.verification.claims import Claim
 
@@ -22,6 +23,13 @@ def made_realistic(claim: Claim, row: Floats) -> tuple[Floats, int | None]:
         width = setting.matrix.shape[1]
         near = int(_distances(axes[:width], setting.matrix, row[:width]).argmin())
         model_row[:width] = setting.matrix[near]
+
+    def breaks(rows: Floats) -> Bools:
+        try:
+            return claim.breaks(rows)
+        except ModelError:
+            return np.zeros(len(rows), dtype=bool)
+
     for _ in range(_ROUNDS):
         trials = [
             (place, value)
@@ -33,7 +41,7 @@ def made_realistic(claim: Claim, row: Floats) -> tuple[Floats, int | None]:
             single[place] = value
         kept = {
             place: value
-            for (place, value), works in zip(trials[::-1], claim.breaks(singles)[::-1], strict=True)
+            for (place, value), works in zip(trials[::-1], breaks(singles)[::-1], strict=True)
             if works
         }
         if not kept:
@@ -42,7 +50,7 @@ def made_realistic(claim: Claim, row: Floats) -> tuple[Floats, int | None]:
         together = np.tile(row, (len(kept), 1))
         for count, (place, value) in enumerate(kept.items()):
             together[count:, place] = value
-        working = np.flatnonzero(claim.breaks(together))
+        working = np.flatnonzero(breaks(together))
         row = together[working[-1]] if len(working) else row
         if (
             len(working)

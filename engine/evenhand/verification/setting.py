@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.counterfactuals.goals import BETTER, Goals, Oracle, Reading, cross_cut_off
-from evenhand.data.schema import Schema, infer_schema
+from evenhand.data.schema import Feature, Schema, infer_schema
 from evenhand.data.values import Vocabulary, fold, spell
 from evenhand.errors import InputError, listing
 from evenhand.lowering.conditions import Way, ways_to_bounds, ways_to_classes
 from evenhand.lowering.form import Lowered, UnsupportedError
+from evenhand.lowering.ladder import between
 from evenhand.lowering.lower import lower
+from evenhand.models.blackbox import ModelError
 from evenhand.records import Bools, Floats
 from evenhand.subject import Subject
 from evenhand.verification.axes import Axis, axis_in_data, axis_without_data
@@ -117,7 +119,8 @@ def setting_for(
     extra = [
         infer_schema(subject.frame, [name], {}, subject.definition.features) for name in others
     ]
-    schema = Schema(subject.schema.features + tuple(one.features[0] for one in extra))
+    features = subject.schema.features + tuple(one.features[0] for one in extra)
+    schema = Schema(tuple(map(_in_double_precision, features)))
     matrix = schema.encode(subject.frame)
     axes = tuple(
         axis_in_data(feature, column)
@@ -125,4 +128,33 @@ def setting_for(
         else axis_without_data(feature, bounds.get(feature.name))
         for feature, column in zip(schema.features, matrix.T, strict=True)
     )
-    return Setting(subject, schema, axes, matrix, has_data=bounds is None)
+    setting = Setting(subject, schema, axes, matrix, has_data=bounds is None)
+    return replace(setting, axes=tuple(_accepted(setting, place) for place in range(len(axes))))
+
+
+def _in_double_precision(feature: Feature) -> Feature:
+    """So that the model is sent the very number that the formula was tested on."""
+    if feature.is_category or feature.dtypes[feature.name] != np.float32:
+        return feature
+    return replace(feature, dtypes={feature.name: np.dtype(float)})
+
+
+def _accepted(setting: Setting, place: int) -> Axis:
+    """An unbounded axis from the least number that the model takes, as a logarithm has one."""
+
+    def takes(value: Floats) -> bool:
+        row = setting.matrix[:1].copy()
+        row[:, place] = value
+        try:
+            return bool(setting.oracle.confirm(row))
+        except ModelError:
+            return False
+
+    axis, high = setting.axes[place], np.array([1.0])
+    edges = np.array([[0.0], [-1.0]] * axis.is_unbounded)
+    low = next((edge for edge in edges if not takes(edge)), None)
+    if low is None or not takes(high):
+        return axis
+    while (middle := between(low, high)) != low:
+        low, high = (low, middle) if takes(middle) else (middle, high)
+    return replace(axis, low=float(high[0]), typical=1.0)

@@ -51,7 +51,7 @@ class _Reader:
     def __init__(self, entry: Any, number: int) -> None:
         self._entry, self._name, self._nodes = entry, f"number {number}", 0
         if isinstance(entry, dict) and entry.get("name") not in (None, ""):
-            self._name = spell(entry["name"])
+            self._name = spell(entry["name"]).encode(errors="replace").decode()
 
     def spec(self) -> Spec:
         entry = self._entry

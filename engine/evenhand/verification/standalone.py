@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand.definition import Definition, FeatureSettings
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
+from evenhand.files import Sources
 from evenhand.inputs import load_inputs
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import ModelError, input_columns
@@ -18,7 +19,7 @@ from evenhand.verification.setting import Setting, setting_for
 
 
 def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting:
-    model, file = load_model(Path(str(definition.model)), definition)
+    model = load_model(definition, Sources(Path()))
     estimator = model.estimator
     if definition.data:
         inputs = load_inputs(definition, Path(), model)
@@ -31,9 +32,14 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
     columns = input_columns(estimator, definition.inputs) or unnamed
     if not columns:
         raise InputError(
-            f"{file.name} does not know its columns. Give --data, or name them with --inputs."
+            "The model does not know its columns. Give --data, or name them with --inputs."
         )
     anatomy = dissect(estimator, columns)
+    named = {name for spec in specs for name in spec.names}
+    if unknown := sorted(
+        (anatomy.nominal - anatomy.categories.keys()) | (named & set(columns) - anatomy.read)
+    ):
+        raise InputError(f"The model does not know the values of {listing(unknown)}. Give --data.")
     count = max([2, *map(len, anatomy.categories.values())])
     frame = pd.DataFrame(
         {

@@ -161,14 +161,20 @@ def _domain_in_words(setting: Setting) -> str:
     )
     if not setting.has_data:
         is_open = any(axis.is_unbounded for axis in setting.axes)
-        source = (
-            f"{'all finite numbers' if is_open else 'the bounds that the model states'}, and "
-            "the categories that the model knows"
-        )
+        numbers = "all finite numbers that it takes" if is_open else "the bounds that it states"
+        source = f"the categories that the model knows, and {numbers}"
     gaps = [axis.feature.name for axis in setting.axes if axis.has_missing]
     missing = (
         f"Missing values are covered in {series(gaps)} only."
         if gaps
         else "Missing values are not covered."
     )
-    return f"A proof holds for every combination of {source}. {missing}"
+    stepped = [
+        one.feature.name
+        for one, other in zip(setting.proved_axes, setting.axes, strict=True)
+        if one.decimals != other.decimals
+    ]
+    steps = f" Behind a curved step, {series(stepped)} is covered only in the steps listed." * bool(
+        stepped
+    )
+    return f"A proof holds for every combination of {source}. {missing}{steps}"

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TextIO
 
+from evenhand import watchdog
 from evenhand.errors import InputError, cause
 
 
@@ -30,6 +31,7 @@ def main(folder: Path) -> None:
     source, channel = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    watchdog.arm(channel.fileno())
     requests: SimpleQueue[str] = SimpleQueue()
     Thread(target=_listen, args=(source, requests), daemon=True).start()
 

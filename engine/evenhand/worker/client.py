@@ -11,10 +11,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
-CRASHED = (
-    "The process that runs the model ended without warning: the model may have crashed it, or it "
-    "ran out of memory. Your files and settings are kept."
-)
+from evenhand import watchdog
 
 
 @dataclass(eq=False)
@@ -88,11 +85,13 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
     assert process.stdin is not None
     assert process.stdout is not None
+    has_hung = False
     with contextlib.suppress(OSError, ValueError):
         process.stdin.write(request)
         process.stdin.flush()
         for line in process.stdout:
             kind, _, content = line.partition(b" ")
+            has_hung |= line.startswith(watchdog.MARK)
             if kind == b"progress":
                 job.stage, job.done, job.total = json.loads(content)
             elif kind == b"result" and line.endswith(b"\n"):
@@ -103,5 +102,9 @@ def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
                 job.ended.set()
                 return
     _kill(process)
-    job.error = None if job.is_cancelled else CRASHED
+    job.error = (
+        None
+        if job.is_cancelled
+        else f"{watchdog.why_ended(has_hung)} Your files and settings are kept."
+    )
     job.ended.set()

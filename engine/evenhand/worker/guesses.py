@@ -93,6 +93,8 @@ def _guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) -
         return 1 < len(column.values) <= 10
 
     named = _named(columns, _LABEL, fits)
+    if not named and classes.known[:2] == ["0", "1"]:
+        named = _named(columns, _LABEL, lambda column: len(column.values) == len(classes.known))
     if named or model is None:
         return named
     others = [c.name for c in columns if fits(c) and not _tokens(c.name) & (_PROTECTED | _DECISION)]

@@ -7,9 +7,12 @@ import pandas as pd
 from evenhand.data.schema import Feature, guess_kind, infer_schema
 from evenhand.data.values import natural_order, spell
 from evenhand.definition import Definition, Kind
+from evenhand.errors import InputError, listing
+from evenhand.forecast import duration_in_words
 from evenhand.groups.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model, describe, was_fitted_on_array
+from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
 from evenhand.subject import bind_model
 
@@ -26,6 +29,8 @@ class ColumnPreview(Record):
     # Proposed for a quantity.
     bands: tuple[float, ...]
     is_whole: bool
+    # Spellings that count as one.
+    notes: tuple[str, ...]
 
 
 class FeaturePreview(Record):
@@ -44,6 +49,9 @@ class ModelPreview(Record):
     has_probabilities: bool
     is_regressor: bool
     features: tuple[FeaturePreview, ...]
+    # What the pre-flight found in order, and what stopped it.
+    checks: tuple[str, ...] = ()
+    problem: str | None = None
 
 
 class Preview(Record):
@@ -66,7 +74,10 @@ def preview(inputs: Inputs) -> Preview:
     head = frame.head(HEAD_ROWS).itertuples(index=False)
     return Preview(
         rows=len(frame),
-        columns=tuple(_column(frame[name], name in inputs.anatomy.categories) for name in frame),
+        columns=tuple(
+            _column(frame[name], name in {*inputs.anatomy.categories, *inputs.anatomy.nominal})
+            for name in frame
+        ),
         head=tuple(tuple("" if pd.isna(cell) else spell(cell) for cell in row) for row in head),
         notes=inputs.table.notes,
         model=None if inputs.model is None else _model(inputs, inputs.model.estimator),
@@ -76,9 +87,10 @@ def preview(inputs: Inputs) -> Preview:
 def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
     name, distinct, kind = str(column.name), int(column.nunique()), guess_kind(column)
     is_quantity = needs_bands(column)
-    values = []
+    values, notes = [], tuple[str, ...]()
     if not is_quantity and distinct < MAX_GROUPS:
-        values = [label for label in partition(column, name).labels if label != MISSING]
+        groups = partition(column, name)
+        values, notes = [label for label in groups.labels if label != MISSING], groups.notes
     return ColumnPreview(
         name=name,
         kind="category" if is_encoded else kind,
@@ -87,13 +99,16 @@ def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
         values=tuple(sorted(values, key=natural_order)),
         bands=propose_bands(column) if is_quantity else (),
         is_whole=kind != "number",
+        notes=notes,
     )
 
 
 def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
     model, used = bind_model(Definition(), inputs) if inputs.columns else (Model(estimator, ()), ())
     frame = inputs.table.frame
-    schema = infer_schema(frame, used or list(frame.columns), inputs.anatomy.categories, {})
+    schema = infer_schema(
+        frame, used or list(frame.columns), inputs.anatomy.categories, {}, inputs.anatomy.nominal
+    )
     return ModelPreview(
         description=describe(estimator),
         inputs=used,
@@ -102,7 +117,40 @@ def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
         has_probabilities=model.has_probabilities,
         is_regressor=model.is_regressor,
         features=tuple(map(_feature, schema.features)),
+        **_preflight(model, inputs),
     )
+
+
+def _preflight(model: Model, inputs: Inputs) -> dict[str, Any]:
+    """A model that does not name its columns has to wait for the settings."""
+    if not inputs.columns:
+        return {}
+    frame, checks = (
+        inputs.table.frame,
+        [f"The data has all {len(model.inputs)} of the model's columns."],
+    )
+    try:
+        require_steady_answers(model, frame)
+        kinds = (
+            f"the classes {listing(map(spell, model.classes))}"
+            if model.classes
+            else "a number"
+            if model.is_regressor
+            else "labels"
+        )
+        checks += [
+            f"It predicts {kinds}, {'with sane' if model.has_probabilities else 'without'} "
+            "probabilities.",
+            "It gives the same answer twice.",
+        ]
+        checks.append(
+            "With the usual settings, the audit should take "
+            f"{duration_in_words(model, frame, Definition())}."
+        )
+    except InputError as error:
+        cause = with_likely_cause(error, frame, inputs.columns, inputs.anatomy.categories)
+        return {"checks": checks, "problem": str(cause)}
+    return {"checks": checks}
 
 
 def _feature(feature: Feature) -> FeaturePreview:

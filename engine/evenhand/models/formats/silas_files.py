@@ -7,7 +7,7 @@ from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.files import read_file
-from evenhand.models.silas import METADATA, SUMMARY, SilasForest, read_forest
+from evenhand.models.formats.silas import METADATA, SUMMARY, SilasForest, read_forest
 
 
 def forest_in_folder(folder: Path, lone_tree: Any = None) -> tuple[SilasForest, str]:

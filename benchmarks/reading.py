@@ -1,0 +1,38 @@
+"""A CSV of a million rows in Adult's shape, beside pandas.read_csv."""
+
+import runpy
+import timeit
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from benchmarks.measuring import print_table
+from evenhand.data.reading import read_table
+from evenhand.data.table import Expectations
+from evenhand.definition import ReadOptions
+from evenhand.samples import FOLDER
+
+
+def million_rows(rows=1_000_000):
+    frame = runpy.run_path(str(FOLDER / "adult" / "recipe.py"))["load_data"]()
+    return frame.sample(rows, replace=True, random_state=0, ignore_index=True)
+
+
+def main():
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "book.csv")
+        million_rows().to_csv(path, index=False)
+        readers = (
+            lambda: read_table(path.read_bytes(), path.name, ReadOptions(), Expectations()),
+            lambda: pd.read_csv(path),
+        )
+        ours, theirs = (min(timeit.repeat(reader, number=1, repeat=3)) for reader in readers)
+    print_table(
+        ["Evenhand", "pandas", "Ratio"],
+        [[f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}"]],
+    )
+
+
+if __name__ == "__main__":
+    main()

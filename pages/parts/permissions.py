@@ -1,0 +1,51 @@
+"""What visitors may do. On loopback the visitor is the operator; elsewhere the operator decides."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+import streamlit as st
+
+from evenhand.cli import LOOPBACK
+from evenhand.definition import is_address
+from evenhand.models.loading import may_run_code
+
+Ability: TypeAlias = Literal["pickle", "hosted", "python"]
+HEADER_PREFIX = "EVENHAND_HEADER_"
+_NAMES: dict[Ability, str] = {
+    "pickle": "load pickled models, which can run any code",
+    "hosted": "call hosted models",
+    "python": "start other interpreters",
+}
+
+
+def is_local() -> bool:
+    return st.get_option("server.address") in LOOPBACK
+
+
+def refusal_of(ability: Ability) -> str | None:
+    if is_local() or ability in os.environ.get("EVENHAND_ALLOW", "").replace(",", " ").split():
+        return None
+    return (
+        f"This dashboard can be reached from other machines, so it does not {_NAMES[ability]}. "
+        f"Run Evenhand on your own machine, or ask its operator to add '{ability}' to "
+        "EVENHAND_ALLOW."
+    )
+
+
+def refusal_for(keys: Mapping[str, Any]) -> str | None:
+    """Why these settings may not go to the worker, if they may not."""
+    model = keys.get("model") or ""
+    needs: dict[Ability, bool] = {
+        "pickle": bool(model) and may_run_code(model),
+        "hosted": is_address(model),
+        "python": bool(keys.get("python")),
+    }
+    if refusal := next(filter(None, (refusal_of(one) for one in needs if needs[one])), None):
+        return refusal
+    variables = (keys.get("hosted") or {}).get("headers", {}).values()
+    if not is_local() and not all(variable.startswith(HEADER_PREFIX) for variable in variables):
+        return (
+            f"Here a header can come only from a variable whose name starts with {HEADER_PREFIX}."
+        )
+    return None

@@ -1,0 +1,138 @@
+"""A hosted model, on a real server on loopback that can also misbehave."""
+
+import itertools
+import json
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+
+import pandas as pd
+import pytest
+
+import evenhand
+from evenhand import InputError
+from tests.helpers import INPUTS, audit, pdf_pages
+
+SECRET = "s3cret-token"
+FORMS = {
+    "labels only": lambda labels, shares: {"predictions": labels},
+    "one score": lambda labels, shares: {
+        "predictions": labels,
+        "scores": [s[1] for s in shares],
+        "threshold": 0.5,
+    },
+    "all scores": lambda labels, shares: {
+        "labels": ["bad", "good"],
+        "predictions": labels,
+        "scores": shares,
+        "threshold": None,
+    },
+    "scores only": lambda labels, shares: {"labels": ["bad", "good"], "scores": shares},
+}
+
+
+@pytest.fixture
+def server(model, monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            rows = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["payload"][
+                "instances"
+            ]
+            host.sizes.append(len(rows))
+            frame, habit = pd.DataFrame(rows, columns=INPUTS), next(host.habits, None)
+            payload = FORMS[host.form](
+                model.predict(frame).tolist(), model.predict_proba(frame).tolist()
+            )
+            if habit == "stalls":
+                host.closing.wait(5)
+                return
+            if habit == "refuses" or self.headers["Authorization"] != f"Bearer {SECRET}":
+                payload = {"success": False, "error": f"bad key {self.headers['Authorization']}"}
+            body = json.dumps(
+                {"payload": {"predictions": ["good"]} if habit == "short" else payload}
+            ).encode()
+            self.send_response(habit if isinstance(habit, int) else 200)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(b"<html>" if habit == "html" else body)
+
+        def log_message(self, *arguments):
+            pass
+
+    monkeypatch.setenv("MODEL_KEY", f"Bearer {SECRET}")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as host:
+        host.form, host.habits, host.sizes, host.closing = "all scores", iter(()), [], Event()
+        Thread(target=host.serve_forever, args=(0.02,), daemon=True).start()
+        yield host
+        host.closing.set()
+        host.shutdown()
+
+
+def hosted_audit(server, frame, *sections, **options):
+    hosted = {"headers": {"Authorization": "MODEL_KEY"}, "batch": 200, "retries": 1} | options
+    address = f"http://127.0.0.1:{server.server_port}/predict?key={SECRET}"
+    return audit(
+        address,
+        frame,
+        "groups",
+        *sections,
+        groups=["sex"],
+        inputs=INPUTS,
+        hosted=hosted,
+        counterfactuals={"rows": 3},
+    )
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_of_answer_gives_the_local_models_results(server, model, frame, form):
+    server.form = form
+    hosted, local = (
+        hosted_audit(server, frame).groups[0],
+        audit(model, frame, "groups", groups=["sex"]).groups[0],
+    )
+    assert (hosted.approved, hosted.false_positives, max(server.sizes)) == (
+        local.approved,
+        local.false_positives,
+        200,
+    )
+    gap = hosted.metrics.calibration_gap
+    assert (
+        gap is None
+        if form == "labels only"
+        else gap.value == pytest.approx(local.metrics.calibration_gap.value)
+    )
+
+
+def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model, frame, tmp_path):
+    server.habits = iter([503, None, "stalls"])
+    result = hosted_audit(server, frame, "counterfactuals", timeout=1)
+    assert all(entry.status == "found" for entry in result.counterfactuals)
+    evenhand.write_outputs(result, tmp_path)
+    assert SECRET not in result.to_json() + "".join(
+        pdf_pages((tmp_path / "report.pdf").read_bytes())
+    )
+
+
+@pytest.mark.parametrize(
+    ("habit", "requests", "message"),
+    [
+        (500, 2, "status 500"),
+        (307, 1, "status 307"),
+        ("stalls", 2, "no answer within 0.5 seconds"),
+        ("short", 1, "1 answers for 200 rows"),
+        ("html", 1, "neither a list"),
+        ("refuses", 1, "bad key"),
+    ],
+)
+def test_a_lasting_fault_ends_with_its_cause(server, frame, habit, requests, message):
+    server.habits = itertools.repeat(habit)
+    with pytest.raises(InputError, match=message) as caught:
+        hosted_audit(server, frame, timeout=0.5 if habit == "stalls" else 20)
+    assert len(server.sizes) == requests
+    assert SECRET not in str(caught.value)
+
+
+def test_a_secret_written_in_place_of_its_variable_is_not_echoed(server, frame):
+    with pytest.raises(InputError, match="is not set") as caught:
+        hosted_audit(server, frame, headers={"Authorization": SECRET})
+    assert SECRET not in str(caught.value)
