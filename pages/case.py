@@ -3,8 +3,7 @@
 import streamlit as st
 
 from pages.parts.live_case import show_live_case
-from pages.parts.options import choose_row, show_options
-from pages.parts.progress import show_progress
+from pages.parts.options import choose_row, show_options, show_reasons
 from pages.parts.results import open_page, stop_unless
 from pages.parts.visitors import current_workspace
 
@@ -14,15 +13,12 @@ stop_unless(audit.scope.model, audit, "counterfactuals")
 row = choose_row(audit)
 
 if workspace.can_ask_model:
-    watched = workspace.job
     show_live_case(workspace, audit, row)
-    if watched is None:
-        # The sidebar was drawn before this page had a question for the model.
-        with st.sidebar:
-            show_progress(workspace)
 else:
     if not audit.counterfactuals and not workspace.is_auditing:
         st.info("This audit holds no values of single rows.", icon=":material/info:")
         st.stop()
+    for entry in (entry for entry in audit.reasons if entry.row == row):
+        show_reasons(entry.reasons, entry.band)
     show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
     st.caption("Values can be edited once an audit of the present files has finished.")

@@ -15,6 +15,9 @@ EVIDENCE = {
     "counterfactuals": "counterfactuals.py",
     "verification": "rules.py",
     "suite": "policy.py",
+    "drivers": "drivers.py",
+    "alternatives": "alternatives.py",
+    "comparison": "comparison.py",
 }
 
 

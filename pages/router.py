@@ -11,21 +11,32 @@ from pages.parts.visitors import current_workspace
 icon = (Path(__file__).parent / "parts" / "icon.svg").read_text()
 st.set_page_config(page_title="Evenhand", page_icon=icon, layout="wide")
 
+PAGES = {
+    "": [("setup", "Set up", "tune"), ("findings", "Findings", "flag")],
+    "Investigate": [
+        ("groups", "Groups", "groups"),
+        ("proxies", "Proxies", "link"),
+        ("counterfactuals", "Counterfactuals", "alt_route"),
+        ("drivers", "Drivers", "bar_chart"),
+        ("cut_offs", "Cut-offs", "show_chart"),
+        ("reasons", "Reasons", "format_list_numbered"),
+        ("case", "One case", "person_search"),
+    ],
+    "Test and improve": [
+        ("policy", "Policy tests", "checklist"),
+        ("rules", "Rules", "gavel"),
+        ("alternatives", "Alternatives", "lightbulb"),
+        ("comparison", "Comparison", "compare_arrows"),
+    ],
+    "Hand over": [("report", "Report", "description")],
+}
 page = st.navigation(
     {
-        "Start": [st.Page("setup.py", title="Set up", icon=":material/tune:", default=True)],
-        "Read": [st.Page("findings.py", title="Findings", icon=":material/flag:")],
-        "Investigate": [
-            st.Page("groups.py", title="Groups", icon=":material/groups:"),
-            st.Page("proxies.py", title="Proxies", icon=":material/link:"),
-            st.Page("counterfactuals.py", title="Counterfactuals", icon=":material/alt_route:"),
-            st.Page("case.py", title="One case", icon=":material/person_search:"),
-        ],
-        "Check": [
-            st.Page("policy.py", title="Policy tests", icon=":material/checklist:"),
-            st.Page("rules.py", title="Rules", icon=":material/gavel:"),
-        ],
-        "Share": [st.Page("report.py", title="Report", icon=":material/description:")],
+        heading: [
+            st.Page(f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "setup")
+            for name, title, icon in pages
+        ]
+        for heading, pages in PAGES.items()
     },
     expanded=True,
 )
@@ -33,7 +44,6 @@ st.html("<style>.stMainBlockContainer {max-width: 1150px; padding: 3.5rem 3rem 4
 
 workspace = current_workspace()
 workspace.absorb()
-with st.sidebar:
-    show_progress(workspace)
-    st.caption("Evenhand measures and discloses. It does not certify.")
+st.sidebar.caption("Evenhand measures and discloses. It does not certify.")
+show_progress(workspace)
 page.run()

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.cluster import connected
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
 from evenhand.execution import Executor
@@ -19,6 +20,7 @@ def audit(
     frame: pd.DataFrame | str | os.PathLike[str],
     *,
     jobs: int | None = None,
+    scheduler: str | None = None,
     **keys: Any,
 ) -> Audit:
     """Audit a model on a table.
@@ -28,6 +30,7 @@ def audit(
             a column of decisions that were already made.
         frame: The evaluation data, or the path of a file that holds it.
         jobs: How many processes to use; all cores by default. Results do not depend on it.
+        scheduler: The address of a Dask scheduler, to share the work among its workers instead.
         **keys: The keys of an audit definition, such as `label`, `favourable` and `groups`.
 
     Raises:
@@ -47,4 +50,6 @@ def audit(
             f"The data is a {type(frame).__name__}. Pass a pandas DataFrame or a path."
         )
     definition = definition_from(keys)
-    return run_audit(definition, load_inputs(definition, Path(), model, table), Executor(jobs))
+    with connected(scheduler) as cluster:
+        inputs = load_inputs(definition, Path(), model, table)
+        return run_audit(definition, inputs, Executor(jobs, cluster=cluster))

@@ -79,14 +79,31 @@ def _as_rows(value: Any) -> int | str:
     return int(value)
 
 
+def _not_declined(value: int | str) -> int | str:
+    if value == "declined":
+        raise ValueError("Expected all or a number of rows: drivers need approved rows too.")
+    return value
+
+
+def _as_request(value: Any) -> Any:
+    """`true` asks for an analysis with its usual settings."""
+    return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).casefold(), value)
+
+
+def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:
+    if any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("'bands' must rise, as in [25, 40, 62].")
+    return edges
+
+
 Name = Annotated[str, BeforeValidator(_as_text)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Value = Annotated[Scalar, PlainValidator(_as_value)]
 Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
 Exact = Annotated[float | str, PlainValidator(_as_exact)]
-Bands = Annotated[tuple[float, ...], BeforeValidator(_as_list)]
+Bands = Annotated[tuple[float, ...], BeforeValidator(_as_list), AfterValidator(_rising)]
 Kind = Literal["category", "integer", "number"]
-SectionName = Literal["groups", "proxy", "counterfactuals"]
+SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
 
 
 class Settings(Record):
@@ -127,8 +144,8 @@ def is_address(model: str) -> bool:
 
 
 def without_secrets(address: str) -> str:
-    """Without any password or query."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address)
+    """An address without any password or query. A file's name stays as it is."""
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address) if is_address(address) else address
 
 
 class Costs(Settings):
@@ -159,8 +176,6 @@ class GroupingSettings(Settings):
             raise ValueError("Give either 'column' or 'cross'.")
         if self.cross and (len(set(self.cross)) < max(len(self.cross), 2) or self.bands):
             raise ValueError("'cross' takes two or more different groupings, and no 'bands'.")
-        if any(low >= high for low, high in pairwise(self.bands)):
-            raise ValueError("'bands' must rise, as in [25, 40, 62].")
         return self
 
     @property
@@ -189,6 +204,20 @@ class CounterfactualSettings(Settings):
     explain: Name | None = None
 
 
+class DriverSettings(Settings):
+    rows: Annotated[int | str, PlainValidator(_as_rows), AfterValidator(_not_declined)] | None = (
+        None
+    )
+
+
+class AlternativeSettings(Settings):
+    candidates: Annotated[int, Field(ge=1, le=200)] = 50
+    # In AUROC.
+    max_loss: Annotated[float, Field(ge=0, le=0.5)] = 0.01
+    grouping: Name | None = None
+    group: Name | None = None
+
+
 class Definition(Settings):
     title: Name = "Model audit"
     notes: Name = ""
@@ -215,6 +244,10 @@ class Definition(Settings):
     groups: Annotated[tuple[GroupingSettings, ...], BeforeValidator(_as_list)] = ()
     features: dict[Name, FeatureSettings] = Field(default_factory=dict)
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
+    drivers: DriverSettings = DriverSettings()
+    score_bands: Bands = ()
+    alternatives: Annotated[AlternativeSettings | None, BeforeValidator(_as_request)] = None
+    compare: Annotated[Names, Field(max_length=10)] = ()
     sections: Annotated[tuple[SectionName, ...], BeforeValidator(_as_list)] = get_args(SectionName)
     suite: Name | None = None
     train_data: Name | None = None
@@ -242,8 +275,11 @@ class Definition(Settings):
 
     def as_public_keys(self) -> dict[str, Any]:
         """For results, which are handed on."""
-        is_hosted = is_address(self.model or "")
-        return self.as_keys() | ({"model": without_secrets(self.model or "")} if is_hosted else {})
+        public = {
+            "model": self.model and without_secrets(self.model),
+            "compare": tuple(map(without_secrets, self.compare)),
+        }
+        return self.model_copy(update=public).as_keys()
 
     def to_yaml(self) -> str:
         keys = self.as_keys()

@@ -2,9 +2,10 @@
 
 import functools
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -12,6 +13,7 @@ import joblib
 from pydantic import ValidationError
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from evenhand.cluster import Cluster
 from evenhand.errors import InputError
 from evenhand.files import write_files
 from evenhand.records import Record
@@ -31,6 +33,7 @@ class Executor:
     # Results are kept here under a hash of their inputs' content.
     cache: Path | None = None
     progress: Progress = _silent
+    cluster: Cluster | None = None
 
     @property
     def is_watched(self) -> bool:
@@ -58,22 +61,15 @@ class Executor:
         """
         names = [self._name(key, kind) for key in keys or tasks]
         results = [self._recall(name, kind) for name in names]
-        waiting = [place for place, result in enumerate(results) if result is None]
-        done = len(tasks) - len(waiting)
+        calls = [
+            (_call, function, at, *tasks[at]) for at, result in enumerate(results) if result is None
+        ]
+        done = len(tasks) - len(calls)
         self.progress(stage, done, len(tasks))
-        jobs = self.jobs or joblib.cpu_count()
-        if not (
-            spread and len(waiting) > 1 and jobs > 1 and (threads or _can_travel(tasks[waiting[0]]))
-        ):
-            jobs = 1
-        calls = (joblib.delayed(_call)(function, at, tasks[at]) for at in waiting)
-        backend: dict[str, Any] = {"backend": "threading"}
-        if not threads:
-            backend = {"backend": "loky", "inner_max_num_threads": 1, "max_nbytes": None}
         try:
             # One thread a task avoids oversubscription, and gives the same sums for any `jobs`.
-            with threadpool_limits(1), joblib.parallel_config(**backend):
-                for place, result in joblib.Parallel(jobs, return_as="generator_unordered")(calls):
+            with threadpool_limits(1):
+                for place, result in self._run(calls, spread, threads):
                     results[place] = self._keep(names[place], result)
                     done += 1
                     self.progress(stage, done, len(tasks))
@@ -84,8 +80,24 @@ class Executor:
             ) from None
         return [result for result in results if result is not None]
 
+    def _run(self, calls: Sequence[tuple[Any, ...]], spread: bool, threads: bool) -> Iterator[Any]:
+        if calls and spread and self.cluster is not None:
+            yield from self.cluster.run(calls)
+            return
+        jobs = self.jobs or joblib.cpu_count()
+        if not (spread and len(calls) > 1 and jobs > 1 and (threads or _can_travel(calls[0]))):
+            jobs = 1
+        backend: dict[str, Any] = {"backend": "threading"}
+        if not threads:
+            backend = {"backend": "loky", "inner_max_num_threads": 1, "max_nbytes": None}
+        with joblib.parallel_config(**backend):
+            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            yield from parallel(joblib.delayed(function)(*rest) for function, *rest in calls)
+
     def _name(self, key: object, kind: type[Record]) -> str:
-        return f"{kind.__name__}-{joblib.hash(key, 'sha1')}.json" if self.cache else ""
+        return (
+            f"{kind.__name__}-{joblib.hash((_versions(), key), 'sha1')}.json" if self.cache else ""
+        )
 
     def _recall(self, name: str, kind: type[Result]) -> Result | None:
         try:
@@ -101,12 +113,15 @@ class Executor:
         return result
 
 
-def _call(
-    function: Callable[..., Result], place: int, arguments: tuple[Any, ...]
-) -> tuple[int, Result]:
+def _call(function: Callable[..., Result], place: int, *arguments: Any) -> tuple[int, Result]:
     # OpenMP's limit belongs to the thread that sets it.
     with _thread_pools().limit(limits=1, user_api="openmp"):
         return place, function(*arguments)
+
+
+@functools.cache
+def _versions() -> list[str]:
+    return [version(name) for name in ("evenhand", "scikit-learn", "numpy")]
 
 
 @functools.cache

@@ -1,9 +1,11 @@
 """Reading and writing whole files, with messages instead of tracebacks."""
 
+import contextlib
 import hashlib
 import io
 import json
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -17,6 +19,7 @@ from evenhand.errors import InputError, cause
 from evenhand.records import Record
 
 MAX_BYTES = 2 * 10**9
+_LEAST_ROOM = 2_000_000
 
 
 class SourceFile(Record):
@@ -70,6 +73,31 @@ def parse_json(content: bytes, name: str) -> Any:
         raise InputError(f"{name} is nested too deeply to be read.") from None
     except ValueError as error:
         raise InputError(f"{name} is not JSON in UTF-8 ({cause(error)}).") from None
+
+
+@contextmanager
+def kept_until_done(folder: Path) -> Iterator[Path]:
+    """A private place under `folder` for finished chunks, from which a stopped run resumes."""
+    chunks = folder / ".unfinished"
+    try:
+        # Better to learn now than after the search that there is no room.
+        write_files(chunks, {"room": bytes(_LEAST_ROOM)})
+        (chunks / "room").unlink()
+        chunks.chmod(0o700)
+        yield chunks
+    finally:
+        with contextlib.suppress(OSError):
+            chunks.rmdir()
+    for leftover in (chunks, *folder.glob(".writing-*")):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def trim_folder(folder: Path, max_bytes: int) -> None:
+    """Delete the oldest files until the rest fit."""
+    for path in sorted(folder.glob("*.*"), key=lambda path: -path.stat().st_mtime):
+        max_bytes -= path.stat().st_size
+        if max_bytes < 0 and path.is_file():
+            path.unlink()
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def duration_in_words(
         * _QUERIES_A_ROW_AND_FEATURE
         * per_query,
     }
-    seconds = 5 + sum(work[section] for section in definition.sections) / (
+    seconds = 5 + sum(work.get(section, 0) for section in definition.sections) / (
         jobs or joblib.cpu_count()
     )
     if seconds < 45:

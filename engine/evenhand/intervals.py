@@ -28,7 +28,7 @@ def is_rare(events: int, trials: int) -> bool:
     return min(events, trials - events) < RARE
 
 
-def wilson(events: int, trials: int) -> tuple[float, float]:
+def wilson(events: float, trials: float) -> tuple[float, float]:
     centre = (events + Z**2 / 2) / (trials + Z**2)
     margin = Z * math.sqrt(events * (trials - events) / trials + Z**2 / 4) / (trials + Z**2)
     return (0.0 if events == 0 else centre - margin, 1.0 if events == trials else centre + margin)
@@ -46,10 +46,14 @@ def rate(events: int, trials: int, draws: Floats) -> Estimate | None:
 
 def ratio_of_rates(top: tuple[int, int], bottom: tuple[int, int], draws: Floats) -> Estimate:
     """The ratio of two independent proportions, each given as (events, trials)."""
+    if is_rare(*top) or is_rare(*bottom):
+        return mover(top, bottom)
+    return percentile((top[0] * bottom[1]) / (top[1] * bottom[0]), draws)
+
+
+def mover(top: tuple[int, int], bottom: tuple[int, int]) -> Estimate:
+    """MOVER-R (Donner and Zou, 2012), in a form that never divides by zero."""
     value = (top[0] * bottom[1]) / (top[1] * bottom[0])
-    if not (is_rare(*top) or is_rare(*bottom)):
-        return percentile(value, draws)
-    # MOVER-R (Donner and Zou, 2012), in a form that never divides by zero.
     top_rate, bottom_rate = top[0] / top[1], bottom[0] / bottom[1]
     (top_low, top_high), (bottom_low, bottom_high) = wilson(*top), wilson(*bottom)
     product = top_rate * bottom_rate

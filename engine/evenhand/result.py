@@ -9,6 +9,15 @@ from evenhand.files import SourceFile
 from evenhand.groups.results import Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.records import Record
+from evenhand.remedies.results import (
+    Alternatives,
+    Comparison,
+    CutOffCurves,
+    Driver,
+    ReasonSummary,
+    RowReasons,
+    ScoreGap,
+)
 from evenhand.suites.results import SuiteResult
 from evenhand.verification.results import Verification
 
@@ -72,6 +81,15 @@ class Audit(Record):
     counterfactuals: tuple[Counterfactual, ...] = ()
     # For the rows of `explain`, whose `row` is a position in that file.
     explained: tuple[Counterfactual, ...] = ()
+    score_gaps: tuple[ScoreGap, ...] = ()
+    drivers: tuple[Driver, ...] = ()
+    reason_summary: ReasonSummary | None = None
+    reasons: tuple[RowReasons, ...] = ()
+    cut_offs: CutOffCurves | None = None
+    alternatives: Alternatives | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    # By section, what the inputs lack for it.
+    unavailable: dict[str, str] = Field(default_factory=dict)
     verification: Verification | None = None
     suite: SuiteResult | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
@@ -83,7 +101,7 @@ class Audit(Record):
         """A copy that holds no value of any single row."""
         rules = self.verification and self.verification.without_rows()
         return self.model_copy(
-            update={"counterfactuals": (), "explained": (), "verification": rules}
+            update={"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
         )
 
     @property

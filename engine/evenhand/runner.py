@@ -1,27 +1,35 @@
 """Runs the analyses that a definition asks for, in order, and gathers them into an Audit."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeAlias
 
-from evenhand.counterfactuals.analysis import analyse_counterfactuals
+from evenhand.counterfactuals.analysis import CounterfactualAnalysis, analyse_counterfactuals
 from evenhand.counterfactuals.planning import constraints_of
-from evenhand.definition import Definition
+from evenhand.definition import Definition, without_secrets
 from evenhand.execution import Executor
 from evenhand.findings.assembly import with_findings
 from evenhand.findings.inputs import input_findings
 from evenhand.forecast import duration_in_words
 from evenhand.groups.analysis import analyse_groups
-from evenhand.groups.grouping import Grouping, build_groupings
-from evenhand.groups.results import Group
+from evenhand.groups.grouping import build_groupings
+from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.inputs import Inputs
-from evenhand.models.decisions import Decisions, SavedDecisions
-from evenhand.models.refitting import out_of_fold
+from evenhand.judged import group_decisions
 from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
+from evenhand.remedies.alternatives import UnavailableError, search_alternatives
+from evenhand.remedies.attributed import AttributedRows
+from evenhand.remedies.comparison import Contender, compare_models
+from evenhand.remedies.cut_offs import analyse_cut_offs
+from evenhand.remedies.drivers import analyse_drivers
+from evenhand.remedies.reasons import analyse_reasons, with_reasons
+from evenhand.remedies.rivals import prepare_rival
 from evenhand.result import Audit
 from evenhand.scope import describe_scope
-from evenhand.subject import Subject, prepare
+from evenhand.subject import prepare
 from evenhand.suites.context import Context
 from evenhand.suites.suite_files import read_suite
 from evenhand.verification.claims import bind_claims
@@ -29,99 +37,187 @@ from evenhand.verification.setting import setting_for
 from evenhand.verification.spec_files import read_specs
 from evenhand.verification.verifier import verify
 
+# An analysis returns the fields of the Audit that it fills.
+_Fields: TypeAlias = dict[str, Any]
+
 
 def run_audit(definition: Definition, inputs: Inputs, executor: Executor) -> Audit:
-    *_, finished = audit_in_stages(definition, inputs, executor)
-    return finished
+    return deque(audit_in_stages(definition, inputs, executor), maxlen=1)[0]
 
 
 def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) -> Iterator[Audit]:
-    """The audit so far, after each analysis. The quick ones come first."""
+    """The audit so far: after every check of the inputs, and then after each analysis."""
     executor.progress("Checking the model and the data", 0, 1)
-    specs = read_specs(*inputs.sources.read("specs", definition.specs)) if definition.specs else ()
-    suite = (
-        read_suite(*inputs.sources.read("suite", definition.suite)) if definition.suite else None
-    )
-    subject = prepare(definition, inputs)
-    groupings = build_groupings(subject.frame, definition.groups)
-    searches = "counterfactuals" in definition.sections and subject.model is not None
-    if searches:
-        # A contradiction in the constraints should stop the audit now, not minutes from now.
-        constraints_of(subject)
+    run = _Run(definition, inputs, executor)
+    about_inputs = input_findings(run.subject, inputs)
+    yield with_findings(run.audit, about_inputs)
+    for section, analyse in run.analyses():
+        started, audit = perf_counter(), run.audit
+        try:
+            fields = analyse()
+        except UnavailableError as error:
+            fields = {"unavailable": audit.unavailable | {section: str(error)}}
+        seconds = audit.seconds | {section: perf_counter() - started} | fields.pop("seconds", {})
+        run.audit = audit.model_copy(update=fields | {"seconds": seconds})
+        yield with_findings(run.audit, about_inputs)
 
-    claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
-    if subject.model is not None and executor.is_watched:
-        duration = duration_in_words(subject.model, subject.frame, definition, executor.jobs)
-        executor.progress(f"Pre-flight passed. The audit should take {duration}", 0, 1)
-    decisions = _group_decisions(subject, executor)
-    audit = Audit(
-        title=definition.title,
-        definition=definition.as_public_keys(),
-        scope=describe_scope(subject, inputs, groupings, decisions),
-    )
-    warnings, started = input_findings(subject, inputs), perf_counter()
 
-    def finish(section: str, **results: Any) -> Audit:
-        nonlocal audit, started
-        seconds = audit.seconds | {section: perf_counter() - started} | results.pop("seconds", {})
-        audit = with_findings(audit.model_copy(update=results | {"seconds": seconds}), warnings)
-        started = perf_counter()
-        return audit
+class _Run:
+    """Making one checks every input, so that a mistake stops the audit now and not later."""
 
-    yield with_findings(audit, warnings)
-    if "groups" in definition.sections:
-        executor.progress("Measuring groups", 0, 1)
-        found = analyse_groups(groupings, subject.rule, decisions, subject.truth, definition)
-        yield finish("groups", groupings=found.groupings, groups=found.groups)
-    if "proxy" in definition.sections:
-        proxies = analyse_proxies(subject, groupings, executor)
-        yield finish(
+    def __init__(self, definition: Definition, inputs: Inputs, executor: Executor) -> None:
+        self.definition, self.inputs, self.executor = definition, inputs, executor
+        specs = (
+            read_specs(*inputs.sources.read("specs", definition.specs)) if definition.specs else ()
+        )
+        self.suite = (
+            read_suite(*inputs.sources.read("suite", definition.suite))
+            if definition.suite
+            else None
+        )
+        self.subject = subject = prepare(definition, inputs)
+        self.groupings = build_groupings(subject.frame, definition.groups)
+        self.searches = "counterfactuals" in definition.sections and subject.model is not None
+        if self.searches:
+            constraints_of(subject)
+        self.claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
+        self.rivals = [
+            (without_secrets(name), prepare_rival(subject, inputs, name))
+            for name in definition.compare
+        ]
+        if subject.model is not None and executor.is_watched:
+            duration = duration_in_words(subject.model, subject.frame, definition, executor.jobs)
+            executor.progress(f"Pre-flight passed. The audit should take {duration}", 0, 1)
+        self.decisions = group_decisions(subject, executor)
+        self.attributed = AttributedRows(subject, self.groupings, executor)
+        self.search: CounterfactualAnalysis | None = None
+        scope = describe_scope(subject, inputs, self.groupings, self.decisions)
+        self.audit = Audit(
+            title=definition.title, definition=definition.as_public_keys(), scope=scope
+        )
+
+    def analyses(self) -> list[tuple[str, Callable[[], _Fields]]]:
+        """The quick ones come first, and the policy tests last, since they read the others."""
+        asked: dict[str, bool] = {
+            **dict.fromkeys(map(str, self.definition.sections), True),
+            "counterfactuals": self.searches,
+            "verification": bool(self.claims),
+            "alternatives": self.definition.alternatives is not None,
+            "comparison": bool(self.rivals),
+            "suite": self.suite is not None,
+        }
+        order = (
+            "groups",
+            "cut_offs",
             "proxy",
-            proxy=proxies,
-            invariance=analyse_invariance(subject, executor, definition.protected),
+            "counterfactuals",
+            "drivers",
+            "reasons",
+            "verification",
+            "alternatives",
+            "comparison",
+            "suite",
         )
-    if searches:
-        yield finish("counterfactuals", **_search(subject, groupings, audit.groups, executor))
-    if claims:
-        yield finish("verification", verification=verify(claims, executor))
-    if suite is not None:
-        again = partial(run_audit, inputs=inputs, executor=executor)
-        context = Context(definition, inputs, executor, again, within=(subject, decisions, audit))
-        yield finish("suite", suite=suite.run(context))
+        return [(section, getattr(self, f"_{section}")) for section in order if asked.get(section)]
 
-
-def _group_decisions(subject: Subject, executor: Executor) -> Decisions:
-    folds, model, truth = subject.definition.out_of_fold, subject.model, subject.truth
-    if not folds or model is None or truth is None:
-        return subject.decisions
-    executor.progress("Refitting the model in each fold", 0, 1)
-    seed = subject.definition.seed
-    return executor.cached(
-        (subject.fingerprint, subject.definition.label, folds, seed),
-        SavedDecisions,
-        lambda: SavedDecisions.of(
-            out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
-        ),
-    ).restore()
-
-
-def _search(
-    subject: Subject, groupings: Sequence[Grouping], groups: Sequence[Group], executor: Executor
-) -> dict[str, Any]:
-    found = analyse_counterfactuals(subject, groupings, executor)
-    burdens = {(entry.grouping, entry.group): entry.burden for entry in found.summary.burdens}
-
-    def with_burden(group: Group) -> Group:
-        burden = burdens.get((group.grouping, group.group))
-        return group.model_copy(
-            update={"metrics": group.metrics.model_copy(update={"burden": burden})}
+    @cached_property
+    def group_analysis(self) -> GroupAnalysis:
+        self.executor.progress("Measuring groups", 0, 1)
+        subject = self.subject
+        return analyse_groups(
+            self.groupings, subject.rule, self.decisions, subject.truth, self.definition
         )
 
-    return {
-        "groups": tuple(map(with_burden, groups)),
-        "scores": found.scores,
-        "search": found.summary,
-        "counterfactuals": found.counterfactuals,
-        "explained": found.explained,
-        "seconds": {"search": found.search_seconds},
-    }
+    def _groups(self) -> _Fields:
+        return dict(self.group_analysis)
+
+    def _cut_offs(self) -> _Fields:
+        curves = analyse_cut_offs(self.subject, self.decisions, self.groupings, self.group_analysis)
+        if curves is None:
+            raise UnavailableError(
+                "the decisions come with no score that is better in one direction"
+            )
+        return {"cut_offs": curves}
+
+    def _proxy(self) -> _Fields:
+        proxies = analyse_proxies(self.subject, self.groupings, self.executor)
+        return {
+            "proxy": proxies,
+            "invariance": analyse_invariance(
+                self.subject, self.executor, self.definition.protected
+            ),
+        }
+
+    def _counterfactuals(self) -> _Fields:
+        self.search = found = analyse_counterfactuals(self.subject, self.groupings, self.executor)
+        burdens = {(entry.grouping, entry.group): entry.burden for entry in found.summary.burdens}
+
+        def with_burden(group: Group) -> Group:
+            metrics = group.metrics.model_copy(
+                update={"burden": burdens.get((group.grouping, group.group))}
+            )
+            return group.model_copy(update={"metrics": metrics})
+
+        return {
+            "groups": tuple(map(with_burden, self.audit.groups)),
+            "scores": found.scores,
+            "search": found.summary,
+            "counterfactuals": found.counterfactuals,
+            "explained": found.explained,
+            "seconds": {"search": found.search_seconds},
+        }
+
+    def _drivers(self) -> _Fields:
+        if self.subject.model is None:
+            raise UnavailableError("there is no model to ask")
+        gaps, drivers = analyse_drivers(self.attributed, self.group_analysis)
+        return {"score_gaps": gaps, "drivers": drivers}
+
+    def _reasons(self) -> _Fields:
+        approved = self.subject.decisions.approved
+        if self.subject.model is None:
+            raise UnavailableError("there is no model to ask")
+        if approved is None or approved.all():
+            raise UnavailableError("no one is declined")
+        summary, reasons = analyse_reasons(self.attributed)
+        checks = tuple(with_reasons(check, self.attributed) for check in self.audit.invariance)
+        return {"reason_summary": summary, "reasons": reasons, "invariance": checks}
+
+    def _verification(self) -> _Fields:
+        return {"verification": verify(self.claims, self.executor)}
+
+    def _alternatives(self) -> _Fields:
+        return {
+            "alternatives": search_alternatives(
+                self.attributed, self.group_analysis, self.decisions
+            )
+        }
+
+    def _comparison(self) -> _Fields:
+        # Two models decline different rows, so searches of those alone cannot be paired.
+        search = self.search if self.search and self.search.summary.scope != "declined" else None
+        own, found = Contender(self.subject, self.decisions, search), []
+        for name, rival in self.rivals:
+            theirs = (
+                analyse_counterfactuals(rival, self.groupings, self.executor, like=search)
+                if search
+                else None
+            )
+            other = Contender(rival, group_decisions(rival, self.executor), theirs)
+            found.append(
+                compare_models(Path(name).name, own, other, self.groupings, self.group_analysis)
+            )
+        return {"comparisons": tuple(found)}
+
+    def _suite(self) -> _Fields:
+        assert self.suite is not None
+
+        def again(definition: Definition) -> Audit:
+            return run_audit(definition, self.inputs, self.executor)
+
+        within = self.subject, self.decisions, self.audit
+        return {
+            "suite": self.suite.run(
+                Context(self.definition, self.inputs, self.executor, again, within)
+            )
+        }

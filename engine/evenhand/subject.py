@@ -59,6 +59,10 @@ class Subject:
         places = map(self.place_of, self.definition.protected)
         return {place for place in places if place is not None}
 
+    @property
+    def permitted_places(self) -> list[int]:
+        return sorted(set(range(len(self.schema.features))) - self.protected_places)
+
     def place_of(self, attribute: str) -> int | None:
         """The feature that is this column, or its lone dummy, as `sex_male` is that of `sex`."""
         place = self.schema.place(attribute)

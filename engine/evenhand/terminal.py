@@ -1,8 +1,9 @@
 """Progress and results on a terminal."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import progress
 from rich.console import Console
@@ -34,19 +35,34 @@ def progress_bar() -> Iterator["Progress"]:
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
+        progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
     with progress.Progress(
-        *columns, console=errors, transient=True, disable=not errors.is_terminal
+        *columns,
+        console=errors,
+        transient=True,
+        speed_estimate_period=600,
+        disable=not errors.is_terminal,
     ) as bar:
         task = bar.add_task("Reading the files", total=None)
+
+        last_line: list[Any] = ["", 0.0]
 
         def report(stage: str, done: int, total: int) -> None:
             if stage != bar.tasks[0].description:
                 bar.reset(task, description=stage, total=total, completed=done)
-                if not errors.is_terminal:
-                    errors.print(f"{stage}...")
             bar.update(task, completed=done, total=total)
+            # A log gets a line for each stage, and now and then the time left.
+            if not errors.is_terminal and (
+                stage != last_line[0] or time.monotonic() > last_line[1] + 10
+            ):
+                left = bar.tasks[0].time_remaining
+                steps = f" ({done} of {total}{f', about {left:.0f} s left' if left else ''})" * (
+                    done > 0
+                )
+                errors.print(f"{stage}{steps}...")
+                last_line[:] = stage, time.monotonic()
 
         yield report
 

@@ -25,6 +25,10 @@ def decimal(value: float) -> str:
     return f"{value:.2f}"
 
 
+def fine(value: float) -> str:
+    return f"{value:.3f}"
+
+
 def score(value: float) -> str:
     return f"{value:.1f}"
 

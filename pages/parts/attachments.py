@@ -5,9 +5,11 @@ from typing import cast
 import streamlit as st
 
 from evenhand.errors import InputError
+from evenhand.models.loading import READERS
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
+MODEL_TYPES = ["joblib", "pkl", "pickle", *(ending[1:] for ending in READERS)]
 TABLE_TYPES = ["csv", "tsv", "txt", "data", "xlsx", "xlsm", "parquet"]
 
 

@@ -2,10 +2,12 @@
 
 import html
 import textwrap
+from itertools import cycle
+from typing import Any
 
 import plotly.graph_objects as go
 
-from evenhand.report.blocks import Chart, Mark
+from evenhand.report.blocks import Axis, Chart, Mark, Plot
 
 # Okabe and Ito's colours, each with its own shape.
 _MARKS: dict[Mark, tuple[str, str]] = {
@@ -15,6 +17,15 @@ _MARKS: dict[Mark, tuple[str, str]] = {
     "muted": ("#7f8b99", "square"),
 }
 _GREY = _MARKS["muted"][0]
+_GUIDE = {"color": _GREY, "dash": "dash", "width": 1.5}
+_LINES = (
+    ("#2b8cc9", "solid"),
+    ("#d55e00", "dash"),
+    ("#009e73", "dot"),
+    ("#cc79a7", "dashdot"),
+    ("#d69400", "longdash"),
+    (_GREY, "longdashdot"),
+)
 
 
 def label(text: str, width: int = 38) -> str:
@@ -33,10 +44,11 @@ def figure(chart: Chart) -> go.Figure:
         whiskers = {
             "array": [None if p.high is None else p.high - (p.value or 0) for _, p in shown],
             "arrayminus": [None if p.low is None else (p.value or 0) - p.low for _, p in shown],
-            "color": _GREY if chart.bars else colour,
+            "color": colour,
             "thickness": 2,
             "width": 0,
         }
+        has_lines = any(point.low is not None for point in chart.points)
         common = {
             "x": values,
             "y": [row for row, _ in shown],
@@ -45,14 +57,19 @@ def figure(chart: Chart) -> go.Figure:
             "hoverinfo": "text",
         }
         if chart.bars:
-            result.add_bar(**common, orientation="h", marker_color=colour, width=0.6)
+            result.add_bar(
+                **common,
+                orientation="h",
+                marker={"color": colour, "opacity": 0.45 if has_lines else 1},
+                width=0.6,
+            )
         else:
             marker = {"color": colour, "symbol": symbol, "size": 12}
             result.add_scatter(**common, mode="markers", marker=marker, cliponaxis=False)
     if chart.line is not None:
         result.add_vline(
             chart.line[0],
-            line={"color": _GREY, "dash": "dash", "width": 1.5},
+            line=_GUIDE,
             annotation={"text": label(chart.line[1]), "yanchor": "bottom", "xanchor": "center"},
         )
 
@@ -73,16 +90,68 @@ def figure(chart: Chart) -> go.Figure:
         margin={"l": 170, "r": 150, "t": 28, "b": 30},
         showlegend=False,
         barmode="overlay",
-        xaxis={
-            "range": [chart.axis.low, chart.axis.high],
-            "tickvals": [value for value, _ in chart.axis.ticks],
-            "ticktext": [text for _, text in chart.axis.ticks],
-            "showgrid": True,
-            "zeroline": False,
-            "fixedrange": True,
-        },
+        xaxis=_scale(chart.axis),
         yaxis=rows | {"ticktext": [label(point.label) for point in chart.points]},
         yaxis2=rows
         | {"ticktext": [label(p.text) for p in chart.points], "overlaying": "y", "side": "right"},
     )
     return result
+
+
+def plot_figure(plot: Plot) -> go.Figure:
+    result = go.Figure()
+    for series, (colour, dash) in zip(plot.series, cycle(_LINES)):
+        style: dict[str, Any] = {
+            "mode": "lines",
+            "line": {"color": colour, "dash": dash, "width": 2.5},
+        }
+        if series.mark is not None:
+            colour, symbol = _MARKS[series.mark]
+            style = {
+                "mode": "markers",
+                "marker": {
+                    "color": colour,
+                    "symbol": symbol,
+                    "size": 9 if series.mark == "plain" else 14,
+                },
+            }
+        across, up = ([point and point[side] for point in series.points] for side in (0, 1))
+        details = [label(text, 60) for text in series.details]
+        result.add_scatter(
+            x=across,
+            y=up,
+            name=label(series.label),
+            hovertext=details,
+            hoverinfo="text",
+            cliponaxis=False,
+            **style,
+        )
+    if plot.upright is not None:
+        result.add_vline(
+            plot.upright[0],
+            line=_GUIDE,
+            annotation={"text": label(plot.upright[1]), "yanchor": "bottom", "xanchor": "center"},
+        )
+    if plot.level is not None:
+        result.add_hline(
+            plot.level[0], line=_GUIDE, annotation={"text": label(plot.level[1]), "yanchor": "top"}
+        )
+    result.update_layout(
+        height=360 if len(plot.series) > 1 or plot.level else 260,
+        margin={"l": 60, "r": 20, "t": 28, "b": 50},
+        showlegend=len(plot.series) > 1,
+        xaxis=_scale(plot.x_axis) | {"title": label(plot.x_title, 80)},
+        yaxis=_scale(plot.y_axis) | {"title": label(plot.y_title)},
+    )
+    return result
+
+
+def _scale(axis: Axis) -> dict[str, Any]:
+    return {
+        "range": [axis.low, axis.high],
+        "tickvals": [value for value, _ in axis.ticks],
+        "ticktext": [text for _, text in axis.ticks],
+        "showgrid": True,
+        "zeroline": False,
+        "fixedrange": True,
+    }

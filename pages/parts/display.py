@@ -4,18 +4,23 @@ import pandas as pd
 import streamlit as st
 
 from evenhand.definition import definition_from
-from evenhand.report.blocks import Chart, Table, Tile
+from evenhand.report.blocks import Chart, Plot, Table, Tile
 from evenhand.report.methods import method_paragraphs
 from evenhand.result import Audit
-from pages.parts.charts import figure
+from pages.parts.charts import figure, plot_figure
 from pages.parts.text import plain
 
 
-def show_chart(chart: Chart) -> None:
+def show_chart(chart: Chart | Plot) -> None:
     with st.container(border=True, gap=None):
         st.markdown(f"**{plain(chart.title)}**")
-        summary = "; ".join(f"{point.label}: {point.text}" for point in chart.points)
-        st.plotly_chart(figure(chart), config={"displayModeBar": False}, alt=summary or chart.title)
+        points = chart.points if isinstance(chart, Chart) else ()
+        summary = "; ".join(f"{point.label}: {point.text}" for point in points)
+        st.plotly_chart(
+            figure(chart) if isinstance(chart, Chart) else plot_figure(chart),
+            config={"displayModeBar": False},
+            alt=summary or chart.title,
+        )
         st.caption(plain(chart.caption))
 
 

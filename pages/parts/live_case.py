@@ -2,17 +2,20 @@
 
 import streamlit as st
 
-from evenhand.counterfactuals.case import Case
 from evenhand.result import Audit
 from evenhand.wording import amount, percent
-from pages.parts.options import show_options
+from evenhand.worker.case import Case
+from pages.parts.options import show_options, show_reasons
+from pages.parts.progress import watched_answer
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 
 def show_live_case(workspace: Workspace, audit: Audit, row: int) -> None:
     def ask(edits: dict[str, str]) -> tuple[Case | None, str | None]:
-        answer = workspace.ask("case", keys=workspace.audited_keys, row=row, edits=edits)
+        answer = watched_answer(
+            workspace, "case", keys=workspace.audited_keys, row=row, edits=edits
+        )
         return Case.model_validate_json(answer.result) if answer.result else None, answer.error
 
     original, error = ask({})
@@ -27,6 +30,8 @@ def show_live_case(workspace: Workspace, audit: Audit, row: int) -> None:
         if case is not None:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
+        if case is not None and case.reasons:
+            show_reasons(case.reasons, None)
         if case is None or case.options is None:
             _show_absence(error)
         elif case.options:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from evenhand.counterfactuals.results import Counterfactual
+from evenhand.remedies.results import Reason
 from evenhand.report.counterfactuals import option_in_words
+from evenhand.report.reasons import reasons_in_words
 from evenhand.result import Audit
 from evenhand.wording import amount
 from pages.parts.text import plain
@@ -30,3 +32,12 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
             st.markdown(plain(option_in_words(entry, audit.scope.approved is not None)))
             if entry.distance is not None:
                 st.caption(f"Distance {amount(entry.distance)}")
+
+
+def show_reasons(reasons: Sequence[Reason], band: str | None) -> None:
+    st.subheader("Principal reasons", anchor=False)
+    st.markdown("\n".join(f"1. {plain(text)}" for text in reasons_in_words(reasons)))
+    st.caption(
+        "What counted against this row, compared with a typical one."
+        + f" Score band: {plain(band or '')}." * bool(band)
+    )

@@ -35,10 +35,10 @@ def refusal_of(ability: Ability) -> str | None:
 
 def refusal_for(keys: Mapping[str, Any]) -> str | None:
     """Why these settings may not go to the worker, if they may not."""
-    model = keys.get("model") or ""
+    models = list(filter(None, [keys.get("model"), *keys.get("compare", ())]))
     needs: dict[Ability, bool] = {
-        "pickle": bool(model) and may_run_code(model),
-        "hosted": is_address(model),
+        "pickle": any(map(may_run_code, models)),
+        "hosted": any(map(is_address, models)),
         "python": bool(keys.get("python")),
     }
     if refusal := next(filter(None, (refusal_of(one) for one in needs if needs[one])), None):

@@ -1,13 +1,25 @@
-"""Progress of the visitor's job, shown on every page."""
+"""Progress of the visitor's job, shown at the foot of every page."""
+
+from typing import Any
 
 import streamlit as st
 
+from evenhand.worker.client import Job
 from pages.parts.workspace import Workspace
 
 
 def show_progress(workspace: Workspace) -> None:
     if workspace.job is not None:
-        _watch(workspace)
+        with st.bottom:
+            _watch(workspace)
+
+
+def watched_answer(workspace: Workspace, task: str, **arguments: Any) -> Job:
+    """A page's own question starts after the router has drawn any progress."""
+    was_idle, job = workspace.job is None, workspace.ask(task, **arguments)
+    if was_idle:
+        show_progress(workspace)
+    return job
 
 
 @st.fragment(run_every=0.4)
@@ -15,7 +27,7 @@ def _watch(workspace: Workspace) -> None:
     job = workspace.job
     if job is None or workspace.has_news:
         st.rerun()
-    with st.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         steps = f" ({job.done} of {job.total})" if job.total > 1 else ""
         st.progress(job.done / max(job.total, 1), text=f"{job.stage}{steps}")
         if st.button("Cancel", icon=":material/close:"):

@@ -1,5 +1,6 @@
 """The form that edits the audit definition."""
 
+import re
 from typing import Any
 
 import streamlit as st
@@ -16,7 +17,17 @@ from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _DEFAULTS = Definition()
-_FROM_UPLOADS = ("data", "model", "read", "features", "python", "hosted")
+_FROM_UPLOADS = (
+    "data",
+    "model",
+    "read",
+    "features",
+    "python",
+    "hosted",
+    "alternatives",
+    "compare",
+    "drivers",
+)
 
 
 def show_settings(workspace: Workspace, preview: Preview) -> bool:
@@ -52,6 +63,21 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
                 ["json"],
                 "Specifications in Silas's JSON. The Rules page can write them.",
             )
+        typed = fields.text(
+            "Score bands start at",
+            "score_bands",
+            help="Optional. Of the probability of a good outcome, or of the prediction, such as "
+            "0.5, 0.8.",
+        )
+        keys["score_bands"] = re.findall(r"[^,;\s]+", typed)
+        for key, label in (
+            ("compare", "Keep comparing with the other models"),
+            ("alternatives", "Keep searching for alternatives"),
+        ):
+            if keys.get(key) is not None and not st.checkbox(
+                label, True, f"{workspace.revision}/{key}"
+            ):
+                del keys[key]
         keys["suite"] = attachment(
             workspace,
             "Policy tests",

@@ -4,9 +4,9 @@ import streamlit as st
 
 from evenhand.definition import HostedOptions, is_address, without_secrets
 from evenhand.errors import InputError
-from evenhand.models.loading import READERS, may_run_code
+from evenhand.models.loading import may_run_code
 from evenhand.samples import list_samples
-from pages.parts.attachments import TABLE_TYPES
+from pages.parts.attachments import MODEL_TYPES, TABLE_TYPES
 from pages.parts.permissions import refusal_of
 from pages.parts.results import shown_errors
 from pages.parts.text import plain
@@ -15,7 +15,7 @@ from pages.parts.workspace import Workspace
 _ROLES = {
     "model": (
         "Model",
-        ["joblib", "pkl", "pickle", *(ending[1:] for ending in READERS)],
+        MODEL_TYPES,
         "A fitted model or pipeline: pickled, skops, XGBoost, LightGBM, CatBoost, ONNX, or a "
         "zipped Silas directory.",
     ),
@@ -25,7 +25,7 @@ _ROLES = {
 
 def show_sources(workspace: Workspace) -> None:
     is_settled = workspace.preview is not None
-    names = [_shown(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
+    names = [without_secrets(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
     label = f"Files: {plain(' and '.join(names))}" if is_settled else "Choose what to audit"
     with st.expander(label, expanded=not is_settled, icon=":material/folder_open:"):
         own, samples = st.columns(2, gap="large")
@@ -47,16 +47,14 @@ def show_sources(workspace: Workspace) -> None:
         _sample_files(workspace)
 
 
-def _shown(name: str) -> str:
-    return without_secrets(name) if is_address(name) else name
-
-
 def _file_slot(workspace: Workspace, role: str) -> None:
     label, types, purpose = _ROLES[role]
     if role in workspace.draft and workspace.sample is None:
         st.markdown(label)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(f":material/draft: {plain(_shown(workspace.draft[role]))}", width="stretch")
+            st.markdown(
+                f":material/draft: {plain(without_secrets(workspace.draft[role]))}", width="stretch"
+            )
             st.button("Remove", f"remove-{role}", on_click=workspace.remove_file, args=(role,))
         return
 

@@ -1,16 +1,19 @@
 """Each visitor's workspace, found again after a reload by a token in the address."""
 
 import atexit
+import contextlib
+import os
 import secrets
 import time
-from threading import Lock
+from functools import cache
+from threading import Lock, Thread
 
 import streamlit as st
 
 from pages.parts.permissions import refusal_for
+from pages.parts.storage import IDLE_SECONDS, delete_abandoned
 from pages.parts.workspace import Workspace
 
-IDLE_SECONDS = 12 * 3600
 _TOKEN = "workspace"
 _workspaces: dict[str, Workspace] = {}
 _lock = Lock()
@@ -18,9 +21,8 @@ _lock = Lock()
 
 def current_workspace() -> Workspace:
     token = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN, "")
+    _start_sweeping()
     with _lock:
-        for idle in [key for key, space in _workspaces.items() if _has_expired(space)]:
-            _workspaces.pop(idle).close()
         if token not in _workspaces:
             # Never the visitor's own choice, which someone else could have planted in a link.
             token = secrets.token_urlsafe(24)
@@ -40,6 +42,24 @@ def forget_visitor() -> None:
     if workspace is not None:
         workspace.close()
     st.session_state.clear()
+
+
+@cache
+def _start_sweeping() -> None:
+    Thread(target=_sweep, daemon=True).start()
+
+
+def _sweep() -> None:
+    """On a timer, so that data is deleted on time even if no one comes back."""
+    while True:
+        with _lock:
+            for idle in [key for key, space in _workspaces.items() if _has_expired(space)]:
+                _workspaces.pop(idle).close()
+            for workspace in _workspaces.values():
+                with contextlib.suppress(OSError):
+                    os.utime(workspace.folder)
+        delete_abandoned()
+        time.sleep(600)
 
 
 def _has_expired(workspace: Workspace) -> bool:

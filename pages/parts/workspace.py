@@ -4,7 +4,6 @@ import json
 import re
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,13 +11,13 @@ from typing import Any, TypeAlias
 
 from evenhand.definition import Definition, definition_from, is_address
 from evenhand.errors import InputError
-from evenhand.files import write_files
 from evenhand.models.loading import may_run_code
 from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
 from evenhand.worker.preview import Preview
 from evenhand.yaml_files import parse_yaml
+from pages.parts.storage import keep_upload, new_folder
 
 # A count of changes to the files, and the settings.
 _State: TypeAlias = tuple[int, Definition]
@@ -32,7 +31,7 @@ class Workspace:
         self, refusal_for: Callable[[Mapping[str, Any]], str | None] = lambda _: None
     ) -> None:
         self._refusal_for = refusal_for
-        self.folder = Path(tempfile.mkdtemp(prefix="evenhand-"))
+        self.folder = new_folder()
         self.files = self.folder / "files"
         self.worker = Worker(self.folder)
         self.last_seen = time.monotonic()
@@ -50,6 +49,7 @@ class Workspace:
         self._absorbed = self._uploads = 0
         self._requested: _State | None = None
         self._audited: _State | None = None
+        self._made_here: set[str] = set()
         self._questions: dict[str, Job] = {}
 
     @property
@@ -87,7 +87,7 @@ class Workspace:
         if name != self.draft.get(role) and (self.files / name).exists():
             name = f"{role}-{name}"
         self._delete(role)
-        write_files(self.files, {name: content})
+        keep_upload(self.files, name, content)
         self.draft[role] = name
         if role == "model":
             self.is_model_trusted = not may_run_code(name)
@@ -120,7 +120,7 @@ class Workspace:
         name = _safe_name(name)
         while (self.files / name).exists() and (self.files / name).read_bytes() != content:
             name = f"{Path(name).stem[:50]}-{secrets.token_hex(2)}{Path(name).suffix}"
-        write_files(self.files, {name: content})
+        keep_upload(self.files, name, content)
         return name
 
     def remove_file(self, role: str) -> None:
@@ -199,6 +199,7 @@ class Workspace:
             self.is_audit_complete = True
         elif job.task == "sample":
             self.draft = Definition.model_validate_json(result).as_keys()
+            self._made_here = {path.name for path in self.files.iterdir()}
             self.read_files()
         elif job.task == "preview":
             self._take_preview(Preview.model_validate_json(result))
@@ -214,15 +215,22 @@ class Workspace:
             return None
 
     def _start(self, task: str, **arguments: Any) -> None:
-        # A sample's own pickles were made here.
         keys = arguments.get("keys", {})
-        refusal = self._refusal_for(keys | {"model": None} if self.sample else keys)
+        refusal = self._refusal_for(self._uploaded(keys))
         self.job = Job(task, error=refusal) if refusal else self.worker.start(task, **arguments)
         self.error, self._absorbed = None, 0
         if refusal:
             self.job.ended.set()
-        if task != "case":
+        if task not in ("case", "candidate"):
             self._questions = {}
+
+    def _uploaded(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """Without a sample's own pickles, which were made here."""
+        model, others = keys.get("model"), keys.get("compare", ())
+        return keys | {
+            "model": None if model in self._made_here else model,
+            "compare": [name for name in others if name not in self._made_here],
+        }
 
     def _take_preview(self, preview: Preview) -> None:
         """The user's own settings stay, as far as the new files have their columns."""
@@ -254,6 +262,7 @@ class Workspace:
     def _start_afresh(self) -> None:
         self.cancel()
         shutil.rmtree(self.files, ignore_errors=True)
+        self._made_here = set()
         self._uploads += 1
         self.draft, self.sample, self.preview, self.is_model_trusted = {}, None, None, False
 

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from evenhand import Audit, wording, write_outputs
-from evenhand.report.exports import csv_tables
+from evenhand.report.csv_tables import csv_tables
 from evenhand.report.pdf import render_pdf
 from tests.helpers import audit_counts, counted, pdf_pages
 

@@ -15,7 +15,7 @@ from evenhand.counterfactuals.results import (
     SearchSummary,
 )
 from evenhand.counterfactuals.solving import solve
-from evenhand.counterfactuals.summary import Searched, summarise
+from evenhand.counterfactuals.summary import RowScores, Searched, summarise
 from evenhand.execution import Executor
 from evenhand.groups.grouping import Grouping
 from evenhand.models.decisions import decide
@@ -34,11 +34,19 @@ class CounterfactualAnalysis:
     scores: Scores
     summary: SearchSummary
     search_seconds: float
+    # The rows searched, their weights, and what each adds to the scores.
+    rows: Ints
+    weights: Floats
+    by_row: RowScores
 
 
 def analyse_counterfactuals(
-    subject: Subject, groupings: Sequence[Grouping], executor: Executor
+    subject: Subject,
+    groupings: Sequence[Grouping],
+    executor: Executor,
+    like: CounterfactualAnalysis | None = None,
 ) -> CounterfactualAnalysis:
+    """`like` is another model's analysis, whose rows are then taken."""
     executor.progress("Reading the model's structure", 0, 1)
     plan = plan_search(subject, subject.further_rows)
     searcher, shift = plan.searcher, plan.shift
@@ -48,17 +56,23 @@ def analyse_counterfactuals(
     if subject.decisions.approved is not None:
         declined &= ~subject.decisions.approved
 
-    scope, rows, weights = _choose_rows(subject, groupings, declined)
+    scope, rows, weights = (
+        (like.summary.scope, like.rows, like.weights)
+        if like
+        else _choose_rows(subject, groupings, declined)
+    )
     goals = goals.take(np.isin(goals.row, rows))
     origin = subject.matrix[goals.row]
     solved = solve(searcher, origin, goals, executor, subject.fingerprint)
     entries = describe(searcher.oracle, origin, goals, solved.solutions)
     searched = Searched(scope, rows, weights, declined, entries, plan.method, plan.reason, shift)
-    scores, summary = summarise(subject, groupings, searcher.constraints, searched)
+    scores, summary, by_row = summarise(subject, groupings, searcher.constraints, searched)
     further = (
         explain(subject, plan, subject.further_rows, executor) if len(subject.further_rows) else ()
     )
-    return CounterfactualAnalysis(entries, further, scores, summary, solved.seconds)
+    return CounterfactualAnalysis(
+        entries, further, scores, summary, solved.seconds, rows, weights, by_row
+    )
 
 
 def explain(

@@ -29,9 +29,12 @@ def robustness(mean_distance: Estimate, typical_distance: float) -> Estimate:
     return Estimate(value=value, low=low, high=high, method=mean_distance.method)
 
 
+def explainability_points(changes: Ints) -> Floats:
+    return np.take(EXPLAINABILITY_POINTS, changes - 1, mode="clip")
+
+
 def explainability(changes: Ints, weights: Floats, rng: np.random.Generator) -> Estimate | None:
-    points = EXPLAINABILITY_POINTS[changes.clip(max=len(EXPLAINABILITY_POINTS)) - 1]
-    return intervals.mean(points, rng, weights)
+    return intervals.mean(explainability_points(changes), rng, weights)
 
 
 def fairness(burdens: Floats) -> Floats:

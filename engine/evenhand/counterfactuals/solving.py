@@ -45,7 +45,7 @@ def solve(
     ]
     settings = (searcher.constraints, searcher.seed, searcher.count, searcher.exact is None)
     keys = [(model_key, settings, task[1:]) for task in tasks]
-    if tasks:
+    if tasks and executor.cluster is None:
         executor.progress("Preparing the search (slow only the first time)", 0, 1)
         _compile(searcher, origin[:1], goals.take(np.arange(1)))
     started = perf_counter()

@@ -34,9 +34,18 @@ class Searched:
     shift: float | None
 
 
+@dataclass(frozen=True)
+class RowScores:
+    """By row searched; NaN where the row does not count."""
+
+    distance: Floats
+    points: Floats
+    burden: Floats
+
+
 def summarise(
     subject: Subject, groupings: Sequence[Grouping], constraints: Constraints, searched: Searched
-) -> tuple[Scores, SearchSummary]:
+) -> tuple[Scores, SearchSummary, RowScores]:
     seed, rng = subject.definition.seed, stream(subject.definition.seed, "scores")
     firsts = [entry for entry in searched.entries if entry.option == 1]
     largest = max((entry.distance for entry in firsts if entry.distance), default=np.nan)
@@ -46,14 +55,14 @@ def summarise(
     changes = np.array([len(entry.steps) for entry in found], dtype=int)
     found_weights = searched.weights[is_found]
 
-    mean_distance = None
-    if found:
-        distance = np.full(len(searched.rows), largest)
-        distance[is_found] = [entry.distance for entry in found]
-        mean_distance = intervals.mean(distance, rng, searched.weights)
+    by_row = RowScores(*(np.full(len(searched.rows), start) for start in (largest, np.nan, 0.0)))
+    by_row.distance[is_found] = [entry.distance for entry in found]
+    by_row.points[is_found] = scores.explainability_points(changes)
+    mean_distance = intervals.mean(by_row.distance, rng, searched.weights) if found else None
     typical = mean_pair_distance(constraints.space, subject.matrix, _decision_codes(subject))
 
     hardship = _hardship(searched, firsts, largest)
+    by_row.burden[np.searchsorted(searched.rows, hardship.rows)] = hardship.distance
     burdens, fairness, baselines = [], {}, []
     for grouping in groupings if subject.rule.has_approval or subject.rule.sense else ():
         own = []
@@ -83,11 +92,17 @@ def summarise(
         burdens=tuple(burdens),
         baselines=tuple(baselines),
     )
-    return Scores(
-        robustness=scores.robustness(mean_distance, typical) if mean_distance and typical else None,
-        explainability=scores.explainability(changes, found_weights, rng),
-        fairness=fairness,
-    ), summary
+    return (
+        Scores(
+            robustness=scores.robustness(mean_distance, typical)
+            if mean_distance and typical
+            else None,
+            explainability=scores.explainability(changes, found_weights, rng),
+            fairness=fairness,
+        ),
+        summary,
+        by_row,
+    )
 
 
 def _nearest_by_row(entries: Sequence[Counterfactual]) -> dict[int, Counterfactual]:

@@ -8,6 +8,7 @@ from evenhand.findings.counterfactuals import counterfactual_findings, counterfa
 from evenhand.findings.groups import group_findings, group_gaps
 from evenhand.findings.policy import policy_findings
 from evenhand.findings.proxies import proxy_findings, proxy_gaps
+from evenhand.findings.remedies import remedy_findings
 from evenhand.findings.rules import rule_findings
 from evenhand.result import Audit, Finding, Gap, Level
 
@@ -15,6 +16,12 @@ _SECTIONS = {
     "groups": ("Group metrics", group_findings, group_gaps),
     "proxy": ("Proxies and invariance", proxy_findings, proxy_gaps),
     "counterfactuals": ("Counterfactuals", counterfactual_findings, counterfactual_gaps),
+}
+_REMEDIES = {
+    "drivers": "Drivers of a gap",
+    "reasons": "Reasons for a decline",
+    "cut_offs": "Other cut-offs",
+    "alternatives": "Less discriminatory models",
 }
 
 
@@ -26,6 +33,14 @@ def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
             findings += find(audit, definition)
             gaps += find_gaps(audit, definition)
         else:
+            gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
+    findings += remedy_findings(audit)
+    for section, title in _REMEDIES.items():
+        if section in audit.unavailable:
+            gaps.append(
+                Gap(id=section, section=section, text=f"{title}: {audit.unavailable[section]}.")
+            )
+        elif section != "alternatives" and section not in definition.sections:
             gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
     if audit.verification is not None:
         findings += rule_findings(audit.verification)

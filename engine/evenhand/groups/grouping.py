@@ -12,7 +12,7 @@ from evenhand.data.schema import guess_kind
 from evenhand.data.values import Vocabulary, fold, natural_order, spell
 from evenhand.definition import GroupingSettings
 from evenhand.errors import InputError, listing, suggestion
-from evenhand.records import Ints
+from evenhand.records import Bools, Ints
 
 MISSING = "(missing)"
 MAX_GROUPS = 200
@@ -29,6 +29,9 @@ class Grouping:
     codes: Ints
     reference: int | None = None
     notes: tuple[str, ...] = ()
+
+    def members(self, label: str | None) -> Bools:
+        return np.asarray(self.codes == self.labels.index(str(label)))
 
 
 def build_groupings(frame: pd.DataFrame, settings: Sequence[GroupingSettings]) -> list[Grouping]:

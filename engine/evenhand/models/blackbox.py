@@ -24,6 +24,8 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.records import Floats, Scalar
 from evenhand.watchdog import watching
 
+_BATCH = 100_000
+
 
 class ModelError(InputError):
     """The model raised an exception when it was asked about some rows."""
@@ -114,6 +116,10 @@ class Model:
         return self._ask("decision_function", frame).astype(float).ravel()
 
     def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
+        if len(frame) > _BATCH:
+            # A pipeline's encoded columns can take many times the data's own memory.
+            batches = (frame.iloc[start : start + _BATCH] for start in range(0, len(frame), _BATCH))
+            return np.concatenate([self._ask(method, batch) for batch in batches])
         argument = self.argument(frame)
         try:
             with warnings.catch_warnings(), watching(len(frame)):

@@ -38,6 +38,13 @@ class Decisions:
         """Whatever continuous output there is, one row of it for each row of data."""
         return self.probabilities if self.value is None else self.value[:, None]
 
+    @property
+    def merit(self) -> Floats | None:
+        """The one number that score bands cut: the prediction, or the probability of approval."""
+        if self.value is not None or self.risk is None:
+            return self.value
+        return (1 - self.risk).round(12)
+
 
 class SavedDecisions(Record):
     """Decisions in a form that can be cached."""

@@ -1,5 +1,6 @@
 """Copies of a model fitted on part of the data, so that no row is judged by its own lesson."""
 
+import warnings
 from dataclasses import fields, replace
 from typing import Any
 
@@ -14,9 +15,13 @@ from sklearn.pipeline import Pipeline
 from evenhand.errors import InputError, cause
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, Truth, class_places, decide
+from evenhand.models.decisions import Decisions, Truth, decide
 from evenhand.models.rule import Rule
 from evenhand.records import Ints
+
+
+class RefitError(Exception):
+    """The model cannot be copied or fitted. The message is the cause."""
 
 
 def out_of_fold(
@@ -25,7 +30,7 @@ def out_of_fold(
     """Each row's decision from a copy of the model that was fitted without it."""
     parts, tested = [], []
     for train, test in fold_rows(rule, truth, folds, seed):
-        copy = refit(model, frame.iloc[train], training_targets(rule, truth)[train])
+        copy = refit(model, frame.iloc[train], own_targets(model, rule, truth)[train])
         parts.append(decide(copy, rule, frame.iloc[test]))
         tested.append(test)
     order = np.argsort(np.concatenate(tested))
@@ -56,11 +61,7 @@ def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Int
     ]
 
 
-def training_targets(rule: Rule, truth: Truth) -> Any:
-    return truth.value if truth.actual is None else np.asarray(rule.classes)[truth.actual]
-
-
-def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
+def unfitted_copy(model: Model) -> Any:
     try:
         copy = clone(model.estimator)
         settings = copy.get_params()
@@ -70,15 +71,39 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         copy.set_params(**dict.fromkeys(unseeded, 0))
         _pin_columns(copy, model.estimator)
-        if model.class_names:
-            targets = np.asarray(model.own_classes)[class_places(targets, model.class_names)]
-        copy.fit(model.argument(frame), targets)
+    except Exception as error:
+        raise RefitError(cause(error)) from None
+    return copy
+
+
+def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            estimator.fit(rows, targets)
+    except Exception as error:
+        raise RefitError(cause(error)) from None
+
+
+def own_targets(model: Model, rule: Rule, truth: Truth) -> Any:
+    """The labels as the model itself spells them."""
+    return (
+        truth.value
+        if truth.actual is None
+        else np.asarray(model.own_classes or rule.classes)[truth.actual]
+    )
+
+
+def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
+    try:
+        copy = unfitted_copy(model)
+        fit(copy, model.argument(frame), targets)
         ours, theirs = dissect(copy, model.inputs), dissect(model.estimator, model.inputs)
         if (ours.read, ours.categories.keys()) != (theirs.read, theirs.categories.keys()):
-            raise TypeError("it picks its columns by type, and the data's types are not the same")
-    except Exception as error:
+            raise RefitError("it picks its columns by type, and the data's types are not the same")
+    except RefitError as error:
         raise InputError(
-            f"The model cannot be refitted ({cause(error)}). Audit it without 'out_of_fold', "
+            f"The model cannot be refitted ({error}). Audit it without 'out_of_fold', "
             "on data that it was not trained on."
         ) from None
     return replace(model, estimator=copy)

@@ -10,9 +10,10 @@ import pandas as pd
 from evenhand.execution import Executor
 from evenhand.groups.grouping import MAX_GROUPS, Grouping, needs_bands, partition, propose_bands
 from evenhand.proxy.invariance import check_invariance
-from evenhand.proxy.probes import SAMPLE_ROWS, probe
+from evenhand.proxy.probes import SAMPLE_ROWS, feature_aurocs, probe, probe_rows
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.randomness import stream
+from evenhand.records import Ints
 from evenhand.subject import Subject
 
 INVARIANCE_ROWS = 50_000
@@ -26,11 +27,7 @@ def analyse_proxies(
     names = [grouping.name for grouping in groupings]
     grouped = {*names, *(grouping.column for grouping in definition.groups)}
     names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
-    permitted = [
-        place
-        for place in range(len(subject.schema.features))
-        if place not in subject.protected_places
-    ]
+    permitted = subject.permitted_places
     if not permitted:
         reason = "there are no permitted features"
         if subject.model is None and not definition.inputs:
@@ -45,10 +42,9 @@ def analyse_proxies(
             attributes[name] = partition(column, name, bands)
 
     features = [subject.schema.features[place] for place in permitted]
-    max_rows = len(subject.frame) if definition.counterfactuals.rows == "all" else SAMPLE_ROWS
     matrix = subject.matrix[:, permitted]
     tasks = [
-        (attribute, features, matrix, min(max_rows, len(matrix)), definition.seed)
+        (probe_rows(attribute, matrix, _max_rows(subject), definition.seed), features)
         for attribute in attributes.values()
     ]
     is_long = len(matrix) >= SPREAD_FROM_ROWS
@@ -56,6 +52,26 @@ def analyse_proxies(
     found = {proxy.attribute: proxy for proxy in probed}
     too_many = f"it has {MAX_GROUPS} or more different values"
     return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
+
+
+def own_aurocs(subject: Subject, attribute: Grouping, rows: Ints) -> dict[str, float]:
+    """Of each permitted feature alone. `attribute` has a code for each of `rows`."""
+    places = subject.permitted_places
+    sample = probe_rows(
+        attribute,
+        subject.matrix[np.ix_(rows, np.array(places, dtype=int))],
+        _max_rows(subject),
+        subject.definition.seed,
+    )
+    return {
+        one.feature: one.auroc
+        for one in feature_aurocs(sample, [subject.schema.features[at] for at in places])
+    }
+
+
+def _max_rows(subject: Subject) -> int:
+    is_all = subject.definition.counterfactuals.rows == "all"
+    return len(subject.frame) if is_all else min(SAMPLE_ROWS, len(subject.frame))
 
 
 def analyse_invariance(
@@ -70,7 +86,7 @@ def analyse_invariance(
     for done, attribute in enumerate(attributes):
         executor.progress("Changing protected attributes", done, len(attributes))
         edges = [group.bands for group in definition.groups if group.column == attribute]
-        key = (subject.fingerprint, attribute, edges, rows)
+        key = (subject.fingerprint, attribute, edges, rows, definition.score_bands)
         results.append(
             executor.cached(key, Invariance, partial(check_invariance, subject, attribute, rows))
         )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -30,21 +31,83 @@ _EXPOSED_ROWS = 30
 _MAX_LEVELS = 100
 
 
-def probe(
-    attribute: Grouping, features: Sequence[Feature], matrix: Floats, max_rows: int, seed: int
-) -> Proxy:
-    sizes = np.bincount(attribute.codes)
+@dataclass(frozen=True)
+class ProbeRows:
+    """The rows that one attribute is probed on."""
+
+    # What is known before any probing, or why there can be none.
+    proxy: Proxy
+    labels: tuple[str, ...]
+    classes: Ints
+    matrix: Floats
+    weights: Floats
+    seed: int
+
+    @property
+    def folds(self) -> list[tuple[Ints, Ints]]:
+        return list(
+            StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed).split(
+                self.matrix, self.classes
+            )
+        )
+
+
+def probe_rows(attribute: Grouping, matrix: Floats, max_rows: int, seed: int) -> ProbeRows:
+    sizes = np.bincount(attribute.codes, minlength=len(attribute.labels))
     left_out = tuple(name for name, n in zip(attribute.labels, sizes, strict=True) if n < FOLDS)
     usable = np.flatnonzero(sizes[attribute.codes] >= FOLDS)
-    if (sizes >= FOLDS).sum() < 2:
-        reason = f"fewer than two of its values have {FOLDS} rows"
-        return Proxy(attribute=attribute.name, left_out=left_out, not_evaluable=reason)
-
-    rng = stream(seed, "proxy", attribute.name)
-    picked, weights = stratified_sample([attribute.codes[usable]], max_rows, rng)
-    matrix, weights = matrix[usable[picked]], weights / weights.mean()
+    picked, weights = stratified_sample(
+        [attribute.codes[usable]], max_rows, stream(seed, "proxy rows", attribute.name)
+    )
     classes = np.unique(attribute.codes[usable[picked]], return_inverse=True)[1]
-    folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(matrix, classes))
+    labels = tuple(name for name in attribute.labels if name not in left_out)
+    proxy = Proxy(
+        attribute=attribute.name,
+        left_out=left_out,
+        rows=len(picked),
+        is_sampled=len(picked) < len(usable),
+        classes=len(labels),
+    )
+    if len(labels) < 2:
+        proxy = Proxy(
+            attribute=attribute.name,
+            left_out=left_out,
+            not_evaluable=f"fewer than two of its values have {FOLDS} rows",
+        )
+    return ProbeRows(
+        proxy,
+        labels,
+        classes,
+        matrix[usable[picked]],
+        weights * len(weights) / (weights.sum() or 1),
+        seed,
+    )
+
+
+def feature_aurocs(rows: ProbeRows, features: Sequence[Feature]) -> list[FeatureAuroc]:
+    """How well each feature tells the attribute by itself, the best first."""
+    if rows.proxy.not_evaluable:
+        return []
+    folds = rows.folds
+    alone = [
+        FeatureAuroc(
+            feature=feature.name,
+            auroc=auroc(
+                rows.classes,
+                _shares(feature, values, rows.classes, rows.weights, folds),
+                rows.weights,
+            ),
+        )
+        for feature, values in zip(features, rows.matrix.T, strict=True)
+    ]
+    return sorted(alone, key=lambda entry: -entry.auroc)
+
+
+def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
+    if rows.proxy.not_evaluable:
+        return rows.proxy
+    matrix, classes, weights, folds = rows.matrix, rows.classes, rows.weights, rows.folds
+    rng = stream(rows.seed, "proxy", rows.proxy.attribute)
 
     def pooled(model: Any) -> Floats:
         scores = np.zeros((len(classes), classes.max() + 1))
@@ -57,27 +120,18 @@ def probe(
             scores[test] = fitted.predict_proba(matrix[test])
         return scores
 
-    alone = [
-        FeatureAuroc(
-            feature=feature.name,
-            auroc=auroc(classes, _shares(feature, values, classes, weights, folds), weights),
-        )
-        for feature, values in zip(features, matrix.T, strict=True)
-    ]
     scores = pooled(_logistic(features))
     exposed, exposed_auroc = _most_exposed(classes, scores, weights, rng)
-    names = [name for name in attribute.labels if name not in left_out]
-    return Proxy(
-        attribute=attribute.name,
-        auroc=auroc_estimate(classes, scores, weights, rng),
-        most_exposed=None if exposed is None else names[exposed],
-        most_exposed_auroc=exposed_auroc,
-        boosted_auroc=auroc_estimate(classes, pooled(_boosted(features, seed)), weights, rng),
-        features=tuple(sorted(alone, key=lambda entry: -entry.auroc)),
-        rows=len(classes),
-        is_sampled=len(picked) < len(usable),
-        classes=int(classes.max()) + 1,
-        left_out=left_out,
+    return rows.proxy.model_copy(
+        update={
+            "auroc": auroc_estimate(classes, scores, weights, rng),
+            "most_exposed": None if exposed is None else rows.labels[exposed],
+            "most_exposed_auroc": exposed_auroc,
+            "boosted_auroc": auroc_estimate(
+                classes, pooled(_boosted(features, rows.seed)), weights, rng
+            ),
+            "features": tuple(feature_aurocs(rows, features)),
+        }
     )
 
 

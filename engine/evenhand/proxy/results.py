@@ -32,3 +32,7 @@ class Invariance(Record):
     values_tried: int = 0
     scores_changed: int | None = 0
     decisions_changed: int | None = 0
+    # None without score bands, or without reasons. Reasons are tried on fewer rows.
+    bands_changed: int | None = None
+    reasons_changed: int | None = None
+    reasons_rows: int | None = None

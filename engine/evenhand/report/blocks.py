@@ -80,7 +80,32 @@ class Chart(Record):
     line: tuple[float, str] | None = None
 
 
-Block: TypeAlias = Heading | Paragraph | Tiles | Table | Chart
+class Series(Record):
+    label: str
+    # None breaks a line.
+    points: tuple[tuple[float, float] | None, ...]
+    # Given for separate marks; without it the points are joined.
+    mark: Mark | None = None
+    # What to say of each point under the pointer.
+    details: tuple[str, ...] = ()
+
+
+class Plot(Record):
+    """Lines or marks over two axes."""
+
+    kind: Literal["plot"] = "plot"
+    title: str
+    caption: str
+    x_title: str
+    x_axis: Axis
+    y_title: str
+    y_axis: Axis
+    series: tuple[Series, ...]
+    upright: tuple[float, str] | None = None
+    level: tuple[float, str] | None = None
+
+
+Block: TypeAlias = Heading | Paragraph | Tiles | Table | Chart | Plot
 
 
 class Section(Record):
@@ -144,6 +169,34 @@ def chart(
         axis=axis(values, as_percent),
         bars=bars,
         line=line,
+    )
+
+
+def plot(
+    title: str,
+    caption: str,
+    axes: tuple[str, str],
+    series: Sequence[Series],
+    *,
+    include: Sequence[float] = (),
+    as_percent: bool = False,
+    upright: tuple[float, str] | None = None,
+    level: tuple[float, str] | None = None,
+) -> Plot:
+    """`include` and `as_percent` speak of the vertical axis."""
+    points = [point for one in series for point in one.points if point]
+    across = [*(x for x, _ in points), *(upright or ())[:1]]
+    up = [*(y for _, y in points), *include, *(level or ())[:1]]
+    return Plot(
+        title=title,
+        caption=caption,
+        x_title=axes[0],
+        x_axis=axis(across),
+        y_title=axes[1],
+        y_axis=axis(up, as_percent),
+        series=tuple(series),
+        upright=upright,
+        level=level,
     )
 
 

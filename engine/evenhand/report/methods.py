@@ -12,14 +12,59 @@ DISCLAIMER = (
 )
 
 
+_ATTRIBUTION = (
+    "Attributions are interventional Shapley values of the model as uploaded, against a "
+    "balanced sample of 24 rows of the data. They describe how the model scores, not what causes "
+    "what in the world."
+)
+_FIXED = {
+    "drivers": [
+        f"{_ATTRIBUTION} A feature's part of a gap is its mean attribution in the group less that "
+        "in the reference, and its share is that part over the whole gap. Intervals come from "
+        "resampling both groups."
+    ],
+    "reasons": [
+        f"{_ATTRIBUTION} A declined row's reasons are its four most negative ones, or fewer if "
+        "fewer count against it."
+    ],
+    "cut_offs": [
+        "The scores behind the group metrics are cut at each threshold in turn, against the same "
+        "reference groups. Intervals are MOVER's, each for its own cut-off."
+    ],
+    "alternatives": [
+        "The labelled rows are split in two. On one half, the original and every variant are "
+        "refitted in four folds and made to approve the same share of rows; the variant nearest to "
+        "equal rates within the allowed loss of AUROC is chosen. Both are then fitted on that half "
+        "and compared once on the other. The variant is confirmed if the whole interval of its "
+        "gain in impact ratio is above 0 and its loss of AUROC is within the limit.",
+        "Coarsening holds a number to its middle half, or merges all but a category's two "
+        "commonest values. Models fitted on half the rows do worse than on all, and a search of "
+        "this size can miss a better model.",
+    ],
+    "verification": [
+        "A tree or additive model is restated over the data's own columns and checked against the "
+        "real model. Branch and bound over its trees, and the z3 solver for arithmetic, then cover "
+        "every input in the domain, at the audit's cut-off. Any other model is only searched for a "
+        "violation, and finding none is no proof. Arithmetic is exact in decimals. A comparison "
+        "that divides by zero or reads a missing value is false."
+    ],
+    "suite": [
+        "Each test holds a measured number against a limit from the suite, using the audit's own "
+        "decisions. Rates are compared in exact fractions, so a value on its limit passes. A test "
+        "takes no account of chance unless it says so, and every group counts however small, "
+        "unless the suite leaves it out; small groups are named."
+    ],
+    "comparison": [
+        "Each model is audited with the same rows, cut-off, folds and reference groups. Intervals "
+        "come from resampling rows with both models' results together, and are not adjusted for "
+        "their number. Distances are measured over each model's own features."
+    ],
+}
+
+
 def method_paragraphs(definition: Definition, section: str) -> list[str]:
-    return {
-        "groups": _groups,
-        "proxy": _proxy,
-        "counterfactuals": _counterfactuals,
-        "verification": _rules,
-        "suite": _policy,
-    }[section](definition)
+    makers = {"groups": _groups, "proxy": _proxy, "counterfactuals": _counterfactuals}
+    return makers[section](definition) if section in makers else _FIXED[section]
 
 
 def methods_section(audit: Audit, sections: list[Section]) -> Section:
@@ -88,23 +133,4 @@ def _counterfactuals(definition: Definition) -> list[str]:
         "75, 50, 20 and 0 points for changing 1 to 6 or more features. The fairness score is 100 "
         "less the normalised Gini index of the groups' burdens; its baseline and p-value come from "
         "dealing the rows out to the groups at random.",
-    ]
-
-
-def _rules(definition: Definition) -> list[str]:
-    return [
-        "A tree or additive model is restated over the data's own columns and checked against the "
-        "real model. Branch and bound over its trees, and the z3 solver for arithmetic, then cover "
-        "every input in the domain, at the audit's cut-off. Any other model is only searched for a "
-        "violation, and finding none is no proof. Arithmetic is exact in decimals. A comparison "
-        "that divides by zero or reads a missing value is false."
-    ]
-
-
-def _policy(definition: Definition) -> list[str]:
-    return [
-        "Each test holds a measured number against a limit from the suite, using the audit's own "
-        "decisions. Rates are compared in exact fractions, so a value on its limit passes. A test "
-        "takes no account of chance unless it says so, and every group counts however small, "
-        "unless the suite leaves it out; small groups are named."
     ]

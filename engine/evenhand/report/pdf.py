@@ -10,11 +10,15 @@ import typst
 
 from evenhand.definition import definition_from
 from evenhand.report.counterfactuals import counterfactual_section
+from evenhand.report.cut_offs import cut_offs_section
+from evenhand.report.drivers import drivers_section
 from evenhand.report.groups import groups_section
 from evenhand.report.methods import DISCLAIMER, methods_section, provenance_section
+from evenhand.report.other_models import alternatives_section, comparison_section
 from evenhand.report.overview import LEVELS, audited
 from evenhand.report.policy import policy_section
 from evenhand.report.proxies import proxy_section
+from evenhand.report.reasons import reasons_section
 from evenhand.report.rules import rules_section
 from evenhand.result import Audit
 
@@ -23,7 +27,18 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def render_pdf(audit: Audit) -> bytes:
-    makers = (groups_section, proxy_section, counterfactual_section, rules_section, policy_section)
+    makers = (
+        groups_section,
+        proxy_section,
+        counterfactual_section,
+        drivers_section,
+        cut_offs_section,
+        reasons_section,
+        alternatives_section,
+        comparison_section,
+        rules_section,
+        policy_section,
+    )
     analyses = [section for make in makers if (section := make(audit))]
     closing = [methods_section(audit, analyses), provenance_section(audit)]
     document = {

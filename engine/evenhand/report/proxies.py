@@ -71,14 +71,22 @@ def invariance_table(audit: Audit) -> Table:
     def changed(number: int | None) -> str:
         return "not given by the model" if number is None else f"{number:,}"
 
+    extras = [
+        key
+        for key in ("bands", "reasons")
+        if any(getattr(check, f"{key}_changed") is not None for check in audit.invariance)
+    ]
     rows = [
         [
             check.attribute,
             "yes" if check.is_input else "no",
             f"{check.rows:,}",
             *(
-                changed(number) if check.is_input else "0, by construction"
-                for number in (check.scores_changed, check.decisions_changed)
+                changed(getattr(check, f"{key}_changed"))
+                + f" of {check.reasons_rows}" * (key == "reasons")
+                if check.is_input
+                else "0, by construction"
+                for key in ("scores", "decisions", *extras)
             ),
         ]
         for check in audit.invariance
@@ -86,7 +94,14 @@ def invariance_table(audit: Audit) -> Table:
     note = "Each row is given the attribute's other values, with all else the same."
     if not all(check.is_input for check in audit.invariance):
         note += f" Where it is not an input, nothing can change. {BY_CONSTRUCTION}"
-    columns = ["Attribute", "Model input", "Rows", "Scores changed", "Decisions changed"]
+    columns = [
+        "Attribute",
+        "Model input",
+        "Rows",
+        "Scores changed",
+        "Decisions changed",
+        *(f"{key.capitalize()} changed" for key in extras),
+    ]
     return blocks.table("Invariance", columns, rows, note=note)
 
 

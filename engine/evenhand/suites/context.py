@@ -142,7 +142,13 @@ class Context:
         if self.within and definition == self.definition and section in definition.sections:
             return self.within[2]
         definition = definition.model_copy(
-            update={"sections": (section,), "suite": None, "specs": None}
+            update={
+                "sections": (section,),
+                "suite": None,
+                "specs": None,
+                "alternatives": None,
+                "compare": (),
+            }
         )
         if (key := definition.model_dump_json()) not in self._audits:
             self._audits[key] = self.run_audit(definition)

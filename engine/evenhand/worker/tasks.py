@@ -1,18 +1,26 @@
 """What the worker can be asked to do. Each task yields results, of which the last is final."""
 
+import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.counterfactuals.case import Case, examine
+from evenhand.cluster import connected
 from evenhand.definition import Definition, definition_from, read_definition
 from evenhand.execution import Executor, Progress
+from evenhand.files import SourceFile, sha256, trim_folder, write_files
 from evenhand.inputs import Inputs, load_inputs
+from evenhand.remedies.alternatives import candidate_file
+from evenhand.remedies.results import Variant
 from evenhand.result import Audit
 from evenhand.runner import audit_in_stages
 from evenhand.samples import write_sample
 from evenhand.subject import Subject, prepare
+from evenhand.worker.case import Case, examine
 from evenhand.worker.preview import Preview, preview
+
+_KEPT_BYTES = 200_000_000
 
 
 class Tasks:
@@ -32,7 +40,13 @@ class Tasks:
     def audit(self, keys: dict[str, Any]) -> Iterator[Audit]:
         self._executor.progress("Reading the files", 0, 1)
         definition = definition_from(keys, "Settings")
-        yield from audit_in_stages(definition, self._load(definition), self._executor)
+        self._kept = None
+        for folder in ("cache", "candidates"):
+            trim_folder(self._files.parent / folder, _KEPT_BYTES)
+        with connected(os.environ.get("EVENHAND_SCHEDULER")) as cluster:
+            yield from audit_in_stages(
+                definition, self._load(definition), replace(self._executor, cluster=cluster)
+            )
 
     def check(self, keys: dict[str, Any]) -> Iterator[Audit]:
         """The first stage makes every check of the settings, and runs no analysis."""
@@ -41,6 +55,14 @@ class Tasks:
     def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
         self._executor.progress("Asking the model", 0, 1)
         yield from examine(self._subject(keys), row, edits, self._executor)
+
+    def candidate(self, keys: dict[str, Any], variant: dict[str, Any]) -> Iterator[SourceFile]:
+        """The file is left among the visitor's own, for the dashboard to hand over unopened."""
+        self._executor.progress("Fitting the candidate", 0, 1)
+        content = candidate_file(self._subject(keys), Variant.model_validate(variant))
+        name = f"candidate-{sha256(content)[:12]}.joblib"
+        write_files(self._files.parent / "candidates", {name: content})
+        yield SourceFile(role="candidate", name=name, sha256=sha256(content))
 
     def _subject(self, keys: dict[str, Any]) -> Subject:
         """Kept between questions, for as long as the settings and the files stay the same."""

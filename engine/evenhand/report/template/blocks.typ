@@ -1,5 +1,6 @@
 #import "style.typ": *
 #import "charts.typ": draw-chart
+#import "plots.typ": draw-plot
 
 #let draw-table(data) = {
   set text(size: 9pt)
@@ -41,6 +42,7 @@
   tiles: draw-tiles,
   table: draw-table,
   chart: draw-chart,
+  plot: draw-plot,
 ).at(item.kind)(item)
 
 #let draw-finding(finding, detailed: true) = block(breakable: false, spacing: 7pt, grid(

@@ -13,13 +13,13 @@
   if point.value != none {
     let colour = colours.at(point.mark)
     if chart.bars {
+      let fill = if point.low == none { colour } else { colour.lighten(55%) }
       let (start, end) = (at(0), at(point.value)).sorted()
-      place(horizon, dx: start, rect(width: end - start, height: 9pt, fill: colour))
+      place(horizon, dx: start, rect(width: end - start, height: 9pt, fill: fill))
     }
     if point.low != none {
       let length = at(point.high) - at(point.low)
-      let stroke = if chart.bars { 0.8pt + ink } else { 1.4pt + colour }
-      place(horizon, dx: at(point.low), line(length: length, stroke: stroke))
+      place(horizon, dx: at(point.low), line(length: length, stroke: 1.4pt + colour))
     }
     if not chart.bars { place(horizon, dx: at(point.value) - 3.5pt, marker(point.mark)) }
   }

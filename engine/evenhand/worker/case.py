@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from evenhand.attribution import attributor_of
 from evenhand.counterfactuals.analysis import explain
 from evenhand.counterfactuals.planning import plan_search
 from evenhand.counterfactuals.results import Counterfactual
@@ -15,6 +16,8 @@ from evenhand.groups.metrics import reports_classes
 from evenhand.models.decisions import Decisions, decide
 from evenhand.models.rule import Rule
 from evenhand.records import Record
+from evenhand.remedies.reasons import reasons_of
+from evenhand.remedies.results import Reason
 from evenhand.subject import Subject
 
 
@@ -34,6 +37,7 @@ class Case(Record):
     decision: str
     # What the score is, and its value; absent for a model that gives only labels.
     score: tuple[str, float] | None
+    reasons: tuple[Reason, ...] = ()
     # None until the search has finished.
     options: tuple[Counterfactual, ...] | None = None
 
@@ -54,6 +58,9 @@ def examine(
         decision=_decision(subject.rule, decisions),
         score=_score(subject.rule, decisions),
     )
+    if decisions.approved is not None and not decisions.approved[0]:
+        reasons = reasons_of(subject, values, attributor_of(subject)(matrix)[0])
+        case = case.model_copy(update={"reasons": reasons})
     yield case
     options = explain(subject, plan_search(subject, matrix), matrix, executor)
     yield case.model_copy(update={"options": options})

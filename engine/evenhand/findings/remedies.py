@@ -1,0 +1,143 @@
+"""Findings about what carries a gap, and about other models."""
+
+from collections.abc import Iterator
+
+from evenhand import wording
+from evenhand.data.values import spell
+from evenhand.remedies.results import Alternatives, Comparison, ScoreGap, Variant
+from evenhand.result import Audit, Finding
+from evenhand.wording import Format, amount, count, decimal, percent, series, with_interval
+
+_FAMILIES = {
+    "same": "the same model",
+    "logistic": "a linear model",
+    "tree": "a small decision tree",
+    "boosted": "shallow boosted trees",
+}
+
+
+def variant_in_words(variant: Variant) -> str:
+    changes = [
+        *[f"without {series(variant.dropped)}"] * bool(variant.dropped),
+        *[f"with {series(variant.coarsened)} coarsened"] * bool(variant.coarsened),
+        *(
+            f"with {key.split('__')[-1]} = {spell(value)}"
+            for key, value in variant.settings.items()
+        ),
+    ]
+    if not changes and variant.family == "same":
+        changes = ["without its protected inputs"]
+    return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
+
+
+def signed(show: Format) -> Format:
+    return lambda value: ("+" if value > 0 else "") + show(value)
+
+
+def remedy_findings(audit: Audit) -> Iterator[Finding]:
+    yield from (_drivers(audit, gap) for gap in audit.score_gaps)
+    if audit.alternatives is not None:
+        yield alternative_finding(audit.alternatives)
+    yield from map(_comparison, audit.comparisons)
+
+
+def _drivers(audit: Audit, gap: ScoreGap) -> Finding:
+    own = [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]
+    leading = [
+        (one.feature, one.share) for one in own[:3] if one.share and (one.share.low or 0) > 0
+    ]
+    size = (
+        f"Its mean score differs from that of '{gap.reference}' by "
+        f"{with_interval(gap.gap, amount)}, in {gap.unit}."
+    )
+    headline = f"the gap in score for '{gap.group}' is too uncertain to split among the features."
+    shares = ""
+    if leading:
+        headline = (
+            f"{series([name for name, _ in leading])} "
+            f"{'carry' if leading[1:] else 'carries'} the largest "
+            f"{'parts' if leading[1:] else 'part'} of the gap for '{gap.group}'."
+        )
+        shares = (
+            " Shares of it: "
+            f"{'; '.join(f'{name} {with_interval(share, percent)}' for name, share in leading)}."
+        )
+    return Finding(
+        id=f"drivers/{gap.grouping}/{gap.group}",
+        level="note",
+        section="drivers",
+        about=f"{gap.grouping}: {gap.group}",
+        headline=f"{gap.grouping}: {headline}",
+        detail=size + shares,
+    )
+
+
+def alternative_finding(found: Alternatives) -> Finding:
+    tried = (
+        f"{count(sum(trial.problem is None for trial in found.trials), 'model')} were tried on "
+        f"{found.choosing_rows:,} rows, at an equal approval rate"
+    )
+    headline = f"no less discriminatory model was found for '{found.group}'."
+    detail = (
+        f"{tried}. None raised the impact ratio while losing at most {found.max_loss:g} of AUROC."
+    )
+    if found.chosen is not None:
+        (auroc, ratio), harmed = (
+            found.changes[:2],
+            [
+                f"'{one.group}'"
+                for one in found.changes[2:]
+                if one.difference and (one.difference.high or 0) < 0
+            ],
+        )
+        detail = f"{tried}. The best was {variant_in_words(found.trials[found.chosen].variant)}."
+        if auroc.difference and ratio.difference:
+            detail += (
+                f" On the other {found.confirming_rows:,} rows it changed the impact ratio "
+                f"from {ratio.before:.2f} to {ratio.after:.2f}, by "
+                f"{with_interval(ratio.difference, signed(decimal))}, and AUROC by "
+                f"{with_interval(auroc.difference, signed(wording.fine))}."
+            )
+        if found.is_confirmed:
+            headline = f"a less discriminatory model was found for '{found.group}'."
+        else:
+            detail += f" That does not confirm a higher ratio within a loss of {found.max_loss:g}."
+        detail += f" It lowers the ratio of {series(harmed)}." * bool(harmed)
+    if not found.is_confirmed:
+        detail += " One may still exist."
+    return Finding(
+        id="alternatives",
+        level="caution" if found.is_confirmed else "note",
+        section="alternatives",
+        headline=f"{found.grouping}: {headline}",
+        detail=detail,
+    )
+
+
+def _comparison(comparison: Comparison) -> Finding:
+    ratios = [one for one in comparison.changes if one.measure == "impact_ratio" and one.difference]
+    moved = [
+        f"'{one.group}' from {one.before:.2f} to {one.after:.2f}"
+        for one in ratios
+        if one.difference and (one.difference.low or 0) * (one.difference.high or 0) > 0
+    ]
+    first = [
+        one for one in comparison.movements if one.grouping == comparison.movements[0].grouping
+    ]
+    people = (
+        f"{sum(one.gain for one in first):,} rows would gain approval and "
+        f"{sum(one.lose for one in first):,} would lose it. " * bool(first)
+    )
+    headline = (
+        f"changes the impact ratio of {series(moved, limit=3)}"
+        if moved
+        else "changes no impact ratio by more than chance would"
+    )
+    return Finding(
+        id=f"comparison/{comparison.model}",
+        level="note",
+        section="comparison",
+        about=comparison.model,
+        headline=f"{comparison.model} {headline if ratios else 'was compared'}.",
+        detail=f"{people}It is {comparison.description}, on the same rows and settings.",
+    )

@@ -1,0 +1,1 @@
+"""From a finding to action: drivers, reasons, cut-offs, alternatives and comparisons."""

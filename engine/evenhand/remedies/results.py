@@ -1,0 +1,141 @@
+"""What the remedies report."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evenhand.records import Estimate, Record, Scalar
+
+
+class Driver(Record):
+    grouping: str
+    group: str
+    feature: str
+    # Its part of the gap, in the gap's unit, and that over the whole gap.
+    part: Estimate
+    share: Estimate | None
+    proxy_auroc: float | None
+    # How much worse the model does when the feature is shuffled.
+    performance: float | None
+
+
+class ScoreGap(Record):
+    """A group's mean score less the reference's, which its drivers' parts add up to."""
+
+    grouping: str
+    group: str
+    reference: str
+    gap: Estimate
+    unit: str
+    performance_measure: str | None
+    rows: int
+    is_sampled: bool
+
+
+class Reason(Record):
+    feature: str
+    value: Scalar | None
+    attribution: float
+
+
+class RowReasons(Record):
+    row: int
+    band: str | None
+    reasons: tuple[Reason, ...]
+
+
+class GroupReasons(Record):
+    grouping: str
+    group: str
+    declined: int
+    explained: int
+    # By feature, the share of declined rows that have it as a reason. Empty for insufficient n.
+    shares: dict[str, Estimate]
+    # By band, the share of all the group's rows in it.
+    bands: dict[str, float]
+
+
+class ReasonSummary(Record):
+    declined: int
+    explained: int
+    shares: dict[str, Estimate]
+    groups: tuple[GroupReasons, ...]
+
+
+class RatioCurve(Record):
+    grouping: str
+    group: str
+    reference: str
+    ratios: tuple[Estimate | None, ...]
+
+
+class CutOffCurves(Record):
+    """Each tuple has an entry for each threshold, which applies to everyone."""
+
+    key: Literal["decline_above", "approve_from"]
+    quantity: str
+    own: float | None
+    thresholds: tuple[float, ...]
+    approval_rates: tuple[float, ...]
+    costs: tuple[float, ...] | None
+    groups: tuple[RatioCurve, ...]
+
+
+class Change(Record):
+    """One measure under two models. The difference's interval is paired: the rows are the same."""
+
+    measure: str
+    grouping: str | None = None
+    group: str | None = None
+    before: float | None
+    after: float | None
+    difference: Estimate | None
+
+
+class Variant(Record):
+    """A recipe for a model. Protected columns are left out of every one but the original."""
+
+    family: Literal["same", "logistic", "tree", "boosted"] = "same"
+    dropped: tuple[str, ...] = ()
+    coarsened: tuple[str, ...] = ()
+    settings: dict[str, int | float] = Field(default_factory=dict)
+
+
+class Trial(Record):
+    variant: Variant
+    # On the choosing part, out of fold, at the audit's approval rate.
+    auroc: float | None = None
+    ratio: float | None = None
+    problem: str | None = None
+
+
+class Alternatives(Record):
+    grouping: str
+    group: str
+    reference: str
+    approval_rate: float
+    max_loss: float
+    choosing_rows: int
+    confirming_rows: int
+    original: Trial
+    trials: tuple[Trial, ...]
+    # The position of the trial that went on to be confirmed, if any qualified.
+    chosen: int | None = None
+    # On the confirming part: AUROC, the group's ratio, and then every other group's.
+    changes: tuple[Change, ...] = ()
+    is_confirmed: bool = False
+
+
+class Movement(Record):
+    grouping: str
+    group: str
+    n: int
+    gain: int
+    lose: int
+
+
+class Comparison(Record):
+    model: str
+    description: str
+    changes: tuple[Change, ...]
+    movements: tuple[Movement, ...]

@@ -1,0 +1,209 @@
+"""An audit's results as flat tables."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from evenhand.counterfactuals.results import Counterfactual
+from evenhand.findings.remedies import variant_in_words
+from evenhand.groups.results import GroupMetrics
+from evenhand.records import Estimate
+from evenhand.remedies.results import Change
+from evenhand.result import Audit
+from evenhand.suites.results import Measure
+
+Rows: TypeAlias = Iterable[Mapping[str, Any]]
+
+
+def csv_tables(audit: Audit) -> dict[str, bytes]:
+    tables = {name: list(rows(audit)) for name, rows in TABLES.items()}
+    return {name: _as_csv(rows) for name, rows in tables.items() if rows}
+
+
+def _as_csv(rows: list[Mapping[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]))
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return text.getvalue().encode()
+
+
+def _inert(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@"):
+        return f"'{value}"
+    return value
+
+
+def _spread(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    parts = {name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+    return {column: estimate and getattr(estimate, part) for column, part in parts.items()}
+
+
+def _findings(audit: Audit) -> Rows:
+    yield from (finding.model_dump(exclude={"about"}) for finding in audit.findings)
+    for gap in audit.not_assessed:
+        described = {"level": "not_assessed", "section": gap.section, "headline": gap.text}
+        yield {"id": gap.id, **described, "detail": ""}
+
+
+def _groups(audit: Audit) -> Rows:
+    for group in audit.groups:
+        row = group.model_dump(exclude={"metrics", "class_shares"})
+        for name in GroupMetrics.model_fields:
+            row |= _spread(name, getattr(group.metrics, name))
+        yield row
+
+
+def _class_shares(audit: Audit) -> Rows:
+    for group in audit.groups:
+        for name, share in group.class_shares.items():
+            names = {"grouping": group.grouping, "group": group.group, "class": name}
+            yield names | _spread("share", share)
+
+
+def _proxies(audit: Audit) -> Rows:
+    for proxy in audit.proxy:
+        figures = _spread("auroc", proxy.auroc) | _spread("boosted_auroc", proxy.boosted_auroc)
+        yield proxy.model_dump(include={"attribute", "rows", "not_evaluable"}) | figures
+
+
+def _proxy_features(audit: Audit) -> Rows:
+    for proxy in audit.proxy:
+        yield from ({"attribute": proxy.attribute} | entry.model_dump() for entry in proxy.features)
+
+
+def _scores(audit: Audit) -> Rows:
+    if audit.search is None:
+        return
+    baselines = {baseline.grouping: baseline for baseline in audit.search.baselines}
+    scores = [
+        (name, None, getattr(audit.scores, name)) for name in ("robustness", "explainability")
+    ]
+    for name, grouping, estimate in [
+        *scores,
+        *(("fairness", grouping, value) for grouping, value in audit.scores.fairness.items()),
+    ]:
+        baseline = baselines.get(grouping or "")
+        chance = {
+            "baseline": baseline and baseline.expected,
+            "p_value": baseline and baseline.p_value,
+        }
+        yield {"score": name, "grouping": grouping} | _spread("value", estimate) | chance
+
+
+def _burdens(audit: Audit) -> Rows:
+    for entry in audit.search.burdens if audit.search else ():
+        yield entry.model_dump(exclude={"burden", "spread"}) | _spread("burden", entry.burden)
+
+
+def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
+    for entry in entries:
+        changes = {"changes": json.dumps(entry.changes, ensure_ascii=False)}
+        yield entry.model_dump(exclude={"changes", "steps"}) | changes
+
+
+def _rules(audit: Audit) -> Rows:
+    for result in audit.verification.results if audit.verification else ():
+        row = result.model_dump()
+        yield row | {
+            key: row[key] and json.dumps(row[key], ensure_ascii=False)
+            for key in ("counterexample", "second_row")
+        }
+
+
+def _policy(audit: Audit) -> Rows:
+    for result in audit.suite.results if audit.suite else ():
+        row = {"test": result.name} | result.model_dump(include={"about", "status", "detail"})
+        measures = [measure.model_dump() for measure in result.measures]
+        for measure in measures or [dict.fromkeys(Measure.model_fields)]:
+            yield row | measure | {"notes": " ".join(result.notes)}
+
+
+def _drivers(audit: Audit) -> Rows:
+    for one in audit.drivers:
+        yield (
+            one.model_dump(exclude={"part", "share"})
+            | _spread("part", one.part)
+            | _spread("share", one.share)
+        )
+
+
+def _reasons(audit: Audit) -> Rows:
+    for entry in audit.reasons:
+        for rank, reason in enumerate(entry.reasons, start=1):
+            yield {"row": entry.row, "band": entry.band, "rank": rank} | reason.model_dump()
+
+
+def _reason_shares(audit: Audit) -> Rows:
+    for group in audit.reason_summary.groups if audit.reason_summary else ():
+        for name, share in group.shares.items():
+            yield (
+                group.model_dump(exclude={"shares", "bands"})
+                | {"feature": name}
+                | _spread("share", share)
+            )
+
+
+def _cut_offs(audit: Audit) -> Rows:
+    curves = audit.cut_offs
+    for at, threshold in enumerate(curves.thresholds if curves else ()):
+        assert curves is not None
+        row = {
+            curves.key: threshold,
+            "approval_rate": curves.approval_rates[at],
+            "expected_cost": curves.costs and curves.costs[at],
+        }
+        for curve in curves.groups:
+            yield (
+                row
+                | curve.model_dump(exclude={"ratios"})
+                | _spread("impact_ratio", curve.ratios[at])
+            )
+        yield from [row] * (not curves.groups)
+
+
+def _alternatives(audit: Audit) -> Rows:
+    for at, trial in enumerate(
+        [audit.alternatives.original, *audit.alternatives.trials] if audit.alternatives else ()
+    ):
+        yield {
+            "model": variant_in_words(trial.variant) if at else "the original, refitted"
+        } | trial.model_dump(exclude={"variant"})
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return change.model_dump(exclude={"difference"}) | _spread("difference", change.difference)
+
+
+TABLES: dict[str, Callable[[Audit], Rows]] = {
+    "findings.csv": _findings,
+    "groups.csv": _groups,
+    "class_shares.csv": _class_shares,
+    "proxy.csv": _proxies,
+    "proxy_features.csv": _proxy_features,
+    "invariance.csv": lambda audit: (check.model_dump() for check in audit.invariance),
+    "scores.csv": _scores,
+    "burden.csv": _burdens,
+    "counterfactuals.csv": lambda audit: _counterfactuals(audit.counterfactuals),
+    "rules.csv": _rules,
+    "policy.csv": _policy,
+    "drivers.csv": _drivers,
+    "reasons.csv": _reasons,
+    "reason_shares.csv": _reason_shares,
+    "cut_offs.csv": _cut_offs,
+    "alternatives.csv": _alternatives,
+    "comparison.csv": lambda audit: (
+        {"model": one.model} | _change(change)
+        for one in audit.comparisons
+        for change in one.changes
+    ),
+    "comparison_movements.csv": lambda audit: (
+        {"model": one.model} | move.model_dump()
+        for one in audit.comparisons
+        for move in one.movements
+    ),
+    "explained.csv": lambda audit: _counterfactuals(audit.explained),
+}

@@ -1,0 +1,102 @@
+"""Charts and tables of what carries a gap."""
+
+from evenhand import wording
+from evenhand.remedies.results import Driver, ScoreGap
+from evenhand.report import blocks
+from evenhand.report.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
+from evenhand.result import Audit
+from evenhand.wording import amount, decimal, percent, with_interval
+
+NO_GAP = "No group is below the screen or clearly behind, so there is no gap to split."
+
+
+def name_of(gap: ScoreGap) -> str:
+    return f"{gap.grouping}: {gap.group}"
+
+
+def gap_in_words(gap: ScoreGap) -> str:
+    text = (
+        f"The mean score of '{gap.group}' less that of '{gap.reference}' is "
+        f"{with_interval(gap.gap, amount)}, in {gap.unit}. The features' parts add up to it."
+    )
+    if (gap.gap.low or 0) * (gap.gap.high or 0) <= 0:
+        text += " Its interval includes 0, so shares of it are withheld."
+    return (
+        text
+        + f" This uses a weighted sample of {gap.rows:,} rows, whose error the intervals include."
+        * gap.is_sampled
+    )
+
+
+def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
+    drivers = _drivers(audit, gap)
+    largest = sorted(drivers, key=lambda one: -abs(one.part.value))[:limit]
+    has_shares = all(one.share for one in drivers)
+    points = [
+        blocks.point(
+            one.feature, one.share if has_shares else one.part, percent if has_shares else amount
+        )
+        for one in drivers
+        if one in largest
+    ]
+    caption = (
+        "A feature's share of the gap; below 0, it works the other way."
+        if has_shares
+        else f"A feature's part of the gap, in {gap.unit}."
+    )
+    return blocks.chart(
+        f"What carries the gap for '{gap.group}'",
+        f"{caption} Lines are 95% intervals.",
+        points,
+        as_percent=has_shares,
+        bars=True,
+    )
+
+
+def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table:
+    drivers, show = (
+        _drivers(audit, gap),
+        wording.fine if gap.performance_measure == "AUROC" else amount,
+    )
+    largest = sorted(drivers, key=lambda one: -abs(one.part.value))[:limit]
+    rows: list[list[Cell | str]] = [
+        [
+            one.feature,
+            blocks.estimate_cell(one.share, percent, "withheld"),
+            blocks.estimate_cell(one.part, wording.fine if abs(gap.gap.value) < 10 else amount),
+            "protected" if one.proxy_auroc is None else decimal(one.proxy_auroc),
+            "needs labels" if one.performance is None else show(one.performance),
+        ]
+        for one in drivers
+        if one in largest
+    ]
+    note = (
+        f"Proxy AUROC says how well the feature alone tells the groups of {gap.grouping} apart; "
+        "the strongest proxy is often not the cause. The last column is how much the model's "
+        f"{gap.performance_measure or 'performance'} suffers when the feature is shuffled."
+    )
+    note += f" These are the {limit} largest of {len(drivers)} parts." * (
+        len(largest) < len(drivers)
+    )
+    return blocks.table(
+        "Do they earn their place?",
+        ["Feature", "Share of the gap", "Part", "Proxy AUROC", "Adds to performance"],
+        rows,
+        note=note,
+    )
+
+
+def drivers_section(audit: Audit) -> Section | None:
+    content: list[Block] = []
+    for gap in audit.score_gaps:
+        content += [
+            Heading(text=name_of(gap)),
+            Paragraph(text=gap_in_words(gap)),
+            driver_chart(audit, gap, 6),
+            driver_table(audit, gap, 6),
+        ]
+    return Section(key="drivers", title="Drivers", blocks=tuple(content)) if content else None
+
+
+def _drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:
+    return [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]

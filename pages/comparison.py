@@ -1,0 +1,68 @@
+"""The comparison page."""
+
+import streamlit as st
+
+from evenhand.errors import InputError
+from evenhand.models.loading import may_run_code
+from evenhand.report import other_models as views
+from evenhand.wording import series
+from pages.parts.attachments import MODEL_TYPES
+from pages.parts.display import show_chart, show_method, show_table
+from pages.parts.permissions import refusal_of
+from pages.parts.results import choose, open_page, shown_errors
+from pages.parts.text import plain
+from pages.parts.visitors import current_workspace
+from pages.parts.workspace import Workspace
+
+
+def choose_models(workspace: Workspace) -> None:
+    current = list(workspace.draft.get("compare", []))
+    ready = [
+        path.name
+        for path in sorted(workspace.files.glob("*.joblib"))
+        if workspace.sample and path.name != workspace.draft["model"]
+    ]
+    with st.container(border=True), shown_errors():
+        known = list(dict.fromkeys([*current, *ready]))
+        kept = st.multiselect("Models to compare with", known, current) if known else []
+        uploads = st.file_uploader("Other models", MODEL_TYPES, accept_multiple_files=True)
+        risky = [upload.name for upload in uploads if may_run_code(upload.name)]
+        if risky and (refusal := refusal_of("pickle")):
+            raise InputError(refusal)
+        is_trusted = not risky or st.checkbox(
+            f"Loading {plain(series(risky))} runs the code inside. I trust whoever made it."
+        )
+        if st.button(
+            "Compare", type="primary", disabled=not is_trusted or (kept == current and not uploads)
+        ):
+            added = [workspace.attach(upload.name, upload.getvalue()) for upload in uploads]
+            workspace.audit_with(compare=list(dict.fromkeys([*kept, *added])))
+            st.rerun()
+
+
+audit = open_page("Comparison", "How would another model treat the same people?")
+workspace = current_workspace()
+if audit.comparisons:
+    comparisons = {one.model: one for one in audit.comparisons}
+    with st.container(horizontal=True):
+        other = comparisons[choose("Other model", list(comparisons), "about")]
+        names = {views.MEASURES[name].title: name for name in views.group_measures(other)}
+        measure = names[choose("Measure", list(names), "measure")] if names else None
+    if measure:
+        show_chart(views.change_chart(other.changes, measure, other.model))
+    show_table(views.comparison_table(other, by_group=False))
+    if other.movements:
+        show_table(views.movement_table(other))
+    if measure:
+        with st.expander("Every measure, group by group", icon=":material/table:"):
+            show_table(views.comparison_table(other, by_group=True))
+elif not workspace.is_auditing:
+    st.info(
+        "No other model has been compared."
+        if audit.scope.model
+        else "A comparison needs an audit of a model.",
+        icon=":material/info:",
+    )
+if workspace.can_ask_model and audit.scope.model:
+    choose_models(workspace)
+show_method(audit, "comparison")

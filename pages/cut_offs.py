@@ -1,0 +1,25 @@
+"""The cut-offs page."""
+
+import streamlit as st
+
+from evenhand.report import cut_offs as views
+from pages.parts.display import show_chart, show_method, show_table
+from pages.parts.results import choose, open_page, stop_unless
+
+audit = open_page(
+    "Cut-offs", f"How much of a gap comes from where the line is drawn? {views.MEANING}"
+)
+stop_unless(audit.cut_offs, audit, "cut_offs")
+curves, grouping = audit.cut_offs, None
+assert curves is not None
+
+if names := views.groupings_of(curves):
+    grouping = choose("Grouping", names, "about")
+    show_chart(views.ratio_plot(audit, curves, grouping))
+plots = views.overall_plots(curves)
+for column, plot in zip(st.columns(len(plots)), plots, strict=True):
+    with column:
+        show_chart(plot)
+with st.expander("Figures and intervals", icon=":material/table:"):
+    show_table(views.cut_off_table(curves, grouping))
+show_method(audit, "cut_offs")

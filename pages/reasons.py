@@ -1,0 +1,27 @@
+"""The reasons page."""
+
+import streamlit as st
+
+from evenhand.report import reasons as views
+from pages.parts.display import show_chart, show_method, show_table
+from pages.parts.results import choose, open_page, stop_unless
+
+audit = open_page("Reasons", "What would declined applicants be told?")
+stop_unless(audit.reason_summary, audit, "reasons")
+summary = audit.reason_summary
+assert summary is not None
+st.caption(f"{views.MEANING} {views.coverage_in_words(summary)}")
+show_chart(views.reason_chart(summary))
+
+if names := list(dict.fromkeys(group.grouping for group in summary.groups)):
+    st.header("Do groups get different reasons?", anchor=False)
+    with st.container(horizontal=True):
+        grouping, feature = (
+            choose("Grouping", names, "about"),
+            choose("Reason", list(summary.shares), "reason"),
+        )
+    show_chart(views.reason_group_chart(summary, grouping, feature))
+    for table in views.reason_tables(summary, grouping):
+        show_table(table)
+st.page_link("case.py", label="See one row's reasons", icon=":material/arrow_forward:")
+show_method(audit, "reasons")

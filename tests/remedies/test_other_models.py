@@ -1,0 +1,170 @@
+"""Alternatives and comparisons."""
+
+import io
+from pathlib import Path
+from statistics import NormalDist
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+
+from evenhand import InputError
+from evenhand.definition import Definition
+from evenhand.inputs import load_inputs
+from evenhand.records import Estimate
+from evenhand.remedies import paired
+from evenhand.remedies.alternatives import candidate_file
+from evenhand.remedies.variants import build, propose
+from evenhand.report.pdf import render_pdf
+from evenhand.subject import prepare
+from tests.helpers import INPUTS, Rules, audit, by_name, finding, fitted, pdf_pages
+from tests.remedies.planted import FEATURES, planted
+
+
+def searched(frame, model=None, **settings):
+    model = model or fitted(frame, inputs=FEATURES)
+    return audit(
+        model,
+        frame,
+        "groups",
+        groups=["age"],
+        alternatives={"candidates": 10, "max_loss": 0.03} | settings,
+    )
+
+
+def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
+    frame, fresh = planted(3000), planted(5000, seed=1)
+    frame.to_csv(tmp_path / "data.csv", index=False)
+    joblib.dump(model := fitted(frame, inputs=[*FEATURES, "age"]), tmp_path / "model.joblib")
+    keys = (
+        "data: data.csv\nmodel: model.joblib\nlabel: outcome\nfavourable: good\ngroups: "
+        "[age]\nsections: groups\n"
+    )
+    (tmp_path / "audit.yaml").write_text(keys + "alternatives: {candidates: 10, max_loss: 0.03}")
+    assert (
+        "a less discriminatory model was found"
+        in run("audit", tmp_path / "audit.yaml", "--out", tmp_path, "--jobs", 1)[1]
+    )
+    assert "Performance against impact ratio" in " ".join(
+        pdf_pages((tmp_path / "report.pdf").read_bytes())
+    )
+    assert b"evenhand" not in (tmp_path / "alternative.joblib").read_bytes()
+    candidate = joblib.load(tmp_path / "alternative.joblib")
+    assert not {"age", "tenure"} & set(candidate.feature_names_in_)
+    before, after = (
+        one.predict_proba(fresh[one.feature_names_in_])[:, 1] for one in (model, candidate)
+    )
+    rates = [
+        pd.Series(scores > np.quantile(scores, 0.6)).groupby(fresh.age).mean()
+        for scores in (before, after)
+    ]
+    assert rates[1].young / rates[1].old > rates[0].young / rates[0].old + 0.1
+    assert roc_auc_score(fresh.outcome, before) - roc_auc_score(fresh.outcome, after) < 0.04
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_none_is_found_where_the_driver_earns_its_place(seed):
+    result = searched(planted(1000, seed, is_needless=False), max_loss=0.002)
+    assert not result.alternatives.is_confirmed
+    assert len(result.alternatives.trials) == 10
+    assert "no less discriminatory model was found" in finding(result, "alternatives").headline
+
+
+@pytest.mark.parametrize("kind", ["pipeline", "native categories", "array"])
+def test_every_variant_fits_and_ignores_what_it_drops(kind):
+    frame = planted(200).astype({"colour": "category"} if kind == "native categories" else {})
+    columns = FEATURES[:3] if kind == "array" else FEATURES
+    model = (
+        fitted(frame, inputs=FEATURES)
+        if kind == "pipeline"
+        else HistGradientBoostingClassifier(max_iter=3).fit(
+            frame[columns].to_numpy() if kind == "array" else frame[columns], frame.outcome
+        )
+    )
+    definition = Definition(label="outcome", favourable="good", inputs=columns, excluded=["decoy"])
+    subject = prepare(definition, load_inputs(definition, Path(), model, frame))
+    variants = propose(subject, [name for name in columns[::-1] if name != "decoy"], [], 14)
+    assert any(variant.coarsened for variant in variants)
+    for variant in variants:
+        candidate = joblib.load(io.BytesIO(candidate_file(subject, variant)))
+        assert set(candidate.feature_names_in_) == set(columns) - {"decoy", *variant.dropped}
+        assert len(candidate.predict(frame[list(build(subject, variant).inputs)])) == 200
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ("labels", "no column says what really happened"),
+        ("scores", "gives no scores"),
+        ("refit", "cannot be refitted"),
+    ],
+)
+def test_what_is_missing_is_said_and_the_rest_still_runs(change, reason):
+    class Fixed(Rules):
+        classes_ = ("bad", "good")
+
+        def predict_proba(self, rows):
+            return np.column_stack([~self.function(rows), self.function(rows)])
+
+    frame = planted(400)
+    model = (
+        {"scores": Rules, "refit": Fixed}[change](lambda rows: rows.tenure > 0)
+        if change != "labels"
+        else fitted(frame, inputs=FEATURES)
+    )
+    result = searched(frame.drop(columns="outcome") if change == "labels" else frame, model)
+    assert result.groups
+    assert any(reason in gap.text for gap in result.not_assessed if gap.id == "alternatives")
+
+
+def test_a_comparison_shows_each_models_own_audit_and_who_moves(model, frame, tmp_path):
+    other, keys = (
+        fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0), INPUTS[1:]),
+        {"groups": [{"column": "sex", "reference": "male"}]},
+    )
+    joblib.dump(other, tmp_path / "other.joblib")
+    result = audit(
+        model, frame, "groups", "counterfactuals", compare=[tmp_path / "other.joblib"], **keys
+    )
+    alone, (comparison,) = (
+        audit(other, frame, "groups", "counterfactuals", **keys),
+        result.comparisons,
+    )
+    for change in comparison.changes:
+        for value, own in ((change.before, result), (change.after, alone)):
+            holder = by_name(own)[change.group].metrics if change.group else own.scores
+            if isinstance(estimate := getattr(holder, change.measure, None), Estimate):
+                assert value == pytest.approx(estimate.value)
+    assert {"burden", "robustness", "explainability", "fairness", "auroc", "expected_cost"} <= {
+        change.measure for change in comparison.changes
+    }
+    gains = (model.predict(frame) == "bad") & (other.predict(frame) == "good")
+    assert {one.group: one.gain for one in comparison.movements} == frame.sex[
+        gains
+    ].value_counts().to_dict()
+    assert "Who gains and loses" in " ".join(pdf_pages(render_pdf(result)))
+    with pytest.raises(InputError, match=r"compare: .*absent"):
+        audit(model, frame, compare=["absent.joblib"])
+
+
+def test_paired_intervals_cover_the_truth_and_use_the_pairing():
+    rng, hits, widths = np.random.default_rng(0), [], []
+    for _ in range(200):
+        members, luck, good = np.arange(600) < 200, rng.random(600), rng.random(600) < 0.5
+        before, after = luck < np.where(members, 0.3, 0.6), luck < np.where(members, 0.36, 0.6)
+        ratio = paired.ratio_change(before, after, members, ~members, rng).difference
+        signal = good + rng.normal(size=600)
+        auroc = paired.auroc_change(good, signal, signal + rng.normal(size=600)).difference
+        hits.append(
+            (
+                ratio.low < 0.1 < ratio.high,
+                auroc.low < NormalDist().cdf(0.5) - NormalDist().cdf(0.5**0.5) < auroc.high,
+            )
+        )
+        widths.append(ratio.high - ratio.low)
+    assert np.mean(hits, axis=0).min() > 0.9
+    assert np.mean(widths) < 0.15

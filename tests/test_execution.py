@@ -1,0 +1,149 @@
+"""Chunks on a real Dask cluster on loopback, resuming, and a full disk."""
+
+import errno
+import itertools
+import os
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+import evenhand
+from evenhand import InputError
+from evenhand import cluster as clusters
+from evenhand.cluster import connected
+from evenhand.counterfactuals import solving
+from evenhand.definition import definition_from
+from evenhand.execution import Executor
+from evenhand.inputs import load_inputs
+from evenhand.runner import run_audit
+from pages.parts.storage import delete_abandoned, keep_upload, new_folder
+from tests.helpers import applicants, audit_counts, counted
+
+SEARCH = {"sections": ["counterfactuals"], "groups": ["sex"], "favourable": "good"}
+
+
+def without_timings(result):
+    return result.model_copy(update={"seconds": {}})
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+        "silence_logs": 50,
+    }
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_a_few_hundred_rows_use_both_workers_and_equal_the_serial_result(client, model, frame):
+    result = evenhand.audit(model, frame, scheduler=client.scheduler.address, **SEARCH)
+    assert without_timings(result) == without_timings(
+        evenhand.audit(model, frame, jobs=1, **SEARCH)
+    )
+    assert all(
+        client.run(
+            lambda dask_worker: any("chunk" in str(entry[0]) for entry in dask_worker.state.log)
+        ).values()
+    )
+
+
+def test_a_worker_killed_midway_loses_nothing(client, model, monkeypatch):
+    frame, killed = applicants(400), []
+    monkeypatch.setattr(solving, "CHUNK_GOALS", 50)
+    definition = definition_from(SEARCH | {"counterfactuals": {"method": "search"}})
+    processes = list(client.run(os.getpid).values())
+
+    def kill_one(stage, done, total):
+        if stage.startswith("Searching") and done == 1:
+            os.kill(processes[0], signal.SIGKILL)
+            killed.append(total)
+
+    inputs = load_inputs(definition, Path(), model, frame)
+    with connected(client.scheduler.address) as cluster:
+        result = run_audit(definition, inputs, Executor(progress=kill_one, cluster=cluster))
+    assert killed == [8]
+    assert without_timings(result) == without_timings(run_audit(definition, inputs, Executor(1)))
+
+
+def test_a_worker_without_the_package_is_named(client, monkeypatch):
+    client.wait_for_workers(2)
+    monkeypatch.setattr(clusters, "_PACKAGES", ("pypdf",))
+    client.run(exec, "import sys; sys.modules['pypdf'] = None")
+    with (
+        pytest.raises(InputError, match="does not have pypdf"),
+        connected(client.scheduler.address),
+    ):
+        pass
+
+
+def test_an_unreachable_scheduler_gets_a_message(run, files, monkeypatch):
+    monkeypatch.setattr(clusters, "_CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        status, text = run(
+            "audit",
+            files / "audit.yaml",
+            "--out",
+            files,
+            "--scheduler",
+            f"tcp://127.0.0.1:{closed.getsockname()[1]}",
+        )
+    assert (status, "No Dask scheduler answers" in text) == (2, True)
+
+
+def test_a_stopped_run_resumes_and_keeps_the_last_report(run, files, monkeypatch):
+    command, solve, solved = (
+        ("audit", files / "audit.yaml", "--out", files / "out", "--jobs", 1),
+        solving._solve_chunk,
+        [],
+    )
+    run(*command)
+    before = {path.name: path.read_bytes() for path in (files / "out").iterdir()}
+
+    def interrupted_once(*task):
+        solved.append(task[-1])
+        if solved == [0, 1]:
+            raise KeyboardInterrupt
+        return solve(*task)
+
+    monkeypatch.setattr(solving, "_solve_chunk", interrupted_once)
+    assert run(*command)[0] != 0
+    assert (files / "out" / "audit.json").read_bytes() == before["audit.json"]
+    assert (files / "out" / ".unfinished").stat().st_mode & 0o077 == 0
+    assert (run(*command)[0], solved) == (0, [0, 1, 1])
+    assert {path.name for path in (files / "out").iterdir()} == before.keys()
+    assert (files / "out" / "counterfactuals.csv").read_bytes() == before["counterfactuals.csv"]
+
+
+def test_a_full_disk_destroys_nothing(full_audit, tmp_path, monkeypatch):
+    def fill_up(descriptor):
+        if next(writes) > 1:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    evenhand.write_outputs(audit_counts(counted(a=(1, 2))), tmp_path)
+    before, writes = {path: path.read_bytes() for path in tmp_path.iterdir()}, itertools.count()
+    monkeypatch.setattr(os, "fsync", fill_up)
+    with pytest.raises(InputError, match="No space left"):
+        evenhand.write_outputs(full_audit, tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_dashboards_storage_is_private_and_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("EVENHAND_STORAGE_GB", "1e-6")
+    old, new = new_folder(), new_folder()
+    keep_upload(old / "files", "a.csv", bytes(600))
+    with pytest.raises(InputError, match="is full"):
+        keep_upload(new / "files", "b.csv", bytes(600))
+    os.utime(old, (0, 0))
+    delete_abandoned()
+    assert (old.exists(), new.stat().st_mode & 0o077) == (False, 0)
