@@ -47,7 +47,7 @@ def ask_for_search(workspace: Workspace, audit: Audit) -> None:
 def offer_download(workspace: Workspace, found: Alternatives) -> None:
     trials = {variant_in_words(one.variant): one for one in found.trials if one.problem is None}
     chosen = (
-        None
+        0
         if found.chosen is None
         else list(trials).index(variant_in_words(found.trials[found.chosen].variant))
     )
@@ -85,6 +85,11 @@ audit = open_page(
     "Alternatives", "Is there a model that treats a group more evenly, and performs about as well?"
 )
 workspace, found = current_workspace(), audit.alternatives
+if audit.scope.model is None:
+    st.info(
+        "Alternatives are variants of a model, and this audit has no model.", icon=":material/info:"
+    )
+    st.stop()
 if workspace.can_ask_model:
     ask_for_search(workspace, audit)
 if found is None and "alternatives" not in audit.unavailable and not workspace.is_auditing:

@@ -10,15 +10,18 @@ from pages.parts.visitors import current_workspace
 audit = open_page("One case", "What was decided for one person, and what would change it?")
 workspace = current_workspace()
 stop_unless(audit.scope.model, audit, "counterfactuals")
+if not (workspace.can_ask_model or workspace.is_auditing or audit.counterfactuals or audit.reasons):
+    st.info(
+        "This audit holds no values of single rows. To see a case, audit the model and data here.",
+        icon=":material/info:",
+    )
+    st.stop()
 row = choose_row(audit)
 
 if workspace.can_ask_model:
     show_live_case(workspace, audit, row)
 else:
-    if not audit.counterfactuals and not workspace.is_auditing:
-        st.info("This audit holds no values of single rows.", icon=":material/info:")
-        st.stop()
     for entry in (entry for entry in audit.reasons if entry.row == row):
         show_reasons(entry.reasons, entry.band)
     show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
-    st.caption("Values can be edited once an audit of the present files has finished.")
+    st.caption("Values can be edited when the model is here and its audit has finished.")

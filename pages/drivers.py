@@ -8,7 +8,7 @@ from pages.parts.results import choose, open_page, stop_unless
 from pages.parts.text import plain
 
 audit = open_page("Drivers", "Which features carry a group's gap, and do they earn their place?")
-if "drivers" in audit.seconds and "drivers" not in audit.unavailable and not audit.score_gaps:
+if "drivers" in audit.analyses and "drivers" not in audit.unavailable and not audit.score_gaps:
     st.info(views.NO_GAP, icon=":material/info:")
 stop_unless(audit.score_gaps, audit, "drivers")
 

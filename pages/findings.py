@@ -7,6 +7,7 @@ from evenhand.report.overview import LEVELS, audited
 from evenhand.result import Finding
 from pages.parts.results import open_page
 from pages.parts.text import plain
+from pages.parts.visitors import current_workspace
 
 BADGES = {"flag": ("red", "flag"), "caution": ("orange", "warning"), "note": ("blue", "info")}
 EVIDENCE = {
@@ -19,6 +20,31 @@ EVIDENCE = {
     "alternatives": "alternatives.py",
     "comparison": "comparison.py",
 }
+
+
+def respond_to(finding: Finding) -> None:
+    workspace, key = current_workspace(), f"response/{current_workspace().revision}/{finding.id}"
+    assert workspace.audit is not None
+    responses = workspace.audit.definition.get("responses", {})
+    if finding.id in responses:
+        st.markdown(f"> **Response:** {plain(responses[finding.id])}")
+
+    def keep() -> None:
+        changed = responses | {finding.id: st.session_state[key].strip()}
+        workspace.annotate(responses={name: text for name, text in changed.items() if text})
+
+    label = "Edit the response" if finding.id in responses else "Respond"
+    with (
+        st.popover(label, type="tertiary", icon=":material/edit_note:"),
+        st.form(f"{key}/form", border=False),
+    ):
+        st.text_area(
+            "Your response, which the report prints beside the finding",
+            responses.get(finding.id, ""),
+            key=key,
+            width=420,
+        )
+        st.form_submit_button("Save", on_click=keep)
 
 
 def show_finding(finding: Finding) -> None:
@@ -36,6 +62,7 @@ def show_finding(finding: Finding) -> None:
                     query_params={"about": finding.about} if finding.about else None,
                 )
         st.markdown(plain(finding.detail))
+        respond_to(finding)
 
 
 audit = open_page("Findings", "What should a reviewer know first?")

@@ -9,11 +9,38 @@ from evenhand.definition import definition_from
 from evenhand.report.exports import csv_archive
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
+from evenhand.wording import count
+from pages.parts.fields import Fields
 from pages.parts.results import open_page
 from pages.parts.visitors import current_workspace
 
 audit = open_page("Report", f"What do you want to hand over? {DISCLAIMER}")
-is_complete = current_workspace().is_audit_complete
+workspace = current_workspace()
+fields = Fields(audit.definition, f"report/{workspace.revision}")
+
+with st.container(border=True):
+    with st.container(horizontal=True):
+        owner = fields.text("Owner of the model", "owner")
+        period = fields.text("Period that the data covers", "data_period")
+    purpose = fields.text("What the model is used for", "purpose")
+    answered = sum(
+        finding.id in audit.definition.get("responses", {}) for finding in audit.findings
+    )
+    st.page_link(
+        "findings.py",
+        label=f"{answered} of {count(len(audit.findings), 'finding')} have a response",
+        icon=":material/edit_note:",
+    )
+    has_rows = st.checkbox(
+        "Include the values of single rows in the saved audit, the tables and the PDF's attachment",
+        bool(audit.definition.get("attach_rows")),
+        f"report/{workspace.revision}/rows",
+        "Counterfactuals, reasons and counterexamples describe individual people.",
+        disabled=audit == audit.without_rows(),
+    )
+workspace.annotate(owner=owner, purpose=purpose, data_period=period, attach_rows=has_rows)
+audit = workspace.audit or audit
+shared = audit if has_rows else audit.without_rows()
 
 downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
@@ -25,15 +52,10 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
         "JSON",
         "audit.json",
-        "Every result, for other programs. It includes each row's changes.",
-        audit.to_json,
+        "The saved audit. It opens on Set up, on any machine, without the model or the data.",
+        shared.to_json,
     ),
-    (
-        "CSV",
-        "tables.zip",
-        "One CSV file for each table, in a zip. It includes each row's changes.",
-        partial(csv_archive, audit),
-    ),
+    ("CSV", "tables.zip", "One CSV file for each table, in a zip.", partial(csv_archive, shared)),
     (
         "YAML",
         "audit.yaml",
@@ -41,7 +63,7 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
         definition_from(audit.definition).to_yaml,
     ),
 ]
-for kind, file_name, purpose, make in downloads:
+for kind, file_name, use, make in downloads:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.download_button(
             f"Download {kind}",
@@ -51,7 +73,7 @@ for kind, file_name, purpose, make in downloads:
             icon=":material/download:",
             on_click="ignore",
             # A report of half an audit would read as if the rest had found nothing.
-            disabled=not is_complete and kind != "YAML",
+            disabled=not workspace.is_audit_complete and kind != "YAML",
             width=190,
         )
-        st.markdown(purpose, width="stretch")
+        st.markdown(use, width="stretch")

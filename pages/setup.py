@@ -12,6 +12,12 @@ workspace = current_workspace()
 st.title("Set up an audit")
 st.markdown("Learn how a model treats people, and get a report for a reviewer.")
 
+if workspace.audit is not None and not workspace.draft:
+    st.page_link(
+        "findings.py",
+        label=f"A saved audit is open: {plain(workspace.audit.title)}",
+        icon=":material/flag:",
+    )
 show_sources(workspace)
 if workspace.error:
     st.error(plain(workspace.error), icon=":material/error:")

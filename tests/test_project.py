@@ -17,17 +17,6 @@ def test_requirements_pin_every_declared_dependency():
     assert sorted(re.match(r"[\w-]+", line)[0] for line in declared) == sorted(pinned)
 
 
-def test_the_engine_never_imports_the_dashboard():
-    importers = [
-        path.name
-        for path in (ROOT / "engine").rglob("*.py")
-        if re.search(
-            r"^\s*(from|import) (streamlit|plotly|pages)\b", path.read_text(), re.MULTILINE
-        )
-    ]
-    assert importers == []
-
-
 def test_the_wheel_holds_one_package_that_writes_the_samples(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

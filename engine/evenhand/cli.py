@@ -165,6 +165,22 @@ def validate(
 
 
 @commands.command()
+def report(
+    saved: Annotated[Path, typer.Argument(help="A saved audit, such as audit.json.")],
+    out: Annotated[Path, typer.Option(help="The folder for audit.json, report.pdf and the CSVs.")],
+    rows: Annotated[bool, typer.Option(help="Keep the values of single rows.")] = True,
+) -> None:
+    """Write the outputs of a saved audit again. It needs no model and no data."""
+    from evenhand.files import read_file
+    from evenhand.report.document import open_saved
+    from evenhand.report.exports import write_outputs
+
+    result = open_saved(read_file(saved))
+    write_outputs(result if rows else result.without_rows(), out)
+    terminal.output.print(f"The report is {out / 'report.pdf'}", soft_wrap=True)
+
+
+@commands.command()
 def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
     """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
     from evenhand.samples import list_samples, write_sample

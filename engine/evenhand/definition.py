@@ -103,6 +103,8 @@ Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
 Exact = Annotated[float | str, PlainValidator(_as_exact)]
 Bands = Annotated[tuple[float, ...], BeforeValidator(_as_list), AfterValidator(_rising)]
 Kind = Literal["category", "integer", "number"]
+# Keys that change the report and no result, so that they need no new run.
+REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "attach_rows")
 SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
 
 
@@ -221,6 +223,12 @@ class AlternativeSettings(Settings):
 class Definition(Settings):
     title: Name = "Model audit"
     notes: Name = ""
+    owner: Name = ""
+    purpose: Name = ""
+    data_period: Name = ""
+    # The analyst's answer to each finding, by its id.
+    responses: dict[Name, Name] = Field(default_factory=dict)
+    attach_rows: bool = False
     data: Name | None = None
     read: ReadOptions = ReadOptions()
     model: Name | None = None

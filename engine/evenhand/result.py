@@ -5,7 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from evenhand.counterfactuals.results import Counterfactual, Scores, SearchSummary
-from evenhand.files import SourceFile
+from evenhand.definition import definition_from
+from evenhand.errors import InputError
+from evenhand.files import SourceFile, parse_json
 from evenhand.groups.results import Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.records import Record
@@ -20,7 +22,9 @@ from evenhand.remedies.results import (
 )
 from evenhand.suites.results import SuiteResult
 from evenhand.verification.results import Verification
+from evenhand.yaml_files import validated
 
+FORMAT = 1
 Level = Literal["flag", "caution", "note"]
 
 
@@ -66,7 +70,7 @@ class Scope(Record):
 
 
 class Audit(Record):
-    format: Literal[1] = 1
+    format: int = FORMAT
     title: str
     definition: dict[str, Any]
     scope: Scope
@@ -90,6 +94,8 @@ class Audit(Record):
     comparisons: tuple[Comparison, ...] = ()
     # By section, what the inputs lack for it.
     unavailable: dict[str, str] = Field(default_factory=dict)
+    # The analyses that have run, in order.
+    analyses: tuple[str, ...] = ()
     verification: Verification | None = None
     suite: SuiteResult | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
@@ -115,4 +121,18 @@ class Audit(Record):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        return cls.model_validate_json(text)
+        """Raises InputError for a damaged audit, or one from a newer format."""
+        content = parse_json(
+            text.encode() if isinstance(text, str) else text, "The saved audit is damaged: it"
+        )
+        number = content.get("format") if isinstance(content, dict) else None
+        if type(number) is not int or number < 1:
+            raise InputError("This is not a saved audit: it has no format number.")
+        if number > FORMAT:
+            raise InputError(
+                f"The saved audit has format {number}, from a newer Evenhand than this one, which "
+                f"reads format {FORMAT}. Upgrade Evenhand to open it."
+            )
+        audit = validated(cls, content, "The saved audit is damaged")
+        definition_from(audit.definition, "The saved audit is damaged")
+        return audit

@@ -18,7 +18,6 @@ from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import build_groupings
 from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.inputs import Inputs
-from evenhand.judged import group_decisions
 from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
 from evenhand.remedies.alternatives import UnavailableError, search_alternatives
 from evenhand.remedies.attributed import AttributedRows
@@ -29,7 +28,7 @@ from evenhand.remedies.reasons import analyse_reasons, with_reasons
 from evenhand.remedies.rivals import prepare_rival
 from evenhand.result import Audit
 from evenhand.scope import describe_scope
-from evenhand.subject import prepare
+from evenhand.subject import group_decisions, prepare
 from evenhand.suites.context import Context
 from evenhand.suites.suite_files import read_suite
 from evenhand.verification.claims import bind_claims
@@ -58,7 +57,9 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         except UnavailableError as error:
             fields = {"unavailable": audit.unavailable | {section: str(error)}}
         seconds = audit.seconds | {section: perf_counter() - started} | fields.pop("seconds", {})
-        run.audit = audit.model_copy(update=fields | {"seconds": seconds})
+        run.audit = audit.model_copy(
+            update=fields | {"seconds": seconds, "analyses": (*audit.analyses, section)}
+        )
         yield with_findings(run.audit, about_inputs)
 
 

@@ -12,16 +12,18 @@ from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing, suggestion
+from evenhand.execution import Executor
 from evenhand.files import SourceFile, sha256
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
-from evenhand.models.decisions import Decisions, Truth, decide, read_truth
+from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import (
     require_sane_answers,
     require_steady_answers,
     with_likely_cause,
 )
 from evenhand.models.recorded import distinct_classes, recorded_decisions
+from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
 from evenhand.records import Floats
 
@@ -112,6 +114,22 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     if inputs.cases is not None:
         further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
     return Subject(definition, frame, model, rule, schema, decisions, truth, inputs.files, further)
+
+
+def group_decisions(subject: Subject, executor: Executor) -> Decisions:
+    """Those that group metrics rest on: the model's own, or those of copies out of fold."""
+    folds, model, truth = subject.definition.out_of_fold, subject.model, subject.truth
+    if not folds or model is None or truth is None:
+        return subject.decisions
+    executor.progress("Refitting the model in each fold", 0, 1)
+    seed = subject.definition.seed
+    return executor.cached(
+        (subject.fingerprint, subject.definition.label, folds, seed),
+        SavedDecisions,
+        lambda: SavedDecisions.of(
+            out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
+        ),
+    ).restore()
 
 
 def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.definition import Definition, definition_from
+from evenhand.definition import REPORT_KEYS, Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.worker.preview import Preview
 from pages.parts.attachments import TABLE_TYPES, attachment
@@ -27,6 +27,7 @@ _FROM_UPLOADS = (
     "alternatives",
     "compare",
     "drivers",
+    *REPORT_KEYS,
 )
 
 

@@ -28,7 +28,7 @@ def show_sources(workspace: Workspace) -> None:
     names = [without_secrets(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
     label = f"Files: {plain(' and '.join(names))}" if is_settled else "Choose what to audit"
     with st.expander(label, expanded=not is_settled, icon=":material/folder_open:"):
-        own, samples = st.columns(2, gap="large")
+        own, samples = st.columns([4, 5], gap="large")
         with own:
             st.subheader("Your own files", anchor=False)
             for role in _ROLES:
@@ -41,6 +41,7 @@ def show_sources(workspace: Workspace) -> None:
         with samples:
             st.subheader("Or a sample", anchor=False)
             _sample_buttons(workspace)
+            _saved_audit(workspace)
     if "model" in workspace.draft and not workspace.is_model_trusted:
         _ask_for_trust(workspace)
     if workspace.sample is not None and is_settled:
@@ -132,9 +133,21 @@ def _ask_for_trust(workspace: Workspace) -> None:
 
 def _sample_buttons(workspace: Workspace) -> None:
     for sample in list_samples():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(sample.title, on_click=workspace.open_sample, args=(sample.name,), width=150)
-            st.caption(plain(sample.summary), width="stretch")
+        button, summary = st.columns([2, 5], vertical_alignment="center", gap="xsmall")
+        button.button(
+            sample.title, on_click=workspace.open_sample, args=(sample.name,), width="stretch"
+        )
+        summary.caption(plain(sample.summary))
+
+
+def _saved_audit(workspace: Workspace) -> None:
+    st.subheader("Or a saved audit", anchor=False)
+    upload = st.file_uploader("Saved audit", ["json"], label_visibility="collapsed")
+    st.caption("It opens without the model or the data, in place of any files that are here.")
+    with shown_errors():
+        if upload is not None:
+            workspace.open_saved(upload.getvalue())
+            st.switch_page("findings.py")
 
 
 def _sample_files(workspace: Workspace) -> None:

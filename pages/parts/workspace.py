@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evenhand.definition import Definition, definition_from, is_address
+from evenhand.definition import REPORT_KEYS, Definition, definition_from, is_address
 from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
+from evenhand.report.document import open_saved
 from evenhand.result import Audit
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
@@ -54,7 +55,8 @@ class Workspace:
 
     @property
     def is_audit_current(self) -> bool:
-        return self._audited == self._state()
+        """A saved audit has no files here that it could be behind."""
+        return self._audited in (None, self._state())
 
     @property
     def is_busy(self) -> bool:
@@ -142,6 +144,25 @@ class Workspace:
         else:
             self.worker.wake()
 
+    def open_saved(self, content: bytes) -> None:
+        audit = open_saved(content)
+        self._start_afresh()
+        self.audit, self.is_audit_complete, self._audited, self.error = audit, True, None, None
+        self.revision = secrets.token_hex(4)
+
+    def annotate(self, **words: Any) -> None:
+        """Set keys that change the report alone, in the audit and for any later run."""
+        assert self.audit is not None
+        self.audit = self.audit.model_copy(
+            update={
+                "definition": {
+                    k: v for k, v in (self.audit.definition | words).items() if k not in words or v
+                }
+            }
+        )
+        if self._audited is not None:
+            self.draft |= words
+
     def run_audit(self) -> None:
         self._start("audit", keys=self.draft)
         self._requested = self._state()
@@ -185,6 +206,8 @@ class Workspace:
         if job.task == "audit" and result and results > self._absorbed:
             self.audit, self.is_audit_complete = Audit.from_json(result), False
             self._audited = self._requested
+            # Words may have been typed since the run began.
+            self.annotate(**{key: self.draft[key] for key in REPORT_KEYS if key in self.draft})
         self._absorbed = results
         if not has_ended:
             return
@@ -210,7 +233,7 @@ class Workspace:
 
     def _state(self) -> _State | None:
         try:
-            return self._uploads, definition_from(self.draft)
+            return self._uploads, definition_from(self.draft | dict.fromkeys(REPORT_KEYS))
         except InputError:
             return None
 

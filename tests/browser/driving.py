@@ -13,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chrome")
-PATIENCE_MS = 180_000
+PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
 
 
 @contextmanager
@@ -88,6 +88,9 @@ class Visitor:
         slot.locator("input[type=file]").set_input_files(path)
         self.sees(Path(path).name)
         self.settle()
+
+    def open_saved(self, path):
+        self.page.get_by_test_id("stFileUploader").last.locator("input").set_input_files(path)
 
     def select(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first

@@ -81,7 +81,15 @@ def provenance_section(audit: Audit) -> Section:
     files = [[file.role, file.name, file.sha256] for file in scope.files]
     versions = ", ".join(f"{name} {version}" for name, version in scope.versions.items())
     text = f"Random seed {seed}. The same files, settings, seed and versions give the same results."
-    content: list[Block] = [Paragraph(text=f"{text} Versions: {versions}.")]
+    rows = "with" if definition_from(audit.definition).attach_rows else "without"
+    attached = (
+        f"Every result is attached to this PDF as audit.json, {rows} the values of single "
+        "rows. Evenhand opens it as a saved audit."
+    )
+    content: list[Block] = [
+        Paragraph(text=f"{text} Versions: {versions}."),
+        Paragraph(text=attached),
+    ]
     if files:
         content.append(blocks.table("Files", ["Role", "Name", "SHA-256"], files, wide=(1,)))
     return Section(key="provenance", title="Files and versions", blocks=tuple(content))

@@ -1,6 +1,6 @@
 """What stands at the head of both the findings page and the PDF."""
 
-from evenhand.definition import definition_from
+from evenhand.definition import Definition, definition_from
 from evenhand.result import Audit, Level
 from evenhand.wording import count, percent, series
 
@@ -26,4 +26,14 @@ def audited(audit: Audit) -> list[tuple[str, str]]:
         share = percent(scope.approved / scope.rows)
         decision += f" {count(scope.approved, 'row')} approved ({share}{folds})."
     groups = series([grouping.title for grouping in definition.groups], limit=10) or "None chosen"
-    return [("Model", model), ("Data", data), ("Decision", decision), ("Groups", groups)]
+    facts = [("Model", model), ("Data", data), ("Decision", decision), ("Groups", groups)]
+    return [*analysts_words(definition), *facts]
+
+
+def analysts_words(definition: Definition) -> list[tuple[str, str]]:
+    words = {
+        "Owner": definition.owner,
+        "Purpose": definition.purpose,
+        "Data period": definition.data_period,
+    }
+    return [(label, text) for label, text in words.items() if text.strip()]

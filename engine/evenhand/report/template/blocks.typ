@@ -45,11 +45,17 @@
   plot: draw-plot,
 ).at(item.kind)(item)
 
-#let draw-finding(finding, detailed: true) = block(breakable: false, spacing: 7pt, grid(
+#let draw-finding(finding, detailed: true) = block(breakable: finding.response.len() > 1000, spacing: 7pt, grid(
   columns: (58pt, 1fr),
   text(size: 8.5pt)[#marker(finding.level, size: 6pt) #h(2pt) #finding.label],
   {
     text(weight: if finding.level == "note" { "regular" } else { "bold" }, finding.headline)
     if detailed and finding.detail != "" { block(above: 4pt, text(size: 9pt, finding.detail)) }
+    if detailed and finding.response != "" {
+      let rule = (left: 1.5pt + faint)
+      block(above: 5pt, inset: (left: 6pt, y: 2pt), stroke: rule, {
+        text(size: 9pt)[#strong[Response:] #finding.response]
+      })
+    }
   },
 ))

@@ -51,7 +51,8 @@
     columns: 1fr,
     align: left,
     ..if key.len() > 1 { (pad(bottom: 3pt, key.join(h(10pt) + " ")),) },
-    pad(left: -45pt, small(plot.y_title)),
+    place(dx: -45pt, dy: 3pt, small(plot.y_title))
+      + labels(plot.x_axis, ()),
     labels(plot.x_axis, if plot.upright == none { () } else { (plot.upright,) }),
     area,
     labels(plot.x_axis, plot.x_axis.ticks),

@@ -14,13 +14,25 @@
 // A long unbroken string would otherwise run off the page.
 #show regex("\\S{25,}"): word => word.text.clusters().chunks(4).map(part => box(part.join())).join()
 
-#let front-heading(title) = block(above: 13pt, below: 7pt, text(size: 12pt, strong(title)))
+#pdf.attach(
+  "audit.json",
+  bytes(sys.inputs.audit),
+  relationship: "data",
+  mime-type: "application/json",
+  description: "The results of this audit",
+)
+
+#let front-heading(body) = {
+  show heading: set text(size: 12pt)
+  show heading: set block(above: 13pt, below: 7pt)
+  heading(outlined: false, body)
+}
 
 // Page one with `detailed` findings in full, `shown` in all, and `gaps` of what was not assessed.
 #let front(detailed, shown, gaps) = {
   let more(count) = if count > 0 { small[And #count more, listed overleaf.] }
   small[Model audit #h(1fr) #report.date]
-  block(above: 7pt, below: 11pt, text(size: 19pt, strong(shortened(report.title, 140))))
+  block(above: 7pt, below: 11pt, title(text(size: 19pt, shortened(report.title, 140))))
   grid(
     columns: (58pt, 1fr),
     row-gutter: 6pt,
@@ -58,6 +70,7 @@
   let plan = fitted((width: page.width - 40mm, height: page.height - 40mm))
   front(..plan)
   pagebreak()
+  outline(depth: 1)
   if plan.at(0) < report.findings.len() {
     heading[All findings]
     for finding in report.findings { draw-finding(finding) }

@@ -1,0 +1,91 @@
+"""Everything that the PDF says, as plain data."""
+
+from datetime import date
+from typing import Any
+
+from evenhand.definition import Definition, definition_from
+from evenhand.errors import InputError, cause
+from evenhand.report.counterfactuals import counterfactual_section
+from evenhand.report.cut_offs import cut_offs_section
+from evenhand.report.drivers import drivers_section
+from evenhand.report.groups import groups_section
+from evenhand.report.methods import DISCLAIMER, methods_section, provenance_section
+from evenhand.report.other_models import alternatives_section, comparison_section
+from evenhand.report.overview import LEVELS, analysts_words, audited
+from evenhand.report.policy import policy_section
+from evenhand.report.proxies import proxy_section
+from evenhand.report.reasons import reasons_section
+from evenhand.report.rules import rules_section
+from evenhand.result import Audit
+
+_SECTIONS = (
+    groups_section,
+    proxy_section,
+    counterfactual_section,
+    drivers_section,
+    cut_offs_section,
+    reasons_section,
+    policy_section,
+    rules_section,
+    alternatives_section,
+    comparison_section,
+)
+# Page one cuts a longer text short.
+_FRONT_LETTERS = 300
+
+
+def document_of(audit: Audit) -> dict[str, Any]:
+    definition = definition_from(audit.definition)
+    analyses = [section for make in _SECTIONS if (section := make(audit))]
+    closing = [methods_section(audit, analyses), provenance_section(audit)]
+    known = {finding.id for finding in audit.findings}
+    strays = [
+        f"A response to '{name}', which is not a finding of this audit: {text}"
+        for name, text in definition.responses.items()
+        if name not in known
+    ]
+    return {
+        "title": audit.title.strip() or Definition().title,
+        "date": date.fromisoformat(audit.scope.date).isoformat(),
+        "disclaimer": DISCLAIMER,
+        "audited": audited(audit),
+        "scope": [
+            *(
+                f"{label}: {text}"
+                for label, text in analysts_words(definition)
+                if len(text) > _FRONT_LETTERS
+            ),
+            *definition.notes.split("\n\n"),
+            *audit.scope.remarks,
+            *strays,
+        ],
+        "findings": [
+            finding.model_dump()
+            | {
+                "label": LEVELS[finding.level],
+                "response": definition.responses.get(finding.id, "").strip(),
+            }
+            for finding in audit.findings
+        ],
+        "gaps": [gap.text for gap in audit.not_assessed],
+        "sections": [section.model_dump() for section in [*analyses, *closing] if section.blocks],
+    }
+
+
+def open_saved(content: bytes) -> Audit:
+    """Its parts can each be well-formed and still not fit together, which drawing them shows."""
+    audit = Audit.from_json(content)
+    try:
+        document_of(audit)
+    except (
+        ArithmeticError,
+        AssertionError,
+        LookupError,
+        StopIteration,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(
+            f"The saved audit is damaged: its parts do not fit together ({cause(error)})."
+        ) from None
+    return audit

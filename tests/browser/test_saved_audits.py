@@ -1,0 +1,99 @@
+"""From the analyst's words to a reviewer's machine, and every page on inputs that lack things."""
+
+import io
+import json
+from pathlib import Path
+
+import joblib
+
+from tests.browser.driving import Visitor
+from tests.helpers import pdf_pages
+
+PAGES = [
+    "Findings",
+    "Groups",
+    "Proxies",
+    "Counterfactuals",
+    "Drivers",
+    "Cut-offs",
+    "Reasons",
+    "One case",
+    "Policy tests",
+    "Rules",
+    "Alternatives",
+    "Comparison",
+    "Report",
+]
+
+
+def visit_every_page(visitor):
+    """Returns each page's text. Going there fails on any exception."""
+    texts = {}
+    for title in PAGES:
+        visitor.go_to(title)
+        visitor.main.get_by_role("heading", name=title, level=1).wait_for()
+        visitor.settle()
+        texts[title] = visitor.main.inner_text()
+    return texts
+
+
+def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
+    visitor, files, browser, address
+):
+    visitor.audit_upload(files)
+    visitor.go_to("Alternatives")
+    visitor.type("Models to try", "3")
+    visitor.click("Search")
+    visitor.sees("Performance against impact ratio")
+    visitor.wait_for_job()
+    visitor.click("Fit it on all rows")
+    assert joblib.load(io.BytesIO(visitor.download("Download the model"))).classes_.size == 2
+    visitor.go_to("Findings")
+    visitor.click("Respond")
+    visitor.type("Your response", "We will *review* income.")
+    visitor.click("Save")
+    visitor.sees("Response: We will *review* income.")
+    visitor.go_to("Report")
+    visitor.type("Owner of the model", "Credit risk")
+    pdf, saved = visitor.download("Download PDF"), visitor.download("Download JSON")
+    assert "Response: We will *review* income." in " ".join(pdf_pages(pdf))
+    assert json.loads(saved)["counterfactuals"] == []
+
+    reviewer = Visitor(browser, address, color_scheme="dark")
+    for content, text in ((saved[:900], "is damaged"), (saved, "Owner: Credit risk")):
+        (files / "saved.json").write_bytes(content)
+        reviewer.open()
+        reviewer.open_saved(files / "saved.json")
+        reviewer.sees(text)
+    texts = visit_every_page(reviewer)
+    assert "holds no values of single rows" in texts["One case"]
+    assert reviewer.download("Download PDF") == pdf
+
+
+def test_every_page_shows_a_saved_audit_of_format_1(visitor):
+    visitor.open()
+    visitor.open_saved(Path(__file__).parents[1] / "report" / "format_1.json")
+    visitor.sees("Response: Under review")
+    texts = visit_every_page(visitor)
+    assert "Principal reasons" in texts["One case"]
+    assert "Side by side" in texts["Comparison"]
+    assert "Violated" in texts["Rules"]
+
+
+def test_a_workbook_of_scores_alone_says_on_each_page_what_is_missing(
+    visitor, model, frame, tmp_path
+):
+    frame[["sex"]].assign(score=model.predict_proba(frame)[:, 1]).to_excel(
+        tmp_path / "scores.xlsx", index=False
+    )
+    visitor.open()
+    visitor.upload("Evaluation data", tmp_path / "scores.xlsx")
+    visitor.select("Cut-off", "Approve from a score")
+    visitor.type("Cut-off value", "0.5")
+    visitor.run_audit()
+    texts = visit_every_page(visitor)
+    assert "Impact ratio by sex at each cut-off" in texts["Cut-offs"]
+    assert all(
+        "no model" in texts[title]
+        for title in ("Counterfactuals", "Drivers", "Reasons", "One case", "Alternatives")
+    )
