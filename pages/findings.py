@@ -22,20 +22,15 @@ EVIDENCE = {
 }
 
 
-def respond_to(finding: Finding) -> None:
+def respond_to(finding: Finding, responses: dict[str, str]) -> None:
     workspace, key = current_workspace(), f"response/{current_workspace().revision}/{finding.id}"
-    assert workspace.audit is not None
-    responses = workspace.audit.definition.get("responses", {})
-    if finding.id in responses:
-        st.markdown(f"> **Response:** {plain(responses[finding.id])}")
 
     def keep() -> None:
         changed = responses | {finding.id: st.session_state[key].strip()}
         workspace.annotate(responses={name: text for name, text in changed.items() if text})
 
-    label = "Edit the response" if finding.id in responses else "Respond"
     with (
-        st.popover(label, type="tertiary", icon=":material/edit_note:"),
+        st.popover("Respond", type="tertiary"),
         st.form(f"{key}/form", border=False),
     ):
         st.text_area(
@@ -47,12 +42,13 @@ def respond_to(finding: Finding) -> None:
         st.form_submit_button("Save", on_click=keep)
 
 
-def show_finding(finding: Finding) -> None:
+def show_finding(finding: Finding, responses: dict[str, str]) -> None:
     colour, icon = BADGES[finding.level]
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             badge = f":{colour}-badge[:material/{icon}: {LEVELS[finding.level]}]"
             st.markdown(f"{badge} **{plain(finding.headline)}**", width="stretch")
+            respond_to(finding, responses)
             if finding.section in EVIDENCE:
                 st.page_link(
                     EVIDENCE[finding.section],
@@ -62,17 +58,18 @@ def show_finding(finding: Finding) -> None:
                     query_params={"about": finding.about} if finding.about else None,
                 )
         st.markdown(plain(finding.detail))
-        respond_to(finding)
+        if finding.id in responses:
+            st.markdown(f"> **Response:** {plain(responses[finding.id])}")
 
 
 audit = open_page("Findings", "What should a reviewer know first?")
 facts = [f"**{label}:** {plain(text)}" for label, text in audited(audit)]
 st.caption(f"**{plain(audit.title)}**. " + "  \n".join(facts))
 
-findings, gaps = st.columns([5, 2], gap="medium")
+findings, gaps = st.columns([3, 1], gap="medium")
 with findings:
     for finding in audit.findings:
-        show_finding(finding)
+        show_finding(finding, audit.definition.get("responses", {}))
     if not audit.findings:
         st.markdown("There are no findings. That is not a pass.")
 with gaps:

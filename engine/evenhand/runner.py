@@ -179,7 +179,9 @@ class _Run:
         if self.subject.model is None:
             raise UnavailableError("there is no model to ask")
         if approved is None or approved.all():
-            raise UnavailableError("no one is declined")
+            raise UnavailableError(
+                "no outcome counts as approval" if approved is None else "no one is declined"
+            )
         summary, reasons = analyse_reasons(self.attributed)
         checks = tuple(with_reasons(check, self.attributed) for check in self.audit.invariance)
         return {"reason_summary": summary, "reasons": reasons, "invariance": checks}

@@ -73,7 +73,7 @@ def _edited_values(case: Case, key: str) -> dict[str, str]:
 
 
 def _show_decision(case: Case, original: Case) -> None:
-    with st.container(border=True, horizontal=True):
+    with st.container(border=True, horizontal=True, gap="large"):
         if case.decision:
             st.metric("Decision", plain(case.decision), width="content")
         if case.score and original.score:

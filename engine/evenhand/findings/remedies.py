@@ -35,13 +35,15 @@ def signed(show: Format) -> Format:
 
 
 def remedy_findings(audit: Audit) -> Iterator[Finding]:
-    yield from (_drivers(audit, gap) for gap in audit.score_gaps)
+    for grouping in dict.fromkeys(gap.grouping for gap in audit.score_gaps):
+        gaps = [gap for gap in audit.score_gaps if gap.grouping == grouping]
+        yield _drivers(audit, max(gaps, key=lambda gap: abs(gap.gap.value)), len(gaps))
     if audit.alternatives is not None:
         yield alternative_finding(audit.alternatives)
     yield from map(_comparison, audit.comparisons)
 
 
-def _drivers(audit: Audit, gap: ScoreGap) -> Finding:
+def _drivers(audit: Audit, gap: ScoreGap, gaps: int) -> Finding:
     own = [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]
     leading = [
         (one.feature, one.share) for one in own[:3] if one.share and (one.share.low or 0) > 0
@@ -68,7 +70,7 @@ def _drivers(audit: Audit, gap: ScoreGap) -> Finding:
         section="drivers",
         about=f"{gap.grouping}: {gap.group}",
         headline=f"{gap.grouping}: {headline}",
-        detail=size + shares,
+        detail=size + shares + f" It is the widest of {gaps} gaps by {gap.grouping}." * (gaps > 1),
     )
 
 

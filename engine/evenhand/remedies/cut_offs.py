@@ -41,6 +41,17 @@ def analyse_cut_offs(
             np.arange(1, _POINTS) / _POINTS,
         )
         quantity = f"the probability of a {'bad' if own.key == 'decline_above' else 'good'} outcome"
+        # Where the scores crowd near 0 or 1, so do the cut-offs that matter.
+        crowded = np.array(
+            [
+                float(f"{value:.2g}")
+                for value in np.quantile(
+                    np.minimum(scores, 1 - scores), [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]
+                )
+            ]
+        )
+        crowded = crowded[(crowded > 0) & (crowded < grid[0])]
+        grid = np.r_[grid, crowded if np.median(scores) < 0.5 else 1 - crowded]
         if rule.cut_off is None and np.array_equal(scores <= 0.5, cast(Bools, decisions.approved)):
             own = replace(own, threshold=0.5)
     else:

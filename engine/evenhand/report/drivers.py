@@ -7,6 +7,7 @@ from evenhand.report.blocks import Block, Cell, Chart, Heading, Paragraph, Secti
 from evenhand.result import Audit
 from evenhand.wording import amount, decimal, percent, with_interval
 
+_PRINTED_GAPS = 6
 NO_GAP = "No group is below the screen or clearly behind, so there is no gap to split."
 
 
@@ -88,7 +89,15 @@ def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table
 
 def drivers_section(audit: Audit) -> Section | None:
     content: list[Block] = []
-    for gap in audit.score_gaps:
+    widest = sorted(audit.score_gaps, key=lambda gap: -abs(gap.gap.value))[:_PRINTED_GAPS]
+    if len(widest) < len(audit.score_gaps):
+        content.append(
+            Paragraph(
+                text=f"These are the {len(widest)} widest of {len(audit.score_gaps)} gaps. The "
+                "attached audit.json has them all."
+            )
+        )
+    for gap in widest:
         content += [
             Heading(text=name_of(gap)),
             Paragraph(text=gap_in_words(gap)),

@@ -10,6 +10,7 @@ from evenhand.errors import InputError
 from evenhand.proxy.analysis import analyse_invariance
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.wording import series
 
 
 class FeatureDominanceTest(PolicyTest):
@@ -60,13 +61,15 @@ class ExcludedNoEffectTest(PolicyTest):
         require_columns(
             subject.frame, [name for name in names if name not in subject.schema.names], "columns"
         )
-        for check in analyse_invariance(subject, context.executor, names):
+        checks = analyse_invariance(subject, context.executor, names)
+        if unread := [check.attribute for check in checks if not check.is_input]:
+            judgement.notes.append(
+                f"The model does not read {series(unread, 20, 'or')}, so that holds by "
+                "construction."
+            )
+        for check in checks:
             moved = max(check.scores_changed or 0, check.decisions_changed or 0)
-            if not check.is_input:
-                judgement.notes.append(
-                    f"The model does not read {check.attribute}, so nothing can change."
-                )
-            elif check.values_tried < 2:
+            if check.is_input and check.values_tried < 2:
                 judgement.undefined = (
                     f"the model reads {check.attribute}, and the data has only one value of it"
                 )

@@ -131,18 +131,9 @@ def _preflight(model: Model, inputs: Inputs) -> dict[str, Any]:
     )
     try:
         require_steady_answers(model, frame)
-        kinds = (
-            f"the classes {listing(map(spell, model.classes))}"
-            if model.classes
-            else "a number"
-            if model.is_regressor
-            else "labels"
-        )
-        checks += [
-            f"It predicts {kinds}, {'with sane' if model.has_probabilities else 'without'} "
-            "probabilities.",
-            "It gives the same answer twice.",
-        ]
+        kind = "a number" if model.is_regressor else listing(map(spell, model.classes)) or "labels"
+        shares = ", with probabilities that add up to 1" * model.has_probabilities
+        checks += [f"It predicts {kind}{shares}.", "It gives the same answer twice."]
         checks.append(
             "With the usual settings, the audit should take "
             f"{duration_in_words(model, frame, Definition())}."

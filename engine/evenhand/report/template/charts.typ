@@ -59,8 +59,8 @@
   let summary = chart.points.map(point => point.label + ": " + point.text).join("; ", default: "")
   chart-frame(chart, summary, breakable: rows.len() > 20, grid(
     columns: 1fr,
-    ..if chart.line != none { (ruler((chart.line,)),) },
+    ..if chart.line != none { (grid.header(ruler((chart.line,))),) },
     ..rows.map(row => grid.cell(breakable: false, row)),
-    ruler(chart.axis.ticks),
+    grid.footer(ruler(chart.axis.ticks)),
   ))
 }
