@@ -1,10 +1,15 @@
 """The whole German credit audit from the command line, PDF included."""
 
+import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import print_table, run_evenhand
 from evenhand.samples import write_sample
+
+
+def step(folder, name):
+    return f"{json.loads((folder / 'out' / 'audit.json').read_text())['seconds'][name]:.1f} s"
 
 
 def main():
@@ -24,8 +29,16 @@ def main():
             seconds, memory = run_evenhand(
                 "audit", definition, "--out", folder / "out", env=kernels
             )
-            rows.append([label, f"{seconds:.0f} s", f"{memory:.0f} MB"])
-    print_table(["Model", "Time", "Memory"], rows)
+            rows.append(
+                [label, f"{seconds:.0f} s", f"{memory:.0f} MB", step(folder, "drivers"), ""]
+            )
+            if "first" not in label:
+                definition.write_text(
+                    f"{definition.read_text()}sections: groups\nalternatives: true\n"
+                )
+                run_evenhand("audit", definition, "--out", folder / "out", env=kernels)
+                rows[-1][-1] = step(folder, "alternatives")
+    print_table(["Model", "Whole audit", "Memory", "Drivers", "50 alternatives"], rows)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ stop_unless(audit.reason_summary, audit, "reasons")
 summary = audit.reason_summary
 assert summary is not None
 st.caption(f"{views.MEANING} {views.coverage_in_words(summary)}")
+stop_unless(summary.shares, audit, "reasons")
 show_chart(views.reason_chart(summary))
 
 if names := list(dict.fromkeys(group.grouping for group in summary.groups)):

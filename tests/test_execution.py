@@ -7,6 +7,7 @@ import signal
 import socket
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
@@ -20,7 +21,7 @@ from evenhand.execution import Executor
 from evenhand.inputs import load_inputs
 from evenhand.runner import run_audit
 from pages.parts.storage import delete_abandoned, keep_upload, new_folder
-from tests.helpers import applicants, audit_counts, counted
+from tests.helpers import Rules, applicants, audit_counts, counted
 
 SEARCH = {"sections": ["counterfactuals"], "groups": ["sex"], "favourable": "good"}
 
@@ -147,3 +148,15 @@ def test_the_dashboards_storage_is_private_and_bounded(tmp_path, monkeypatch):
     os.utime(old, (0, 0))
     delete_abandoned()
     assert (old.exists(), new.stat().st_mode & 0o077) == (False, 0)
+
+
+def test_models_that_agree_on_the_data_do_not_share_cached_results(tmp_path):
+    frame = pd.DataFrame({"income": [30, 60] * 20, "sex": ["female", "male"] * 20})
+    definition = definition_from({"favourable": "good", "groups": ["sex"], "sections": ["proxy"]})
+    checks = [
+        run_audit(
+            definition, load_inputs(definition, Path(), Rules(rule), frame), Executor(1, tmp_path)
+        ).invariance[0]
+        for rule in (lambda rows: rows.income > 45, lambda rows: rows.sex == "male")
+    ]
+    assert [check.decisions_changed for check in checks] == [0, 40]

@@ -1,6 +1,8 @@
 """The `evenhand` command. Commands import the engine when they run, so that help is quick."""
 
+import io
 import os
+import re
 import runpy
 import sys
 from collections.abc import Iterator
@@ -18,6 +20,10 @@ from evenhand.supervisor import supervised
 CHECK_FAILED, BAD_INPUT = 1, 2
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
+SettingsFile = Annotated[
+    Path | None,
+    typer.Option(help="A definition, for its read, inputs, classes, python, hosted and features."),
+]
 commands = typer.Typer(
     help="Measure and disclose how a tabular model treats people.",
     no_args_is_help=True,
@@ -94,12 +100,10 @@ def verify(
     ] = None,
     decline_above: Annotated[str | None, typer.Option(help="A cut-off on the bad outcome.")] = None,
     approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
-    inputs: Annotated[
-        str | None, typer.Option(help="For a model with no names: its columns, between commas.")
-    ] = None,
+    settings: SettingsFile = None,
 ) -> None:
     """Prove that a model keeps each rule, or show an input that breaks it."""
-    from evenhand.definition import definition_from
+    from evenhand.definition import with_settings
     from evenhand.execution import Executor
     from evenhand.files import read_file, write_files
     from evenhand.verification import verifier
@@ -120,9 +124,7 @@ def verify(
         "decline_above": decline_above,
         "approve_from": approve_from,
     }
-    definition = definition_from(
-        keys | {"inputs": inputs and [name.strip() for name in inputs.split(",")]}, "Options"
-    )
+    definition = with_settings(keys, settings)
     specs = read_specs(read_file(files[1]), files[1].name)
     with terminal.progress_bar() as progress:
         claims = bind_claims(specs, standalone_setting(definition, specs))
@@ -136,14 +138,17 @@ def verify(
 @commands.command()
 def validate(
     suite: Annotated[Path, typer.Option(help="The policy tests, a YAML file.")],
-    model: Annotated[Path, typer.Option(help="The model file, trusted like a script.")],
+    model: Annotated[
+        str, typer.Option(help="The model's file, trusted like a script, or address.")
+    ],
     data: Annotated[Path, typer.Option(help="The evaluation data.")],
     target: Annotated[str, typer.Option(help="The column of what really happened.")] = "target",
     train_data: Annotated[Path | None, typer.Option(help="For the drift tests.")] = None,
     output: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
+    settings: SettingsFile = None,
 ) -> None:
     """Run a suite of policy tests, as modeltest does."""
-    from evenhand.definition import definition_from
+    from evenhand.definition import with_settings
     from evenhand.execution import Executor
     from evenhand.files import read_file, write_files
     from evenhand.inputs import load_inputs
@@ -152,8 +157,9 @@ def validate(
     from evenhand.suites.suite_files import read_suite
 
     tests = read_suite(read_file(suite), suite.name)
-    definition = definition_from(
-        {"suite": suite, "model": model, "data": data, "label": target, "train_data": train_data}
+    definition = with_settings(
+        {"suite": suite, "model": model, "data": data, "label": target, "train_data": train_data},
+        settings,
     )
     with terminal.progress_bar() as progress:
         inputs = load_inputs(definition, Path())
@@ -195,6 +201,9 @@ def run() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show a name is no reason to fail.
+        sys.stdout.reconfigure(errors="replace")
     with _messages():
         if sys.argv[1:2] in (["audit"], ["verify"], ["validate"]):
             supervised(run)
@@ -208,4 +217,8 @@ def _messages() -> Iterator[None]:
         yield
     except InputError as error:
         terminal.errors.print(f"Error: {error}")
+        if sys.argv[1:2] in (["verify"], ["validate"]) and re.search(
+            "'(read|inputs|classes)|python:", str(error)
+        ):
+            terminal.errors.print("Such keys go in a YAML file that --settings names.")
         sys.exit(BAD_INPUT)

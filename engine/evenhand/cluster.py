@@ -1,6 +1,7 @@
 """Sending chunks to a Dask cluster."""
 
 import contextlib
+import logging
 import pickle
 import secrets
 import threading
@@ -137,6 +138,9 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
         yield None
         return
     distributed = optional_library("distributed", "A scheduler")
+    # It logs a traceback for each lost connection, which the messages here explain.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    logging.getLogger("tornado.application").setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -305,3 +305,14 @@ def read_definition(path: Path) -> Definition:
     if definition.data is None:
         raise InputError(f"{path.name} names no data. Add a line such as 'data: applicants.csv'.")
     return definition
+
+
+def with_settings(keys: Mapping[str, Any], path: Path | None) -> Definition:
+    """A command's options, and what a definition says about reading the model and the data."""
+    if path is None:
+        return definition_from(keys, "Options")
+    given = definition_from(parse_yaml(read_file(path), path.name), path.name)
+    taken = given.model_dump(include={"read", "inputs", "classes", "python", "hosted", "features"})
+    if given.python and (path.parent / given.python).is_file():
+        taken["python"] = path.parent / given.python
+    return definition_from({**taken, **keys}, "Options")

@@ -89,7 +89,12 @@ def expectations_like(
     known = {
         c: tuple(dict.fromkeys([*expected.categories.get(c, ()), *v])) for c, v in seen.items()
     }
-    return Expectations(frozenset(present), frozenset(numeric), {**expected.categories, **known})
+    return Expectations(
+        frozenset(present),
+        frozenset(numeric),
+        {**expected.categories, **known},
+        texts=expected.texts,
+    )
 
 
 def expectations(
@@ -105,5 +110,6 @@ def expectations(
             )
         ),
         categories=anatomy.categories,
+        texts=anatomy.texts,
         categorical_dtype=frozenset(anatomy.categorical_dtype),
     )

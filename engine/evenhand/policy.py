@@ -17,6 +17,7 @@ from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import was_fitted_on_array
 from evenhand.records import Scalar
 from evenhand.runner import run_audit
+from evenhand.subject import bind_model
 from evenhand.suites import fairness
 from evenhand.suites.base import PolicyTest
 from evenhand.suites.context import Context
@@ -38,6 +39,9 @@ def standalone_context(definition: Definition, inputs: Inputs, executor: Executo
             inputs = replace(
                 inputs, columns=columns, anatomy=dissect(inputs.model.estimator, columns)
             )
+    # A missing column is left to the tests, one of which may be looking for it.
+    if set(inputs.columns) <= set(frame.columns):
+        bind_model(definition, inputs)
     return Context(
         definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
     )

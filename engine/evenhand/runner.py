@@ -84,7 +84,7 @@ class _Run:
         self.claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
         self.rivals = [
             (without_secrets(name), prepare_rival(subject, inputs, name))
-            for name in definition.compare
+            for name in dict.fromkeys(definition.compare)
         ]
         if subject.model is not None and executor.is_watched:
             duration = duration_in_words(subject.model, subject.frame, definition, executor.jobs)
@@ -136,7 +136,7 @@ class _Run:
         curves = analyse_cut_offs(self.subject, self.decisions, self.groupings, self.group_analysis)
         if curves is None:
             raise UnavailableError(
-                "the decisions come with no score that is better in one direction"
+                "there is no probability, score column or one-way prediction to set a cut-off on"
             )
         return {"cut_offs": curves}
 
@@ -200,6 +200,7 @@ class _Run:
         # Two models decline different rows, so searches of those alone cannot be paired.
         search = self.search if self.search and self.search.summary.scope != "declined" else None
         own, found = Contender(self.subject, self.decisions, search), []
+        names = [Path(name).name for name, _ in self.rivals]
         for name, rival in self.rivals:
             theirs = (
                 analyse_counterfactuals(rival, self.groupings, self.executor, like=search)
@@ -208,7 +209,13 @@ class _Run:
             )
             other = Contender(rival, group_decisions(rival, self.executor), theirs)
             found.append(
-                compare_models(Path(name).name, own, other, self.groupings, self.group_analysis)
+                compare_models(
+                    name if names.count(Path(name).name) > 1 else Path(name).name,
+                    own,
+                    other,
+                    self.groupings,
+                    self.group_analysis,
+                )
             )
         return {"comparisons": tuple(found)}
 

@@ -25,6 +25,7 @@ from evenhand.models.preflight import (
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
+from evenhand.randomness import stream
 from evenhand.records import Floats
 
 
@@ -46,11 +47,28 @@ class Subject:
     def fingerprint(self) -> str:
         """Stands for the data, the model and the decision rule in the keys of cached results."""
         hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
-        # A hosted model has no file, so its answers stand for it too.
-        answers = joblib.hash(vars(self.decisions))
+        answers = joblib.hash([self.definition.model, vars(self.decisions), self._mixed_answers()])
         return sha256(
             repr((hashes, answers, self.definition.read, self.rule, self.schema)).encode()
         )
+
+    def _mixed_answers(self) -> object:
+        """A hosted model, or the code behind a pickle, can change while its file does not."""
+        if self.model is None:
+            return None
+        rows = stream(0, "mixed rows").integers(
+            len(self.frame), size=(300, len(self.schema.features))
+        )
+        try:
+            return vars(
+                decide(
+                    self.model,
+                    self.rule,
+                    self.schema.decode(np.take_along_axis(self.matrix, rows, axis=0)),
+                )
+            )
+        except ModelError as error:
+            return str(error)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -110,6 +128,12 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     for name in definition.features:
         if name not in schema.names and name not in frame.columns:
             raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
+    bands, is_number = definition.score_bands, decisions.value is not None
+    if bands and not is_number and (decisions.merit is None or bands[0] <= 0 or bands[-1] > 1):
+        raise InputError(
+            "score_bands: they cut the probability of a favourable outcome, so the model must give "
+            "one, and they must lie between 0 and 1."
+        )
     further = np.empty((0, len(schema.features)))
     if inputs.cases is not None:
         further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")

@@ -53,9 +53,17 @@ class Fields:
     ) -> Any:
         """One of fixed choices, of which the first is the default."""
         current = self.saved.get(key)
+        if isinstance(current, int):
+            # A definition from a file may hold a number that the form does not offer.
+            options = {**options, current: options.get(current, f"{current:,}")}
         index = list(options).index(current) if current in options else 0
         return st.selectbox(
-            label, options, index, options.__getitem__, self._key(key, options), help
+            label,
+            options,
+            index,
+            options.__getitem__,
+            self._key(key, [one for one in options if not isinstance(one, int)]),
+            help,
         )
 
     def text(self, label: str, key: str, default: str = "", help: str | None = None) -> str:

@@ -18,7 +18,13 @@ _REFERENCE = "Every other group's approval rate is divided by this group's."
 
 def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, Any]:
     saved = fields.saved.get("groups", [])
-    by_column = {group["column"]: group for group in saved if group.get("column")}
+    by_column: dict[str, dict[str, Any]] = {}
+    # A second grouping of one column can come from a file, and is kept as it is.
+    further = [
+        group
+        for group in saved
+        if group.get("column") and by_column.setdefault(group["column"], group) is not group
+    ]
     by_cross = {" by ".join(group["cross"]): group for group in saved if group.get("cross")}
     chosen = Fields({"columns": list(by_column), "crosses": list(by_cross)}, fields.prefix)
     outcomes = {keys.get(key) for key in ("label", "decision", "score")}
@@ -33,10 +39,17 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
     groups, labels = [], {}
     for name in columns:
         own = fields.under(f"group {name}", by_column.get(name, {}))
-        group, labels[name] = _grouping(own, preview.column(name))
+        group, own_labels = _grouping(own, preview.column(name))
+        labels[group.get("name") or name] = own_labels
+        groups.append(group)
+    for group in (group for group in further if group["column"] in columns):
+        labels[group.get("name") or group["column"]] = []
         groups.append(group)
 
-    pairs = {" by ".join(pair): pair for pair in combinations(columns, 2)}
+    pairs = {" by ".join(pair): pair for pair in combinations(labels, 2)}
+    pairs |= {
+        name: one["cross"] for name, one in by_cross.items() if set(one["cross"]) <= labels.keys()
+    }
     meaning = "Compares the combinations of two groupings, where a gap can hide."
     for name in chosen.some("Crossed groupings", "crosses", list(pairs), meaning) if pairs else []:
         cells = [CROSS_MARK.join(cell) for cell in product(*(labels[part] for part in pairs[name]))]
@@ -44,7 +57,9 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
         reference = own.one(
             f"Reference for {plain(name)}", "reference", cells, _HIGHEST, _REFERENCE
         )
-        groups.append({"cross": list(pairs[name]), "reference": reference})
+        groups.append(
+            {"name": own.saved.get("name"), "cross": list(pairs[name]), "reference": reference}
+        )
 
     excluded = fields.some(
         "Other columns that the model must not use",
@@ -57,7 +72,7 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
 
 def _grouping(fields: Fields, column: ColumnPreview) -> tuple[dict[str, Any], list[str]]:
     """The grouping's keys, and the names of its groups."""
-    group: dict[str, Any] = {"column": column.name}
+    group: dict[str, Any] = {"name": fields.saved.get("name"), "column": column.name}
     labels, name = list(column.values), plain(column.name)
     with st.container(horizontal=True):
         if column.bands or fields.saved.get("bands"):

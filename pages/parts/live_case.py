@@ -30,7 +30,7 @@ def show_live_case(workspace: Workspace, audit: Audit, row: int) -> None:
         if case is not None:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
-        if case is not None and case.reasons:
+        if case is not None and case.reasons is not None:
             show_reasons(case.reasons, None)
         if case is None or case.options is None:
             _show_absence(error)

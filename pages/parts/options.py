@@ -7,7 +7,7 @@ import streamlit as st
 from evenhand.counterfactuals.results import Counterfactual
 from evenhand.remedies.results import Reason
 from evenhand.report.counterfactuals import option_in_words
-from evenhand.report.reasons import reasons_in_words
+from evenhand.report.reasons import NO_REASON, reasons_in_words
 from evenhand.result import Audit
 from evenhand.wording import amount
 from pages.parts.text import plain
@@ -36,7 +36,10 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
 
 def show_reasons(reasons: Sequence[Reason], band: str | None) -> None:
     st.subheader("Principal reasons", anchor=False)
-    st.markdown("\n".join(f"1. {plain(text)}" for text in reasons_in_words(reasons)))
+    st.markdown(
+        "\n".join(f"1. {plain(text)}" for text in reasons_in_words(reasons))
+        or f"This row {NO_REASON}."
+    )
     st.caption(
         "What counted against this row, compared with a typical one."
         + f" Score band: {plain(band or '')}." * bool(band)

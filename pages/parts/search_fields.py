@@ -58,8 +58,6 @@ def search_fields(
             "all": "All",
             "declined": "Declined only",
         }
-        if isinstance(size := keys.get("rows"), int):
-            rows[size] = f"A sample of {size:,}"
         keys["rows"] = search.pick("Rows to search", "rows", rows)
     with st.container(horizontal=True):
         methods = {"auto": "Exact where possible", "exact": "Exact only", "search": "Genetic"}

@@ -158,8 +158,7 @@ def _sample_files(workspace: Workspace) -> None:
                 "Model", models, models.index(workspace.draft["model"]), width=220
             )
             if chosen != workspace.draft["model"]:
-                workspace.draft["model"] = chosen
-                workspace.read_files()
+                workspace.switch_model(chosen)
                 st.rerun()
         for role in _ROLES:
             path = workspace.files / workspace.draft[role]

@@ -23,6 +23,15 @@ from pages.parts.storage import keep_upload, new_folder
 # A count of changes to the files, and the settings.
 _State: TypeAlias = tuple[int, Definition]
 OUTSIDE_KEYS = ("data", "model", "python", "hosted", "suite", "specs", "train_data", "compare")
+_MODEL_SETTINGS = (
+    "favourable",
+    "order",
+    "decline_above",
+    "approve_from",
+    "out_of_fold",
+    "counterfactuals",
+    "specs",
+)
 _KEPT_ANSWERS = 50
 _CHECK_SECONDS = 20
 
@@ -50,13 +59,14 @@ class Workspace:
         self._absorbed = self._uploads = 0
         self._requested: _State | None = None
         self._audited: _State | None = None
+        self._shelved: dict[str, Any] = {}
         self._made_here: set[str] = set()
         self._questions: dict[str, Job] = {}
 
     @property
     def is_audit_current(self) -> bool:
-        """A saved audit has no files here that it could be behind."""
-        return self._audited in (None, self._state())
+        """A saved audit is behind as soon as there are files here."""
+        return self._audited == self._state() if self._audited else not self.draft
 
     @property
     def is_busy(self) -> bool:
@@ -115,6 +125,11 @@ class Workspace:
             | own
             | {"counterfactuals": search}
         )
+        self._shelved = (
+            {}
+            if "model" in own
+            else {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
+        )
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
@@ -127,6 +142,12 @@ class Workspace:
 
     def remove_file(self, role: str) -> None:
         self._delete(role)
+        self.read_files()
+
+    def switch_model(self, name: str) -> None:
+        """To another of a sample's models."""
+        self._files_changed()
+        self.draft["model"] = name
         self.read_files()
 
     def open_sample(self, name: str) -> None:
@@ -160,7 +181,7 @@ class Workspace:
                 }
             }
         )
-        if self._audited is not None:
+        if self._audited is not None and self._audited[0] == self._uploads:
             self.draft |= words
 
     def run_audit(self) -> None:
@@ -258,6 +279,8 @@ class Workspace:
     def _take_preview(self, preview: Preview) -> None:
         """The user's own settings stay, as far as the new files have their columns."""
         guesses = guess_keys(preview)
+        if preview.model is not None:
+            self.draft, self._shelved = self.draft | self._shelved, {}
         groups = self.draft.get("groups", [])
         if self.sample is None:
             if not any(group.get("column") in preview.names for group in groups):
@@ -274,18 +297,26 @@ class Workspace:
         self.preview, self.revision = preview, secrets.token_hex(4)
 
     def _delete(self, role: str) -> None:
+        if role == "model" and role in self.draft:
+            # The form for data alone has no place for these, and the next model should find them.
+            self._shelved = {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
+        self._files_changed()
         if role in self.draft and not is_address(name := self.draft.pop(role)):
             (self.files / name).unlink(missing_ok=True)
         if role == "model":
             self.draft = {
                 k: v for k, v in self.draft.items() if k not in ("hosted", "python", "classes")
             }
+
+    def _files_changed(self) -> None:
+        """Responses, and consent to include rows, belong to the files that they were given for."""
         self._uploads += 1
+        self.draft = {k: v for k, v in self.draft.items() if k not in ("responses", "attach_rows")}
 
     def _start_afresh(self) -> None:
         self.cancel()
         shutil.rmtree(self.files, ignore_errors=True)
-        self._made_here = set()
+        self._made_here, self._shelved = set(), {}
         self._uploads += 1
         self.draft, self.sample, self.preview, self.is_model_trusted = {}, None, None, False
 

@@ -1,5 +1,7 @@
 import json
 
+import yaml
+
 from tests.browser.driving import Visitor
 from tests.helpers import counted, pdf_pages
 
@@ -108,3 +110,47 @@ def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
     visitor.sees("0 passed, 1 failed")
     visitor.wait_for_job()
     assert "protected_col: sex" in visitor.download("Download the suite").decode()
+
+
+def test_settings_outlast_a_change_of_model_and_responses_do_not(visitor, files):
+    groups = [
+        {"name": "years", "column": "age", "bands": [40.0]},
+        {"column": "sex"},
+        {"name": "both", "cross": ["sex", "years"]},
+    ]
+    kept = {
+        "approve_from": "2/3",
+        "out_of_fold": 4,
+        "groups": groups,
+        "sections": ["groups"],
+        "features": {"debt": {"change": "down", "within": "20%"}},
+        "counterfactuals": {"rows": 25},
+    }
+    given = {
+        "label": "outcome",
+        "favourable": "good",
+        "responses": {"impact/sex/female": "Accepted"},
+    }
+    (files / "audit.yaml").write_text(yaml.safe_dump(kept | given))
+    visitor.open()
+    visitor.upload("Model", files / "model.joblib")
+    visitor.click("Settings from a file")
+    visitor.page.get_by_test_id("stPopoverBody").locator("input").set_input_files(
+        files / "audit.yaml"
+    )
+    visitor.click("Use these settings")
+    visitor.page.keyboard.press("Escape")
+    visitor.upload("Evaluation data", files / "applicants.csv")
+    visitor.click("I trust this file")
+    visitor.sees("Confirm the settings")
+    visitor.page.get_by_text("Files: model.joblib").click()
+    visitor.click("Remove")
+    visitor.sees("With no model, audit")
+    visitor.page.get_by_text("Files: applicants.csv").click()
+    visitor.upload("Model", files / "model.joblib")
+    visitor.click("I trust this file")
+    visitor.run_audit()
+    visitor.go_to("Report")
+    definition = json.loads(visitor.download("Download JSON"))["definition"]
+    assert {key: definition.get(key) for key in kept} == kept
+    assert "responses" not in definition

@@ -80,3 +80,10 @@ def test_damaged_and_oversized_files_are_refused(clean, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 2 * len(sheets))
     with pytest.raises(InputError, match="unpacks to over the limit"):
         read(sheets)
+
+
+def test_errors_and_unsaved_formulas_are_not_passed_over():
+    table = read(workbook(data=[["x", "y"], [1, "#REF!"], [2, "a"]]))
+    assert (table.frame.y.isna().sum(), "read as missing values: 1" in table.notes[-1]) == (1, True)
+    with pytest.raises(InputError, match="no saved value, first in B2"):
+        read(workbook(data=[["x", "y"], [1, "=A2"], [2, "=A3"]]))

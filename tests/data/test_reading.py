@@ -116,3 +116,19 @@ def test_none_is_missing_where_the_model_or_the_user_says_so():
     assert read(content).frame.job[0] == "None"
     assert read(content, categories={"job": ("a",)}).frame.job.isna()[0]
     assert read(content, {"missing": ["None", -999]}).frame.isna().iloc[0].all()
+
+
+def test_a_row_of_nothing_but_missing_marks_is_no_person():
+    table = read_table(b"a,b\nn/a,?\n1,x\n2,y\n", "data.csv", ReadOptions(), Expectations())
+    assert table.frame.a.tolist() == [1, 2]
+    assert "Rows of nothing but missing values skipped: 1." in table.notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"x\ty\n7\t1\ta\n8\t20\tb\n", b"x,y\n1,a,\n20,b,\n", b"  x   y\n  1   a\n 20   b\n"],
+    ids=["row names", "trailing commas", "lined up"],
+)
+def test_columns_keep_their_own_names(content):
+    frame = read_table(content, "data.txt", ReadOptions(), Expectations(frozenset("xy"))).frame
+    assert frame[["x", "y"]].to_numpy().tolist() == [[1, "a"], [20, "b"]]

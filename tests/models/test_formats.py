@@ -236,3 +236,33 @@ def test_a_command_outlives_its_model(files, habit, message):
     command = [sys.executable, "-m", "evenhand", "audit", "audit.yaml", "--out", "out"]
     done = subprocess.run(command, cwd=files, env=env, capture_output=True, text=True)
     assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "model.cbm", "model.joblib"])
+def test_categories_that_look_like_numbers_or_gaps_reach_the_model_as_they_are(
+    frame, tmp_path, name
+):
+    good, columns = frame.outcome == "good", ["branch", "country"]
+    frame = frame.assign(
+        branch=np.where(good & (frame.debt < 3), "01", "10"),
+        country=np.where(good & (frame.debt > 2), "NA", "ZA"),
+    )
+    model = fitted(frame, inputs=columns, unknown="ignore")
+    if name == "model.cbm":
+        model = catboost.CatBoostClassifier(
+            iterations=9, cat_features=columns, verbose=0, allow_writing_files=False, thread_count=1
+        )
+        model.fit(frame[columns], frame.outcome).save_model(str(tmp_path / name))
+    elif name == "model.onnx":
+        (tmp_path / name).write_bytes(
+            skl2onnx.to_onnx(model, frame[columns].astype(object)).SerializeToString()
+        )
+    else:
+        joblib.dump(model, tmp_path / name)
+    result = from_files(
+        tmp_path / name,
+        frame,
+        sections=["groups"],
+        python=sys.executable if name == "model.joblib" else None,
+    )
+    assert result.scope.approved == good.sum()

@@ -29,6 +29,14 @@ FORMS = {
     "scores only": lambda labels, shares: {"labels": ["bad", "good"], "scores": shares},
 }
 
+UNSOUND = {
+    "no score": lambda labels, shares: {
+        "scores": [None, *(s[1] for s in shares[1:])],
+        "threshold": 0.5,
+    },
+    "contradict": lambda labels, shares: {"predictions": labels, "scores": list(map(max, shares))},
+}
+
 
 @pytest.fixture
 def server(model, monkeypatch):
@@ -39,7 +47,7 @@ def server(model, monkeypatch):
             ]
             host.sizes.append(len(rows))
             frame, habit = pd.DataFrame(rows, columns=INPUTS), next(host.habits, None)
-            payload = FORMS[host.form](
+            payload = (FORMS | UNSOUND)[host.form](
                 model.predict(frame).tolist(), model.predict_proba(frame).tolist()
             )
             if habit == "stalls":
@@ -136,3 +144,10 @@ def test_a_secret_written_in_place_of_its_variable_is_not_echoed(server, frame):
     with pytest.raises(InputError, match="is not set") as caught:
         hosted_audit(server, frame, headers={"Authorization": SECRET})
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize("form", UNSOUND)
+def test_unsound_scores_are_refused(server, frame, form):
+    server.form = form
+    with pytest.raises(InputError, match=form):
+        hosted_audit(server, frame)

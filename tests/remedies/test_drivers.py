@@ -13,7 +13,7 @@ from evenhand.attribution import attributor_of
 from evenhand.definition import Definition
 from evenhand.inputs import load_inputs
 from evenhand.subject import prepare
-from tests.helpers import INPUTS, Rules, audit, fitted
+from tests.helpers import INPUTS, Rules, audit, finding, fitted
 from tests.remedies.planted import FEATURES, planted
 
 
@@ -155,3 +155,44 @@ def test_each_point_of_the_curves_is_an_audit_at_that_cut_off(frame, key):
         assert curves.costs[at] == pytest.approx(
             sum(g.metrics.expected_cost.value * g.n for g in other.groups) / 300
         )
+
+
+def test_noise_adds_nothing_to_performance_when_the_data_trained_the_model():
+    frame = planted(600, is_needless=False).assign(noise=np.random.default_rng(1).random(600))
+    model = RandomForestClassifier(10, max_features=1, random_state=0).fit(
+        frame[["tenure", "noise"]], frame.outcome
+    )
+    drivers = by_feature(audit(model, frame, "drivers", groups=["age"], out_of_fold=3))
+    assert abs(drivers["noise"].performance) < 0.04 < 0.15 < drivers["tenure"].performance
+
+
+def test_a_gap_in_the_groups_favour_is_not_blamed_on_a_feature():
+    frame = pd.DataFrame(
+        {"x": [4] * 36 + [6] * 4 + [0] * 20 + [6] * 20, "group": ["a"] * 40 + ["b"] * 40}
+    )
+    result = audit(
+        LinearRegression().fit(frame[["x"]], frame.x),
+        frame,
+        "drivers",
+        groups=["group"],
+        favourable="higher",
+        approve_from=5,
+    )
+    assert "does not score worse on average" in finding(result, "drivers/group/a").headline
+
+
+def test_rows_with_no_reason_are_counted_and_a_lone_rows_reasons_are_withheld(model, frame):
+    strict = audit(model, frame, "reasons", approve_from=0.97)
+    assert (
+        strict.reason_summary.without_reason
+        == sum(not entry.reasons for entry in strict.reasons)
+        > 0
+    )
+    lenient = audit(
+        model,
+        frame,
+        "reasons",
+        groups=["sex"],
+        approve_from=np.sort(model.predict_proba(frame)[:, 1])[5],
+    ).reason_summary
+    assert (0 < lenient.declined < 10, lenient.shares, lenient.groups[0].shares) == (True, {}, {})

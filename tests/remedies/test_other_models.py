@@ -168,3 +168,16 @@ def test_paired_intervals_cover_the_truth_and_use_the_pairing():
         widths.append(ratio.high - ratio.low)
     assert np.mean(hits, axis=0).min() > 0.9
     assert np.mean(widths) < 0.15
+
+
+def test_a_reference_that_is_behind_is_helped_too_and_the_protected_input_is_named():
+    frame = planted(1500)
+    frame.loc[(frame.age == "young") & (frame.decoy > 3.5), "outcome"] = "bad"
+    keys = {
+        "groups": [{"column": "age", "reference": "young"}],
+        "alternatives": {"candidates": 4, "max_loss": 0.2},
+    }
+    result = audit(fitted(frame, inputs=["skill", "colour", "age"]), frame, "drivers", **keys)
+    assert result.alternatives.is_confirmed
+    assert "without age" in finding(result, "alternatives").detail
+    assert (result.drivers[0].group, result.drivers[0].feature) == ("young", "age")

@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from evenhand import InputError
@@ -258,3 +260,44 @@ def test_the_german_samples_default_audit_passes_and_its_failing_suite_fails(run
     definition.write_text(definition.read_text().replace("suite.yaml", "failing_suite.yaml"))
     status, text = run("audit", definition, "--out", tmp_path, "--jobs", 1)
     assert (status, "0 passed, 3 failed" in text) == (1, True)
+
+
+@pytest.mark.parametrize("answers", [{"yes": "approve", "no": "decline"}, {"yes": 0.9, "no": 0.1}])
+def test_predictions_in_other_words_than_the_labels_never_pass(answers):
+    frame = counted(a=(50, 50), b=(0, 50)).replace(answers).assign(target=[0, 1] * 50)
+    assert judged("equal_opportunity", frame, pos_label=1).status == "error"
+
+
+def test_drift_does_not_pass_over_an_input_that_it_could_not_compare(model, frame):
+    (result,) = results(
+        model,
+        frame,
+        ("data_drift", {}),
+        label="outcome",
+        training=Table(frame.drop(columns="income")),
+    )
+    assert result.status == "not_evaluable"
+
+
+def test_validate_takes_settings_for_a_model_with_no_names(run, files, frame, monkeypatch):
+    monkeypatch.chdir(files)
+    joblib.dump(
+        LogisticRegression().fit(frame[["debt", "income"]].to_numpy(), frame.outcome),
+        "model.joblib",
+    )
+    Path("suite.yaml").write_bytes(suite_of(("minimum_accuracy", {"threshold": 0.7})))
+    Path("settings.yaml").write_text("inputs: [debt, income]")
+    command = (
+        "validate",
+        "--suite",
+        "suite.yaml",
+        "--model",
+        "model.joblib",
+        "--data",
+        "applicants.csv",
+        "--target",
+        "outcome",
+    )
+    status, text = run(*command)
+    assert (status, "--settings" in text) == (2, True)
+    assert run(*command, "--settings", "settings.yaml")[0] == 0

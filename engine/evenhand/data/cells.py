@@ -1,5 +1,6 @@
 """Giving each column of text cells its type."""
 
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -63,7 +64,11 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
             is_listed = pc.is_in(pc.utf8_trim_whitespace(column), pa.array(options.missing))
             column = pc.if_else(is_listed, "", column)
         texts[name], mark = column, "." if fold(name) in read.with_points else options.decimal
-        numbers = None if name in expected.categories else _plain_numbers(column, mark)
+        numbers = (
+            None
+            if name in expected.categories or name in expected.texts
+            else _plain_numbers(column, mark)
+        )
         return _spellings(column) if numbers is None else numbers
 
     # Arrow works without the interpreter lock.
@@ -168,6 +173,15 @@ def _values(
         # pandas reads `None` as missing, so a model that does not know it was trained that way.
         texts = [None if text == "None" else text for text in _texts(spellings.cells)]
         return [text if at is None else known[at] for at, text in zip(places, texts, strict=True)]
+
+    if name in expected.texts and not all(
+        re.fullmatch(r"0|-?[1-9]\d{0,14}", cell) for cell in spellings.cells
+    ):
+        pairs = zip(spellings.cells, _texts(spellings.cells), strict=True)
+        return [
+            cell.strip() if cell.strip() and fold(cell) in expected.texts[name] else text
+            for cell, text in pairs
+        ]
 
     present = [cell for cell in spellings.cells if not _is_missing(cell)]
     if present and {cell.strip().casefold() for cell in present} <= {"true", "false"}:

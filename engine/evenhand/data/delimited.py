@@ -26,6 +26,10 @@ def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozen
     text, utf8, notes = _decode(content, name, options.encoding)
     lines = list(islice(io.StringIO(text[:_PREVIEW_CHARACTERS], newline=None), PREVIEW_ROWS))
     separator = options.separator or _separator(lines)
+    if separator == " " and '"' not in text and not options.separator:
+        # Columns that are lined up with runs of spaces.
+        rows = [" ".join(line.split()) + "\n" for line in io.StringIO(text, newline=None)]
+        lines, utf8 = rows[:PREVIEW_ROWS], "".join(rows).encode()
     try:
         reader = csv.reader(lines, delimiter=separator)
         numbered = [(row, reader.line_num) for row in reader]

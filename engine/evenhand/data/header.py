@@ -47,10 +47,18 @@ def find_header(
         note = f"The file has no header, so its columns are called {names[0]} to {names[-1]}."
         return Header(names, first, [note, *_skipped(filled, first)])
 
+    notes = _skipped(filled, place)
+    body = [row for row in rows[place + 1 :] if len(row) == width]
+    if len(rows[place]) == width - 1 and any(row[-1] for row in body):
+        # R leaves the column of row names without a name of its own.
+        if len({row[0] for row in body}) < len(body):
+            raise InputError(f"{name} has {width - 1} names for {width} columns. Give each a name.")
+        rows[place] = ["", *rows[place]]
+        notes.append("The header is one name short, so the first column was taken for row names.")
     names = [*rows[place], *[""] * (width - len(rows[place]))]
     while len(names) > width and not names[-1]:
         names.pop()
-    return Header(names, place + 1, _skipped(filled, place))
+    return Header(names, place + 1, notes)
 
 
 def _skipped(filled: Sequence[int], start: int) -> list[str]:

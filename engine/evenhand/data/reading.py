@@ -38,7 +38,15 @@ def read_table(content: bytes, name: str, options: ReadOptions, expected: Expect
     cells, summary_notes = _without_summaries(cells)
     cells = cells.rename_columns(_column_names(cells.column_names, name, expected.used))
     typed = type_cells(replace(read, table=cells), options, expected)
-    frame = _conformed(typed.frame, name, expected)
+    frame = typed.frame
+    if (
+        frame.shape[1] > 1
+        and frame.iloc[:, 0].isna().any()
+        and (void := frame.isna().all(axis=1)).any()
+    ):
+        frame = frame[~void].reset_index(drop=True)
+        blank_notes.append(f"Rows of nothing but missing values skipped: {void.sum():,}.")
+    frame = _conformed(frame, name, expected)
     return Table(frame, (*read.notes, *blank_notes, *summary_notes, *typed.notes))
 
 

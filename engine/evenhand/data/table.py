@@ -19,6 +19,8 @@ class Expectations:
     categories: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     # Columns that the model was given as pandas categories, and needs as such again.
     categorical_dtype: frozenset[str] = frozenset()
+    # Columns that the model takes as text, each with the words that are no gap to it.
+    texts: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import openpyxl
 import pyarrow as pa
+from openpyxl.cell.cell import ERROR_CODES
 
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
@@ -43,10 +44,24 @@ def read_workbook(content: bytes, name: str, options: ReadOptions, used: frozens
         if any(isinstance(cell, float) for cell in column)
     }
     notes = [f"The sheet '{sheet.title}' was read."] * (len(book.worksheets) > 1)
+    if errors := sum(cell in ERROR_CODES for row in rows for cell in row):
+        notes.append(f"Excel's errors, such as #REF!, were read as missing values: {errors:,}.")
+    for place, column in enumerate(columns):
+        if header.names[place] and set(column) == {None}:
+            _require_no_formulas(content, name, sheet.title, header.first_row + 1, place + 1)
     return Cells(table, [*notes, *header.notes], with_points=frozenset(map(fold, numbers)))
 
 
-def _open(content: bytes, name: str) -> Any:
+def _require_no_formulas(content: bytes, name: str, sheet: str, row: int, column: int) -> None:
+    cell = _open(content, name, data_only=False)[sheet].cell(row, column)
+    if cell.data_type == "f":
+        raise InputError(
+            f"{name} has formulas with no saved value, first in {cell.coordinate}. Open it in "
+            "Excel and save it again."
+        )
+
+
+def _open(content: bytes, name: str, data_only: bool = True) -> Any:
     with opened_zip(content, name) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(
@@ -55,7 +70,7 @@ def _open(content: bytes, name: str) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
     except Exception as error:
         raise InputError(f"{name} is a damaged workbook ({cause(error)}).") from None
 
@@ -94,4 +109,4 @@ def _preview(sheet: Any) -> list[list[str]]:
 def _text(cell: Any) -> str:
     if isinstance(cell, datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if cell is None else str(cell)
+    return "" if cell is None or cell in ERROR_CODES else str(cell)

@@ -25,8 +25,6 @@ def variant_in_words(variant: Variant) -> str:
             for key, value in variant.settings.items()
         ),
     ]
-    if not changes and variant.family == "same":
-        changes = ["without its protected inputs"]
     return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
 
 
@@ -54,7 +52,12 @@ def _drivers(audit: Audit, gap: ScoreGap, gaps: int) -> Finding:
     )
     headline = f"the gap in score for '{gap.group}' is too uncertain to split among the features."
     shares = ""
-    if leading:
+    if not gap.is_adverse:
+        headline = (
+            f"'{gap.group}' does not score worse on average, so no feature's mean explains "
+            "its lower approval rate."
+        )
+    elif leading:
         headline = (
             f"{series([name for name, _ in leading])} "
             f"{'carry' if leading[1:] else 'carries'} the largest "
@@ -81,7 +84,8 @@ def alternative_finding(found: Alternatives) -> Finding:
     )
     headline = f"no less discriminatory model was found for '{found.group}'."
     detail = (
-        f"{tried}. None raised the impact ratio while losing at most {found.max_loss:g} of AUROC."
+        f"{tried}. None brought the impact ratio nearer to 1 while losing at most "
+        f"{found.max_loss:g} of AUROC."
     )
     if found.chosen is not None:
         (auroc, ratio), harmed = (
@@ -89,7 +93,7 @@ def alternative_finding(found: Alternatives) -> Finding:
             [
                 f"'{one.group}'"
                 for one in found.changes[2:]
-                if one.difference and (one.difference.high or 0) < 0
+                if one.difference and (one.difference.high or 0) < 0 and (one.after or 0) < 1
             ],
         )
         detail = f"{tried}. The best was {variant_in_words(found.trials[found.chosen].variant)}."
@@ -103,7 +107,9 @@ def alternative_finding(found: Alternatives) -> Finding:
         if found.is_confirmed:
             headline = f"a less discriminatory model was found for '{found.group}'."
         else:
-            detail += f" That does not confirm a higher ratio within a loss of {found.max_loss:g}."
+            detail += (
+                f" That does not confirm a ratio nearer to 1 within a loss of {found.max_loss:g}."
+            )
         detail += f" It lowers the ratio of {series(harmed)}." * bool(harmed)
     if not found.is_confirmed:
         detail += " One may still exist."

@@ -21,7 +21,7 @@ from evenhand.models.blackbox import Model
 from evenhand.records import Floats
 
 # A feature that must be tried at every value may have this many.
-MAX_GRID = 2_000_000
+MAX_GRID = 5_000_000
 _BATCH = 50_000
 _NOTHING = np.empty(0)
 

@@ -10,8 +10,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 
+from evenhand.data.numbers import MISSING_TEXT
 from evenhand.data.values import Vocabulary, plain
 from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.models.formats.foreign import ForeignModel
+from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 
 # For each position in a step's input, the user's column that arrives there unchanged.
@@ -42,6 +45,7 @@ class Anatomy:
 
     # Categories whose levels the model does not tell, and levels whose column it does not.
     nominal: set[str] = field(default_factory=set)
+    texts: dict[str, frozenset[str]] = field(default_factory=dict)
     unplaced: list[list[Any]] = field(default_factory=list)
 
     def place_levels(self, frame: pd.DataFrame) -> None:
@@ -133,6 +137,14 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     elif type(step).__module__.startswith("catboost."):
         anatomy.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
         anatomy.numeric |= named - anatomy.nominal
+        # It refuses a missing category, so any such word was one in training.
+        anatomy.texts = dict.fromkeys(anatomy.nominal, MISSING_TEXT)
+    elif isinstance(step, OnnxModel):
+        anatomy.texts = {arrivals[place] or "": step.words for place in step.text_inputs}
+        anatomy.nominal |= anatomy.texts.keys()
+    elif isinstance(step, ForeignModel):
+        for place, levels in step.categories:
+            anatomy.learn(arrivals[place], levels)
     elif is_lightgbm(step) or type(step).__module__.startswith("xgboost."):
         for place, levels in _booster_categories(step, arrivals, anatomy).items():
             anatomy.learn(arrivals[place], levels)

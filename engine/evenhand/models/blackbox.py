@@ -113,7 +113,10 @@ class Model:
         return shares
 
     def margins(self, frame: pd.DataFrame) -> Floats:
-        return self._ask("decision_function", frame).astype(float).ravel()
+        margins = self._ask("decision_function", frame).astype(float).ravel()
+        if np.isnan(margins).any():
+            raise ModelError("The model's decision function gave no number for some rows.")
+        return margins
 
     def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
         if len(frame) > _BATCH:

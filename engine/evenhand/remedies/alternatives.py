@@ -55,7 +55,7 @@ def search_alternatives(
     try:
         variants = propose(
             subject,
-            _drivers(attributed, everyone, choosing),
+            _drivers(attributed, everyone, choosing, group),
             _proxies(subject, everyone, choosing),
             settings.candidates,
         )
@@ -129,7 +129,7 @@ def search_alternatives(
         loss
         and gain
         and -loss.value <= settings.max_loss
-        and (gain.low or 0) > 0
+        and (gain.low or 0) * (gain.high or 0) > 0
         and _parity(changes[1].after) > _parity(changes[1].before)
     )
     return found.model_copy(
@@ -166,7 +166,7 @@ def write_candidate(audit: Audit, definition: Definition, inputs: Inputs, folder
                 )
             },
         )
-    elif found is not None:
+    elif CANDIDATE_FILE not in (file.name for file in inputs.files):
         (folder / CANDIDATE_FILE).unlink(missing_ok=True)
 
 
@@ -204,7 +204,7 @@ def _target(subject: Subject, analysis: GroupAnalysis) -> Group:
         compared,
         key=lambda group: (
             group.verdict != "flagged",
-            cast(Estimate, group.metrics.impact_ratio).value,
+            _parity(cast(Estimate, group.metrics.impact_ratio).value),
         ),
     )
 
@@ -245,7 +245,9 @@ def _halves(everyone: TrialRows, subject: Subject, seed: int) -> tuple[Ints, Int
     return np.sort(rows[::2]), np.sort(rows[1::2])
 
 
-def _drivers(attributed: AttributedRows, everyone: TrialRows, choosing: Ints) -> list[str]:
+def _drivers(
+    attributed: AttributedRows, everyone: TrialRows, choosing: Ints, group: Group
+) -> list[str]:
     """Ranked on the choosing half alone, so that the other half stays a fair test."""
     subject, rng = attributed.subject, stream(attributed.subject.definition.seed, "ranking")
     sides = [
@@ -261,6 +263,7 @@ def _drivers(attributed: AttributedRows, everyone: TrialRows, choosing: Ints) ->
     parts = (values[: len(sides[0])].mean(axis=0) - values[len(sides[0]) :].mean(axis=0)) * (
         subject.rule.sense or 1
     )
+    parts *= 1 if cast(Estimate, group.metrics.impact_ratio).value <= 1 else -1
     return [
         subject.schema.names[place]
         for place in sorted(subject.permitted_places, key=lambda place: parts[place])

@@ -12,7 +12,7 @@ from evenhand.groups.grouping import MISSING, Grouping
 from evenhand.groups.results import GroupAnalysis
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import CutOff
-from evenhand.records import Bools, Ints
+from evenhand.records import Bools, Floats, Ints
 from evenhand.remedies.results import CutOffCurves, RatioCurve
 from evenhand.subject import Subject
 
@@ -29,12 +29,7 @@ def analyse_cut_offs(
     )
     if decisions.value is not None and (rule.cut_off or rule.sense):
         scores, quantity = decisions.value, subject.definition.score or "the prediction"
-        grid = np.array(
-            [
-                float(f"{value:.4g}")
-                for value in np.quantile(scores, np.arange(1, _POINTS) / _POINTS)
-            ]
-        )
+        grid = _round_numbers(*np.quantile(scores, [0.01, 0.99]))
     elif decisions.probabilities is not None and rule.favourable:
         scores, grid = (
             replace(rule, cut_off=own).compared(decisions.probabilities),
@@ -42,16 +37,12 @@ def analyse_cut_offs(
         )
         quantity = f"the probability of a {'bad' if own.key == 'decline_above' else 'good'} outcome"
         # Where the scores crowd near 0 or 1, so do the cut-offs that matter.
-        crowded = np.array(
-            [
-                float(f"{value:.2g}")
-                for value in np.quantile(
-                    np.minimum(scores, 1 - scores), [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]
-                )
-            ]
-        )
-        crowded = crowded[(crowded > 0) & (crowded < grid[0])]
-        grid = np.r_[grid, crowded if np.median(scores) < 0.5 else 1 - crowded]
+        near = np.array([0.001, 0.002, 0.005, 0.01])
+        grid = np.r_[
+            grid,
+            near[near > np.quantile(scores, 0.1)],
+            (1 - near)[1 - near < np.quantile(scores, 0.9)],
+        ]
         if rule.cut_off is None and np.array_equal(scores <= 0.5, cast(Bools, decisions.approved)):
             own = replace(own, threshold=0.5)
     else:
@@ -65,7 +56,7 @@ def analyse_cut_offs(
         return len(ordered) - np.searchsorted(ordered, thresholds, side="left")
 
     costs, prices = None, subject.definition.costs
-    if truth is not None and truth.good is not None and truth.value is None and truth.known.any():
+    if truth is not None and truth.good is not None and truth.known.any():
         good, bad = truth.known & truth.good, truth.known & ~truth.good
         total = (good.sum() - approvals(good)) * prices.false_positive + approvals(
             bad
@@ -111,4 +102,17 @@ def analyse_cut_offs(
         approval_rates=tuple((approvals(np.ones(len(scores), bool)) / len(scores)).tolist()),
         costs=costs,
         groups=tuple(curves),
+    )
+
+
+def _round_numbers(low: float, high: float) -> Floats:
+    """Evenly spaced, since quantiles would give single rows' scores away."""
+    width = (high - low) or abs(high) or 1
+    unit = 10.0 ** math.floor(math.log10(width / _POINTS))
+    step = next(size * unit for size in (1, 2, 5, 10) if width / (size * unit) <= 1.5 * _POINTS)
+    return np.array(
+        [
+            float(f"{count * step:.12g}")
+            for count in range(math.floor(low / step), math.ceil(high / step) + 1)
+        ]
     )

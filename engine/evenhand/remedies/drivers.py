@@ -1,17 +1,23 @@
 """Splitting a group's gap in mean score among the features."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from evenhand import intervals
+from evenhand.attribution import Scorer
 from evenhand.data.values import fold
+from evenhand.definition import exact
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.intervals import RESAMPLES
+from evenhand.models.decisions import Truth
+from evenhand.models.refitting import fold_rows, own_targets, refit
 from evenhand.proxy.analysis import own_aurocs
 from evenhand.randomness import stream
-from evenhand.records import Estimate, Floats
+from evenhand.records import Estimate, Floats, Ints
 from evenhand.remedies.attributed import AttributedRows
 from evenhand.remedies.paired import auroc_of
 from evenhand.remedies.results import Driver, ScoreGap
@@ -23,6 +29,16 @@ _SHUFFLED_ROWS, _SHUFFLES = 3000, 3
 def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
     """Groups below the screen, each with its reference; with no approvals, clearly worse ones."""
     found = [(group, str(group.compared_with)) for group in analysis.groups if group.below_screen]
+    for reference in (group for group in analysis.groups if group.verdict == "reference"):
+        ratios = {
+            one.group: ratio.value
+            for one in analysis.groups
+            if one.grouping == reference.grouping
+            and one.group != MISSING
+            and (ratio := one.metrics.impact_ratio)
+        }
+        if max(ratios.values()) * exact(subject.definition.screen) > 1 + 1e-12:
+            found.append((reference, max(ratios, key=lambda name: ratios[name])))
     for settings in (
         subject.definition.groups if subject.rule.sense and not subject.rule.has_approval else ()
     ):
@@ -103,6 +119,7 @@ def analyse_drivers(
                 **names,
                 reference=reference,
                 gap=gap,
+                is_adverse=gap.value * (subject.rule.sense or 1) < 0,
                 unit=attributed.attributor.scorer.unit,
                 performance_measure=measure,
                 rows=len(rows),
@@ -138,14 +155,10 @@ def _resampled(values: Floats, weights: Floats, rng: np.random.Generator) -> tup
 
 def _performance(attributed: AttributedRows) -> tuple[str | None, dict[str, float]]:
     """What the model loses when each feature's values are dealt to other rows."""
-    subject, truth, rng = (
-        attributed.subject,
-        attributed.subject.truth,
-        stream(attributed.subject.definition.seed, "shuffles"),
-    )
-    rows = (
-        rng.permutation(np.flatnonzero(truth.known))[:_SHUFFLED_ROWS] if truth else np.zeros(0, int)
-    )
+    subject, truth = attributed.subject, attributed.subject.truth
+    rng = stream(subject.definition.seed, "shuffles")
+    parts = list(_unseen_rows(attributed, truth, rng)) if truth else []
+    rows = np.concatenate([np.zeros(0, int), *(own for _, own in parts)])
     if (
         truth is None
         or len(rows) < 2
@@ -153,20 +166,40 @@ def _performance(attributed: AttributedRows) -> tuple[str | None, dict[str, floa
     ):
         return None, {}
 
-    def quality(scores: Floats) -> float:
+    def quality(shuffled: int | None) -> float:
+        runs = []
+        for scorer, own in parts:
+            copies = np.tile(subject.matrix[own], (1 if shuffled is None else _SHUFFLES, 1, 1))
+            if shuffled is not None:
+                copies[:, :, shuffled] = rng.permuted(copies[:, :, shuffled], axis=1)
+            runs.append(scorer(np.vstack(list(copies))).reshape(len(copies), -1))
         if truth.value is not None:
-            return -float(np.abs(scores - truth.value[rows]).mean())
+            return -float(np.abs(np.hstack(runs) - truth.value[rows]).mean())
         assert truth.good is not None
-        return auroc_of(truth.good[rows], scores)
+        return float(np.mean([auroc_of(truth.good[rows], scores) for scores in np.hstack(runs)]))
 
-    scorer, matrix, losses = attributed.attributor.scorer, subject.matrix[rows], {}
-    own = quality(scorer(matrix))
-    for place, name in enumerate(subject.schema.names):
-        copies = np.tile(matrix, (_SHUFFLES, 1))
-        copies[:, place] = np.concatenate(
-            [rng.permutation(matrix[:, place]) for _ in range(_SHUFFLES)]
-        )
-        losses[name] = own - float(
-            np.mean([quality(part) for part in np.split(scorer(copies), _SHUFFLES)])
-        )
+    whole = quality(None)
+    losses = {name: whole - quality(place) for place, name in enumerate(subject.schema.names)}
     return "AUROC" if truth.value is None else "mean absolute error", losses
+
+
+def _unseen_rows(
+    attributed: AttributedRows, truth: Truth, rng: np.random.Generator
+) -> Iterator[tuple[Scorer, Ints]]:
+    """Labelled rows with a model that has not seen them, since on its own even noise helps."""
+    subject, scorer, left = attributed.subject, attributed.attributor.scorer, _SHUFFLED_ROWS
+    folds, model = subject.definition.out_of_fold, scorer.model
+    splits = (
+        fold_rows(subject.rule, truth, folds, subject.definition.seed)
+        if folds
+        else [(None, np.arange(len(truth.known)))]
+    )
+    for train, test in splits:
+        rows = rng.permutation(test[truth.known[test]])[:left]
+        left -= len(rows)
+        if len(rows) and train is not None:
+            copy = refit(
+                model, subject.frame.iloc[train], own_targets(model, subject.rule, truth)[train]
+            )
+            scorer = replace(scorer, model=copy)
+        yield from [(scorer, rows)] * bool(len(rows))

@@ -14,6 +14,8 @@ from evenhand.remedies.results import GroupReasons, Reason, ReasonSummary, RowRe
 from evenhand.subject import Subject
 
 MAX_REASONS = 4
+# Shares of fewer rows would say little, and tell single people's reasons.
+_FEWEST_DECLINED = 10
 _INVARIANCE_ROWS, _INVARIANCE_VALUES = 100, 6
 # Attributions this near to 0 are rounding, and no reason.
 _NEGLIGIBLE = 1e-9
@@ -59,7 +61,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
         found = {
             name: _share((places[chosen] == place).any(axis=1), weights[chosen])
             for place, name in enumerate(subject.schema.names)
-            if chosen.any()
+            if chosen.sum() >= _FEWEST_DECLINED
         }
         return dict(sorted(found.items(), key=lambda pair: -pair[1].value))
 
@@ -82,6 +84,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
     summary = ReasonSummary(
         declined=int((~approved).sum()),
         explained=len(rows),
+        without_reason=int((places[:, 0] < 0).sum()),
         shares=shares(np.ones(len(rows), bool)),
         groups=tuple(groups),
     )

@@ -26,6 +26,8 @@ class ScoreGap(Record):
     group: str
     reference: str
     gap: Estimate
+    # Whether the group's mean score is the worse one.
+    is_adverse: bool
     unit: str
     performance_measure: str | None
     rows: int
@@ -49,7 +51,7 @@ class GroupReasons(Record):
     group: str
     declined: int
     explained: int
-    # By feature, the share of declined rows that have it as a reason. Empty for insufficient n.
+    # By feature, the share of declined rows that have it as a reason. Empty for too few rows.
     shares: dict[str, Estimate]
     # By band, the share of all the group's rows in it.
     bands: dict[str, float]
@@ -58,6 +60,8 @@ class GroupReasons(Record):
 class ReasonSummary(Record):
     declined: int
     explained: int
+    # Declined rows in which no feature is worse than a typical row's.
+    without_reason: int
     shares: dict[str, Estimate]
     groups: tuple[GroupReasons, ...]
 
@@ -93,7 +97,7 @@ class Change(Record):
 
 
 class Variant(Record):
-    """A recipe for a model. Protected columns are left out of every one but the original."""
+    """A recipe for a model. `dropped` always holds the protected inputs, but for the original."""
 
     family: Literal["same", "logistic", "tree", "boosted"] = "same"
     dropped: tuple[str, ...] = ()

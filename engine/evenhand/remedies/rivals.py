@@ -25,6 +25,7 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
         "model": source,
         "python": None,
         "train_data": None,
+        "score_bands": (),
         "counterfactuals": search,
     }
     try:

@@ -77,7 +77,10 @@ def propose(
         for variant in chain(*zip_longest(*kinds))
         if variant and len(variant.dropped) < len(drivers)
     }
-    return list(variants.values())[:count]
+    protected = tuple(subject.schema.names[place] for place in sorted(subject.protected_places))
+    return [
+        one.model_copy(update={"dropped": protected + one.dropped}) for one in variants.values()
+    ][:count]
 
 
 def build(subject: Subject, variant: Variant | None) -> Model:

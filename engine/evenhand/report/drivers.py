@@ -20,6 +20,11 @@ def gap_in_words(gap: ScoreGap) -> str:
         f"The mean score of '{gap.group}' less that of '{gap.reference}' is "
         f"{with_interval(gap.gap, amount)}, in {gap.unit}. The features' parts add up to it."
     )
+    if not gap.is_adverse:
+        text += (
+            " This difference is in the group's favour, so it does not explain the group's "
+            "lower approval rate."
+        )
     if (gap.gap.low or 0) * (gap.gap.high or 0) <= 0:
         text += " Its interval includes 0, so shares of it are withheld."
     return (

@@ -16,13 +16,22 @@ MEANING = (
 )
 
 
+NO_REASON = "is no worse than a typical row in any feature, and so has no reason to give"
+
+
 def coverage_in_words(summary: ReasonSummary) -> str:
-    if summary.explained == summary.declined:
-        return f"Each of the {count(summary.declined, 'declined row')} has up to four."
-    return (
-        f"They were worked out for a weighted sample of {summary.explained:,} of the "
-        f"{summary.declined:,} declined rows."
-    )
+    text = f"Up to four were worked out for each of the {count(summary.declined, 'declined row')}."
+    if summary.explained < summary.declined:
+        text = (
+            f"They were worked out for a weighted sample of {summary.explained:,} of the "
+            f"{summary.declined:,} declined rows."
+        )
+    if summary.without_reason:
+        text += (
+            f" Each of {summary.without_reason:,} of them {NO_REASON}: the cut-off asks for "
+            "more than typical."
+        )
+    return text + " That is too few to give frequencies." * (not summary.shares)
 
 
 def reason_chart(summary: ReasonSummary, limit: int = 10) -> Chart:
@@ -110,7 +119,11 @@ def reasons_section(audit: Audit) -> Section | None:
         for table in reason_tables(summary, name)
     ]
     lead = Paragraph(text=f"{MEANING} {coverage_in_words(summary)}")
-    return Section(key="reasons", title="Reasons", blocks=(lead, reason_chart(summary, 6), *tables))
+    return Section(
+        key="reasons",
+        title="Reasons",
+        blocks=(lead, *[reason_chart(summary, 6)] * bool(summary.shares), *tables),
+    )
 
 
 def _absence(group: GroupReasons) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 from evenhand.definition import Settings, exact
-from evenhand.errors import InputError
+from evenhand.errors import InputError, cause
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.suites.results import Measure, PolicyResult, Status
 
@@ -73,6 +73,9 @@ class PolicyTest(Settings):
             judgement.undefined = str(error)
         except InputError as error:
             status, detail = "error", str(error)
+        except Exception as error:
+            # An error is never a pass, and the other tests still have to run.
+            status, detail = "error", cause(error)
         if status != "error" and judgement.failure:
             status, detail = "failed", judgement.failure
             judgement.notes += [f"Partly not evaluable: {judgement.undefined}."] * bool(

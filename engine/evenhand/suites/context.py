@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.attribution import attribute, attributor_of
-from evenhand.data.values import Vocabulary
+from evenhand.data.values import Vocabulary, spell
 from evenhand.definition import Definition, definition_from
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
 from evenhand.execution import Executor
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model
@@ -38,6 +38,8 @@ class Answers:
     predicted: Ints
     actual: Ints | None
     favourable: tuple[int, ...] = ()
+    # Where all that is known is the side of a cut-off: the classes that stand for approval.
+    approving: tuple[Scalar, ...] | None = None
 
     @property
     def labels(self) -> Ints:
@@ -48,7 +50,8 @@ class Answers:
         return self.actual
 
     def positive(self, pos_label: Scalar | None) -> tuple[int, ...]:
-        if pos_label is None and self.favourable:
+        is_approval = Vocabulary(self.approving or ()).find(pos_label) is not None
+        if (pos_label is None or is_approval) and self.favourable:
             return self.favourable
         return (
             Vocabulary(self.classes).require(
@@ -100,6 +103,8 @@ class Context:
             distinct_classes(predictions, frame[label] if label else [])
         )
         predicted = class_places(predictions, classes)
+        if label and not self.model.classes:
+            _require_same_words(predictions, frame[label])
         if (predicted < 0).any():
             raise InputError(
                 "The model gave a missing answer, or one that is not among its classes."
@@ -168,6 +173,17 @@ class Context:
         return dict(sorted(means, key=lambda pair: -pair[1]))
 
 
+def _require_same_words(predictions: Any, labels: "pd.Series[Any]") -> None:
+    """Otherwise no prediction would ever be positive, and every gap would be 0."""
+    answers, known = distinct_classes(predictions), distinct_classes(labels)
+    strangers = [answer for answer in answers if Vocabulary(known).find(answer) is None]
+    if known and len(strangers) > (len(known) == 1):
+        raise InputError(
+            f"The model answers {listing(map(spell, strangers))}, but the labels are "
+            f"{listing(map(spell, known))}. Its predict must give the labels' own values."
+        )
+
+
 def _of_decisions(subject: Subject, decisions: Decisions) -> Answers:
     rule, truth, approved = subject.rule, subject.truth, decisions.approved
     if decisions.predicted is not None:
@@ -179,10 +195,11 @@ def _of_decisions(subject: Subject, decisions: Decisions) -> Answers:
             "it needs decisions, and the model predicts a number with no cut-off"
         )
     actual = None if truth is None or truth.good is None else np.where(truth.known, truth.good, -1)
-    classes: tuple[Scalar, ...] = ("declined", "approved")
     if len(rule.classes) == 2 and len(rule.favourable) == 1:
         classes = rule.classes[1 - rule.favourable[0]], rule.classes[rule.favourable[0]]
-    return Answers(classes, approved.astype(np.int64), actual, (1,))
+        return Answers(classes, approved.astype(np.int64), actual, (1,))
+    named = (*subject.definition.favourable, *subject.definition.favourable_label)
+    return Answers(("declined", "approved"), approved.astype(np.int64), actual, (1,), named)
 
 
 def _scores_of(rule: Rule, decisions: Decisions) -> Floats | None:

@@ -79,8 +79,18 @@ class _DriftTest(PolicyTest):
             columns=context.definition.label or [], errors="ignore"
         )
         require_columns(training, self.feature_cols, "In the training data")
-        for name in self.feature_cols or list(map(str, training.select_dtypes("number"))):
-            if name not in context.features:
+        numeric = [
+            *training.select_dtypes("number"),
+            *(
+                name
+                for name in context.features.select_dtypes("number")
+                if name in training or name in context.inputs.anatomy.read
+            ),
+        ]
+        for name in self.feature_cols or dict.fromkeys(map(str, numeric)):
+            if name not in training:
+                judgement.undefined = f"the training data lacks the model's input '{name}'"
+            elif name not in context.features:
                 judgement.failure = (
                     judgement.failure or f"Column {name!r} missing from validation data"
                 )

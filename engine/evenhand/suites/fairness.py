@@ -85,6 +85,7 @@ class _GroupTest(PolicyTest):
                 f"no row of {listing(empty)} is truly {'positive' if among else 'negative'}"
             )
         selected = np.isin(answers.predicted, positive)
+        judgement.notes += ["The model selects no one at all."] * (not selected.any())
         rates = {
             label: Fraction(int(selected[rows].sum()), len(rows))
             for label, rows in groups.items()

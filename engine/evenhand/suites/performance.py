@@ -28,6 +28,16 @@ class _MetricTest(PolicyTest):
     metric: MetricName = "accuracy"
     pos_label: Value | None = None
 
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        if context.answers.approving is not None:
+            judgement.notes.append(
+                f"This is the {self.metric} of approving or declining, not of each class or number."
+            )
+        self.measure(context, judgement)
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        raise NotImplementedError
+
     def metric_of(self, context: Context, changed: pd.DataFrame | None = None) -> Metric:
         """For the evaluation data, or for a `changed` copy of it."""
         answers, actual = context.answers, context.answers.labels
@@ -67,7 +77,7 @@ class MinimumAccuracyTest(_MetricTest):
 
     threshold: Limit = 0.85
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: Context, judgement: Judgement) -> None:
         score = self.overall(context, self.metric_of(context))
         judgement.at_least(
             self.metric,
@@ -84,7 +94,7 @@ class GroupPerformanceTest(_MetricTest):
     group_col: Name = "gender"
     min_n: Annotated[int, Field(ge=0)] = 0
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: Context, judgement: Judgement) -> None:
         metric, labelled = self.metric_of(context), context.answers.labels >= 0
         for label, rows in rows_by_group(context, self.group_col, self.min_n, judgement).items():
             if (score := metric(rows[labelled[rows]])) is None:
@@ -105,7 +115,7 @@ class ConfidenceThresholdTest(_MetricTest):
     bound: Literal["lower", "upper"] = "lower"
     random_state: Annotated[int, Field(ge=0)] = 0
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: Context, judgement: Judgement) -> None:
         metric, rows = self.metric_of(context), np.flatnonzero(context.answers.labels >= 0)
         estimate, rng = (
             float(self.overall(context, metric)),
@@ -139,7 +149,7 @@ class RobustnessTest(_MetricTest):
     max_drop: Limit = 0.05
     seed: Annotated[int, Field(ge=0)] = 42
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: Context, judgement: Judgement) -> None:
         frame, categories = context.inputs.table.frame, context.inputs.anatomy.categories
         numbers = [
             str(name)

@@ -32,7 +32,8 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
     columns = input_columns(estimator, definition.inputs) or unnamed
     if not columns:
         raise InputError(
-            "The model does not know its columns. Give --data, or name them with --inputs."
+            "The model does not know its columns. Give --data, or their names as 'inputs' in "
+            "--settings."
         )
     anatomy = dissect(estimator, columns)
     named = {name for spec in specs for name in spec.names}
@@ -57,7 +58,9 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
         for name in columns
         if name not in anatomy.categories
     }
-    definition = definition.model_copy(update={"inputs": columns, "features": kinds})
+    definition = definition.model_copy(
+        update={"inputs": columns, "features": kinds | definition.features}
+    )
     try:
         subject = prepare(definition, load_inputs(definition, Path(), model, frame))
     except ModelError as error:

@@ -37,7 +37,8 @@ class Case(Record):
     decision: str
     # What the score is, and its value; absent for a model that gives only labels.
     score: tuple[str, float] | None
-    reasons: tuple[Reason, ...] = ()
+    # None for a row that is not declined.
+    reasons: tuple[Reason, ...] | None = None
     # None until the search has finished.
     options: tuple[Counterfactual, ...] | None = None
 

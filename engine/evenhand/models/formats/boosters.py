@@ -35,7 +35,10 @@ class LightGBMClassifier(_LightGBM):
 
     def predict_proba(self, rows: Any) -> Floats:
         shares = np.asarray(self.booster_.predict(rows))
-        return shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
+        if shares.ndim == 1:
+            return np.column_stack([1 - shares, shares])
+        # One-against-the-rest shares do not add up by themselves.
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
 def is_lightgbm(estimator: Any) -> bool:
@@ -70,7 +73,7 @@ def as_estimator(model: Any) -> Any:
     library = type(model).__module__.split(".")[0] if type(model).__name__ == "Booster" else ""
     if library == "lightgbm":
         objective = model.dump_model(num_iteration=1).get("objective", "custom").split()[0]
-        is_classifier = objective in ("binary", "multiclass", "cross_entropy")
+        is_classifier = objective in ("binary", "multiclass", "multiclassova", "cross_entropy")
         return (LightGBMClassifier if is_classifier else LightGBMRegressor)(model)
     if library != "xgboost":
         return model
@@ -79,6 +82,7 @@ def as_estimator(model: Any) -> Any:
     kind = (
         xgboost.XGBClassifier
         if objective.startswith(("binary:", "multi:"))
+        or "classifier" in (model.attr("scikit_learn") or "")
         else xgboost.XGBRegressor
     )
     estimator = kind(enable_categorical=True)

@@ -22,6 +22,8 @@ class ForeignModel:
         self.description = (
             f"{facts['kind']}, run by Python {facts['python']} with scikit-learn {facts['sklearn']}"
         )
+        # Positions among its columns, each with the categories that its encoder knows.
+        self.categories: list[tuple[int, list[Any]]] = facts["categories"]
         vars(self).update(facts["attributes"])
         for method in facts["methods"]:
             setattr(self, method, partial(self._call, method))
@@ -78,9 +80,16 @@ class ForeignModel:
             problem = "the interpreter ended without an answer"
         if problem:
             python, path = self._command
+            advice = (
+                "That environment needs joblib, pandas, and the libraries that the model was "
+                "saved with."
+            )
+            if "_running" in vars(self):
+                advice = (
+                    "Check that the data has the columns and values that the model was trained on."
+                )
             raise InputError(
-                f"{Path(path).name} does not work in {python} ({problem[:300]}). That environment "
-                "needs joblib, pandas, and the libraries that the model was saved with."
+                f"{Path(path).name} does not work in {python} ({problem[:300]}). {advice}"
             )
         return content
 

@@ -4,7 +4,29 @@ import json
 import os
 import platform
 import sys
+from queue import Queue
+from threading import Thread
 from typing import Any
+
+
+def categories_of(step: Any, places: Any, names: Any) -> Any:
+    """Follows the columns at `places` through imputers and branches to the first encoder."""
+    import numpy as np
+
+    if hasattr(step, "steps"):
+        first = next((part for _, part in step.steps if not hasattr(part, "statistics_")), None)
+        return categories_of(first, places, names)
+    found = []
+    for _, branch, chosen in getattr(step, "transformers_", ()):
+        keys = chosen if isinstance(chosen, slice) else np.atleast_1d(chosen)
+        if isinstance(keys, slice) or keys.dtype.kind in "iub":
+            found += categories_of(branch, np.asarray(places)[keys].tolist(), names)
+        else:
+            found += categories_of(branch, [names.index(key) for key in keys], names)
+    known = getattr(step, "categories_", ())
+    if len(known) == len(places):
+        found += [(places[at], levels.tolist()) for at, levels in enumerate(known)]
+    return found
 
 
 def facts_of(model: Any) -> Any:
@@ -22,6 +44,11 @@ def facts_of(model: Any) -> Any:
         "python": platform.python_version(),
         "sklearn": getattr(sklearn, "__version__", "absent"),
         "attributes": attributes,
+        "categories": categories_of(
+            model,
+            list(range(attributes.get("n_features_in_", 0))),
+            attributes.get("feature_names_in_", []),
+        ),
         "methods": [
             name for name in ("predict_proba", "decision_function") if hasattr(model, name)
         ],
@@ -62,9 +89,17 @@ def main() -> None:
             reply = [f"{type(error).__name__}: {error}", None]
         print(json.dumps(reply), file=channel, flush=True)
 
+    def listen() -> None:
+        for line in sys.stdin:
+            requests.put(line)
+        # Evenhand is gone. End at once, even if the model hangs.
+        os._exit(0)
+
+    requests: Any = Queue()
+    Thread(target=listen, daemon=True).start()
     send(load)
-    for line in sys.stdin:
-        send(answer, loaded[0], *json.loads(line))
+    while True:
+        send(answer, loaded[0], *json.loads(requests.get()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """A model behind HTTP, in the protocol of Certifai's prediction services."""
 
 import os
+from base64 import b64encode
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,13 @@ class HostedModel:
         if not classes and (scores.ndim == 2 or answer.get("threshold") is not None):
             numbered = list(range(2 if scores.ndim == 1 else scores.shape[1]))
             classes = numbered if set(answer.get("predictions", ())) <= set(numbered) else None
+        if classes and scores.ndim == 1 and "predictions" in answer:
+            is_second = answer["predictions"] == classes[-1]
+            if scores[~is_second].max(initial=-np.inf) > scores[is_second].min(initial=np.inf):
+                raise self._failure(
+                    "gives scores that contradict its predictions. A single score must rise with "
+                    f"the chance of the second class, '{classes[-1]}'."
+                )
         if classes:
             self.classes_ = classes
             if scores.min() >= 0 and scores.max() <= 1:
@@ -90,6 +98,12 @@ class HostedModel:
         for key in answer.keys() & {"predictions", "scores"}:
             answer[key] = np.concatenate(
                 [np.array(part[key], dtype=float if key == "scores" else None) for part in parts]
+            )
+        if "scores" in answer:
+            if not np.isfinite(answer["scores"]).all():
+                raise self._failure("gave no score for some rows. Every row needs one.")
+            answer["scores"] = (
+                answer["scores"][:, 0] if answer["scores"].shape[1:] == (1,) else answer["scores"]
             )
         self._last = use, rows, answer
         return answer
@@ -166,9 +180,16 @@ class HostedModel:
         }
 
     def _failure(self, text: str) -> InputError:
-        for secret in {
-            word for value in self._headers().values() for word in value.split()[-1:]
-        } | {urlsplit(self.url).query} - {""}:
+        address = urlsplit(self.url)
+        login = b64encode(unquote(f"{address.username}:{address.password}").encode()).decode()
+        hidden = [
+            *(word for value in self._headers().values() for word in value.split()[-1:]),
+            address.query,
+            *(value for _, value in parse_qsl(address.query)),
+            login,
+            address.password or "",
+        ]
+        for secret in (secret for secret in hidden if len(secret) > 3):
             text = text.replace(secret, "(hidden)")
         return InputError(f"The model at {self.address} {text[:400]}")
 

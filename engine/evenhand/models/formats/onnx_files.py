@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evenhand.data.values import fold
 from evenhand.errors import InputError, optional_library
 from evenhand.records import Floats
 
@@ -36,6 +37,16 @@ class OnnxModel:
         else:
             raise InputError(f"{name} does not take a table of a fixed number of columns.")
 
+        is_text = [entry.type not in _TYPES for entry in inputs] * getattr(
+            self, "n_features_in_", 1
+        )
+        self.text_inputs = np.flatnonzero(is_text).tolist()
+        self.words = frozenset(
+            fold(word.decode())
+            for node in graph.graph.node
+            for part in node.attribute
+            for word in part.strings
+        )
         is_numbers = [
             entry.type.startswith("seq(map") or "float" in entry.type or "double" in entry.type
             for entry in outputs
