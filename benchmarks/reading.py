@@ -5,6 +5,7 @@ import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import print_table
@@ -27,7 +28,8 @@ def main():
             lambda: read_table(path.read_bytes(), path.name, ReadOptions(), Expectations()),
             lambda: pd.read_csv(path),
         )
-        ours, theirs = (min(timeit.repeat(reader, number=1, repeat=3)) for reader in readers)
+        turns = [[timeit.timeit(reader, number=1) for reader in readers] for _ in range(11)]
+    ours, theirs = np.median(turns, axis=0)
     print_table(
         ["Evenhand", "pandas", "Ratio"],
         [[f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}"]],

@@ -1,6 +1,8 @@
 """Audits of 10,000 to a million rows in Adult's shape, two cores against one, and a page change."""
 
 import json
+import subprocess
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,9 +51,21 @@ def growth(definition):
     print_table(["Rows", "Groups and proxy", "Default audit"], rows)
 
 
+def plain_loops(count):
+    """Two of them beside one show what this machine's second core is worth."""
+    started, command = (
+        time.perf_counter(),
+        [sys.executable, "-c", "sum(i * i for i in range(10**8))"],
+    )
+    for process in [subprocess.Popen(command) for _ in range(count)]:
+        process.wait()
+    return (time.perf_counter() - started) / count
+
+
 def cores(definition):
-    rows = []
-    for method, count in (("exact", 100_000), ("search", 6000)):
+    one, two = plain_loops(1), plain_loops(2)
+    rows = [["a plain loop", "", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}"]]
+    for method, count in (("exact", 50_000), ("search", 6000)):
         lines = (
             f"sections: [counterfactuals]\ncounterfactuals: {{method: {method}, rows: {count}}}\n"
         )
@@ -78,6 +92,7 @@ def page_changes(definition):
             visitor.main.get_by_role("heading", name=title, level=1).wait_for()
             visitor.page.locator("[data-test-script-state=notRunning]").wait_for()
             seconds[title] = time.perf_counter() - started
+            visitor.page.wait_for_timeout(1500)
     slowest = max(seconds, key=seconds.get)
     print_table(
         ["Median page change", "Slowest"],

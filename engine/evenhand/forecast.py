@@ -17,6 +17,7 @@ from evenhand.wording import count
 
 # Measured on the samples: what the work beside the model's answers takes on one core.
 _SECONDS_A_PROBE, _SECONDS_A_PROVED_ROW, _SECONDS_AN_EVOLVED_ROW = 2.0, 0.002, 0.01
+_SECONDS_A_HARD_ROW = 0.1
 _QUERIES_AN_EVOLVED_ROW, _QUERIES_A_ROW_AND_FEATURE = 2000, 30
 
 
@@ -29,8 +30,13 @@ def duration_in_words(
     wanted = definition.counterfactuals.rows or DEFAULT_ROWS
     searched = min(wanted, len(frame)) if isinstance(wanted, int) else len(frame)
     per_row = _SECONDS_AN_EVOLVED_ROW + _QUERIES_AN_EVOLVED_ROW * per_query
+    is_forest = False
     with contextlib.suppress(UnsupportedError, AttributeError, LookupError, TypeError, ValueError):
-        if definition.counterfactuals.method != "search" and take_apart(model.estimator):
+        if definition.counterfactuals.method != "search":
+            is_forest = (
+                take_apart(model.estimator).head.is_average
+                and "counterfactuals" in definition.sections
+            )
             per_row = _SECONDS_A_PROVED_ROW
     work = {
         "groups": 2 * len(frame) * per_query,
@@ -44,6 +50,13 @@ def duration_in_words(
     seconds = 5 + sum(work.get(section, 0) for section in definition.sections) / (
         jobs or joblib.cpu_count()
     )
+    # Proofs about a deep forest can take far longer than usual.
+    worst = seconds + searched * _SECONDS_A_HARD_ROW * is_forest / (jobs or joblib.cpu_count())
+    usual, longest = _in_words(seconds), _in_words(worst)
+    return usual if usual == longest else f"{usual}, or {longest} if the proofs are hard"
+
+
+def _in_words(seconds: float) -> str:
     if seconds < 45:
         return "under a minute"
     unit, name = (3600, "hour") if seconds > 5400 else (60, "minute")

@@ -112,10 +112,10 @@ def test_an_unused_column_of_lists_does_not_set_the_decimal_mark():
 
 
 def test_none_is_missing_where_the_model_or_the_user_says_so():
-    content = "job,x\nNone,-999\na,2\n"
+    content = "job,x,id\nNone,-999,1\na,2,2\n"
     assert read(content).frame.job[0] == "None"
     assert read(content, categories={"job": ("a",)}).frame.job.isna()[0]
-    assert read(content, {"missing": ["None", -999]}).frame.isna().iloc[0].all()
+    assert read(content, {"missing": ["None", -999]}).frame.isna().iloc[0, :2].all()
 
 
 def test_a_row_of_nothing_but_missing_marks_is_no_person():

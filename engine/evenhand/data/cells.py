@@ -134,7 +134,7 @@ def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> "pd.Series[A
     for kind in [pa.int64()] if decimal == "," else [pa.int64(), pa.float64()]:
         try:
             column[:100].cast(kind)
-            return pd.Series(column.cast(kind).to_numpy())
+            return pd.Series(column.cast(kind).to_pandas(), copy=False)
         except pa.ArrowInvalid:
             continue
     return None

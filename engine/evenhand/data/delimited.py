@@ -19,16 +19,21 @@ from evenhand.errors import InputError, cause
 
 # Short files give a detector too little to tell other single-byte code pages from these.
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_PREVIEW_CHARACTERS = 2_000_000
+_PREVIEW_BYTES = 2_000_000
 
 
 def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozenset[str]) -> Cells:
-    text, utf8, notes = _decode(content, name, options.encoding)
-    lines = list(islice(io.StringIO(text[:_PREVIEW_CHARACTERS], newline=None), PREVIEW_ROWS))
+    utf8, notes = _as_utf8(content, name, options.encoding)
+    has_quotes = b'"' in utf8
+    head = utf8[:_PREVIEW_BYTES].decode("utf-8-sig", errors="ignore")
+    lines = list(islice(io.StringIO(head, newline=None), PREVIEW_ROWS))
     separator = options.separator or _separator(lines)
-    if separator == " " and '"' not in text and not options.separator:
+    if separator == " " and not has_quotes and not options.separator:
         # Columns that are lined up with runs of spaces.
-        rows = [" ".join(line.split()) + "\n" for line in io.StringIO(text, newline=None)]
+        rows = [
+            " ".join(line.split()) + "\n"
+            for line in io.StringIO(utf8.decode("utf-8-sig"), newline=None)
+        ]
         lines, utf8 = rows[:PREVIEW_ROWS], "".join(rows).encode()
     try:
         reader = csv.reader(lines, delimiter=separator)
@@ -37,14 +42,15 @@ def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozen
         raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
     header = find_header([row for row, _ in numbered], name, options.header, used)
     skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
-    cells = _split(utf8, name, separator, skipped_lines, len(header.names))
-    if b'"' in utf8:
+    cells = _split(utf8, name, separator, skipped_lines, len(header.names), has_quotes)
+    if has_quotes:
         _require_closed_quotes(cells, name, separator)
     return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
 
 
-def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, bytes, list[str]]:
-    """The text, the same as UTF-8, and notes."""
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+    if encoding is None and content.isascii() and b"\0" not in content:
+        return content, []
     candidates = [encoding] if encoding else _USUAL_ENCODINGS
     match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=100).best()
     if match is None or "\0" in str(match):
@@ -55,7 +61,7 @@ def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, bytes
     notes = []
     if match.encoding == "cp1252" and not encoding:
         notes.append("The file was read as Windows-1252. If letters look wrong, set its encoding.")
-    return str(match), content if match.encoding == "utf_8" else str(match).encode(), notes
+    return content if match.encoding == "utf_8" else str(match).encode(), notes
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -71,7 +77,9 @@ def _separator(lines: Sequence[str]) -> str:
     return ","
 
 
-def _split(content: bytes, name: str, separator: str, skipped_lines: int, width: int) -> pa.Table:
+def _split(
+    content: bytes, name: str, separator: str, skipped_lines: int, width: int, has_quotes: bool
+) -> pa.Table:
     ragged = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -87,10 +95,12 @@ def _split(content: bytes, name: str, separator: str, skipped_lines: int, width:
             pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=b'"' in content,
+                newlines_in_values=has_quotes,
                 invalid_row_handler=on_ragged_row,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid as error:
         if not ragged:
