@@ -3,8 +3,10 @@
 import functools
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -38,6 +40,15 @@ class Executor:
     @property
     def is_watched(self) -> bool:
         return self.progress is not _silent
+
+    @contextmanager
+    def waking_helpers(self, is_needed: bool) -> Iterator[None]:
+        """They take seconds to start, which can pass while this process does work of its own."""
+        jobs = self.jobs or joblib.cpu_count()
+        calls = [(_load_engine,)] * jobs * (is_needed and jobs > 1 and self.cluster is None)
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(list, self._run(calls, spread=True, threads=False))
+            yield
 
     def cached(self, key: object, kind: type[Result], compute: Callable[[], Result]) -> Result:
         name = self._name(key, kind)
@@ -111,6 +122,10 @@ class Executor:
         if self.cache:
             write_files(self.cache, {name: result.model_dump_json().encode()})
         return result
+
+
+def _load_engine() -> None:
+    import_module("evenhand.runner")
 
 
 def _call(function: Callable[..., Result], place: int, *arguments: Any) -> tuple[int, Result]:

@@ -18,7 +18,7 @@ from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import build_groupings
 from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.inputs import Inputs
-from evenhand.proxy.analysis import analyse_invariance, analyse_proxies
+from evenhand.proxy.analysis import SPREAD_FROM_ROWS, analyse_invariance, analyse_proxies
 from evenhand.remedies.alternatives import UnavailableError, search_alternatives
 from evenhand.remedies.attributed import AttributedRows
 from evenhand.remedies.comparison import Contender, compare_models
@@ -47,7 +47,8 @@ def run_audit(definition: Definition, inputs: Inputs, executor: Executor) -> Aud
 def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) -> Iterator[Audit]:
     """The audit so far: after every check of the inputs, and then after each analysis."""
     executor.progress("Checking the model and the data", 0, 1)
-    run = _Run(definition, inputs, executor)
+    with executor.waking_helpers(_needs_helpers(definition, inputs)):
+        run = _Run(definition, inputs, executor)
     about_inputs = input_findings(run.subject, inputs)
     yield with_findings(run.audit, about_inputs)
     for section, analyse in run.analyses():
@@ -61,6 +62,15 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
             update=fields | {"seconds": seconds, "analyses": (*audit.analyses, section)}
         )
         yield with_findings(run.audit, about_inputs)
+
+
+def _needs_helpers(definition: Definition, inputs: Inputs) -> bool:
+    """The exact search alone does not, since it runs in threads."""
+    is_genetic = (
+        "counterfactuals" in definition.sections and definition.counterfactuals.method == "search"
+    )
+    is_probed = "proxy" in definition.sections and len(definition.groups) > 1
+    return len(inputs.table.frame) >= SPREAD_FROM_ROWS and (is_genetic or is_probed)
 
 
 class _Run:
