@@ -5,6 +5,7 @@ import streamlit as st
 from evenhand.definition import AlternativeSettings, definition_from
 from evenhand.files import SourceFile
 from evenhand.findings.remedies import alternative_finding, variant_in_words
+from evenhand.groups.results import has_ratio
 from evenhand.remedies.alternatives import CANDIDATE_FILE
 from evenhand.remedies.results import Alternatives
 from evenhand.report import other_models as views
@@ -19,9 +20,7 @@ from pages.parts.workspace import Workspace
 
 def ask_for_search(workspace: Workspace, audit: Audit) -> None:
     settings = definition_from(audit.definition).alternatives or AlternativeSettings()
-    compared = [
-        one for one in audit.groups if one.metrics.impact_ratio and one.verdict != "reference"
-    ]
+    compared = [one for one in audit.groups if has_ratio(one)]
     groups = {
         f"{one.grouping}: {one.group}": {"grouping": one.grouping, "group": one.group}
         for one in compared

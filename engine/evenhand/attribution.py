@@ -15,7 +15,7 @@ from evenhand.counterfactuals.space import changed
 from evenhand.data.schema import Schema
 from evenhand.execution import Executor
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import class_places
+from evenhand.models.decisions import support
 from evenhand.models.rule import Rule
 from evenhand.randomness import stream
 from evenhand.records import Floats, Ints, Record
@@ -53,11 +53,7 @@ class Scorer:
             shares = model.probabilities(frame)
             sides = np.array([shares[:, side].sum(axis=1) for side in (good, ~good)])
             return np.asarray(np.subtract(*np.log(np.where(sides > 0, sides, self.least))))
-        if model.has_margins:
-            return model.margins(frame) * (1 if good[1] else -1)
-        return np.isin(
-            class_places(model.predict(frame), self.rule.classes), self.rule.favourable
-        ).astype(float)
+        return support(model, self.rule.classes, good, frame)
 
 
 @dataclass(frozen=True)

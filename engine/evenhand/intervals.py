@@ -24,6 +24,10 @@ def normal(value: float, standard_error: float, method: str = "normal") -> Estim
     return Estimate(value=value, low=value - margin, high=value + margin, method=method)
 
 
+def excludes_zero(estimate: Estimate) -> bool:
+    return (estimate.low or 0) * (estimate.high or 0) > 0
+
+
 def is_rare(events: int, trials: int) -> bool:
     return min(events, trials - events) < RARE
 

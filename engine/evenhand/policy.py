@@ -17,7 +17,6 @@ from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import was_fitted_on_array
 from evenhand.records import Scalar
 from evenhand.runner import run_audit
-from evenhand.subject import bind_model
 from evenhand.suites import fairness
 from evenhand.suites.base import PolicyTest
 from evenhand.suites.context import Context
@@ -39,12 +38,13 @@ def standalone_context(definition: Definition, inputs: Inputs, executor: Executo
             inputs = replace(
                 inputs, columns=columns, anatomy=dissect(inputs.model.estimator, columns)
             )
-    # A missing column is left to the tests, one of which may be looking for it.
-    if set(inputs.columns) <= set(frame.columns):
-        bind_model(definition, inputs)
-    return Context(
+    context = Context(
         definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
     )
+    # An unusable model is bad input. A missing column is left to the tests, which may look for it.
+    if set(inputs.columns) <= set(frame.columns):
+        _ = context.model
+    return context
 
 
 class _FairnessTest:

@@ -79,9 +79,7 @@ class Workspace:
     @property
     def can_ask_model(self) -> bool:
         """Whether the worker is free, and has the very files that the audit was made from."""
-        return (
-            not self.is_auditing and self._audited is not None and self._audited[0] == self._uploads
-        )
+        return not self.is_auditing and self._has_audited_files()
 
     @property
     def audited_keys(self) -> dict[str, Any]:
@@ -125,11 +123,7 @@ class Workspace:
             | own
             | {"counterfactuals": search}
         )
-        self._shelved = (
-            {}
-            if "model" in own
-            else {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
-        )
+        self._shelved = {} if "model" in own else self._model_settings()
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
@@ -181,7 +175,7 @@ class Workspace:
                 }
             }
         )
-        if self._audited is not None and self._audited[0] == self._uploads:
+        if self._has_audited_files():
             self.draft |= words
 
     def run_audit(self) -> None:
@@ -252,6 +246,12 @@ class Workspace:
         self.worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def _has_audited_files(self) -> bool:
+        return self._audited is not None and self._audited[0] == self._uploads
+
+    def _model_settings(self) -> dict[str, Any]:
+        return {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
+
     def _state(self) -> _State | None:
         try:
             return self._uploads, definition_from(self.draft | dict.fromkeys(REPORT_KEYS))
@@ -299,7 +299,7 @@ class Workspace:
     def _delete(self, role: str) -> None:
         if role == "model" and role in self.draft:
             # The form for data alone has no place for these, and the next model should find them.
-            self._shelved = {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
+            self._shelved = self._model_settings()
         self._files_changed()
         if role in self.draft and not is_address(name := self.draft.pop(role)):
             (self.files / name).unlink(missing_ok=True)

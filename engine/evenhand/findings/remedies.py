@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evenhand import wording
 from evenhand.data.values import spell
+from evenhand.intervals import excludes_zero
 from evenhand.remedies.results import Alternatives, Comparison, ScoreGap, Variant
 from evenhand.result import Audit, Finding
 from evenhand.wording import Format, amount, count, decimal, percent, series, with_interval
@@ -127,7 +128,7 @@ def _comparison(comparison: Comparison) -> Finding:
     moved = [
         f"'{one.group}' from {one.before:.2f} to {one.after:.2f}"
         for one in ratios
-        if one.difference and (one.difference.low or 0) * (one.difference.high or 0) > 0
+        if one.difference and excludes_zero(one.difference)
     ]
     first = [
         one for one in comparison.movements if one.grouping == comparison.movements[0].grouping

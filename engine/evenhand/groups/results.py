@@ -51,6 +51,11 @@ class Group(Record):
     rows_to_settle: int | None = None
 
 
+def has_ratio(group: Group) -> bool:
+    """Whether it has an impact ratio against another group."""
+    return group.metrics.impact_ratio is not None and group.verdict != "reference"
+
+
 class GroupingSummary(Record):
     name: str
     reference: str | None

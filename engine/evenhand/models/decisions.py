@@ -106,6 +106,17 @@ def decide(model: Model, rule: Rule, frame: pd.DataFrame) -> Decisions:
     )
 
 
+def support(model: Model, classes: Sequence[Scalar], wanted: Bools, frame: pd.DataFrame) -> Floats:
+    """How strongly the model favours the wanted classes: a probability, a margin, or 1 or 0."""
+    if model.has_probabilities:
+        return np.asarray(model.probabilities(frame)[:, wanted].sum(axis=1))
+    if model.has_margins:
+        return model.margins(frame) * (1 if wanted[1] else -1)
+    return np.isin(class_places(model.predict(frame), classes), np.flatnonzero(wanted)).astype(
+        float
+    )
+
+
 def read_truth(labels: "pd.Series[Any]", rule: Rule) -> Truth:
     known = labels.notna().to_numpy()
     if rule.task == "regression":

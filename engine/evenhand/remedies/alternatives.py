@@ -14,8 +14,9 @@ from evenhand.definition import Definition
 from evenhand.errors import InputError
 from evenhand.files import write_files
 from evenhand.groups.grouping import Grouping
-from evenhand.groups.results import Group, GroupAnalysis
+from evenhand.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.inputs import Inputs
+from evenhand.intervals import excludes_zero
 from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
 from evenhand.models.refitting import RefitError, fit, own_targets
@@ -129,7 +130,7 @@ def search_alternatives(
         loss
         and gain
         and -loss.value <= settings.max_loss
-        and (gain.low or 0) * (gain.high or 0) > 0
+        and excludes_zero(gain)
         and _parity(changes[1].after) > _parity(changes[1].before)
     )
     return found.model_copy(
@@ -184,11 +185,7 @@ def _target(subject: Subject, analysis: GroupAnalysis) -> Group:
         raise UnavailableError("no column says what really happened")
     if not (model.has_probabilities or model.has_margins or subject.rule.task == "regression"):
         raise UnavailableError("the model gives no scores, so approval rates cannot be made equal")
-    compared = [
-        group
-        for group in analysis.groups
-        if group.metrics.impact_ratio and group.verdict != "reference"
-    ]
+    compared = [group for group in analysis.groups if has_ratio(group)]
     for key in ("grouping", "group"):
         if (wanted := getattr(settings, key)) is not None and compared:
             names = list(dict.fromkeys(getattr(group, key) for group in compared))
@@ -290,11 +287,7 @@ def _ratio_changes(
         {one.name: one for one in attributed.groupings},
         stream(attributed.subject.definition.seed, "confirming"),
     )
-    others = [
-        group
-        for group in analysis.groups
-        if group is not target and group.metrics.impact_ratio and group.verdict != "reference"
-    ]
+    others = [group for group in analysis.groups if group is not target and has_ratio(group)]
     for group in (target, *others):
         grouping = groupings[group.grouping]
         members, reference = (

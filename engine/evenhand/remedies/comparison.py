@@ -12,7 +12,7 @@ from evenhand.counterfactuals import scores
 from evenhand.counterfactuals.analysis import CounterfactualAnalysis
 from evenhand.groups.grouping import Grouping
 from evenhand.groups.metrics import reports_classes
-from evenhand.groups.results import GroupAnalysis
+from evenhand.groups.results import GroupAnalysis, has_ratio
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.randomness import stream
@@ -69,7 +69,7 @@ def compare_models(
                     **names, n=group.n, gain=int((now & ~was).sum()), lose=int((was & ~now).sum())
                 )
             )
-            if group.metrics.impact_ratio and group.verdict != "reference":
+            if has_ratio(group):
                 changes.append(
                     ratio_change(
                         before.approved,

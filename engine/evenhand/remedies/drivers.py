@@ -74,7 +74,7 @@ def split_gap(
     )
     parts, part_draws = mean - other, draws - other_draws
     gap = intervals.percentile(parts.sum(), part_draws.sum(axis=1))
-    has_shares = (gap.low or 0) * (gap.high or 0) > 0
+    has_shares = intervals.excludes_zero(gap)
     return (
         gap,
         [

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from evenhand.models.blackbox import Model, ModelError
+from evenhand.models.decisions import support
 from evenhand.models.refitting import RefitError, fit
 from evenhand.randomness import stream
 from evenhand.records import Bools, Floats, Ints
@@ -54,9 +55,7 @@ class Judge:
             return self.sense * model.numbers(frame)
         if len(model.classes) != len(self.favourable):
             raise RefitError("a class is too rare to be in every fold")
-        if model.has_probabilities:
-            return np.asarray(model.probabilities(frame)[:, self.favourable].sum(axis=1))
-        return model.margins(frame) * (1 if self.favourable[1] else -1)
+        return support(model, model.classes, self.favourable, frame)
 
     def approved(self, scores: Floats) -> Bools:
         order = np.lexsort([stream(self.seed, "ties").random(len(scores)), -scores])

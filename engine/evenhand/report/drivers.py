@@ -1,6 +1,7 @@
 """Charts and tables of what carries a gap."""
 
 from evenhand import wording
+from evenhand.intervals import excludes_zero
 from evenhand.remedies.results import Driver, ScoreGap
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
@@ -25,7 +26,7 @@ def gap_in_words(gap: ScoreGap) -> str:
             " This difference is in the group's favour, so it does not explain the group's "
             "lower approval rate."
         )
-    if (gap.gap.low or 0) * (gap.gap.high or 0) <= 0:
+    if not excludes_zero(gap.gap):
         text += " Its interval includes 0, so shares of it are withheld."
     return (
         text

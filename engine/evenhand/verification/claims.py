@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.counterfactuals.goals import Goals, Reading
 from evenhand.data.schema import Feature
 from evenhand.data.values import natural_order
-from evenhand.models.decisions import class_places, decide
+from evenhand.models.decisions import decide, support
 from evenhand.randomness import stream
 from evenhand.records import Bools, Floats, Ints
 from evenhand.verification.axes import Axis
@@ -93,13 +93,7 @@ class PairClaim:
             return np.asarray(decide(model, rule, frame).outcome, dtype=float)
         if rule.task == "regression":
             return model.numbers(frame)
-        if model.has_probabilities:
-            return np.asarray(model.probabilities(frame)[:, self.scored].sum(axis=1))
-        if model.has_margins:
-            return model.margins(frame) * (1 if self.scored[1] else -1)
-        return np.isin(
-            class_places(model.predict(frame), rule.classes), np.flatnonzero(self.scored)
-        ).astype(float)
+        return support(model, rule.classes, self.scored, frame)
 
     def breaks(self, pairs: Floats) -> Bools:
         broken = holds(self.logic, pairs)

@@ -163,17 +163,17 @@ def _score_searches(
         [*lowered.cells, lowered.cells[claim.place]],
         body.rounding[pairs.first] + body.rounding[pairs.second],
     )
-    doubt = 4 * body.doubt(np.zeros(1))
+    doubt, falls = 4 * body.doubt(np.zeros(1)), _falls(claim, lowered)
 
     def confirm_or_doubt(pair: Floats) -> bool:
         """Other pairs with these leaves start from other levels, where the dip may show."""
         before, after = map(lowered.raw, claim.both(pair[None, :]))
-        if (((before - after) @ _falls(claim, lowered).T) > doubt).any():
+        if (((before - after) @ falls.T) > doubt).any():
             hunt.doubt = _NOT_REPLAYED
         return confirm(pair)
 
     hunt.confirm = confirm_or_doubt
-    for weights in _falls(claim, lowered):
+    for weights in falls:
         fall = (body.values[pairs.first] - body.values[pairs.second]) @ weights
         values = (fall + (fall > 0) * rounding * (body.trees.leaf_tree[-1] + 1))[None, :]
         yield TreeSearch(
