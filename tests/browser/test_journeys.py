@@ -69,6 +69,8 @@ def test_bad_input_is_explained_and_loses_nothing(visitor, files):
     visitor.click("I trust this file")
     visitor.sees("notes.pkl is not a saved model")
     visitor.click("Remove")
+    visitor.sees("With no model, audit")
+    visitor.page.get_by_text("Files: applicants.csv").click()
     visitor.upload("Model", files / "model.joblib")
     visitor.click("I trust this file")
     visitor.run_audit()
