@@ -11,7 +11,7 @@ import pandas as pd
 from benchmarks.measuring import print_table
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
-from evenhand.definition import ReadOptions
+from evenhand.read_options import ReadOptions
 from evenhand.samples import FOLDER
 
 

@@ -7,8 +7,8 @@ PACKAGE = Path(__file__).parent.parent / "engine" / "evenhand"
 # A module may import those that stand before it. `results` is every package's results.py.
 LAYERS = """
     errors records bundle randomness kernels watchdog supervisor yaml_files files sampling intervals
-    results definition result samples cluster execution
-    data wording models inputs lowering subject groups scope
+    setting_types read_options results definition result samples cluster execution
+    data wording models inputs binding lowering subject groups scope
     proxy counterfactuals attribution forecast verification remedies suites
     findings runner report api policy worker terminal __init__ cli __main__
 """.split()  # noqa: SIM905

@@ -1,62 +1,27 @@
 """The audit definition: what the command line reads and the dashboard's form edits."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping
-from fractions import Fraction
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-import numpy as np
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from evenhand.errors import InputError
 from evenhand.files import read_file
-from evenhand.records import Record, Scalar
+from evenhand.read_options import ReadOptions
+from evenhand.setting_types import (
+    Bands,
+    Exact,
+    Name,
+    Names,
+    Settings,
+    Value,
+    Values,
+    as_list,
+    exact,
+)
 from evenhand.yaml_files import parse_yaml, validated
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return str(value) if isinstance(_plain(value), int | float) else value
-
-
-def _as_value(value: Any) -> Scalar:
-    value = _plain(value)
-    if not isinstance(value, Scalar) or value != value:
-        raise ValueError("Expected one value, such as a word or a number.")
-    return value
-
-
-def _as_list(value: Any) -> Any:
-    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
-        return list(value)
-    return [value]
-
-
-def exact(number: float | str) -> Fraction:
-    """The number as it was typed: 0.8 is 4/5, and `1/6` and `20%` are understood."""
-    text = str(number).replace(" ", "")
-    try:
-        if "/" not in text:
-            # Fraction would spend minutes on an exponent that float refuses at once.
-            text = repr(float(text.removesuffix("%"))) + ("%" if text.endswith("%") else "")
-        return Fraction(text[:-1]) / 100 if text.endswith("%") else Fraction(text)
-    except (ValueError, ZeroDivisionError):
-        raise ValueError(f"'{number}' is not a number. Write it as 0.25, 1/4 or 25%.") from None
-
-
-def _as_exact(value: Any) -> float | str:
-    text = str(_plain(value)).strip()
-    number = exact(text)
-    return text if "/" in text or "%" in text else float(number)
 
 
 def _as_screen(value: float | str) -> float | str:
@@ -90,47 +55,10 @@ def _as_request(value: Any) -> Any:
     return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).casefold(), value)
 
 
-def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:
-    if any(low >= high for low, high in pairwise(edges)):
-        raise ValueError("'bands' must rise, as in [25, 40, 62].")
-    return edges
-
-
-Name = Annotated[str, BeforeValidator(_as_text)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
-Value = Annotated[Scalar, PlainValidator(_as_value)]
-Values = Annotated[tuple[Value, ...], BeforeValidator(_as_list)]
-Exact = Annotated[float | str, PlainValidator(_as_exact)]
-Bands = Annotated[tuple[float, ...], BeforeValidator(_as_list), AfterValidator(_rising)]
 Kind = Literal["category", "integer", "number"]
 # Keys that change the report and no result, so that they need no new run.
 REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "attach_rows")
 SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
-
-
-class Settings(Record):
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_keys_take_defaults(cls, content: Any) -> Any:
-        if not isinstance(content, Mapping):
-            return content
-        return {
-            key: value
-            for key, value in content.items()
-            if value is not None or key not in cls.model_fields
-        }
-
-
-class ReadOptions(Settings):
-    """Settles what a data file leaves ambiguous."""
-
-    sheet: Name | None = None
-    encoding: str | None = None
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
-    header: Annotated[int, Field(ge=0)] | None = None
-    decimal: Literal[".", ","] | None = None
-    percent: Literal["fraction", "points"] | None = None
-    missing: Names = ()
 
 
 class HostedOptions(Settings):
@@ -249,14 +177,14 @@ class Definition(Settings):
     costs: Costs = Costs()
     small_n: SmallN = SmallN()
     excluded: Names = ()
-    groups: Annotated[tuple[GroupingSettings, ...], BeforeValidator(_as_list)] = ()
+    groups: Annotated[tuple[GroupingSettings, ...], BeforeValidator(as_list)] = ()
     features: dict[Name, FeatureSettings] = Field(default_factory=dict)
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     drivers: DriverSettings = DriverSettings()
     score_bands: Bands = ()
     alternatives: Annotated[AlternativeSettings | None, BeforeValidator(_as_request)] = None
     compare: Annotated[Names, Field(max_length=10)] = ()
-    sections: Annotated[tuple[SectionName, ...], BeforeValidator(_as_list)] = get_args(SectionName)
+    sections: Annotated[tuple[SectionName, ...], BeforeValidator(as_list)] = get_args(SectionName)
     suite: Name | None = None
     train_data: Name | None = None
     specs: Name | None = None
@@ -305,14 +233,3 @@ def read_definition(path: Path) -> Definition:
     if definition.data is None:
         raise InputError(f"{path.name} names no data. Add a line such as 'data: applicants.csv'.")
     return definition
-
-
-def with_settings(keys: Mapping[str, Any], path: Path | None) -> Definition:
-    """A command's options, and what a definition says about reading the model and the data."""
-    if path is None:
-        return definition_from(keys, "Options")
-    given = definition_from(parse_yaml(read_file(path), path.name), path.name)
-    taken = given.model_dump(include={"read", "inputs", "classes", "python", "hosted", "features"})
-    if given.python and (path.parent / given.python).is_file():
-        taken["python"] = path.parent / given.python
-    return definition_from({**taken, **keys}, "Options")

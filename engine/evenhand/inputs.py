@@ -53,7 +53,7 @@ def load_inputs(
 
     def read(expected: Expectations) -> Table:
         if file is None:
-            return table_from_frame(cast(pd.DataFrame, frame), expected)
+            return table_from_frame(cast(pd.DataFrame, frame), definition.read, expected)
         return read_table(*file, definition.read, expected)
 
     table = read(expected := expectations(definition, columns, anatomy))

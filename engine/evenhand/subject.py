@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from evenhand.binding import bind_model
 from evenhand.data.schema import Schema, infer_schema
 from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary
@@ -15,10 +16,9 @@ from evenhand.errors import InputError, listing, suggestion
 from evenhand.execution import Executor
 from evenhand.files import SourceFile, sha256
 from evenhand.inputs import Inputs
-from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
+from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import (
-    require_sane_answers,
     require_steady_answers,
     with_likely_cause,
 )
@@ -154,51 +154,6 @@ def group_decisions(subject: Subject, executor: Executor) -> Decisions:
             out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
         ),
     ).restore()
-
-
-def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
-    """The model with the columns that it is sent, and those of them that it reads."""
-    assert inputs.model is not None
-    model, used = _with_columns(definition, inputs)
-    model.meet(inputs.table.frame)
-    if inputs.model.mismatch is not None:
-        require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
-    if definition.classes and len(set(definition.classes)) != len(model.own_classes):
-        raise InputError(
-            "classes: give one name for each of the model's classes "
-            f"({listing(model.own_classes) or 'it states none'}), in that order."
-        )
-    return replace(model, class_names=definition.classes), used
-
-
-def _with_columns(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
-    assert inputs.model is not None
-    estimator, frame = inputs.model.estimator, inputs.table.frame
-    if not inputs.columns:
-        others = tuple(column for column in frame.columns if column != definition.label)
-        if was_fitted_on_array(estimator):
-            raise InputError(
-                f"The model was fitted on {estimator.n_features_in_} columns with no names. List "
-                f"them under 'inputs', in the order used for training. The data has "
-                f"{listing(others, limit=30)}."
-            )
-        return Model(estimator, others), others
-
-    used = tuple(column for column in inputs.columns if column in inputs.anatomy.read)
-    missing = [column for column in used if column not in frame.columns]
-    if missing:
-        spare = [column for column in frame.columns if column not in inputs.columns]
-        instead = f" Its other columns are {listing(spare)}." if spare else ""
-        raise InputError(
-            f"The data lacks columns that the model needs: {listing(missing)}.{instead} "
-            "Add or rename them."
-        )
-    if definition.label in used:
-        raise InputError(
-            f"label: '{definition.label}' is one of the model's inputs. Choose the column that "
-            "holds what really happened."
-        )
-    return Model(estimator, tuple(c for c in inputs.columns if c in frame.columns)), used
 
 
 def _require_one_source(definition: Definition, inputs: Inputs) -> None:

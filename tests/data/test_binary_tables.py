@@ -9,7 +9,7 @@ import pytest
 from evenhand import InputError, files
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
-from evenhand.definition import ReadOptions
+from evenhand.read_options import ReadOptions
 
 
 def read(content, name="data.xlsx", used=(), **options):

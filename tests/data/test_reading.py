@@ -4,7 +4,7 @@ import pytest
 from evenhand import InputError
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
-from evenhand.definition import ReadOptions
+from evenhand.read_options import ReadOptions
 
 CLEAN = "city,amount,rate\nZürich,1200,0.5\nMálaga,35,1.25\nBern,7,\nBern,1000000,2\n"
 EXPECTED = pd.DataFrame(

@@ -8,9 +8,10 @@ import numpy as np
 from evenhand.counterfactuals.space import Rows, Space, changed
 from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import Vocabulary, spell
-from evenhand.definition import CounterfactualSettings, FeatureSettings, exact
+from evenhand.definition import CounterfactualSettings, FeatureSettings
 from evenhand.errors import InputError
 from evenhand.records import Bools, Floats
+from evenhand.setting_types import exact
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from evenhand.data.numbers import (
 )
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import Vocabulary, fold
-from evenhand.definition import ReadOptions
 from evenhand.errors import InputError, listing
+from evenhand.read_options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ import pyarrow.csv
 
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
-from evenhand.definition import ReadOptions
 from evenhand.errors import InputError, cause
+from evenhand.read_options import ReadOptions
 
 # Short files give a detector too little to tell other single-byte code pages from these.
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

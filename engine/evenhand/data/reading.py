@@ -18,8 +18,8 @@ from evenhand.data.parquet import read_parquet
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import Vocabulary, fold, natural_order
 from evenhand.data.workbooks import read_workbook
-from evenhand.definition import ReadOptions
 from evenhand.errors import InputError
+from evenhand.read_options import ReadOptions
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -27,7 +27,7 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
-        return table_from_frame(read_parquet(content, name), expected, name)
+        return table_from_frame(read_parquet(content, name), options, expected, name)
     if content.startswith(_OLD_EXCEL):
         raise InputError(
             f"{name} is an old or password-protected workbook. Save it as .xlsx or CSV."
@@ -50,7 +50,9 @@ def read_table(content: bytes, name: str, options: ReadOptions, expected: Expect
     return Table(frame, (*read.notes, *blank_notes, *summary_notes, *typed.notes))
 
 
-def table_from_frame(frame: pd.DataFrame, expected: Expectations, name: str = "The data") -> Table:
+def table_from_frame(
+    frame: pd.DataFrame, options: ReadOptions, expected: Expectations, name: str = "The data"
+) -> Table:
     names = _column_names([str(column) for column in frame.columns], name, expected.used)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
     return Table(_conformed(frame, name, expected))

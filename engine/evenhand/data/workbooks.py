@@ -13,9 +13,9 @@ from openpyxl.cell.cell import ERROR_CODES
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.data.values import Vocabulary, fold
-from evenhand.definition import ReadOptions
 from evenhand.errors import InputError, cause, listing
 from evenhand.files import opened_zip
+from evenhand.read_options import ReadOptions
 
 
 def sheet_names(content: bytes, name: str) -> list[str]:

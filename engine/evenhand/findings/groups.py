@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from evenhand import wording
-from evenhand.definition import Definition, exact
+from evenhand.definition import Definition
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupingSummary
 from evenhand.groups.verdicts import SIGNIFICANCE, is_below_screen
 from evenhand.records import Estimate
 from evenhand.result import Audit, Finding, Gap, Level
+from evenhand.setting_types import exact
 from evenhand.wording import count, percent, series, with_interval
 
 SECTION = "groups"

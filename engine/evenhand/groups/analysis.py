@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.definition import Definition, exact
+from evenhand.definition import Definition
 from evenhand.groups import metrics, verdicts
 from evenhand.groups.grouping import MISSING, Grouping
 from evenhand.groups.metrics import Tally
@@ -16,6 +16,7 @@ from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import Rule
 from evenhand.randomness import stream
 from evenhand.records import Estimate
+from evenhand.setting_types import exact
 
 
 @dataclass

@@ -7,9 +7,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from evenhand.data.values import Vocabulary, fold, spell
-from evenhand.definition import Definition, exact
+from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Scalar
+from evenhand.setting_types import exact
 
 Task: TypeAlias = Literal["classification", "regression"]
 

@@ -9,7 +9,6 @@ import numpy as np
 from evenhand import intervals
 from evenhand.attribution import Scorer
 from evenhand.data.values import fold
-from evenhand.definition import exact
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.intervals import RESAMPLES
@@ -21,6 +20,7 @@ from evenhand.records import Estimate, Floats, Ints
 from evenhand.remedies.attributed import AttributedRows
 from evenhand.remedies.paired import auroc_of
 from evenhand.remedies.results import Driver, ScoreGap
+from evenhand.setting_types import exact
 from evenhand.subject import Subject
 
 _SHUFFLED_ROWS, _SHUFFLES = 3000, 3

@@ -1,10 +1,11 @@
 """Charts and tables of what other cut-offs would do."""
 
-from evenhand.definition import definition_from, exact
+from evenhand.definition import definition_from
 from evenhand.remedies.results import CutOffCurves
 from evenhand.report import blocks
 from evenhand.report.blocks import Cell, Paragraph, Plot, Section, Series, Table
 from evenhand.result import Audit
+from evenhand.setting_types import exact
 from evenhand.wording import amount, decimal, percent, with_interval
 
 MEANING = "Each cut-off here applies to everyone."

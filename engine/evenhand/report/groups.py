@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evenhand import wording
-from evenhand.definition import Definition, definition_from, exact
+from evenhand.definition import Definition, definition_from
 from evenhand.groups.results import Group, Verdict
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Section, Table
 from evenhand.result import Audit
+from evenhand.setting_types import exact
 from evenhand.wording import Format, amount, count, percent
 
 INSUFFICIENT = "insufficient n"

@@ -1,10 +1,11 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
-from evenhand.definition import Definition, definition_from, exact
+from evenhand.definition import Definition, definition_from
 from evenhand.intervals import LARGE, RARE, RESAMPLES
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Heading, Paragraph, Section
 from evenhand.result import Audit
+from evenhand.setting_types import exact
 
 DISCLAIMER = (
     "This report measures and discloses. It does not certify that the model is fair, lawful or "

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.counterfactuals.results import Scores
-from evenhand.definition import Bands, Name, Value
 from evenhand.errors import InputError, listing
 from evenhand.records import Estimate
 from evenhand.result import Audit
+from evenhand.setting_types import Bands, Name, Value
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.verification.claims import bind_claims

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
-from evenhand.definition import Settings, exact
 from evenhand.errors import InputError, cause
+from evenhand.setting_types import Settings, exact
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.suites.results import Measure, PolicyResult, Status
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.attribution import attribute, attributor_of
+from evenhand.binding import bind_model
 from evenhand.data.values import Vocabulary, spell
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError, listing
@@ -21,7 +22,7 @@ from evenhand.models.rule import Rule
 from evenhand.randomness import stream
 from evenhand.records import Floats, Ints, Scalar
 from evenhand.result import Audit
-from evenhand.subject import Subject, bind_model, prepare
+from evenhand.subject import Subject, prepare
 
 _IMPORTANCE_ROWS = 500
 

@@ -10,8 +10,8 @@ from pydantic import Field
 from scipy.stats import ks_2samp
 
 from evenhand.data.table import require_columns
-from evenhand.definition import Names, exact
 from evenhand.errors import InputError
+from evenhand.setting_types import Names, exact
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context
 

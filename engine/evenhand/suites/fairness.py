@@ -10,12 +10,12 @@ from pydantic import Field
 
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order, spell
-from evenhand.definition import Name, Value
 from evenhand.errors import listing
 from evenhand.groups.grouping import MISSING, build_groupings, partition
 from evenhand.groups.metrics import is_sufficient
 from evenhand.models.decisions import Truth
 from evenhand.records import Ints
+from evenhand.setting_types import Name, Value
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.wording import count, series

@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field
 from sklearn.metrics import roc_auc_score
 
 from evenhand.data.values import fold
-from evenhand.definition import Name, Value
 from evenhand.errors import InputError
 from evenhand.records import Bools, Floats, Ints
+from evenhand.setting_types import Name, Value
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.suites.fairness import rows_by_group

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from evenhand.data.table import require_columns
-from evenhand.definition import Names
 from evenhand.errors import InputError
 from evenhand.proxy.analysis import analyse_invariance
+from evenhand.setting_types import Names
 from evenhand.suites.base import Judgement, Limit, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.wording import series

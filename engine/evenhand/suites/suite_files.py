@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field
 
-from evenhand.definition import Name, Settings
 from evenhand.errors import InputError, suggestion
+from evenhand.setting_types import Name, Settings
 from evenhand.suites import audit_limits, data_quality, fairness, performance, reliance
 from evenhand.suites.base import PolicyTest
 from evenhand.suites.context import Context

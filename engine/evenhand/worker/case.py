@@ -9,7 +9,6 @@ from evenhand.counterfactuals.planning import plan_search
 from evenhand.counterfactuals.results import Counterfactual
 from evenhand.data.schema import Feature
 from evenhand.data.values import Vocabulary, spell
-from evenhand.definition import exact
 from evenhand.errors import InputError
 from evenhand.execution import Executor
 from evenhand.groups.metrics import reports_classes
@@ -18,6 +17,7 @@ from evenhand.models.rule import Rule
 from evenhand.records import Record
 from evenhand.remedies.reasons import reasons_of
 from evenhand.remedies.results import Reason
+from evenhand.setting_types import exact
 from evenhand.subject import Subject
 
 

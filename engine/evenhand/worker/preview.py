@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.binding import bind_model
 from evenhand.data.schema import Feature, guess_kind, infer_schema
 from evenhand.data.values import natural_order, spell
 from evenhand.definition import Definition, Kind
@@ -14,7 +15,6 @@ from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model, describe, was_fitted_on_array
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
-from evenhand.subject import bind_model
 
 HEAD_ROWS = 20
 

@@ -1,0 +1,66 @@
+"""`evenhand verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evenhand import terminal
+from evenhand.cli.options import CHECK_FAILED, SettingsFile
+from evenhand.errors import InputError
+
+
+def verify(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="MODEL SPECS.json", help="A model file or a Silas directory, and the rules."
+        ),
+    ],
+    forest: Annotated[
+        bool, typer.Option("-f", help="MODEL is a whole model (the default).")
+    ] = False,
+    tree: Annotated[bool, typer.Option("-t", help="MODEL is the file of one tree.")] = False,
+    data: Annotated[
+        Path | None, typer.Option(help="Evaluation data, which sets the domain.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=0, max=10**6, help="Seconds for each rule.")] = 60,
+    json: Annotated[Path | None, typer.Option(help="Write the verdicts to this file.")] = None,
+    favourable: Annotated[
+        list[str] | None, typer.Option(help="The good class, for a cut-off.")
+    ] = None,
+    decline_above: Annotated[str | None, typer.Option(help="A cut-off on the bad outcome.")] = None,
+    approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
+    settings: SettingsFile = None,
+) -> None:
+    """Prove that a model keeps each rule, or show an input that breaks it."""
+    from evenhand.cli.settings import with_settings
+    from evenhand.execution import Executor
+    from evenhand.files import read_file, write_files
+    from evenhand.verification import verifier
+    from evenhand.verification.claims import bind_claims
+    from evenhand.verification.spec_files import read_specs
+    from evenhand.verification.standalone import standalone_setting
+
+    # Silas's manual writes `-t tree PATH`.
+    files = files[1:] if tree and len(files) == 3 and files[0] == Path("tree") else files
+    if len(files) != 2 or (tree and (forest or files[0].is_dir())):
+        raise InputError(
+            "Give a model and then a file of rules. With -t, the model is one tree's file."
+        )
+    keys = {
+        "model": files[0],
+        "data": data,
+        "favourable": favourable,
+        "decline_above": decline_above,
+        "approve_from": approve_from,
+    }
+    definition = with_settings(keys, settings)
+    specs = read_specs(read_file(files[1]), files[1].name)
+    with terminal.progress_bar() as progress:
+        claims = bind_claims(specs, standalone_setting(definition, specs))
+        result = verifier.verify(claims, Executor(progress=progress), timeout)
+    terminal.print_verdicts(result)
+    if json is not None:
+        write_files(json.parent, {json.name: result.as_list().encode()})
+    raise typer.Exit(0 if result.is_proved else CHECK_FAILED)
