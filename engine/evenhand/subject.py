@@ -25,6 +25,7 @@ from evenhand.models.preflight import (
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
+from evenhand.protected import protected_features
 from evenhand.randomness import stream
 from evenhand.records import Floats
 
@@ -74,26 +75,21 @@ class Subject:
     def matrix(self) -> Floats:
         return self.schema.encode(self.frame)
 
-    @property
+    @cached_property
     def protected_places(self) -> set[int]:
-        places = map(self.place_of, self.definition.protected)
-        return {place for place in places if place is not None}
+        return {place for name in self.definition.protected for place in self.places_of(name)}
 
     @property
     def permitted_places(self) -> list[int]:
         return sorted(set(range(len(self.schema.features))) - self.protected_places)
 
+    def places_of(self, attribute: str) -> tuple[int, ...]:
+        """The positions of the features that stand for a protected column."""
+        return protected_features(attribute, self.frame, self.schema, self.matrix)
+
     def place_of(self, attribute: str) -> int | None:
-        """The feature that is this column, or its lone dummy, as `sex_male` is that of `sex`."""
-        place = self.schema.place(attribute)
-        if place is not None or attribute not in self.frame.columns:
-            return place
-        for place, feature in enumerate(self.schema.features):
-            if feature.name.startswith(f"{attribute}_") and len(feature.categories) == 2:
-                by_value = pd.Series(self.matrix[:, place]).groupby(self.frame[attribute])
-                if by_value.nunique().max() == 1:
-                    return place
-        return None
+        """The position of the first feature that stands for a protected column."""
+        return next(iter(self.places_of(attribute)), None)
 
 
 def prepare(definition: Definition, inputs: Inputs) -> Subject:
