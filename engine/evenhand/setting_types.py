@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, model_validator
@@ -24,12 +26,21 @@ def as_text(value: Any) -> Any:
 
 def _as_value(value: Any) -> Scalar:
     value = _plain(value)
+    if isinstance(value, date | Decimal) or type(value).__name__ in ("Interval", "Period"):
+        # Settings are kept as JSON, and such a value is found again by its text.
+        return str(value)
     if not isinstance(value, Scalar) or value != value:
         raise ValueError("Expected one value, such as a word or a number.")
     return value
 
 
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, list | tuple | Mapping) and not value
+
+
 def as_list(value: Any) -> Any:
+    if _is_empty(value):
+        return []
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return list(value)
     return [value]
@@ -71,10 +82,16 @@ class Settings(Record):
     @model_validator(mode="before")
     @classmethod
     def _empty_keys_take_defaults(cls, content: Any) -> Any:
+        if content is None or _is_empty(content):
+            return {}
         if not isinstance(content, Mapping):
             return content
-        return {
-            key: value
-            for key, value in content.items()
-            if value is not None or key not in cls.model_fields
-        }
+        return {key: value for key, value in content.items() if not cls._is_unset(key, value)}
+
+    @classmethod
+    def _is_unset(cls, key: Any, value: Any) -> bool:
+        """Whether a known key has no value, or an empty list where keys with values belong."""
+        if key not in cls.model_fields:
+            return False
+        holds_keys = get_origin(cls.model_fields[key].annotation) is dict
+        return value is None or (holds_keys and _is_empty(value))

@@ -21,6 +21,10 @@ class Expectations:
     categorical_dtype: frozenset[str] = frozenset()
     # Columns that the model takes as text, each with the words that are no gap to it.
     texts: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # The columns that the model reads. Whether they may be infinite is for the model to say.
+    model_inputs: frozenset[str] = frozenset()
+    # A further file borrows the data's `read` keys, and passes over those for another format.
+    is_further_file: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,52 @@
 """One value in its many spellings: `yes`, `True`, `1` and `1.0` may all name the same class."""
 
 import math
+import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evenhand.errors import InputError, listing
 from evenhand.records import Scalar
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+# A whole number written as a decimal. Three zeros may be a thousand.
+_WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
+_INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
+
+
+def own_value(value: Any) -> Any:
+    """A cell out of NumPy's wrapping, and still equal to itself. An interval stays an interval."""
+    if isinstance(value, np.datetime64):
+        return pd.Timestamp(value)
+    if isinstance(value, np.timedelta64):
+        return pd.Timedelta(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def plain(value: Any) -> Scalar:
-    """A cell as a value that JSON can hold."""
-    if isinstance(value, np.number | np.bool_ | np.str_):
-        value = value.item()
-    return value if isinstance(value, Scalar) else str(value)
+    """A cell as a value that JSON can hold. It is for results, and never for the model."""
+    value = own_value(value)
+    return value if isinstance(value, Scalar) else spell(value)
 
 
 def spell(value: object) -> str:
-    """A value as people write it: 3.0 is `3`."""
+    """A value as people write it: 3.0 is `3`, and midnight is a date."""
     if isinstance(value, float | np.floating):
         return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
     return str(value)
 
 
 def fold(value: object) -> str:
-    """The text without differences of case and spacing."""
-    return " ".join(spell(value).split()).casefold()
+    """The text without differences of case and spacing, and with `1.0` as `1`."""
+    text = " ".join(spell(value).split()).casefold()
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
 
 
 def _number(value: object) -> float | str:
@@ -43,13 +61,21 @@ def _truth(value: object) -> float | str:
     return _TRUTH.get(fold(value), _number(value))
 
 
+def _interval(value: object) -> str:
+    """One text for `(0, 45]` and `(0.0, 45.0]`: pandas writes either, as gaps come and go."""
+    parts = _INTERVAL.fullmatch(fold(value))
+    if parts is None:
+        return fold(value)
+    return f"{parts[1]}{_number(parts[2])},{_number(parts[3])}{parts[4]}"
+
+
 class Vocabulary:
     """Known values, found by the strictest comparison that gives a single match."""
 
     def __init__(self, known: Sequence[Any]) -> None:
         self.known = list(known)
         self._lookups = []
-        for key in (str, lambda value: str(value).strip(), fold, _number, _truth):
+        for key in (str, lambda value: str(value).strip(), fold, _number, _truth, _interval):
             places: dict[float | str, list[int]] = {}
             for place, value in enumerate(self.known):
                 places.setdefault(key(value), []).append(place)
