@@ -9,6 +9,7 @@ from evenhand.definition import Costs, definition_from
 from evenhand.groups import metrics
 from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import Grouping
+from evenhand.groups.ratios import impact_ratio
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import Rule
 
@@ -54,7 +55,8 @@ def ratio_coverage(size, rate, reference_size, reference_rate, trials, rng):
         group = draw_group(size, 1 - rate, rate, rng)
         reference = draw_group(reference_size, 1 - reference_rate, reference_rate, rng)
         if reference.approved:
-            hits.append(covers(metrics.impact_ratio(group, reference), rate / reference_rate))
+            ratio = impact_ratio(group.approvals, reference.approvals, seed=0)
+            hits.append(covers(ratio, rate / reference_rate))
     return np.mean(hits)
 
 

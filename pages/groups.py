@@ -14,6 +14,8 @@ grouping = choose("Grouping", [summary.name for summary in audit.groupings], "ab
 st.markdown(plain(groups.reference_in_words(audit, grouping)))
 if warning := groups.small_n_in_words(audit, grouping):
     st.warning(plain(warning), icon=":material/warning:")
+if withheld := groups.outcomes_in_words(audit, grouping):
+    st.info(plain(withheld), icon=":material/info:")
 
 metrics = groups.measured(audit, grouping)
 if metrics:
@@ -29,8 +31,9 @@ if metrics:
     if metric == "impact_ratio":
         st.caption(
             "**Flagged**: below the screen, and unlikely to be chance. **Clear**: the whole "
-            "interval is at or above the screen. **Inconclusive**: neither. The screen is a "
-            "heuristic, not a legal standard."
+            "interval is at or above the screen. **Inconclusive**: neither. **Declined more "
+            "often**: the denial ratio is past the screen, and unlikely to be chance. The screen "
+            "is a heuristic, not a legal standard."
         )
 if classes := groups.predicted_classes(audit, grouping):
     show_chart(groups.class_chart(audit, grouping, choose("Class", classes, "class")))

@@ -10,7 +10,7 @@ def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
     assert status == 0
     assert "Flagged" in text
     result = json.loads((files / "out" / "audit.json").read_text(), parse_constant=pytest.fail)
-    assert result["format"] == 1
+    assert result["format"] == 2
     assert {"groups", "proxy", "counterfactuals", "search"} <= result["seconds"].keys()
     assert result["groups"][0]["metrics"]["burden"].keys() == {"value", "low", "high", "method"}
     assert len(result["counterfactuals"]) == 300

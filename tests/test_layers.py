@@ -6,7 +6,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent.parent / "engine" / "evenhand"
 # A module may import those that stand before it. `results` is every package's results.py.
 LAYERS = """
-    errors records bundle randomness kernels watchdog supervisor yaml_files files sampling intervals
+    safe_text errors records bundle randomness kernels watchdog supervisor yaml_files files
+    sampling intervals
     setting_types read_options results definition result samples cluster execution
     data wording models inputs binding protected lowering subject groups scope
     proxy counterfactuals attribution forecast verification remedies suites

@@ -19,8 +19,8 @@ def percentile(value: float, draws: Floats, method: str = "bootstrap") -> Estima
     return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
 
-def normal(value: float, standard_error: float, method: str = "normal") -> Estimate:
-    margin = Z * standard_error
+def normal(value: float, error: float, method: str = "normal") -> Estimate:
+    margin = Z * error
     return Estimate(value=value, low=value - margin, high=value + margin, method=method)
 
 
@@ -48,13 +48,6 @@ def rate(events: int, trials: int, draws: Floats) -> Estimate | None:
     return percentile(events / trials, draws)
 
 
-def ratio_of_rates(top: tuple[int, int], bottom: tuple[int, int], draws: Floats) -> Estimate:
-    """The ratio of two independent proportions, each given as (events, trials)."""
-    if is_rare(*top) or is_rare(*bottom):
-        return mover(top, bottom)
-    return percentile((top[0] * bottom[1]) / (top[1] * bottom[0]), draws)
-
-
 def mover(top: tuple[int, int], bottom: tuple[int, int]) -> Estimate:
     """MOVER-R (Donner and Zou, 2012), in a form that never divides by zero."""
     value = (top[0] * bottom[1]) / (top[1] * bottom[0])
@@ -80,7 +73,7 @@ def resampled_means(
     weights = np.ones(count) if weights is None else weights
     if count > LARGE:
         centre = np.average(values, weights=weights)
-        return rng.normal(centre, _standard_error(values, weights), RESAMPLES)
+        return rng.normal(centre, standard_error(values, weights), RESAMPLES)
     totals = values * weights
     blocks = (rng.integers(count, size=(RESAMPLES // 10, count)) for _ in range(10))
     return np.concatenate([totals[rows].sum(1) / weights[rows].sum(1) for rows in blocks])
@@ -94,10 +87,11 @@ def mean(
     weights = np.ones(len(values)) if weights is None else weights
     value = float(np.average(values, weights=weights))
     if len(values) > LARGE:
-        return normal(value, _standard_error(values, weights))
+        return normal(value, standard_error(values, weights))
     return percentile(value, resampled_means(values, rng, weights))
 
 
-def _standard_error(values: Floats, weights: Floats) -> float:
+def standard_error(values: Floats, weights: Floats) -> float:
+    """The standard error of a weighted mean."""
     deviations = weights * (values - np.average(values, weights=weights))
     return float(np.sqrt((deviations**2).sum()) / weights.sum())

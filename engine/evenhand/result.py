@@ -8,7 +8,7 @@ from evenhand.counterfactuals.results import Counterfactual, Scores, SearchSumma
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
 from evenhand.files import SourceFile, parse_json
-from evenhand.groups.results import Group, GroupingSummary
+from evenhand.groups.results import Contrast, Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
 from evenhand.records import Record
 from evenhand.remedies.results import (
@@ -24,7 +24,7 @@ from evenhand.suites.results import SuiteResult
 from evenhand.verification.results import Verification
 from evenhand.yaml_files import validated
 
-FORMAT = 1
+FORMAT = 2
 Level = Literal["flag", "caution", "note"]
 
 
@@ -99,6 +99,7 @@ class Audit(Record):
     verification: Verification | None = None
     suite: SuiteResult | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
+    contrasts: tuple[Contrast, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Audit {self.title!r}: {self.scope.rows:,} rows, {len(self.findings)} findings>"

@@ -1,7 +1,9 @@
 import pytest
 from scipy.stats import fisher_exact
 
+from evenhand.groups.results import flags
 from evenhand.groups.verdicts import holm
+from evenhand.report.groups import verdict_in_words
 from tests.helpers import audit_counts, by_name, counted, finding
 
 
@@ -126,8 +128,49 @@ def test_the_worst_flag_comes_first_with_its_counts():
     assert "70 more approvals" in first.detail
 
 
-def test_a_gap_behind_an_insufficient_group_is_a_caution():
-    frame = counted(top=(900, 1000), a=(250, 500), b=(245, 500))
-    frame["label"] = ["no"] * 9 + ["yes"] * 991 + ["yes", "no"] * 500
-    first = audit_counts(frame, label="label").findings[0]
-    assert (first.id, first.level) == ("small-but-different/group/top", "caution")
+def test_a_gap_behind_an_insufficient_group_is_still_flagged():
+    frame = counted(top=(81, 90), a=(250, 500), b=(245, 500))
+    frame["label"] = ["no"] * 9 + ["yes"] * 81 + ["yes", "no"] * 500
+    result = audit_counts(frame, label="label")
+    assert by_name(result)["top"].verdict == "insufficient_n"
+    assert finding(result, "low-reference/group/a").level == "flag"
+    assert finding(result, "impact/group/b").level == "flag"
+    assert finding(result, "clear/group") is None
+
+
+@pytest.mark.parametrize(
+    ("counts", "reference", "identity"),
+    [
+        ({"few": (0, 25), "many": (300, 500)}, None, "small-but-different/group/few"),
+        ({"few": (0, 25), "other": (20, 20)}, None, "small-but-different/group/few"),
+        ({"low": (300, 1000), "high": (900, 1000)}, "low", "low-reference/group/low"),
+        ({"none": (0, 100), "some": (50, 100)}, "none", "low-reference/group/none"),
+        ({"few": (1, 20), "many": (900, 1000)}, "few", "low-reference/group/few"),
+        ({"few": (25, 25), "many": (300, 1000)}, "few", "impact/group/many"),
+    ],
+)
+def test_a_group_with_no_ratio_is_flagged_on_its_counts(counts, reference, identity):
+    result = audit_counts(counted(**counts), reference)
+    assert finding(result, identity).level == "flag"
+    assert [group.group for group in flags(result.groups)] == [identity.split("/")[-1]]
+
+
+def test_a_few_favoured_rows_do_not_flag_the_default_reference():
+    result = audit_counts(counted(few=(25, 25), a=(500, 1000), b=(490, 1000)))
+    assert flags(result.groups) == []
+    assert finding(result, "small-but-different/group/few").level == "caution"
+
+
+def test_a_high_denial_ratio_is_a_caution_and_never_called_clear():
+    result = audit_counts(counted(a=(3040, 4000), b=(3520, 4000), c=(3500, 4000)))
+    assert by_name(result)["a"].metrics.denial_ratio.value == 2
+    assert finding(result, "denial/group/a").level == "caution"
+    assert "'a'" not in finding(result, "clear/group").headline
+    assert verdict_in_words(by_name(result)["a"]) == "declined more often"
+    assert finding(result, "denial/group/c") is None
+
+
+@pytest.mark.parametrize(("others_approved", "reference"), [(1000, None), (950, "a")])
+def test_declines_are_noticed_where_there_is_no_denial_ratio(others_approved, reference):
+    result = audit_counts(counted(a=(850, 1000), b=(others_approved, 1000)), reference)
+    assert "150 of 1,000" in finding(result, "denial/group/a").detail

@@ -71,8 +71,8 @@ def spoilt(change):
         (lambda: b"\x80\x04pickle", "damaged"),
         (lambda: b"[]", "not a saved audit"),
         (
-            lambda: spoilt(lambda audit: audit.update(format=2, more=1)),
-            "format 2, from a newer Evenhand",
+            lambda: spoilt(lambda audit: audit.update(format=3, more=1)),
+            "format 3, from a newer Evenhand",
         ),
         (
             lambda: spoilt(lambda audit: audit["groups"][0].pop("n")),

@@ -15,7 +15,7 @@ from evenhand.counterfactuals.space import mean_pair_distance
 from evenhand.data.schema import Feature
 from evenhand.data.values import spell
 from evenhand.groups.grouping import Grouping
-from evenhand.groups.metrics import is_sufficient
+from evenhand.groups.outcomes import is_sufficient
 from evenhand.randomness import stream
 from evenhand.records import Bools, Floats, Ints
 from evenhand.subject import Subject

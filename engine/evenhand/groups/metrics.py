@@ -1,18 +1,29 @@
 """One group's metrics with their intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from evenhand import intervals
 from evenhand.data.values import spell
-from evenhand.definition import Costs, SmallN
-from evenhand.groups.results import GroupMetrics
+from evenhand.definition import Costs, Definition
+from evenhand.groups.contrasts import Evidence, Mean, Share
+from evenhand.groups.outcomes import (
+    Side,
+    fewest_labelled,
+    has_both_outcomes,
+    is_sufficient,
+    only_side_known,
+)
+from evenhand.groups.results import Group, GroupMetrics
 from evenhand.intervals import RESAMPLES
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import Rule
+from evenhand.randomness import stream
 from evenhand.records import Estimate, Floats, Ints
+
+__all__ = ["Measured", "Measurer", "is_sufficient", "reports_classes"]
 
 # The rows of a tally. Its columns are declined and approved.
 BAD, GOOD, UNLABELLED = range(3)
@@ -70,21 +81,6 @@ def tally(rows: Ints, decisions: Decisions, truth: Truth | None, rng: np.random.
     return Tally(cells.reshape(3, 2), rng)
 
 
-def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:
-    if len(rows) < limits.rows:
-        return False
-    if truth is None or truth.good is None:
-        return True
-    good = truth.good[rows][truth.known[rows]]
-    return bool(min(good.sum(), (~good).sum()) >= limits.per_outcome)
-
-
-def impact_ratio(group: Tally, reference: Tally) -> Estimate:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        draws = group.approval_draws / reference.approval_draws
-    return intervals.ratio_of_rates(group.approvals, reference.approvals, draws)
-
-
 def expected_cost(counts: Tally, costs: Costs) -> Estimate | None:
     cells = counts.cells[:UNLABELLED].ravel()
     labelled = int(cells.sum())
@@ -106,34 +102,137 @@ def approval_metrics(counts: Tally, costs: Costs) -> dict[str, Estimate | None]:
     }
 
 
-def measure(
-    rows: Ints,
-    counts: Tally | None,
-    rule: Rule,
-    decisions: Decisions,
-    truth: Truth | None,
-    costs: Costs,
-    rng: np.random.Generator,
-) -> GroupMetrics:
-    """Every metric that needs no other group."""
-    found = approval_metrics(counts, costs) if counts else {}
-    if rule.task == "regression" and decisions.value is not None:
-        found["mean_prediction"] = intervals.mean(decisions.value[rows], rng)
-    if truth is None:
-        return GroupMetrics(**found)
+@dataclass(frozen=True)
+class Measured:
+    group: Group
+    # For each metric that is contrasted between groups, what its estimate rests on.
+    evidence: dict[str, Evidence]
 
-    labelled = rows[truth.known[rows]]
-    if decisions.risk is not None and truth.good is not None:
-        gaps = decisions.risk[labelled] - ~truth.good[labelled]
-        found["calibration_gap"] = intervals.mean(gaps, rng)
-    if decisions.value is not None and truth.value is not None:
-        errors = decisions.value[labelled] - truth.value[labelled]
-        found["mean_error"] = intervals.mean(errors, rng)
-        found["mean_absolute_error"] = intervals.mean(np.abs(errors), rng)
-    if reports_classes(rule) and decisions.predicted is not None and truth.actual is not None:
-        wrong = decisions.predicted[labelled] != truth.actual[labelled]
-        found["error_rate"] = _share(int(wrong.sum()), len(labelled), rng)
-    return GroupMetrics(**found)
+
+@dataclass
+class _Estimates:
+    """One group's estimates and their evidence, as they are gathered."""
+
+    rng: np.random.Generator
+    found: dict[str, Estimate | None] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+
+    def add_mean(self, metric: str, values: Floats) -> None:
+        if len(values):
+            self.found[metric] = intervals.mean(values, self.rng)
+            self.evidence[metric] = Mean.of(values)
+
+    def add_share(self, metric: str, events: int, rows: int) -> None:
+        self.found[metric] = _share(events, rows, self.rng)
+        self.evidence[metric] = Share(events, rows)
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """Measures everything about a group that needs no other group."""
+
+    rule: Rule
+    decisions: Decisions
+    truth: Truth | None
+    definition: Definition
+
+    @cached_property
+    def side_known_overall(self) -> Side | None:
+        return only_side_known(self.decisions, self.truth)
+
+    def measure(self, grouping: str, label: str, rows: Ints) -> Measured:
+        rng = stream(self.definition.seed, "group", grouping, label)
+        counts = None
+        if self.decisions.approved is not None:
+            counts = tally(rows, self.decisions, self.truth, rng)
+        side_known = self.side_known_overall or only_side_known(self.decisions, self.truth, rows)
+        group = Group(
+            grouping=grouping,
+            group=label,
+            n=len(rows),
+            approved=counts.approved if counts else None,
+            verdict="insufficient_n",
+            labelled=None if self.truth is None else int(self.truth.known[rows].sum()),
+            outcomes_known_for=side_known,
+        )
+        if counts is not None and self.truth is not None:
+            group = _with_outcome_counts(group, counts)
+        if not is_sufficient(rows, self.truth, self.definition.small_n):
+            return Measured(group, {})
+
+        estimates = _Estimates(rng)
+        if counts is not None:
+            self._add_rates(estimates, counts, side_known)
+        if self.rule.task == "regression" and self.decisions.value is not None:
+            estimates.add_mean("mean_prediction", self.decisions.value[rows])
+        if self.truth is not None:
+            self._add_errors(estimates, rows[self.truth.known[rows]], self.truth, side_known)
+        measured = {
+            "verdict": "not_evaluable",
+            "metrics": GroupMetrics(**estimates.found),
+            "class_shares": class_shares(rows, self.rule, self.decisions, rng),
+        }
+        return Measured(group.model_copy(update=measured), estimates.evidence)
+
+    def _add_rates(self, estimates: _Estimates, counts: Tally, side_known: Side | None) -> None:
+        """Add the approval rate, and each error rate that the outcomes can support."""
+        rates = approval_metrics(counts, self.definition.costs)
+        estimates.found["approval_rate"] = rates["approval_rate"]
+        if side_known == "approved":
+            bad = int(counts.cells[BAD, 1])
+            labelled = bad + int(counts.cells[GOOD, 1])
+            if labelled >= fewest_labelled(self.definition.small_n):
+                estimates.add_share("bad_rate_among_approved", bad, labelled)
+        if side_known is not None:
+            return
+        errors = {
+            "false_positive_rate": Share(*counts.false_positives),
+            "false_negative_rate": Share(*counts.false_negatives),
+        }
+        fewest = self.definition.small_n.per_outcome
+        for metric, share in errors.items():
+            if share.rows >= max(fewest, 1):
+                estimates.found[metric] = rates[metric]
+                estimates.evidence[metric] = share
+        if all(share.rows >= fewest for share in errors.values()):
+            estimates.found["expected_cost"] = rates["expected_cost"]
+
+    def _add_errors(
+        self, estimates: _Estimates, labelled: Ints, truth: Truth, side_known: Side | None
+    ) -> None:
+        """Add calibration, and the errors of predicted numbers and classes."""
+        decisions = self.decisions
+        limits = self.definition.small_n
+        if side_known is not None and decisions.approved is not None:
+            labelled = labelled[decisions.approved[labelled] == (side_known == "approved")]
+        is_calibrated = decisions.risk is not None and truth.good is not None
+        if is_calibrated and has_both_outcomes(labelled, truth, limits):
+            assert decisions.risk is not None
+            assert truth.good is not None
+            estimates.add_mean("calibration_gap", decisions.risk[labelled] - ~truth.good[labelled])
+        if len(labelled) < fewest_labelled(limits):
+            return
+        if decisions.value is not None and truth.value is not None:
+            errors = decisions.value[labelled] - truth.value[labelled]
+            estimates.add_mean("mean_error", errors)
+            estimates.found["mean_absolute_error"] = intervals.mean(np.abs(errors), estimates.rng)
+        has_classes = reports_classes(self.rule) and side_known is None
+        if has_classes and decisions.predicted is not None and truth.actual is not None:
+            wrong = decisions.predicted[labelled] != truth.actual[labelled]
+            estimates.add_share("error_rate", int(wrong.sum()), len(labelled))
+
+
+def _with_outcome_counts(group: Group, counts: Tally) -> Group:
+    good_but_declined, good = counts.false_positives
+    bad_but_approved, bad = counts.false_negatives
+    return group.model_copy(
+        update={
+            "good": good,
+            "bad": bad,
+            "false_positives": good_but_declined,
+            "false_negatives": bad_but_approved,
+        }
+    )
 
 
 def reports_classes(rule: Rule) -> bool:

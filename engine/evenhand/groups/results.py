@@ -1,5 +1,6 @@
 """What the group analysis reports."""
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from pydantic import Field
@@ -27,6 +28,16 @@ class GroupMetrics(Record):
     mean_absolute_error: Estimate | None = None
     # For classes that are not simply approved or declined.
     error_rate: Estimate | None = None
+    denial_ratio: Estimate | None = None
+    # In place of the error rates, where only approved rows have outcomes.
+    bad_rate_among_approved: Estimate | None = None
+
+
+class ShownGap(Record):
+    """A gap in approvals that is past the screen, and significant by the exact test."""
+
+    against: str
+    adjusted_p_value: float
 
 
 class Group(Record):
@@ -49,6 +60,27 @@ class Group(Record):
     adjusted_p_value: float | None = None
     shortfall: int | None = None
     rows_to_settle: int | None = None
+    labelled: int | None = None
+    # Set where almost no row on the other side of the decision has a label.
+    outcomes_known_for: Literal["approved", "declined"] | None = None
+    # Also set for a group with no ratio, such as a small one or the reference itself.
+    flag: ShownGap | None = None
+    # Set where the denial ratio is past the screen and the impact ratio is not.
+    denial_gap: ShownGap | None = None
+
+    @property
+    def approvals(self) -> tuple[int, int]:
+        """The approved rows and all rows."""
+        return self.approved or 0, self.n
+
+    @property
+    def is_sufficient(self) -> bool:
+        return self.verdict != "insufficient_n"
+
+
+def flags(groups: Iterable[Group]) -> list[Group]:
+    """The groups that are significantly below the screen, whatever their size or role."""
+    return [group for group in groups if group.flag or group.verdict == "flagged"]
 
 
 def has_ratio(group: Group) -> bool:
@@ -64,6 +96,23 @@ class GroupingSummary(Record):
     not_evaluable: str | None = None
 
 
+class Contrast(Record):
+    """A group against its reference, in something other than approvals."""
+
+    grouping: str
+    group: str
+    reference: str
+    metric: str
+    # The group less the reference, and the rows that each figure rests on.
+    difference: float
+    rows: int
+    reference_rows: int
+    p_value: float
+    # After Holm's adjustment over every contrast of the audit.
+    adjusted_p_value: float = 1.0
+
+
 class GroupAnalysis(Record):
     groupings: tuple[GroupingSummary, ...] = ()
     groups: tuple[Group, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()

@@ -6,6 +6,7 @@ Approvals are given as (approved, rows).
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from statistics import NormalDist
 from typing import TypeAlias
 
@@ -25,10 +26,22 @@ def is_below_screen(group: Approvals, reference: Approvals, screen: Fraction) ->
     return Fraction(*group) < screen * Fraction(*reference)
 
 
+def declines(group: Approvals) -> Approvals:
+    """The same counts as (declined, rows)."""
+    approved, rows = group
+    return rows - approved, rows
+
+
+def is_declined_past_screen(group: Approvals, reference: Approvals, screen: Fraction) -> bool:
+    """Whether the denial ratio is above 1 / screen."""
+    return is_below_screen(declines(reference), declines(group), screen)
+
+
 def shortfall(group: Approvals, reference: Approvals) -> int:
     return max(math.ceil(Fraction(*reference) * group[1] - group[0]), 0)
 
 
+@lru_cache(maxsize=4096)
 def exact_test(group: Approvals, reference: Approvals) -> float:
     table = [[approved, rows - approved] for approved, rows in (group, reference)]
     return float(fisher_exact(np.array(table)).pvalue)

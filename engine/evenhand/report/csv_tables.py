@@ -50,10 +50,15 @@ def _findings(audit: Audit) -> Rows:
 
 
 def _groups(audit: Audit) -> Rows:
+    # Programs read columns by position, so those that format 1 lacks come last.
+    later = {"labelled", "outcomes_known_for"}
     for group in audit.groups:
-        row = group.model_dump(exclude={"metrics", "class_shares"})
+        row = group.model_dump(exclude={"metrics", "class_shares", "flag", "denial_gap", *later})
         for name in GroupMetrics.model_fields:
             row |= _spread(name, getattr(group.metrics, name))
+        row |= group.model_dump(include=later)
+        row["flagged_against"] = group.flag and group.flag.against
+        row["declined_more_than"] = group.denial_gap and group.denial_gap.against
         yield row
 
 
@@ -205,5 +210,6 @@ TABLES: dict[str, Callable[[Audit], Rows]] = {
         for one in audit.comparisons
         for move in one.movements
     ),
+    "contrasts.csv": lambda audit: (contrast.model_dump() for contrast in audit.contrasts),
     "explained.csv": lambda audit: _counterfactuals(audit.explained),
 }

@@ -1,0 +1,65 @@
+"""What the true outcomes can show: whether there are enough, and whose they are."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from evenhand.definition import SmallN
+from evenhand.models.decisions import Decisions, Truth
+from evenhand.records import Ints
+
+Side: TypeAlias = Literal["approved", "declined"]
+# From this many rows, too few outcomes withhold only the metrics that use them.
+LARGE_GROUP = 100
+# One side's outcomes count as unknown when they are labelled this much less often.
+ALMOST_NONE = 0.1
+
+
+def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:
+    """Whether a group of these rows gets any estimate."""
+    if len(rows) < limits.rows:
+        return False
+    if len(rows) >= LARGE_GROUP or truth is None or truth.good is None:
+        return True
+    return has_both_outcomes(rows[truth.known[rows]], truth, limits)
+
+
+def has_both_outcomes(labelled: Ints, truth: Truth, limits: SmallN) -> bool:
+    """Whether these labelled rows hold enough good outcomes and enough bad ones."""
+    assert truth.good is not None
+    good = int(truth.good[labelled].sum())
+    return min(good, len(labelled) - good) >= limits.per_outcome
+
+
+def fewest_labelled(limits: SmallN) -> int:
+    """The labelled rows needed by a metric that does not count each outcome apart."""
+    return max(min(limits.rows, 2 * limits.per_outcome), 1)
+
+
+def only_side_known(
+    decisions: Decisions, truth: Truth | None, rows: Ints | None = None
+) -> Side | None:
+    """The side of the decision that has nearly all the labels, if one has.
+
+    Whether a declined loan would have been repaid is never seen. Error rates over such labels
+    describe the labelling, not the model.
+    """
+    if truth is None or decisions.approved is None:
+        return None
+    rows = np.arange(len(truth.known)) if rows is None else rows
+    approved = decisions.approved[rows]
+    known = truth.known[rows]
+    if approved.all() or not approved.any() or not known.any():
+        return None
+    share_of_approved = known[approved].mean()
+    share_of_declined = known[~approved].mean()
+    if share_of_declined <= ALMOST_NONE * share_of_approved:
+        return "approved"
+    if share_of_approved <= ALMOST_NONE * share_of_declined:
+        return "declined"
+    return None
+
+
+def are_of_approved_only(decisions: Decisions, truth: Truth | None) -> bool:
+    """Whether almost no declined row has a label."""
+    return only_side_known(decisions, truth) == "approved"
