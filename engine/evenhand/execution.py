@@ -120,7 +120,7 @@ class Executor:
 
     def _keep(self, name: str, result: Result) -> Result:
         if self.cache:
-            write_files(self.cache, {name: result.model_dump_json().encode()})
+            write_files(self.cache, {name: result.model_dump_json().encode()}, is_private=True)
         return result
 
 

@@ -5,21 +5,23 @@ import hashlib
 import io
 import json
 import os
+import re
+import secrets
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from evenhand.errors import InputError, cause
 from evenhand.records import Record
 
 MAX_BYTES = 2 * 10**9
-_LEAST_ROOM = 2_000_000
+# The names of files that are still being written.
+PART_NAME = re.compile(r"\.evenhand-[0-9a-f]{16}\.part")
 
 
 class SourceFile(Record):
@@ -45,21 +47,85 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
-    """Write every file in full before any replaces an older one."""
+def write_files(
+    folder: Path, contents: Mapping[str, bytes | None], is_private: bool = False
+) -> None:
+    """Write every file, or else leave them all as they were. A content of None removes one.
+
+    This replaces whatever has the same name, so a user's folder needs a check of its own first.
+    """
+    staged = {name: _spare_path(folder) for name in contents}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            for name, content in contents.items():
-                with Path(staging, name).open("wb") as file:
-                    file.write(content)
-                    os.fsync(file.fileno())
-            for name in contents:
-                Path(staging, name).replace(folder / name)
+        folder.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
+        for name, content in contents.items():
+            if content is not None:
+                _stage(staged[name], content, folder / name, is_private)
+        _put_in_place(folder, staged)
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Free some space or choose another folder."
-        ) from None
+        raise cannot_write(folder, error) from None
+    finally:
+        _discard(staged.values())
+
+
+def cannot_write(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write to {folder}: {error.strerror}. Free some space or choose another folder."
+    )
+
+
+def _spare_path(folder: Path) -> Path:
+    # Not in a temporary folder, whose owner-only rights a file would keep on Windows.
+    return folder / f".evenhand-{secrets.token_hex(8)}.part"
+
+
+def _stage(path: Path, content: bytes, target: Path, is_private: bool) -> None:
+    path.touch(0o600 if is_private else 0o666, exist_ok=False)
+    with path.open("wb") as file:
+        with contextlib.suppress(OSError):
+            shutil.copymode(target, path)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _put_in_place(folder: Path, staged: Mapping[str, Path]) -> None:
+    """Rename each staged file to its name, and undo them all if one fails."""
+    backups = {name: _spare_path(folder) for name in staged}
+    changed = []
+    try:
+        # The slow copies come first, so that a kill is unlikely to fall between two renames.
+        for name, backup in backups.items():
+            if len(staged) > 1 and (folder / name).is_file():
+                shutil.copy2(folder / name, backup)
+        for name, path in staged.items():
+            try:
+                _replace(folder / name, path)
+            except PermissionError:
+                raise InputError(
+                    f"Cannot replace {folder / name}: it is protected, or open in another program. "
+                    "Close it and run again. Nothing was changed."
+                ) from None
+            changed.append(name)
+    except BaseException:
+        for name in changed:
+            _replace(folder / name, backups[name])
+        raise
+    finally:
+        _discard(backups.values())
+
+
+def _replace(target: Path, source: Path) -> None:
+    """Move `source` over `target`, or remove `target` where there is no source."""
+    if source.exists():
+        source.replace(target)
+    else:
+        target.unlink(missing_ok=True)
+
+
+def _discard(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def parse_json(content: bytes, name: str) -> Any:
@@ -73,23 +139,6 @@ def parse_json(content: bytes, name: str) -> Any:
         raise InputError(f"{name} is nested too deeply to be read.") from None
     except ValueError as error:
         raise InputError(f"{name} is not JSON in UTF-8 ({cause(error)}).") from None
-
-
-@contextmanager
-def kept_until_done(folder: Path) -> Iterator[Path]:
-    """A private place under `folder` for finished chunks, from which a stopped run resumes."""
-    chunks = folder / ".unfinished"
-    try:
-        # Better to learn now than after the search that there is no room.
-        write_files(chunks, {"room": bytes(_LEAST_ROOM)})
-        (chunks / "room").unlink()
-        chunks.chmod(0o700)
-        yield chunks
-    finally:
-        with contextlib.suppress(OSError):
-            chunks.rmdir()
-    for leftover in (chunks, *folder.glob(".writing-*")):
-        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def trim_folder(folder: Path, max_bytes: int) -> None:

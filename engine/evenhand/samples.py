@@ -38,7 +38,13 @@ def list_samples() -> list[Sample]:
 
 
 def write_sample(name: str, folder: Path) -> Path:
-    """Write one sample's data, models and definition, and return the definition's path."""
+    """Write one sample into a folder of Evenhand's own, and return the definition's path."""
+    write_files(folder, sample_files(name))
+    return folder / DEFINITION
+
+
+def sample_files(name: str) -> dict[str, bytes]:
+    """One sample's data, models and definition, by the names of their files."""
     source = FOLDER / name
     recipe = runpy.run_path(str(source / _RECIPE))
     frame = recipe["load_data"]()
@@ -49,5 +55,4 @@ def write_sample(name: str, folder: Path) -> Path:
             content = io.BytesIO()
             joblib.dump(model, content)
             files[file_name] = content.getvalue()
-    write_files(folder, files)
-    return folder / DEFINITION
+    return files

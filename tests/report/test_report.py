@@ -60,6 +60,7 @@ def test_tables_of_an_earlier_audit_do_not_linger(full_audit, tmp_path):
     write_outputs(full_audit, tmp_path)
     write_outputs(audit_counts(counted(a=(1, 2))), tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == {
+        ".evenhand-files",
         "audit.json",
         "report.pdf",
         "findings.csv",

@@ -56,20 +56,27 @@ def report(
     """Write the outputs of a saved audit again. It needs no model and no data."""
     from evenhand.files import read_file
     from evenhand.report.document import open_saved
-    from evenhand.report.exports import write_outputs
+    from evenhand.report.exports import rewrite_outputs
 
-    result = open_saved(read_file(saved))
-    write_outputs(result if rows else result.without_rows(), out)
+    rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
     terminal.output.print(f"The report is {out / 'report.pdf'}", soft_wrap=True)
 
 
 @commands.command()
 def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
     """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
-    from evenhand.samples import list_samples, write_sample
+    from evenhand.report.output_folder import reserved
+    from evenhand.samples import DEFINITION, list_samples, sample_files
 
-    for sample in list_samples():
-        terminal.output.print(str(write_sample(sample.name, folder / sample.name)), soft_wrap=True)
+    contents = {folder / sample.name: sample_files(sample.name) for sample in list_samples()}
+    # A clash in one sample stops them all.
+    for path in filter(Path.exists, contents):
+        with reserved(path) as outputs:
+            outputs.changes_for(contents[path])
+    for path, files in contents.items():
+        with reserved(path) as outputs:
+            outputs.write(files)
+        terminal.output.print(str(path / DEFINITION), soft_wrap=True)
 
 
 def run() -> None:

@@ -1,12 +1,17 @@
 """`evenhand audit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evenhand import terminal
 from evenhand.cli.options import CHECK_FAILED
+
+if TYPE_CHECKING:
+    from evenhand.definition import Definition
+    from evenhand.inputs import Inputs
+    from evenhand.result import Audit
 
 
 def audit(
@@ -19,23 +24,51 @@ def audit(
     from evenhand.cluster import connected
     from evenhand.definition import read_definition
     from evenhand.execution import Executor
-    from evenhand.files import kept_until_done
     from evenhand.inputs import load_inputs
-    from evenhand.remedies.alternatives import write_candidate
-    from evenhand.report.exports import write_outputs
+    from evenhand.remedies.alternatives import CANDIDATE_FILE
+    from evenhand.report.exports import expected_outputs, output_files
+    from evenhand.report.output_folder import reserved
+    from evenhand.report.unfinished import kept_until_done
     from evenhand.runner import run_audit
 
     settings = read_definition(definition)
-    with (
-        terminal.progress_bar() as progress,
-        connected(scheduler) as cluster,
-        kept_until_done(out) as cache,
-    ):
-        inputs = load_inputs(settings, definition.parent)
-        result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster))
-        progress("Writing the report", 0, 1)
-        write_outputs(result, out)
-        write_candidate(result, settings, inputs, out)
+    with reserved(out) as outputs:
+        outputs.protect([definition, *_files_named(settings, definition.parent)])
+        outputs.require_free(expected_outputs(settings))
+        with (
+            terminal.progress_bar() as progress,
+            connected(scheduler) as cluster,
+            kept_until_done(out) as cache,
+        ):
+            inputs = load_inputs(settings, definition.parent)
+            result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster))
+            progress("Writing the report", 0, 1)
+            candidate = _confirmed_candidate(result, settings, inputs)
+            outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})
     terminal.print_findings(result)
     terminal.output.print(f"\nThe report is {out / 'report.pdf'}", soft_wrap=True)
     raise typer.Exit(0 if result.passes_checks else CHECK_FAILED)
+
+
+def _files_named(settings: "Definition", folder: Path) -> list[Path]:
+    names = [
+        settings.data,
+        settings.model,
+        settings.train_data,
+        settings.specs,
+        settings.suite,
+        settings.counterfactuals.explain,
+        *settings.compare,
+    ]
+    return [folder / name for name in names if name]
+
+
+def _confirmed_candidate(result: "Audit", settings: "Definition", inputs: "Inputs") -> bytes | None:
+    """The file of the alternative model, if the audit confirmed one."""
+    from evenhand.remedies.alternatives import candidate_file
+    from evenhand.subject import prepare
+
+    found = result.alternatives
+    if found is None or not found.is_confirmed or found.chosen is None:
+        return None
+    return candidate_file(prepare(settings, inputs), found.trials[found.chosen].variant)

@@ -34,9 +34,10 @@ def verify(
     settings: SettingsFile = None,
 ) -> None:
     """Prove that a model keeps each rule, or show an input that breaks it."""
+    from evenhand.cli.result_files import VERDICTS_FILE
     from evenhand.cli.settings import with_settings
     from evenhand.execution import Executor
-    from evenhand.files import read_file, write_files
+    from evenhand.files import read_file
     from evenhand.verification import verifier
     from evenhand.verification.claims import bind_claims
     from evenhand.verification.spec_files import read_specs
@@ -48,6 +49,7 @@ def verify(
         raise InputError(
             "Give a model and then a file of rules. With -t, the model is one tree's file."
         )
+    VERDICTS_FILE.require_free(json)
     keys = {
         "model": files[0],
         "data": data,
@@ -61,6 +63,5 @@ def verify(
         claims = bind_claims(specs, standalone_setting(definition, specs))
         result = verifier.verify(claims, Executor(progress=progress), timeout)
     terminal.print_verdicts(result)
-    if json is not None:
-        write_files(json.parent, {json.name: result.as_list().encode()})
+    VERDICTS_FILE.write(json, result.as_list().encode())
     raise typer.Exit(0 if result.is_proved else CHECK_FAILED)

@@ -3,23 +3,69 @@
 import io
 import os
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
-from evenhand.files import write_files
+from evenhand.definition import Definition
+from evenhand.files import read_file
+from evenhand.remedies.alternatives import CANDIDATE_FILE
 from evenhand.report.csv_tables import TABLES, csv_tables
+from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
 from evenhand.result import Audit
 
 
 def write_outputs(audit: Audit, folder: str | os.PathLike[str]) -> None:
-    """Write audit.json, report.pdf and one CSV for each table into `folder`."""
-    folder = Path(folder)
-    tables = csv_tables(audit)
+    """Write audit.json, report.pdf and one CSV for each table into `folder`.
+
+    Raises:
+        InputError: One of those names is taken by a file that Evenhand did not write, that has
+            changed since, or that the audit read. Then nothing is written.
+    """
+    with reserved(Path(folder)) as outputs:
+        outputs.protect(outputs.files_read_by(audit))
+        outputs.write(output_files(audit))
+
+
+def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -> None:
+    """Write the outputs of the audit that was read from `saved`, which may lie in `folder`."""
+    shown = audit if keeps_rows else audit.without_rows()
+    with reserved(folder) as outputs:
+        outputs.protect([saved, *outputs.files_read_by(audit)])
+        contents = output_files(shown)
+        in_place = folder / "audit.json"
+        if shown == audit and in_place.exists() and in_place.samefile(saved):
+            contents["audit.json"] = read_file(saved)
+        outputs.write(contents)
+
+
+def output_files(audit: Audit) -> dict[str, bytes | None]:
+    """Each output by its name. A table that this audit lacks is None, so that an old one goes."""
     documents = {"audit.json": audit.to_json().encode(), "report.pdf": render_pdf(audit)}
-    write_files(folder, documents | tables)
-    # A table left by an earlier audit would pass for part of this one.
-    for name in TABLES.keys() - tables.keys():
-        (folder / name).unlink(missing_ok=True)
+    return {**documents, **dict.fromkeys(TABLES), **csv_tables(audit)}
+
+
+def expected_outputs(definition: Definition) -> Collection[str]:
+    """The names that an audit of this definition may write, known before it runs."""
+    sections = set(definition.sections)
+    if definition.model is None:
+        sections -= {"counterfactuals", "drivers", "reasons"}
+    is_asked_for = {
+        ("groups.csv", "class_shares.csv"): "groups" in sections,
+        ("proxy.csv", "proxy_features.csv", "invariance.csv"): "proxy" in sections,
+        ("scores.csv", "burden.csv", "counterfactuals.csv"): "counterfactuals" in sections,
+        ("explained.csv",): definition.counterfactuals.explain is not None,
+        ("drivers.csv",): "drivers" in sections,
+        ("reasons.csv", "reason_shares.csv"): "reasons" in sections,
+        ("cut_offs.csv",): "cut_offs" in sections,
+        ("rules.csv",): definition.specs is not None,
+        ("policy.csv",): definition.suite is not None,
+        ("alternatives.csv", CANDIDATE_FILE): definition.alternatives is not None,
+        ("comparison.csv", "comparison_movements.csv"): bool(definition.compare),
+    }
+    unasked = {name for names, is_asked in is_asked_for.items() if not is_asked for name in names}
+    names = ("audit.json", "report.pdf", *TABLES, CANDIDATE_FILE)
+    return [name for name in names if name not in unasked]
 
 
 def csv_archive(audit: Audit) -> bytes:
