@@ -24,6 +24,8 @@ def describe_scope(
 ) -> Scope:
     """`decisions` are those behind the group metrics, which may be out of fold."""
     remarks = [*inputs.table.notes, *(note for grouping in groupings for note in grouping.notes)]
+    if subject.model is not None:
+        remarks.extend(subject.model.remarks)
     if subject.definition.out_of_fold:
         remarks.append(
             f"Group metrics use predictions pooled over {subject.definition.out_of_fold} folds, "

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.utils import check_array
 
 from evenhand.data.numbers import MISSING_TEXT
 from evenhand.data.values import Vocabulary, plain
@@ -16,6 +18,7 @@ from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
+from evenhand.models.known_classes import is_exact
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -33,6 +36,8 @@ _NUMERIC_MODULES = tuple(
 @dataclass
 class Anatomy:
     read: set[str] = field(default_factory=set)
+    # Those of `read` that enter, beside others, a step of the user's own, which may drop them.
+    perhaps_read: set[str] = field(default_factory=set)
     numeric: set[str] = field(default_factory=set)
     categories: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     categorical_dtype: set[str] = field(default_factory=set)
@@ -71,12 +76,15 @@ def dissect(estimator: Any, inputs: Sequence[str]) -> Anatomy:
     anatomy = Anatomy()
     _follow(estimator, inputs, anatomy)
     anatomy.numeric -= set(anatomy.categories)
+    anatomy.perhaps_read -= anatomy.read
+    anatomy.read |= anatomy.perhaps_read
     return anatomy
 
 
 def wrapped(estimator: Any) -> list[Any]:
     """The fitted models to which a wrapper hands its input as it is."""
-    kind = type(estimator).__name__
+    # A class of the user's own may have a like name and other attributes.
+    kind = type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
     if kind == "CalibratedClassifierCV":
         return [member.estimator for member in estimator.calibrated_classifiers_]
     if kind.startswith(("Voting", "Stacking", "OneVs")):
@@ -95,6 +103,14 @@ def passes_through(step: Any) -> bool:
     return step is None or step == "passthrough" or is_identity
 
 
+def _is_users_transformer(step: Any) -> bool:
+    if isinstance(step, FunctionTransformer):
+        # Histogram boosting passes its numbers through a mere check.
+        function = getattr(step.func, "func", step.func)
+        return not isinstance(function, np.ufunc) and function is not check_array
+    return hasattr(step, "transform") and not hasattr(step, "predict") and not is_exact(step)
+
+
 def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     """Record what `step` does with the columns, and return those that leave it unchanged."""
     named = {column for column in arrivals if column is not None}
@@ -109,6 +125,12 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     if members := wrapped(step):
         for member in members:
             _follow(member, arrivals, anatomy)
+        if getattr(step, "passthrough", False):
+            # A stack's final model gets the columns themselves, beside its members' answers.
+            anatomy.read |= named
+        return []
+    if len(named) > 1 and _is_users_transformer(step):
+        anatomy.perhaps_read |= named
         return []
 
     anatomy.read |= named

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,22 @@ class Model:
     placeholders: tuple[str, ...] = ()
     # The user's names for classes that the model knows only by number.
     class_names: tuple[Scalar, ...] = ()
+    # One row of the placeholders that only a trial showed to be unread. Code that is not known
+    # may still handle them, so made-up rows get these real values.
+    stand_ins: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False)
+    # What was chosen or assumed in asking the model, for the statement of scope.
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def unread_by_trial(self) -> tuple[str, ...]:
+        """The columns that changed no answer when varied, though nothing rules that out."""
+        return tuple(self.stand_ins.columns)
+
+    def is_unread_by_construction(self, column: str) -> bool:
+        """Whether the column is never sent, or known classes drop it and a trial agreed."""
+        if column not in self.inputs:
+            return True
+        return column in self.placeholders and column not in self.unread_by_trial
 
     @property
     def classes(self) -> tuple[Scalar, ...]:
@@ -69,7 +85,13 @@ class Model:
     def argument(self, frame: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
         """The rows in the form that the model was fitted on."""
         absent = [column for column in self.placeholders if column not in frame.columns]
-        frame = frame.assign(**dict.fromkeys(absent, 0))[list(self.inputs)]
+        frame = frame.copy(deep=False)
+        for column in absent:
+            if column in self.stand_ins:
+                frame[column] = self.stand_ins[column].repeat(len(frame)).set_axis(frame.index)
+            else:
+                frame[column] = 0
+        frame = frame[list(self.inputs)]
         return frame.to_numpy() if was_fitted_on_array(self.estimator) else frame
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
