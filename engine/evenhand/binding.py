@@ -1,5 +1,6 @@
 """A loaded model, bound to the columns of the data that it is sent."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
@@ -15,8 +16,17 @@ from evenhand.models.reading_trial import confirm_unread, find_unread
 
 def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
     """The model with the columns that it is sent, and those of them that it reads."""
+    model = _with_placeholders(bind_columns(definition, inputs), inputs)
+    used = tuple(column for column in model.inputs if column not in model.placeholders)
+    _refuse_label_among(used, definition)
+    return model, used
+
+
+def bind_columns(definition: Definition, inputs: Inputs) -> Model:
+    """The model ready to be asked about the data's own rows, with no trial of what it reads."""
     assert inputs.model is not None
     model = _with_columns(definition, inputs)
+    _refuse_label_among(inputs.anatomy.read - inputs.anatomy.perhaps_read, definition)
     model.meet(inputs.table.frame)
     if inputs.model.mismatch is not None:
         require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
@@ -25,14 +35,15 @@ def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str
             "classes: give one name for each of the model's classes "
             f"({listing(model.own_classes) or 'it states none'}), in that order."
         )
-    model = _with_placeholders(model, inputs)
-    used = tuple(column for column in model.inputs if column not in model.placeholders)
-    if definition.label in used:
+    return replace(model, class_names=definition.classes)
+
+
+def _refuse_label_among(read: Collection[str], definition: Definition) -> None:
+    if definition.label in read:
         raise InputError(
             f"label: '{definition.label}' is one of the model's inputs. Choose the column that "
             "holds what really happened."
         )
-    return replace(model, class_names=definition.classes), used
 
 
 def _with_columns(definition: Definition, inputs: Inputs) -> Model:
