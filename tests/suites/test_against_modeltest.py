@@ -1,5 +1,6 @@
 """The same suites through Evenhand and through modeltest 0.2.1."""
 
+import re
 from xml.etree import ElementTree
 
 import joblib
@@ -78,15 +79,17 @@ def outcomes(path):
     problems = [
         next((part for part in case if part.tag in ("failure", "error")), None) for case in cases
     ]
+    # modeltest gives every test of a type the same name.
+    names = [re.match(r"\w+", case.get("name"))[0] for case in cases]
     return [
-        (case.get("name"), None, None)
+        (name, None, None)
         if one is None
         else (
-            case.get("name"),
+            name,
             one.tag,
             one.get("message").replace("np.str_(", "").replace("'):", "':"),
         )
-        for case, one in zip(cases, problems, strict=True)
+        for name, one in zip(names, problems, strict=True)
     ]
 
 

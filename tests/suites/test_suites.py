@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,50 +9,16 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from evenhand import InputError
 from evenhand.data.table import Table
-from evenhand.definition import definition_from
-from evenhand.execution import Executor
-from evenhand.inputs import load_inputs
-from evenhand.policy import standalone_context
 from evenhand.suites.junit import junit_xml
 from evenhand.suites.results import SuiteResult
 from evenhand.suites.suite_files import read_suite
 from tests.helpers import INPUTS, Rules, audit, counted, fitted, pdf_pages
-
-
-class Echo:
-    """Answers with the column `decision`."""
-
-    calls = 0
-
-    def predict(self, frame):
-        self.calls += 1
-        return frame["decision"].to_numpy()
-
-
-def suite_of(*tests):
-    return yaml.safe_dump([{"type": kind, "params": params} for kind, params in tests]).encode()
-
-
-def results(model, frame, *tests, label="target", training=None):
-    definition = definition_from({"label": label})
-    inputs = replace(load_inputs(definition, Path(), model, frame), training=training)
-    return (
-        read_suite(suite_of(*tests), "suite.yaml")
-        .run(standalone_context(definition, inputs, Executor(1)))
-        .results
-    )
-
-
-def judged(kind, frame, **params):
-    """Everyone is truly positive unless the frame says otherwise."""
-    frame = frame if "target" in frame else frame.assign(target="yes")
-    return results(Echo(), frame, (kind, {"protected": "group", "pos_label": "yes"} | params))[0]
+from tests.suites.running import Echo, judged, results, suite_of
 
 
 @pytest.mark.parametrize("kind", ["equal_opportunity", "statistical_parity"])

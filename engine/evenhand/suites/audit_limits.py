@@ -1,16 +1,19 @@
 """Limits on the audit's own results. Outside an audit, a test runs the analysis that it needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from evenhand.counterfactuals.results import Scores
 from evenhand.errors import InputError, listing
+from evenhand.groups.grouping import MISSING
+from evenhand.groups.results import Group, GroupingSummary, flags
 from evenhand.records import Estimate
 from evenhand.result import Audit
 from evenhand.setting_types import Bands, Name, Value
-from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.limits import MaxShare, MinScore
 from evenhand.verification.claims import bind_claims
 from evenhand.verification.setting import setting_for
 from evenhand.verification.spec_files import read_specs
@@ -48,11 +51,11 @@ class _AuditTest(PolicyTest):
 
 
 class _ScoreTest(_AuditTest):
-    min_score: Limit
+    min_score: MinScore
 
     def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
         if score is None:
-            judgement.undefined = f"{name} is undefined"
+            judgement.cannot_tell(f"{name} is undefined")
         else:
             judgement.at_least(
                 name,
@@ -106,14 +109,14 @@ class BurdenFairnessTest(_ScoreTest):
 class ProxyAurocTest(_AuditTest):
     """The permitted features predict no protected attribute with an AUROC over max_auroc."""
 
-    max_auroc: Limit
+    max_auroc: MaxShare
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         proxies = {proxy.attribute: proxy for proxy in self.audit(context, "proxy").proxy}
         for name in self.chosen(proxies):
             linear, boosted = proxies[name].auroc, proxies[name].boosted_auroc
             if linear is None or boosted is None:
-                judgement.undefined = f"for {name}, {proxies[name].not_evaluable}"
+                judgement.cannot_tell(f"for {name}, {proxies[name].not_evaluable}")
                 continue
             judgement.values |= {
                 f"{name}, logistic": linear.value,
@@ -129,33 +132,55 @@ class ProxyAurocTest(_AuditTest):
 
 
 class NoFlaggedGroupTest(_AuditTest):
-    """No group's impact ratio is flagged."""
+    """No group is approved significantly less often than the screen allows, whatever its size."""
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         audit = self.audit(context, "groups", needs_approval=True)
         summaries = {summary.name: summary for summary in audit.groupings}
         for name in self.chosen(summaries):
             groups = [group for group in audit.groups if group.grouping == name]
-            for verdict in ("inconclusive", "insufficient_n"):
-                if unsettled := [group.group for group in groups if group.verdict == verdict]:
-                    judgement.notes.append(
-                        f"In {name}, {verdict.replace('_', ' ')}: {listing(unsettled)}."
-                    )
-            if summaries[name].not_evaluable:
-                judgement.undefined = f"in {name}, {summaries[name].not_evaluable}"
-                continue
-            judgement.values |= {
-                f"{name}: {group.group}": ratio.value
-                for group in groups
-                if (ratio := group.metrics.impact_ratio)
-            }
-            flagged = [group.group for group in groups if group.verdict == "flagged"]
-            judgement.at_most(
-                f"flagged groups in {name}",
-                len(flagged),
-                0,
-                f"Flagged in {name}: {listing(flagged)}",
+            _judge_flags(summaries[name], groups, judgement)
+
+
+def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: Judgement) -> None:
+    name = summary.name
+    flagged = flags(groups)
+    if summary.not_evaluable:
+        judgement.cannot_tell(f"in {name}, {summary.not_evaluable}")
+    elif sum(group.is_sufficient and group.group != MISSING for group in groups) < 2:
+        judgement.cannot_tell(f"in {name}, fewer than two known groups are large enough to compare")
+    if flagged or not summary.not_evaluable:
+        failure = f"Flagged in {name}: {listing(group.group for group in flagged)}"
+        if any(group.group == summary.reference for group in flagged):
+            failure += f"; '{summary.reference}' is the reference"
+        judgement.at_most(f"flagged groups in {name}", len(flagged), 0, failure)
+
+    for group in groups:
+        if group.metrics.impact_ratio:
+            judgement.values[f"{name}: {group.group}"] = group.metrics.impact_ratio.value
+    by_name = {group.group: group for group in groups}
+    for group in flagged:
+        if group.flag:
+            role = "the reference " if group.group == summary.reference else ""
+            other = by_name[group.flag.against]
+            judgement.notes.append(
+                f"In {name}, {role}'{group.group}' has {_approvals(group)} approved, against "
+                f"{_approvals(other)} of '{other.group}'."
             )
+    others = [group for group in groups if group not in flagged]
+    unsettled = {
+        "inconclusive": [group for group in others if group.verdict == "inconclusive"],
+        "insufficient n": [group for group in others if not group.is_sufficient],
+        "declined significantly more often": [group for group in others if group.denial_gap],
+    }
+    for state, members in unsettled.items():
+        if members:
+            judgement.notes.append(f"In {name}, {state}: {listing(one.group for one in members)}.")
+
+
+def _approvals(group: Group) -> str:
+    approved, rows = group.approvals
+    return f"{approved:,} of {rows:,}"
 
 
 class SpecsProvedTest(PolicyTest):
@@ -185,5 +210,6 @@ class SpecsProvedTest(PolicyTest):
             for one in verification.results
             if one.is_vacuous
         ]
-        judgement.undefined = f"{listing(unknown)} could not be decided" if unknown else None
+        if unknown:
+            judgement.cannot_tell(f"{listing(unknown)} could not be decided")
         judgement.at_most("rules violated", len(broken), 0, f"Rules violated: {listing(broken)}")

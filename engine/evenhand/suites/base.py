@@ -1,25 +1,16 @@
 """What every policy test has: parameters, and a judgement that ends in one of four states."""
 
-import re
+import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Annotated, Any
-
-from pydantic import PlainValidator
+from typing import Literal
 
 from evenhand.errors import InputError, cause
 from evenhand.setting_types import Settings, exact
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.suites.results import Measure, PolicyResult, Status
 
-
-def _as_number(value: Any) -> int | float:
-    """A whole number stays whole, so that a message shows the limit as it was typed."""
-    text = str(value).strip()
-    return int(text) if re.fullmatch(r"[-+]?\d{1,15}", text) else float(exact(text))
-
-
-Limit = Annotated[int | float, PlainValidator(_as_number)]
+_SHOWN_BLIND_SPOTS = 5
 
 
 @dataclass
@@ -30,32 +21,53 @@ class Judgement:
     values: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     failure: str | None = None
-    # Why part of the test has no answer. A failure in the rest still stands.
-    undefined: str | None = None
+    # Why parts of the test have no answer. Any of them bars a pass; a failure still stands.
+    blind_spots: list[str] = field(default_factory=list)
 
     def at_most(self, name: str, value: Fraction | float, limit: float, failure: str) -> None:
-        self._hold(name, value, limit, "at most", exact_value(value) <= exact(limit), failure)
+        self._hold(name, value, limit, "at most", failure)
 
     def at_least(self, name: str, value: Fraction | float, limit: float, failure: str) -> None:
-        self._hold(name, value, limit, "at least", exact_value(value) >= exact(limit), failure)
+        self._hold(name, value, limit, "at least", failure)
+
+    def fail(self, detail: str) -> None:
+        self.failure = self.failure or detail
+
+    def cannot_tell(self, reason: str) -> None:
+        self.blind_spots.append(reason)
 
     def _hold(
         self,
         name: str,
         value: Fraction | float,
         limit: float,
-        bound: Any,
-        is_met: bool,
+        bound: Literal["at most", "at least"],
         failure: str,
     ) -> None:
+        if not math.isfinite(value):
+            self.cannot_tell(f"{name} is undefined")
+            return
+        measured = value if isinstance(value, Fraction) else exact(float(value))
+        is_met = measured <= exact(limit) if bound == "at most" else measured >= exact(limit)
         self.measures.append(
             Measure(name=name, value=float(value), limit=limit, bound=bound, is_met=is_met)
         )
-        self.failure = self.failure or (None if is_met else failure)
+        if not is_met:
+            self.fail(failure)
 
-
-def exact_value(value: Fraction | float) -> Fraction:
-    return value if isinstance(value, Fraction) else exact(float(value))
+    def conclude(self) -> tuple[Status, str]:
+        """The status and its detail."""
+        reasons = list(dict.fromkeys(self.blind_spots))
+        if len(reasons) > _SHOWN_BLIND_SPOTS:
+            reasons[_SHOWN_BLIND_SPOTS:] = [f"and {len(reasons) - _SHOWN_BLIND_SPOTS} more"]
+        unknown = "; ".join(reasons)
+        if self.failure:
+            if unknown:
+                self.notes.append(f"Partly not evaluable: {unknown}.")
+            return "failed", self.failure
+        if unknown or not self.measures:
+            return "not_evaluable", f"Not evaluable: {unknown or 'there is nothing to measure'}."
+        return "passed", ""
 
 
 class PolicyTest(Settings):
@@ -65,27 +77,8 @@ class PolicyTest(Settings):
         raise NotImplementedError
 
     def result(self, context: Context) -> PolicyResult:
-        judgement, detail = Judgement(), ""
-        status: Status = "passed"
-        try:
-            self.judge(context, judgement)
-        except NotEvaluableError as error:
-            judgement.undefined = str(error)
-        except InputError as error:
-            status, detail = "error", str(error)
-        except Exception as error:
-            # An error is never a pass, and the other tests still have to run.
-            status, detail = "error", cause(error)
-        if status != "error" and judgement.failure:
-            status, detail = "failed", judgement.failure
-            judgement.notes += [f"Partly not evaluable: {judgement.undefined}."] * bool(
-                judgement.undefined
-            )
-        elif status != "error" and (judgement.undefined or not judgement.measures):
-            status, detail = (
-                "not_evaluable",
-                f"Not evaluable: {judgement.undefined or 'there is nothing to measure'}.",
-            )
+        judgement = Judgement()
+        status, detail = self._run(context, judgement)
         return PolicyResult(
             name=type(self).__name__,
             about=getattr(self, "protected_col", None) or getattr(self, "group_col", ""),
@@ -93,5 +86,17 @@ class PolicyTest(Settings):
             detail=detail,
             measures=tuple(judgement.measures),
             values=judgement.values,
-            notes=tuple(judgement.notes),
+            notes=tuple(dict.fromkeys(judgement.notes)),
         )
+
+    def _run(self, context: Context, judgement: Judgement) -> tuple[Status, str]:
+        try:
+            self.judge(context, judgement)
+        except NotEvaluableError as error:
+            judgement.cannot_tell(str(error))
+        except InputError as error:
+            return "error", str(error)
+        except Exception as error:
+            # An error is never a pass, and the other tests still have to run.
+            return "error", cause(error)
+        return judgement.conclude()

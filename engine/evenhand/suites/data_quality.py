@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 from scipy.stats import ks_2samp
 
 from evenhand.data.table import require_columns
 from evenhand.errors import InputError
 from evenhand.setting_types import Names, exact
-from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context
+from evenhand.suites.limits import MaxPsi, MaxShareOrOff, MinShare, cannot_fail
 
 # Keeps the logarithm of an empty bin's share finite.
 _FLOOR = 1e-6
@@ -23,7 +24,15 @@ class DataInvariantTest(PolicyTest):
     """The expected columns are there, and no column has too many missing values."""
 
     expected_columns: Names = ()
-    max_null_ratio: Limit = 0.02
+    max_null_ratio: MaxShareOrOff = 0.02
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if not self.expected_columns and not 0 <= self.max_null_ratio < 1:
+            raise cannot_fail(
+                self.max_null_ratio, "it turns max_null_ratio off and no column is expected"
+            )
+        return self
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         frame = context.features
@@ -89,7 +98,7 @@ class _DriftTest(PolicyTest):
         ]
         for name in self.feature_cols or dict.fromkeys(map(str, numeric)):
             if name not in training:
-                judgement.undefined = f"the training data lacks the model's input '{name}'"
+                judgement.cannot_tell(f"the training data lacks the model's input '{name}'")
             elif name not in context.features:
                 judgement.failure = (
                     judgement.failure or f"Column {name!r} missing from validation data"
@@ -103,7 +112,7 @@ class _DriftTest(PolicyTest):
 class DataDriftTest(_DriftTest):
     """No feature's population stability index against the training data is over max_psi."""
 
-    max_psi: Limit = 0.25
+    max_psi: MaxPsi = 0.25
     n_bins: Annotated[int, Field(ge=2, le=1000)] = 10
 
     def judge(self, context: Context, judgement: Judgement) -> None:
@@ -120,7 +129,7 @@ class DataDriftTest(_DriftTest):
 class KSTest(_DriftTest):
     """Kolmogorov and Smirnov's test finds no feature that differs from the training data."""
 
-    min_p_value: Limit = 0.05
+    min_p_value: MinShare = 0.05
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         for name, before, now in self.pairs(context, judgement):
@@ -129,7 +138,7 @@ class KSTest(_DriftTest):
                     f"'{name}' holds text, which has no order. Test it with data_drift."
                 )
             if before.isna().all() or now.isna().all():
-                judgement.undefined = f"'{name}' has no values"
+                judgement.cannot_tell(f"'{name}' has no values")
                 continue
             p = float(ks_2samp(before.dropna(), now.dropna()).pvalue)
             judgement.at_least(

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order, spell
 from evenhand.errors import listing
 from evenhand.groups.grouping import MISSING, build_groupings, partition
-from evenhand.groups.metrics import is_sufficient
+from evenhand.groups.outcomes import is_sufficient
 from evenhand.models.decisions import Truth
 from evenhand.records import Ints
 from evenhand.setting_types import Name, Value
-from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.limits import Limit, MaxShare, MaxShareOrOff
 from evenhand.wording import count, series
 
 
@@ -66,7 +67,7 @@ def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
 
 class _GroupTest(PolicyTest):
     protected_col: Name
-    max_diff: Limit = 0.1
+    max_diff: MaxShare = 0.1
     pos_label: Value | None = None
     min_n: Annotated[int, Field(ge=0)] = 0
 
@@ -81,7 +82,7 @@ class _GroupTest(PolicyTest):
             counts = (answers.labels >= 0) & (np.isin(answers.labels, positive) == among)
             groups = {label: rows[counts[rows]] for label, rows in groups.items()}
         if empty := [label for label, rows in groups.items() if not len(rows)]:
-            judgement.undefined = (
+            judgement.cannot_tell(
                 f"no row of {listing(empty)} is truly {'positive' if among else 'negative'}"
             )
         selected = np.isin(answers.predicted, positive)
@@ -92,9 +93,7 @@ class _GroupTest(PolicyTest):
             if len(rows)
         }
         if len(rates) < 2:
-            raise NotEvaluableError(
-                judgement.undefined or "there are fewer than two groups to compare"
-            )
+            raise NotEvaluableError("there are fewer than two groups to compare")
         note = f"Positive means {listing(spell(answers.classes[place]) for place in positive)}."
         judgement.notes[:] = dict.fromkeys([note, *judgement.notes])
         return rates
@@ -123,7 +122,16 @@ class EqualOpportunityTest(_GroupTest):
 class StatisticalParityTest(_GroupTest):
     """Groups' selection rates differ by at most max_diff, and their ratio is at least min_ratio."""
 
+    max_diff: MaxShareOrOff = 0.1
     min_ratio: Limit = 0.8
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.max_diff == 1 and self.min_ratio <= 0:
+            raise ValueError(
+                "The test cannot fail, since no difference is above 1 and no ratio is below 0."
+            )
+        return self
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         rates = self.rates(context, judgement)

@@ -1,9 +1,11 @@
 """A suite's results as JUnit XML."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evenhand.suites.results import SuiteResult
+from evenhand.suites.results import PolicyResult, SuiteResult
 from evenhand.suites.words import supporting_lines
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -23,13 +25,31 @@ def junit_xml(suite: SuiteResult) -> bytes:
     body = SubElement(
         root, "testsuite", {"name": _legal(suite.name)} | {k: str(v) for k, v in counts.items()}
     )
-    for result, tag in zip(suite.results, tags, strict=True):
-        case = SubElement(body, "testcase", classname="evenhand", name=result.name)
+    for result, name, tag in zip(suite.results, _case_names(suite.results), tags, strict=True):
+        case = SubElement(body, "testcase", classname="evenhand", name=name)
         if tag:
             SubElement(case, tag, message=_legal(result.detail), type=result.status)
         SubElement(case, "system-out").text = _legal("\n".join(supporting_lines(result)))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
+
+
+def _case_names(results: Sequence[PolicyResult]) -> list[str]:
+    """A distinct name for each test, since GitLab keeps only the first test of a name.
+
+    The only test of its type has its class name, as in modeltest. Others add their column, and
+    then a count.
+    """
+    of_type = Counter(result.name for result in results)
+    seen = Counter[str]()
+    names = []
+    for result in results:
+        name = result.name
+        if of_type[name] > 1 and result.about:
+            name = f"{name}[{_legal(result.about)}]"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
+    return names
 
 
 def _legal(text: str) -> str:

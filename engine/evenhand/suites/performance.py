@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 from sklearn.metrics import roc_auc_score
 
 from evenhand.data.values import fold
 from evenhand.errors import InputError
 from evenhand.records import Bools, Floats, Ints
 from evenhand.setting_types import Name, Value
-from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
 from evenhand.suites.fairness import rows_by_group
+from evenhand.suites.limits import Limit, MaxShare, MinShare, above_zero, below_one
 
 MetricName = Annotated[
     Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(fold)
@@ -75,7 +76,7 @@ class _MetricTest(PolicyTest):
 class MinimumAccuracyTest(_MetricTest):
     """The metric is at least the threshold."""
 
-    threshold: Limit = 0.85
+    threshold: MinShare = 0.85
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         score = self.overall(context, self.metric_of(context))
@@ -90,7 +91,7 @@ class MinimumAccuracyTest(_MetricTest):
 class GroupPerformanceTest(_MetricTest):
     """The metric is at least the threshold in every group."""
 
-    threshold: Limit = 0.8
+    threshold: MinShare = 0.8
     group_col: Name = "gender"
     min_n: Annotated[int, Field(ge=0)] = 0
 
@@ -98,7 +99,7 @@ class GroupPerformanceTest(_MetricTest):
         metric, labelled = self.metric_of(context), context.answers.labels >= 0
         for label, rows in rows_by_group(context, self.group_col, self.min_n, judgement).items():
             if (score := metric(rows[labelled[rows]])) is None:
-                judgement.undefined = f"{self.metric} is undefined in group {label!r}"
+                judgement.cannot_tell(f"{self.metric} is undefined in group {label!r}")
                 continue
             failure = (
                 f"group {label!r}: {self.metric} = {float(score):.4f} < threshold {self.threshold}"
@@ -114,6 +115,14 @@ class ConfidenceThresholdTest(_MetricTest):
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     bound: Literal["lower", "upper"] = "lower"
     random_state: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.bound == "lower":
+            above_zero(self.threshold)
+        else:
+            below_one(self.threshold)
+        return self
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         metric, rows = self.metric_of(context), np.flatnonzero(context.answers.labels >= 0)
@@ -146,8 +155,14 @@ class RobustnessTest(_MetricTest):
     """Noise added to the numbers lowers the metric by at most max_drop."""
 
     noise_std: Annotated[float, Field(ge=0)] = 0.05
-    max_drop: Limit = 0.05
+    max_drop: MaxShare = 0.05
     seed: Annotated[int, Field(ge=0)] = 42
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.noise_std == 0:
+            raise ValueError("The test cannot fail, since a noise_std of 0 changes nothing.")
+        return self
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         frame, categories = context.inputs.table.frame, context.inputs.anatomy.categories

@@ -8,15 +8,16 @@ from evenhand.data.table import require_columns
 from evenhand.errors import InputError
 from evenhand.proxy.analysis import analyse_invariance
 from evenhand.setting_types import Names
-from evenhand.suites.base import Judgement, Limit, PolicyTest
+from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.limits import MaxShare
 from evenhand.wording import series
 
 
 class FeatureDominanceTest(PolicyTest):
     """No one feature has more than max_top_share of the attribution."""
 
-    max_top_share: Limit = 0.9
+    max_top_share: MaxShare = 0.9
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         sizes = judgement.values = _importance(context)
@@ -70,7 +71,7 @@ class ExcludedNoEffectTest(PolicyTest):
         for check in checks:
             moved = max(check.scores_changed or 0, check.decisions_changed or 0)
             if check.is_input and check.values_tried < 2:
-                judgement.undefined = (
+                judgement.cannot_tell(
                     f"the model reads {check.attribute}, and the data has only one value of it"
                 )
             failure = (

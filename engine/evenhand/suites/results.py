@@ -42,4 +42,4 @@ class SuiteResult(Record):
 
     @property
     def passed(self) -> bool:
-        return all(result.passed for result in self.results)
+        return bool(self.results) and all(result.passed for result in self.results)

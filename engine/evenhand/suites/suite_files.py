@@ -83,6 +83,10 @@ def read_suite(content: bytes, name: str) -> Suite:
         raise InputError(f"{name} is a program, and a suite never runs code. Write it as YAML.")
     document = parse_yaml(content, name) or {}
     if isinstance(document, dict) and "suite" in document:
+        if "tests" in document:
+            raise InputError(
+                f"{name} has 'tests' beside 'suite', where they would not run. Indent them."
+            )
         document = document["suite"] or {}
     body = validated(_Body, {"tests": document} if isinstance(document, list) else document, name)
     if not body.tests:
