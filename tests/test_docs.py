@@ -8,7 +8,7 @@ import pytest
 import typer
 import yaml
 
-from evenhand import cli
+from evenhand.cli.commands import commands
 from evenhand.definition import Definition, definition_from
 from evenhand.suites.suite_files import TYPES, read_suite
 from evenhand.yaml_files import parse_yaml
@@ -76,7 +76,7 @@ def test_every_flag_and_key_is_documented():
     text = "".join(page.read_text() for page in PAGES)
     flags = [
         flag
-        for command in typer.main.get_command(cli.commands).commands.values()
+        for command in typer.main.get_command(commands).commands.values()
         for option in command.params
         for flag in option.opts + option.secondary_opts
         if flag.startswith("-")

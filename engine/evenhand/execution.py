@@ -1,7 +1,9 @@
 """Where work runs, what is remembered of it, and who hears of its progress."""
 
 import functools
+import os
 import pickle
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ import joblib
 from pydantic import ValidationError
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from evenhand import watchdog
 from evenhand.cluster import Cluster
 from evenhand.errors import InputError
 from evenhand.files import write_files
@@ -43,9 +46,11 @@ class Executor:
 
     @contextmanager
     def waking_helpers(self, is_needed: bool) -> Iterator[None]:
-        """They take seconds to start, which can pass while this process does work of its own."""
+        """Start the process pool in the background, since that takes seconds."""
         jobs = self.jobs or joblib.cpu_count()
-        calls = [(_load_engine,)] * jobs * (is_needed and jobs > 1 and self.cluster is None)
+        calls = []
+        if is_needed and jobs > 1 and self.cluster is None:
+            calls = [(_load_engine,)] * jobs
         with ThreadPoolExecutor(1) as beside:
             beside.submit(list, self._run(calls, spread=True, threads=False))
             yield
@@ -77,6 +82,7 @@ class Executor:
         ]
         done = len(tasks) - len(calls)
         self.progress(stage, done, len(tasks))
+        started = time.monotonic()
         try:
             # One thread a task avoids oversubscription, and gives the same sums for any `jobs`.
             with threadpool_limits(1):
@@ -84,7 +90,9 @@ class Executor:
                     results[place] = self._keep(names[place], result)
                     done += 1
                     self.progress(stage, done, len(tasks))
-        except BrokenExecutor:
+        except BrokenExecutor as error:
+            if watchdog.has_helper_hung(error, time.monotonic() - started):
+                raise InputError(watchdog.why_ended(has_hung=True)) from None
             raise InputError(
                 f"{stage} stopped because a helper process ended without warning: the model may "
                 "have crashed it or hung, or it ran out of memory."
@@ -100,7 +108,13 @@ class Executor:
             jobs = 1
         backend: dict[str, Any] = {"backend": "threading"}
         if not threads:
-            backend = {"backend": "loky", "inner_max_num_threads": 1, "max_nbytes": None}
+            backend = {
+                "backend": "loky",
+                "inner_max_num_threads": 1,
+                "max_nbytes": None,
+                "initializer": watchdog.prepare_helper,
+                "initargs": (os.getpid(),),
+            }
         with joblib.parallel_config(**backend):
             parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
             yield from parallel(joblib.delayed(function)(*rest) for function, *rest in calls)

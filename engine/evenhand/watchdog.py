@@ -1,11 +1,15 @@
 """Ending a process whose model has hung, even inside compiled code that Python cannot interrupt."""
 
 import faulthandler
+import functools
+import multiprocessing
 import os
+import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import Lock
+from threading import Lock, Thread
 
 from evenhand.errors import InputError
 
@@ -16,7 +20,7 @@ _ARMED_VARIABLE = "_EVENHAND_WATCHED"
 _ROWS_A_PERIOD = 20_000
 _deadlines: dict[object, float] = {}
 _lock = Lock()
-_report_to = [2]
+_report_to: int | None = None
 
 
 def seconds_allowed() -> float:
@@ -39,8 +43,50 @@ def why_ended(has_hung: bool) -> str:
 
 
 def arm(descriptor: int) -> None:
-    """For this process and its helpers. Only a process that another one watches may be ended."""
-    os.environ[_ARMED_VARIABLE], _report_to[0] = "1", descriptor
+    """Watch the model in this process and its helpers, and report a hang here to `descriptor`.
+
+    Only a process that another one watches may be ended.
+    """
+    global _report_to
+    _report_to = descriptor
+    os.environ[_ARMED_VARIABLE] = "1"
+
+
+def prepare_helper(parent: int) -> None:
+    """Make a helper process end with its parent, and leave all messages to the parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Unless this is set, joblib prints the stack of a helper that crashes.
+    os.environ.setdefault("PYTHONFAULTHANDLER", "")
+    Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    if sys.platform == "win32":
+        # There a process keeps the number of a parent that has ended.
+        process = multiprocessing.parent_process()
+        assert process is not None
+        process.join()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+    os._exit(0)
+
+
+def has_helper_hung(error: BaseException, seconds: float) -> bool:
+    """Whether the alarm ended a helper, given the pool's error and how long the work had run."""
+    # faulthandler ends a process with status 1.
+    is_armed = _ARMED_VARIABLE in os.environ
+    return is_armed and "EXIT(1)" in str(error) and seconds >= seconds_allowed()
+
+
+def pause(seconds: float) -> None:
+    """Sleep, without counting that time against the model."""
+    with _lock:
+        for call in _deadlines:
+            _deadlines[call] += seconds
+        if _deadlines:
+            _set_alarm()
+    time.sleep(seconds)
 
 
 @contextmanager
@@ -64,4 +110,10 @@ def _set_alarm() -> None:
     faulthandler.cancel_dump_traceback_later()
     if _deadlines:
         left = min(_deadlines.values()) - time.monotonic()
-        faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=_report_to[0])
+        descriptor = _nowhere() if _report_to is None else _report_to
+        faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=descriptor)
+
+
+@functools.cache
+def _nowhere() -> int:
+    return os.open(os.devnull, os.O_WRONLY)

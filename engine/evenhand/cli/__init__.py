@@ -1,98 +1,60 @@
-"""The `evenhand` command. Commands import the engine when they run, so that help is quick."""
+"""The `evenhand` command. This module imports little, so that Ctrl-C is handled from the start."""
 
 import io
-import os
 import re
-import runpy
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from evenhand import terminal
-from evenhand.bundle import ROOT
-from evenhand.cli import audit, validate, verify
-from evenhand.cli.options import BAD_INPUT
 from evenhand.errors import InputError
-from evenhand.supervisor import supervised
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-commands = typer.Typer(
-    help="Measure and disclose how a tabular model treats people.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-
-
-@commands.command()
-def app(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK[0],
-    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
-) -> None:
-    """Start the dashboard."""
-    options = ["--server.address", host, "--server.port", str(port)]
-    if host not in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
-        options += ["--server.allowedHosts", "*"]
-    sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *options]
-    runpy.run_module("streamlit", run_name="__main__")
-
-
-commands.command()(audit.audit)
-commands.command()(verify.verify)
-commands.command()(validate.validate)
-
-
-@commands.command()
-def report(
-    saved: Annotated[Path, typer.Argument(help="A saved audit, such as audit.json.")],
-    out: Annotated[Path, typer.Option(help="The folder for audit.json, report.pdf and the CSVs.")],
-    rows: Annotated[bool, typer.Option(help="Keep the values of single rows.")] = True,
-) -> None:
-    """Write the outputs of a saved audit again. It needs no model and no data."""
-    from evenhand.files import read_file
-    from evenhand.report.document import open_saved
-    from evenhand.report.exports import rewrite_outputs
-
-    rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
-    terminal.output.print(f"The report is {out / 'report.pdf'}", soft_wrap=True)
-
-
-@commands.command()
-def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
-    """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
-    from evenhand.report.output_folder import reserved
-    from evenhand.samples import DEFINITION, list_samples, sample_files
-
-    contents = {folder / sample.name: sample_files(sample.name) for sample in list_samples()}
-    # A clash in one sample stops them all.
-    for path in filter(Path.exists, contents):
-        with reserved(path) as outputs:
-            outputs.changes_for(contents[path])
-    for path, files in contents.items():
-        with reserved(path) as outputs:
-            outputs.write(files)
-        terminal.output.print(str(path / DEFINITION), soft_wrap=True)
-
-
-def run() -> None:
-    with _messages():
-        commands(prog_name="evenhand")
+_SHOW_CURSOR = "\x1b[?25h"
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A terminal that cannot show a name is no reason to fail.
-        sys.stdout.reconfigure(errors="replace")
-    with _messages():
+    with _stoppable(), _messages():
+        from evenhand.supervisor import supervised
+
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A terminal that cannot show a name is no reason to fail.
+            sys.stdout.reconfigure(errors="replace")
         if sys.argv[1:2] in (["audit"], ["verify"], ["validate"]):
             supervised(run)
         else:
             run()
+
+
+def run() -> None:
+    from evenhand.cli.commands import commands
+
+    with _messages():
+        commands(prog_name="evenhand")
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """End with one line, and the shell's usual status, after Ctrl-C or SIGTERM."""
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    try:
+        yield
+    except BaseException:
+        # A library that is interrupted while it loads can raise an error of any kind.
+        if not received:
+            raise
+        _restore_terminal()
+        print("Stopped.", file=sys.stderr)
+        sys.exit(128 + received[0])
 
 
 @contextmanager
@@ -100,9 +62,19 @@ def _messages() -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        from evenhand import terminal
+        from evenhand.cli.options import BAD_INPUT
+
+        terminal.errors.show_cursor()
         terminal.errors.print(f"Error: {error}")
         if sys.argv[1:2] in (["verify"], ["validate"]) and re.search(
             "'(read|inputs|classes)|python:", str(error)
         ):
             terminal.errors.print("Such keys go in a YAML file that --settings names.")
         sys.exit(BAD_INPUT)
+
+
+def _restore_terminal() -> None:
+    """Leave the line of a progress bar whose process was killed."""
+    if sys.platform != "win32" and sys.stderr.isatty():
+        print(_SHOW_CURSOR, file=sys.stderr)

@@ -1,0 +1,70 @@
+"""The list of commands. Each imports the engine when it runs, so that help is quick."""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evenhand import terminal
+from evenhand.bundle import ROOT
+from evenhand.cli import LOOPBACK, audit, validate, verify
+
+commands = typer.Typer(
+    help="Measure and disclose how a tabular model treats people.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@commands.command()
+def app(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK[0],
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8501,
+) -> None:
+    """Start the dashboard."""
+    options = ["--server.address", host, "--server.port", str(port)]
+    if host not in LOOPBACK and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
+        options += ["--server.allowedHosts", "*"]
+    sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+commands.command()(audit.audit)
+commands.command()(verify.verify)
+commands.command()(validate.validate)
+
+
+@commands.command()
+def report(
+    saved: Annotated[Path, typer.Argument(help="A saved audit, such as audit.json.")],
+    out: Annotated[Path, typer.Option(help="The folder for audit.json, report.pdf and the CSVs.")],
+    rows: Annotated[bool, typer.Option(help="Keep the values of single rows.")] = True,
+) -> None:
+    """Write the outputs of a saved audit again. It needs no model and no data."""
+    from evenhand.files import read_file
+    from evenhand.report.document import open_saved
+    from evenhand.report.exports import rewrite_outputs
+
+    rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
+    terminal.output.print(f"The report is {out / 'report.pdf'}", soft_wrap=True)
+
+
+@commands.command()
+def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
+    """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
+    from evenhand.report.output_folder import reserved
+    from evenhand.samples import DEFINITION, list_samples, sample_files
+
+    contents = {folder / sample.name: sample_files(sample.name) for sample in list_samples()}
+    # A clash in one sample stops them all.
+    for path in filter(Path.exists, contents):
+        with reserved(path) as outputs:
+            outputs.changes_for(contents[path])
+    for path, files in contents.items():
+        with reserved(path) as outputs:
+            outputs.write(files)
+        terminal.output.print(str(path / DEFINITION), soft_wrap=True)
