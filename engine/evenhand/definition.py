@@ -55,7 +55,7 @@ def _as_request(value: Any) -> Any:
     return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).casefold(), value)
 
 
-Kind = Literal["category", "integer", "number"]
+Kind = Literal["category", "integer", "number", "date"]
 # Keys that change the report and no result, so that they need no new run.
 REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "attach_rows")
 SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]

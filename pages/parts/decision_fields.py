@@ -115,7 +115,7 @@ def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
     names = [
         column.name
         for column in preview.columns
-        if (column.values if source == "decision" else column.kind != "category")
+        if (column.values if source == "decision" else column.is_numeric)
     ]
     return {source: fields.one(f"Column of {source}s", source, names, "Choose")}
 

@@ -145,16 +145,18 @@ def _limits(feature: Feature, column: Floats, chosen: FeatureSettings, protected
         return Limits(0, len(feature.categories) - 1, change, choices=tuple(map(float, codes)))
 
     if chosen.order:
-        raise refuse("'order' applies to categories, and its kind is a number.")
+        raise refuse("'order' applies to categories, and it is a quantity.")
+    if feature.timeline is not None and has_range:
+        raise refuse("min, max and within apply to numbers. For a date, give 'change' or 'values'.")
     low = feature.low if chosen.min is None else max(feature.low, chosen.min)
     high = feature.high if chosen.max is None else min(feature.high, chosen.max)
-    span = f"In the data it runs from {spell(feature.low)} to {spell(feature.high)}."
+    span = f"In the data it runs from {feature.span(feature.low, feature.high)}."
     if chosen.min is not None and chosen.max is not None and chosen.min > chosen.max:
         raise refuse(f"min ({spell(chosen.min)}) is above max ({spell(chosen.max)}).")
     if low > high:
         raise refuse(f"its min and max leave no value. {span}")
     try:
-        listed = sorted({float(exact(str(value))) for value in chosen.values or ()})
+        listed = sorted({feature.number_of(str(value)) for value in chosen.values or ()})
     except ValueError as error:
         raise refuse(str(error)) from None
     if feature.kind == "integer" and not all(value.is_integer() for value in listed):

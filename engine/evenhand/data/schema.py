@@ -1,26 +1,34 @@
 """Features in the user's own terms, and rows of them as a matrix of numbers.
 
-In the matrix a category is its position in `Feature.categories`, and a missing value is NaN.
+In the matrix a category is its position in `Feature.categories`, a date is its place on the
+feature's timeline, a duration is its days, and a missing value is NaN. It is never infinite.
 """
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evenhand.data.dates import first_value, holds_dates, text_formats
 from evenhand.data.one_hot import OneHotSet, find_one_hot_sets, is_flag
 from evenhand.data.table import require_columns
+from evenhand.data.timeline import Timeline, timeline_of
 from evenhand.data.values import Vocabulary, natural_order, plain, spell
 from evenhand.definition import FeatureSettings, Kind
 from evenhand.errors import InputError, listing
 from evenhand.records import Floats, Scalar
+from evenhand.setting_types import exact
 
 SIGNIFICANT_DIGITS = 6
 _OUTLYING = 100
 DROPPED_LEVEL = "(other)"
+# So few dates in text are labels, such as reporting dates, and a model may know no others.
+_MAX_DATE_LABELS = 12
+_HAVE_AN_ORDER = ("interval", "period", "timedelta", "date", "datetime")
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,13 @@ class Feature:
     low: float = 0.0
     high: float = 0.0
     decimals: int = 0
+    timeline: Timeline | None = None
+    # The numbers that stand in the matrix for -inf and inf, if the data has either. They lie
+    # outside `low` to `high`, so no search proposes them.
+    infinities: tuple[float, float] | None = None
+    # In a column of objects, the mark of a missing value: encoders tell None from NaN.
+    gap: Any = np.nan
+    holds_decimal_objects: bool = False
 
     @property
     def is_category(self) -> bool:
@@ -53,7 +68,13 @@ class Feature:
             seen, values = pd.factorize(frame[self.name])
             places = {category: code for code, category in enumerate(self.categories)}
             return np.array([*(places.get(value, np.nan) for value in values), np.nan])[seen]
-        return _numbers(frame[self.name])
+        if self.timeline is not None:
+            return self.timeline.encode(frame[self.name])
+        numbers = _numbers(frame[self.name])
+        if self.infinities is None:
+            return numbers
+        below, above = self.infinities
+        return np.nan_to_num(numbers, nan=np.nan, neginf=below, posinf=above)
 
     def decode(self, values: Floats) -> dict[str, "pd.Series[Any]"]:
         if self.hot_columns:
@@ -62,17 +83,38 @@ class Feature:
                 for code, column in enumerate(self.hot_columns)
                 if column is not None
             }
+        cells = self._cells(values)
+        if cells.dtype == object:
+            objects = cells.to_numpy(copy=True)
+            objects[np.isnan(values)] = self.gap
+            cells = pd.Series(objects, dtype=object)
+        return {self.name: cells}
+
+    def _cells(self, values: Floats) -> "pd.Series[Any]":
         dtype, missing = self.dtypes[self.name], np.isnan(values)
         if self.is_category:
             levels = pd.Series(self.categories, dtype=dtype).array
             codes = np.where(missing, -1, values).astype(np.intp)
             cells = levels.take(codes, allow_fill=bool(missing.any()))
-            return {self.name: pd.Series(cells, dtype=object if dtype == np.object_ else None)}
-        numbers = pd.Series(values)
+            return pd.Series(cells, dtype=object if dtype == np.object_ else None)
+        if self.timeline is not None:
+            return self.timeline.decode(values)
+        if dtype.kind == "m":
+            return pd.Series(pd.to_timedelta(values, unit="D").round("us")).astype(dtype)
+        numbers = pd.Series(self._with_infinities(values))
+        if self.holds_decimal_objects:
+            decimals = [None if math.isnan(n) else Decimal(spell(n)) for n in numbers]
+            return pd.Series(decimals, dtype=object)
         cannot_hold = (values % 1 > 0).any() or (missing.any() and isinstance(dtype, np.dtype))
         if dtype.kind in "iub" and cannot_hold:
-            return {self.name: numbers}
-        return {self.name: numbers.astype(dtype)}
+            return numbers
+        return numbers.astype(dtype)
+
+    def _with_infinities(self, values: Floats) -> Floats:
+        if self.infinities is None:
+            return values
+        below, above = self.infinities
+        return np.select([values == below, values == above], [-np.inf, np.inf], values)
 
     def value(self, number: float) -> Scalar | None:
         """One entry of the matrix as the user knows it."""
@@ -80,8 +122,28 @@ class Feature:
             return None
         if self.is_category:
             return plain(self.categories[int(number)])
+        if self.timeline is not None:
+            return self.timeline.spell(number)
+        if self.infinities is not None and number in self.infinities:
+            # As text, since JSON has no such number.
+            return "-inf" if number == self.infinities[0] else "inf"
         is_whole = self.dtypes[self.name].kind in "iu" and float(number).is_integer()
         return int(number) if is_whole else float(number)
+
+    def number_of(self, text: str) -> float:
+        """The entry of the matrix for a quantity that was typed. Raises ValueError."""
+        if self.infinities is not None and text.strip() in ("-inf", "inf"):
+            return self.infinities[text.strip() == "inf"]
+        if self.timeline is None:
+            return float(exact(text))
+        number = self.timeline.number_of(text)
+        if math.isnan(number):
+            raise ValueError(f"'{text}' is not a date. Write it as {self.value(self.high)}.")
+        return number
+
+    def span(self, low: float, high: float) -> str:
+        """A range of a quantity in words."""
+        return f"{spell(self.value(low))} to {spell(self.value(high))}"
 
     def cells(self, number: float) -> dict[str, Scalar | None]:
         """One entry of the matrix as cells of the data's own columns."""
@@ -122,7 +184,7 @@ class Schema:
         matrix = self.encode(frame)
         for feature, codes in zip(self.features, matrix.T, strict=True):
             cells = frame[list(feature.dtypes)]
-            is_strange = np.isnan(codes) & cells.notna().any(axis=1)
+            is_strange = ~np.isfinite(codes) & cells.notna().any(axis=1)
             if feature.hot_columns:
                 is_strange |= (cells.sum(axis=1) > 1) | ~cells.isin([0, 1]).all(axis=1)
             if is_strange.any():
@@ -168,13 +230,33 @@ def infer_schema(
 
 
 def guess_kind(column: "pd.Series[Any]") -> Kind:
-    if not pd.api.types.is_numeric_dtype(column) or is_flag(column.dropna()):
+    """Whether the column holds categories or numbers. Here dates count as categories."""
+    if not _holds_numbers(column) or is_flag(column.dropna()):
         return "category"
     numbers = column.dropna().to_numpy(float)
     return "integer" if (numbers == np.round(numbers)).all() else "number"
 
 
+def feature_kind(column: "pd.Series[Any]") -> Kind:
+    """The kind that the column has as a feature, unless the model or a setting gives another."""
+    if column.dtype.kind == "m":
+        return "number"
+    if holds_dates(column):
+        return "date"
+    if len(text_formats(column)) == 1 and column.nunique() > _MAX_DATE_LABELS:
+        return "category" if timeline_of(column) is None else "date"
+    return guess_kind(column)
+
+
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) in ("decimal", "floating", "mixed-integer-float")
+    return pd.api.types.is_numeric_dtype(column)
+
+
 def _numbers(column: "pd.Series[Any]") -> Floats:
+    if column.dtype.kind == "m":
+        return (column.astype("timedelta64[us]") / pd.Timedelta(days=1)).to_numpy(float)
     if column.dtype == np.float32:
         # By way of text, so that float32's 0.1 is 0.1 and not 0.10000000149.
         return column.to_numpy().astype(str).astype(float)
@@ -184,27 +266,80 @@ def _numbers(column: "pd.Series[Any]") -> Floats:
 def _feature(
     column: "pd.Series[Any]", name: str, known: Sequence[Any], settings: FeatureSettings
 ) -> Feature:
-    kind = settings.kind or ("category" if known or settings.order else guess_kind(column))
-    dtypes = {name: column.dtype}
+    kind = settings.kind or ("category" if known or settings.order else feature_kind(column))
+    feature = Feature(name, kind, {name: column.dtype})
+    if column.dtype == object and column.hasnans:
+        feature = replace(feature, gap=column[column.isna()].iloc[0])
     if kind == "category":
-        seen = list(column.dropna().unique())
-        is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
-        possible = [*seen, *(v for v in known if not is_categorical or v in column.cat.categories)]
-        categories = sorted(dict.fromkeys(possible), key=natural_order)
-        if is_categorical and column.cat.ordered and not settings.order:
-            in_order = tuple(value for value in column.cat.categories if value in categories)
-            return Feature(name, kind, dtypes, in_order, ordered=True)
-        in_order = tuple(categories[place] for place in _order(name, categories, settings))
-        return Feature(name, kind, dtypes, in_order, ordered=bool(settings.order))
+        return _with_categories(feature, column, known, settings)
 
-    if not pd.api.types.is_numeric_dtype(column):
-        raise InputError(f"features > {name}: the column holds text, so its kind is category.")
-    numbers = _numbers(column.dropna())
-    if len(numbers) == 0:
-        return Feature(name, kind, dtypes)
-    low, high = float(numbers.min()), float(numbers.max())
-    decimals = 0 if kind == "integer" else _decimals(numbers, high - low)
-    return Feature(name, kind, dtypes, low=low, high=high, decimals=decimals)
+    if kind == "date":
+        feature = replace(feature, timeline=timeline_of(column))
+        if feature.timeline is None:
+            raise InputError(
+                f"features > {name}: the column does not hold dates that can be read in only one "
+                "way. Write them as 2024-01-31, or give their order under 'read: {dates: ...}'."
+            )
+    elif not _holds_numbers(column) and column.dtype.kind != "m":
+        own_kind = "date" if holds_dates(column) else "category"
+        raise InputError(
+            f"features > {name}: the column does not hold numbers, so its kind is {own_kind}."
+        )
+    feature = replace(feature, holds_decimal_objects=isinstance(first_value(column), Decimal))
+    return _with_range(feature, feature.encode(column.to_frame(name)))
+
+
+def _with_categories(
+    feature: Feature, column: "pd.Series[Any]", known: Sequence[Any], settings: FeatureSettings
+) -> Feature:
+    try:
+        seen = list(column.dropna().unique())
+    except TypeError:
+        raise InputError(
+            f"Column '{feature.name}' holds lists or other collections, which Evenhand cannot "
+            "vary. Leave it out of 'inputs', or make each cell a tuple."
+        ) from None
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_categorical:
+        levels = set(column.cat.categories)
+        known = [value for value in known if value in levels]
+    categories = sorted(dict.fromkeys([*seen, *known]), key=natural_order)
+    if not is_categorical and not _can_hold(column.dtype, categories):
+        feature = replace(feature, dtypes={feature.name: np.dtype(object)})
+
+    if settings.order:
+        in_order = [categories[place] for place in _order(feature.name, categories, settings)]
+    elif is_categorical and column.cat.ordered:
+        present = set(categories)
+        in_order = [value for value in column.cat.categories if value in present]
+    elif pd.api.types.infer_dtype(categories) in _HAVE_AN_ORDER:
+        in_order = sorted(categories)
+    else:
+        return replace(feature, categories=tuple(categories))
+    return replace(feature, categories=tuple(in_order), ordered=True)
+
+
+def _can_hold(dtype: Any, categories: Sequence[Any]) -> bool:
+    """Whether every category that the model knows is still itself in the column's dtype."""
+    try:
+        return bool(pd.Series(categories, dtype=dtype).tolist() == list(categories))
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
+def _with_range(feature: Feature, numbers: Floats) -> Feature:
+    finite = numbers[np.isfinite(numbers)]
+    if len(finite):
+        low, high = float(finite.min()), float(finite.max())
+        is_in_days = feature.timeline is not None and feature.timeline.unit == "day"
+        is_whole = feature.kind == "integer" or is_in_days
+        decimals = 0 if is_whole else _decimals(finite, high - low)
+        feature = replace(feature, low=low, high=high, decimals=decimals)
+    if not np.isinf(numbers).any():
+        return feature
+    # One step beyond the range, so that a move from there has a distance like any other.
+    step = max(10.0**-feature.decimals, 1e-9 * max(abs(feature.low), abs(feature.high)))
+    return replace(feature, infinities=(feature.low - step, feature.high + step))
 
 
 def _decimals(numbers: Floats, spread: float) -> int:

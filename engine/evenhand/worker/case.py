@@ -17,7 +17,6 @@ from evenhand.models.rule import Rule
 from evenhand.records import Record
 from evenhand.remedies.reasons import reasons_of
 from evenhand.remedies.results import Reason
-from evenhand.setting_types import exact
 from evenhand.subject import Subject
 
 
@@ -73,9 +72,12 @@ def _typed(feature: Feature, text: str) -> float:
     if feature.is_category:
         return Vocabulary(feature.categories).require(text, feature.name, "its values")
     try:
-        return float(exact(text))
+        return feature.number_of(text)
     except (ValueError, OverflowError):
-        raise InputError(f"{feature.name}: '{text}' is not a number, such as 1200.5.") from None
+        example = f"date, such as {feature.value(feature.high)}"
+        if feature.timeline is None:
+            example = "number, such as 1200.5"
+        raise InputError(f"{feature.name}: '{text}' is not a {example}.") from None
 
 
 def _field(feature: Feature, number: float) -> CaseField:
@@ -84,7 +86,7 @@ def _field(feature: Feature, number: float) -> CaseField:
         name=feature.name,
         value="" if value is None else spell(value),
         choices=tuple(map(spell, feature.categories)),
-        in_data="" if feature.is_category else f"{spell(feature.low)} to {spell(feature.high)}",
+        in_data="" if feature.is_category else feature.span(feature.low, feature.high),
     )
 
 

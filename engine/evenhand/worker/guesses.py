@@ -33,7 +33,7 @@ def guess_keys(preview: Preview) -> dict[str, Any]:
     model, keys = preview.model, dict[str, Any]()
     if model is None:
         decision = _named(preview.columns, _DECISION, lambda column: 0 < len(column.values) <= 10)
-        score = _named(preview.columns, _SCORE, lambda column: column.kind != "category")
+        score = _named(preview.columns, _SCORE, lambda column: column.is_numeric)
         keys = {"decision": decision} if decision or not score else {"score": score}
     taken = {*keys.values(), *(model.inputs if model else ())}
     label = _guess_label([column for column in preview.columns if column.name not in taken], model)
@@ -85,7 +85,7 @@ def _guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) -
 
     def fits(column: ColumnPreview) -> bool:
         if model is not None and model.is_regressor:
-            return column.kind != "category"
+            return column.is_numeric
         if classes.known:
             return len(column.values) > 1 and all(
                 classes.find(v) is not None for v in column.values

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand.binding import bind_model
-from evenhand.data.schema import Feature, guess_kind, infer_schema
+from evenhand.data.schema import Feature, feature_kind, infer_schema
 from evenhand.data.values import natural_order, spell
 from evenhand.definition import Definition, Kind
 from evenhand.errors import InputError, listing
@@ -31,6 +31,10 @@ class ColumnPreview(Record):
     is_whole: bool
     # Spellings that count as one.
     notes: tuple[str, ...]
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("integer", "number")
 
 
 class FeaturePreview(Record):
@@ -85,7 +89,7 @@ def preview(inputs: Inputs) -> Preview:
 
 
 def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
-    name, distinct, kind = str(column.name), int(column.nunique()), guess_kind(column)
+    name, distinct, kind = str(column.name), int(column.nunique()), feature_kind(column)
     is_quantity = needs_bands(column)
     values, notes = [], tuple[str, ...]()
     if not is_quantity and distinct < MAX_GROUPS:
@@ -146,7 +150,6 @@ def _preflight(model: Model, inputs: Inputs) -> dict[str, Any]:
 
 def _feature(feature: Feature) -> FeaturePreview:
     values = "; ".join(map(spell, feature.categories[:MAX_GROUPS]))
-    span = f"{spell(feature.low)} to {spell(feature.high)}"
-    return FeaturePreview(
-        name=feature.name, kind=feature.kind, values=values if feature.is_category else span
-    )
+    if not feature.is_category:
+        values = feature.span(feature.low, feature.high)
+    return FeaturePreview(name=feature.name, kind=feature.kind, values=values)

@@ -1,0 +1,153 @@
+"""Recognising dates, whether a column holds them as text, as objects or as a dtype."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from evenhand.errors import InputError
+
+# With the year in full, since `01/02/03` has six readings.
+_DATE_LIKE = re.compile(r"(?=.*\d{4})\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ].{4,30})?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
+_OFFSET = r":\d\d(?:\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)$"
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """One way to read a column of text as dates."""
+
+    # As for `strftime`.
+    pattern: str
+    # ISO dates may differ from row to row in how much of the time they give.
+    is_iso: bool = False
+
+    @property
+    def order(self) -> str | None:
+        """The value of the key `dates` that names this format, if it needs naming."""
+        if "%m" not in self.pattern or self.pattern.startswith("%Y"):
+            return None
+        return "day_first" if self.pattern.startswith("%d") else "month_first"
+
+    def parse(self, column: "pd.Series[Any]") -> "pd.Series[Any]":
+        """The dates, with a gap for text that is none. Differing offsets become UTC."""
+        codes, texts = pd.factorize(column)
+        stamps = pd.to_datetime(
+            texts.astype(object),
+            format="ISO8601" if self.is_iso else self.pattern,
+            errors="coerce",
+            utc="%z" in self.pattern and len(offsets_in(column)) > 1,
+        )
+        return pd.Series(stamps.array.take(codes, allow_fill=True), index=column.index)
+
+
+def offsets_in(column: "pd.Series[Any]") -> list[str]:
+    """The offsets from UTC that the column's text gives."""
+    texts = pd.Series(column.dropna().unique(), dtype=str)
+    return sorted(texts.str.extract(_OFFSET)[0].dropna().unique())
+
+
+def first_value(column: "pd.Series[Any]") -> Any:
+    """The first value that is not missing, or None."""
+    for part in (column.iloc[:100], column):
+        present = part.dropna()
+        if len(present):
+            return present.iloc[0]
+    return None
+
+
+def holds_dates(column: "pd.Series[Any]") -> bool:
+    """Whether the column holds real dates, and not text."""
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column) in ("date", "datetime")
+    return column.dtype.kind == "M"
+
+
+def holds_bare_dates(column: "pd.Series[Any]") -> bool:
+    """Whether the column holds Python's `date` objects, which have no time of day."""
+    first = first_value(column)
+    return isinstance(first, date) and not isinstance(first, datetime)
+
+
+def as_datetimes(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column of real dates in pandas's own dtype."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = column.astype(object)
+    try:
+        return pd.Series(pd.to_datetime(column))
+    except ValueError:
+        # Objects from several time zones.
+        return pd.Series(pd.to_datetime(column, utc=True))
+
+
+def as_iso_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Real dates as pandas writes them to a CSV."""
+    return as_datetimes(column).astype(str)
+
+
+def text_formats(column: "pd.Series[Any]") -> list[TextFormat]:
+    """The formats under which every value is a date. There are two for `01/02/2024`."""
+    first = first_value(column)
+    if not isinstance(first, str) or len(first) > 60 or not _DATE_LIKE.fullmatch(first):
+        return []
+    if isinstance(column.dtype, pd.CategoricalDtype) or (
+        pd.api.types.infer_dtype(column) != "string"
+    ):
+        return []
+    texts = pd.Series(column.dropna().unique())
+    example = texts[texts.str.len().idxmax()]
+    if len(example) > 60:
+        return []
+    readings: dict[TextFormat, pd.Series[Any]] = {}
+    for pattern in _patterns(example):
+        candidate = TextFormat(pattern, is_iso=bool(_ISO.fullmatch(example)))
+        try:
+            dates = candidate.parse(texts)
+        except ValueError:
+            # Some rows give an offset from UTC, and some do not.
+            continue
+        if dates.notna().all() and not any(map(dates.equals, readings.values())):
+            readings[candidate] = dates
+    return list(readings)
+
+
+def _patterns(example: str) -> list[str]:
+    with warnings.catch_warnings():
+        # pandas warns when it finds the other order than the one asked for.
+        warnings.simplefilter("ignore")
+        guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
+    whole = [
+        guess
+        for guess in guesses
+        if guess and "%Y" in guess and "%d" in guess and not re.match(r"%Y.%d", guess)
+    ]
+    # `May` is a month's full name and its short one.
+    return list(dict.fromkeys([*whole, *(guess.replace("%B", "%b") for guess in whole)]))
+
+
+def choose_format(
+    column: "pd.Series[Any]", formats: list[TextFormat], order: str | None
+) -> TextFormat:
+    """The one of a column's formats that the key `dates` allows."""
+    if order in ("day_first", "month_first"):
+        formats = [one for one in formats if one.order in (None, order)]
+    if not formats:
+        raise InputError(
+            f"Column '{column.name}' holds dates that cannot all be read as {order}. Change "
+            "'dates' under 'read', or mend the values."
+        )
+    if len(formats) > 1:
+        raise ambiguous_order(column)
+    return formats[0]
+
+
+def ambiguous_order(column: "pd.Series[Any]") -> InputError:
+    return InputError(
+        f"Column '{column.name}' holds dates such as '{first_value(column)}', and none shows "
+        "whether the day or the month comes first. Say which with 'read: {dates: day_first}' or "
+        "'read: {dates: month_first}' (in the dashboard, the field 'Dates')."
+    )
