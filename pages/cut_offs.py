@@ -16,7 +16,9 @@ assert curves is not None
 if names := views.groupings_of(curves):
     grouping = choose("Grouping", names, "about")
     show_chart(views.ratio_plot(audit, curves, grouping))
-plots = views.overall_plots(curves)
+for caveat in views.caveats(curves):
+    st.info(caveat, icon=":material/info:")
+plots = views.overall_plots(audit, curves)
 for column, plot in zip(st.columns(len(plots)), plots, strict=True):
     with column:
         show_chart(plot)

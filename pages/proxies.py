@@ -20,5 +20,6 @@ if probed:
     show_chart(proxies.feature_chart(probed[choose("Attribute", list(probed), "about")]))
 if audit.invariance:
     st.header("Does the model use them directly?", anchor=False)
-    show_table(proxies.invariance_table(audit))
+    for table in proxies.direct_use_tables(audit):
+        show_table(table)
 show_method(audit, "proxy")

@@ -25,7 +25,7 @@ from evenhand.models.preflight import (
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
-from evenhand.protected import protected_features
+from evenhand.protected.attributes import ProtectedAttributes
 from evenhand.randomness import stream
 from evenhand.records import Floats
 
@@ -76,6 +76,11 @@ class Subject:
         return self.schema.encode(self.frame)
 
     @cached_property
+    def attributes(self) -> ProtectedAttributes:
+        sent = () if self.model is None else self.model.inputs
+        return ProtectedAttributes(self.frame, self.schema, self.definition, sent)
+
+    @cached_property
     def protected_places(self) -> set[int]:
         return {place for name in self.definition.protected for place in self.places_of(name)}
 
@@ -85,7 +90,7 @@ class Subject:
 
     def places_of(self, attribute: str) -> tuple[int, ...]:
         """The positions of the features that stand for a protected column."""
-        return protected_features(attribute, self.frame, self.schema, self.matrix)
+        return self.attributes.places(attribute)
 
     def place_of(self, attribute: str) -> int | None:
         """The position of the first feature that stands for a protected column."""

@@ -5,7 +5,7 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from evenhand.proxy import analysis
-from evenhand.proxy.auroc import _delong_error, auroc, auroc_estimate
+from evenhand.proxy.auroc import _delong_error, auroc, auroc_estimate, simultaneous_low
 from tests.helpers import INPUTS, Rules, audit, finding, fitted
 
 
@@ -120,3 +120,35 @@ def test_tiny_classes_do_not_hide_a_large_exposed_one():
     attribute = rng.choice(list("abcdef"), 800, p=[0.6, 0.32, 0.02, 0.02, 0.02, 0.02])
     result = probe({"tell": rng.normal(1.2 * (attribute == "b"))}, attribute)
     assert "For 'b' against the rest" in finding(result, "proxy/group").detail
+
+
+def test_one_group_that_only_trees_give_away_is_named():
+    rng = np.random.default_rng(0)
+    attribute = rng.choice(list("abcdefg"), 500, p=[0.16] * 6 + [0.04])
+    tell = np.where(attribute == "c", 0, rng.choice([-1, 1], 500)) + rng.normal(0, 0.05, 500)
+    result = probe({"tell": tell}, attribute)
+    (proxy,) = result.proxy
+    assert proxy.boosted_auroc.value < 0.7
+    assert proxy.boosted_most_exposed == "c"
+    assert proxy.exposures[0].low > 0.9
+    assert proxy.not_singled_out == ("g",)
+    assert "For 'c' against the rest it is 1.00" in finding(result, "proxy/group").detail
+
+
+def test_the_bound_for_the_easiest_of_many_groups_holds_for_them_all():
+    rng = np.random.default_rng(0)
+    inside = np.repeat([1, 0], [30, 300])
+    truth = norm.cdf(0.5 * 2**-0.5)
+    misses = 0
+    for _ in range(40):
+        best = max(roc_auc_score(inside, rng.normal(0.5 * inside)) for _ in range(10))
+        misses += simultaneous_low(best, np.ones(30), np.ones(300), 10) > truth
+    assert misses <= 3
+
+
+def test_missing_values_do_not_make_an_attribute_inferable():
+    rng = np.random.default_rng(0)
+    attribute = rng.choice(["a", "b", None], 300)
+    result = probe({"online": pd.isna(attribute) + rng.normal(0, 0.1, 300)}, attribute)
+    assert result.proxy[0].missing_rows == pd.isna(attribute).sum()
+    assert "with no value took no part" in finding(result, "weak-proxies").detail

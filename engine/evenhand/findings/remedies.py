@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from evenhand import wording
 from evenhand.data.values import spell
-from evenhand.intervals import excludes_zero
-from evenhand.remedies.results import Alternatives, Comparison, ScoreGap, Variant
+from evenhand.remedies.evidence import is_shown
+from evenhand.remedies.results import Alternatives, Change, Comparison, ScoreGap, Variant
 from evenhand.result import Audit, Finding
 from evenhand.wording import Format, amount, count, decimal, percent, series, with_interval
 
@@ -36,20 +36,31 @@ def signed(show: Format) -> Format:
 def remedy_findings(audit: Audit) -> Iterator[Finding]:
     for grouping in dict.fromkeys(gap.grouping for gap in audit.score_gaps):
         gaps = [gap for gap in audit.score_gaps if gap.grouping == grouping]
-        yield _drivers(audit, max(gaps, key=lambda gap: abs(gap.gap.value)), len(gaps))
+        shown = [gap for gap in gaps if is_shown(gap.gap, gap.adjusted_p_value)]
+        widest = max(shown or gaps, key=lambda gap: abs(gap.gap.value))
+        yield _drivers(audit, widest, len(shown or gaps))
     if audit.alternatives is not None:
         yield alternative_finding(audit.alternatives)
     yield from map(_comparison, audit.comparisons)
 
 
+def sides_in_words(gap: ScoreGap) -> str:
+    """A closing clause on the rows that a gap rests on, where the audit has their numbers."""
+    if gap.group_rows is None or gap.reference_rows is None:
+        return ""
+    return f", from {count(gap.group_rows, 'row')} against {gap.reference_rows:,}"
+
+
 def _drivers(audit: Audit, gap: ScoreGap, gaps: int) -> Finding:
     own = [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]
     leading = [
-        (one.feature, one.share) for one in own[:3] if one.share and (one.share.low or 0) > 0
+        (one.feature, one.share)
+        for one in own[:3]
+        if one.share and (one.share.low or 0) > 0 and is_shown(one.part, one.adjusted_p_value)
     ]
     size = (
         f"Its mean score differs from that of '{gap.reference}' by "
-        f"{with_interval(gap.gap, amount)}, in {gap.unit}."
+        f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}."
     )
     headline = f"the gap in score for '{gap.group}' is too uncertain to split among the features."
     shares = ""
@@ -58,7 +69,7 @@ def _drivers(audit: Audit, gap: ScoreGap, gaps: int) -> Finding:
             f"'{gap.group}' does not score worse on average, so no feature's mean explains "
             "its lower approval rate."
         )
-    elif leading:
+    elif leading and is_shown(gap.gap, gap.adjusted_p_value):
         headline = (
             f"{series([name for name, _ in leading])} "
             f"{'carry' if leading[1:] else 'carries'} the largest "
@@ -89,14 +100,8 @@ def alternative_finding(found: Alternatives) -> Finding:
         f"{found.max_loss:g} of AUROC."
     )
     if found.chosen is not None:
-        (auroc, ratio), harmed = (
-            found.changes[:2],
-            [
-                f"'{one.group}'"
-                for one in found.changes[2:]
-                if one.difference and (one.difference.high or 0) < 0 and (one.after or 0) < 1
-            ],
-        )
+        auroc, ratio, *others = found.changes
+        harmed = [f"'{one.group}'" for one in others if _is_harm(one)]
         detail = f"{tried}. The best was {variant_in_words(found.trials[found.chosen].variant)}."
         if auroc.difference and ratio.difference:
             detail += (
@@ -111,6 +116,8 @@ def alternative_finding(found: Alternatives) -> Finding:
             detail += (
                 f" That does not confirm a ratio nearer to 1 within a loss of {found.max_loss:g}."
             )
+            if is_shown(ratio.difference, None) and not _has_moved(ratio):
+                detail += " Given how many groups there were to choose from, it could be chance."
         detail += f" It lowers the ratio of {series(harmed)}." * bool(harmed)
     if not found.is_confirmed:
         detail += " One may still exist."
@@ -123,18 +130,28 @@ def alternative_finding(found: Alternatives) -> Finding:
     )
 
 
+def _has_moved(change: Change) -> bool:
+    return is_shown(change.difference, change.adjusted_p_value)
+
+
+def _is_harm(change: Change) -> bool:
+    """Whether an impact ratio is shown to fall, and ends below 1."""
+    return _has_moved(change) and (change.after or 0) < min(change.before or 0, 1)
+
+
 def _comparison(comparison: Comparison) -> Finding:
     ratios = [one for one in comparison.changes if one.measure == "impact_ratio" and one.difference]
     moved = [
         f"'{one.group}' from {one.before:.2f} to {one.after:.2f}"
         for one in ratios
-        if one.difference and excludes_zero(one.difference)
+        if _has_moved(one)
     ]
     first = [
         one for one in comparison.movements if one.grouping == comparison.movements[0].grouping
     ]
     people = (
-        f"{sum(one.gain for one in first):,} rows would gain approval and "
+        f"Of {sum(one.n for one in first):,} rows, {sum(one.gain for one in first):,} would gain "
+        "approval and "
         f"{sum(one.lose for one in first):,} would lose it. " * bool(first)
     )
     headline = (
@@ -142,11 +159,12 @@ def _comparison(comparison: Comparison) -> Finding:
         if moved
         else "changes no impact ratio by more than chance would"
     )
+    about = f"It is {comparison.description}, on the same rows and settings."
     return Finding(
         id=f"comparison/{comparison.model}",
         level="note",
         section="comparison",
         about=comparison.model,
         headline=f"{comparison.model} {headline if ratios else 'was compared'}.",
-        detail=f"{people}It is {comparison.description}, on the same rows and settings.",
+        detail=" ".join([f"{people}{about}", *comparison.withheld]),
     )

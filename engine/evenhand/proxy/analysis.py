@@ -8,10 +8,19 @@ import numpy as np
 import pandas as pd
 
 from evenhand.execution import Executor
-from evenhand.groups.grouping import MAX_GROUPS, Grouping, needs_bands, partition, propose_bands
+from evenhand.groups.grouping import (
+    MAX_GROUPS,
+    MISSING,
+    Grouping,
+    needs_bands,
+    partition,
+    propose_bands,
+)
+from evenhand.groups.results import GroupingSummary
+from evenhand.proxy.direct_use import direct_effects
 from evenhand.proxy.invariance import check_invariance
 from evenhand.proxy.probes import SAMPLE_ROWS, feature_aurocs, probe, probe_rows
-from evenhand.proxy.results import Invariance, Proxy
+from evenhand.proxy.results import DirectEffect, Invariance, Proxy
 from evenhand.randomness import stream
 from evenhand.records import Ints
 from evenhand.subject import Subject
@@ -27,7 +36,7 @@ def analyse_proxies(
     names = [grouping.name for grouping in groupings]
     grouped = {*names, *(grouping.column for grouping in definition.groups)}
     names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
-    permitted = subject.permitted_places
+    permitted = _probed_places(subject)
     if not permitted:
         reason = "there are no permitted features"
         if subject.model is None and not definition.inputs:
@@ -36,10 +45,8 @@ def analyse_proxies(
 
     attributes = {grouping.name: replace(grouping, reference=None) for grouping in groupings}
     for name in names[len(groupings) :]:
-        column = _column(subject, name)
-        if needs_bands(column) or column.nunique() < MAX_GROUPS:
-            bands = propose_bands(column) if needs_bands(column) else ()
-            attributes[name] = partition(column, name, bands)
+        if (grouping := _own_grouping(subject, name)) is not None:
+            attributes[name] = grouping
 
     features = [subject.schema.features[place] for place in permitted]
     matrix = subject.matrix[:, permitted]
@@ -54,19 +61,26 @@ def analyse_proxies(
     return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
 
 
-def own_aurocs(subject: Subject, attribute: Grouping, rows: Ints) -> dict[str, float]:
-    """Of each permitted feature alone. `attribute` has a code for each of `rows`."""
-    places = subject.permitted_places
+def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
+    """Each permitted feature's own AUROC, with no probe. `attribute` has a code for each row."""
+    places = _probed_places(subject)
     sample = probe_rows(
         attribute,
         subject.matrix[np.ix_(rows, np.array(places, dtype=int))],
         _max_rows(subject),
         subject.definition.seed,
     )
-    return {
-        one.feature: one.auroc
-        for one in feature_aurocs(sample, [subject.schema.features[at] for at in places])
-    }
+    features = feature_aurocs(sample, [subject.schema.features[at] for at in places])
+    return sample.proxy.model_copy(update={"features": tuple(features)})
+
+
+def _probed_places(subject: Subject) -> list[int]:
+    """Every feature but those that bear a protected column's name.
+
+    A copy under another name is the strongest proxy of all, so the probes must see it.
+    """
+    declared = [subject.attributes.declared_places(name) for name in subject.definition.protected]
+    return sorted(set(range(len(subject.schema.features))).difference(*declared))
 
 
 def _max_rows(subject: Subject) -> int:
@@ -79,18 +93,64 @@ def analyse_invariance(
 ) -> tuple[Invariance, ...]:
     if subject.model is None:
         return ()
-    definition, rows = subject.definition, np.arange(len(subject.frame))
-    if len(rows) > INVARIANCE_ROWS and definition.counterfactuals.rows != "all":
-        rows = np.sort(stream(definition.seed, "invariance").permutation(rows)[:INVARIANCE_ROWS])
+    definition = subject.definition
+    rows = _invariance_rows(subject)
     results = []
     for done, attribute in enumerate(attributes):
         executor.progress("Changing protected attributes", done, len(attributes))
-        edges = [group.bands for group in definition.groups if group.column == attribute]
-        key = (subject.fingerprint, attribute, edges, rows, definition.score_bands)
+        # Other protected columns decide which crossed inputs stand for this one.
+        settings = (definition.groups, definition.excluded, definition.score_bands)
+        key = (subject.fingerprint, attribute, rows, repr(settings))
         results.append(
             executor.cached(key, Invariance, partial(check_invariance, subject, attribute, rows))
         )
     return tuple(results)
+
+
+def with_effects(
+    check: Invariance,
+    subject: Subject,
+    groupings: Sequence[Grouping],
+    summaries: Sequence[GroupingSummary],
+) -> Invariance:
+    """Add the direction and size of the change, for each grouping by the attribute."""
+    if not check.has_effect:
+        return check
+    titles = [one.title for one in subject.definition.groups if one.column == check.attribute]
+    own = [grouping for grouping in groupings if grouping.name in titles]
+    if not own and (grouping := _own_grouping(subject, check.attribute)) is not None:
+        own = [grouping]
+    references = {
+        summary.name: summary.reference for summary in summaries if summary.name in titles
+    }
+    rows = _invariance_rows(subject)
+    effects: list[DirectEffect] = []
+    for grouping in own:
+        reference = references.get(grouping.name) or _largest_group(grouping)
+        if reference is not None:
+            effects += direct_effects(subject, check.attribute, grouping, reference, rows)
+    return check.model_copy(update={"effects": tuple(effects)})
+
+
+def _invariance_rows(subject: Subject) -> Ints:
+    definition = subject.definition
+    rows = np.arange(len(subject.frame))
+    if len(rows) <= INVARIANCE_ROWS or definition.counterfactuals.rows == "all":
+        return rows
+    return np.sort(stream(definition.seed, "invariance").permutation(rows)[:INVARIANCE_ROWS])
+
+
+def _largest_group(grouping: Grouping) -> str | None:
+    known = [label for label in grouping.labels if label != MISSING]
+    return max(known, key=lambda label: grouping.members(label).sum(), default=None)
+
+
+def _own_grouping(subject: Subject, name: str) -> Grouping | None:
+    """The groups of a column that is only excluded; None if it has too many values."""
+    column = _column(subject, name)
+    if needs_bands(column):
+        return partition(column, name, propose_bands(column))
+    return partition(column, name) if column.nunique() < MAX_GROUPS else None
 
 
 def _column(subject: Subject, name: str) -> "pd.Series[float]":

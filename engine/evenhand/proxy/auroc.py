@@ -1,6 +1,9 @@
 """Weighted AUROC, macro one-vs-rest above two classes, and its interval."""
 
+from statistics import NormalDist
+
 import numpy as np
+from scipy.optimize import brentq
 
 from evenhand import intervals
 from evenhand.records import Estimate, Floats, Ints
@@ -26,6 +29,24 @@ def auroc_estimate(
         for _ in range(intervals.RESAMPLES // _BLOCK)
     ]
     return intervals.percentile(value, np.concatenate(draws))
+
+
+def simultaneous_low(value: float, inside: Floats, outside: Floats, family: int) -> float:
+    """The lower end of a 95% interval, widened to hold for `family` AUROCs at once.
+
+    `inside` and `outside` are the weights of the two sides. The variance is Hanley and McNeil's,
+    made symmetric and taken at the bound, so that an AUROC of 1 has a bound too.
+    """
+    sizes = [weights.sum() ** 2 / (weights**2).sum() for weights in (inside, outside)]
+    critical = NormalDist().inv_cdf(1 - 0.025 / family)
+
+    def excess(bound: float) -> float:
+        overlap = (1 - bound) / (2 - bound) + bound / (1 + bound)
+        variance = bound * (1 - bound) * (1 + (np.mean(sizes) - 1) * overlap) / np.prod(sizes)
+        return float(value - bound - critical * np.sqrt(variance))
+
+    highest = min(value, 1 - 1e-9)
+    return highest if excess(highest) >= 0 else float(brentq(excess, 0, highest))
 
 
 def _contrasts(scores: Floats) -> range:

@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.base import clone
@@ -17,15 +18,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from evenhand.data.schema import Feature
-from evenhand.groups.grouping import Grouping
-from evenhand.proxy.auroc import auroc, auroc_estimate
-from evenhand.proxy.results import FeatureAuroc, Proxy
+from evenhand.groups.grouping import MISSING, Grouping
+from evenhand.proxy.auroc import auroc, auroc_estimate, simultaneous_low
+from evenhand.proxy.results import NOTABLE_AUROC, Exposure, FeatureAuroc, Proxy
 from evenhand.randomness import stream
 from evenhand.records import Estimate, Floats, Ints
 from evenhand.sampling import stratified_sample
 
 FOLDS = 5
 SAMPLE_ROWS = 10_000
+_PROBES = 2
 _BINS = 20
 _EXPOSED_ROWS = 30
 _MAX_LEVELS = 100
@@ -54,24 +56,29 @@ class ProbeRows:
 
 def probe_rows(attribute: Grouping, matrix: Floats, max_rows: int, seed: int) -> ProbeRows:
     sizes = np.bincount(attribute.codes, minlength=len(attribute.labels))
-    left_out = tuple(name for name, n in zip(attribute.labels, sizes, strict=True) if n < FOLDS)
-    usable = np.flatnonzero(sizes[attribute.codes] >= FOLDS)
+    is_known = np.array([name != MISSING for name in attribute.labels])
+    takes_part = is_known & (sizes >= FOLDS)
+    labels = tuple(compress(attribute.labels, takes_part))
+    left_out = tuple(compress(attribute.labels, is_known & ~takes_part))
+    missing_rows = int(sizes[~is_known].sum())
+    usable = np.flatnonzero(takes_part[attribute.codes])
     picked, weights = stratified_sample(
         [attribute.codes[usable]], max_rows, stream(seed, "proxy rows", attribute.name)
     )
     classes = np.unique(attribute.codes[usable[picked]], return_inverse=True)[1]
-    labels = tuple(name for name in attribute.labels if name not in left_out)
     proxy = Proxy(
         attribute=attribute.name,
         left_out=left_out,
         rows=len(picked),
         is_sampled=len(picked) < len(usable),
         classes=len(labels),
+        missing_rows=missing_rows,
     )
     if len(labels) < 2:
         proxy = Proxy(
             attribute=attribute.name,
             left_out=left_out,
+            missing_rows=missing_rows,
             not_evaluable=f"fewer than two of its values have {FOLDS} rows",
         )
     return ProbeRows(
@@ -120,34 +127,60 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
             scores[test] = fitted.predict_proba(matrix[test])
         return scores
 
-    scores = pooled(_logistic(features))
-    exposed, exposed_auroc = _most_exposed(classes, scores, weights, rng)
+    logistic = pooled(_logistic(features))
+    boosted = pooled(_boosted(features, rows.seed))
+    by_logistic = _exposures(rows, "logistic", logistic)
+    by_boosted = _exposures(rows, "boosted", boosted)
+    exposed, exposed_auroc = _most_exposed(rows, by_logistic, logistic, rng)
+    mean = auroc_estimate(classes, logistic, weights, rng)
+    boosted_mean = auroc_estimate(classes, boosted, weights, rng)
+    boosted_exposed, boosted_exposed_auroc = _most_exposed(rows, by_boosted, boosted, rng)
+    exposures = sorted(by_logistic + by_boosted, key=lambda one: -one.auroc)
+    singled_out = {one.group for one in exposures} if len(rows.labels) > 2 else set(rows.labels)
     return rows.proxy.model_copy(
         update={
-            "auroc": auroc_estimate(classes, scores, weights, rng),
-            "most_exposed": None if exposed is None else rows.labels[exposed],
+            "auroc": mean,
+            "most_exposed": exposed,
             "most_exposed_auroc": exposed_auroc,
-            "boosted_auroc": auroc_estimate(
-                classes, pooled(_boosted(features, rows.seed)), weights, rng
-            ),
+            "boosted_auroc": boosted_mean,
+            "boosted_most_exposed": boosted_exposed,
+            "boosted_most_exposed_auroc": boosted_exposed_auroc,
+            "exposures": tuple(exposures),
+            "not_singled_out": tuple(name for name in rows.labels if name not in singled_out),
             "features": tuple(feature_aurocs(rows, features)),
         }
     )
 
 
+def _exposures(
+    rows: ProbeRows, name: Literal["logistic", "boosted"], scores: Floats
+) -> list[Exposure]:
+    """Each group against the rest, since a mean can hide one that is given away."""
+    sizes = np.bincount(rows.classes)
+    if len(sizes) == 2:
+        return []
+    family = _PROBES * len(sizes)
+    found = []
+    for target, label in enumerate(rows.labels):
+        inside = rows.classes == target
+        value = auroc(inside.astype(np.int64), scores[:, [target, target]], rows.weights)
+        low = simultaneous_low(value, rows.weights[inside], rows.weights[~inside], family)
+        # A small group's figure is mostly noise, so it is given only where it is beyond doubt.
+        if sizes[target] >= _EXPOSED_ROWS or low > NOTABLE_AUROC:
+            found.append(Exposure(group=label, probe=name, auroc=value, low=low))
+    return found
+
+
 def _most_exposed(
-    classes: Ints, scores: Floats, weights: Floats, rng: np.random.Generator
-) -> tuple[int | None, Estimate | None]:
-    """The mean over classes lets a few tiny ones hide a large one that is easy to tell."""
-    sizes = np.bincount(classes)
-    contrasts = {
-        int(target): ((classes == target).astype(np.int64), scores[:, [target, target]], weights)
-        for target in np.flatnonzero(sizes >= _EXPOSED_ROWS)
-    }
-    if len(sizes) == 2 or not contrasts:
+    rows: ProbeRows, exposures: Sequence[Exposure], scores: Floats, rng: np.random.Generator
+) -> tuple[str | None, Estimate | None]:
+    """The group that one probe tells best from the rest, and how well."""
+    if not exposures:
         return None, None
-    target = max(contrasts, key=lambda target: auroc(*contrasts[target]))
-    return target, auroc_estimate(*contrasts[target], rng)
+    group = max(exposures, key=lambda one: one.auroc).group
+    target = rows.labels.index(group)
+    inside = (rows.classes == target).astype(np.int64)
+    return group, auroc_estimate(inside, scores[:, [target, target]], rows.weights, rng)
 
 
 def _logistic(features: Sequence[Feature]) -> Pipeline:

@@ -1,8 +1,6 @@
 """The search for a less discriminatory model: choose on half the rows, confirm on the rest."""
 
 import io
-from collections.abc import Iterator
-from pathlib import Path
 from typing import cast
 
 import joblib
@@ -10,26 +8,28 @@ import numpy as np
 
 from evenhand.attribution import attribute
 from evenhand.data.values import Vocabulary
-from evenhand.definition import Definition
 from evenhand.errors import InputError
-from evenhand.files import write_files
 from evenhand.groups.grouping import Grouping
+from evenhand.groups.outcomes import only_side_known
 from evenhand.groups.results import Group, GroupAnalysis, has_ratio
-from evenhand.inputs import Inputs
-from evenhand.intervals import excludes_zero
 from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
 from evenhand.models.refitting import RefitError, fit, own_targets
-from evenhand.proxy.analysis import own_aurocs
+from evenhand.proxy.analysis import features_alone
 from evenhand.randomness import stream
 from evenhand.records import Bools, Estimate, Ints
 from evenhand.remedies.attributed import AttributedRows
+from evenhand.remedies.evidence import (
+    is_shown,
+    one_sided_in_words,
+    possible_comparisons,
+    with_adjustment,
+)
 from evenhand.remedies.paired import auroc_change, ratio_change
 from evenhand.remedies.results import Alternatives, Change, Trial, Variant
 from evenhand.remedies.trials import Judge, TrialRows, try_variant
 from evenhand.remedies.variants import build, propose
-from evenhand.result import Audit
-from evenhand.subject import Subject, prepare
+from evenhand.subject import Subject
 
 CANDIDATE_FILE = "alternative.joblib"
 MAX_ROWS = 20_000
@@ -47,6 +47,14 @@ def search_alternatives(
     settings, seed = subject.definition.alternatives, subject.definition.seed
     assert settings is not None
     group = _target(subject, analysis)
+    if side := only_side_known(decisions, subject.truth):
+        raise UnavailableError(
+            f"{one_sided_in_words(side)}, so no model can be fitted and judged for everyone"
+        )
+    if group.outcomes_known_for:
+        raise UnavailableError(
+            f"in '{group.group}', {one_sided_in_words(group.outcomes_known_for)}"
+        )
     everyone = _all_rows(attributed, group)
     choosing, confirming = _halves(everyone, subject, seed)
     assert decisions.approved is not None
@@ -130,7 +138,7 @@ def search_alternatives(
         loss
         and gain
         and -loss.value <= settings.max_loss
-        and excludes_zero(gain)
+        and is_shown(gain, changes[1].adjusted_p_value)
         and _parity(changes[1].after) > _parity(changes[1].before)
     )
     return found.model_copy(
@@ -153,22 +161,6 @@ def candidate_file(subject: Subject, variant: Variant) -> bytes:
         raise InputError(f"That candidate cannot be fitted ({error}).") from None
     joblib.dump(model.estimator, content)
     return content.getvalue()
-
-
-def write_candidate(audit: Audit, definition: Definition, inputs: Inputs, folder: Path) -> None:
-    """A confirmed alternative goes beside the report, and one from an earlier audit goes away."""
-    found = audit.alternatives
-    if found is not None and found.is_confirmed and found.chosen is not None:
-        write_files(
-            folder,
-            {
-                CANDIDATE_FILE: candidate_file(
-                    prepare(definition, inputs), found.trials[found.chosen].variant
-                )
-            },
-        )
-    elif CANDIDATE_FILE not in (file.name for file in inputs.files):
-        (folder / CANDIDATE_FILE).unlink(missing_ok=True)
 
 
 def _parity(ratio: float | None) -> float:
@@ -269,10 +261,8 @@ def _drivers(
 
 def _proxies(subject: Subject, everyone: TrialRows, choosing: Ints) -> list[str]:
     rows = choosing[(everyone.members | everyone.reference)[choosing]]
-    aurocs = own_aurocs(
-        subject, Grouping("", ("reference", "group"), everyone.members[rows] * 1), rows
-    )
-    return sorted(aurocs, key=lambda name: -aurocs[name])
+    pair = Grouping("", ("reference", "group"), everyone.members[rows] * 1)
+    return [one.feature for one in features_alone(subject, pair, rows).features]
 
 
 def _ratio_changes(
@@ -282,17 +272,23 @@ def _ratio_changes(
     rows: Ints,
     before: Bools,
     after: Bools,
-) -> Iterator[Change]:
+) -> list[Change]:
+    """The change in the target's ratio and then in every other group's, with adjusted tests."""
     groupings, rng = (
         {one.name: one for one in attributed.groupings},
         stream(attributed.subject.definition.seed, "confirming"),
     )
     others = [group for group in analysis.groups if group is not target and has_ratio(group)]
+    changes = []
     for group in (target, *others):
         grouping = groupings[group.grouping]
         members, reference = (
             grouping.members(name)[rows] for name in (group.group, group.compared_with)
         )
-        yield ratio_change(
-            before, after, members, reference, rng, grouping=group.grouping, group=group.group
-        )
+        names = {"grouping": group.grouping, "group": group.group}
+        changes.append(ratio_change(before, after, members, reference, rng, **names))
+    # A target picked for a gap that may be luck tends to improve under any other model.
+    settings = attributed.subject.definition.alternatives
+    is_named = settings is not None and settings.group is not None
+    choices = 1 if is_named or target.verdict == "flagged" else possible_comparisons(analysis)
+    return [*with_adjustment(changes[:1], choices), *with_adjustment(changes[1:], len(others))]

@@ -12,14 +12,20 @@ from evenhand.counterfactuals import scores
 from evenhand.counterfactuals.analysis import CounterfactualAnalysis
 from evenhand.groups.grouping import Grouping
 from evenhand.groups.metrics import reports_classes
-from evenhand.groups.results import GroupAnalysis, has_ratio
+from evenhand.groups.outcomes import Side, only_side_known
+from evenhand.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.randomness import stream
 from evenhand.records import Bools, Estimate, Floats
+from evenhand.remedies.evidence import one_sided_in_words, possible_comparisons, with_adjustment
 from evenhand.remedies.paired import auroc_change, change, mean_change, rate_change, ratio_change
 from evenhand.remedies.results import Change, Comparison, Movement
 from evenhand.subject import Subject
+from evenhand.wording import series
+
+_NEED_NO_OUTCOMES = ("approval_rate", "mean_prediction")
+_NEED_BOTH_SIDES = ("false_positive_rate", "false_negative_rate", "expected_cost", "error_rate")
 
 
 @dataclass(frozen=True)
@@ -37,72 +43,91 @@ def compare_models(
     groupings: Sequence[Grouping],
     analysis: GroupAnalysis,
 ) -> Comparison:
-    subject, rng = first.subject, stream(first.subject.definition.seed, "comparison", name)
-    before, after, truth = first.decisions, second.decisions, subject.truth
-    everyone, movements = np.ones(len(subject.frame), dtype=bool), []
-    changes = list(_row_changes(first, second, everyone, rng))
-    if (
-        truth is not None
-        and truth.good is not None
-        and before.merit is not None
-        and after.merit is not None
-    ):
-        sign = subject.rule.sense or 1
-        changes.append(
-            auroc_change(
-                truth.good[truth.known],
-                sign * before.merit[truth.known],
-                sign * after.merit[truth.known],
-            )
-        )
+    subject = first.subject
+    rng = stream(subject.definition.seed, "comparison", name)
+    before = first.decisions.approved
+    after = second.decisions.approved
+    side = only_side_known(first.decisions, subject.truth)
+    everyone = np.ones(len(subject.frame), dtype=bool)
+    changes = list(_row_changes(first, second, everyone, side, rng))
+    if side is None:
+        changes += _ranking_change(first, second)
     changes += _score_changes(first, second, rng)
+    movements = []
+    lacking = []
     for group in analysis.groups:
         grouping = next(one for one in groupings if one.name == group.grouping)
-        members, names = (
-            grouping.members(group.group),
-            {"grouping": group.grouping, "group": group.group},
-        )
-        if before.approved is not None and after.approved is not None:
-            was, now = before.approved[members], after.approved[members]
-            movements.append(
-                Movement(
-                    **names, n=group.n, gain=int((now & ~was).sum()), lose=int((was & ~now).sum())
-                )
-            )
+        members = grouping.members(group.group)
+        names = {"grouping": group.grouping, "group": group.group}
+        if before is not None and after is not None:
+            gain = int((after & ~before & members).sum())
+            lose = int((before & ~after & members).sum())
+            movements.append(Movement(**names, n=group.n, gain=gain, lose=lose))
             if has_ratio(group):
-                changes.append(
-                    ratio_change(
-                        before.approved,
-                        after.approved,
-                        members,
-                        grouping.members(group.compared_with),
-                        rng,
-                        **names,
-                    )
-                )
-        if group.verdict != "insufficient_n":
-            changes += _row_changes(first, second, members, rng, **names)
-            changes += _burden_change(first, second, members, rng, **names)
+                reference = grouping.members(group.compared_with)
+                changes.append(ratio_change(before, after, members, reference, rng, **names))
+        if not group.is_sufficient:
+            continue
+        found = list(_row_changes(first, second, members, group.outcomes_known_for, rng, **names))
+        supported = [one for one in found if _is_supported(one, group)]
+        if side is None and (group.outcomes_known_for or supported != found):
+            lacking.append(f"{group.grouping}: {group.group}")
+        changes += supported
+        changes += _burden_change(first, second, members, rng, **names)
     assert second.subject.model is not None
+    family = possible_comparisons(analysis) * len(set(subject.definition.compare))
     return Comparison(
         model=name,
         description=describe(second.subject.model.estimator),
-        changes=tuple(changes),
+        changes=tuple(with_adjustment(changes, family)),
         movements=tuple(movements),
+        withheld=tuple(_withheld(side, lacking)),
     )
 
 
+def _is_supported(change: Change, group: Group) -> bool:
+    """A figure that needs outcomes is compared only where the group's own metrics give it."""
+    return change.measure in _NEED_NO_OUTCOMES or getattr(group.metrics, change.measure) is not None
+
+
+def _withheld(side: Side | None, lacking: Sequence[str]) -> Iterator[str]:
+    if side is not None:
+        yield (
+            f"Error rates, cost and AUROC are withheld, since {one_sided_in_words(side)}. Any "
+            f"other figure that needs outcomes is among the {side}."
+        )
+    if lacking:
+        yield f"Some figures are withheld for want of outcomes in {series(lacking)}."
+
+
+def _ranking_change(first: Contender, second: Contender) -> Iterator[Change]:
+    truth = first.subject.truth
+    before = first.decisions.merit
+    after = second.decisions.merit
+    if truth is not None and truth.good is not None and before is not None and after is not None:
+        sign = first.subject.rule.sense or 1
+        known = truth.known
+        yield auroc_change(truth.good[known], sign * before[known], sign * after[known])
+
+
 def _row_changes(
-    first: Contender, second: Contender, rows: Bools, rng: np.random.Generator, **names: str
+    first: Contender,
+    second: Contender,
+    rows: Bools,
+    side: Side | None,
+    rng: np.random.Generator,
+    **names: str,
 ) -> Iterator[Change]:
-    """Every measure that is a mean over rows."""
+    """Every measure that is a mean over rows. `side` is the only one with outcomes, if any is."""
     theirs = _by_row(second)
     for measure, (counts, values) in _by_row(first).items():
-        if measure in theirs:
-            make: Callable[..., Change] = rate_change if values.dtype == bool else mean_change
-            yield make(
-                measure, values[rows & counts], theirs[measure][1][rows & counts], rng, **names
-            )
+        if measure not in theirs or (side is not None and measure in _NEED_BOTH_SIDES):
+            continue
+        chosen = rows & counts
+        if side is not None and measure not in _NEED_NO_OUTCOMES:
+            chosen &= first.decisions.approved == (side == "approved")
+        make: Callable[..., Change] = rate_change if values.dtype == bool else mean_change
+        yield make(measure, values[chosen], theirs[measure][1][chosen], rng, **names)
 
 
 def _by_row(contender: Contender) -> dict[str, tuple[Bools, NDArray[Any]]]:
@@ -173,12 +198,14 @@ def _score_changes(
     ]
     points = [draws(one.by_row.points, ~np.isnan(one.by_row.points)) for one in both]
     for name, (before, after) in (("robustness", robust), ("explainability", points)):
-        yield change(name, *_values(getattr(one.scores, name) for one in both), after - before)
+        values = _values(getattr(one.scores, name) for one in both)
+        yield change(name, *values, after - before, len(first.search.rows))
     for grouping in first.search.scores.fairness:
         yield change(
             "fairness",
             *_values(one.scores.fairness.get(grouping) for one in both),
             None,
+            len(first.search.rows),
             grouping=grouping,
         )
 
@@ -212,7 +239,7 @@ def _burden_change(
     gaps = (second.search.by_row.burden - first.search.by_row.burden)[mine]
     draws = intervals.resampled_means(gaps, rng, first.search.weights[mine]) if mine.any() else None
     before, after = _values(burdens)
-    yield change("burden", before, after, draws, **names)
+    yield change("burden", before, after, draws, int(mine.sum()), **names)
 
 
 def _values(estimates: Iterable[Estimate | None]) -> tuple[float | None, float | None]:

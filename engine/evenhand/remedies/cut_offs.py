@@ -1,29 +1,35 @@
 """Approvals, cost and impact ratios at every cut-off. One cut-off applies to everyone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from evenhand import intervals
-from evenhand.groups.grouping import MISSING, Grouping
+from evenhand.groups.approval_tests import GroupingCounts
+from evenhand.groups.grouping import Grouping
+from evenhand.groups.outcomes import has_both_outcomes, only_side_known
+from evenhand.groups.ratios import impact_ratio
 from evenhand.groups.results import GroupAnalysis
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import CutOff
-from evenhand.records import Bools, Floats, Ints
+from evenhand.records import Bools, Estimate, Floats, Ints
+from evenhand.remedies.evidence import one_sided_in_words
 from evenhand.remedies.results import CutOffCurves, RatioCurve
 from evenhand.subject import Subject
 
 _POINTS = 50
+# For some rows, how many of them are approved at each threshold.
+_Approvals: TypeAlias = Callable[[Bools], Ints]
 
 
 def analyse_cut_offs(
     subject: Subject, decisions: Decisions, groupings: Sequence[Grouping], analysis: GroupAnalysis
 ) -> CutOffCurves | None:
     """None where there is no score, or no side of it that is better."""
-    rule, truth = subject.rule, subject.truth
+    rule = subject.rule
     own = rule.cut_off or CutOff(
         "approve_from" if rule.sense > 0 else "decline_above", math.nan, ""
     )
@@ -55,45 +61,13 @@ def analyse_cut_offs(
             return np.searchsorted(ordered, thresholds, side="right")
         return len(ordered) - np.searchsorted(ordered, thresholds, side="left")
 
-    costs, prices = None, subject.definition.costs
-    if truth is not None and truth.good is not None and truth.known.any():
-        good, bad = truth.known & truth.good, truth.known & ~truth.good
-        total = (good.sum() - approvals(good)) * prices.false_positive + approvals(
-            bad
-        ) * prices.false_negative
-        costs = tuple((total / truth.known.sum()).tolist())
-    curves = []
-    for grouping in groupings:
-        labels = [
-            group.group
-            for group in analysis.groups
-            if group.grouping == grouping.name and group.verdict != "insufficient_n"
-        ]
-        members = {label: grouping.members(label) for label in labels}
-        reference = next(one.reference for one in analysis.groupings if one.name == grouping.name)
-        reference = reference or (
-            None if grouping.reference is None else grouping.labels[grouping.reference]
-        )
-        reference = reference or max(
-            (label for label in labels if label != MISSING),
-            key=lambda label: approvals(members[label]).mean() / members[label].sum(),
-            default=None,
-        )
-        for label in (label for label in labels if reference in members and label != reference):
-            sides = [
-                [(int(count), int(rows.sum())) for count in approvals(rows)]
-                for rows in (members[label], members[str(reference)])
-            ]
-            # With hardly anyone approved, a ratio is noise.
-            ratios = tuple(
-                intervals.mover(top, bottom) if bottom[0] >= intervals.RARE else None
-                for top, bottom in zip(*sides, strict=True)
-            )
-            curves.append(
-                RatioCurve(
-                    grouping=grouping.name, group=label, reference=str(reference), ratios=ratios
-                )
-            )
+    curves = [
+        curve
+        for grouping in groupings
+        for curve in _ratio_curves(grouping, analysis, approvals, subject.definition.seed)
+    ]
+    withheld = _why_no_costs(subject, decisions)
+    costs = None if withheld else _costs(subject, approvals)
     return CutOffCurves(
         key=own.key,
         quantity=quantity,
@@ -102,7 +76,83 @@ def analyse_cut_offs(
         approval_rates=tuple((approvals(np.ones(len(scores), bool)) / len(scores)).tolist()),
         costs=costs,
         groups=tuple(curves),
+        costs_withheld=withheld,
     )
+
+
+def _why_no_costs(subject: Subject, decisions: Decisions) -> str | None:
+    """Why the outcomes that there are cannot price a cut-off, if that is so."""
+    truth = subject.truth
+    if truth is None or truth.good is None:
+        return None
+    if side := only_side_known(decisions, truth):
+        return one_sided_in_words(side)
+    if not has_both_outcomes(np.flatnonzero(truth.known), truth, subject.definition.small_n):
+        return "too few rows have each outcome"
+    return None
+
+
+def _costs(subject: Subject, approvals: _Approvals) -> tuple[float, ...] | None:
+    """The mean cost for each labelled row, at each threshold."""
+    truth = subject.truth
+    if truth is None or truth.good is None or not truth.known.any():
+        return None
+    prices = subject.definition.costs
+    good = truth.known & truth.good
+    bad = truth.known & ~truth.good
+    total = (good.sum() - approvals(good)) * prices.false_positive
+    total = total + approvals(bad) * prices.false_negative
+    return tuple((total / truth.known.sum()).tolist())
+
+
+def _ratio_curves(
+    grouping: Grouping, analysis: GroupAnalysis, approvals: _Approvals, seed: int
+) -> list[RatioCurve]:
+    """Each sufficient group's ratio at each threshold, as an audit with that cut-off gives it."""
+    groups = [group for group in analysis.groups if group.grouping == grouping.name]
+    is_sufficient = [group.is_sufficient for group in groups]
+    by_threshold = np.transpose([approvals(grouping.members(group.group)) for group in groups])
+    points = [
+        GroupingCounts(
+            grouping, list(zip(row, (group.n for group in groups), strict=True)), is_sufficient
+        )
+        for row in by_threshold.tolist()
+    ]
+    references = [point.reference for point in points if point.reference is not None]
+    if not references or not is_sufficient[references[0]] or sum(is_sufficient) < 2:
+        return []
+
+    names = [grouping.labels[reference] for reference in references]
+    own = next(one.reference for one in analysis.groupings if one.name == grouping.name)
+    own = own or names[0]
+    curves = [
+        RatioCurve(
+            grouping=grouping.name,
+            group=group.group,
+            reference=own,
+            ratios=tuple(
+                _ratio(point, index, reference, seed)
+                for point, reference in zip(points, references, strict=True)
+            ),
+            references=() if set(names) == {own} else tuple(names),
+            rows=group.n,
+        )
+        for index, group in enumerate(groups)
+        if group.is_sufficient
+    ]
+    # The audit's own reference comes last, and only if another group overtakes it somewhere.
+    curves.sort(key=lambda curve: curve.group == own)
+    is_overtaken = any(ratio and ratio.value < 1 for ratio in curves[-1].ratios)
+    return curves if is_overtaken else curves[:-1]
+
+
+def _ratio(point: GroupingCounts, index: int, reference: int, seed: int) -> Estimate | None:
+    # With hardly anyone approved, a ratio is noise.
+    if point.approvals[reference][0] < intervals.RARE:
+        return None
+    if index == reference:
+        return Estimate(value=1, low=1, high=1, method="reference")
+    return impact_ratio(point.approvals[index], point.approvals[reference], seed)
 
 
 def _round_numbers(low: float, high: float) -> Floats:

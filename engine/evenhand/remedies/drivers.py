@@ -1,33 +1,46 @@
 """Splitting a group's gap in mean score among the features."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from evenhand import intervals
 from evenhand.attribution import Scorer
-from evenhand.data.values import fold
+from evenhand.groups.contrasts import Mean, p_value
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupAnalysis
+from evenhand.groups.verdicts import SIGNIFICANCE, holm
 from evenhand.intervals import RESAMPLES
 from evenhand.models.decisions import Truth
 from evenhand.models.refitting import fold_rows, own_targets, refit
-from evenhand.proxy.analysis import own_aurocs
+from evenhand.proxy.analysis import features_alone
 from evenhand.randomness import stream
-from evenhand.records import Estimate, Floats, Ints
+from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.remedies.attributed import AttributedRows
+from evenhand.remedies.evidence import possible_comparisons
 from evenhand.remedies.paired import auroc_of
 from evenhand.remedies.results import Driver, ScoreGap
 from evenhand.setting_types import exact
 from evenhand.subject import Subject
 
-_SHUFFLED_ROWS, _SHUFFLES = 3000, 3
+_SHUFFLED_ROWS = 3000
+_SHUFFLES = 3
+
+
+class _Performance(NamedTuple):
+    measure: str | None
+    rows: int | None
+    # By feature, how much worse the model does when it is shuffled.
+    losses: dict[str, float]
 
 
 def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
-    """Groups below the screen, each with its reference; with no approvals, clearly worse ones."""
+    """The groups that are behind, each with the group that it is behind."""
+    if not subject.rule.has_approval:
+        return _behind_in_predictions(subject, analysis)
     found = [(group, str(group.compared_with)) for group in analysis.groups if group.below_screen]
     for reference in (group for group in analysis.groups if group.verdict == "reference"):
         ratios = {
@@ -39,24 +52,29 @@ def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Gro
         }
         if max(ratios.values()) * exact(subject.definition.screen) > 1 + 1e-12:
             found.append((reference, max(ratios, key=lambda name: ratios[name])))
-    for settings in (
-        subject.definition.groups if subject.rule.sense and not subject.rule.has_approval else ()
-    ):
-        means = [
-            (group, mean)
-            for group in analysis.groups
-            if group.grouping == settings.title and (mean := group.metrics.mean_prediction)
-        ]
-        eligible = [pair for pair in means if pair[0].group != MISSING]
-        named = [pair for pair in eligible if fold(pair[0].group) == fold(settings.reference)]
-        best = max(
-            named or eligible, key=lambda pair: subject.rule.sense * pair[1].value, default=None
-        )
-        for group, mean in means if best else ():
-            assert best is not None
-            low, high = (mean, best[1])[:: subject.rule.sense]
-            found += [(group, best[0].group)] * ((low.high or 0) < (high.low or 0))
+    for group in analysis.groups:
+        if group.denial_gap and group.is_sufficient and all(group != one for one, _ in found):
+            found.append((group, group.denial_gap.against))
     return found
+
+
+def _behind_in_predictions(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
+    """Groups whose mean is significantly worse than the reference's, or a reference that is."""
+    sense = subject.rule.sense
+    shown = [
+        one
+        for one in analysis.contrasts
+        if one.metric == "mean_prediction" and one.adjusted_p_value < SIGNIFICANCE
+    ]
+    groups = {(group.grouping, group.group): group for group in analysis.groups}
+    found = {}
+    # A reference that is behind several groups ends up against the best of them.
+    for one in sorted(shown, key=lambda one: sense * one.difference):
+        if sense * one.difference < 0:
+            found[one.grouping, one.group] = one.reference
+        elif sense * one.difference > 0 and one.group != MISSING:
+            found[one.grouping, one.reference] = one.group
+    return [(group, found[names]) for names, group in groups.items() if names in found]
 
 
 def split_gap(
@@ -105,40 +123,74 @@ def analyse_drivers(
         for group, other in gaps_to_explain(subject, analysis)
         if {(group.grouping, group.group), (group.grouping, other)} <= sampled
     ]
-    measure, losses = _performance(attributed) if wanted else (None, {})
-    aurocs = {
-        one.name: own_aurocs(subject, one, np.arange(len(subject.frame)))
-        for one in attributed.groupings
-        if any(group.grouping == one.name for group, _ in wanted)
+    if not wanted:
+        return (), ()
+
+    performance = _performance(attributed)
+    groupings = {one.name: one for one in attributed.groupings}
+    proxies = {
+        name: features_alone(subject, groupings[name], np.arange(len(subject.frame)))
+        for name in dict.fromkeys(group.grouping for group, _ in wanted)
     }
-    for group, reference in wanted:
+    sides = [
+        [groupings[group.grouping].members(label)[rows] for label in (group.group, reference)]
+        for group, reference in wanted
+    ]
+    gap_tests, part_tests = _adjusted_p_values(attributed, sides, possible_comparisons(analysis))
+    for index, (group, reference) in enumerate(wanted):
         gap, parts, shares = split_gap(attributed, group, reference)
-        names = {"grouping": group.grouping, "group": group.group}
+        proxy = proxies[group.grouping]
         gaps.append(
             ScoreGap(
-                **names,
+                grouping=group.grouping,
+                group=group.group,
                 reference=reference,
                 gap=gap,
                 is_adverse=gap.value * (subject.rule.sense or 1) < 0,
                 unit=attributed.attributor.scorer.unit,
-                performance_measure=measure,
+                performance_measure=performance.measure,
                 rows=len(rows),
                 is_sampled=len(rows) < len(subject.frame),
+                group_rows=int(sides[index][0].sum()),
+                reference_rows=int(sides[index][1].sum()),
+                proxy_rows=proxy.rows,
+                performance_rows=performance.rows,
+                outcomes_known_for=group.outcomes_known_for,
+                adjusted_p_value=gap_tests[index],
             )
         )
+        aurocs = {one.feature: one.auroc for one in proxy.features}
         own = [
             Driver(
-                **names,
+                grouping=group.grouping,
+                group=group.group,
                 feature=name,
-                part=part,
-                share=share,
-                proxy_auroc=aurocs[group.grouping].get(name),
-                performance=losses.get(name),
+                part=parts[place],
+                share=shares[place],
+                proxy_auroc=aurocs.get(name),
+                performance=performance.losses.get(name),
+                adjusted_p_value=part_tests[index, place],
             )
-            for name, part, share in zip(subject.schema.names, parts, shares, strict=True)
+            for place, name in enumerate(subject.schema.names)
         ]
         drivers += sorted(own, key=lambda driver: -driver.part.value * math.copysign(1, gap.value))
     return tuple(gaps), tuple(drivers)
+
+
+def _adjusted_p_values(
+    attributed: AttributedRows, sides: Sequence[Sequence[Bools]], family: int
+) -> tuple[list[float], Floats]:
+    """Test each gap, and each feature's part of each. `sides` masks the rows of a gap's groups."""
+    weights = attributed.sample[1]
+
+    def test(values: Floats, pair: Sequence[Bools]) -> float:
+        return p_value(*(Mean.of(values[side], weights[side]) for side in pair))
+
+    scores = attributed.values.sum(axis=1)
+    gaps = [test(scores, pair) for pair in sides]
+    parts = [test(values, pair) for pair in sides for values in attributed.values.T]
+    by_gap = np.reshape(holm(parts, len(parts)), (len(sides), -1))
+    return holm(gaps, max(family, len(gaps))), by_gap
 
 
 def _resampled(values: Floats, weights: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -153,7 +205,7 @@ def _resampled(values: Floats, weights: Floats, rng: np.random.Generator) -> tup
     return mean, resampled @ values / resampled.sum(axis=1, keepdims=True)
 
 
-def _performance(attributed: AttributedRows) -> tuple[str | None, dict[str, float]]:
+def _performance(attributed: AttributedRows) -> _Performance:
     """What the model loses when each feature's values are dealt to other rows."""
     subject, truth = attributed.subject, attributed.subject.truth
     rng = stream(subject.definition.seed, "shuffles")
@@ -164,7 +216,7 @@ def _performance(attributed: AttributedRows) -> tuple[str | None, dict[str, floa
         or len(rows) < 2
         or (truth.value is None and truth.good is not None and np.ptp(truth.good[rows] * 1) == 0)
     ):
-        return None, {}
+        return _Performance(None, None, {})
 
     def quality(shuffled: int | None) -> float:
         runs = []
@@ -180,7 +232,8 @@ def _performance(attributed: AttributedRows) -> tuple[str | None, dict[str, floa
 
     whole = quality(None)
     losses = {name: whole - quality(place) for place, name in enumerate(subject.schema.names)}
-    return "AUROC" if truth.value is None else "mean absolute error", losses
+    measure = "AUROC" if truth.value is None else "mean absolute error"
+    return _Performance(measure, len(rows), losses)
 
 
 def _unseen_rows(

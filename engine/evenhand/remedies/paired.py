@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata
 
 from evenhand import intervals
 from evenhand.intervals import RESAMPLES
@@ -23,6 +23,7 @@ def change(
     before: float | None,
     after: float | None,
     draws: Floats | None = None,
+    rows: int | None = None,
     **names: str,
 ) -> Change:
     """`draws` are resampled differences; without them there is no interval."""
@@ -31,28 +32,31 @@ def change(
         difference = Estimate(value=after - before, low=None, high=None, method="none")
         if draws is not None and np.isfinite(draws).any():
             difference = intervals.percentile(after - before, draws, "paired bootstrap")
-    return Change(measure=measure, before=before, after=after, difference=difference, **names)
+    return Change(
+        measure=measure, before=before, after=after, difference=difference, rows=rows, **names
+    )
 
 
 def rate_change(
     measure: str, before: Bools, after: Bools, rng: np.random.Generator, **names: str
 ) -> Change:
     if len(before) == 0:
-        return change(measure, None, None, None, **names)
+        return change(measure, None, None, None, 0, **names)
     one, other = rate_draws(before, after, rng)
-    return change(measure, before.mean(), after.mean(), other - one, **names)
+    return change(measure, before.mean(), after.mean(), other - one, len(before), **names)
 
 
 def mean_change(
     measure: str, before: Floats, after: Floats, rng: np.random.Generator, **names: str
 ) -> Change:
     if len(before) == 0:
-        return change(measure, None, None, None, **names)
+        return change(measure, None, None, None, 0, **names)
     return change(
         measure,
         before.mean(),
         after.mean(),
         intervals.resampled_means(after - before, rng),
+        len(before),
         **names,
     )
 
@@ -73,18 +77,20 @@ def ratio_change(
     rng: np.random.Generator,
     **names: str,
 ) -> Change:
-    values = [ratio(approved, members, reference) for approved in (before, after)]
-    if None in values:
-        return change("impact_ratio", values[0], values[1], None, **names)
+    """The change in a group's impact ratio, with its unadjusted test."""
+    old = ratio(before, members, reference)
+    new = ratio(after, members, reference)
+    size = int(members.sum())
+    if old is None or new is None:
+        return change("impact_ratio", old, new, None, size, **names)
     tops, bottoms = (rate_draws(before[rows], after[rows], rng) for rows in (members, reference))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return change(
-            "impact_ratio",
-            values[0],
-            values[1],
-            tops[1] / bottoms[1] - tops[0] / bottoms[0],
-            **names,
-        )
+        draws = tops[1] / bottoms[1] - tops[0] / bottoms[0]
+    # There are too few draws to count a tail that many comparisons have made thin.
+    error = draws[np.isfinite(draws)].std()
+    p_value = float(2 * norm.sf(abs(new - old) / error)) if error > 0 else 1.0
+    found = change("impact_ratio", old, new, draws, size, **names)
+    return found.model_copy(update={"p_value": p_value})
 
 
 def auroc_of(good: Bools, scores: Floats) -> float:
@@ -94,7 +100,7 @@ def auroc_of(good: Bools, scores: Floats) -> float:
 def auroc_change(good: Bools, before: Floats, after: Floats) -> Change:
     """DeLong's interval for two correlated curves."""
     if min(good.sum(), (~good).sum()) < 2:
-        return change("auroc", None, None)
+        return change("auroc", None, None, rows=len(good))
     ones, others = _placements(good, before), _placements(good, after)
     variance = sum(
         (other - one).var(ddof=1) / len(one) for one, other in zip(ones, others, strict=True)
@@ -103,7 +109,11 @@ def auroc_change(good: Bools, before: Floats, after: Floats) -> Change:
         others[0].mean() - ones[0].mean(), math.sqrt(variance), "paired delong"
     )
     return Change(
-        measure="auroc", before=ones[0].mean(), after=others[0].mean(), difference=difference
+        measure="auroc",
+        before=ones[0].mean(),
+        after=others[0].mean(),
+        difference=difference,
+        rows=len(good),
     )
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from evenhand import intervals
 from evenhand.groups.grouping import band_labels
-from evenhand.groups.metrics import is_sufficient
-from evenhand.proxy.invariance import other_values
+from evenhand.groups.outcomes import is_sufficient
+from evenhand.proxy.invariance import source_rows, variations
 from evenhand.proxy.results import Invariance
 from evenhand.randomness import stream
 from evenhand.records import Bools, Estimate, Floats, Ints
@@ -79,6 +79,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
                     explained=int(chosen.sum()),
                     shares=shares(chosen) if is_shown else {},
                     bands=dict(zip(labels, counts.tolist(), strict=False)) if is_shown else {},
+                    rows=len(members),
                 )
             )
     summary = ReasonSummary(
@@ -100,21 +101,21 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
 
 def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     """Add how many declined rows get other reasons for another value of the attribute."""
-    subject, place = attributed.subject, attributed.subject.place_of(check.attribute)
+    subject = attributed.subject
     assert subject.decisions.approved is not None
+    if check.is_unread_by_trial:
+        # Attributions vary only what the model is seen to read, so they could show nothing here.
+        return check
     rng = stream(subject.definition.seed, "invariance of reasons")
-    rows = subject.matrix[
-        rng.permutation(np.flatnonzero(~subject.decisions.approved))[:_INVARIANCE_ROWS]
-    ]
+    rows = rng.permutation(np.flatnonzero(~subject.decisions.approved))[:_INVARIANCE_ROWS]
     differs = np.zeros(len(rows), dtype=bool)
-    if place is not None:
-        values = other_values(subject.schema.features[place], subject.matrix[:, place], ())
-        before = principal(subject, attributed.attributor(rows))
-        for value in np.unique(
-            np.quantile(values, np.linspace(0, 1, _INVARIANCE_VALUES), method="nearest")
-        ):
-            rows[:, place] = value
-            differs |= (principal(subject, attributed.attributor(rows)) != before).any(axis=1)
+    if subject.places_of(check.attribute):
+        sources = source_rows(subject, check.attribute)
+        spread = np.unique(np.linspace(0, len(sources) - 1, _INVARIANCE_VALUES).round().astype(int))
+        before = principal(subject, attributed.attributor(subject.matrix[rows]))
+        for changed in variations(subject, check.attribute, rows, sources[spread]):
+            after = principal(subject, attributed.attributor(subject.schema.encode(changed)))
+            differs |= (after != before).any(axis=1)
     return check.model_copy(
         update={"reasons_changed": int(differs.sum()), "reasons_rows": len(rows)}
     )

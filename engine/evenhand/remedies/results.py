@@ -17,6 +17,8 @@ class Driver(Record):
     proxy_auroc: float | None
     # How much worse the model does when the feature is shuffled.
     performance: float | None
+    # Of its part against 0, after Holm's adjustment over every part of the audit.
+    adjusted_p_value: float | None = None
 
 
 class ScoreGap(Record):
@@ -32,6 +34,15 @@ class ScoreGap(Record):
     performance_measure: str | None
     rows: int
     is_sampled: bool
+    # The attributed rows of each side, and the rows behind the drivers' other two figures.
+    group_rows: int | None = None
+    reference_rows: int | None = None
+    proxy_rows: int | None = None
+    performance_rows: int | None = None
+    # Set where performance rests on one side of the decision, since the other has no outcomes.
+    outcomes_known_for: Literal["approved", "declined"] | None = None
+    # Of the gap against 0, after Holm's adjustment for every gap that could have been chosen.
+    adjusted_p_value: float | None = None
 
 
 class Reason(Record):
@@ -55,6 +66,7 @@ class GroupReasons(Record):
     shares: dict[str, Estimate]
     # By band, the share of all the group's rows in it.
     bands: dict[str, float]
+    rows: int | None = None
 
 
 class ReasonSummary(Record):
@@ -71,6 +83,12 @@ class RatioCurve(Record):
     group: str
     reference: str
     ratios: tuple[Estimate | None, ...]
+    # The reference at each threshold. Empty where that is always `reference`.
+    references: tuple[str, ...] = ()
+    rows: int | None = None
+
+    def reference_at(self, index: int) -> str:
+        return self.references[index] if self.references else self.reference
 
 
 class CutOffCurves(Record):
@@ -83,6 +101,8 @@ class CutOffCurves(Record):
     approval_rates: tuple[float, ...]
     costs: tuple[float, ...] | None
     groups: tuple[RatioCurve, ...]
+    # Why there are no costs, though there are outcomes.
+    costs_withheld: str | None = None
 
 
 class Change(Record):
@@ -94,6 +114,10 @@ class Change(Record):
     before: float | None
     after: float | None
     difference: Estimate | None
+    rows: int | None = None
+    # Only a change of impact ratio is tested.
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
 
 
 class Variant(Record):
@@ -143,3 +167,5 @@ class Comparison(Record):
     description: str
     changes: tuple[Change, ...]
     movements: tuple[Movement, ...]
+    # Sentences on the figures that the outcomes cannot give.
+    withheld: tuple[str, ...] = ()

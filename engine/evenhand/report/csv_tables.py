@@ -72,7 +72,27 @@ def _class_shares(audit: Audit) -> Rows:
 def _proxies(audit: Audit) -> Rows:
     for proxy in audit.proxy:
         figures = _spread("auroc", proxy.auroc) | _spread("boosted_auroc", proxy.boosted_auroc)
-        yield proxy.model_dump(include={"attribute", "rows", "not_evaluable"}) | figures
+        row = proxy.model_dump(include={"attribute", "rows", "not_evaluable"}) | figures
+        easiest = next(iter(proxy.exposures), None)
+        row["easiest_group"] = easiest and easiest.group
+        row["easiest_group_auroc"] = easiest and easiest.auroc
+        row["easiest_group_auroc_low"] = easiest and easiest.low
+        yield row
+
+
+def _invariance(audit: Audit) -> Rows:
+    for check in audit.invariance:
+        row = check.model_dump(exclude={"effects"})
+        for key in ("varied", "not_varied"):
+            row[key] = json.dumps(row[key], ensure_ascii=False)
+        yield row
+
+
+def _direct_use(audit: Audit) -> Rows:
+    for check in audit.invariance:
+        for effect in check.effects:
+            row = {"attribute": check.attribute} | effect.model_dump(exclude={"score_change"})
+            yield row | _spread("score_change", effect.score_change)
 
 
 def _proxy_features(audit: Audit) -> Rows:
@@ -130,9 +150,10 @@ def _policy(audit: Audit) -> Rows:
 def _drivers(audit: Audit) -> Rows:
     for one in audit.drivers:
         yield (
-            one.model_dump(exclude={"part", "share"})
+            one.model_dump(exclude={"part", "share", "adjusted_p_value"})
             | _spread("part", one.part)
             | _spread("share", one.share)
+            | {"adjusted_p_value": one.adjusted_p_value}
         )
 
 
@@ -146,7 +167,7 @@ def _reason_shares(audit: Audit) -> Rows:
     for group in audit.reason_summary.groups if audit.reason_summary else ():
         for name, share in group.shares.items():
             yield (
-                group.model_dump(exclude={"shares", "bands"})
+                group.model_dump(exclude={"shares", "bands", "rows"})
                 | {"feature": name}
                 | _spread("share", share)
             )
@@ -164,8 +185,10 @@ def _cut_offs(audit: Audit) -> Rows:
         for curve in curves.groups:
             yield (
                 row
-                | curve.model_dump(exclude={"ratios"})
+                | curve.model_dump(include={"grouping", "group"})
+                | {"reference": curve.reference_at(at)}
                 | _spread("impact_ratio", curve.ratios[at])
+                | {"rows": curve.rows}
             )
         yield from [row] * (not curves.groups)
 
@@ -180,7 +203,9 @@ def _alternatives(audit: Audit) -> Rows:
 
 
 def _change(change: Change) -> dict[str, Any]:
-    return change.model_dump(exclude={"difference"}) | _spread("difference", change.difference)
+    later = {"rows", "p_value", "adjusted_p_value"}
+    row = change.model_dump(exclude={"difference", *later})
+    return row | _spread("difference", change.difference) | change.model_dump(include=later)
 
 
 TABLES: dict[str, Callable[[Audit], Rows]] = {
@@ -189,7 +214,8 @@ TABLES: dict[str, Callable[[Audit], Rows]] = {
     "class_shares.csv": _class_shares,
     "proxy.csv": _proxies,
     "proxy_features.csv": _proxy_features,
-    "invariance.csv": lambda audit: (check.model_dump() for check in audit.invariance),
+    "invariance.csv": _invariance,
+    "direct_use.csv": _direct_use,
     "scores.csv": _scores,
     "burden.csv": _burdens,
     "counterfactuals.csv": lambda audit: _counterfactuals(audit.counterfactuals),

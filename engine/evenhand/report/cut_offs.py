@@ -1,12 +1,14 @@
 """Charts and tables of what other cut-offs would do."""
 
+from collections.abc import Sequence
+
 from evenhand.definition import definition_from
-from evenhand.remedies.results import CutOffCurves
+from evenhand.remedies.results import CutOffCurves, RatioCurve
 from evenhand.report import blocks
 from evenhand.report.blocks import Cell, Paragraph, Plot, Section, Series, Table
 from evenhand.result import Audit
 from evenhand.setting_types import exact
-from evenhand.wording import amount, decimal, percent, with_interval
+from evenhand.wording import Format, amount, count, decimal, percent, with_interval
 
 MEANING = "Each cut-off here applies to everyone."
 # More lines than this cannot be told apart.
@@ -15,35 +17,23 @@ _MAX_LINES = 6
 
 def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     groups = [curve for curve in curves.groups if curve.grouping == grouping]
-    lowest = sorted(groups, key=lambda curve: sum(ratio.value for ratio in curve.ratios if ratio))[
-        :_MAX_LINES
-    ]
-    series = [
-        Series(
-            label=curve.group,
-            points=tuple(
-                (x, ratio.value) if ratio else None
-                for x, ratio in zip(curves.thresholds, curve.ratios, strict=True)
-            ),
-            details=tuple(
-                f"{curve.group} at {x:.4g}: {with_interval(ratio, decimal)}" if ratio else ""
-                for x, ratio in zip(curves.thresholds, curve.ratios, strict=True)
-            ),
-        )
-        for curve in groups
-        if curve in lowest
-    ]
-    screen, whose = (
-        float(exact(definition_from(audit.definition).screen)),
-        "Each group's" if groups[1:] else f"For '{groups[0].group}', the",
-    )
+    ranked = sorted(groups, key=lambda curve: sum(ratio.value for ratio in curve.ratios if ratio))
+    series = [_ratio_series(curves, curve) for curve in groups if curve in ranked[:_MAX_LINES]]
+    screen = float(exact(definition_from(audit.definition).screen))
+    whose = "Each group's" if groups[1:] else f"For '{groups[0].group}', the"
+    reference = f"'{groups[0].reference}'"
+    if groups[0].references:
+        reference = "the group approved most often at that cut-off"
     caption = (
-        f"{whose} approval rate over that of '{groups[0].reference}', wherever 10 or more of "
-        "those are approved."
+        f"{whose} approval rate over that of {reference}, wherever 10 or more of those are "
+        "approved. Groups with too few rows have no line."
     )
-    caption += f" These are the {_MAX_LINES} lowest of {len(groups)} groups." * (
-        len(groups) > _MAX_LINES
-    )
+    if groups[0].references:
+        caption += (
+            f" That is not always '{groups[0].reference}'; name a reference to hold it still."
+        )
+    if len(groups) > _MAX_LINES:
+        caption += f" These are the {_MAX_LINES} lowest of {len(groups)} groups."
     return blocks.plot(
         f"Impact ratio by {grouping} at each cut-off",
         caption,
@@ -55,31 +45,52 @@ def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     )
 
 
-def overall_plots(curves: CutOffCurves) -> list[Plot]:
-    plots = []
-    for name, values, show in (
-        ("Approval rate", curves.approval_rates, percent),
-        ("Expected cost", curves.costs, amount),
-    ):
-        if values is not None:
-            points = tuple(zip(curves.thresholds, values, strict=True))
-            series = Series(
-                label=name,
-                points=points,
-                details=tuple(f"At {x:.4g}: {show(y)}" for x, y in points),
-            )
-            plots.append(
-                blocks.plot(
-                    f"{name} at each cut-off",
-                    "Over all rows.",
-                    (_x_title(curves), name),
-                    [series],
-                    include=(0,),
-                    as_percent=show is percent,
-                    upright=_own(curves),
-                )
-            )
+def _ratio_series(curves: CutOffCurves, curve: RatioCurve) -> Series:
+    points = []
+    details = []
+    for index, (x, ratio) in enumerate(zip(curves.thresholds, curve.ratios, strict=True)):
+        points.append((x, ratio.value) if ratio else None)
+        if ratio is None:
+            details.append("")
+        elif ratio.method == "reference":
+            details.append(f"{curve.group} at {x:.4g}: the reference")
+        else:
+            figure = f"{with_interval(ratio, decimal)}, against {curve.reference_at(index)}"
+            details.append(f"{curve.group} at {x:.4g}: {figure}")
+    label = curve.group if curve.rows is None else f"{curve.group} ({count(curve.rows, 'row')})"
+    return Series(label=label, points=tuple(points), details=tuple(details))
+
+
+def overall_plots(audit: Audit, curves: CutOffCurves) -> list[Plot]:
+    over_all = f"Over all {count(audit.scope.rows, 'row')}."
+    plots = [_overall_plot(curves, "Approval rate", curves.approval_rates, percent, over_all)]
+    if curves.costs is not None:
+        over_labelled = f"Over the {count(audit.scope.labelled or 0, 'row')} with an outcome."
+        plots.append(_overall_plot(curves, "Expected cost", curves.costs, amount, over_labelled))
     return plots
+
+
+def _overall_plot(
+    curves: CutOffCurves, name: str, values: Sequence[float], show: Format, caption: str
+) -> Plot:
+    points = tuple(zip(curves.thresholds, values, strict=True))
+    details = tuple(f"At {x:.4g}: {show(y)}" for x, y in points)
+    return blocks.plot(
+        f"{name} at each cut-off",
+        caption,
+        (_x_title(curves), name),
+        [Series(label=name, points=points, details=details)],
+        include=(0,),
+        as_percent=show is percent,
+        upright=_own(curves),
+    )
+
+
+def caveats(curves: CutOffCurves) -> list[str]:
+    """Sentences on what the curves leave out."""
+    if curves.costs_withheld is None:
+        return []
+    return [f"Expected cost is withheld, since {curves.costs_withheld}."]
 
 
 def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
@@ -88,6 +99,8 @@ def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
     shown = sorted(
         {*usual[4::5], *(at for at, x in enumerate(curves.thresholds) if x == curves.own)}
     )
+    moving = [curve for curve in groups[:1] if curve.references]
+    no_cost = "withheld" if curves.costs_withheld else blocks.UNDEFINED
     rows: list[list[Cell | str]] = [
         [
             Cell(
@@ -95,16 +108,15 @@ def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
                 detail="in use" * (curves.thresholds[at] == curves.own),
             ),
             percent(curves.approval_rates[at]),
-            amount(curves.costs[at]) if curves.costs else blocks.UNDEFINED,
+            amount(curves.costs[at]) if curves.costs else no_cost,
+            *(curve.reference_at(at) for curve in moving),
             *(blocks.estimate_cell(curve.ratios[at], decimal) for curve in groups),
         ]
         for at in shown
     ]
-    return blocks.table(
-        "Some cut-offs",
-        ["Cut-off", "Approved", "Expected cost", *(f"Ratio of {curve.group}" for curve in groups)],
-        rows,
-    )
+    columns = ["Cut-off", "Approved", "Expected cost", *("Reference" for _ in moving)]
+    columns += [f"Ratio of {curve.group}" for curve in groups]
+    return blocks.table("Some cut-offs", columns, rows)
 
 
 def groupings_of(curves: CutOffCurves) -> list[str]:
@@ -117,9 +129,10 @@ def cut_offs_section(audit: Audit) -> Section | None:
         return None
     plots = [
         *(ratio_plot(audit, curves, name) for name in groupings_of(curves)),
-        *overall_plots(curves),
+        *overall_plots(audit, curves),
     ]
-    return Section(key="cut_offs", title="Cut-offs", blocks=(Paragraph(text=MEANING), *plots))
+    lead = Paragraph(text=" ".join([MEANING, *caveats(curves)]))
+    return Section(key="cut_offs", title="Cut-offs", blocks=(lead, *plots))
 
 
 def _x_title(curves: CutOffCurves) -> str:

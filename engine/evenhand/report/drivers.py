@@ -1,15 +1,20 @@
 """Charts and tables of what carries a gap."""
 
 from evenhand import wording
+from evenhand.findings.remedies import sides_in_words
 from evenhand.intervals import excludes_zero
+from evenhand.remedies.evidence import is_shown, one_sided_in_words
 from evenhand.remedies.results import Driver, ScoreGap
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
 from evenhand.result import Audit
-from evenhand.wording import amount, decimal, percent, with_interval
+from evenhand.wording import amount, count, decimal, percent, with_interval
 
 _PRINTED_GAPS = 6
-NO_GAP = "No group is below the screen or clearly behind, so there is no gap to split."
+NO_GAP = (
+    "No group with enough rows for an estimate is below the screen or clearly behind, so there is "
+    "no gap to split."
+)
 
 
 def name_of(gap: ScoreGap) -> str:
@@ -19,7 +24,8 @@ def name_of(gap: ScoreGap) -> str:
 def gap_in_words(gap: ScoreGap) -> str:
     text = (
         f"The mean score of '{gap.group}' less that of '{gap.reference}' is "
-        f"{with_interval(gap.gap, amount)}, in {gap.unit}. The features' parts add up to it."
+        f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}. The features' "
+        "parts add up to it."
     )
     if not gap.is_adverse:
         text += (
@@ -28,11 +34,13 @@ def gap_in_words(gap: ScoreGap) -> str:
         )
     if not excludes_zero(gap.gap):
         text += " Its interval includes 0, so shares of it are withheld."
-    return (
-        text
-        + f" This uses a weighted sample of {gap.rows:,} rows, whose error the intervals include."
-        * gap.is_sampled
-    )
+    elif not is_shown(gap.gap, gap.adjusted_p_value):
+        text += " Given how many groups were compared, it could be chance."
+    if gap.is_sampled:
+        text += (
+            f" This uses a weighted sample of {gap.rows:,} rows, whose error the intervals include."
+        )
+    return text
 
 
 def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
@@ -53,7 +61,7 @@ def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
     )
     return blocks.chart(
         f"What carries the gap for '{gap.group}'",
-        f"{caption} Lines are 95% intervals.",
+        f"{caption} Lines are 95% intervals{sides_in_words(gap)}.",
         points,
         as_percent=has_shares,
         bars=True,
@@ -82,9 +90,14 @@ def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table
         "the strongest proxy is often not the cause. The last column is how much the model's "
         f"{gap.performance_measure or 'performance'} suffers when the feature is shuffled."
     )
-    note += f" These are the {limit} largest of {len(drivers)} parts." * (
-        len(largest) < len(drivers)
-    )
+    if gap.proxy_rows:
+        note += f" Proxy AUROC rests on {count(gap.proxy_rows, 'row')}."
+    if gap.performance_rows:
+        note += f" Performance rests on {count(gap.performance_rows, 'labelled row')}."
+    if gap.performance_rows and gap.outcomes_known_for:
+        note += f" In this group {one_sided_in_words(gap.outcomes_known_for)}, so it is partial."
+    if len(largest) < len(drivers):
+        note += f" These are the {limit} largest of {len(drivers)} parts."
     return blocks.table(
         "Do they earn their place?",
         ["Feature", "Share of the gap", "Part", "Proxy AUROC", "Adds to performance"],

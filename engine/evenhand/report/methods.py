@@ -22,22 +22,26 @@ _FIXED = {
     "drivers": [
         f"{_ATTRIBUTION} A feature's part of a gap is its mean attribution in the group less that "
         "in the reference, and its share is that part over the whole gap. Intervals come from "
-        "resampling both groups."
+        "resampling both groups. A sentence names a feature only where the gap and its part are "
+        "both significant after Holm's adjustment."
     ],
     "reasons": [
         f"{_ATTRIBUTION} A declined row's reasons are its four most negative ones, or fewer if "
         "fewer count against it."
     ],
     "cut_offs": [
-        "The scores behind the group metrics are cut at each threshold in turn, against the same "
-        "reference groups. Intervals are MOVER's, each for its own cut-off."
+        "The scores behind the group metrics are cut at each threshold in turn, and each point "
+        "is what an audit with that cut-off would give, interval and all. So a reference that was "
+        "not named is the group approved most often at that cut-off."
     ],
     "alternatives": [
         "The labelled rows are split in two. On one half, the original and every variant are "
         "refitted in four folds and made to approve the same share of rows; the variant nearest to "
         "equal rates within the allowed loss of AUROC is chosen. Both are then fitted on that half "
         "and compared once on the other. The variant is confirmed if the whole interval of its "
-        "gain in impact ratio is above 0 and its loss of AUROC is within the limit.",
+        "gain in impact ratio is above 0 and its loss of AUROC is within the limit. A gain for "
+        "a group that was neither flagged nor named, and a fall for any other group, must also be "
+        "significant after Holm's adjustment.",
         "Coarsening holds a number to its middle half, or merges all but a category's two "
         "commonest values. Models fitted on half the rows do worse than on all, and a search of "
         "this size can miss a better model.",
@@ -58,7 +62,8 @@ _FIXED = {
     "comparison": [
         "Each model is audited with the same rows, cut-off, folds and reference groups. Intervals "
         "come from resampling rows with both models' results together, and are not adjusted for "
-        "their number. Distances are measured over each model's own features."
+        "their number. A finding says that an impact ratio changes only where that is significant "
+        "after Holm's adjustment. Distances are measured over each model's own features."
     ],
 }
 
@@ -121,7 +126,10 @@ def _proxy(definition: Definition) -> list[str]:
         "features, in five stratified folds. AUROC is taken over the pooled predictions, as the "
         "mean of each group against the rest where there are more than two. Its interval is a "
         f"bootstrap's, or DeLong's above {LARGE:,} rows. A feature's own AUROC comes from the "
-        "groups' shares at each of its levels, in the same folds."
+        "groups' shares at each of its levels, in the same folds. Each group is also set against "
+        "the rest, with a lower bound that holds for all groups and both models at once.",
+        "A protected attribute is its own column and every input that the column determines in "
+        "this data. They are varied together, and the real model is asked about each value.",
     ]
 
 

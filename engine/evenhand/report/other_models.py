@@ -37,10 +37,15 @@ MEASURES = METRICS | {
     ),
     "burden": Metric("Burden", "The mean distance to a better outcome.", amount),
 }
-_PAIRED = "Intervals are 95% and paired: both models are judged on the same rows."
+_PAIRED = (
+    "Intervals are 95% and paired: both models are judged on the same rows. Among many, a few miss "
+    "0 by chance."
+)
 
 
-def change_table(title: str, changes: Sequence[Change], names: tuple[str, str]) -> Table:
+def change_table(
+    title: str, changes: Sequence[Change], names: tuple[str, str], notes: Sequence[str] = ()
+) -> Table:
     rows: list[list[Cell | str]] = []
     for one in changes:
         measure = MEASURES[one.measure]
@@ -53,19 +58,24 @@ def change_table(title: str, changes: Sequence[Change], names: tuple[str, str]) 
             [
                 whose,
                 measure.title,
+                "" if one.rows is None else f"{one.rows:,}",
                 *values,
                 blocks.estimate_cell(one.difference, _difference(measure)),
             ]
         )
     return blocks.table(
-        title, ["For", "Measure", *names, "Difference"], rows, wide=(0, 1), note=_PAIRED
+        title,
+        ["For", "Measure", "Rows", *names, "Difference"],
+        rows,
+        wide=(0, 1),
+        note=" ".join([_PAIRED, *notes]),
     )
 
 
 def change_chart(changes: Sequence[Change], name: str, whose: str) -> Chart:
     measure = MEASURES[name]
     points = [
-        blocks.point(f"{one.grouping}: {one.group}", one.difference, _difference(measure))
+        blocks.point(_label(one), one.difference, _difference(measure))
         for one in changes
         if one.measure == name and one.group is not None
     ]
@@ -143,7 +153,7 @@ def trial_table(found: Alternatives) -> Table:
         "What was tried",
         ["Model", "AUROC", "Impact ratio"],
         rows,
-        note="No variant is given a protected column.",
+        note=f"On {found.choosing_rows:,} rows. No variant is given a protected column.",
     )
 
 
@@ -183,7 +193,10 @@ def group_measures(comparison: Comparison) -> list[str]:
 def comparison_table(comparison: Comparison, by_group: bool) -> Table:
     changes = [one for one in comparison.changes if (one.group is not None) == by_group]
     return change_table(
-        "Group by group" if by_group else "Side by side", changes, ("Audited", "Other")
+        "Group by group" if by_group else "Side by side",
+        changes,
+        ("Audited", "Other"),
+        comparison.withheld,
     )
 
 
@@ -201,6 +214,11 @@ def comparison_section(audit: Audit) -> Section | None:
                 comparison_table(one, by_group=True),
             ]
     return Section(key="comparison", title="Comparison", blocks=tuple(content)) if content else None
+
+
+def _label(change: Change) -> str:
+    rows = "" if change.rows is None else f" ({wording.count(change.rows, 'row')})"
+    return f"{change.grouping}: {change.group}{rows}"
 
 
 def _difference(measure: Metric) -> Format:

@@ -41,7 +41,8 @@ def reason_chart(summary: ReasonSummary, limit: int = 10) -> Chart:
         if share.value
     ]
     caption = (
-        "The share of declined rows that have it among their reasons. Lines are 95% intervals."
+        f"The share of declined rows that have it among their reasons, from {_explained(summary)}. "
+        "Lines are 95% intervals."
     )
     return blocks.chart("The most frequent reasons", caption, points, as_percent=True, bars=True)
 
@@ -49,7 +50,7 @@ def reason_chart(summary: ReasonSummary, limit: int = 10) -> Chart:
 def reason_group_chart(summary: ReasonSummary, grouping: str, feature: str) -> Chart:
     points = [
         blocks.point(
-            f"{one.group} ({one.explained:,} declined)",
+            f"{one.group} ({_explained(one)})",
             one.shares.get(feature),
             percent,
             _absence(one),
@@ -69,6 +70,7 @@ def reason_tables(summary: ReasonSummary, grouping: str) -> list[Table]:
         [
             one.group,
             f"{one.declined:,}",
+            f"{one.explained:,}",
             ", ".join(
                 f"{name} {percent(share.value)}"
                 for name, share in list(one.shares.items())[:4]
@@ -81,15 +83,16 @@ def reason_tables(summary: ReasonSummary, grouping: str) -> list[Table]:
     tables = [
         blocks.table(
             f"Reasons by {grouping}",
-            ["Group", "Declined", "Most frequent reasons"],
+            ["Group", "Declined", "Explained", "Most frequent reasons"],
             rows,
-            wide=(2,),
+            wide=(3,),
         )
     ]
     if bands := next((list(one.bands) for one in groups if one.bands), None):
         rows = [
             [
                 one.group,
+                "" if one.rows is None else f"{one.rows:,}",
                 *(percent(one.bands[band]) if one.bands else INSUFFICIENT for band in bands),
             ]
             for one in groups
@@ -97,7 +100,7 @@ def reason_tables(summary: ReasonSummary, grouping: str) -> list[Table]:
         tables.append(
             blocks.table(
                 f"Score bands by {grouping}",
-                ["Group", *bands],
+                ["Group", "Rows", *bands],
                 rows,
                 note="The share of all of each group's rows in each band.",
             )
@@ -124,6 +127,13 @@ def reasons_section(audit: Audit) -> Section | None:
         title="Reasons",
         blocks=(lead, *[reason_chart(summary, 6)] * bool(summary.shares), *tables),
     )
+
+
+def _explained(reasons: ReasonSummary | GroupReasons) -> str:
+    """The declined rows that shares rest on."""
+    if reasons.explained < reasons.declined:
+        return f"{reasons.explained:,} of {reasons.declined:,} declined"
+    return f"{reasons.declined:,} declined"
 
 
 def _absence(group: GroupReasons) -> str:

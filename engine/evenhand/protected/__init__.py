@@ -1,0 +1,1 @@
+"""Which of the model's inputs stand for a protected attribute."""
