@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from evenhand.data.table import require_columns
 from evenhand.definition import Definition
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
 from evenhand.execution import Executor
+from evenhand.groups.grouping import build_groupings
 from evenhand.inputs import Inputs, load_inputs
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import was_fitted_on_array
 from evenhand.records import Scalar
 from evenhand.runner import run_audit
+from evenhand.scope import describe_scope
 from evenhand.suites import fairness
 from evenhand.suites.base import PolicyTest
 from evenhand.suites.context import Context
@@ -25,26 +27,46 @@ from evenhand.yaml_files import validated
 
 
 def standalone_context(definition: Definition, inputs: Inputs, executor: Executor) -> Context:
-    """As in modeltest, a model with no names is sent every column but the label."""
+    """The context for tests outside an audit. Raises InputError where an audit would."""
     frame = inputs.table.frame
     require_columns(frame, filter(None, [definition.label]), "The target")
-    if (
-        not inputs.columns
-        and inputs.model is not None
-        and was_fitted_on_array(inputs.model.estimator)
-    ):
-        columns = tuple(name for name in frame.columns if name != definition.label)
-        if len(columns) == inputs.model.estimator.n_features_in_:
-            inputs = replace(
-                inputs, columns=columns, anatomy=dissect(inputs.model.estimator, columns)
-            )
+    inputs = _with_columns_by_position(definition, inputs)
     context = Context(
         definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
     )
     # An unusable model is bad input. A missing column is left to the tests, which may look for it.
     if set(inputs.columns) <= set(frame.columns):
-        _ = context.model
+        _ = context.group_decisions if context.has_decision_rule else context.model
     return context
+
+
+def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
+    """As in modeltest, a model with no names is sent every column but the label."""
+    if inputs.columns or inputs.model is None or not was_fitted_on_array(inputs.model.estimator):
+        return inputs
+    estimator = inputs.model.estimator
+    columns = tuple(name for name in inputs.table.frame.columns if name != definition.label)
+    if len(columns) != estimator.n_features_in_:
+        return inputs
+    note = (
+        f"The model names no columns, so it is sent {listing(columns, limit=30)} in that order. "
+        "If it was fitted on another order, list them under 'inputs' in the settings."
+    )
+    table = replace(inputs.table, notes=(*inputs.table.notes, note))
+    return replace(inputs, table=table, columns=columns, anatomy=dissect(estimator, columns))
+
+
+def remarks_on(context: Context) -> list[str]:
+    """How the decisions were reached, and what was assumed on the way, as sentences."""
+    inputs = context.inputs
+    if not set(inputs.columns) <= set(context.frame.columns):
+        return list(inputs.table.notes)
+    if not context.has_decision_rule:
+        decision = "The decisions are the model's own predictions, with no cut-off and no folds."
+        return [decision, *inputs.table.notes, *context.model.remarks]
+    groupings = build_groupings(context.frame, context.definition.groups)
+    scope = describe_scope(context.subject, inputs, groupings, context.group_decisions)
+    return [scope.decision, *scope.remarks]
 
 
 class _FairnessTest:

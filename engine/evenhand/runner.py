@@ -29,7 +29,7 @@ from evenhand.remedies.rivals import prepare_rival
 from evenhand.result import Audit
 from evenhand.scope import describe_scope
 from evenhand.subject import group_decisions, prepare
-from evenhand.suites.context import Context
+from evenhand.suites.context import Context, EnclosingAudit
 from evenhand.suites.suite_files import read_suite
 from evenhand.verification.claims import bind_claims
 from evenhand.verification.setting import setting_for
@@ -235,9 +235,6 @@ class _Run:
         def again(definition: Definition) -> Audit:
             return run_audit(definition, self.inputs, self.executor)
 
-        within = self.subject, self.decisions, self.audit
-        return {
-            "suite": self.suite.run(
-                Context(self.definition, self.inputs, self.executor, again, within)
-            )
-        }
+        enclosing = EnclosingAudit(self.subject, self.decisions, self.audit)
+        context = Context(self.definition, self.inputs, self.executor, again, enclosing)
+        return {"suite": self.suite.run(context)}

@@ -1,43 +1,103 @@
 """`evenhand validate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evenhand import terminal
-from evenhand.cli.options import CHECK_FAILED, SettingsFile
+from evenhand.cli.options import CHECK_FAILED
+from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.definition import Definition
+
+_USUAL_TARGET = "target"
+_FILE_KEYS = ("suite", "model", "data", "train_data")
+_CUT_OFF_KEYS = ("decline_above", "approve_from")
 
 
 def validate(
-    suite: Annotated[Path, typer.Option(help="The policy tests, a YAML file.")],
+    suite: Annotated[Path | None, typer.Option(help="The policy tests, a YAML file.")] = None,
     model: Annotated[
-        str, typer.Option(help="The model's file, trusted like a script, or address.")
-    ],
-    data: Annotated[Path, typer.Option(help="The evaluation data.")],
-    target: Annotated[str, typer.Option(help="The column of what really happened.")] = "target",
+        str | None, typer.Option(help="The model's file, trusted like a script, or address.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(help="The evaluation data.")] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(help="The column of what really happened.", show_default=_USUAL_TARGET),
+    ] = None,
     train_data: Annotated[Path | None, typer.Option(help="For the drift tests.")] = None,
     output: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
-    settings: SettingsFile = None,
+    settings: Annotated[
+        Path | None,
+        typer.Option(help="An audit's definition, for all that the other options leave unsaid."),
+    ] = None,
+    favourable: Annotated[list[str] | None, typer.Option(help="The good class.")] = None,
+    decline_above: Annotated[str | None, typer.Option(help="A cut-off on the bad outcome.")] = None,
+    approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
 ) -> None:
-    """Run a suite of policy tests, as modeltest does."""
-    from evenhand.cli.settings import with_settings
+    """Run a suite of policy tests, as modeltest does, or as an audit does with --settings."""
+    from evenhand.cli.result_files import JUNIT_FILE
     from evenhand.execution import Executor
-    from evenhand.files import read_file, write_files
+    from evenhand.files import read_file
     from evenhand.inputs import load_inputs
-    from evenhand.policy import standalone_context
+    from evenhand.policy import remarks_on, standalone_context
     from evenhand.suites.junit import junit_xml
     from evenhand.suites.suite_files import read_suite
 
-    tests = read_suite(read_file(suite), suite.name)
-    definition = with_settings(
-        {"suite": suite, "model": model, "data": data, "label": target, "train_data": train_data},
-        settings,
-    )
+    JUNIT_FILE.require_free(output)
+    options = {
+        "suite": suite,
+        "model": model,
+        "data": data,
+        "label": target,
+        "train_data": train_data,
+        "favourable": favourable or None,
+        "decline_above": decline_above,
+        "approve_from": approve_from,
+    }
+    definition = _definition(options, settings)
+    folder = Path() if settings is None else settings.parent
+    suite_file = folder / str(definition.suite)
+    tests = read_suite(read_file(suite_file), suite_file.name)
     with terminal.progress_bar() as progress:
-        inputs = load_inputs(definition, Path())
-        result = tests.run(standalone_context(definition, inputs, Executor(progress=progress)))
-    terminal.print_suite(result, inputs.table.notes)
-    if output is not None:
-        write_files(output.parent, {output.name: junit_xml(result)})
+        inputs = load_inputs(definition, folder)
+        context = standalone_context(definition, inputs, Executor(progress=progress))
+        remarks = remarks_on(context)
+        result = tests.run(context)
+    terminal.print_suite(result, remarks)
+    JUNIT_FILE.write(output, junit_xml(result))
     raise typer.Exit(0 if result.passed else CHECK_FAILED)
+
+
+def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
+    """The settings' definition, with the options that were given in place of its own keys."""
+    from evenhand.definition import definition_from, is_address
+    from evenhand.files import read_file
+    from evenhand.yaml_files import parse_yaml
+
+    given = {key: value for key, value in options.items() if value is not None}
+    keys = {}
+    if settings is not None:
+        content = parse_yaml(read_file(settings), settings.name)
+        keys = definition_from(content, settings.name).as_keys()
+        # A definition's files are found from its own folder, and an option's from this one.
+        for key in given.keys() & _FILE_KEYS:
+            if not is_address(str(given[key])):
+                given[key] = Path(given[key]).absolute()
+    if given.keys() & _CUT_OFF_KEYS:
+        keys = {key: value for key, value in keys.items() if key not in _CUT_OFF_KEYS}
+    # A definition that names its data is a whole audit's, which may have no label.
+    if "data" not in keys:
+        keys.setdefault("label", _USUAL_TARGET)
+    definition = definition_from(keys | given, "Options")
+    needed = {
+        "suite": definition.suite,
+        "model": definition.model or definition.decision or definition.score,
+        "data": definition.data,
+    }
+    for key, value in needed.items():
+        if not value:
+            raise InputError(f"Give --{key}, or --settings with a definition that has '{key}'.")
+    return definition

@@ -1,119 +1,94 @@
-"""Limits on the audit's own results. Outside an audit, a test runs the analysis that it needs."""
+"""Limits on an audit's flags and proxies. A test runs the analysis that it needs."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
-from evenhand.counterfactuals.results import Scores
+from evenhand.definition import GroupingSettings
 from evenhand.errors import InputError, listing
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupingSummary, flags
-from evenhand.records import Estimate
 from evenhand.result import Audit
 from evenhand.setting_types import Bands, Name, Value
 from evenhand.suites.base import Judgement, PolicyTest
-from evenhand.suites.context import Context, NotEvaluableError
-from evenhand.suites.limits import MaxShare, MinScore
-from evenhand.verification.claims import bind_claims
-from evenhand.verification.setting import setting_for
-from evenhand.verification.spec_files import read_specs
-from evenhand.verification.verifier import verify
-from evenhand.wording import count
+from evenhand.suites.context import Context
+from evenhand.suites.fairness import note_recorded_decisions
+from evenhand.suites.limits import MaxShare
 
 
-class _AuditTest(PolicyTest):
+class AuditTest(PolicyTest):
     protected_col: Name | None = None
     bands: Bands = ()
     pos_label: Value | None = None
 
-    def audit(self, context: Context, section: str, needs_approval: bool = False) -> Audit:
-        definition, changes = context.definition, dict[str, Any]()
-        others = [group for group in definition.groups if group.title != self.protected_col]
-        if self.protected_col and (self.bands or len(others) == len(definition.groups)):
-            changes["groups"] = [*others, {"column": self.protected_col, "bands": self.bands}]
-        if self.pos_label is not None or (needs_approval and not context.within):
-            answers = context.answers
-            positive = answers.positive(self.pos_label)
-            if positive != answers.favourable:
-                if definition.decline_above is not None or definition.approve_from is not None:
-                    raise InputError(
-                        "pos_label contradicts the audit's favourable outcome and cut-off."
-                    )
-                changes["favourable"] = [answers.classes[place] for place in positive]
+    def audit(
+        self, context: Context, section: str, judgement: Judgement, needs_approval: bool = False
+    ) -> Audit:
+        """An audit with this section, and with the test's own grouping and positive class."""
+        changes = {}
+        if needs_approval or self.pos_label is not None:
+            changes = self.approval_keys(context, judgement)
+        if (own := self.own_grouping(context)) is not None:
+            others = [one for one in context.definition.groups if one.title != own.title]
+            changes["groups"] = [*others, own]
         return context.audit(section, **changes)
 
-    def chosen(self, names: Iterable[str]) -> list[str]:
+    def approval_keys(self, context: Context, judgement: Judgement) -> dict[str, Any]:
+        """The keys to change so that the test's positive class is the favourable one."""
+        if self.pos_label is None and context.names_approval:
+            return {}
+        answers = context.answers
+        positive = answers.positive(self.pos_label)
+        if positive == answers.favourable:
+            return {}
+        definition = context.definition
+        if definition.decline_above is not None or definition.approve_from is not None:
+            raise InputError("pos_label contradicts the audit's favourable outcome and cut-off.")
+        if self.pos_label is None:
+            judgement.notes.append(f"Positive means {answers.named(positive)}.")
+        return {"favourable": [answers.classes[position] for position in positive]}
+
+    def own_grouping(self, context: Context) -> GroupingSettings | None:
+        """The grouping that the test asks for, unless the audit has it."""
+        if self.protected_col is None or self._audits_grouping(context) is not None:
+            return None
+        titled = [one for one in context.definition.groups if one.title == self.protected_col]
+        column = titled[0].column if titled else None
+        return GroupingSettings(
+            name=self.protected_col, column=column or self.protected_col, bands=self.bands
+        )
+
+    def _audits_grouping(self, context: Context) -> GroupingSettings | None:
+        """The audit's grouping with the test's bands, found by its name or else by its column."""
+        groupings = context.definition.groups
+        matches = [one for one in groupings if one.title == self.protected_col]
+        matches = matches or [one for one in groupings if one.column == self.protected_col]
+        matches = [one for one in matches if self.bands in ((), one.bands)]
+        return matches[0] if len(matches) == 1 else None
+
+    def chosen(self, context: Context, names: Iterable[str]) -> list[str]:
         """The named grouping, or else all of them."""
-        found = [name for name in names if self.protected_col in (None, name)]
-        if not found and self.protected_col is None:
+        if self.protected_col is not None:
+            grouping = self._audits_grouping(context)
+            wanted = self.protected_col if grouping is None else grouping.title
+            return [name for name in names if name == wanted]
+        if self.bands:
+            raise InputError("'bands' needs 'protected_col', to say which column they cut.")
+        every = list(names)
+        if not every:
             raise InputError("Name the groups with 'protected_col'.")
-        return found
+        return every
 
 
-class _ScoreTest(_AuditTest):
-    min_score: MinScore
-
-    def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
-        if score is None:
-            judgement.cannot_tell(f"{name} is undefined")
-        else:
-            judgement.at_least(
-                name,
-                score.value,
-                self.min_score,
-                f"{name} = {score.value:.2f} < min_score {self.min_score}",
-            )
-
-    def scores(
-        self, context: Context, judgement: Judgement, needs_approval: bool = False
-    ) -> Scores:
-        audit = self.audit(context, "counterfactuals", needs_approval)
-        if audit.search is None:
-            raise NotEvaluableError("it needs a model to ask")
-        if stuck := audit.search.rows_without_counterfactual:
-            judgement.notes.append(f"No counterfactual was found for {count(stuck, 'row')}.")
-        if small := [
-            entry.group
-            for entry in audit.search.burdens
-            if needs_approval
-            and not entry.is_sufficient
-            and self.protected_col in (None, entry.grouping)
-        ]:
-            judgement.notes.append(f"Left out for insufficient n: {listing(small)}.")
-        return audit.scores
-
-
-class RobustnessScoreTest(_ScoreTest):
-    """The robustness score, from 0 to 100, is at least min_score."""
-
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        self.hold(judgement, "robustness", self.scores(context, judgement).robustness)
-
-
-class ExplainabilityScoreTest(_ScoreTest):
-    """The explainability score, from 0 to 100, is at least min_score."""
-
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        self.hold(judgement, "explainability", self.scores(context, judgement).explainability)
-
-
-class BurdenFairnessTest(_ScoreTest):
-    """The fairness score of burden, from 0 to 100, is at least min_score."""
-
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        fairness = self.scores(context, judgement, needs_approval=True).fairness
-        for name in self.chosen(fairness):
-            self.hold(judgement, f"burden fairness by {name}", fairness[name])
-
-
-class ProxyAurocTest(_AuditTest):
+class ProxyAurocTest(AuditTest):
     """The permitted features predict no protected attribute with an AUROC over max_auroc."""
 
     max_auroc: MaxShare
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        proxies = {proxy.attribute: proxy for proxy in self.audit(context, "proxy").proxy}
-        for name in self.chosen(proxies):
+        proxies = {
+            proxy.attribute: proxy for proxy in self.audit(context, "proxy", judgement).proxy
+        }
+        for name in self.chosen(context, proxies):
             linear, boosted = proxies[name].auroc, proxies[name].boosted_auroc
             if linear is None or boosted is None:
                 judgement.cannot_tell(f"for {name}, {proxies[name].not_evaluable}")
@@ -131,13 +106,18 @@ class ProxyAurocTest(_AuditTest):
             )
 
 
-class NoFlaggedGroupTest(_AuditTest):
+class NoFlaggedGroupTest(AuditTest):
     """No group is approved significantly less often than the screen allows, whatever its size."""
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        audit = self.audit(context, "groups", needs_approval=True)
+        changes = self.approval_keys(context, judgement)
+        if (own := self.own_grouping(context)) is not None:
+            # Beside the audit's groupings, its p-values would be adjusted for theirs too.
+            changes["groups"] = [own]
+        audit = context.audit("groups", **changes)
+        note_recorded_decisions(context, judgement)
         summaries = {summary.name: summary for summary in audit.groupings}
-        for name in self.chosen(summaries):
+        for name in self.chosen(context, summaries):
             groups = [group for group in audit.groups if group.grouping == name]
             _judge_flags(summaries[name], groups, judgement)
 
@@ -181,35 +161,3 @@ def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: J
 def _approvals(group: Group) -> str:
     approved, rows = group.approvals
     return f"{approved:,} of {rows:,}"
-
-
-class SpecsProvedTest(PolicyTest):
-    """Every rule is proved: those of the audit, or those in the file that specs names."""
-
-    specs: Name | None = None
-
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        verification = context.within[2].verification if context.within else None
-        if self.specs:
-            specs = read_specs(
-                *context.inputs.sources.read(
-                    "specs", Path(context.definition.suite or "").parent / self.specs
-                )
-            )
-            verification = verify(
-                bind_claims(specs, setting_for(context.subject_with_model, specs)), context.executor
-            )
-        if verification is None:
-            raise InputError("There are no rules to prove. Name their file with 'specs'.")
-        broken, unknown = (
-            [one.name for one in verification.results if one.verdict == verdict]
-            for verdict in ("violated", "unknown")
-        )
-        judgement.notes += [
-            f"The proof of '{one.name}' is vacuous."
-            for one in verification.results
-            if one.is_vacuous
-        ]
-        if unknown:
-            judgement.cannot_tell(f"{listing(unknown)} could not be decided")
-        judgement.at_most("rules violated", len(broken), 0, f"Rules violated: {listing(broken)}")

@@ -7,7 +7,8 @@ from typing import Literal
 
 from evenhand.errors import InputError, cause
 from evenhand.setting_types import Settings, exact
-from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.answers import NotEvaluableError
+from evenhand.suites.context import Context
 from evenhand.suites.results import Measure, PolicyResult, Status
 
 _SHOWN_BLIND_SPOTS = 5

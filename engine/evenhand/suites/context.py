@@ -1,7 +1,11 @@
-"""What the tests of one suite share. Each thing is worked out once, when a test first needs it."""
+"""What the tests of one suite share. Each thing is worked out once, when a test first needs it.
+
+All of it follows from the definition and its files. An enclosing audit only saves work, so a suite
+gives the same results inside an audit and outside one.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,56 +13,34 @@ import numpy as np
 import pandas as pd
 
 from evenhand.attribution import attribute, attributor_of
-from evenhand.binding import bind_model
-from evenhand.data.values import Vocabulary, spell
+from evenhand.binding import bind_columns, bind_model
 from evenhand.definition import Definition, definition_from
-from evenhand.errors import InputError, listing
 from evenhand.execution import Executor
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, class_places, decide, read_truth
-from evenhand.models.recorded import distinct_classes
-from evenhand.models.rule import Rule
+from evenhand.models.decisions import Decisions, class_places, decide
 from evenhand.randomness import stream
-from evenhand.records import Floats, Ints, Scalar
+from evenhand.records import Floats, Ints
 from evenhand.result import Audit
-from evenhand.subject import Subject, prepare
+from evenhand.subject import Subject, group_decisions, prepare
+from evenhand.suites.answers import (
+    Answers,
+    NotEvaluableError,
+    answers_of,
+    own_predictions,
+    scores_of,
+)
 
 _IMPORTANCE_ROWS = 500
 
 
-class NotEvaluableError(Exception):
-    """The data cannot answer the test. That is neither a pass nor a fault."""
-
-
 @dataclass(frozen=True)
-class Answers:
-    """Predictions and labels as positions in `classes`. A missing label is -1."""
+class EnclosingAudit:
+    """What the audit that runs a suite has already worked out."""
 
-    classes: tuple[Scalar, ...]
-    predicted: Ints
-    actual: Ints | None
-    favourable: tuple[int, ...] = ()
-    # Where all that is known is the side of a cut-off: the classes that stand for approval.
-    approving: tuple[Scalar, ...] | None = None
-
-    @property
-    def labels(self) -> Ints:
-        if self.actual is None or (self.actual < 0).all():
-            raise NotEvaluableError(
-                "it needs to know what really happened, and there are no labels"
-            )
-        return self.actual
-
-    def positive(self, pos_label: Scalar | None) -> tuple[int, ...]:
-        is_approval = Vocabulary(self.approving or ()).find(pos_label) is not None
-        if (pos_label is None or is_approval) and self.favourable:
-            return self.favourable
-        return (
-            Vocabulary(self.classes).require(
-                1 if pos_label is None else pos_label, "pos_label", "the classes"
-            ),
-        )
+    subject: Subject
+    group_decisions: Decisions
+    results: Audit
 
 
 @dataclass
@@ -68,23 +50,54 @@ class Context:
     executor: Executor
     # Runs an audit of the same files under another definition.
     run_audit: Callable[[Definition], Audit]
-    # Within an audit: its results so far, and the decisions behind its group metrics.
-    within: tuple[Subject, Decisions, Audit] | None = None
+    enclosing: EnclosingAudit | None = None
     _audits: dict[str, Audit] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.inputs.table.frame
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        return self.inputs.table.frame.drop(columns=self.definition.label or [])
+        return self.frame.drop(columns=self.definition.label or [])
+
+    @property
+    def names_approval(self) -> bool:
+        """Whether the definition says which decisions are the good ones."""
+        keys = self.definition
+        has_cut_off = keys.decline_above is not None or keys.approve_from is not None
+        return has_cut_off or bool(keys.favourable or keys.order)
+
+    @property
+    def has_decision_rule(self) -> bool:
+        """Whether decisions are more than the model's `predict`, which is all modeltest knows."""
+        return self.names_approval or bool(self.definition.out_of_fold or self.recorded_column)
+
+    @property
+    def recorded_column(self) -> str | None:
+        return self.definition.decision or self.definition.score
 
     @cached_property
     def model(self) -> Model:
         if self.inputs.model is None:
             raise NotEvaluableError("it needs a model to ask")
-        return bind_model(self.definition, self.inputs)[0]
+        return bind_columns(self.definition, self.inputs)
+
+    @cached_property
+    def columns_read(self) -> tuple[str, ...]:
+        """The columns that the decisions rest on, or all of them where that is not known."""
+        if self.inputs.model is None:
+            return self.inputs.columns or tuple(self.features.columns)
+        if not set(self.inputs.columns) <= set(self.frame.columns):
+            # The model cannot be tried without its columns.
+            return tuple(name for name in self.inputs.columns if name in self.inputs.anatomy.read)
+        return bind_model(self.definition, self.inputs)[1]
 
     @cached_property
     def subject(self) -> Subject:
-        return self.within[0] if self.within else prepare(self.definition, self.inputs)
+        if self.enclosing:
+            return self.enclosing.subject
+        return prepare(self.definition, self.inputs)
 
     @property
     def subject_with_model(self) -> Subject:
@@ -93,42 +106,50 @@ class Context:
         return self.subject
 
     @cached_property
+    def group_decisions(self) -> Decisions:
+        if self.enclosing:
+            return self.enclosing.group_decisions
+        return group_decisions(self.subject, self.executor)
+
+    @property
+    def has_recorded_beside_model(self) -> bool:
+        return self.inputs.model is not None and self.recorded_column is not None
+
+    @property
+    def _model_decisions(self) -> Decisions:
+        return self.subject.decisions if self.has_recorded_beside_model else self.group_decisions
+
+    @cached_property
+    def group_answers(self) -> Answers:
+        """The decisions that group metrics rest on."""
+        if self.has_recorded_beside_model:
+            return answers_of(self.subject, self.group_decisions)
+        return self.answers
+
+    @cached_property
     def answers(self) -> Answers:
-        if self.within:
-            return _of_decisions(self.within[0], self.within[1])
-        if self.model.is_regressor:
-            raise NotEvaluableError("it needs classes, and the model predicts a number")
-        frame, label = self.inputs.table.frame, self.definition.label
-        predictions = self.model.predict(frame)
-        classes = self.model.classes or tuple(
-            distinct_classes(predictions, frame[label] if label else [])
-        )
-        predicted = class_places(predictions, classes)
-        if label and not self.model.classes:
-            _require_same_words(predictions, frame[label])
-        if (predicted < 0).any():
-            raise InputError(
-                "The model gave a missing answer, or one that is not among its classes."
-            )
-        truth = read_truth(frame[label], Rule("classification", classes)) if label else None
-        return Answers(classes, predicted, truth.actual if truth else None)
+        """The model's decisions, or the recorded ones where there is no model."""
+        if self.has_decision_rule:
+            return answers_of(self.subject, self._model_decisions)
+        return own_predictions(self.model, self.frame, self.definition.label)
 
     @cached_property
     def scores(self) -> Floats:
         """By row and class, how strongly the model favours it."""
-        if self.within and (known := _scores_of(self.within[0].rule, self.within[1])) is not None:
-            return known
-        return self.scores_for(self.inputs.table.frame)
+        if self.has_decision_rule:
+            known = scores_of(self.subject.rule, self._model_decisions)
+            if known is not None:
+                return known
+        if self.definition.out_of_fold:
+            # The model's own margins would be those of the rows that it was fitted on.
+            raise NotEvaluableError("AUROC out of fold needs probabilities, and there are none")
+        return self.scores_for(self.frame)
 
     def scores_for(self, frame: pd.DataFrame) -> Floats:
-        if (
-            self.within
-            and (
-                known := _scores_of(self.subject.rule, decide(self.model, self.subject.rule, frame))
-            )
-            is not None
-        ):
-            return known
+        if self.has_decision_rule:
+            known = scores_of(self.subject.rule, decide(self.model, self.subject.rule, frame))
+            if known is not None:
+                return known
         if self.model.has_probabilities:
             return self.model.probabilities(frame)
         if not self.model.has_margins:
@@ -136,17 +157,15 @@ class Context:
         return np.outer(self.model.margins(frame), [-1.0, 1.0])
 
     def predicted_for(self, frame: pd.DataFrame) -> Ints:
-        if self.within:
-            return _of_decisions(
-                self.subject, decide(self.model, self.subject.rule, frame)
-            ).predicted
+        if self.has_decision_rule:
+            return answers_of(self.subject, decide(self.model, self.subject.rule, frame)).predicted
         return class_places(self.model.predict(frame), self.answers.classes)
 
     def audit(self, section: str, **changes: Any) -> Audit:
-        """The enclosing audit if it has this section with these settings, or else one that has."""
+        """An audit that has this section, under the definition with these keys changed."""
         definition = definition_from(self.definition.as_keys() | changes)
-        if self.within and definition == self.definition and section in definition.sections:
-            return self.within[2]
+        if self.enclosing and definition == self.definition and section in definition.sections:
+            return self.enclosing.results
         definition = definition.model_copy(
             update={
                 "sections": (section,),
@@ -164,51 +183,18 @@ class Context:
     def importance(self) -> dict[str, float]:
         """Each feature's mean absolute attribution, largest first."""
         subject = self.subject_with_model
-        rows = stream(self.definition.seed, "importance").permutation(len(subject.frame))[
-            :_IMPORTANCE_ROWS
+        rule = subject.rule
+        scored = [subject]
+        if len(rule.classes) > 2 and not rule.favourable:
+            # One class's score would hide the features that tell the others apart.
+            scored = [
+                replace(subject, rule=replace(rule, favourable=(position,)))
+                for position in range(len(rule.classes))
+            ]
+        shuffled = stream(self.definition.seed, "importance").permutation(len(subject.frame))
+        rows = subject.matrix[shuffled[:_IMPORTANCE_ROWS]]
+        values = [
+            attribute(attributor_of(one), rows, self.executor, one.fingerprint) for one in scored
         ]
-        values = attribute(
-            attributor_of(subject), subject.matrix[rows], self.executor, subject.fingerprint
-        )
-        means = zip(subject.schema.names, np.abs(values).mean(axis=0).tolist(), strict=True)
+        means = zip(subject.schema.names, np.abs(values).mean(axis=(0, 1)).tolist(), strict=True)
         return dict(sorted(means, key=lambda pair: -pair[1]))
-
-
-def _require_same_words(predictions: Any, labels: "pd.Series[Any]") -> None:
-    """Otherwise no prediction would ever be positive, and every gap would be 0."""
-    answers, known = distinct_classes(predictions), distinct_classes(labels)
-    strangers = [answer for answer in answers if Vocabulary(known).find(answer) is None]
-    if known and len(strangers) > (len(known) == 1):
-        raise InputError(
-            f"The model answers {listing(map(spell, strangers))}, but the labels are "
-            f"{listing(map(spell, known))}. Its predict must give the labels' own values."
-        )
-
-
-def _of_decisions(subject: Subject, decisions: Decisions) -> Answers:
-    rule, truth, approved = subject.rule, subject.truth, decisions.approved
-    if decisions.predicted is not None:
-        return Answers(
-            rule.classes, decisions.predicted, truth.actual if truth else None, rule.favourable
-        )
-    if approved is None:
-        raise NotEvaluableError(
-            "it needs decisions, and the model predicts a number with no cut-off"
-        )
-    actual = None if truth is None or truth.good is None else np.where(truth.known, truth.good, -1)
-    if len(rule.classes) == 2 and len(rule.favourable) == 1:
-        classes = rule.classes[1 - rule.favourable[0]], rule.classes[rule.favourable[0]]
-        return Answers(classes, approved.astype(np.int64), actual, (1,))
-    named = (*subject.definition.favourable, *subject.definition.favourable_label)
-    return Answers(("declined", "approved"), approved.astype(np.int64), actual, (1,), named)
-
-
-def _scores_of(rule: Rule, decisions: Decisions) -> Floats | None:
-    if decisions.predicted is not None:
-        return decisions.probabilities
-    if decisions.risk is not None:
-        return np.column_stack([decisions.risk, 1 - decisions.risk])
-    if decisions.value is None or rule.cut_off is None:
-        return None
-    sign = 1.0 if rule.cut_off.key == "approve_from" else -1.0
-    return np.outer(decisions.value, [-sign, sign])

@@ -9,32 +9,33 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from evenhand.data.table import require_columns
-from evenhand.data.values import natural_order, spell
+from evenhand.data.values import natural_order
 from evenhand.errors import listing
 from evenhand.groups.grouping import MISSING, build_groupings, partition
 from evenhand.groups.outcomes import is_sufficient
 from evenhand.models.decisions import Truth
 from evenhand.records import Ints
 from evenhand.setting_types import Name, Value
+from evenhand.suites.answers import Answers, NotEvaluableError
 from evenhand.suites.base import Judgement, PolicyTest
-from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.context import Context
 from evenhand.suites.limits import Limit, MaxShare, MaxShareOrOff
 from evenhand.wording import count, series
 
 
 def rows_by_group(
-    context: Context, column: str, min_n: int, judgement: Judgement
+    context: Context, answers: Answers, column: str, min_n: int, judgement: Judgement
 ) -> dict[str, Ints]:
-    """Every group counts, but for those under `min_n` rows. The notes name the small ones."""
+    """Each group's rows, but for groups under `min_n` rows. The notes name the small ones."""
     labels, codes = _groups(context, column)
     groups = {label: np.flatnonzero(codes == code) for code, label in enumerate(labels)}
     kept = {label: rows for label, rows in groups.items() if len(rows) >= max(min_n, 1)}
-    actual, limits = context.answers.actual, context.definition.small_n
+    truth = None
+    if answers.actual is not None and len(answers.classes) == 2:
+        truth = Truth(answers.actual >= 0, answers.actual == 1)
 
     def is_small(rows: Ints) -> bool:
-        if actual is None or len(context.answers.classes) != 2:
-            return len(rows) < limits.rows
-        return not is_sufficient(rows, Truth(actual >= 0, actual == 1), limits)
+        return not is_sufficient(rows, truth, context.definition.small_n)
 
     def named(labels: Iterable[str]) -> str:
         return series(
@@ -50,12 +51,14 @@ def rows_by_group(
 
 def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
     """An audit's own grouping of that name, or else the column's values as modeltest lists them."""
-    frame, settings = context.features, context.definition.groups
-    if any(one.title == column and (one.bands or one.column != column) for one in settings):
-        grouping = next(one for one in build_groupings(frame, settings) if one.name == column)
+    settings = context.definition.groups
+    if any(one.title == column for one in settings):
+        require_columns(context.frame, filter(None, [one.column for one in settings]), "groups")
+        groupings = build_groupings(context.frame, settings)
+        grouping = next(one for one in groupings if one.name == column)
         return list(grouping.labels), grouping.codes
-    require_columns(frame, [column], "The test's groups")
-    values = frame[column]
+    require_columns(context.features, [column], "The test's groups")
+    values = context.features[column]
     grouping = partition(values.astype(str).where(values.notna()), column)
     is_number = pd.api.types.is_numeric_dtype(values)
     labels = sorted(
@@ -63,6 +66,14 @@ def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
         key=lambda label: (label == MISSING, natural_order(label) if is_number else label),
     )
     return labels, np.array([labels.index(label) for label in grouping.labels])[grouping.codes]
+
+
+def note_recorded_decisions(context: Context, judgement: Judgement) -> None:
+    """Say so where a test of groups does not judge the model that stands beside the data."""
+    if context.has_recorded_beside_model:
+        judgement.notes.append(
+            f"This judges the decisions recorded in '{context.recorded_column}', not the model's."
+        )
 
 
 class _GroupTest(PolicyTest):
@@ -75,28 +86,23 @@ class _GroupTest(PolicyTest):
         self, context: Context, judgement: Judgement, among: bool | None = None
     ) -> dict[str, Fraction]:
         """The share selected in each group, `among` its true positives or negatives."""
-        answers = context.answers
+        answers = context.group_answers
         positive = answers.positive(self.pos_label)
-        groups = rows_by_group(context, self.protected_col, self.min_n, judgement)
+        judgement.notes.append(f"Positive means {answers.named(positive)}.")
+        note_recorded_decisions(context, judgement)
+        groups = rows_by_group(context, answers, self.protected_col, self.min_n, judgement)
         if among is not None:
-            counts = (answers.labels >= 0) & (np.isin(answers.labels, positive) == among)
-            groups = {label: rows[counts[rows]] for label, rows in groups.items()}
-        if empty := [label for label, rows in groups.items() if not len(rows)]:
-            judgement.cannot_tell(
-                f"no row of {listing(empty)} is truly {'positive' if among else 'negative'}"
-            )
+            groups = _with_outcome(answers, positive, among, groups, judgement)
         selected = np.isin(answers.predicted, positive)
-        judgement.notes += ["The model selects no one at all."] * (not selected.any())
-        rates = {
-            label: Fraction(int(selected[rows].sum()), len(rows))
-            for label, rows in groups.items()
-            if len(rows)
-        }
-        if len(rates) < 2:
+        if not selected.any():
+            judgement.notes.append("The model selects no one at all.")
+        if len(groups) < 2:
             raise NotEvaluableError("there are fewer than two groups to compare")
-        note = f"Positive means {listing(spell(answers.classes[place]) for place in positive)}."
-        judgement.notes[:] = dict.fromkeys([note, *judgement.notes])
-        return rates
+        if len(groups.keys() - {MISSING}) < 2:
+            judgement.cannot_tell("there are fewer than two known groups to compare")
+        return {
+            label: Fraction(int(selected[rows].sum()), len(rows)) for label, rows in groups.items()
+        }
 
     def hold_gap(
         self, judgement: Judgement, name: str, rates: Mapping[str, Fraction], listed: str
@@ -155,6 +161,40 @@ class EqualizedOddsTest(_GroupTest):
             rates = self.rates(context, judgement, among)
             judgement.values |= {f"{name} of {label}": float(rate) for label, rate in rates.items()}
             self.hold_gap(judgement, f"Equalized odds {name} gap", rates, f"{name}s")
+
+
+def _with_outcome(
+    answers: Answers,
+    positive: tuple[int, ...],
+    is_positive: bool,
+    groups: Mapping[str, Ints],
+    judgement: Judgement,
+) -> dict[str, Ints]:
+    """Each group's truly positive or negative rows, for the groups whose labels can give a rate."""
+    if reason := answers.unlabelled_side(positive):
+        raise NotEvaluableError(f"{reason}, so error rates cannot be known")
+    note_labels(answers, judgement)
+    has_outcome = (answers.labels >= 0) & (np.isin(answers.labels, positive) == is_positive)
+    kept = {}
+    empty = []
+    for label, rows in groups.items():
+        if not has_outcome[rows].any():
+            empty.append(label)
+        elif reason := answers.unlabelled_side(positive, rows):
+            judgement.cannot_tell(f"in '{label}', {reason}")
+        else:
+            kept[label] = rows[has_outcome[rows]]
+    if empty:
+        truth = "positive" if is_positive else "negative"
+        judgement.cannot_tell(f"no row of {listing(empty)} is truly {truth}")
+    return kept
+
+
+def note_labels(answers: Answers, judgement: Judgement) -> None:
+    """Say how many rows a figure rests on, where some have no label."""
+    labelled = int((answers.labels >= 0).sum())
+    if labelled < len(answers.labels):
+        judgement.notes.append(f"Only {labelled:,} of {len(answers.labels):,} rows have a label.")
 
 
 def _floats(rates: Mapping[str, Fraction]) -> dict[str, float]:

@@ -10,13 +10,19 @@ from pydantic import BeforeValidator, Field, model_validator
 from sklearn.metrics import roc_auc_score
 
 from evenhand.data.values import fold
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
+from evenhand.groups.grouping import MISSING
 from evenhand.records import Bools, Floats, Ints
 from evenhand.setting_types import Name, Value
+from evenhand.suites.answers import NotEvaluableError
 from evenhand.suites.base import Judgement, PolicyTest
-from evenhand.suites.context import Context, NotEvaluableError
-from evenhand.suites.fairness import rows_by_group
+from evenhand.suites.context import Context
+from evenhand.suites.fairness import note_labels, rows_by_group
 from evenhand.suites.limits import Limit, MaxShare, MinShare, above_zero, below_one
+from evenhand.wording import count
+
+# Noise below this share of a column's standard deviation hardly moves it.
+_FAINT_NOISE = 0.01
 
 MetricName = Annotated[
     Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(fold)
@@ -34,10 +40,50 @@ class _MetricTest(PolicyTest):
             judgement.notes.append(
                 f"This is the {self.metric} of approving or declining, not of each class or number."
             )
+        if reason := self.unlabelled_side(context):
+            raise NotEvaluableError(f"{reason}, so {self.metric} cannot be known")
+        note_labels(context.answers, judgement)
         self.measure(context, judgement)
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         raise NotImplementedError
+
+    def unlabelled_side(self, context: Context, rows: Ints | None = None) -> str | None:
+        """Say so if the metric needs labels on a side of the decision that has none."""
+        answers = context.answers
+        if self.metric == "precision":
+            # It counts only the selected rows, so the others need no label.
+            return answers.unlabelled_side(self.positive(context), rows, needs_both=False)
+        sides = [(position,) for position in reversed(range(len(answers.classes)))]
+        if answers.favourable:
+            sides = [answers.favourable]
+        return next(filter(None, (answers.unlabelled_side(side, rows) for side in sides)), None)
+
+    def positive(self, context: Context) -> tuple[int, ...]:
+        answers = context.answers
+        if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
+            raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
+        if self.metric == "roc_auc" and len(answers.classes) == 2:
+            # Either class gives the same area.
+            return (1,)
+        return answers.positive(self.pos_label)
+
+    def cases(self, context: Context) -> int:
+        """The number of labelled rows that the metric rests on."""
+        answers = context.answers
+        labelled = answers.labels >= 0
+        if self.metric == "accuracy":
+            return int(labelled.sum())
+        positive = self.positive(context)
+        truly = np.isin(answers.labels, positive)[labelled]
+        chosen = np.isin(answers.predicted, positive)[labelled]
+        counts = {
+            "precision": chosen.sum(),
+            "recall": truly.sum(),
+            "f1": (truly | chosen).sum(),
+            "roc_auc": min(truly.sum(), (~truly).sum()),
+        }
+        return int(counts[self.metric])
 
     def metric_of(self, context: Context, changed: pd.DataFrame | None = None) -> Metric:
         """For the evaluation data, or for a `changed` copy of it."""
@@ -47,10 +93,7 @@ class _MetricTest(PolicyTest):
                 answers.predicted if changed is None else context.predicted_for(changed)
             )
             return lambda rows: _share(is_right[rows].sum(), len(rows))
-        if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
-            raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
-        is_symmetric = self.metric == "roc_auc" and len(answers.classes) == 2
-        positive = (1,) if is_symmetric else answers.positive(self.pos_label)
+        positive = self.positive(context)
         truly = np.isin(actual, positive)
         if self.metric == "roc_auc":
             scores = (context.scores if changed is None else context.scores_for(changed))[
@@ -97,7 +140,13 @@ class GroupPerformanceTest(_MetricTest):
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         metric, labelled = self.metric_of(context), context.answers.labels >= 0
-        for label, rows in rows_by_group(context, self.group_col, self.min_n, judgement).items():
+        groups = rows_by_group(context, context.answers, self.group_col, self.min_n, judgement)
+        if not groups.keys() - {MISSING}:
+            judgement.cannot_tell("there is no known group to measure")
+        for label, rows in groups.items():
+            if reason := self.unlabelled_side(context, rows):
+                judgement.cannot_tell(f"in '{label}', {reason}")
+                continue
             if (score := metric(rows[labelled[rows]])) is None:
                 judgement.cannot_tell(f"{self.metric} is undefined in group {label!r}")
                 continue
@@ -149,6 +198,25 @@ class ConfidenceThresholdTest(_MetricTest):
             self.threshold,
             failure,
         )
+        if judgement.failure is None:
+            self._check_interval(context, judgement)
+
+    def _check_interval(self, context: Context, judgement: Judgement) -> None:
+        """Bar a pass that comes from an interval too narrow to be believed."""
+        if self.n_boot * self.alpha < 1:
+            judgement.cannot_tell(
+                f"{count(self.n_boot, 'resample')} cannot give a {1 - self.alpha:.0%} interval"
+            )
+        # Resamples of a few rows that are all right are all right too. This is Clopper and
+        # Pearson's limit for such rows.
+        cases = self.cases(context)
+        reach = (self.alpha / 2) ** (1 / cases)
+        needed = self.threshold if self.bound == "lower" else 1 - self.threshold
+        if reach < needed:
+            judgement.cannot_tell(
+                f"{self.metric} rests on {count(cases, 'row')}, too few to clear "
+                f"{self.threshold} with confidence"
+            )
 
 
 class RobustnessTest(_MetricTest):
@@ -165,14 +233,14 @@ class RobustnessTest(_MetricTest):
         return self
 
     def measure(self, context: Context, judgement: Judgement) -> None:
-        frame, categories = context.inputs.table.frame, context.inputs.anatomy.categories
+        frame = context.frame
+        categories = context.inputs.anatomy.categories
         numbers = [
             str(name)
             for name in frame[list(context.model.inputs)].select_dtypes("number")
             if name not in categories
         ]
-        if not numbers:
-            raise NotEvaluableError("the model has no numeric input to add noise to")
+        self._check_reach(context, numbers, judgement)
         noise = np.random.default_rng(self.seed).normal(
             0, self.noise_std, (len(frame), len(numbers))
         )
@@ -190,6 +258,20 @@ class RobustnessTest(_MetricTest):
             f"noisy {float(noisy):.4f}) > max_drop {self.max_drop}"
         )
         judgement.at_most(f"drop in {self.metric}", clean - noisy, self.max_drop, failure)
+
+    def _check_reach(self, context: Context, numbers: list[str], judgement: Judgement) -> None:
+        """Name the inputs that the noise leaves as they are."""
+        noisy = [name for name in context.columns_read if name in numbers]
+        if not noisy:
+            raise NotEvaluableError("the model has no numeric input to add noise to")
+        if others := [name for name in context.columns_read if name not in noisy]:
+            judgement.notes.append(f"These inputs got no noise: {listing(others, limit=20)}.")
+        spreads = context.frame[noisy].astype(float).std()
+        if faint := [name for name in noisy if self.noise_std < _FAINT_NOISE * spreads[name]]:
+            judgement.notes.append(
+                f"The noise is under {_FAINT_NOISE:.0%} of the standard deviation of "
+                f"{listing(faint, limit=20)}, so it hardly tests them."
+            )
 
 
 def _share(part: Any, whole: Any) -> Fraction | None:

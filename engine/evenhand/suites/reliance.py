@@ -8,8 +8,9 @@ from evenhand.data.table import require_columns
 from evenhand.errors import InputError
 from evenhand.proxy.analysis import analyse_invariance
 from evenhand.setting_types import Names
+from evenhand.suites.answers import NotEvaluableError
 from evenhand.suites.base import Judgement, PolicyTest
-from evenhand.suites.context import Context, NotEvaluableError
+from evenhand.suites.context import Context
 from evenhand.suites.limits import MaxShare
 from evenhand.wording import series
 
@@ -43,9 +44,12 @@ class TopFeaturesTest(PolicyTest):
             for place in map(schema.place, self.expected_features)
             if place is not None
         }
-        unexpected = [
-            name for name in list(sizes)[: self.k] if name not in expected and sizes[name]
-        ]
+        # A feature that ties for the last place is among the top too.
+        least = min(list(sizes.values())[: self.k])
+        top = [name for name, size in sizes.items() if size >= least and size > 0]
+        unexpected = [name for name in top if name not in expected]
+        if expected >= sizes.keys():
+            judgement.notes.append("Every feature of this model is expected, so any order passes.")
         failure = f"Unexpected top-{self.k} features: {unexpected}; attributions: {sizes}"
         judgement.at_most(f"unexpected among the top {self.k}", len(unexpected), 0, failure)
 

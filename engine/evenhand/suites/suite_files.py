@@ -9,7 +9,16 @@ from pydantic import Field
 
 from evenhand.errors import InputError, suggestion
 from evenhand.setting_types import Name, Settings
-from evenhand.suites import audit_limits, data_quality, fairness, performance, reliance
+from evenhand.suites import (
+    audit_limits,
+    data_quality,
+    drift,
+    fairness,
+    performance,
+    proved_rules,
+    reliance,
+    score_limits,
+)
 from evenhand.suites.base import PolicyTest
 from evenhand.suites.context import Context
 from evenhand.suites.results import SuiteResult
@@ -22,10 +31,10 @@ TYPES: dict[str, type[PolicyTest]] = {
     "no_flagged_group": audit_limits.NoFlaggedGroupTest,
     "proxy_auroc": audit_limits.ProxyAurocTest,
     "excluded_no_effect": reliance.ExcludedNoEffectTest,
-    "burden_fairness": audit_limits.BurdenFairnessTest,
-    "robustness_score": audit_limits.RobustnessScoreTest,
-    "explainability_score": audit_limits.ExplainabilityScoreTest,
-    "specs_proved": audit_limits.SpecsProvedTest,
+    "burden_fairness": score_limits.BurdenFairnessTest,
+    "robustness_score": score_limits.RobustnessScoreTest,
+    "explainability_score": score_limits.ExplainabilityScoreTest,
+    "specs_proved": proved_rules.SpecsProvedTest,
     "minimum_accuracy": performance.MinimumAccuracyTest,
     "group_performance": performance.GroupPerformanceTest,
     "confidence_threshold": performance.ConfidenceThresholdTest,
@@ -34,8 +43,8 @@ TYPES: dict[str, type[PolicyTest]] = {
     "top_features": reliance.TopFeaturesTest,
     "data_invariant": data_quality.DataInvariantTest,
     "no_null": data_quality.NoNullTest,
-    "data_drift": data_quality.DataDriftTest,
-    "ks": data_quality.KSTest,
+    "data_drift": drift.DataDriftTest,
+    "ks": drift.KSTest,
 }
 _ALIASES = {
     "protected": "protected_col",
