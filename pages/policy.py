@@ -3,10 +3,12 @@
 import streamlit as st
 
 from evenhand.data.values import spell
+from evenhand.definition import definition_from
 from evenhand.report import policy as views
+from evenhand.result import Audit
 from evenhand.suites.junit import junit_xml
 from evenhand.suites.results import PolicyResult
-from evenhand.suites.words import figure, supporting_lines, tally, title_of
+from evenhand.suites.words import DEFINITION_FILE, figure, supporting_lines, tally, title_of
 from pages.parts.display import show_method
 from pages.parts.results import open_page
 from pages.parts.suite_editor import edit_suite
@@ -40,6 +42,19 @@ def show_result(result: PolicyResult) -> None:
             st.caption("  \n".join(map(plain, rest)))
 
 
+def show_command(audit: Audit, command: str) -> None:
+    st.header("Repeat these tests in CI", anchor=False)
+    st.markdown(plain(views.HOW_TO_REPEAT))
+    st.code(command, language=None, wrap_lines=True)
+    st.download_button(
+        "Download the definition",
+        definition_from(audit.definition).to_yaml(),
+        DEFINITION_FILE,
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
 audit = open_page("Policy tests", "Does the model keep the limits that were agreed?")
 workspace = current_workspace()
 if audit.suite is not None:
@@ -58,4 +73,6 @@ elif not workspace.is_auditing:
     st.info("This audit has no policy tests yet.", icon=":material/info:")
 if workspace.can_ask_model:
     edit_suite(workspace)
+if audit.suite is not None and (command := views.command_for(audit)):
+    show_command(audit, command)
 show_method(audit, "suite")

@@ -1,7 +1,5 @@
 """What each test says when it could not look, or when a summary would hide the answer."""
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from tests.helpers import counted

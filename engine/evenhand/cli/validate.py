@@ -61,6 +61,8 @@ def validate(
     folder = Path() if settings is None else settings.parent
     suite_file = folder / str(definition.suite)
     tests = read_suite(read_file(suite_file), suite_file.name)
+    if train_data is None and not tests.needs_training_data:
+        definition = definition.model_copy(update={"train_data": None})
     with terminal.progress_bar() as progress:
         inputs = load_inputs(definition, folder)
         context = standalone_context(definition, inputs, Executor(progress=progress))

@@ -1,16 +1,36 @@
 """The table of the policy tests."""
 
 from evenhand.data.values import spell
+from evenhand.definition import definition_from
 from evenhand.report import blocks
-from evenhand.report.blocks import Cell, Section, Table
+from evenhand.report.blocks import Block, Cell, Paragraph, Section, Table
 from evenhand.result import Audit
 from evenhand.suites.results import SuiteResult
-from evenhand.suites.words import STATUSES, figure, tally, title_of
+from evenhand.suites.words import (
+    DEFINITION_FILE,
+    STATUSES,
+    figure,
+    tally,
+    title_of,
+    validate_command,
+)
 
 MEANING = (
     "Only Passed is a pass. Not evaluable means that the data cannot answer the test, and "
     "Error that it could not be run."
 )
+HOW_TO_REPEAT = (
+    f"Save the audit's definition as {DEFINITION_FILE} beside the files that it names. It brings "
+    "the decision rule, folds and groupings, so this command gives the same results:"
+)
+
+
+def command_for(audit: Audit) -> str | None:
+    """The command that repeats the audit's policy tests, if files alone can."""
+    definition = definition_from(audit.definition)
+    if audit.scope.model is not None and definition.model is None:
+        return None
+    return validate_command(definition)
 
 
 def policy_table(suite: SuiteResult) -> Table:
@@ -41,4 +61,7 @@ def policy_table(suite: SuiteResult) -> Table:
 def policy_section(audit: Audit) -> Section | None:
     if audit.suite is None:
         return None
-    return Section(key="suite", title="Policy tests", blocks=(policy_table(audit.suite),))
+    content: list[Block] = [policy_table(audit.suite)]
+    if command := command_for(audit):
+        content.append(Paragraph(text=f"{HOW_TO_REPEAT} {command}"))
+    return Section(key="suite", title="Policy tests", blocks=tuple(content))

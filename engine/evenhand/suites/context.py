@@ -85,9 +85,9 @@ class Context:
 
     @cached_property
     def columns_read(self) -> tuple[str, ...]:
-        """The columns that the decisions rest on, or all of them where that is not known."""
+        """The columns that the decisions rest on. With no model, those listed as its inputs."""
         if self.inputs.model is None:
-            return self.inputs.columns or tuple(self.features.columns)
+            return self.inputs.columns
         if not set(self.inputs.columns) <= set(self.frame.columns):
             # The model cannot be tried without its columns.
             return tuple(name for name in self.inputs.columns if name in self.inputs.anatomy.read)

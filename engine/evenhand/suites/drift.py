@@ -84,7 +84,7 @@ class ColumnPair:
         return np.where(np.isnan(numbers), 0, codes)
 
 
-class _DriftTest(PolicyTest):
+class DriftTest(PolicyTest):
     feature_cols: Names = ()
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
@@ -112,7 +112,7 @@ class _DriftTest(PolicyTest):
             judgement.notes.append(f"Not compared: {listing(skipped, _NAMED_COLUMNS)}.")
 
 
-class DataDriftTest(_DriftTest):
+class DataDriftTest(DriftTest):
     """No input of the model, and no other number, has a stability index (PSI) over max_psi."""
 
     max_psi: MaxPsi = _USUAL_MAX_PSI
@@ -123,14 +123,15 @@ class DataDriftTest(_DriftTest):
         failure = f"PSI for {pair.name} = {index:.4f} exceeds max_psi {self.max_psi}"
         judgement.at_most(f"PSI of {pair.name}", index, self.max_psi, failure)
         if pair.rare_share > _MOST_UNSEEN:
-            reason = f"too many rows of '{pair.name}' are in categories too rare to compare"
             if pair.is_needed:
-                judgement.cannot_tell(reason)
+                judgement.cannot_tell(
+                    f"too many rows of '{pair.name}' are in categories too rare to compare"
+                )
             return False
         return True
 
 
-class KSTest(_DriftTest):
+class KSTest(DriftTest):
     """Kolmogorov and Smirnov's test finds no number that differs from the training data."""
 
     min_p_value: MinShare = 0.05
@@ -199,7 +200,8 @@ def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
         *training.select_dtypes("number"),
         *(name for name in context.features.select_dtypes("number") if name in training),
     ]
-    return list(dict.fromkeys(map(str, [*numbers, *context.columns_read])))
+    inputs = context.columns_read or [name for name in context.features if name in training]
+    return list(dict.fromkeys(map(str, [*numbers, *inputs])))
 
 
 def _pair(context: Context, training: "pd.Series[Any]", is_needed: bool) -> ColumnPair:

@@ -69,6 +69,10 @@ class Suite:
     name: str
     tests: tuple[PolicyTest, ...]
 
+    @property
+    def needs_training_data(self) -> bool:
+        return any(isinstance(test, drift.DriftTest) for test in self.tests)
+
     def run(self, context: Context) -> SuiteResult:
         results = []
         for done, test in enumerate(self.tests):

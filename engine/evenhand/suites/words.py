@@ -1,10 +1,12 @@
 """A policy test's numbers in words."""
 
 import re
+import shlex
 
 import numpy as np
 
 from evenhand.data.values import spell
+from evenhand.definition import Definition
 from evenhand.suites.results import Measure, PolicyResult, SuiteResult
 
 STATUSES = {
@@ -13,6 +15,7 @@ STATUSES = {
     "not_evaluable": "Not evaluable",
     "error": "Error",
 }
+DEFINITION_FILE = "audit.yaml"
 
 
 def title_of(result: PolicyResult) -> str:
@@ -49,3 +52,13 @@ def tally(suite: SuiteResult) -> str:
         for status, word in STATUSES.items()
         if status in statuses or status == "passed"
     )
+
+
+def validate_command(definition: Definition) -> str | None:
+    """The command that gives an audit's verdict again; None if it was not made from files."""
+    if not definition.suite or not definition.data:
+        return None
+    words = ["evenhand", "validate", "--settings", DEFINITION_FILE, "--suite", definition.suite]
+    if definition.model:
+        words += ["--model", definition.model]
+    return shlex.join([*words, "--data", definition.data])
