@@ -18,7 +18,12 @@ from evenhand.groups.analysis import analyse_groups
 from evenhand.groups.grouping import build_groupings
 from evenhand.groups.results import Group, GroupAnalysis
 from evenhand.inputs import Inputs
-from evenhand.proxy.analysis import SPREAD_FROM_ROWS, analyse_invariance, analyse_proxies
+from evenhand.proxy.analysis import (
+    SPREAD_FROM_ROWS,
+    analyse_invariance,
+    analyse_proxies,
+    with_effects,
+)
 from evenhand.remedies.alternatives import UnavailableError, search_alternatives
 from evenhand.remedies.attributed import AttributedRows
 from evenhand.remedies.comparison import Contender, compare_models
@@ -152,12 +157,11 @@ class _Run:
 
     def _proxy(self) -> _Fields:
         proxies = analyse_proxies(self.subject, self.groupings, self.executor)
-        return {
-            "proxy": proxies,
-            "invariance": analyse_invariance(
-                self.subject, self.executor, self.definition.protected
-            ),
-        }
+        checks = list(analyse_invariance(self.subject, self.executor, self.definition.protected))
+        if any(check.has_effect for check in checks):
+            summaries = self.group_analysis.groupings
+            checks = [with_effects(one, self.subject, self.groupings, summaries) for one in checks]
+        return {"proxy": proxies, "invariance": tuple(checks)}
 
     def _counterfactuals(self) -> _Fields:
         self.search = found = analyse_counterfactuals(self.subject, self.groupings, self.executor)
