@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
+from evenhand.safe_text import shortened
+
 
 class InputError(ValueError):
     """A file, setting or model cannot be used. The message names the cause and the remedy."""
@@ -13,7 +15,7 @@ class InputError(ValueError):
 
 def listing(values: Iterable[object], limit: int = 8) -> str:
     """Quote the first few values and count the rest."""
-    quoted = [f"'{value}'" for value in values]
+    quoted = [f"'{shortened(str(value))}'" for value in values]
     if len(quoted) > limit:
         return f"{', '.join(quoted[:limit])} and {len(quoted) - limit} more"
     return ", ".join(quoted)
@@ -24,7 +26,7 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     by_folded = {str(option).casefold(): str(option) for option in known}
     near = get_close_matches(str(name).casefold(), by_folded, n=1)
     if near:
-        return f"Did you mean '{by_folded[near[0]]}'?"
+        return f"Did you mean '{shortened(by_folded[near[0]])}'?"
     return f"Choose from {listing(by_folded.values(), limit=15)}." if by_folded else ""
 
 

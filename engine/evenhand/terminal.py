@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from evenhand.safe_text import Shortener, one_line, shortened
+
 if TYPE_CHECKING:
     from evenhand.execution import Progress
     from evenhand.result import Audit
@@ -29,11 +31,22 @@ _STATUSES = {
 _VERDICTS = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
 
 
+def print_line(text: str) -> None:
+    output.print(one_line(text), soft_wrap=True)
+
+
+def print_error(error: Exception) -> None:
+    # A progress bar whose process was killed has left the cursor hidden.
+    errors.show_cursor()
+    # Later lines are indented, so that none can pass for a result.
+    errors.print(f"Error: {Shortener().paragraph(str(error))}".replace("\n", "\n  "))
+
+
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
     columns = (
         progress.SpinnerColumn(),
-        progress.TextColumn("{task.description}"),
+        progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
@@ -50,6 +63,7 @@ def progress_bar() -> Iterator["Progress"]:
         last_line: list[Any] = ["", 0.0]
 
         def report(stage: str, done: int, total: int) -> None:
+            stage = Shortener().line(stage)
             if stage != bar.tasks[0].description:
                 bar.reset(task, description=stage, total=total, completed=done)
             bar.update(task, completed=done, total=total)
@@ -68,49 +82,50 @@ def progress_bar() -> Iterator["Progress"]:
 
 
 def print_findings(audit: "Audit") -> None:
+    from evenhand.report.names import shortener_for
     from evenhand.report.overview import LEVELS
 
+    shown = shortener_for(audit).line
     lines = Table.grid(padding=(0, 2))
+    lines.add_column(no_wrap=True)
+    lines.add_column(overflow="fold")
     for finding in audit.findings:
-        lines.add_row(Text(LEVELS[finding.level], _STYLES[finding.level]), Text(finding.headline))
+        level = Text(LEVELS[finding.level], _STYLES[finding.level])
+        lines.add_row(level, Text(shown(finding.headline)))
     for gap in audit.not_assessed:
-        lines.add_row(Text("Not assessed", "dim"), Text(gap.text))
-    output.print(Text(audit.title, "bold"), lines, sep="\n")
+        lines.add_row(Text("Not assessed", "dim"), Text(shown(gap.text)))
+    output.print(Text(shortened(audit.title), "bold"), lines, "", sep="\n")
 
 
 def print_verdicts(verification: "Verification") -> None:
     from evenhand.findings.rules import evidence
+    from evenhand.report.names import shortener_for
     from evenhand.report.rules import origin_in_words
     from evenhand.wording import cell
 
+    shown = shortener_for(verification).line
     for result in verification.results:
-        output.print(
-            Text.assemble((result.name, "bold"), ": ", (result.verdict, _VERDICTS[result.verdict])),
-            soft_wrap=True,
-        )
+        verdict = (result.verdict, _VERDICTS[result.verdict])
+        output.print(Text.assemble((shown(result.name), "bold"), ": ", verdict), soft_wrap=True)
         lines = [result.rule, evidence(result)]
         if result.counterexample:
-            lines += [
-                ", ".join(
-                    f"{name} = {cell(value)}" for name, value in result.counterexample.items()
-                ),
-                origin_in_words(result),
-            ]
-        output.print(*(f"  {line}" for line in lines), sep="\n", soft_wrap=True)
-    output.print(f"\n{verification.domain}", soft_wrap=True)
-    for name, values in verification.ranges.items():
-        output.print(f"  {name}: {values}", style="dim", soft_wrap=True)
+            values = (f"{name} = {cell(value)}" for name, value in result.counterexample.items())
+            lines += [", ".join(values), origin_in_words(result)]
+        output.print(*(f"  {shown(line)}" for line in lines), sep="\n", soft_wrap=True)
+    output.print(f"\n{shown(verification.domain)}", soft_wrap=True)
+    for name, span in verification.ranges.items():
+        output.print(shown(f"  {name}: {span}"), style="dim", soft_wrap=True)
 
 
 def print_suite(suite: "SuiteResult", remarks: Sequence[str]) -> None:
+    from evenhand.report.names import shortener_for
     from evenhand.suites.words import supporting_lines, tally
 
-    output.print(f"Suite: {suite.name}", *remarks, "", sep="\n", soft_wrap=True)
+    shown = shortener_for(suite).line
+    output.print(*map(shown, [f"Suite: {suite.name}", *remarks, ""]), sep="\n", soft_wrap=True)
     for result in suite.results:
-        output.print(
-            Text.assemble(_STATUSES[result.status], f" {result.name} {result.detail}"),
-            soft_wrap=True,
-        )
+        detail = shown(f" {result.name} {result.detail}")
+        output.print(Text.assemble(_STATUSES[result.status], detail), soft_wrap=True)
         for line in supporting_lines(result):
-            output.print(f"  {line}", style="dim", soft_wrap=True)
+            output.print(f"  {shown(line)}", style="dim", soft_wrap=True)
     output.print(f"\n{tally(suite)}")

@@ -8,6 +8,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from evenhand.report.blocks import Axis, Chart, Mark, Plot
+from evenhand.safe_text import shortened
+from pages.parts.text import shown
 
 # Okabe and Ito's colours, each with its own shape.
 _MARKS: dict[Mark, tuple[str, str]] = {
@@ -29,21 +31,24 @@ _LINES = (
 
 
 def label(text: str, width: int = 38) -> str:
-    """Plotly reads HTML tags in its labels."""
-    lines = textwrap.wrap(text, width, max_lines=2, placeholder="...")
+    """The text in at most two lines, escaped because Plotly reads HTML tags in its labels."""
+    text = shortened(shown(text), 2 * width)
+    lines = textwrap.wrap(text, width)
+    if len(lines) > 2:
+        lines = [text[:width], text[width:]]
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
 def figure(chart: Chart) -> go.Figure:
     result = go.Figure()
     for mark, (colour, symbol) in _MARKS.items():
-        shown = [
+        marked = [
             (row, p) for row, p in enumerate(chart.points) if p.mark == mark and p.value is not None
         ]
-        values = [point.value or 0 for _, point in shown]
+        values = [point.value or 0 for _, point in marked]
         whiskers = {
-            "array": [None if p.high is None else p.high - (p.value or 0) for _, p in shown],
-            "arrayminus": [None if p.low is None else (p.value or 0) - p.low for _, p in shown],
+            "array": [None if p.high is None else p.high - (p.value or 0) for _, p in marked],
+            "arrayminus": [None if p.low is None else (p.value or 0) - p.low for _, p in marked],
             "color": colour,
             "thickness": 2,
             "width": 0,
@@ -51,9 +56,9 @@ def figure(chart: Chart) -> go.Figure:
         has_lines = any(point.low is not None for point in chart.points)
         common = {
             "x": values,
-            "y": [row for row, _ in shown],
+            "y": [row for row, _ in marked],
             "error_x": whiskers,
-            "hovertext": [f"{label(p.label)}: {label(p.text)}<br>{p.interval}" for _, p in shown],
+            "hovertext": [f"{label(p.label)}: {label(p.text)}<br>{p.interval}" for _, p in marked],
             "hoverinfo": "text",
         }
         if chart.bars:

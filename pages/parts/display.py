@@ -4,11 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from evenhand.definition import definition_from
-from evenhand.report.blocks import Chart, Plot, Table, Tile
+from evenhand.report.blocks import Cell, Chart, Plot, Table, Tile
 from evenhand.report.methods import method_paragraphs
 from evenhand.result import Audit
 from pages.parts.charts import figure, plot_figure
-from pages.parts.text import plain
+from pages.parts.text import plain, shown
 
 
 def show_chart(chart: Chart | Plot) -> None:
@@ -19,16 +19,16 @@ def show_chart(chart: Chart | Plot) -> None:
         st.plotly_chart(
             figure(chart) if isinstance(chart, Chart) else plot_figure(chart),
             config={"displayModeBar": False},
-            alt=summary or chart.title,
+            alt=shown(summary or chart.title),
         )
         st.caption(plain(chart.caption))
 
 
 def show_table(table: Table) -> None:
-    cells = [[f"{c.text} ({c.detail})" if c.detail else c.text for c in row] for row in table.rows]
+    cells = [[_cell_text(cell) for cell in row] for row in table.rows]
     st.markdown(f"**{plain(table.title)}**")
     # Numbered columns, because a class or a model may share its name with another heading.
-    headings = {str(place): heading for place, heading in enumerate(table.columns)}
+    headings = {str(place): shown(heading) for place, heading in enumerate(table.columns)}
     st.dataframe(
         pd.DataFrame(cells, columns=list(headings)),
         column_config=headings,
@@ -37,6 +37,10 @@ def show_table(table: Table) -> None:
     )
     if table.note:
         st.caption(plain(table.note))
+
+
+def _cell_text(cell: Cell) -> str:
+    return shown(f"{cell.text} ({cell.detail})" if cell.detail else cell.text)
 
 
 def show_tiles(*tiles: Tile) -> None:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from evenhand.errors import InputError
 from evenhand.result import Audit
-from pages.parts.text import plain
+from pages.parts.text import learn_names, plain, shown
 from pages.parts.visitors import current_workspace
 
 
@@ -43,6 +43,7 @@ def open_page(title: str, question: str) -> Audit:
             "Run it again from Set up.",
             icon=":material/history:",
         )
+    learn_names(workspace.audit)
     return workspace.audit
 
 
@@ -59,7 +60,7 @@ def choose(label: str, options: Sequence[str], key: str) -> str:
     """A choice among users' names. A link to the page may ask for one through `key`."""
     wanted = st.query_params.get(key)
     index = options.index(wanted) if wanted in options else 0
-    return st.selectbox(label, options, index, width=320, disabled=len(options) == 1)
+    return st.selectbox(label, options, index, shown, width=320, disabled=len(options) == 1)
 
 
 @contextmanager

@@ -1,12 +1,30 @@
-"""Users' text in elements that read Markdown."""
+"""Users' text on a page."""
 
 import re
+
+import streamlit as st
+
+from evenhand.report.names import shortener_for
+from evenhand.result import Audit
+from evenhand.safe_text import Shortener
 
 _JOINER = "\N{WORD JOINER}"
 # Streamlit turns these into links, emoji and symbols even after Markdown's escapes are applied.
 _REWRITTEN = re.compile(r"(?<=[<>~-])(?=[-=>])|(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
 
 
+def learn_names(audit: Audit) -> None:
+    """Shorten this audit's long names in whatever the visitor is shown from here on."""
+    st.session_state["shortener"] = shortener_for(audit)
+
+
+def shown(text: str) -> str:
+    """One safe line, for an element that reads no markup."""
+    names: Shortener = st.session_state.get("shortener", Shortener())
+    return names.line(text)
+
+
 def plain(text: str) -> str:
     """Markdown that shows `text` as it is, and fetches nothing."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _REWRITTEN.sub(_JOINER, " ".join(text.split())))
+    line = " ".join(shown(text).split())
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _REWRITTEN.sub(_JOINER, line))

@@ -65,8 +65,7 @@ def _messages() -> Iterator[None]:
         from evenhand import terminal
         from evenhand.cli.options import BAD_INPUT
 
-        terminal.errors.show_cursor()
-        terminal.errors.print(f"Error: {error}")
+        terminal.print_error(error)
         if sys.argv[1:2] in (["verify"], ["validate"]) and re.search(
             "'(read|inputs|classes)|python:", str(error)
         ):

@@ -46,7 +46,7 @@ def audit(
             candidate = _confirmed_candidate(result, settings, inputs)
             outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})
     terminal.print_findings(result)
-    terminal.output.print(f"\nThe report is {out / 'report.pdf'}", soft_wrap=True)
+    terminal.print_line(f"The report is {out / 'report.pdf'}")
     raise typer.Exit(0 if result.passes_checks else CHECK_FAILED)
 
 

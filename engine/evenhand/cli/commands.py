@@ -50,7 +50,7 @@ def report(
     from evenhand.report.exports import rewrite_outputs
 
     rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
-    terminal.output.print(f"The report is {out / 'report.pdf'}", soft_wrap=True)
+    terminal.print_line(f"The report is {out / 'report.pdf'}")
 
 
 @commands.command()
@@ -67,4 +67,4 @@ def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samp
     for path, files in contents.items():
         with reserved(path) as outputs:
             outputs.write(files)
-        terminal.output.print(str(path / DEFINITION), soft_wrap=True)
+        terminal.print_line(str(path / DEFINITION))

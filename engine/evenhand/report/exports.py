@@ -51,8 +51,9 @@ def expected_outputs(definition: Definition) -> Collection[str]:
     if definition.model is None:
         sections -= {"counterfactuals", "drivers", "reasons"}
     is_asked_for = {
-        ("groups.csv", "class_shares.csv"): "groups" in sections,
-        ("proxy.csv", "proxy_features.csv", "invariance.csv"): "proxy" in sections,
+        ("groups.csv", "class_shares.csv", "contrasts.csv"): "groups" in sections,
+        ("proxy.csv", "proxy_features.csv", "invariance.csv", "direct_use.csv"): "proxy"
+        in sections,
         ("scores.csv", "burden.csv", "counterfactuals.csv"): "counterfactuals" in sections,
         ("explained.csv",): definition.counterfactuals.explain is not None,
         ("drivers.csv",): "drivers" in sections,

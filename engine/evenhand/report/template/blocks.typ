@@ -6,19 +6,25 @@
   set text(size: 9pt)
   set par(leading: 0.45em)
   let places = range(data.columns.len())
+  // A column that is sized to a long name would leave the others no room.
+  let is-wide(place) = place in data.wide or (
+    data.columns.at(place),
+    ..data.rows.map(row => row.at(place).text),
+  ).any(string => string.clusters().len() > 30)
   let cell(entry) = {
     entry.text
     if entry.detail != "" { linebreak() + text(size: 7.5pt, fill: soft, entry.detail) }
   }
-  block(breakable: data.rows.len() > 8, above: 12pt, below: 12pt, {
+  let is-long = data.rows.len() > 8 or data.rows.flatten().map(entry => entry.text.len()).sum(default: 0) > 800
+  block(breakable: is-long, above: 12pt, below: 12pt, {
     block(sticky: true, below: 4pt, strong(data.title))
     table(
-      columns: places.map(place => if place in data.wide { 1fr } else { auto }),
+      columns: places.map(place => if is-wide(place) { 1fr } else { auto }),
       align: (x, _) => if x == 0 or x in data.wide { left } else { right },
       inset: (x: 5pt, y: 4pt),
       stroke: (_, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.4pt + faint }),
       table.header(..data.columns.map(strong)),
-      ..data.rows.flatten().map(entry => table.cell(breakable: false, cell(entry))),
+      ..data.rows.flatten().map(entry => table.cell(breakable: entry.text.len() > 400, cell(entry))),
     )
     if data.note != "" { block(above: 5pt, small(data.note)) }
   })

@@ -44,7 +44,7 @@
   show figure: set block(breakable: true, above: 0pt, below: 0pt)
   set text(size: 9pt)
   let rows = chart.points.map(point => context {
-    let label = align(right, shortened(point.label, 110))
+    let label = align(right, point.label)
     let height = calc.max(15pt, measure(label, width: 125pt).height + 6pt)
     grid(
       columns: (125pt, 1fr, 88pt),
@@ -57,7 +57,7 @@
   })
   let ruler(entries) = pad(left: 137pt, right: 100pt, align(left, labels(chart.axis, entries)))
   let summary = chart.points.map(point => point.label + ": " + point.text).join("; ", default: "")
-  chart-frame(chart, summary, breakable: rows.len() > 20, grid(
+  chart-frame(chart, summary, breakable: rows.len() > 20 or summary.len() > 1000, grid(
     columns: 1fr,
     ..if chart.line != none { (grid.header(ruler((chart.line,))),) },
     ..rows.map(row => grid.cell(breakable: false, row)),

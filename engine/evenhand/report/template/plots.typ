@@ -44,7 +44,7 @@
   })
   let key = plot.series.enumerate().map(((number, series)) => box({
     if series.mark == none { box(baseline: -2.5pt, line(length: 20pt, stroke: style(number))) } else { marker(series.mark, size: 6pt) }
-    h(3pt) + shortened(series.label, 50)
+    h(3pt) + series.label
   }))
   let summary = plot.y_title + " against " + plot.x_title
   chart-frame(plot, summary, pad(left: 45pt, right: 15pt, grid(
