@@ -69,6 +69,19 @@ class HostedOptions(Settings):
     retries: Annotated[int, Field(ge=0, le=10)] = 3
 
 
+class BoosterOptions(Settings):
+    # Of a booster that was stopped early: the rounds up to its best, or all that it holds.
+    rounds: Literal["best", "all"] = "best"
+    # The number that stood for a missing value in training, which XGBoost's files do not keep.
+    missing: Annotated[float, Field(allow_inf_nan=False)] | None = None
+
+
+def _distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not levels or len(set(levels)) < len(levels):
+        raise ValueError("List each level once, in the order that it had in training.")
+    return levels
+
+
 def is_address(model: str) -> bool:
     return model.lower().startswith(("http://", "https://"))
 
@@ -163,6 +176,11 @@ class Definition(Settings):
     classes: Values = ()
     python: Name | None = None
     hosted: HostedOptions = HostedOptions()
+    booster: BoosterOptions = BoosterOptions()
+    # The levels of columns that the model was given as pandas categories, and does not record.
+    categories: dict[Name, Annotated[Values, AfterValidator(_distinct)]] = Field(
+        default_factory=dict
+    )
     decision: Name | None = None
     score: Name | None = None
     label: Name | None = None

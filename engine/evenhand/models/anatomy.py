@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 from sklearn.utils import check_array
 
 from evenhand.data.numbers import MISSING_TEXT
-from evenhand.data.values import Vocabulary, plain
+from evenhand.data.values import Vocabulary, own_value
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.formats.onnx_files import OnnxModel
@@ -67,7 +67,7 @@ class Anatomy:
 
     def learn(self, column: str | None, categories: Sequence[Any]) -> None:
         if column is not None:
-            known = [plain(value) for value in categories if not pd.isna(value)]
+            known = [own_value(value) for value in categories if not pd.isna(value)]
             filler = self.fillers.get(column)
             self.categories[column] = tuple(value for value in known if value != filler)
 

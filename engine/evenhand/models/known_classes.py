@@ -1,11 +1,14 @@
-"""Whether a model is made only of classes whose behaviour is known."""
+"""The parts of a model, and whether they are of classes whose behaviour is known."""
 
+import inspect
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 _LIBRARIES = ("sklearn.", "xgboost.", "lightgbm.", "catboost.", "evenhand.models.formats.")
-_METHODS = ("predict", "predict_proba", "decision_function", "transform")
+_ANSWERS = ("predict", "predict_proba", "decision_function")
+_METHODS = (*_ANSWERS, "transform")
 
 
 def is_library_class(part: Any) -> bool:
@@ -15,25 +18,50 @@ def is_library_class(part: Any) -> bool:
         return False
     if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is not kind:
         return False
-    return not any(method in getattr(part, "__dict__", ()) for method in _METHODS)
+    if not _method_names(kind).isdisjoint(getattr(part, "__dict__", ())):
+        return False
+    return all(_is_library_code(inspect.getattr_static(kind, name, None)) for name in _METHODS)
 
 
 def is_exact(estimator: Any) -> bool:
     """Whether the model and every model or transformer inside it is of a library's own class."""
-    if not is_library_class(estimator):
-        return False
-    attributes = list(getattr(estimator, "__dict__", {}).values())
-    return all(is_exact(part) for part in _estimators_among(attributes))
+    return all(map(is_library_class, parts_of(estimator)))
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The model, and every model or transformer that it holds, at any depth."""
+    parts = [estimator]
+    seen = {id(estimator)}
+    for part in parts:
+        for inner in _estimators_among(list(getattr(part, "__dict__", {}).values())):
+            if id(inner) not in seen:
+                seen.add(id(inner))
+                parts.append(inner)
+    return parts
 
 
 def _estimators_among(value: Any) -> Iterator[Any]:
     if isinstance(value, list | tuple):
         for item in value:
             yield from _estimators_among(item)
-    elif not isinstance(value, type) and _is_estimator(value):
+    # By class, since a pandas object answers to its columns' names.
+    elif any(hasattr(type(value), name) for name in ("fit", *_ANSWERS)):
         yield value
 
 
-def _is_estimator(value: Any) -> bool:
-    # A pandas object has a `transform` too, but no `fit`.
-    return hasattr(value, "fit") or any(hasattr(value, name) for name in _METHODS[:3])
+@lru_cache
+def _method_names(kind: Any) -> frozenset[str]:
+    own = (name for name in dir(kind) if inspect.isfunction(inspect.getattr_static(kind, name)))
+    return frozenset([*own, *_METHODS])
+
+
+def _is_library_code(method: Any) -> bool:
+    # scikit-learn keeps a method that only some instances have in a descriptor's `fn`.
+    method = getattr(method, "fn", method)
+    if not inspect.isfunction(method):
+        return method is None or type(method).__module__.startswith(_LIBRARIES)
+    layers = (method, inspect.unwrap(method))
+    return all(
+        getattr(layer, "__globals__", {}).get("__name__", "").startswith(_LIBRARIES)
+        for layer in layers
+    )
