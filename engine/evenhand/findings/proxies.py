@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evenhand import wording
 from evenhand.definition import Definition
+from evenhand.proxy.notes import left_out_notes, untried_notes
 from evenhand.proxy.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
 from evenhand.result import Audit, Finding, Gap
 from evenhand.wording import amount, count, decimal, series, with_interval
@@ -50,21 +51,6 @@ def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
         yield Gap(id="invariance", section=SECTION, text=text)
 
 
-def left_out_notes(proxy: Proxy) -> list[str]:
-    """Sentences on the rows and groups that the probes could not judge."""
-    notes = []
-    if proxy.left_out:
-        names = series([f"'{name}'" for name in proxy.left_out])
-        notes.append(f"For {proxy.attribute}, {names} had too few rows to take part.")
-    if proxy.not_singled_out:
-        names = series([f"'{name}'" for name in proxy.not_singled_out])
-        notes.append(f"For {proxy.attribute}, {names} had too few rows to be judged alone.")
-    if proxy.missing_rows:
-        rows = count(proxy.missing_rows, "row")
-        notes.append(f"For {proxy.attribute}, {rows} with no value took no part.")
-    return notes
-
-
 def lowest_plausible(proxy: Proxy) -> float:
     """The highest lower bound of an AUROC, of either probe, in the mean or for one group."""
     means = [estimate.low or 0 for estimate in (proxy.auroc, proxy.boosted_auroc) if estimate]
@@ -90,23 +76,6 @@ def _carried(proxy: Proxy) -> Finding:
         f"{with_interval(proxy.auroc, decimal)}, or {decimal(proxy.boosted_auroc.value)} with "
         f"boosted trees; 0.5 is a guess.{exposed} Strongest alone: {series(strongest)}.",
     )
-
-
-def untried_notes(check: Invariance) -> list[str]:
-    """Sentences on what was varied together, and on what was not tried."""
-    notes = []
-    if check.is_input and check.varied not in ((), (check.attribute,)):
-        notes.append(f"Varied together for {check.attribute}: {series(check.varied, 20)}.")
-    if check.not_varied:
-        notes.append(
-            f"Not varied, since {check.attribute} does not determine "
-            f"{'them' if check.not_varied[1:] else 'it'}: {series(check.not_varied, 20)}."
-        )
-    if check.values_untried and (check.is_input or check.is_unread_by_trial):
-        notes.append(
-            f"Not tried: {count(check.values_untried, 'more value')} of {check.attribute}."
-        )
-    return notes
 
 
 def _not_inputs(checks: Sequence[Invariance]) -> Finding:

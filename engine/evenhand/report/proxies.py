@@ -1,13 +1,9 @@
 """Charts and tables of the proxy audit and the invariance check."""
 
 from evenhand import wording
-from evenhand.findings.proxies import (
-    BY_CONSTRUCTION,
-    left_out_notes,
-    lowest_plausible,
-    untried_notes,
-)
+from evenhand.findings.proxies import BY_CONSTRUCTION, lowest_plausible
 from evenhand.findings.remedies import signed
+from evenhand.proxy.notes import left_out_notes, untried_notes
 from evenhand.proxy.results import NOTABLE_AUROC, Invariance, Proxy
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Cell, Chart, Heading, Paragraph, Point, Section, Table
