@@ -4,12 +4,14 @@ import io
 import json
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pypdf
 import pytest
 
 from evenhand import Audit, InputError
+from evenhand.report.csv_tables import csv_tables
 from evenhand.report.document import open_saved
 from evenhand.report.pdf import render_pdf
 from tests.helpers import audit, audit_counts, counted, pdf_pages
@@ -42,6 +44,16 @@ def test_format_1_opens_whole_and_gives_its_report(run, tmp_path):
         title in second
         for title in ("Contents", "Drivers", "Alternatives", "Comparison", "Rules", "Policy tests")
     )
+
+
+def test_the_csv_columns_of_format_1_keep_their_positions():
+    tables = csv_tables(Audit.from_json(FORMAT_1.read_bytes()))
+    with zipfile.ZipFile(FORMAT_1.with_name("format_1_outputs.zip")) as released:
+        names = [name for name in released.namelist() if name.endswith(".csv")]
+        assert len(names) > 10
+        for name in names:
+            header = released.read(name).splitlines()[0]
+            assert tables[name].startswith(header), name
 
 
 def test_values_of_single_rows_are_attached_only_when_asked():
@@ -83,8 +95,18 @@ def spoilt(change):
             "damaged: screen",
         ),
         (
-            lambda: spoilt(lambda audit: audit["groups"][0].update(approved=None)),
+            lambda: spoilt(lambda audit: audit["cut_offs"]["approval_rates"].clear()),
             "do not fit together",
+        ),
+        (lambda: spoilt(lambda audit: audit["groups"][0].update(n=-5)), "groups > 1 > n is -5"),
+        (lambda: spoilt(lambda audit: audit["proxy"][0].update(rows=-1)), "rows is -1"),
+        (lambda: spoilt(lambda audit: audit["groups"][0].update(approved=99)), "more approvals"),
+        (lambda: spoilt(lambda audit: audit["groups"][0].update(approved=60)), "not that of its"),
+        (lambda: spoilt(lambda audit: audit["groups"][0].update(p_value=2)), "p_value is 2"),
+        (lambda: spoilt(lambda audit: audit["groups"].pop()), "have 72 rows, and the data 160"),
+        (
+            lambda: spoilt(lambda audit: audit["scores"]["robustness"].update(low=99)),
+            "runs from 99.0 down",
         ),
     ],
 )
