@@ -18,7 +18,7 @@ if audit.scores.fairness:
     grouping = choose("Grouping", list(audit.scores.fairness), "about")
     show_tiles(*tiles, views.fairness_tile(audit, search, grouping))
     show_chart(views.burden_chart(search, grouping))
-    with st.expander("Counts and intervals", icon=":material/table:"):
+    with st.expander("Share declined, and mean distance", icon=":material/table:"):
         show_table(views.burden_table(audit, search, grouping))
     show_chart(views.spread_chart(search, grouping))
 else:

@@ -53,6 +53,27 @@ def test_a_planted_difference_in_burden_beats_the_permutation_baseline():
     assert "'far' has further to go" in finding(result, "burden/group").headline
 
 
+def test_a_group_declined_more_often_at_the_same_distances_has_no_further_to_go():
+    declined = np.arange(0, 60)
+    x = np.r_[declined, declined, np.full(80, 80), declined, np.full(140, 80)]
+    result = threshold_audit(x, ["often"] * 200 + ["seldom"] * 200)
+    often, seldom = result.search.burdens
+    assert often.distance.value == pytest.approx(seldom.distance.value)
+    assert often.burden.value == pytest.approx(0.6 * often.distance.value)
+    found = finding(result, "burden/group")
+    assert found.level == "note"
+    assert "'often' is declined more often than 'seldom'" in found.headline
+
+
+def test_a_sampled_burden_states_the_rows_searched():
+    x = np.tile(np.arange(100), 10)
+    result = threshold_audit(x, ["a"] * 500 + ["b"] * 500, rows=16)
+    found = finding(result, "burden/group")
+    assert f"over {result.search.burdens[0].searched} rows searched" in found.detail
+    assert "too few rows were searched" in found.headline
+    assert "distance/group" in {gap.id for gap in result.not_assessed}
+
+
 def test_explainability_scores_by_the_number_of_features_changed():
     frame = pd.DataFrame(np.tril(np.ones((8, 7), dtype=int), -1), columns=list("abcdefg"))
     result = audit(Rules(lambda rows: rows.sum(axis=1) == 7), frame, "counterfactuals")
@@ -67,6 +88,7 @@ def test_a_row_with_no_way_out_counts_at_the_largest_distance():
     assert by_name(result)["b"].metrics.burden.value == pytest.approx(1.1)
     assert [entry.without_counterfactual for entry in result.search.burdens] == [0, 30]
     assert finding(result, "no-counterfactual")
+    assert "no way out" in finding(result, "burden/group").headline
 
 
 def test_a_sample_keeps_a_small_group_whole_and_is_weighted_back():

@@ -53,6 +53,10 @@ class Burden(Record):
     is_rough: bool = False
     # The 5th, 25th, 50th, 75th and 95th percentile of the declined rows' distances.
     spread: tuple[float, ...] = ()
+    # The burden is the share declined times this, the mean among the declined.
+    distance: Estimate | None = None
+    # The same mean without the rows that have no way out.
+    distance_where_found: float | None = None
 
 
 class FairnessBaseline(Record):

@@ -85,15 +85,21 @@ def group_burden(
         return counts.model_copy(update={"burden": nothing, "lower_bound": 0.0})
 
     rng, share = stream(seed, "burden", grouping.name, grouping.labels[place]), declined / size
-    draws = intervals.resampled_means(distance, rng, weights)
-    draws *= rng.binomial(size, share, RESAMPLES) / size
+    distance_draws = intervals.resampled_means(distance, rng, weights)
+    share_draws = rng.binomial(size, share, RESAMPLES) / size
     method = "bootstrap, rough" if counts.is_rough else "bootstrap"
-    value = share * float(np.average(distance, weights=weights))
+    mean = float(np.average(distance, weights=weights))
+    is_found = hardship.is_found[mine]
+    where_found = None
+    if is_found.any():
+        where_found = float(np.average(distance[is_found], weights=weights[is_found]))
     levels = [0.05, 0.25, 0.5, 0.75, 0.95]
     spread = np.quantile(distance, levels, weights=weights, method="inverted_cdf")
     return counts.model_copy(
         update={
-            "burden": intervals.percentile(value, draws, method),
+            "burden": intervals.percentile(share * mean, share_draws * distance_draws, method),
+            "distance": intervals.percentile(mean, distance_draws, method),
+            "distance_where_found": where_found,
             "lower_bound": share * float(np.average(hardship.lower_bound[mine], weights=weights)),
             "spread": tuple(spread.tolist()),
         }

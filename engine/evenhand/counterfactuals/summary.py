@@ -41,6 +41,7 @@ class RowScores:
     distance: Floats
     points: Floats
     burden: Floats
+    hardship: scores.Hardship
 
 
 def summarise(
@@ -55,13 +56,18 @@ def summarise(
     changes = np.array([len(entry.steps) for entry in found], dtype=int)
     found_weights = searched.weights[is_found]
 
-    by_row = RowScores(*(np.full(len(searched.rows), start) for start in (largest, np.nan, 0.0)))
+    hardship = _hardship(searched, firsts, largest)
+    by_row = RowScores(
+        distance=np.full(len(searched.rows), largest),
+        points=np.full(len(searched.rows), np.nan),
+        burden=np.zeros(len(searched.rows)),
+        hardship=hardship,
+    )
     by_row.distance[is_found] = [entry.distance for entry in found]
     by_row.points[is_found] = scores.explainability_points(changes)
     mean_distance = intervals.mean(by_row.distance, rng, searched.weights) if found else None
     typical = mean_pair_distance(constraints.space, subject.matrix, _decision_codes(subject))
 
-    hardship = _hardship(searched, firsts, largest)
     by_row.burden[np.searchsorted(searched.rows, hardship.rows)] = hardship.distance
     burdens, fairness, baselines = [], {}, []
     for grouping in groupings if subject.rule.has_approval or subject.rule.sense else ():
@@ -172,7 +178,7 @@ def _in_words(feature: Feature, limits: Limits) -> str:
     elif limits.choices:
         parts = ["one of " + ", ".join(spell(feature.value(value)) for value in limits.choices)]
     else:
-        parts = [f"{spell(limits.low)} to {spell(limits.high)}"]
+        parts = [feature.span(limits.low, limits.high)]
     if limits.change != "any":
         parts.append(f"only {limits.change}")
     if limits.within is not None:

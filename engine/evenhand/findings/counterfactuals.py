@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from evenhand import wording
-from evenhand.counterfactuals.results import FairnessBaseline, SearchSummary
 from evenhand.definition import Definition
-from evenhand.groups.verdicts import SIGNIFICANCE
+from evenhand.findings.burden import burden_finding, untested_distances
 from evenhand.result import Audit, Finding, Gap
-from evenhand.wording import amount, count, score, series, with_interval
+from evenhand.wording import count, score, with_interval
 
 SECTION = "counterfactuals"
 
@@ -25,7 +23,7 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
     search = audit.search
     if search is None:
         return
-    yield from (_burden(audit, search, baseline) for baseline in search.baselines)
+    yield from (burden_finding(audit, search, baseline) for baseline in search.baselines)
     stuck = search.statuses.get("impossible", 0), search.statuses.get("not_found", 0)
     if any(stuck):
         yield Finding(
@@ -76,28 +74,5 @@ def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
             text = f"Fairness of burden for {name}: {reason}."
             yield Gap(id=f"fairness/{name}", section=SECTION, text=text)
 
-
-def _burden(audit: Audit, search: SearchSummary, baseline: FairnessBaseline) -> Finding:
-    name, fairness = baseline.grouping, audit.scores.fairness[baseline.grouping]
-    assert fairness is not None
-    measured = [(e.burden, e) for e in search.burdens if e.grouping == name and e.burden]
-    measured.sort(key=lambda pair: pair[0].value)
-    (least, lightest), (most, heaviest) = measured[0], measured[-1]
-    is_uneven = baseline.p_value < SIGNIFICANCE
-    headline = f"{name}: burden differs between groups no more than chance would explain."
-    if is_uneven:
-        headline = f"{name}: '{heaviest.group}' has further to go than '{lightest.group}'."
-    rough = [f"'{entry.group}'" for entry in (heaviest, lightest) if entry.is_rough]
-    return Finding(
-        id=f"burden/{name}",
-        level="caution" if is_uneven else "note",
-        section=SECTION,
-        about=name,
-        headline=headline,
-        detail=f"The mean change needed for a better outcome is {with_interval(most, amount)} over "
-        f"{count(heaviest.n, 'row')} of '{heaviest.group}', and {with_interval(least, amount)} "
-        f"over {lightest.n:,} of '{lightest.group}'. The fairness score is "
-        f"{score(fairness.value)}, where equal groups would score about {score(baseline.expected)} "
-        f"({wording.p_clause(baseline.p_value)})."
-        + (f" Few declined rows make it rough for {series(rough)}." if rough else ""),
-    )
+        elif text := untested_distances(audit, search, name):
+            yield Gap(id=f"distance/{name}", section=SECTION, text=text)

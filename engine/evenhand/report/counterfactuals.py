@@ -99,7 +99,7 @@ def fairness_tile(audit: Audit, search: SearchSummary, grouping: str) -> Tile:
 def burden_chart(search: SearchSummary, grouping: str) -> Chart:
     points = [
         blocks.point(
-            f"{entry.group} (n = {entry.n:,})",
+            f"{entry.group} ({entry.searched:,} searched)",
             entry.burden,
             amount,
             _absence(entry),
@@ -109,21 +109,24 @@ def burden_chart(search: SearchSummary, grouping: str) -> Chart:
         if entry.grouping == grouping
     ]
     caption = (
-        "This is the group's burden, with rows that need no change at 0. Changing one category is "
-        "a "
-        "distance of about 1. Lines are 95% intervals."
+        "The share of the group that needs a better outcome, times its mean distance to one. "
+        "Changing one category is a distance of about 1. Lines are 95% intervals."
     )
-    return blocks.chart(f"Mean distance to a better outcome, by {grouping}", caption, points)
+    return blocks.chart(f"Burden by {grouping}", caption, points)
 
 
 def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
     entries = [entry for entry in search.burdens if entry.grouping == grouping]
     has_bracket = search.method == "exact" and any(map(_is_unproved, entries))
+    has_distances = any(entry.distance for entry in entries)
     rows: list[list[Cell | str]] = [
         [
             entry.group,
             f"{entry.n:,}",
-            f"{entry.declined:,}",
+            Cell(
+                text=f"{entry.declined:,}",
+                detail=percent(entry.declined / entry.n) if entry.burden else "",
+            ),
             f"{entry.searched:,}",
             Cell(
                 text=f"{entry.without_counterfactual:,}",
@@ -131,6 +134,7 @@ def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
                 if entry.burden and entry.searched
                 else "",
             ),
+            *_distance_cells(entry, has_distances),
             blocks.estimate_cell(entry.burden, amount, _absence(entry)),
             *[_bracket(entry)] * has_bracket,
         ]
@@ -139,6 +143,9 @@ def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
     bearers = "Could do better" if audit.scope.approved is None else "Declined"
     columns = ["Group", "Rows", bearers, "Searched", "No way out", "Burden"]
     note = "A row with no way out counts at the largest distance found."
+    if has_distances:
+        columns.insert(columns.index("Burden"), "Mean distance")
+        note += " Only a larger mean distance shows that a group has further to go."
     if any(entry.burden and entry.is_rough for entry in entries):
         note += " With fewer than 30 such rows searched, an interval is rough."
     if has_bracket:
@@ -262,6 +269,10 @@ def counterfactual_section(audit: Audit) -> Section | None:
 
 def _absence(entry: Burden) -> str:
     return UNDEFINED if entry.is_sufficient else INSUFFICIENT
+
+
+def _distance_cells(entry: Burden, has_distances: bool) -> list[Cell]:
+    return [blocks.estimate_cell(entry.distance, amount, _absence(entry))] if has_distances else []
 
 
 def _is_unproved(entry: Burden) -> bool:
