@@ -134,6 +134,17 @@ def _filled_in_outcomes(audit: Audit, definition: Definition) -> Iterator[Findin
     if table is None:
         return
     declined = table["good declined"] + table["bad declined"]
+    has_errors = table["good declined"] + table["bad approved"] > 0
+    if not has_errors and declined and table["good approved"] and sum(table.values()) >= 100:
+        yield Finding(
+            id="outcomes-repeat-decisions",
+            level="caution",
+            section=SECTION,
+            headline=f"The outcomes in '{definition.label}' repeat the decisions in every row.",
+            detail="No decision counts as wrong, so the error rates and cost show nothing. The "
+            "column may record the decision and not what happened, or the model was fitted to "
+            "these very rows.",
+        )
     is_uniform = min(table["good declined"], table["bad declined"]) == 0
     vary_when_approved = min(table["good approved"], table["bad approved"]) > 0
     if is_uniform and vary_when_approved and declined >= 100:

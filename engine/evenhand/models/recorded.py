@@ -45,6 +45,11 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
     return sorted(values.values(), key=natural_order)
 
 
+def bare(value: Scalar) -> str:
+    """A value without the quotes and closing marks that exports leave: `>50K.` is `>50K`."""
+    return fold(value).rstrip(".,; '\"").lstrip("'\"") or fold(value)
+
+
 def _complete(column: "pd.Series[Any]") -> "pd.Series[Any]":
     gaps = np.flatnonzero(column.isna())
     if len(gaps):
@@ -60,11 +65,13 @@ def _favourable_places(
 ) -> tuple[list[Scalar], tuple[int, ...]]:
     """The column's classes, and the positions of those that `values` name."""
     classes = distinct_classes(column)
-    places = {place for place in map(Vocabulary(classes).find, values) if place is not None}
+    named = [place for place in map(Vocabulary(classes).find, values) if place is not None]
+    good = {bare(value) for value in [*values, *(classes[place] for place in named)]}
+    places = {place for place, value in enumerate(classes) if bare(value) in good}
     known = f"column '{column.name}' ({listing(map(spell, classes))})"
     if not values or (len(classes) > 1 and not places):
         raise InputError(f"'{key}' must name the good value of {known}.")
-    if len(places) == len(classes) > 1:
+    if len(places) == len(classes) and len(set(map(bare, classes))) > 1:
         raise InputError(
             f"'{key}' names every value of {known}. Give the good decision as 'favourable', and "
             "the good outcome as 'favourable_label'."
