@@ -1,0 +1,1 @@
+"""Recorded decisions or scores, held against the model that should have made them."""

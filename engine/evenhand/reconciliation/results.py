@@ -1,0 +1,51 @@
+"""What reconciliation reports."""
+
+from typing import Literal, TypeAlias
+
+from evenhand.records import Record
+
+# How recorded scores stand to the model's output. `unchecked` is for a model that gives no score.
+Relation: TypeAlias = Literal["equal", "monotone", "unrelated", "unchecked"]
+
+
+class Overrides(Record):
+    """The rows whose recorded decision is not the model's, in each direction."""
+
+    rows: int
+    approved_by_model: int
+    # Approved by the model and declined in the record, and the reverse.
+    declined_in_record: int
+    approved_in_record: int
+
+    @property
+    def declined_by_model(self) -> int:
+        return self.rows - self.approved_by_model
+
+    @property
+    def total(self) -> int:
+        return self.declined_in_record + self.approved_in_record
+
+
+class GroupOverrides(Overrides):
+    grouping: str
+    group: str
+
+
+class ScoreCheck(Record):
+    relation: Relation
+    # The fewest rows without which the scores are a monotone function of the model's output.
+    differing: int = 0
+    # Spearman's, with both turned so that higher is better. None where either is constant.
+    rank_correlation: float | None = None
+
+
+class Reconciliation(Record):
+    column: str
+    rows: int
+    # Rows whose score the model cannot have given, or else whose decision is not the model's.
+    differing: int
+    # Whether the record shows that this model, as it was read, did not make it.
+    is_refuted: bool
+    scores: ScoreCheck | None = None
+    overrides: Overrides
+    groups: tuple[GroupOverrides, ...] = ()
