@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.report.methods import DISCLAIMER
+from evenhand.report.methods import DISCLAIMER, earlier_methods
 from evenhand.report.overview import LEVELS, audited
 from evenhand.result import Finding
 from pages.parts.results import open_page
@@ -12,6 +12,7 @@ from pages.parts.visitors import current_workspace
 BADGES = {"flag": ("red", "flag"), "caution": ("orange", "warning"), "note": ("blue", "info")}
 EVIDENCE = {
     "groups": "groups.py",
+    "reconciliation": "groups.py",
     "proxy": "proxies.py",
     "counterfactuals": "counterfactuals.py",
     "verification": "rules.py",
@@ -65,6 +66,9 @@ def show_finding(finding: Finding, responses: dict[str, str]) -> None:
 audit = open_page("Findings", "What should a reviewer know first?")
 facts = [f"**{label}:** {plain(text)}" for label, text in audited(audit)]
 st.caption(f"**{plain(audit.title)}**. " + "  \n".join(facts))
+
+if remark := earlier_methods(audit):
+    st.warning(remark, icon=":material/history:")
 
 findings, gaps = st.columns([3, 1], gap="medium")
 with findings:

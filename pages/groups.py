@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.report import groups
+from evenhand.report import groups, reconciliation
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, stop_unless
 from pages.parts.text import plain
@@ -42,3 +42,10 @@ with st.expander("Counts and intervals", icon=":material/table:", expanded=not m
     for table in groups.group_tables(audit, grouping):
         show_table(table)
 show_method(audit, "groups")
+
+if found := audit.reconciliation:
+    st.header(reconciliation.TITLE, anchor=False)
+    st.markdown(plain(reconciliation.reconciliation_in_words(audit, found)))
+    if found.overrides.total:
+        show_table(reconciliation.override_table(found, grouping))
+    show_method(audit, "reconciliation")

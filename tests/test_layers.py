@@ -8,8 +8,8 @@ PACKAGE = Path(__file__).parent.parent / "engine" / "evenhand"
 LAYERS = """
     safe_text errors records bundle randomness kernels watchdog supervisor yaml_files files
     sampling intervals
-    setting_types read_options results definition result samples cluster execution
-    data wording models inputs binding protected lowering subject groups scope
+    setting_types read_options results consistency definition result samples cluster execution
+    data wording models inputs binding protected lowering groups reconciliation subject scope
     proxy counterfactuals attribution forecast verification remedies suites
     findings runner report api policy worker terminal __init__ cli __main__
 """.split()  # noqa: SIM905

@@ -4,12 +4,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from evenhand.consistency import impossible_groups, impossible_values
 from evenhand.counterfactuals.results import Counterfactual, Scores, SearchSummary
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
 from evenhand.files import SourceFile, parse_json
 from evenhand.groups.results import Contrast, Group, GroupingSummary
 from evenhand.proxy.results import Invariance, Proxy
+from evenhand.reconciliation.results import Reconciliation
 from evenhand.records import Record
 from evenhand.remedies.results import (
     Alternatives,
@@ -100,6 +102,7 @@ class Audit(Record):
     suite: SuiteResult | None = None
     seconds: dict[str, float] = Field(default_factory=dict)
     contrasts: tuple[Contrast, ...] = ()
+    reconciliation: Reconciliation | None = None
 
     def __repr__(self) -> str:
         return f"<Audit {self.title!r}: {self.scope.rows:,} rows, {len(self.findings)} findings>"
@@ -115,6 +118,9 @@ class Audit(Record):
     def passes_checks(self) -> bool:
         """Whether every rule was proved and every policy test passed. Findings do not count."""
         is_proved = self.verification is None or self.verification.is_proved
+        if self.verification and self.reconciliation and self.reconciliation.is_refuted:
+            # What is proved of this model says nothing of the one that made the decisions.
+            is_proved = False
         return is_proved and (self.suite is None or self.suite.passed)
 
     def to_json(self) -> str:
@@ -136,4 +142,7 @@ class Audit(Record):
             )
         audit = validated(cls, content, "The saved audit is damaged")
         definition_from(audit.definition, "The saved audit is damaged")
+        problems = [*impossible_values(audit), *impossible_groups(audit.groups, audit.scope.rows)]
+        if problems:
+            raise InputError(f"The saved audit is damaged: {problems[0]}.")
         return audit

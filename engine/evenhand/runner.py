@@ -2,21 +2,25 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeAlias
 
 from evenhand.counterfactuals.analysis import CounterfactualAnalysis, analyse_counterfactuals
+from evenhand.counterfactuals.burden_contrasts import burden_contrasts
 from evenhand.counterfactuals.planning import constraints_of
 from evenhand.definition import Definition, without_secrets
 from evenhand.execution import Executor
 from evenhand.findings.assembly import with_findings
 from evenhand.findings.inputs import input_findings
+from evenhand.findings.recorded import recorded_findings
 from evenhand.forecast import duration_in_words
 from evenhand.groups.analysis import analyse_groups
+from evenhand.groups.contrasts import adjust
 from evenhand.groups.grouping import build_groupings
-from evenhand.groups.results import Group, GroupAnalysis
+from evenhand.groups.results import Contrast, Group, GroupAnalysis
 from evenhand.inputs import Inputs
 from evenhand.proxy.analysis import (
     SPREAD_FROM_ROWS,
@@ -24,6 +28,7 @@ from evenhand.proxy.analysis import (
     analyse_proxies,
     with_effects,
 )
+from evenhand.reconciliation.overrides import override_contrasts, reconcile
 from evenhand.remedies.alternatives import UnavailableError, search_alternatives
 from evenhand.remedies.attributed import AttributedRows
 from evenhand.remedies.comparison import Contender, compare_models
@@ -54,7 +59,7 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
     executor.progress("Checking the model and the data", 0, 1)
     with executor.waking_helpers(_needs_helpers(definition, inputs)):
         run = _Run(definition, inputs, executor)
-    about_inputs = input_findings(run.subject, inputs)
+    about_inputs = [*input_findings(run.subject, inputs), *recorded_findings(run.subject)]
     yield with_findings(run.audit, about_inputs)
     for section, analyse in run.analyses():
         started, audit = perf_counter(), run.audit
@@ -105,11 +110,20 @@ class _Run:
             duration = duration_in_words(subject.model, subject.frame, definition, executor.jobs)
             executor.progress(f"Pre-flight passed. The audit should take {duration}", 0, 1)
         self.decisions = group_decisions(subject, executor)
+        # Those of the model, for the analyses that change it or its cut-off.
+        self.model_decisions = self.decisions
+        reconciliation = None
+        if subject.record is not None:
+            self.model_decisions = subject.decisions
+            reconciliation = reconcile(subject.record, subject.decisions, self.groupings)
         self.attributed = AttributedRows(subject, self.groupings, executor)
         self.search: CounterfactualAnalysis | None = None
         scope = describe_scope(subject, inputs, self.groupings, self.decisions)
         self.audit = Audit(
-            title=definition.title, definition=definition.as_public_keys(), scope=scope
+            title=definition.title,
+            definition=definition.as_public_keys(),
+            scope=scope,
+            reconciliation=reconciliation,
         )
 
     def analyses(self) -> list[tuple[str, Callable[[], _Fields]]]:
@@ -145,10 +159,24 @@ class _Run:
         )
 
     def _groups(self) -> _Fields:
-        return dict(self.group_analysis)
+        analysis = self.group_analysis
+        contrasts = list(analysis.contrasts)
+        if self.audit.reconciliation is not None:
+            contrasts += override_contrasts(self.audit.reconciliation, analysis)
+        return dict(analysis) | {"contrasts": self._with_contrasts(contrasts)}
+
+    def _with_contrasts(self, more: list[Contrast]) -> tuple[Contrast, ...]:
+        """The audit's contrasts so far and some more, adjusted as one family."""
+        return adjust([*self.audit.contrasts, *more], self.group_analysis.groupings)
 
     def _cut_offs(self) -> _Fields:
-        curves = analyse_cut_offs(self.subject, self.decisions, self.groupings, self.group_analysis)
+        subject = self.subject
+        decisions = self.model_decisions
+        if (record := subject.record) is not None and record.definition.score:
+            # The cut-off that the user can move is the one on the recorded score.
+            subject = replace(subject, definition=record.definition, rule=record.rule)
+            decisions = record.decisions
+        curves = analyse_cut_offs(subject, decisions, self.groupings, self.group_analysis)
         if curves is None:
             raise UnavailableError(
                 "there is no probability, score column or one-way prediction to set a cut-off on"
@@ -173,7 +201,12 @@ class _Run:
             )
             return group.model_copy(update={"metrics": metrics})
 
+        contrasts = []
+        for grouping, summary in zip(self.groupings, self.group_analysis.groupings, strict=True):
+            hardship = found.by_row.hardship
+            contrasts += burden_contrasts(found.summary.burdens, hardship, grouping, summary)
         return {
+            "contrasts": self._with_contrasts(contrasts),
             "groups": tuple(map(with_burden, self.audit.groups)),
             "scores": found.scores,
             "search": found.summary,
@@ -206,14 +239,14 @@ class _Run:
     def _alternatives(self) -> _Fields:
         return {
             "alternatives": search_alternatives(
-                self.attributed, self.group_analysis, self.decisions
+                self.attributed, self.group_analysis, self.model_decisions
             )
         }
 
     def _comparison(self) -> _Fields:
         # Two models decline different rows, so searches of those alone cannot be paired.
         search = self.search if self.search and self.search.summary.scope != "declined" else None
-        own, found = Contender(self.subject, self.decisions, search), []
+        own, found = Contender(self.subject, self.model_decisions, search), []
         names = [Path(name).name for name, _ in self.rivals]
         for name, rival in self.rivals:
             theirs = (

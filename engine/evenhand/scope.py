@@ -8,11 +8,13 @@ from importlib.metadata import version
 import numpy as np
 
 from evenhand.data.values import spell
+from evenhand.definition import Definition
 from evenhand.errors import listing
 from evenhand.groups.grouping import Grouping
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
+from evenhand.models.rule import Rule
 from evenhand.result import Scope
 from evenhand.subject import Subject
 
@@ -48,7 +50,7 @@ def describe_scope(
         or ("approved", "declined") * subject.rule.has_approval,
         model=None if subject.model is None else describe(subject.model.estimator),
         features=tuple(subject.schema.names),
-        decision=decision_in_words(subject),
+        decision=_decisions_in_words(subject),
         files=inputs.files,
         versions={"python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
@@ -63,8 +65,22 @@ def _good_labels(subject: Subject) -> tuple[str, ...]:
     return tuple(sorted(map(spell, subject.frame[label][truth.good & truth.known].unique())))
 
 
+def _decisions_in_words(subject: Subject) -> str:
+    own = decision_in_words(subject)
+    record = subject.record
+    if record is None:
+        return own
+    follows = record.scores is not None and subject.rule.cut_off is not None
+    label = "The model's cut-off, which follows from that" if follows else "The model's own rule"
+    recorded = _rule_in_words(record.rule, record.definition)
+    return f"{recorded} {label}: {own[0].lower()}{own[1:]}"
+
+
 def decision_in_words(subject: Subject) -> str:
-    rule, definition = subject.rule, subject.definition
+    return _rule_in_words(subject.rule, subject.definition)
+
+
+def _rule_in_words(rule: Rule, definition: Definition) -> str:
     names = [spell(value) for value in rule.classes]
     good = " or ".join(f"'{names[place]}'" for place in rule.favourable)
     bad = " or ".join(f"'{name}'" for at, name in enumerate(names) if at not in rule.favourable)

@@ -12,7 +12,7 @@ from evenhand.data.schema import Schema, infer_schema
 from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
-from evenhand.errors import InputError, listing, suggestion
+from evenhand.errors import InputError, suggestion
 from evenhand.execution import Executor
 from evenhand.files import SourceFile, sha256
 from evenhand.inputs import Inputs
@@ -27,11 +27,13 @@ from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
 from evenhand.protected.attributes import ProtectedAttributes
 from evenhand.randomness import stream
+from evenhand.reconciliation.record import RecordedColumn, read_record
 from evenhand.records import Floats
 
 
 @dataclass(frozen=True)
 class Subject:
+    # Beside a `record`, this is the definition for the model alone, with its own cut-off.
     definition: Definition
     frame: pd.DataFrame
     model: Model | None
@@ -43,6 +45,8 @@ class Subject:
     files: tuple[SourceFile, ...]
     # Rows to explain beside the data's, as a matrix.
     further_rows: Floats
+    # The decisions or scores that were recorded beside the model.
+    record: RecordedColumn | None = None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -106,6 +110,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     require_columns(frame, definition.inputs, "inputs")
 
     model = None
+    record = None
     if inputs.model is None:
         used = inputs.columns
         rule, decisions, truth = recorded_decisions(definition, frame)
@@ -113,12 +118,19 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         try:
             model, used = bind_model(definition, inputs)
             require_steady_answers(model, frame)
+            if definition.decision or definition.score:
+                record, definition = read_record(definition, frame, model)
             rule = _rule(definition, model, frame)
             decisions = decide(model, rule, frame)
         except ModelError as error:
             raise with_likely_cause(
                 error, frame, inputs.columns, inputs.anatomy.categories
             ) from None
+        if record is not None and not rule.has_approval:
+            raise InputError(
+                f"To hold the model against '{record.name}', say which of its answers approve: "
+                "give 'favourable_label' for a class, or a cut-off for a predicted number."
+            )
         truth = read_truth(frame[definition.label], rule) if definition.label else None
         model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
 
@@ -138,11 +150,15 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     further = np.empty((0, len(schema.features)))
     if inputs.cases is not None:
         further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
-    return Subject(definition, frame, model, rule, schema, decisions, truth, inputs.files, further)
+    return Subject(
+        definition, frame, model, rule, schema, decisions, truth, inputs.files, further, record
+    )
 
 
 def group_decisions(subject: Subject, executor: Executor) -> Decisions:
-    """Those that group metrics rest on: the model's own, or those of copies out of fold."""
+    """The decisions used for group metrics: the recorded ones, or else the model's."""
+    if subject.record is not None:
+        return subject.record.in_place_of(subject.decisions)
     folds, model, truth = subject.definition.out_of_fold, subject.model, subject.truth
     if not folds or model is None or truth is None:
         return subject.decisions
@@ -158,12 +174,12 @@ def group_decisions(subject: Subject, executor: Executor) -> Decisions:
 
 
 def _require_one_source(definition: Definition, inputs: Inputs) -> None:
-    sources = {"model": inputs.model, "decision": definition.decision, "score": definition.score}
-    given = [key for key, source in sources.items() if source is not None]
-    if len(given) != 1:
-        found = f"It has {listing(given)}." if given else "It has none."
-        raise InputError(f"An audit needs one of 'model', 'decision' and 'score'. {found}")
-    if definition.favourable_label and inputs.model is not None:
+    if inputs.model is None and not (definition.decision or definition.score):
+        raise InputError("An audit needs one of 'model', 'decision' and 'score'. It has none.")
+    if definition.decision and definition.score:
+        raise InputError("Give one of 'decision' and 'score', not both.")
+    has_record = definition.decision or definition.score
+    if definition.favourable_label and not has_record:
         raise InputError("favourable_label: a model's labels are its classes. Use 'favourable'.")
     if definition.out_of_fold and not definition.label:
         raise InputError("out_of_fold refits the model, so it needs 'label'.")

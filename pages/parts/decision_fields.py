@@ -6,8 +6,8 @@ import streamlit as st
 
 from evenhand.data.values import Vocabulary
 from evenhand.wording import series
-from evenhand.worker.guesses import guess_favourable
-from evenhand.worker.preview import Preview
+from evenhand.worker.guesses import guess_favourable, guess_record
+from evenhand.worker.preview import ModelPreview, Preview
 from pages.parts.fields import Fields
 from pages.parts.text import plain
 
@@ -31,7 +31,11 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
     if model is None and not (keys.get("decision") or keys.get("score")):
         return keys, "Choose the column that holds the decisions or scores."
 
-    unanswered, (column, outcomes) = None, _outcomes(preview, keys)
+    unanswered = None
+    column, outcomes = _outcomes(preview, keys)
+    record_fields = fields
+    if model is not None and fields.saved.get("decision"):
+        fields = _with_model_favourable(fields)
     if labels := _labels_to_match(preview, keys["label"]):
         meaning = (
             "The model's file knows its classes only by number. Pick the label's values in "
@@ -80,6 +84,11 @@ def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], s
         keys["favourable_label"] = good
         unanswered = unanswered or (None if good else "Choose the good true outcome.")
 
+    if model is not None:
+        record, lacking = _record_beside_model(record_fields, preview, model, keys)
+        keys |= record
+        unanswered = unanswered or lacking
+
     cut_off = _cut_off(fields, preview, keys)
     if "" in cut_off.values() or (keys.get("score") and not cut_off):
         unanswered = unanswered or "Give the cut-off."
@@ -112,12 +121,53 @@ def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
     sources = {"decision": "A column of decisions", "score": "A column of scores"}
     current = Fields({"source": "score" if "score" in fields.saved else "decision"}, fields.prefix)
     source = current.pick("With no model, audit", "source", sources)
-    names = [
-        column.name
-        for column in preview.columns
-        if (column.values if source == "decision" else column.is_numeric)
-    ]
-    return {source: fields.one(f"Column of {source}s", source, names, "Choose")}
+    return {source: fields.one(f"Column of {source}s", source, _suited(preview, source), "Choose")}
+
+
+def _suited(preview: Preview, source: str) -> list[str]:
+    """The columns that could hold decisions, or scores."""
+    if source == "decision":
+        return [column.name for column in preview.columns if column.values]
+    return [column.name for column in preview.columns if column.is_numeric]
+
+
+def _with_model_favourable(fields: Fields) -> Fields:
+    """The fields with the model's good outcome, which has another key beside a decision column."""
+    favourable = fields.saved.get("favourable_label") or fields.saved.get("favourable", [])
+    return Fields({**fields.saved, "favourable": favourable}, fields.prefix)
+
+
+def _record_beside_model(
+    fields: Fields, preview: Preview, model: ModelPreview, keys: dict[str, Any]
+) -> tuple[dict[str, Any], str | None]:
+    """The keys that hold the model against recorded decisions or scores, and what they lack."""
+    saved = next((key for key in ("decision", "score") if fields.saved.get(key)), None)
+    source = Fields({"record": saved}, fields.prefix).pick(
+        "Check the model against what production recorded",
+        "record",
+        {None: "No check", "decision": "Recorded decisions", "score": "Recorded scores"},
+        "This shows whether the model is read here as it runs there. Approvals and errors are "
+        "then those of the record, and overrides are counted.",
+    )
+    taken = {keys["label"], *model.inputs}
+    likely = guess_record([column for column in preview.columns if column.name not in taken])
+    if source is None:
+        for kind, name in likely.items():
+            st.caption(f":material/lightbulb: {plain(name)} looks like recorded {kind}s.")
+        return {}, None
+
+    names = [name for name in _suited(preview, source) if name not in taken]
+    chosen = Fields({source: fields.saved.get(source) or likely.get(source)}, fields.prefix)
+    column = chosen.one(f"Column of {source}s", source, names, "Choose")
+    if column is None:
+        return {}, f"Choose the column of {source}s."
+    if source == "score":
+        return {"score": column}, None
+    values = list(preview.column(column).values)
+    good = _good_values(fields, "Favourable decision", "favourable", column, values)
+    record = {"decision": column, "favourable": good}
+    record["favourable_label"] = keys.get("favourable") or keys.get("order", [])[-1:]
+    return record, None if good else "Choose the favourable decision."
 
 
 def _outcomes(preview: Preview, keys: dict[str, Any]) -> tuple[str | None, list[str]]:
@@ -155,7 +205,7 @@ def _cut_off(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str
             "decline_above": "Decline above a score",
         }
     elif model is not None and model.is_regressor:
-        is_lower = keys.get("favourable") == ["lower"]
+        is_lower = (keys.get("favourable_label") or keys.get("favourable")) == ["lower"]
         fixed = {"decline_above": "Decline above"} if is_lower else {"approve_from": "Approve from"}
         choices = {None: "None: compare the predictions"} | {
             k: f"{v} a prediction" for k, v in fixed.items()

@@ -54,7 +54,8 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
             keys |= search_fields(fields, workspace, preview.model, keys.get("label"))
     with st.expander("More settings", icon=":material/settings:"):
         keys |= _report_fields(fields) | _threshold_fields(fields)
-        if preview.model is not None and keys.get("label"):
+        has_record = keys.get("decision") or keys.get("score")
+        if preview.model is not None and keys.get("label") and not has_record:
             keys["out_of_fold"] = _fold_field(fields)
         if preview.model is not None:
             keys["specs"] = attachment(

@@ -60,6 +60,8 @@ class Workspace:
         self._requested: _State | None = None
         self._audited: _State | None = None
         self._shelved: dict[str, Any] = {}
+        # The column of decisions or scores that was guessed for want of a model.
+        self._guessed_source: str | None = None
         self._made_here: set[str] = set()
         self._questions: dict[str, Job] = {}
 
@@ -124,6 +126,7 @@ class Workspace:
             | {"counterfactuals": search}
         )
         self._shelved = {} if "model" in own else self._model_settings()
+        self._guessed_source = None
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
@@ -289,12 +292,23 @@ class Workspace:
                 if self.draft.get(key) not in (None, *preview.names):
                     for lost in (key, "favourable", "favourable_label"):
                         self.draft.pop(lost, None)
-                elif self.draft.get(key) is None or (key != "label" and preview.model):
+                elif self.draft.get(key) is None:
                     self.draft.pop(key, None)
+            self._settle_guessed_source(preview, guesses)
             if preview.model is not None and preview.model.inputs:
                 self.draft.pop("inputs", None)
             self.draft = guesses | self.draft
         self.preview, self.revision = preview, secrets.token_hex(4)
+
+    def _settle_guessed_source(self, preview: Preview, guesses: dict[str, Any]) -> None:
+        """Keep a guess at the decisions from standing beside a model that is uploaded later."""
+        chosen = self.draft.get("decision") or self.draft.get("score")
+        if preview.model is None and not chosen:
+            self._guessed_source = guesses.get("decision") or guesses.get("score")
+        elif preview.model is not None and chosen and chosen == self._guessed_source:
+            self.draft.pop("decision", None)
+            self.draft.pop("score", None)
+            self._guessed_source = None
 
     def _delete(self, role: str) -> None:
         if role == "model" and role in self.draft:

@@ -8,6 +8,7 @@ from evenhand.findings.counterfactuals import counterfactual_findings, counterfa
 from evenhand.findings.groups import group_findings, group_gaps
 from evenhand.findings.policy import policy_findings
 from evenhand.findings.proxies import proxy_findings, proxy_gaps
+from evenhand.findings.reconciliation import reconciliation_findings, reconciliation_gaps
 from evenhand.findings.remedies import remedy_findings
 from evenhand.findings.rules import rule_findings
 from evenhand.result import Audit, Finding, Gap, Level
@@ -27,7 +28,8 @@ _REMEDIES = {
 
 def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
     definition = definition_from(audit.definition)
-    findings, gaps = list(about_inputs), list[Gap]()
+    findings = [*about_inputs, *reconciliation_findings(audit)]
+    gaps = list(reconciliation_gaps(audit))
     for section, (title, find, find_gaps) in _SECTIONS.items():
         if section in definition.sections:
             findings += find(audit, definition)

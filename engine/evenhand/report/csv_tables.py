@@ -121,7 +121,17 @@ def _scores(audit: Audit) -> Rows:
 
 def _burdens(audit: Audit) -> Rows:
     for entry in audit.search.burdens if audit.search else ():
-        yield entry.model_dump(exclude={"burden", "spread"}) | _spread("burden", entry.burden)
+        row = entry.model_dump(exclude={"burden", "spread", "distance", "distance_where_found"})
+        row |= _spread("burden", entry.burden) | _spread("distance", entry.distance)
+        yield row | {"distance_where_found": entry.distance_where_found}
+
+
+def _overrides(audit: Audit) -> Rows:
+    found = audit.reconciliation
+    if found is None:
+        return
+    yield {"grouping": None, "group": None} | found.overrides.model_dump()
+    yield from (group.model_dump() for group in found.groups)
 
 
 def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
@@ -236,6 +246,7 @@ TABLES: dict[str, Callable[[Audit], Rows]] = {
         for one in audit.comparisons
         for move in one.movements
     ),
+    "overrides.csv": _overrides,
     "contrasts.csv": lambda audit: (contrast.model_dump() for contrast in audit.contrasts),
     "explained.csv": lambda audit: _counterfactuals(audit.explained),
 }

@@ -9,17 +9,19 @@ from evenhand.report.counterfactuals import counterfactual_section
 from evenhand.report.cut_offs import cut_offs_section
 from evenhand.report.drivers import drivers_section
 from evenhand.report.groups import groups_section
-from evenhand.report.methods import DISCLAIMER, methods_section, provenance_section
+from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
 from evenhand.report.other_models import alternatives_section, comparison_section
 from evenhand.report.overview import LEVELS, analysts_words, audited
 from evenhand.report.policy import policy_section
 from evenhand.report.proxies import proxy_section
 from evenhand.report.reasons import reasons_section
+from evenhand.report.reconciliation import reconciliation_section
 from evenhand.report.rules import rules_section
 from evenhand.result import Audit
 
 _SECTIONS = (
     groups_section,
+    reconciliation_section,
     proxy_section,
     counterfactual_section,
     drivers_section,
@@ -56,6 +58,7 @@ def document_of(audit: Audit) -> dict[str, Any]:
                 if len(text) > _FRONT_LETTERS
             ),
             *definition.notes.split("\n\n"),
+            *filter(None, [earlier_methods(audit)]),
             *audit.scope.remarks,
             *strays,
         ],

@@ -1,6 +1,7 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
 from evenhand.definition import Definition, definition_from
+from evenhand.groups.outcomes import LARGE_GROUP
 from evenhand.intervals import LARGE, RARE, RESAMPLES
 from evenhand.report import blocks
 from evenhand.report.blocks import Block, Heading, Paragraph, Section
@@ -19,6 +20,13 @@ _ATTRIBUTION = (
     "what in the world."
 )
 _FIXED = {
+    "reconciliation": [
+        "The model is asked about every row, and its decision is set beside the recorded one. Each "
+        "group's rates of overrides are tested against the reference's by Fisher's test, with "
+        "Holm's adjustment. Recorded scores must rise or fall with the model's output, though "
+        "rounding may make them equal. The model's cut-off is then the one that approves the same "
+        "rows."
+    ],
     "drivers": [
         f"{_ATTRIBUTION} A feature's part of a gap is its mean attribution in the group less that "
         "in the reference, and its share is that part over the whole gap. Intervals come from "
@@ -73,9 +81,22 @@ def method_paragraphs(definition: Definition, section: str) -> list[str]:
     return makers[section](definition) if section in makers else _FIXED[section]
 
 
+def earlier_methods(audit: Audit) -> str:
+    """A warning for an audit that was made before the methods were corrected; else empty."""
+    if audit.format > 1:
+        return ""
+    return (
+        "This audit was saved in format 1, and is shown as it was saved. The methods described "
+        "here are today's, which differ in small groups, denial ratios, contrasts, burden, "
+        "proxies, proofs and policy tests. It may pass what they would not: run it again."
+    )
+
+
 def methods_section(audit: Audit, sections: list[Section]) -> Section:
     definition = definition_from(audit.definition)
     content: list[Block] = []
+    if remark := earlier_methods(audit):
+        content.append(Paragraph(text=remark))
     for section in sections:
         content.append(Heading(text=section.title))
         content += [Paragraph(text=text) for text in method_paragraphs(definition, section.key)]
@@ -108,15 +129,20 @@ def _groups(definition: Definition) -> list[str]:
         f"{screen:g} line is a screening heuristic, not a legal standard. A group is flagged when "
         "its ratio is below the line and Fisher's two-sided exact test is under 0.05, after Holm's "
         "adjustment for every comparison in the audit. It is clear when its whole interval is at "
-        "or above the line, and otherwise inconclusive.",
-        "A false positive is a good applicant who is declined, and a false negative a bad one who "
-        "is approved. The calibration gap is the mean predicted probability of a bad outcome less "
-        "the share observed. Rows with no label count towards approval rates only.",
+        "or above the line, and otherwise inconclusive. A small group, or the reference itself, is "
+        "flagged on its counts by the same test. The denial ratio divides decline rates instead, "
+        f"and is a finding when it is above {1 / screen:.3g} and the test agrees.",
+        "A false positive is a declined row whose outcome was favourable, and a false negative an "
+        "approved row whose outcome was not. The calibration gap is the mean predicted probability "
+        "of a bad outcome less the share observed. Rows with no label count towards approval rates "
+        "only. Errors, calibration, means and burden are tested against the reference, with Holm's "
+        "adjustment over them all.",
         f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples within each group. "
         f"Where a rate has fewer than {RARE} rows on either side, Wilson's interval is used, and "
         f"MOVER for a ratio. Means over more than {LARGE:,} rows use the normal interval. A group "
-        f"with fewer than {limits.rows} rows, or fewer than {limits.per_outcome} of either true "
-        "outcome, has its estimates withheld.",
+        f"with fewer than {limits.rows} rows, or with under {LARGE_GROUP} rows and fewer than "
+        f"{limits.per_outcome} of either true outcome, has its estimates withheld. In a larger "
+        "group, too few outcomes withhold only the metrics that use them.",
     ]
 
 

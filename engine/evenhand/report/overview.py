@@ -23,6 +23,8 @@ def audited(audit: Audit) -> list[tuple[str, str]]:
     decision = scope.decision
     if scope.approved is not None:
         folds = f", pooled over {definition.out_of_fold} folds" if definition.out_of_fold else ""
+        if audit.reconciliation is not None:
+            folds = ", as recorded"
         share = percent(scope.approved / scope.rows)
         decision += f" {count(scope.approved, 'row')} approved ({share}{folds})."
     groups = series([grouping.title for grouping in definition.groups], limit=10) or "None chosen"

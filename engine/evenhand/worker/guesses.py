@@ -30,11 +30,10 @@ _YES, _NO = _words("1 yes true y"), _words("0 -1 no false n")
 
 
 def guess_keys(preview: Preview) -> dict[str, Any]:
-    model, keys = preview.model, dict[str, Any]()
+    model = preview.model
+    keys: dict[str, Any] = {}
     if model is None:
-        decision = _named(preview.columns, _DECISION, lambda column: 0 < len(column.values) <= 10)
-        score = _named(preview.columns, _SCORE, lambda column: column.is_numeric)
-        keys = {"decision": decision} if decision or not score else {"score": score}
+        keys = guess_record(preview.columns) or {"decision": None}
     taken = {*keys.values(), *(model.inputs if model else ())}
     label = _guess_label([column for column in preview.columns if column.name not in taken], model)
     taken = {*keys.values(), label}
@@ -52,6 +51,15 @@ def guess_keys(preview: Preview) -> dict[str, Any]:
         fitting = (names for names in (others, permitted) if len(names) == model.unnamed_inputs)
         keys["inputs"] = next(fitting, [])
     return keys
+
+
+def guess_record(columns: Sequence[ColumnPreview]) -> dict[str, Any]:
+    """The column that seems to hold decisions, or else scores, under its key; empty if none."""
+    if decision := _named(columns, _DECISION, lambda column: 0 < len(column.values) <= 10):
+        return {"decision": decision}
+    if score := _named(columns, _SCORE, lambda column: column.is_numeric):
+        return {"score": score}
+    return {}
 
 
 def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
