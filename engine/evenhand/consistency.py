@@ -19,7 +19,11 @@ def impossible_values(value: object, path: str = "") -> Iterator[str]:
         for name, field in type(value).model_fields.items():
             part = getattr(value, name)
             place = f"{path} > {name}" if path else name
-            if (field.annotation in (int, int | None) and part is not None and part < 0) or (name.endswith("p_value") and part is not None and not _is_share(part)):
+            if part is None:
+                continue
+            is_bad_count = field.annotation in (int, int | None) and part < 0
+            is_bad_p_value = name.endswith("p_value") and not _is_share(part)
+            if is_bad_count or is_bad_p_value:
                 yield f"{place} is {part}"
             elif isinstance(part, Record | tuple):
                 yield from impossible_values(part, place)
