@@ -70,7 +70,7 @@ def costs_from(row, grid, frame, features, search):
                 if search["scale"] == "range"
                 else (data - data.median()).abs().median()
             )
-            size = size if pd.isna(own) else np.abs(values - own) / scale
+            size = pd.isna(own) + np.abs(values - (data.median() if pd.isna(own) else own)) / scale
             legal &= (values >= rule.get("min", -np.inf)) & (values <= rule.get("max", np.inf))
             legal &= np.abs(values - own) <= own / 2 if "within" in rule else True
         elif "order" in rule:

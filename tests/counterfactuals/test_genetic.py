@@ -4,12 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import evenhand
+from evenhand.counterfactuals.constraints import build_constraints
 from evenhand.counterfactuals.genetic import MAX_GENERATIONS
+from evenhand.counterfactuals.space import distances, mean_pair_distance
+from evenhand.data.schema import infer_schema
+from evenhand.definition import CounterfactualSettings
 from tests.helpers import INPUTS, Rules, applicants, audit, fitted, replayed
 
 
@@ -114,11 +121,31 @@ class TestAwkwardColumns:
         result = search(model, frame, counterfactuals={"method": method})
         assert_every_row_flips(model, frame, result)
         assert all(None not in entry.changes.values() for entry in result.counterfactuals)
+        frozen = {"income": {"change": "never"}}
+        result = search(model, frame, counterfactuals={"method": method}, features=frozen)
         fills = [
             e for e in result.counterfactuals if e.row % 4 == 0 and list(e.changes) == ["debt"]
         ]
         assert fills
-        assert [entry.distance for entry in fills] == pytest.approx([1.1] * len(fills))
+        deviations = (frame.debt - frame.debt.median()).abs()
+        for entry in fills:
+            moved = abs(entry.changes["debt"] - frame.debt.median()) / deviations.median()
+            assert entry.distance == pytest.approx(1.1 + moved)
+
+    @pytest.mark.parametrize("is_linear", [False, True])
+    def test_a_missing_number_is_filled_with_the_likeliest_value_that_works(
+        self, method, is_linear
+    ):
+        worth = np.r_[np.arange(100, 500, 10), 198_705, [np.nan] * 10]
+        frame = pd.DataFrame({"worth": worth, "outcome": np.where(worth > 350, "good", "bad")})
+        core = LogisticRegression() if is_linear else DecisionTreeClassifier()
+        model = make_pipeline(SimpleImputer(strategy="constant", fill_value=0), core)
+        model.fit(frame[["worth"]], frame.outcome)
+        result = audit(model, frame, "counterfactuals", counterfactuals={"method": method})
+        trials = pd.DataFrame({"worth": np.arange(300.0, 500)})
+        least = trials.worth[model.predict(trials) == "good"].min()
+        fills = [entry.changes["worth"] for entry in result.counterfactuals if entry.row > 40]
+        assert fills == [least] * 10
 
     @pytest.mark.parametrize("drop_first", [False, True])
     def test_a_one_hot_set_is_one_feature(self, method, drop_first):
@@ -173,3 +200,14 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
     one, two = (evenhand.audit(model, frame, jobs=jobs, **keys) for jobs in (1, 2))
     assert one.model_dump(exclude={"seconds"}) == two.model_dump(exclude={"seconds"})
     assert audit(model, frame, "groups", groups=["sex"], seed=1).groups != one.groups
+
+
+def test_the_mean_distance_between_rows_counts_gaps_as_the_searches_do():
+    frame = applicants(30)
+    frame.loc[::4, ["debt", "housing"]] = None
+    schema = infer_schema(frame, INPUTS, {}, {})
+    matrix = schema.encode(frame)
+    space = build_constraints(schema, matrix, {}, (), CounterfactualSettings()).space
+    first, second = np.triu_indices(30, k=1)
+    expected = distances(space, matrix[first], matrix[second]).mean()
+    assert mean_pair_distance(space, matrix, np.zeros(30, int)) == pytest.approx(expected)

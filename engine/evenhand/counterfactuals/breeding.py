@@ -21,6 +21,7 @@ from evenhand.counterfactuals.space import (
     change_cost,
     distance,
     is_same,
+    start_of,
 )
 from evenhand.kernels import inner, kernel
 from evenhand.records import Bools, Floats, Ints
@@ -49,7 +50,7 @@ def _legal(space: Space, rows: Rows, goal: int, feature: int, wish: float) -> fl
         return wish if is_legal else float(own)
     wish = min(max(wish, low), high)
     below, above = at_most(space, feature, wish), at_least(space, feature, wish)
-    first, second = (below, above) if wish > own else (above, below)
+    first, second = (below, above) if wish > start_of(space, feature, own) else (above, below)
     if low <= first <= high and first != own:
         return first
     return second if low <= second <= high else float(own)
@@ -75,7 +76,7 @@ def first_generation(
         for feature in range(len(origin)):
             low, high = rows.low[goal, feature], rows.high[goal, feature]
             start, listed = space.starts[feature], space.starts[feature + 1] - space.starts[feature]
-            centre = (low + high) / 2 if math.isnan(origin[feature]) else origin[feature]
+            centre = start_of(space, feature, origin[feature])
             for step in range(min(listed, FIRST_VALUES) if listed else 2 * len(_LADDER)):
                 if listed:
                     wish = space.choices[
@@ -179,9 +180,9 @@ def _changed_feature(origin: Floats, child: Floats, spared: int, rng: np.random.
 
 
 @inner
-def _slides(space: Space, origin: Floats, feature: int) -> bool:
+def _slides(space: Space, feature: int) -> bool:
     """Whether the feature's cost grows with the size of its change."""
-    return not (space.is_category[feature] or math.isnan(origin[feature]))
+    return not space.is_category[feature]
 
 
 @inner
@@ -191,11 +192,11 @@ def _retreat(space: Space, rows: Rows, goal: int, child: Floats, rng: np.random.
     feature = _changed_feature(origin, child, _NONE, rng)
     if feature < 0:
         return
-    if not _slides(space, origin, feature) or rng.random() < 0.1:
+    if not _slides(space, feature) or rng.random() < 0.1:
         child[feature] = origin[feature]
         return
     share = rng.random() if rng.random() < 0.4 else 10 ** (-4 * rng.random())
-    wish = child[feature] + share * (origin[feature] - child[feature])
+    wish = child[feature] + share * (start_of(space, feature, origin[feature]) - child[feature])
     child[feature] = _legal(space, rows, goal, feature, wish)
 
 
@@ -228,14 +229,14 @@ def _mutate(
         for feature in range(len(origin)):
             wish = population.best[other, feature]
             was_moved = not is_same(rows.origin[other, feature], wish)
-            if rng.random() < (0.9 if was_moved else 0.5 * _slides(space, origin, feature)):
+            if rng.random() < (0.9 if was_moved else 0.5 * _slides(space, feature)):
                 child[feature] = _legal(space, rows, goal, feature, wish)
         return -1
 
     if draw < 0.52:
         for feature in range(len(origin)):
             hints = min(population.hint_count[feature], HINTS)
-            if hints and _slides(space, origin, feature) and rng.random() < 0.6:
+            if hints and _slides(space, feature) and rng.random() < 0.6:
                 wish = population.hints[feature, _pick(rng, hints)]
                 child[feature] = _legal(
                     space, rows, goal, feature, wish if rng.random() < 0.7 else origin[feature]
@@ -259,12 +260,11 @@ def _mutate(
             wish = donors[_pick(rng, len(donors)), feature]
         elif listed:
             wish = space.choices[space.starts[feature] + _pick(rng, listed)]
-        elif math.isnan(own):
-            wish = low + rng.random() * (high - low)
         else:
+            centre = start_of(space, feature, own)
             reach = (budget - space.sparsity) * space.scale[feature]
-            end = min(high, own + reach) if rng.random() < 0.5 else max(low, own - reach)
-            start = child[feature] if rng.random() < 0.5 else own
+            end = min(high, centre + reach) if rng.random() < 0.5 else max(low, centre - reach)
+            start = start_of(space, feature, child[feature]) if rng.random() < 0.5 else centre
             wish = start + (end - start) * min(1.1 * rng.random() ** 1.5, 1.0)
         value = _legal(space, rows, goal, feature, wish)
         cost = change_cost(space, feature, origin[feature], value)
@@ -297,10 +297,12 @@ def _fit_budget(
         feature = _changed_feature(origin, child, newest, rng) if excess >= 0 else -1
         if feature < 0:
             return
-        moved, value = child[feature] - origin[feature], origin[feature]
+        value = origin[feature]
+        start = start_of(space, feature, value)
+        moved = child[feature] - start
         kept = abs(moved) - excess * space.scale[feature] * (1 + 1e-9)
-        if _slides(space, origin, feature) and kept > 0 and rng.random() < 0.8:
-            value = _legal(space, rows, goal, feature, value + math.copysign(kept, moved))
+        if _slides(space, feature) and kept > 0 and rng.random() < 0.8:
+            value = _legal(space, rows, goal, feature, start + math.copysign(kept, moved))
         child[feature] = origin[feature] if value == child[feature] else value
 
 
@@ -325,12 +327,13 @@ def _spend_rest(
                 population.gene_feature[goal, gene],
                 population.gene_value[goal, gene],
             )
-        if _slides(space, origin, feature) and slack > 0:
+        if _slides(space, feature) and slack > 0 and not math.isnan(child[feature]):
             if child[feature] == origin[feature]:
                 if space.max_changes < len(origin) or slack <= space.sparsity:
                     continue
                 slack -= space.sparsity
-            push = math.copysign(slack * space.scale[feature], towards - origin[feature])
+            heading = towards - start_of(space, feature, origin[feature])
+            push = math.copysign(slack * space.scale[feature], heading)
             value = _legal(space, rows, goal, feature, child[feature] + push * (1 - 1e-9))
             if abs(value - child[feature]) <= abs(push):
                 child[feature] = value

@@ -80,6 +80,7 @@ def build_constraints(
     space = Space(
         is_category=np.array([feature.is_category for feature in schema.features]),
         scale=np.array([_scale(column, settings.scale) for column in matrix.T]),
+        median=np.array([_median(column) for column in matrix.T]),
         step=10.0 ** np.maximum(-decimals, 0),
         divisor=10.0 ** np.maximum(decimals, 0),
         choices=np.array([value for entry in limits for value in entry.choices], dtype=float),
@@ -107,6 +108,11 @@ def _settings_by_place(
         if name != whole or place not in chosen:
             chosen[place] = settings
     return chosen
+
+
+def _median(column: Floats) -> float:
+    values = column[~np.isnan(column)]
+    return float(np.median(values)) if len(values) else 0.0
 
 
 def _scale(column: Floats, method: str) -> float:

@@ -60,7 +60,6 @@ def _price_cells(
     low, high = rows.low[goal, feature], rows.high[goal, feature]
     if low <= high:
         low, high = at_least(space, feature, low), at_most(space, feature, high)
-    # A gap can be filled with any value at the same cost, so take an ordinary one.
     wish = table.typical[feature] if math.isnan(own) else own
     for place in range(first, table.offsets[feature + 1]):
         least, most = max(table.starts[place], low), min(table.ends[place], high)

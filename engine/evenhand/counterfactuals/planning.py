@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from evenhand.counterfactuals.constraints import Constraints, build_constraints
 from evenhand.counterfactuals.exact import ExactSearch
@@ -75,8 +74,7 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
 def _exact_search(subject: Subject, constraints: Constraints, rows: Floats) -> ExactSearch:
     assert subject.model is not None
     lowered = lower(subject.model, subject.schema, rows, domains_of(subject.schema, rows))
-    medians = pd.DataFrame(subject.matrix).median().fillna(0).to_numpy()
-    table = cell_table(constraints.space, lowered.cells, medians)
+    table = cell_table(constraints.space, lowered.cells)
     exact = ExactSearch(lowered, subject.rule, constraints.space, table)
     # Some kinds of goal have no linear form, which stating one of them brings out.
     list(exact.targets(set_goals(subject.rule, subject.decisions, 0).take(np.arange(1))))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.counterfactuals.space import Space, at_least, at_most, change_cost
+from evenhand.counterfactuals.space import Space, at_least, at_most, change_cost, start_of
 from evenhand.counterfactuals.tasks import CellTable
 from evenhand.kernels import inner
 from evenhand.records import Floats, Ints
@@ -106,12 +106,15 @@ def list_moves(
             count += 1
             if forced >= space.max_changes:
                 continue
-        for side in range(1 if math.isnan(own) else 2):
+        start = start_of(space, feature, own)
+        for side in range(2):
             low, high = box[LOW, feature], box[HIGH, feature]
             if side == 1:
-                low = max(low, np.nextafter(own, math.inf))
-            elif not math.isnan(own):
-                high = min(high, np.nextafter(own, -math.inf))
+                low = max(low, np.nextafter(start, math.inf))
+            elif math.isnan(own):
+                high = min(high, start)
+            else:
+                high = min(high, np.nextafter(start, -math.inf))
             if low <= high:
                 count = _list_range(space, table, gains, feature, own, low, high, moves, count)
     moves.first[len(origin)] = count
@@ -129,7 +132,7 @@ def _list_range(
     moves: Moves,
     count: int,
 ) -> int:
-    """Within a block on one side of `own`, cost and bound are straight, so its ends suffice."""
+    """Within a block on one side of the start, cost and bound are straight, so its ends suffice."""
     first, last, level = cell_of(table, feature, low), cell_of(table, feature, high), 0
     low, high = at_least(space, feature, low), at_most(space, feature, high)
     while (last >> level) - (first >> level) >= BLOCKS:

@@ -14,6 +14,8 @@ class Space(NamedTuple):
 
     is_category: Bools
     scale: Floats
+    # A missing number is filled at a cost of 1, plus the way from here to its new value.
+    median: Floats
     # A number moves on the grid k * step / divisor. Dividing keeps 0.07 from being 0.07000001.
     step: Floats
     divisor: Floats
@@ -41,12 +43,21 @@ def is_same(own: float, value: float) -> bool:
 
 
 @inner
+def start_of(space: Space, feature: int, own: float) -> float:
+    """Where a number's change is measured from: its own value, or else the median."""
+    return float(space.median[feature]) if math.isnan(own) else own
+
+
+@inner
 def change_cost(space: Space, feature: int, own: float, value: float) -> float:
     if is_same(own, value):
         return 0.0
-    if space.is_category[feature] or math.isnan(own):
+    if space.is_category[feature]:
         return 1.0 + space.sparsity
-    return float(abs(value - own) / space.scale[feature] + space.sparsity)
+    moved = abs(value - start_of(space, feature, own)) / space.scale[feature]
+    if math.isnan(own):
+        moved += 1.0
+    return float(moved + space.sparsity)
 
 
 @inner
@@ -89,9 +100,9 @@ def changed(origin: Floats, rows: Floats) -> Bools:
 
 
 def distances(space: Space, origin: Floats, rows: Floats) -> Floats:
-    with np.errstate(invalid="ignore"):
-        moved = np.abs(rows - origin) / space.scale
-    moved = np.where(space.is_category | np.isnan(moved), 1.0, moved)
+    start, end = (np.where(np.isnan(side), space.median, side) for side in (origin, rows))
+    moved = np.abs(end - start) / space.scale + (np.isnan(origin) | np.isnan(rows))
+    moved = np.where(space.is_category, 1.0, moved)
     return np.asarray(np.where(changed(origin, rows), moved + space.sparsity, 0).sum(axis=1))
 
 
@@ -115,5 +126,6 @@ def mean_pair_distance(space: Space, matrix: Floats, alike: Ints) -> float | Non
             else:
                 below = np.arange(1.0, len(present))
                 total += np.diff(present) @ (below * below[::-1]) / space.scale[feature]
-                total += len(present) * (count - len(present))
+                fills = 1 + np.abs(present - space.median[feature]) / space.scale[feature]
+                total += fills.sum() * (count - len(present))
     return total / pairs if pairs else None

@@ -21,7 +21,7 @@ class CellTable(NamedTuple):
     ends: Floats
     # Where each cell begins, whether or not a change may take that value.
     edges: Floats
-    # By feature, an ordinary value that a change may take.
+    # By feature, the value nearest to the median that a change may take.
     typical: Floats
 
 
@@ -40,11 +40,11 @@ class Task(NamedTuple):
     work: Ints
 
 
-def cell_table(space: Space, cells: Sequence[Cells], medians: Floats) -> CellTable:
+def cell_table(space: Space, cells: Sequence[Cells]) -> CellTable:
     edges = np.concatenate([np.r_[-np.inf, one.starts] for one in cells])
     ends = np.concatenate([np.r_[-np.inf, one.ends] for one in cells])
     offsets = np.cumsum([0, *map(len, cells)])
-    table = CellTable(offsets, edges.copy(), ends, edges, medians.copy())
+    table = CellTable(offsets, edges.copy(), ends, edges, space.median.copy())
     _snap(space, table)
     return table
 
@@ -52,7 +52,10 @@ def cell_table(space: Space, cells: Sequence[Cells], medians: Floats) -> CellTab
 @kernel
 def _snap(space: Space, table: CellTable) -> None:
     for feature in range(len(space.scale)):
-        table.typical[feature] = at_most(space, feature, table.typical[feature])
+        median = space.median[feature]
+        below = at_most(space, feature, median)
+        above = at_least(space, feature, median)
+        table.typical[feature] = below if median - below <= above - median else above
         table.starts[table.offsets[feature]] = math.inf
         for place in range(table.offsets[feature] + 1, table.offsets[feature + 1]):
             table.starts[place] = at_least(space, feature, table.starts[place])
