@@ -152,3 +152,11 @@ def test_missing_values_do_not_make_an_attribute_inferable():
     result = probe({"online": pd.isna(attribute) + rng.normal(0, 0.1, 300)}, attribute)
     assert result.proxy[0].missing_rows == pd.isna(attribute).sum()
     assert "with no value took no part" in finding(result, "weak-proxies").detail
+
+
+def test_a_small_group_is_named_only_where_it_is_surely_given_away():
+    rng = np.random.default_rng(0)
+    attribute = np.repeat(list("abcd"), [130, 130, 25, 15])
+    (proxy,) = probe({"tell": rng.normal(10 * (attribute == "c"))}, attribute).proxy
+    assert proxy.exposures[0].group == "c"
+    assert proxy.not_singled_out == ("d",)

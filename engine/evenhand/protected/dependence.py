@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy.special import gammaln
 
 from evenhand.records import Bools, Ints
@@ -23,6 +24,7 @@ _FEW_LEVELS = 20
 _MANY_LEVELS = 200
 _ROWS_FOR_EACH_OF_MANY = 20
 _MAX_TURNS = 2
+_ORDERED_OBJECTS = ("date", "decimal", "floating", "integer", "mixed-integer-float")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Levels:
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> Self:
-        is_quantity = column.dtype.kind in "biufmM"
+        is_quantity = column.dtype.kind in "biufmM" or infer_dtype(column) in _ORDERED_OBJECTS
         codes, values = pd.factorize(column, sort=is_quantity)
         is_ordered = is_quantity and not _is_identifier(column, len(values))
         return cls(codes.astype(np.int64) + 1, is_ordered)

@@ -125,6 +125,8 @@ def _coarse_steps(subject: Subject, name: str) -> list[Any]:
         return (
             [methodcaller("replace", {name: dict.fromkeys(rare[1:], rare[0])})] if rare[1:] else []
         )
+    if column.dtype.kind not in "iuf":
+        return []
     low, high = column.quantile([0.25, 0.75], interpolation="nearest").tolist()
     clip = make_pipeline(
         *map(FunctionTransformer, (itemgetter(name), methodcaller("clip", low, high)))

@@ -1,0 +1,98 @@
+"""The remedies claim only what their rows support, and say how many those are."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from evenhand.report import cut_offs, drivers, reasons
+from tests.helpers import applicants, audit, by_name, finding, fitted
+
+
+@pytest.fixture
+def rival(frame, tmp_path):
+    other = fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0))
+    joblib.dump(other, tmp_path / "other.joblib")
+    return tmp_path / "other.joblib"
+
+
+def test_each_point_of_a_curve_is_the_audit_at_that_cut_off_where_the_reference_moves():
+    rng = np.random.default_rng(0)
+    group = np.repeat(["steady", "spread", "low"], 200)
+    score = rng.normal(np.repeat([0.6, 0.55, 0.45], 200), np.repeat([0.1, 0.25, 0.15], 200))
+    frame = pd.DataFrame({"group": group, "score": score})
+    keys = {"score": "score", "favourable": "higher", "groups": ["group"]}
+    curves = audit(None, frame, "cut_offs", approve_from=0.5, **keys).cut_offs
+    assert curves.groups[-1].group == curves.groups[-1].reference == "steady"
+    for threshold, reference in ((0.5, "steady"), (0.8, "spread")):
+        run = audit(None, frame, "groups", approve_from=threshold, **keys)
+        at = curves.thresholds.index(threshold)
+        assert run.groupings[0].reference == reference
+        for curve in curves.groups:
+            assert curve.reference_at(at) == reference
+            assert curve.ratios[at] == by_name(run)[curve.group].metrics.impact_ratio
+
+
+def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
+    cover = np.repeat(["none", "full", "part"], [60, 50, 40])
+    x = np.random.default_rng(0).normal(np.repeat([5, 0, 10], [60, 50, 40]))
+    frame = pd.DataFrame({"cover": cover, "x": x})
+    model = LinearRegression().fit(frame[["x"]], x)
+    result = audit(model, frame, "drivers", groups=["cover"], favourable="lower")
+    gaps = {(one.group, one.reference): one for one in result.score_gaps}
+    assert set(gaps) == {("none", "full"), ("part", "full")}
+    assert "from 60 rows against 50" in drivers.gap_in_words(gaps["none", "full"])
+
+
+def test_a_sample_of_reasons_is_not_passed_off_as_all_the_declined(model, frame):
+    summary = audit(model, frame, "reasons", groups=["sex"], drivers={"rows": 100}).reason_summary
+    women = summary.groups[0]
+    declined = ((model.predict(frame) == "bad") & (frame.sex == "female")).sum()
+    label = reasons.reason_group_chart(summary, "sex", "income").points[0].label
+    assert women.explained < declined
+    assert label == f"female ({women.explained} of {declined} declined)"
+    assert f"{summary.explained} of {summary.declined}" in reasons.reason_chart(summary).caption
+
+
+def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
+    frame = applicants(1200).assign(branch=[f"b{row % 30}" for row in range(1200)])
+    keys = {"groups": ["branch"], "label": None, "compare": [rival], "drivers": {"rows": "all"}}
+    result = audit(model, frame, "drivers", **keys)
+    ratios = [one for one in result.comparisons[0].changes if one.measure == "impact_ratio"]
+    assert any(gap.gap.high < 0 for gap in result.score_gaps)
+    assert any(one.p_value < 0.05 for one in ratios)
+    headlines = " ".join(one.headline for one in result.findings)
+    assert "too uncertain to split" in headlines
+    assert "changes no impact ratio" in headlines
+
+
+def test_a_real_change_of_ratio_is_still_stated(model, frame, tmp_path):
+    joblib.dump(fitted(frame, inputs=["debt"]), tmp_path / "blind.joblib")
+    result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "blind.joblib"])
+    assert "impact ratio of 'female'" in finding(result, "comparison/blind.joblib").headline
+
+
+def test_outcomes_of_the_approved_alone_give_no_errors_costs_or_alternatives(model, rival):
+    frame = applicants(600)
+    is_approved = model.predict(frame) == "good"
+    frame["outcome"] = frame.outcome.where(is_approved)
+    keys = {"groups": ["sex"], "compare": [rival], "alternatives": {"candidates": 2}}
+    result = audit(model, frame, "cut_offs", **keys)
+    reason = "almost no declined row has an outcome"
+    assert result.cut_offs.costs is None
+    assert reason in cut_offs.cut_offs_section(result).blocks[0].text
+    assert reason in result.unavailable["alternatives"]
+    assert reason in finding(result, "comparison/other.joblib").detail
+    changes = result.comparisons[0].changes
+    assert {one.measure for one in changes} == {"approval_rate", "impact_ratio", "calibration_gap"}
+    assert changes[1].rows == is_approved.sum()
+
+
+def test_a_group_with_too_few_bad_outcomes_has_no_error_rate_to_compare(model, frame, rival):
+    frame = frame.assign(outcome=frame.outcome.where(frame.sex == "female", "good"))
+    (comparison,) = audit(model, frame, "groups", groups=["sex"], compare=[rival]).comparisons
+    compared = {one.group for one in comparison.changes if one.measure == "false_negative_rate"}
+    assert compared == {None, "female"}
+    assert "sex: male" in comparison.withheld[0]
