@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand.cluster import connected
+from evenhand.data.frames import as_pandas
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
 from evenhand.execution import Executor
@@ -28,7 +29,8 @@ def audit(
     Args:
         model: A fitted model, the path or address of one, or None where `decision` or `score` names
             a column of decisions that were already made.
-        frame: The evaluation data, or the path of a file that holds it.
+        frame: The evaluation data, or the path of a file that holds it. A polars frame or an Arrow
+            table will do as well as a pandas frame.
         jobs: How many processes to use; all cores by default. Results do not depend on it.
         scheduler: The address of a Dask scheduler, to share the work among its workers instead.
         **keys: The keys of an audit definition, such as `label`, `favourable` and `groups`.
@@ -42,13 +44,11 @@ def audit(
         raise InputError("jobs must be 1 or more.")
     if isinstance(model, str | os.PathLike):
         keys["model"], model = model, None
-    table = frame if isinstance(frame, pd.DataFrame) else None
+    table = None
     if isinstance(frame, str | os.PathLike):
         keys["data"] = frame
-    elif table is None:
-        raise InputError(
-            f"The data is a {type(frame).__name__}. Pass a pandas DataFrame or a path."
-        )
+    else:
+        table = as_pandas(frame)
     definition = definition_from(keys)
     with connected(scheduler) as cluster:
         inputs = load_inputs(definition, Path(), model, table)

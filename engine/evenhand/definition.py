@@ -1,6 +1,7 @@
 """The audit definition: what the command line reads and the dashboard's form edits."""
 
 import re
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -111,7 +112,7 @@ class GroupingSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _a_bare_name_is_a_column(cls, content: Any) -> Any:
-        return {"column": content} if isinstance(content, str) else content
+        return {"column": content} if isinstance(content, str | Integral) else content
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -1,17 +1,23 @@
 """The files that a definition names, loaded and matched to each other."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
 
+from evenhand.data.forms import in_forms_that_model_takes
+from evenhand.data.frames import like_those_of
 from evenhand.data.reading import read_table, table_from_frame
+from evenhand.data.schema import feature_kind
 from evenhand.data.table import Expectations, Table
-from evenhand.definition import Definition
+from evenhand.definition import Definition, is_address
+from evenhand.errors import InputError
 from evenhand.files import SourceFile, Sources
 from evenhand.models.anatomy import Anatomy, dissect
-from evenhand.models.blackbox import columns_in_data, input_columns, require_model
+from evenhand.models.blackbox import Model, columns_in_data, input_columns, require_model
 from evenhand.models.loading import LoadedModel, load_model
 
 
@@ -50,11 +56,17 @@ def load_inputs(
         columns = input_columns(model.estimator, definition.inputs)
         anatomy = dissect(model.estimator, columns)
     file = None if frame is not None else sources.read("data", str(definition.data))
+    options = definition.read
+    if is_address(definition.model or "") and options.dates is None:
+        # JSON has no dates.
+        options = options.model_copy(update={"dates": "text"})
 
     def read(expected: Expectations) -> Table:
+        if model is not None:
+            expected = _with_model_inputs(expected, columns, anatomy)
         if file is None:
-            return table_from_frame(cast(pd.DataFrame, frame), definition.read, expected)
-        return read_table(*file, definition.read, expected)
+            return table_from_frame(cast(pd.DataFrame, frame), options, expected)
+        return read_table(*file, options, expected)
 
     table = read(expected := expectations(definition, columns, anatomy))
     if model is not None and columns:
@@ -64,13 +76,22 @@ def load_inputs(
             columns, anatomy = found, dissect(model.estimator, found)
             anatomy.place_levels(table.frame[[name for name in columns if name in table.frame]])
             table = read(expected := expectations(definition, columns, anatomy))
+    if model is not None:
+        outputs = (definition.label, definition.decision, definition.score)
+        sent = columns or tuple(name for name in table.frame.columns if name not in outputs)
+        asked = Model(model.estimator, tuple(name for name in sent if name in table.frame))
+        table = in_forms_that_model_takes(
+            table, partial(_answers, asked), asked.inputs, expected, options.dates is None
+        )
 
     def like_the_data(role: str, relative: str | None) -> Table | None:
         if not relative:
             return None
         alike = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
-        options = definition.read.model_copy(update={"header": None, "separator": None})
-        return read_table(*sources.read(role, relative), options, alike)
+        shared = options.model_copy(update={"header": None, "separator": None})
+        further = read_table(*sources.read(role, relative), shared, alike)
+        like_those_of(further.frame, table.frame)
+        return further
 
     cases, training = (
         like_the_data("explain", definition.counterfactuals.explain),
@@ -79,13 +100,24 @@ def load_inputs(
     return Inputs(table, model, columns, anatomy, sources, cases, training)
 
 
+def _answers(model: Model, rows: pd.DataFrame) -> pd.DataFrame | None:
+    """The finest answers that the model gives, or None if it refuses the rows."""
+    rows = rows.reset_index(drop=True)
+    try:
+        answers = model.probabilities(rows) if model.has_probabilities else model.predict(rows)
+    except InputError:
+        return None
+    return pd.DataFrame(answers)
+
+
 def expectations_like(
     frame: pd.DataFrame, columns: tuple[str, ...], expected: Expectations
 ) -> Expectations:
     """A few rows say little about their columns' types, so they take those of the data."""
     present = [column for column in columns if column in frame.columns]
     numeric = {column for column in present if frame[column].dtype.kind in "iuf"}
-    seen = {c: tuple(frame[c].dropna().unique().tolist()) for c in present if c not in numeric}
+    nominal = [c for c in present if c not in numeric and feature_kind(frame[c]) == "category"]
+    seen = {c: tuple(frame[c].dropna().unique().tolist()) for c in nominal}
     known = {
         c: tuple(dict.fromkeys([*expected.categories.get(c, ()), *v])) for c, v in seen.items()
     }
@@ -94,6 +126,20 @@ def expectations_like(
         frozenset(numeric),
         {**expected.categories, **known},
         texts=expected.texts,
+        # Like the data, a further file may be infinite wherever the data is.
+        model_inputs=frozenset(c for c in numeric if frame[c].isin([-math.inf, math.inf]).any()),
+        is_further_file=True,
+    )
+
+
+def _with_model_inputs(
+    expected: Expectations, columns: tuple[str, ...], anatomy: Anatomy
+) -> Expectations:
+    return replace(
+        expected,
+        model_inputs=frozenset(columns),
+        dropped=frozenset(columns) - anatomy.read,
+        sends_every_column=not columns,
     )
 
 

@@ -6,6 +6,14 @@ from pydantic import Field
 
 from evenhand.setting_types import Name, Names, Settings
 
+Source = Literal["text table", "workbook", "Parquet file", "data frame"]
+
+
+def keys_for(source: Source) -> tuple[str, ...]:
+    """The keys that apply to a source. Any other is refused."""
+    own = {"text table": ("encoding", "separator", "header"), "workbook": ("sheet", "header")}
+    return (*own.get(source, ()), "decimal", "percent", "missing", "dates")
+
 
 class ReadOptions(Settings):
     """Settles what a data file leaves ambiguous."""
@@ -17,3 +25,4 @@ class ReadOptions(Settings):
     decimal: Literal[".", ","] | None = None
     percent: Literal["fraction", "points"] | None = None
     missing: Names = ()
+    dates: Literal["text", "year_first", "day_first", "month_first"] | None = None

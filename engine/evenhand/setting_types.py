@@ -82,7 +82,7 @@ class Settings(Record):
     @model_validator(mode="before")
     @classmethod
     def _empty_keys_take_defaults(cls, content: Any) -> Any:
-        if content is None or _is_empty(content):
+        if _is_empty(content):
             return {}
         if not isinstance(content, Mapping):
             return content

@@ -1,10 +1,26 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from evenhand import InputError
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
 from evenhand.read_options import ReadOptions
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
 
 CLEAN = "city,amount,rate\nZürich,1200,0.5\nMálaga,35,1.25\nBern,7,\nBern,1000000,2\n"
 EXPECTED = pd.DataFrame(
@@ -18,8 +34,14 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 VARIANTS = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
-    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstandard": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped({"loans/data.csv": CLEAN, "__MACOSX/._data.csv": "x"}),
+    "excel's error": CLEAN.replace("7,", "7,#DIV/0!"),
     "carriage returns": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "decimal comma": EUROPEAN,
@@ -97,6 +119,10 @@ def test_an_ambiguous_number_is_refused_until_a_key_settles_it(content, message,
         (bytes(range(256)) * 9, "not a text table"),
         ("x,y\n1,2\n1,2\n3,4,5\n", "'3,4,5' has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,c\n4,d\n', "row 2.*opens a quote"),
+        ('x,y\n1,a\n2,"b\n3,c\n4,"d\n5,e\n', "row 2.*opens a quote"),
+        ('x,y\n1,a\n2,"\n3,c\n4,"\n5,e\n', "row 2.*opens a quote"),
+        (gzip.compress(b"x\n1\n" * 99)[:-9], "damaged compressed file"),
+        (zipped({"a.csv": "x\n1\n", "b.csv": "x\n2\n"}), "archive of 'a.csv', 'b.csv'"),
         ("x,x\n1,2\n", "2 columns called 'x'"),
         ("x,y\n1,2\nten,3\n", "data row 2 holds 'ten'"),
         ("x,y\n1,2\ninf,3\n", "infinite in data row 2"),
@@ -132,3 +158,50 @@ def test_a_row_of_nothing_but_missing_marks_is_no_person():
 def test_columns_keep_their_own_names(content):
     frame = read_table(content, "data.txt", ReadOptions(), Expectations(frozenset("xy"))).frame
     assert frame[["x", "y"]].to_numpy().tolist() == [[1, "a"], [20, "b"]]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "utf-32", "mac_roman"])
+def test_another_encoding_is_refused_until_it_is_named(encoding):
+    content = CLEAN.encode(encoding)
+    with pytest.raises(InputError, match=r"encoding UTF-8.*'Encoding'.*read: \{encoding:"):
+        read(content)
+    pd.testing.assert_frame_equal(read(content, {"encoding": encoding}).frame, EXPECTED)
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "rot13", "ascii", "utf-16-le"])
+def test_a_wrong_encoding_is_refused(encoding):
+    with pytest.raises(InputError, match="encoding"):
+        read("x\né\n", {"encoding": encoding})
+
+
+def test_utf_8_with_few_foreign_letters_is_utf_8():
+    male, female = "\N{CYRILLIC CAPITAL LETTER EM}", "\N{CYRILLIC CAPITAL LETTER ZHE}"
+    assert read(f"sex,x\n{male},1\n{female},2\n").frame.sex.tolist() == [male, female]
+
+
+@pytest.mark.parametrize(
+    "note", ["Hi,\na car, a roof, and rent.\nBye", 'A "b"\r\nc, d, e', "\n,,,\n"]
+)
+@pytest.mark.parametrize("order", [["note", "x", "y"], ["x", "note", "y"], ["x", "y", "note"]])
+def test_a_quoted_cell_may_hold_lines_with_commas(note, order):
+    frame = pd.DataFrame({"x": range(9), "y": 1.5, "note": ["none given"] * 8 + [note]})[order]
+    assert read(frame.to_csv(index=False)).frame.x.tolist() == list(range(9))
+
+
+@pytest.mark.parametrize("row", [1, 500])
+def test_a_huge_cell_is_named(row):
+    content = "x,y\n" + "1,a\n" * row + f"2,{'b' * 3_000_000}\n" + "3,c\n" * 9
+    with pytest.raises(InputError, match=f"line {row + 2} is 3,000,003 bytes long"):
+        read(content)
+
+
+def test_a_repeated_name_is_numbered_as_pandas_numbers_it():
+    content = "x,y,x,y,x.1\n1,2,1,3,4\n5,6,5,7,8\n"
+    expected = pd.read_csv(io.StringIO(content))
+    pd.testing.assert_frame_equal(read(content, used=frozenset("x")).frame, expected)
+    pd.testing.assert_frame_equal(read(content, used=frozenset({"y", "y.1"})).frame, expected)
+
+
+def test_infinity_is_a_number_beside_any_other_spelling():
+    frame = read("x;y\ninf;a\n1,5;b\n?;c\n-inf;d\n").frame
+    assert frame.x.dropna().tolist() == [float("inf"), 1.5, float("-inf")]

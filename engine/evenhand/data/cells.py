@@ -33,6 +33,8 @@ class Cells:
     separator: str = ","
     # Folded names of columns whose numbers were stored as numbers, and so have a decimal point.
     with_points: frozenset[str] = frozenset()
+    # Likewise, of columns with cells that were stored as dates.
+    with_dates: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -193,7 +195,7 @@ def _values(
     if not spellings.marks or not (present or name in expected.numeric):
         return _texts(spellings.cells)
 
-    mark = _decimal_mark(name, present, spellings.marks, options.decimal, file_mark)
+    mark = decimal_mark(name, present, spellings.marks, options.decimal, file_mark)
     numbers = iter(parse_numbers(present, name, mark, options.percent))
     return [None if _is_missing(cell) else next(numbers) for cell in spellings.cells]
 
@@ -202,13 +204,14 @@ def _texts(cells: Sequence[str]) -> list[Any]:
     return [None if cell.strip().casefold() in MISSING_TEXT else cell.strip() for cell in cells]
 
 
-def _decimal_mark(
+def decimal_mark(
     name: str,
     cells: Sequence[str],
     possible: set[DecimalMark],
     chosen: DecimalMark | None,
     file_mark: DecimalMark | None,
 ) -> DecimalMark:
+    """The mark that the cells are read with. Refuses cells that leave it open."""
     if chosen and chosen not in possible:
         odd = next(cell for cell in cells if chosen not in decimal_marks([cell]))
         raise InputError(

@@ -45,6 +45,9 @@ class TextFormat:
         return pd.Series(stamps.array.take(codes, allow_fill=True), index=column.index)
 
 
+ISO = TextFormat("%Y-%m-%d", is_iso=True)
+
+
 def offsets_in(column: "pd.Series[Any]") -> list[str]:
     """The offsets from UTC that the column's text gives."""
     texts = pd.Series(column.dropna().unique(), dtype=str)
@@ -99,7 +102,7 @@ def text_formats(column: "pd.Series[Any]") -> list[TextFormat]:
     ):
         return []
     texts = pd.Series(column.dropna().unique())
-    example = texts[texts.str.len().idxmax()]
+    example = texts.iloc[int(texts.str.len().argmax())]
     if len(example) > 60:
         return []
     readings: dict[TextFormat, pd.Series[Any]] = {}

@@ -2,32 +2,37 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from itertools import islice
 
-import charset_normalizer
 import clevercsv
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
+from evenhand.data.limits import SizeLimit
+from evenhand.data.quotes import check_quotes
 from evenhand.errors import InputError, cause
 from evenhand.read_options import ReadOptions
 
-# Short files give a detector too little to tell other single-byte code pages from these.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Python's and Arrow's parsers each have a limit, of which neither is lower than this.
+_LONGEST_CELL = 100_000
 _PREVIEW_BYTES = 2_000_000
 
 
-def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozenset[str]) -> Cells:
-    utf8, notes = _as_utf8(content, name, options.encoding)
+def read_delimited(
+    content: bytes, name: str, options: ReadOptions, used: frozenset[str], limit: SizeLimit | None
+) -> Cells:
+    """`limit` is for content that came out of a compressed file."""
+    utf8 = _as_utf8(content, name, options.encoding)
     has_quotes = b'"' in utf8
     head = utf8[:_PREVIEW_BYTES].decode("utf-8-sig", errors="ignore")
     lines = list(islice(io.StringIO(head, newline=None), PREVIEW_ROWS))
     separator = options.separator or _separator(lines)
+    if limit is not None:
+        line_count = max(utf8.count(b"\n"), utf8.count(b"\r"), 1)
+        limit.require_cells(line_count, round(utf8.count(separator.encode()) / line_count) + 1)
     if separator == " " and not has_quotes and not options.separator:
         # Columns that are lined up with runs of spaces.
         rows = [
@@ -39,29 +44,46 @@ def read_delimited(content: bytes, name: str, options: ReadOptions, used: frozen
         reader = csv.reader(lines, delimiter=separator)
         numbered = [(row, reader.line_num) for row in reader]
     except (csv.Error, ValueError) as error:
+        if "field limit" in str(error):
+            raise _too_long(utf8, name) from None
         raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
     header = find_header([row for row, _ in numbered], name, options.header, used)
     skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
     cells = _split(utf8, name, separator, skipped_lines, len(header.names), has_quotes)
-    if has_quotes:
-        _require_closed_quotes(cells, name, separator)
+    notes = check_quotes(cells, utf8, name, separator) if has_quotes else []
     return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
 
 
-def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
-    if encoding is None and content.isascii() and b"\0" not in content:
-        return content, []
-    candidates = [encoding] if encoding else _USUAL_ENCODINGS
-    match = charset_normalizer.from_bytes(content, cp_isolation=candidates, threshold=100).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{name} is not a text table in {encoding or 'a usual encoding'}. Save it as "
-            "'CSV UTF-8', or name its encoding, as in 'read: {encoding: cp1251}'."
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
+    remedy = (
+        "Save it as 'CSV UTF-8', or name its encoding (in the dashboard, the field 'Encoding'): "
+        "'read: {encoding: cp1252}' for Excel's plain CSV in Western languages, or "
+        "'read: {encoding: utf-16}' for its 'Unicode Text'."
+    )
+    refusal = f"{name} is not a text table in the encoding {encoding or 'UTF-8'}"
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"read > encoding: '{encoding}' is not an encoding. {remedy}") from None
+    except UnicodeError as error:
+        raise InputError(f"{refusal} ({cause(error)}). {remedy}") from None
+    if "\0" in text:
+        raise InputError(f"{refusal}: it holds zero bytes. {remedy}")
+    return text.encode(errors="replace") if encoding else content
+
+
+def _too_long(content: bytes, name: str) -> InputError:
+    lines = enumerate(io.BytesIO(content), 1)
+    number, line = max(lines, key=lambda numbered: len(numbered[1]))
+    if len(line) < _LONGEST_CELL:
+        return InputError(
+            f"{name} has a cell too long to read, which runs over many lines. Look for a quote "
+            "that is never closed, or shorten the cell."
         )
-    notes = []
-    if match.encoding == "cp1252" and not encoding:
-        notes.append("The file was read as Windows-1252. If letters look wrong, set its encoding.")
-    return content if match.encoding == "utf_8" else str(match).encode(), notes
+    return InputError(
+        f"{name}: line {number:,} is {len(line):,} bytes long, and has a cell too long to read. "
+        f"Shorten each cell to {_LONGEST_CELL:,} characters, or leave out its column."
+    )
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -103,6 +125,8 @@ def _split(
             ),
         )
     except pa.ArrowInvalid as error:
+        if "straddl" in str(error):
+            raise _too_long(content, name) from None
         if not ragged:
             raise InputError(f"{name} has no rows that can be read ({cause(error)}).") from None
         row = ragged[0]
@@ -111,17 +135,3 @@ def _split(
             f"the table has {width} columns. Mend or remove that line; a value that holds "
             f"{separator!r} needs quotes around it."
         ) from None
-
-
-def _require_closed_quotes(cells: pa.Table, name: str, separator: str) -> None:
-    """A quote that is never closed takes the following rows into its cell."""
-    mark = re.escape(separator) if separator != "\t" else separator
-    whole_row = f"[\\r\\n]([^\\r\\n{mark}]*{mark}){{{min(cells.num_columns - 1, 900)}}}"
-    for column in cells.columns:
-        row = pc.index(pc.match_substring_regex(column, whole_row), True).as_py()
-        if row >= 0:
-            raise InputError(
-                f"{name}: in data row {row + 1:,}, the cell that starts "
-                f"'{column[row].as_py().splitlines()[0][:40]}' opens a quote that takes in the "
-                "rows after it. Close or remove the quote."
-            )

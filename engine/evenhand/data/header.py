@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evenhand.data.limits import require_few_columns
 from evenhand.data.numbers import MISSING_MARKS
 from evenhand.errors import InputError
 
 PREVIEW_ROWS = 100
-MAX_COLUMNS = 2000
-_NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?%?")
+_NUMBER_LIKE = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)? ?%?|-?inf")
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ def find_header(
         raise InputError(f"{name} is empty. It needs a row of column names and rows of data.")
     widths = Counter(len(rows[place]) for place in filled)
     width = max(widths, key=lambda size: (widths[size], size))
-    if width > MAX_COLUMNS:
-        raise InputError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
+    require_few_columns(width, name)
     if chosen and chosen - 1 not in filled:
         raise InputError(f"{name}: row {chosen} is empty or too far down to be the header.")
 
@@ -58,6 +57,7 @@ def find_header(
     names = [*rows[place], *[""] * (width - len(rows[place]))]
     while len(names) > width and not names[-1]:
         names.pop()
+    require_few_columns(len(names), name)
     return Header(names, place + 1, notes)
 
 
@@ -94,6 +94,10 @@ def _header_row(
     if header is None and any(_is_word(rows[candidates[0]][column]) for column in numeric):
         return candidates[0]
     return header
+
+
+def is_number_like(cell: str) -> bool:
+    return _NUMBER_LIKE.fullmatch(cell.strip()) is not None
 
 
 def _is_word(cell: str) -> bool:

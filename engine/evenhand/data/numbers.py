@@ -7,8 +7,17 @@ from typing import Literal, TypeAlias
 
 from evenhand.errors import InputError
 
+# In English, and the commonest in German, French, Spanish and Portuguese.
+EXCEL_ERRORS = frozenset(
+    {
+        *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+        *("#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#python!", "#getting_data"),
+        *("#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nombre!", "#nom?"),
+        *("#n/d", "#¡div/0!", "#¡valor!", "#¡ref!", "#¡num!", "#valor!"),
+    }
+)
 # Marks of a missing value in a column of text. `None` and `-` are often real categories there.
-MISSING_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
+MISSING_TEXT = EXCEL_ERRORS | {"", "?", "na", "n/a", "nan", "null", "<na>"}
 MISSING_MARKS = MISSING_TEXT | {"none", "-", "--", ".", "n.a.", "\N{EN DASH}", "\N{EM DASH}"}
 
 DecimalMark: TypeAlias = Literal[".", ","]
@@ -17,7 +26,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _PATTERNS = {
     mark: re.compile(
         rf"[-+]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+|\d*)([{mark}]\d*)?"
-        r"([eE][-+]?\d{1,3})?\s?%?",
+        r"([eE][-+]?\d{1,3})?\s?%?|[-+]?(?i:inf|infinity)",
         re.ASCII,
     )
     for mark, other in _OTHER_MARK.items()

@@ -1,61 +1,132 @@
 """From a file or a data frame to the table that the audit uses."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.data.cells import type_cells
+from evenhand.data.cells import Cells, type_cells
+from evenhand.data.compression import ZIP, unpacked
+from evenhand.data.conforming import conform
+from evenhand.data.dates import ISO, as_iso_text, holds_dates
 from evenhand.data.delimited import read_delimited
-from evenhand.data.numbers import MISSING_MARKS, decimal_marks
+from evenhand.data.frames import blank_marks, read_dates, read_numbers
+from evenhand.data.limits import SizeLimit
 from evenhand.data.parquet import read_parquet
 from evenhand.data.table import Expectations, Table
-from evenhand.data.values import Vocabulary, fold, natural_order
+from evenhand.data.values import fold
 from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError
-from evenhand.read_options import ReadOptions
+from evenhand.read_options import ReadOptions, Source, keys_for
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    limit = SizeLimit(name, len(content))
+    inner = unpacked(content, limit)
+    if inner is not None:
+        content = inner
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
-        return table_from_frame(read_parquet(content, name), options, expected, name)
+        _require_usable_keys(options, "Parquet file", name, expected)
+        return _from_typed(read_parquet(content, limit, expected), name, options, expected)
     if content.startswith(_OLD_EXCEL):
         raise InputError(
             f"{name} is an old or password-protected workbook. Save it as .xlsx or CSV."
         )
-    reader = read_workbook if content.startswith(b"PK\x03\x04") else read_delimited
-    read = reader(content, name, options, expected.used)
-    cells, blank_notes = _without_blanks(read.table)
-    cells, summary_notes = _without_summaries(cells)
-    cells = cells.rename_columns(_column_names(cells.column_names, name, expected.used))
-    typed = type_cells(replace(read, table=cells), options, expected)
-    frame = typed.frame
-    if (
-        frame.shape[1] > 1
-        and frame.iloc[:, 0].isna().any()
-        and (void := frame.isna().all(axis=1)).any()
-    ):
-        frame = frame[~void].reset_index(drop=True)
-        blank_notes.append(f"Rows of nothing but missing values skipped: {void.sum():,}.")
-    frame = _conformed(frame, name, expected)
-    return Table(frame, (*read.notes, *blank_notes, *summary_notes, *typed.notes))
+    if content.startswith(ZIP):
+        _require_usable_keys(options, "workbook", name, expected)
+        cells = read_workbook(content, limit, options, expected)
+    else:
+        _require_usable_keys(options, "text table", name, expected)
+        cells = read_delimited(
+            content, name, options, expected.used, None if inner is None else limit
+        )
+    return _from_cells(cells, name, options, expected)
 
 
 def table_from_frame(
     frame: pd.DataFrame, options: ReadOptions, expected: Expectations, name: str = "The data"
 ) -> Table:
-    names = _column_names([str(column) for column in frame.columns], name, expected.used)
+    _require_usable_keys(options, "data frame", name, expected)
+    levels = [level for level in frame.index.names if level in expected.used and level not in frame]
+    if levels:
+        frame = frame.reset_index(levels)
+    return _from_typed(frame, name, options, expected)
+
+
+def _require_usable_keys(
+    options: ReadOptions, source: Source, name: str, expected: Expectations
+) -> None:
+    for key in options.model_dump(exclude_defaults=True):
+        if key not in keys_for(source) and not expected.is_further_file:
+            raise InputError(
+                f"read > {key}: {name} is a {source}, to which this key does not apply. Remove it."
+            )
+
+
+def _from_typed(
+    frame: pd.DataFrame, name: str, options: ReadOptions, expected: Expectations
+) -> Table:
+    def are_equal(first: int, second: int) -> bool:
+        return frame.iloc[:, first].equals(frame.iloc[:, second])
+
+    names, notes = _column_names(list(map(str, frame.columns)), name, expected, are_equal)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
-    return Table(_conformed(frame, name, expected))
+    notes += blank_marks(frame, options.missing)
+    notes += read_numbers(frame, options, expected)
+    if options.dates == "text":
+        for column in names:
+            if holds_dates(frame[column]):
+                frame[column] = as_iso_text(frame[column])
+    return _finished(Table(frame, tuple(notes), has_own_types=True), name, options, expected)
+
+
+def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    cells, blank_notes = _without_blanks(read.table)
+    cells, summary_notes = _without_summaries(cells)
+
+    def are_equal(first: int, second: int) -> bool:
+        return bool(cells.column(first).equals(cells.column(second)))
+
+    names, name_notes = _column_names(cells.column_names, name, expected, are_equal)
+    typed = type_cells(replace(read, table=cells.rename_columns(names)), options, expected)
+    frame = typed.frame
+    notes = [*read.notes, *blank_notes, *summary_notes, *name_notes, *typed.notes]
+    # Marks were matched as text, where -999 is not -999.0. With decimals they may be thousands.
+    notes += blank_marks(frame, [mark for mark in options.missing if "." not in fold(mark)])
+    if frame.shape[1] > 1 and frame.iloc[:, 0].isna().any():
+        is_void = frame.isna().all(axis=1)
+        if is_void.any():
+            frame = frame[~is_void].reset_index(drop=True)
+            notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
+    if options.dates != "text":
+        for column, original in zip(names, cells.column_names, strict=True):
+            if fold(original) in read.with_dates and not expected.wants_text(column):
+                frame[column] = _stored_dates(frame[column])
+    return _finished(Table(frame, tuple(notes)), name, options, expected)
+
+
+def _stored_dates(column: "pd.Series[str]") -> "pd.Series[str] | pd.Series[pd.Timestamp]":
+    """A workbook's date cells as dates, unless the column holds something else as well."""
+    is_date = column.astype(str).str.match(r"\d{4}-\d\d-\d\d( [\d:.]+)?$")
+    if not is_date.equals(column.notna()):
+        return column
+    dates = ISO.parse(column)
+    return dates if dates.notna().equals(is_date) else column
+
+
+def _finished(table: Table, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    if table.frame.empty:
+        raise InputError(f"{name} has no rows of data.")
+    date_notes = read_dates(table.frame, options, expected)
+    type_notes = conform(table.frame, expected)
+    return replace(table, notes=(*table.notes, *date_notes, *type_notes))
 
 
 def _without_blanks(cells: pa.Table) -> tuple[pa.Table, list[str]]:
@@ -88,77 +159,40 @@ def _without_summaries(cells: pa.Table) -> tuple[pa.Table, list[str]]:
     return cells, notes
 
 
-def _column_names(names: Sequence[str], file_name: str, used: frozenset[str]) -> list[str]:
+def _column_names(
+    names: Sequence[str],
+    file_name: str,
+    expected: Expectations,
+    are_equal: Callable[[int, int], bool],
+) -> tuple[list[str], list[str]]:
+    """Distinct names, and notes. A repeat of `x` is called `x.1`, as pandas calls it."""
+    names = _in_wanted_spelling(names, expected.used)
+    names = [name or f"Unnamed: {index}" for index, name in enumerate(names)]
+    distinct: dict[str, int] = {}
+    notes = []
+    for index, name in enumerate(names):
+        if name not in distinct:
+            distinct[name] = index
+            continue
+        numbered = (f"{name}.{number}" for number in range(1, len(names) + 1))
+        new_name = next(one for one in numbered if one not in distinct and one not in names)
+        # Whoever names `x.1` knows which of the two `x` is.
+        is_unclear = name in expected.used and new_name not in expected.used
+        if is_unclear and not are_equal(distinct[name], index):
+            raise InputError(
+                f"{file_name} has {names.count(name)} columns called '{name}', and they differ. "
+                "Rename all but one."
+            )
+        distinct[new_name] = index
+        notes.append(f"A further column called '{name}' was read as '{new_name}'.")
+    return list(distinct), notes[:10]
+
+
+def _in_wanted_spelling(names: Sequence[str], used: frozenset[str]) -> list[str]:
     """A name that differs from a wanted one only in case or spacing takes the wanted spelling."""
     wanted = {fold(name): name for name in sorted(used) if name not in names}
     folded = Counter(map(fold, names))
-    result = [
+    return [
         wanted.get(fold(name), name) if folded[fold(name)] == 1 and name not in used else name
         for name in names
     ]
-    result = [name or f"Unnamed: {place}" for place, name in enumerate(result)]
-    for name, count in Counter(result).items():
-        if count > 1:
-            raise InputError(
-                f"{file_name} has {count} columns called '{name}'. Rename all but one."
-            )
-    return result
-
-
-def _conformed(frame: pd.DataFrame, name: str, expected: Expectations) -> pd.DataFrame:
-    """Give each column the type that the model was trained on, or say why it cannot have it."""
-    if frame.empty:
-        raise InputError(f"{name} has no rows of data.")
-    for column in frame.columns:
-        if column in expected.categories:
-            frame[column] = _as_known(frame[column], expected.categories[column])
-        if column in expected.categorical_dtype:
-            frame[column] = _as_categorical(frame[column], expected.categories.get(column, ()))
-        elif column in expected.numeric:
-            _require_numbers(frame[column], column)
-        if column in expected.used and frame[column].dtype.kind == "f":
-            infinite = np.flatnonzero(np.isinf(frame[column].to_numpy(float, na_value=np.nan)))
-            if len(infinite):
-                raise InputError(
-                    f"Column '{column}' is infinite in data row {infinite[0] + 1:,}. "
-                    "Replace it with a number or leave the cell empty."
-                )
-    return frame
-
-
-def _as_known(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Series[Any]":
-    if known and all(isinstance(category, float) for category in known) and column.dtype == int:
-        return column.astype(float)
-    vocabulary, exact = Vocabulary(known), set(known)
-    strangers = [value for value in column.dropna().unique() if value not in exact]
-    places = {value: vocabulary.find(value) for value in strangers}
-    renamed = {value: known[place] for value, place in places.items() if place is not None}
-    if not renamed:
-        return column
-    return column.astype(object).map(lambda value: renamed.get(value, value)).infer_objects()
-
-
-def _as_categorical(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Series[Any]":
-    if isinstance(column.dtype, pd.CategoricalDtype) and (
-        not known or set(column.cat.categories) == set(known)
-    ):
-        return column.cat.reorder_categories(list(known)) if known else column
-    unseen = sorted(set(column.dropna().unique()) - set(known), key=natural_order)
-    return column.astype(pd.CategoricalDtype([*known, *unseen]))
-
-
-def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
-    if pd.api.types.is_numeric_dtype(column):
-        return
-    words = [
-        value
-        for value in column.dropna().unique()
-        if isinstance(value, str) and not decimal_marks([value])
-    ]
-    word = min(words, key=lambda word: word.casefold() in MISSING_MARKS, default=None)
-    if word is not None:
-        row = np.flatnonzero(column == word)[0]
-        raise InputError(
-            f"Column '{name}' should hold numbers, but data row {row + 1:,} holds '{word}'. "
-            "Write a plain number there, or leave the cell empty."
-        )

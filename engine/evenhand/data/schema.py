@@ -256,7 +256,7 @@ def _holds_numbers(column: "pd.Series[Any]") -> bool:
 
 def _numbers(column: "pd.Series[Any]") -> Floats:
     if column.dtype.kind == "m":
-        return (column.astype("timedelta64[us]") / pd.Timedelta(days=1)).to_numpy(float)
+        return np.asarray(column.astype("timedelta64[us]") / pd.Timedelta(days=1), dtype=float)
     if column.dtype == np.float32:
         # By way of text, so that float32's 0.1 is 0.1 and not 0.10000000149.
         return column.to_numpy().astype(str).astype(float)

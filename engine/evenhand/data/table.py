@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.data.values import fold
 from evenhand.errors import InputError, suggestion
 
 
@@ -21,10 +22,27 @@ class Expectations:
     categorical_dtype: frozenset[str] = frozenset()
     # Columns that the model takes as text, each with the words that are no gap to it.
     texts: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    # The columns that the model reads. Whether they may be infinite is for the model to say.
+    # The columns that the model is sent. Whether they may be infinite is for the model to say.
     model_inputs: frozenset[str] = frozenset()
+    # Those of them that it drops unread.
+    dropped: frozenset[str] = frozenset()
     # A further file borrows the data's `read` keys, and passes over those for another format.
     is_further_file: bool = False
+    # A model that names no columns is sent them all.
+    sends_every_column: bool = False
+
+    def may_use(self, column: str) -> bool:
+        return self.sends_every_column or fold(column) in map(fold, self.used)
+
+    def wants_text(self, column: str) -> bool:
+        """Whether the model is known to take the column as text."""
+        known = self.categories.get(column, ())
+        return column in self.texts or any(isinstance(value, str) for value in known)
+
+    def goes_unchanged(self, column: str) -> bool:
+        """Whether the column goes to a model that does not say what it wants of it."""
+        is_sent = self.sends_every_column or column in self.model_inputs
+        return is_sent and column not in self.numeric
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,8 @@ class Table:
     frame: pd.DataFrame
     # Whatever was skipped, assumed or converted on the way in.
     notes: tuple[str, ...] = ()
+    # A frame or a Parquet file has the types that its maker gave it. Other files only hint at them.
+    has_own_types: bool = False
 
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str], setting: str) -> None:

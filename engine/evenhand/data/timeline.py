@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.dates import (
+    ISO,
     TextFormat,
     as_datetimes,
     holds_bare_dates,
@@ -36,7 +37,7 @@ class Timeline:
     def encode(self, column: "pd.Series[Any]") -> Floats:
         if holds_dates(column):
             return self._numbers(as_datetimes(column))
-        text_format = self.text_format or TextFormat("%Y-%m-%d", is_iso=True)
+        text_format = self.text_format or ISO
         return self._numbers(text_format.parse(column))
 
     def decode(self, numbers: Floats) -> "pd.Series[Any]":
@@ -59,7 +60,7 @@ class Timeline:
     def number_of(self, text: str) -> float:
         """The number of a date that was typed as the data writes it, or as ISO does; else NaN."""
         typed = pd.Series([text.strip()])
-        for text_format in (self.text_format, TextFormat("%Y-%m-%d", is_iso=True)):
+        for text_format in (self.text_format, ISO):
             if text_format is not None and text_format.parse(typed).notna().all():
                 return float(self._numbers(text_format.parse(typed))[0])
         return np.nan

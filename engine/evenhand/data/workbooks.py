@@ -1,112 +1,179 @@
 """One sheet of an Excel workbook as named columns of text cells."""
 
 import io
+import re
 import warnings
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
+from itertools import zip_longest
 from typing import Any
 
 import openpyxl
 import pyarrow as pa
-from openpyxl.cell.cell import ERROR_CODES
+from openpyxl.utils import get_column_letter
 
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
+from evenhand.data.limits import MAX_EXPANSION, SizeLimit
+from evenhand.data.sheets import Sheet, read_sheet
+from evenhand.data.table import Expectations
 from evenhand.data.values import Vocabulary, fold
 from evenhand.errors import InputError, cause, listing
 from evenhand.files import opened_zip
 from evenhand.read_options import ReadOptions
+
+# XML is slow to parse, so a small workbook may hold less of it than other files may of data.
+_XML_ALWAYS_ALLOWED = 20_000_000
 
 
 def sheet_names(content: bytes, name: str) -> list[str]:
     return [sheet.title for sheet in _open(content, name).worksheets]
 
 
-def read_workbook(content: bytes, name: str, options: ReadOptions, used: frozenset[str]) -> Cells:
+def read_workbook(
+    content: bytes, limit: SizeLimit, options: ReadOptions, expected: Expectations
+) -> Cells:
+    name = limit.name
     book = _open(content, name)
     try:
-        sheet = _choose_sheet(book.worksheets, name, options.sheet, used)
-        header = find_header(_preview(sheet), name, options.header, used)
-        width = len(header.names)
-        rows = list(sheet.iter_rows(min_row=header.first_row + 1, max_col=width, values_only=True))
+        worksheet = _choose_sheet(book.worksheets, limit, options.sheet, expected.used)
+        sheet = read_sheet(worksheet, limit, in_points=options.percent == "points")
     except InputError:
         raise
     except Exception as error:
         # openpyxl parses as it goes, and passes on whatever its XML parser raises.
         raise InputError(f"{name} is a damaged workbook ({cause(error)}).") from None
-    columns = list(zip(*rows, strict=True)) or [()] * width
-    table = pa.table(
-        [pa.array(list(map(_text, column)), pa.string()) for column in columns], names=header.names
-    )
-    numbers = {
-        title
-        for title, column in zip(header.names, columns, strict=True)
-        if any(isinstance(cell, float) for cell in column)
-    }
-    notes = [f"The sheet '{sheet.title}' was read."] * (len(book.worksheets) > 1)
-    if errors := sum(cell in ERROR_CODES for row in rows for cell in row):
-        notes.append(f"Excel's errors, such as #REF!, were read as missing values: {errors:,}.")
-    for place, column in enumerate(columns):
-        if header.names[place] and set(column) == {None}:
-            _require_no_formulas(content, name, sheet.title, header.first_row + 1, place + 1)
-    return Cells(table, [*notes, *header.notes], with_points=frozenset(map(fold, numbers)))
+    limit.require_cells(len(sheet.rows), sheet.width)
+    filled = sheet.fill_merged()
+    header = find_header(_preview(sheet), name, options.header, expected.used)
+    names = header.names
 
-
-def _require_no_formulas(content: bytes, name: str, sheet: str, row: int, column: int) -> None:
-    cell = _open(content, name, data_only=False)[sheet].cell(row, column)
-    if cell.data_type == "f":
-        raise InputError(
-            f"{name} has formulas with no saved value, first in {cell.coordinate}. Open it in "
-            "Excel and save it again."
+    notes = []
+    if len(book.worksheets) > 1:
+        hidden = "" if worksheet.sheet_state == "visible" else "hidden "
+        notes.append(f"The {hidden}sheet '{worksheet.title}' was read.")
+    if sheet.errors:
+        notes.append(
+            f"Excel's errors, such as #REF!, were read as missing values: {sheet.errors:,}."
         )
+    if filled:
+        notes.append(f"Cells that took the value of their merged area: {filled:,}.")
+    unsaved = _unsaved_formulas(sheet, content, name)
+    notes += _name_unsaved_formulas(unsaved, names, header.first_row, name, expected)
+    notes += header.notes
+
+    numbers = sorted(number for number in sheet.rows if number > header.first_row)
+    if numbers and (empty := numbers[-1] - header.first_row - len(numbers)):
+        notes.append(f"Empty rows skipped: {empty:,}.")
+    return _cells([sheet.rows[number] for number in numbers], names, notes, limit)
 
 
-def _open(content: bytes, name: str, data_only: bool = True) -> Any:
+def _cells(rows: list[list[Any]], names: list[str], notes: list[str], limit: SizeLimit) -> Cells:
+    stored = zip_longest(*rows)
+    texts = []
+    with_points = set()
+    with_dates = set()
+    size = 0
+    for name in names:
+        column = next(stored, (None,) * len(rows))
+        cells = list(map(_text, column))
+        # Merging can repeat one long text over many rows.
+        size += sum(map(len, cells))
+        limit.require(size, "its cells")
+        texts.append(pa.array(cells, pa.string()))
+        types = set(map(type, column))
+        if float in types:
+            with_points.add(fold(name))
+        if types & {date, datetime}:
+            with_dates.add(fold(name))
+    table = pa.table(texts, names=names)
+    return Cells(table, notes, with_points=frozenset(with_points), with_dates=frozenset(with_dates))
+
+
+def _unsaved_formulas(sheet: Sheet, content: bytes, name: str) -> dict[int, list[int]]:
+    """By column, the rows of formulas that no spreadsheet program has computed."""
+    if sheet.has_computed_formula or not sheet.zeros:
+        return sheet.unsaved
+    # XlsxWriter saves 0 for every formula, and asks Excel to compute them all on opening.
+    with opened_zip(content, name) as archive:
+        awaits_excel = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml"))
+    return sheet.zeros | sheet.unsaved if awaits_excel else sheet.unsaved
+
+
+def _name_unsaved_formulas(
+    unsaved: dict[int, list[int]],
+    names: Sequence[str],
+    header_row: int,
+    file_name: str,
+    expected: Expectations,
+) -> list[str]:
+    """Refuse them in a column that may be used, and give a note for any other."""
+    notes = []
+    for column, name in enumerate(names):
+        rows = [row for row in unsaved.get(column, ()) if row > header_row]
+        if not rows:
+            continue
+        fact = (
+            f"Column '{name}' of {file_name} has formulas with no saved value, first in "
+            f"{get_column_letter(column + 1)}{rows[0]} ({len(rows):,} in all)."
+        )
+        if not expected.used or expected.may_use(name):
+            raise InputError(f"{fact} Open it in Excel and save it again.")
+        notes.append(fact)
+    return notes
+
+
+def _open(content: bytes, name: str) -> Any:
     with opened_zip(content, name) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(
                 f"{name} is an archive, not a table. Unpack it, or save it as .xlsx or CSV."
             )
+        size = sum(member.file_size for member in archive.infolist())
+    if size > max(MAX_EXPANSION * len(content), _XML_ALWAYS_ALLOWED):
+        raise InputError(
+            f"{name} is too large once unpacked: {size / 10**6:,.0f} MB, over {MAX_EXPANSION} "
+            "times its size. Save the table as CSV."
+        )
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+            return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     except Exception as error:
         raise InputError(f"{name} is a damaged workbook ({cause(error)}).") from None
 
 
 def _choose_sheet(
-    sheets: Sequence[Any], name: str, chosen: str | None, used: frozenset[str]
+    sheets: Sequence[Any], limit: SizeLimit, chosen: str | None, used: frozenset[str]
 ) -> Any:
-    titles = [sheet.title for sheet in sheets]
+    """The sheet that has most of the wanted columns. Of several, the one that is visible."""
     if chosen is not None:
-        return sheets[Vocabulary(titles).require(chosen, "read > sheet", f"the sheets of {name}")]
-    wanted, previews = set(map(fold, used)), {sheet: _preview(sheet) for sheet in sheets}
-    filled = [sheet for sheet in sheets if any(map(any, previews[sheet]))]
-    hits = {
-        sheet: max(len(wanted & set(map(fold, row))) for row in previews[sheet]) for sheet in filled
-    }
-    best = [sheet for sheet in filled if hits[sheet] == max(hits.values())]
+        titles = Vocabulary([sheet.title for sheet in sheets])
+        return sheets[titles.require(chosen, "read > sheet", f"the sheets of {limit.name}")]
+    wanted = set(map(fold, used))
+    ranks = {}
+    for sheet in sheets:
+        preview = _preview(read_sheet(sheet, limit, last_row=PREVIEW_ROWS))
+        if any(map(any, preview)):
+            hits = max(len(wanted & set(map(fold, row))) for row in preview)
+            ranks[sheet] = (hits, sheet.sheet_state == "visible")
+    best = [sheet for sheet, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
         raise InputError(
-            f"{name} has several sheets that could be the data: "
+            f"{limit.name} has several sheets that could be the data: "
             f"{listing(sheet.title for sheet in best)}. Choose one, as in 'read: "
             f"{{sheet: {best[0].title}}}'."
         )
     return (best or sheets)[0]
 
 
-def _preview(sheet: Any) -> list[list[str]]:
-    # The size that a sheet states for itself can be wrong in either direction.
-    sheet.reset_dimensions()
-    rows = [
-        list(map(_text, row)) for row in sheet.iter_rows(max_row=PREVIEW_ROWS, values_only=True)
-    ]
-    width = max((place + 1 for row in rows for place, cell in enumerate(row) if cell), default=0)
+def _preview(sheet: Sheet) -> list[list[str]]:
+    rows = [list(map(_text, sheet.rows.get(number + 1, ()))) for number in range(PREVIEW_ROWS)]
+    width = max((index + 1 for row in rows for index, cell in enumerate(row) if cell), default=0)
     return [[*row, *[""] * width][:width] for row in rows]
 
 
 def _text(cell: Any) -> str:
     if isinstance(cell, datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if cell is None or cell in ERROR_CODES else str(cell)
+    return "" if cell is None else str(cell)

@@ -1,0 +1,114 @@
+"""Giving each column the type that the model was trained on, or saying why it cannot have it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.data.dates import holds_dates
+from evenhand.data.numbers import MISSING_MARKS, decimal_marks
+from evenhand.data.table import Expectations
+from evenhand.data.values import Vocabulary, natural_order, spell
+from evenhand.errors import InputError
+
+
+def conform(frame: pd.DataFrame, expected: Expectations) -> list[str]:
+    """Change the frame in place, and return notes on values that were respelt."""
+    notes = []
+    for name in frame.columns:
+        known = expected.categories.get(name, ())
+        if known:
+            spellings = _known_spellings(frame[name], known)
+            frame[name] = _as_known(frame[name], known, spellings)
+            notes += _respelling_note(name, spellings)
+        elif holds_decimals(frame[name]) and not expected.goes_unchanged(name):
+            frame[name] = decimals_as_floats(frame[name])
+        if name in expected.categorical_dtype:
+            frame[name] = _as_categorical(frame[name], known)
+        elif name in expected.numeric:
+            _require_numbers(frame[name], name)
+        if name in expected.used and name not in expected.model_inputs:
+            _require_finite(frame[name], name)
+    return notes
+
+
+def holds_decimals(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind == "O" and pd.api.types.infer_dtype(column) == "decimal"
+
+
+def decimals_as_floats(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    return pd.Series(column.astype(object).to_numpy(float, na_value=np.nan), index=column.index)
+
+
+def _known_spellings(column: "pd.Series[Any]", known: Sequence[Any]) -> dict[Any, Any]:
+    """From each value that the model knows only in another spelling, to that spelling."""
+    vocabulary = Vocabulary(known)
+    exact = set(known)
+    strangers = [value for value in column.dropna().unique() if value not in exact]
+    matches = {value: vocabulary.find(value) for value in strangers}
+    return {value: known[index] for value, index in matches.items() if index is not None}
+
+
+def _as_known(
+    column: "pd.Series[Any]", known: Sequence[Any], spellings: dict[Any, Any]
+) -> "pd.Series[Any]":
+    if column.dtype == int and all(isinstance(category, float) for category in known):
+        return column.astype(float)
+    if not spellings:
+        return column
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = [spellings.get(level, level) for level in column.cat.categories]
+        if len(set(levels)) == len(levels):
+            return column.cat.rename_categories(levels)
+    return column.astype(object).map(lambda value: spellings.get(value, value)).infer_objects()
+
+
+def _respelling_note(name: str, spellings: dict[Any, Any]) -> list[str]:
+    for own, known in spellings.items():
+        if spell(own) != spell(known):
+            return [
+                f"In '{name}', values were given to the model as it knows them, such as "
+                f"'{spell(known)}' for '{spell(own)}'."
+            ]
+    return []
+
+
+def _as_categorical(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Series[Any]":
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_categorical and not known:
+        return column
+    if is_categorical and set(column.cat.categories) == set(known):
+        return column.cat.reorder_categories(list(known))
+    unseen = sorted(set(column.dropna().unique()) - set(known), key=natural_order)
+    is_ordered = is_categorical and column.cat.ordered and not unseen
+    return column.astype(object).astype(pd.CategoricalDtype([*known, *unseen], is_ordered))
+
+
+def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
+    if pd.api.types.is_numeric_dtype(column) or holds_dates(column):
+        return
+    words = [
+        value
+        for value in column.dropna().unique()
+        if isinstance(value, str) and not decimal_marks([value])
+    ]
+    word = min(words, key=lambda word: word.casefold() in MISSING_MARKS, default=None)
+    if word is not None:
+        row = np.flatnonzero(column.isin([word]))[0]
+        raise InputError(
+            f"Column '{name}' should hold numbers, but data row {row + 1:,} holds '{word}'. "
+            "Write a plain number there, or leave the cell empty. If it marks a missing value, "
+            "list it under 'read: {missing: [...]}'."
+        )
+
+
+def _require_finite(column: "pd.Series[Any]", name: str) -> None:
+    if column.dtype.kind != "f":
+        return
+    infinite = np.flatnonzero(np.isinf(column.to_numpy(float, na_value=np.nan)))
+    if len(infinite):
+        raise InputError(
+            f"Column '{name}' is infinite in data row {infinite[0] + 1:,}. "
+            "Replace it with a number or leave the cell empty."
+        )

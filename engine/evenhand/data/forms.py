@@ -1,0 +1,175 @@
+"""Finding the form in which a model takes dates and unusual numbers, by asking it.
+
+A CSV does not say whether the model was trained on `2024-01-31` as text or as a date.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.data.conforming import decimals_as_floats, holds_decimals
+from evenhand.data.dates import (
+    ambiguous_order,
+    as_datetimes,
+    as_iso_text,
+    first_value,
+    holds_dates,
+    text_formats,
+)
+from evenhand.data.table import Expectations, Table
+from evenhand.errors import InputError, listing
+
+# A model's answers for some rows, or None if it refuses them.
+Ask = Callable[[pd.DataFrame], pd.DataFrame | None]
+
+_TRIAL_ROWS = 500
+# Up to so many columns of dates, each may take another form than the rest.
+_MAX_SEPARATE = 3
+
+
+@dataclass(frozen=True)
+class _Form:
+    """Some columns in another form than the one that they were read in."""
+
+    columns: dict[str, "pd.Series[Any]"]
+    words: str
+
+    def put_into(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = frame.copy(deep=False)
+        for name, column in self.columns.items():
+            frame[name] = column
+        return frame
+
+
+def in_forms_that_model_takes(
+    table: Table, ask: Ask, sent: Sequence[str], expected: Expectations, may_change_dates: bool
+) -> Table:
+    """The table as it was read, unless the model refuses or ignores a column in that form."""
+    frame = table.frame
+    names = [name for name in sent if name not in expected.categories]
+    numbers = _plain_numbers(frame, names)
+    dated = [name for name in names if name not in expected.texts and may_change_dates]
+    dates = [form for name in dated for form in _other_date_forms(frame[name], table)]
+    if not dates and not numbers.columns:
+        return _with_note_on_order(table, dated, ask)
+
+    rows = frame.iloc[:: max(len(frame) // _TRIAL_ROWS, 1)]
+    changes: Sequence[_Form] = ()
+    if ask(rows) is None:
+        accepted = (
+            forms for forms in _combinations(dates, numbers) if ask(_with(rows, forms)) is not None
+        )
+        changes = next(accepted, ())
+    elif not table.has_own_types:
+        changes = [form for form in dates if _is_needed(form, ask, rows)]
+    notes = [
+        f"The model was given {listing(form.columns)} as {form.words}, which is how it takes them."
+        for form in changes
+    ]
+    table = replace(table, frame=_with(frame, changes), notes=(*table.notes, *notes))
+    return _with_note_on_order(table, dated, ask)
+
+
+def _plain_numbers(frame: pd.DataFrame, names: Sequence[str]) -> _Form:
+    """Decimals and nullable numbers as NumPy's own."""
+    columns = {}
+    for name in names:
+        column = frame[name]
+        if holds_decimals(column):
+            columns[name] = decimals_as_floats(column)
+        elif column.dtype.kind in "iufb" and not isinstance(column.dtype, np.dtype):
+            columns[name] = column.astype(float if column.hasnans else type(first_value(column)))
+    return _Form(columns, "plain numbers")
+
+
+def _other_date_forms(column: "pd.Series[Any]", table: Table) -> list[_Form]:
+    name = str(column.name)
+    if not holds_dates(column):
+        formats = text_formats(column)
+        return [_Form({name: formats[0].parse(column)}, "dates")] if len(formats) == 1 else []
+    if not isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) or column.dtype == object:
+        return [_Form({name: as_datetimes(column)}, "pandas's dates")]
+    return [] if table.has_own_types else [_Form({name: as_iso_text(column)}, "text")]
+
+
+def _combinations(dates: Sequence[_Form], numbers: _Form) -> Iterator[list[_Form]]:
+    """Sets of changes, with all of the dates first: a model mostly takes them alike."""
+    choices = [list(dates), []]
+    if 1 < len(dates) <= _MAX_SEPARATE:
+        for chosen in product((True, False), repeat=len(dates)):
+            if any(chosen) and not all(chosen):
+                choices.append([form for form, keep in zip(dates, chosen, strict=True) if keep])
+    yield from filter(None, choices)
+    if numbers.columns:
+        yield from ([*forms, numbers] for forms in sorted(choices, key=len))
+
+
+def _with(frame: pd.DataFrame, forms: Sequence[_Form]) -> pd.DataFrame:
+    for form in forms:
+        frame = form.put_into(frame)
+    return frame
+
+
+def _are_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    if first.to_numpy().dtype.kind == second.to_numpy().dtype.kind == "f":
+        return bool(np.allclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True))
+    return first.equals(second)
+
+
+def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
+    """Whether a model that accepts the column in both forms only understands this one."""
+    (name,) = form.columns
+    changed = form.put_into(rows)
+    own = ask(rows)
+    other = ask(changed)
+    if own is None or other is None or _are_same(own, other):
+        return False
+    reads_own = _reads(ask, rows, name, own)
+    reads_other = _reads(ask, changed, name, other)
+    if reads_own != reads_other:
+        return reads_other
+    again = ask(rows)
+    if again is None or not _are_same(own, again):
+        # The pre-flight explains a model that answers at random.
+        return False
+    raise InputError(
+        f"The model answers differently when '{name}' is text and when it is dates. Say which it "
+        "was trained on (in the dashboard, the field 'Dates'): 'read: {dates: text}', or dates, "
+        "with 'read: {dates: year_first}', day_first or month_first."
+    )
+
+
+def _reads(ask: Ask, rows: pd.DataFrame, name: str, answers: pd.DataFrame) -> bool:
+    """Whether giving the rows each other's values of the column changes an answer."""
+    order = np.roll(np.arange(len(rows)), max(len(rows) // 2, 1))
+    moved = _Form({name: rows[name].iloc[order].set_axis(rows.index)}, "")
+    others = ask(moved.put_into(rows))
+    return others is not None and not _are_same(answers, others)
+
+
+def _with_note_on_order(table: Table, names: Sequence[str], ask: Ask) -> Table:
+    """Dates with two readings stay text. If the model needs dates, the user must say which."""
+    frame = table.frame
+    formats = {name: text_formats(frame[name]) for name in names}
+    unclear = {name: found[0] for name, found in formats.items() if len(found) > 1}
+    if not unclear:
+        return table
+    rows = frame.iloc[:: max(len(frame) // _TRIAL_ROWS, 1)]
+    guesses = [_Form({name: one.parse(rows[name])}, "") for name, one in unclear.items()]
+    is_refused = ask(rows) is None
+    if is_refused:
+        others = [form for name in names for form in _other_date_forms(rows[name], table)]
+        needs_dates = ask(_with(rows, [*guesses, *others])) is not None
+    else:
+        needs_dates = any(_is_needed(guess, ask, rows) for guess in guesses)
+    if needs_dates:
+        raise ambiguous_order(frame[next(iter(unclear))])
+    note = (
+        f"Nothing in {listing(unclear)} shows whether the day or the month comes first, so these "
+        "dates count as categories with no order."
+    )
+    return replace(table, notes=(*table.notes, note))
