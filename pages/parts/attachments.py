@@ -10,7 +10,8 @@ from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 MODEL_TYPES = ["joblib", "pkl", "pickle", *(ending[1:] for ending in READERS)]
-TABLE_TYPES = ["csv", "tsv", "txt", "data", "xlsx", "xlsm", "parquet"]
+COMPRESSED_TYPES = ["gz", "bz2", "xz", "zst", "zip"]
+TABLE_TYPES = ["csv", "tsv", "txt", "data", "xlsx", "xlsm", "parquet", *COMPRESSED_TYPES]
 
 
 def attachment(

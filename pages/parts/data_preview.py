@@ -1,6 +1,7 @@
 """How the data was read, and the settings that correct it."""
 
 import contextlib
+from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
@@ -9,12 +10,14 @@ import streamlit as st
 from evenhand.data.workbooks import sheet_names
 from evenhand.definition import Kind
 from evenhand.errors import InputError
+from evenhand.read_options import Source, keys_for
 from evenhand.wording import count
 from evenhand.worker.preview import ModelPreview, Preview
 from pages.parts.fields import Fields
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
+_FIELD_WIDTH = 220
 _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
     "separator": (
         "Separator",
@@ -22,11 +25,21 @@ _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
     ),
     "decimal": ("Decimal mark", {".": "Point: 1,200.5", ",": "Comma: 1.200,5"}),
     "percent": ("12% means", {"fraction": "0.12", "points": "12"}),
+    "dates": (
+        "Dates",
+        {
+            "text": "Text, as written",
+            "year_first": "Dates: 2024-01-31",
+            "day_first": "Dates: 31/01/2024",
+            "month_first": "Dates: 01/31/2024",
+        },
+    ),
     "encoding": (
         "Encoding",
         {
-            "utf_8": "UTF-8",
-            "cp1252": "Western",
+            None: "UTF-8",
+            "cp1252": "Western (cp1252)",
+            "utf-16": "Unicode Text (UTF-16)",
             "cp1250": "Central European",
             "cp1251": "Cyrillic",
             "cp932": "Japanese",
@@ -90,10 +103,14 @@ def _column_kinds(workspace: Workspace, preview: Preview) -> None:
     workspace.draft["features"] = {name: keys for name, keys in features.items() if keys}
 
 
-def _sheet(workspace: Workspace, current: str | None) -> str | None:
-    path = workspace.files / workspace.draft["data"]
-    if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        return None
+def _source(path: Path) -> Source:
+    endings = {ending.lower() for ending in path.suffixes}
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return "workbook"
+    return "Parquet file" if ".parquet" in endings else "text table"
+
+
+def _sheet(path: Path, current: str | None) -> str | None:
     with contextlib.suppress(InputError):
         names = sheet_names(path.read_bytes(), path.name)
         return st.selectbox(
@@ -101,27 +118,43 @@ def _sheet(workspace: Workspace, current: str | None) -> str | None:
             names,
             names.index(current) if current in names else None,
             placeholder="Detect",
-            width=320,
+            width=_FIELD_WIDTH,
         )
     return None
 
 
+def _choice(key: str, current: str | None) -> str | None:
+    label, choices = _READ_CHOICES[key]
+    named = {None: "Detect"} | choices
+    if current not in named:
+        # A definition from a file may hold a value that the form does not offer.
+        named[current] = str(current)
+    index = list(named).index(current)
+    return st.selectbox(label, named, index, named.__getitem__, width=_FIELD_WIDTH)
+
+
 def _read_options(workspace: Workspace) -> None:
-    current, chosen = workspace.draft.get("read", {}), dict[str, Any]()
-    chosen["sheet"] = _sheet(workspace, current.get("sheet"))
-    *columns, last = st.columns(len(_READ_CHOICES) + 1)
-    for column, (key, (label, choices)) in zip(columns, _READ_CHOICES.items(), strict=True):
-        named = {None: "Detect"} | choices
-        index = list(named).index(current.get(key)) if current.get(key) in named else 0
-        chosen[key] = column.selectbox(label, named, index, named.__getitem__)
-    chosen["header"] = last.number_input(
-        "Header row",
-        0,
-        100,
-        current.get("header"),
-        placeholder="Detect",
-        help="0 if there is none.",
-    )
+    """Show the keys that apply to this kind of file, and drop any left from another."""
+    current = workspace.draft.get("read", {})
+    path = workspace.files / workspace.draft["data"]
+    usable = keys_for(_source(path))
+    chosen: dict[str, Any] = {}
+    with st.container(horizontal=True):
+        if "sheet" in usable:
+            chosen["sheet"] = _sheet(path, current.get("sheet"))
+        for key in _READ_CHOICES:
+            if key in usable:
+                chosen[key] = _choice(key, current.get(key))
+        if "header" in usable:
+            chosen["header"] = st.number_input(
+                "Header row",
+                0,
+                100,
+                current.get("header"),
+                placeholder="Detect",
+                help="0 if there is none.",
+                width=_FIELD_WIDTH,
+            )
     marks = st.text_input(
         "Further marks of a missing value, between commas", ", ".join(current.get("missing", []))
     )
