@@ -10,14 +10,30 @@ from scipy.special import expit
 
 from evenhand.lowering import heads
 from evenhand.lowering.form import Head, UnsupportedError
+from evenhand.lowering.known import require_known_class, require_known_fields
 from evenhand.lowering.splits import Ensemble, Split, SplitTree, one_score
 
 _LIGHTGBM_PLAIN = {"regression", "regression_l1", "huber", "fair", "quantile", "mape"}
 _XGBOOST_PLAIN = {"squarederror", "absoluteerror", "pseudohubererror", "quantileerror"}
 _LOGARITHMIC = {"poisson", "gamma", "tweedie"}
+_LIGHTGBM_NODE_FIELDS = {
+    *("split_feature", "threshold", "decision_type", "default_left", "missing_type"),
+    *("left_child", "right_child", "split_index", "split_gain"),
+    *("internal_value", "internal_weight", "internal_count"),
+    *("leaf_value", "leaf_index", "leaf_weight", "leaf_count"),
+}
+_XGBOOST_MODEL_FIELDS = {"trees", "tree_info", "iteration_indptr", "gbtree_model_param", "cats"}
+_XGBOOST_TREE_FIELDS = {
+    *("left_children", "right_children", "split_indices", "split_conditions", "default_left"),
+    *("split_type", "categories", "categories_nodes", "categories_segments", "categories_sizes"),
+    *("id", "tree_param", "parents", "base_weights", "loss_changes", "sum_hessian"),
+}
 
 
 def read_lightgbm(model: Any) -> tuple[Ensemble, Head]:
+    require_known_class(model.booster_)
+    if getattr(model, "pred_early_stop", False):
+        raise UnsupportedError("it stops adding trees once a row's margin is wide enough")
     dump = model.booster_.dump_model()
     scores, infos = dump["num_tree_per_iteration"], dump["tree_info"]
     weight = scores / len(infos) if dump["average_output"] else 1.0
@@ -34,14 +50,15 @@ def read_lightgbm(model: Any) -> tuple[Ensemble, Head]:
         head = heads.value(np.exp if objective in _LOGARITHMIC else None)
     else:
         raise UnsupportedError(f"its objective is {objective}")
-    return Ensemble(trees), head
+    return Ensemble(trees, has_zero_band=True), head
 
 
 def _lightgbm_tree(root: dict[str, Any], score: int, scores: int, weight: float) -> SplitTree:
     nodes, left, splits = [root], [], []
     for node in nodes:
-        if node.get("leaf_features"):
+        if "leaf_const" in node:
             raise UnsupportedError("its leaves hold linear models")
+        require_known_fields(node, _LIGHTGBM_NODE_FIELDS)
         left.append(len(nodes))
         splits.append(_lightgbm_split(node) if "split_feature" in node else None)
         nodes += [node[side] for side in ("left_child", "right_child") if side in node]
@@ -53,6 +70,8 @@ def _lightgbm_split(node: dict[str, Any]) -> Split:
     column, threshold = node["split_feature"], node["threshold"]
     if node["decision_type"] == "==":
         return Split(column, 0.0, False, frozenset(map(int, str(threshold).split("||"))))
+    if node["decision_type"] != "<=":
+        raise UnsupportedError(f"it has splits of the kind {node['decision_type']}")
     if node["missing_type"] == "None":
         # With no missing value in training, one is read as 0.
         return Split(column, threshold, threshold >= 0)
@@ -63,12 +82,16 @@ def _lightgbm_split(node: dict[str, Any]) -> Split:
 
 def read_xgboost(model: Any) -> tuple[Ensemble, Head]:
     booster = model.get_booster()
+    require_known_class(booster)
     learner = json.loads(booster.save_raw("json"))["learner"]
     if learner["gradient_booster"]["name"] != "gbtree":
         raise UnsupportedError(f"its booster is {learner['gradient_booster']['name']}")
     if model.missing is not None and not np.isnan(model.missing):
         raise UnsupportedError(f"it takes {model.missing} for a missing value")
     dump, best = learner["gradient_booster"]["model"], booster.attr("best_iteration")
+    if "weight_drop" in dump:
+        raise UnsupportedError("its booster is dart")
+    require_known_fields(dump, _XGBOOST_MODEL_FIELDS)
     used = dump["iteration_indptr"][-1 if best is None else int(best) + 1]
     scores = max(int(learner["learner_model_param"]["num_class"]), 1)
     trees = [
@@ -89,12 +112,13 @@ def read_xgboost(model: Any) -> tuple[Ensemble, Head]:
         raise UnsupportedError(f"its objective is {objective}")
     raw_scores = partial(model.predict, output_margin=True)
     ensemble = Ensemble(trees, np.float32, np.float32, raw_scores, sparse_is_missing=True)
-    return ensemble, replace(head, noise=4 * float(np.finfo(np.float32).eps))
+    return ensemble, replace(head, noise=heads.SINGLE_NOISE)
 
 
 def _xgboost_tree(tree: dict[str, Any], score: int, scores: int) -> SplitTree:
     if int(tree["tree_param"].get("size_leaf_vector", 1)) > 1:
         raise UnsupportedError("its leaves hold several outputs")
+    require_known_fields(tree, _XGBOOST_TREE_FIELDS)
     spans = zip(tree["categories_segments"], tree["categories_sizes"], strict=True)
     categories = {
         node: frozenset(tree["categories"][start : start + size])

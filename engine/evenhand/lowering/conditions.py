@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.lowering.form import Lowered, TreeSum, UnsupportedError
+from evenhand.lowering.form import UNKNOWN_LINK, Lowered, TreeSum, UnsupportedError
 from evenhand.lowering.ladder import between
 from evenhand.models.rule import Rule
 from evenhand.records import Bools, Floats
@@ -30,7 +30,8 @@ def ways_to_classes(lowered: Lowered, wanted: Bools) -> list[Way]:
     head = lowered.head
     if len(lowered.base) == 1:
         lead = head.lead
-        assert lead is not None
+        if lead is None:
+            raise UnsupportedError("it knows only one class")
         sign, bound = (1.0, np.nextafter(0, 1)) if wanted[1] else (-1.0, 0.0)
         return [_crossing(lowered, np.ones(1), lambda raw: sign * lead(raw), np.array([bound]))]
     ways, classes = [], np.eye(len(wanted))
@@ -50,7 +51,7 @@ def ways_to_bounds(lowered: Lowered, rule: Rule, sign: float, bounds: Floats) ->
     if head.kind == "value":
         return [_crossing(lowered, np.ones(1), lambda raw: sign * head.output(raw)[:, 0], bounds)]
     if head.kind == "margins":
-        raise UnsupportedError("its probabilities are not a known function of its score")
+        raise UnsupportedError(UNKNOWN_LINK)
     if scores == 1:
         return [
             _crossing(
@@ -93,7 +94,10 @@ def _crossing(
             middle = between(low, high)
             reached = height(direction * middle[:, None]) >= targets
             low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-    limits = high - direction * (weights @ lowered.base)
+    crossings = direction * high.reshape(2, -1)
+    lenient = lowered.head.blurred(crossings[0], -direction)
+    strict = lowered.head.blurred(crossings[1], direction)
+    limits = direction * (np.r_[lenient, strict] - weights @ lowered.base)
     limits[min(lowest, highest) >= targets] = -np.inf
     limits[max(lowest, highest) < targets] = np.inf
     possible, certain = limits.reshape(2, -1, 1)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model._base import LinearModel
 
 from evenhand.lowering import boosters, heads, sklearn_trees
 from evenhand.lowering.form import Head, UnsupportedError
+from evenhand.lowering.known import require_known_class
 from evenhand.lowering.silas_trees import read_silas
 from evenhand.lowering.splits import Ensemble
 from evenhand.models.anatomy import wrapped
@@ -16,7 +16,20 @@ from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
 from evenhand.records import Floats
 
-_FORESTS = ("DecisionTree", "ExtraTree", "RandomForest")
+_FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")
+_LOGISTIC = {"LogisticRegression", "LogisticRegressionCV", "LinearDiscriminantAnalysis"}
+_KERNEL_MACHINES = {"SVC", "NuSVC", "SVR", "NuSVR"}
+_LINEAR = {
+    *_LOGISTIC,
+    *("RidgeClassifier", "RidgeClassifierCV", "Perceptron", "LinearSVC", "LinearSVR"),
+    *("SGDClassifier", "SGDRegressor", "PassiveAggressiveClassifier", "PassiveAggressiveRegressor"),
+    *("LinearRegression", "Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet", "ElasticNetCV"),
+    *("Lars", "LarsCV", "LassoLars", "LassoLarsCV", "LassoLarsIC", "BayesianRidge"),
+    *("OrthogonalMatchingPursuit", "OrthogonalMatchingPursuitCV", "ARDRegression"),
+    *("HuberRegressor", "QuantileRegressor", "TheilSenRegressor"),
+    *("PoissonRegressor", "GammaRegressor", "TweedieRegressor"),
+}
+_SEARCHES = {"GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV"}
 _HEAD_WRAPPERS = {
     "CalibratedClassifierCV": heads.calibrated,
     "FixedThresholdClassifier": heads.thresholded,
@@ -40,8 +53,9 @@ class Parts:
 
 
 def take_apart(estimator: Any) -> Parts:
-    # A subclass may answer in its own way, so only the libraries' own classes count.
-    library, kind = type(estimator).__module__.split(".")[0], type(estimator).__name__
+    require_known_class(estimator)
+    library = type(estimator).__module__.split(".")[0]
+    kind = type(estimator).__name__
     if is_lightgbm(estimator):
         return Parts((), *boosters.read_lightgbm(estimator))
     if library == "xgboost":
@@ -58,17 +72,20 @@ def take_apart(estimator: Any) -> Parts:
             raise UnsupportedError(f"{kind} joins several classes' scores")
         inner = _with_one_score(take_apart(wrapped(estimator)[0]))
         return replace(inner, head=_HEAD_WRAPPERS[kind](inner.head, estimator))
-    if kind == "FrozenEstimator" or hasattr(estimator, "best_estimator_"):
+    if kind == "FrozenEstimator" or kind in _SEARCHES:
         return take_apart(wrapped(estimator)[0])
     return Parts((), *_core(estimator, kind))
 
 
 def _core(model: Any, kind: str) -> tuple[Ensemble | Linear, Head]:
     classes = len(getattr(model, "classes_", ()))
-    if kind.startswith(_FORESTS):
+    family = kind.removesuffix("Classifier").removesuffix("Regressor")
+    if family in _FORESTS:
         forest = sklearn_trees.read_forest(model)
         return forest, heads.average(len(forest.trees), is_classifier=classes > 0)
-    if "GradientBoosting" in kind:
+    if family in ("GradientBoosting", "HistGradientBoosting"):
+        if not isinstance(model.loss, str):
+            raise UnsupportedError("its loss is an object of its own, whose link is not known")
         is_histogram = kind.startswith("Hist")
         read = (
             sklearn_trees.read_histogram_boosting
@@ -80,14 +97,8 @@ def _core(model: Any, kind: str) -> tuple[Ensemble | Linear, Head]:
         steepness = 2.0 if model.loss == "exponential" else 1.0
         return read(model), heads.logistic(steepness) if classes == 2 else heads.softmax()
 
-    module = type(model).__module__
-    is_linear_svm = (
-        module.startswith("sklearn.svm") and getattr(model, "kernel", "linear") == "linear"
-    )
-    is_linear = module.startswith("sklearn.linear_model") or kind == "LinearDiscriminantAnalysis"
-    if not (is_linear or is_linear_svm or isinstance(model, LinearModel)) or not hasattr(
-        model, "coef_"
-    ):
+    is_linear_svm = kind in _KERNEL_MACHINES and model.kernel == "linear"
+    if not (kind in _LINEAR or is_linear_svm):
         raise UnsupportedError(f"{kind} is neither a tree model nor an additive one")
     if classes > 2 and hasattr(model, "kernel"):
         raise UnsupportedError(f"{kind} votes over pairs of classes")
@@ -102,10 +113,14 @@ def _linear_head(model: Any, classes: int) -> Head:
     if classes == 0:
         link = getattr(getattr(model, "_base_loss", None), "link", None)
         return heads.value(np.exp if type(link).__name__ == "LogLink" else None)
-    is_logistic = type(model).__name__.startswith(("Logistic", "LinearDiscriminant"))
-    if classes == 2 and (is_logistic or getattr(model, "loss", "") == "log_loss"):
+    if type(model).__name__ in _LOGISTIC:
+        return heads.logistic() if classes == 2 else heads.softmax()
+    loss = getattr(model, "loss", "")
+    if classes == 2 and loss == "log_loss":
         return heads.logistic()
-    return heads.softmax() if is_logistic else heads.margins()
+    if classes == 2 and loss == "modified_huber":
+        return heads.clipped_margin()
+    return heads.margins()
 
 
 def _with_one_score(parts: Parts) -> Parts:

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.kernels import inner, kernel
-from evenhand.records import Floats, Ints
+from evenhand.records import Bools, Floats, Ints
 
 Words: TypeAlias = NDArray[np.uint64]
 Indices: TypeAlias = NDArray[np.int32]
 MISSING_CELL = 0
 # Past this, libraries overflow. A domain that reaches it stands for all numbers beyond too.
 FARTHEST = 1e30
+UNKNOWN_LINK = "its probabilities are not a known function of its score"
 
 
 class UnsupportedError(Exception):
@@ -83,7 +84,7 @@ def passes(trees: Trees, test: int, cell: int) -> bool:
 
 
 @kernel
-def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats) -> None:
+def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visits: Ints) -> None:
     for row in range(len(cells)):
         node = 0
         while node < len(trees.node_test):
@@ -91,9 +92,11 @@ def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats) -> No
             if not passes(trees, test, cells[row, trees.test_feature[test]]):
                 node = trees.node_skip[node]
                 continue
-            if trees.node_leaf[node] >= 0:
+            leaf = trees.node_leaf[node]
+            if leaf >= 0:
+                visits[leaf] += 1
                 for score in range(values.shape[1]):
-                    totals[row, score] += values[trees.node_leaf[node], score]
+                    totals[row, score] += values[leaf, score]
             node += 1
 
 
@@ -106,9 +109,18 @@ class TreeSum:
     rounding: Floats
 
     def totals(self, matrix: Floats, cells: Ints) -> Floats:
+        return self._walk(cells)[0]
+
+    def leaves_reached(self, cells: Ints) -> Bools:
+        """By leaf, whether any of the rows lands in it."""
+        return self._walk(cells)[1] > 0
+
+    def _walk(self, cells: Ints) -> tuple[Floats, Ints]:
+        """Each row's totals, and the number of rows in each leaf."""
         totals = np.zeros((len(cells), self.values.shape[1]))
-        _add_leaves(self.trees, self.values, cells, totals)
-        return totals
+        visits = np.zeros(len(self.values), dtype=np.int64)
+        _add_leaves(self.trees, self.values, cells, totals, visits)
+        return totals, visits
 
     def doubt(self, matrix: Floats) -> Floats:
         """By row, the most by which a raw score may differ from the real model's."""
@@ -150,6 +162,14 @@ class Head:
     is_average: bool = False
     # Whether they are the scores over their own sum.
     is_ratio: bool = False
+    # Where the head magnifies the rounding of a probability inside it: the raw scores that this
+    # rounding may stand for, at the lowest (-1) or the highest (1).
+    blur: Callable[[Floats, float], Floats] | None = None
+    # For a logistic head, the factor on the raw score.
+    steepness: float | None = None
+
+    def blurred(self, raw: Floats, direction: float) -> Floats:
+        return raw if self.blur is None else self.blur(raw, direction)
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,14 @@ import numpy as np
 from evenhand.data.schema import Schema
 from evenhand.errors import InputError, cause
 from evenhand.lowering.estimators import Linear, take_apart
-from evenhand.lowering.form import Domain, Lowered, UnsupportedError
+from evenhand.lowering.form import Domain, Head, Lowered, UnsupportedError
 from evenhand.lowering.probing import Preprocessing
 from evenhand.lowering.sum_lowering import lower_sum
 from evenhand.lowering.tree_lowering import lower_trees
+from evenhand.lowering.trials import trial_rows
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import class_places
-from evenhand.randomness import stream
 from evenhand.records import Floats
-
-CHECKED_ROWS = 5000
-_MAX_EDGES = 20_000
 
 
 def domains_of(schema: Schema, matrix: Floats) -> list[Domain]:
@@ -34,6 +31,7 @@ def lower(model: Model, schema: Schema, rows: Floats, domains: Sequence[Domain])
     """`rows` are rows that the model accepts. Raises UnsupportedError with the reason."""
     try:
         parts = take_apart(model.estimator)
+        _require_same_task(model, parts.head)
         if isinstance(parts.core, Linear):
             steps = Preprocessing(model, schema, parts.steps, rows)
             lowered = lower_sum(parts.core, parts.head, steps, domains)
@@ -41,7 +39,8 @@ def lower(model: Model, schema: Schema, rows: Floats, domains: Sequence[Domain])
             all_steps = [*parts.steps, *parts.core.steps]
             steps = Preprocessing(model, schema, all_steps, rows, parts.core.sparse_is_missing)
             lowered = lower_trees(parts.core, parts.head, steps, domains)
-        _check(lowered, model, schema, _trial_rows(lowered, rows))
+        for batch in trial_rows(lowered, rows):
+            _check(lowered, model, schema, batch)
     except InputError as error:
         raise UnsupportedError(
             f"the model refused some values in the features' ranges ({error})"
@@ -52,20 +51,9 @@ def lower(model: Model, schema: Schema, rows: Floats, domains: Sequence[Domain])
     return lowered
 
 
-def _trial_rows(lowered: Lowered, rows: Floats) -> Floats:
-    """Rows of the data, and rows that stand on both sides of every threshold."""
-    rng = stream(0, "trial rows")
-    edges = []
-    for cells in lowered.cells:
-        values = np.r_[cells.starts, cells.ends, [np.nan] * cells.has_missing]
-        # The far ends of an unbounded range overflow, and no threshold stands there.
-        edges.append(rng.permutation(values[~(np.abs(values) > 1e30)])[:_MAX_EDGES])
-    placed = rows[rng.integers(len(rows), size=2 * max(500, *map(len, edges)))]
-    for feature, values in enumerate(edges):
-        if len(values):
-            chosen = rng.permutation(len(placed))[: len(placed) // 2]
-            placed[chosen, feature] = np.resize(values, len(chosen))
-    return np.vstack([rows[rng.permutation(len(rows))[:CHECKED_ROWS]], placed])
+def _require_same_task(model: Model, head: Head) -> None:
+    if bool(model.classes) == (head.kind == "value"):
+        raise UnsupportedError("its objective is not one for the kind of answer that it gives")
 
 
 def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats) -> None:
@@ -76,7 +64,8 @@ def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats) -> No
     else:
         real = model.probabilities(frame) if head.kind == "probabilities" else model.margins(frame)
     real = real.reshape(len(matrix), -1)
-    outputs = [head.output(raw + shift) for shift in (-doubt, doubt)]
+    extremes = [head.blurred(raw + sign * doubt, sign) for sign in (-1, 1)]
+    outputs = [head.output(scores) for scores in extremes]
     tolerance = 4 * head.noise * (1 + np.abs(real)) + 1e-12 + doubt * (raw.shape[1] > 1)
     wrong = (real < np.minimum(*outputs) - tolerance) | (real > np.maximum(*outputs) + tolerance)
     differs = wrong.any(axis=1)
@@ -87,7 +76,7 @@ def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats) -> No
             behind = raw.max(axis=1) - raw[np.arange(len(raw)), predicted]
             differs |= behind > 2 * doubt[:, 0] + 8 * head.noise
         elif head.lead is not None:
-            leads = [np.where(predicted == 1, 1, -1) * head.lead(raw + s) for s in (-doubt, doubt)]
+            leads = [np.where(predicted == 1, 1, -1) * head.lead(scores) for scores in extremes]
             differs |= np.maximum(*leads) < -8 * head.noise
     if np.any(differs):
         raise UnsupportedError(

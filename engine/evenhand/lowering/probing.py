@@ -43,6 +43,10 @@ class Preprocessing:
             rows, columns = trace(step, rows, columns)
         return columns
 
+    @cached_property
+    def is_sparse(self) -> bool:
+        return bool(sparse.issparse(self.transform(self.sample[:2], self.steps)))
+
     def columns_of(self, feature: int) -> list[int]:
         return [place for place, column in enumerate(self.columns) if column.feature == feature]
 

@@ -54,6 +54,8 @@ class Ensemble:
     raw_scores: Callable[[Any], Any] | None = None
     # XGBoost takes what a sparse matrix leaves out for missing, and not for 0.
     sparse_is_missing: bool = False
+    # LightGBM reads a dense row's values within NEAR_ZERO of 0 as 0.
+    has_zero_band: bool = False
     # Preprocessing that the model does by itself.
     steps: Sequence[Any] = field(default_factory=tuple)
 

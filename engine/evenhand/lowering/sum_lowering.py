@@ -8,6 +8,7 @@ import numpy as np
 from evenhand.lowering.columns import Shape
 from evenhand.lowering.estimators import Linear
 from evenhand.lowering.form import Domain, FeatureSum, Head, Lowered, UnsupportedError
+from evenhand.lowering.heads import SINGLE_NOISE
 from evenhand.lowering.probing import Preprocessing, columns_by_cell, find_cells, is_shaped
 from evenhand.records import Bools, Floats
 
@@ -51,5 +52,5 @@ def lower_sum(
     precision = (len(columns) + 8) * float(np.finfo(np.float32 if is_single else float).eps)
     body = FeatureSum(tables, np.array(slopes), precision, float(size.max()))
     if is_single:
-        head = replace(head, noise=max(head.noise, 4 * float(np.finfo(np.float32).eps)))
+        head = replace(head, noise=max(head.noise, SINGLE_NOISE))
     return Lowered(cells, body, linear.intercepts, head)

@@ -20,7 +20,11 @@ _EXACT_UNIT = 2.0**-20
 def lower_trees(
     ensemble: Ensemble, head: Head, preprocessing: Preprocessing, domains: Sequence[Domain]
 ) -> Lowered:
+    has_zero_band = ensemble.has_zero_band and not preprocessing.is_sparse
+
     def as_compared(values: Floats) -> Floats:
+        if has_zero_band:
+            values = np.where(np.abs(values) <= NEAR_ZERO, 0.0, values)
         with np.errstate(over="ignore"):
             return values.astype(ensemble.compares_in).astype(float)
 
@@ -30,7 +34,8 @@ def lower_trees(
     def signature(feature: int, rows: Floats) -> Floats:
         marks = as_compared(rows)
         for at, column in enumerate(preprocessing.columns_of(feature)):
-            if column not in categorical and preprocessing.columns[column].shape != Shape.STEPPED:
+            is_stepped = preprocessing.columns[column].shape in (Shape.STEPPED, Shape.INDICATOR)
+            if column not in categorical and not is_stepped:
                 passed = np.searchsorted(thresholds.get(column, []), marks[:, at])
                 marks[:, at] = np.where(np.isnan(marks[:, at]), np.nan, passed)
         return marks
