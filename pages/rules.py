@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.findings.rules import evidence
+from evenhand.findings.rules import evidence, qualifier
 from evenhand.report import rules as views
 from evenhand.verification.results import RuleResult
 from pages.parts.display import show_method, show_table
@@ -20,8 +20,8 @@ BADGES = {
 
 def show_result(result: RuleResult) -> None:
     with st.container(border=True, gap="xsmall"):
-        vacuous = " :orange-badge[vacuous]" if result.is_vacuous else ""
-        st.markdown(f":{BADGES[result.verdict]}{vacuous} **{plain(result.name)}**")
+        mark = f" :orange-badge[{qualifier(result)}]" if qualifier(result) else ""
+        st.markdown(f":{BADGES[result.verdict]}{mark} **{plain(result.name)}**")
         st.markdown(plain(result.rule))
         st.caption(plain(evidence(result)))
         if result.counterexample:
@@ -38,7 +38,8 @@ if audit.verification is not None:
     st.caption(views.MEANING)
     for result in audit.verification.results:
         show_result(result)
-    with st.expander("The domain of the proofs", icon=":material/table:"):
+    rests_on_domain = any(result.is_true_of_domain for result in audit.verification.results)
+    with st.expander("The domain of the proofs", rests_on_domain, icon=":material/table:"):
         show_table(views.domain_table(audit.verification))
 elif audit.scope.model is None:
     st.info("Rules are proved about a model, and this audit has none.", icon=":material/info:")

@@ -55,9 +55,21 @@ class Executor:
             beside.submit(list, self._run(calls, spread=True, threads=False))
             yield
 
-    def cached(self, key: object, kind: type[Result], compute: Callable[[], Result]) -> Result:
+    def cached(
+        self,
+        key: object,
+        kind: type[Result],
+        compute: Callable[[], Result],
+        keep_if: Callable[[Result], bool] | None = None,
+    ) -> Result:
+        """The result kept under `key`, or else a new one, kept unless `keep_if` says no."""
         name = self._name(key, kind)
-        return self._recall(name, kind) or self._keep(name, compute())
+        if (kept := self._recall(name, kind)) is not None:
+            return kept
+        result = compute()
+        if keep_if is None or keep_if(result):
+            self._keep(name, result)
+        return result
 
     def map(
         self,

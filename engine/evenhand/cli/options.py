@@ -10,5 +10,7 @@ BAD_INPUT = 2
 
 SettingsFile = Annotated[
     Path | None,
-    typer.Option(help="A definition, for its read, inputs, classes, python, hosted and features."),
+    typer.Option(
+        help="A definition, for how it reads the files, its favourable class and cut-off."
+    ),
 ]

@@ -9,6 +9,18 @@ from evenhand.wording import count, series
 SECTION = "verification"
 
 
+def qualifier(result: RuleResult) -> str:
+    """The few words that mark a proof which says nothing about the model; else empty."""
+    if result.is_true_of_domain:
+        return "true of the domain alone"
+    return "vacuous" if result.is_vacuous else ""
+
+
+def verdict_in_words(result: RuleResult) -> str:
+    """The verdict with its qualifier."""
+    return ", ".join(filter(None, [result.verdict, qualifier(result)]))
+
+
 def evidence(result: RuleResult) -> str:
     """What stands behind the verdict, without any value of a single row."""
     parts = []
@@ -50,7 +62,11 @@ def rule_findings(verification: Verification) -> Iterator[Finding]:
             headline=f"The rule '{result.name}' {state[result.verdict]}.",
             detail=f"{result.rule} {evidence(result)}",
         )
-    proved = [f"'{result.name}'" for result in verification.results if result.verdict == "proved"]
+    proved = [
+        f"'{result.name}' ({qualifier(result)})" if qualifier(result) else f"'{result.name}'"
+        for result in verification.results
+        if result.verdict == "proved"
+    ]
     if proved:
         yield Finding(
             id="rules-proved",

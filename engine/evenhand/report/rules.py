@@ -1,7 +1,7 @@
 """Tables of the rules' verdicts, counterexamples and domain."""
 
 from evenhand import wording
-from evenhand.findings.rules import evidence
+from evenhand.findings.rules import evidence, verdict_in_words
 from evenhand.report import blocks
 from evenhand.report.blocks import Cell, Section, Table
 from evenhand.result import Audit
@@ -18,7 +18,7 @@ def verdict_table(verification: Verification) -> Table:
     rows: list[list[Cell | str]] = [
         [
             Cell(text=result.name, detail=result.rule),
-            "proved, vacuous" if result.is_vacuous else result.verdict,
+            verdict_in_words(result),
             evidence(result),
         ]
         for result in verification.results

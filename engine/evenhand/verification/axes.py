@@ -25,6 +25,8 @@ class Axis:
     typical: float
     # What counts as a large change.
     scale: float
+    # The numbers that stand for the data's infinite values. They lie outside the axis.
+    infinities: tuple[float, ...] = ()
 
     @property
     def is_unbounded(self) -> bool:
@@ -32,12 +34,10 @@ class Axis:
 
     @property
     def domain(self) -> Domain:
-        return Domain(
-            max(self.low, -FARTHEST) if self.is_unbounded else self.low,
-            FARTHEST if self.is_unbounded else self.high,
-            self.decimals == 0,
-            self.has_missing,
-        )
+        if self.is_unbounded:
+            return Domain(max(self.low, -FARTHEST), FARTHEST, self.decimals == 0, self.has_missing)
+        ends = [self.low, self.high, *self.infinities]
+        return Domain(min(ends), max(ends), self.decimals == 0, self.has_missing)
 
     def at_least(self, values: Floats) -> Floats:
         if self.decimals is None:
@@ -51,24 +51,37 @@ class Axis:
         return 0.0 - self.at_least(-values)
 
     def in_words(self) -> str:
-        text = f"{spell(self.low)} to {spell(self.high)}"
         if self.feature.is_category:
             text = listing(map(spell, self.feature.categories), limit=12)
         elif self.is_unbounded:
             text = "any finite number" + (f" from {self.low!r}" if self.low > -LARGEST else "")
-        elif self.decimals is not None:
-            text += f", in steps of {spell(10.0**-self.decimals)}" if self.decimals else ", whole"
+        else:
+            text = self.feature.span(self.low, self.high)
+            if self.decimals is not None and self.feature.timeline is None:
+                step = spell(10.0**-self.decimals)
+                text += f", in steps of {step}" if self.decimals else ", whole"
         return text + (", or missing" if self.has_missing else "")
 
 
 def axis_in_data(feature: Feature, column: Floats) -> Axis:
     """A column keeps its decimals if all of its values do. Otherwise any number counts."""
-    present, has_missing = column[~np.isnan(column)], bool(np.isnan(column).any())
+    has_missing = bool(np.isnan(column).any())
+    infinities = tuple(one for one in feature.infinities or () if one in column)
+    present = column[~np.isnan(column) & ~np.isin(column, infinities)]
     typical = float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
     if feature.is_category:
         return Axis(feature, 0, len(feature.categories) - 1, 0, has_missing, typical, 1)
     scale = feature.high - feature.low or 1
-    axis = Axis(feature, feature.low, feature.high, feature.decimals, has_missing, typical, scale)
+    axis = Axis(
+        feature,
+        feature.low,
+        feature.high,
+        feature.decimals,
+        has_missing,
+        typical,
+        scale,
+        infinities,
+    )
     is_on_grid = feature.decimals >= 0 and (axis.at_least(present) == present).all()
     return axis if is_on_grid else replace(axis, decimals=None)
 

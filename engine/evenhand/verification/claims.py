@@ -1,5 +1,6 @@
 """A rule bound to a model, as a test of rows. A pair is one row with the changed value added."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -9,11 +10,13 @@ import numpy as np
 from evenhand.counterfactuals.goals import Goals, Reading
 from evenhand.data.schema import Feature
 from evenhand.data.values import natural_order
+from evenhand.errors import listing
 from evenhand.models.decisions import decide, support
 from evenhand.randomness import stream
 from evenhand.records import Bools, Floats, Ints
 from evenhand.verification.axes import Axis
 from evenhand.verification.formulas import Node, PairRule, Spec, Specification, refusal
+from evenhand.verification.hunt import Hunt
 from evenhand.verification.logic import (
     Binder,
     Gate,
@@ -75,6 +78,18 @@ class PairClaim:
     place: int
     # The classes whose score is meant.
     scored: Bools
+    # The model's other features that this one determines in the data.
+    followers: tuple[str, ...] = ()
+
+    @property
+    def is_true_by_construction(self) -> bool:
+        """Whether the feature cannot reach the model's answer."""
+        model = self.setting.oracle.model
+        return not self.is_of_an_input and model.is_unread_by_construction(self.spec.feature)
+
+    @property
+    def is_of_an_input(self) -> bool:
+        return self.place < len(self.setting.subject.schema.features)
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -108,7 +123,7 @@ class PairClaim:
     def in_data(self) -> tuple[Ints, Floats, int]:
         """Each row as the first and as the second of a pair. The clearest breaches come first."""
         matrix = self.setting.matrix
-        chosen = np.sort(stream(0, "pairs").permutation(len(matrix))[:PAIR_ROWS])
+        chosen = self._chosen_rows()
         rows, own = matrix[chosen], matrix[chosen, self.place]
         level, worst, pairs = self.level(rows), np.zeros(len(rows)), np.c_[rows, own]
         for value in self._other_values():
@@ -123,6 +138,18 @@ class PairClaim:
                 worst[is_worse], pairs[is_worse] = excess[is_worse], pair[is_worse]
         order = np.argsort(-worst, kind="stable")[: np.count_nonzero(worst)]
         return chosen[order], pairs[order], len(rows)
+
+    def rows_broken_by_a_gap(self) -> int:
+        """For a rule about any change: on how many rows emptying or filling the feature tells."""
+        axis = self.axes[self.place]
+        if not axis.has_missing or self.spec.is_increase or self.spec.entering is not None:
+            return 0
+        rows = self.setting.matrix[self._chosen_rows()]
+        others = np.where(np.isnan(rows[:, self.place]), axis.typical, np.nan)
+        return int(self.nearness(np.c_[rows, others])[0].sum())
+
+    def _chosen_rows(self) -> Ints:
+        return np.sort(stream(0, "pairs").permutation(len(self.setting.matrix))[:PAIR_ROWS])
 
     def _other_values(self) -> Floats:
         feature, column = (
@@ -150,6 +177,11 @@ class PairClaim:
 Claim: TypeAlias = OutcomeClaim | PairClaim
 
 
+def hunt_for(claim: Claim, seconds: float) -> Hunt:
+    """Start the clock on a search for a row that breaks the claim."""
+    return Hunt(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
+
+
 def bind_claims(specs: Sequence[Spec], setting: Setting) -> list[tuple[Spec, Claim]]:
     """All at once, so that a mistake in any rule is named before the first is searched."""
     return [(spec, _bind(spec, setting)) for spec in specs]
@@ -166,13 +198,15 @@ def _bind(spec: Spec, setting: Setting) -> Claim:
             setting.goal_named(spec.outcome, spec.name),
         )
     place, twin = binder.place_of(spec.feature, "feature"), len(setting.schema.features)
-    stand_in = setting.subject.place_of(spec.feature)
-    if stand_in not in (None, place):
+    # Made-up rows say nothing of which columns determine which.
+    places = setting.subject.places_of(spec.feature) if setting.has_data else ()
+    followers = tuple(setting.schema.names[other] for other in places if other != place)
+    if followers and place not in places:
+        advice = "Name that column." if len(followers) == 1 else "Write a rule for each."
         raise refusal(
             spec.name,
             "feature",
-            f"the model reads '{spec.feature}' as '{setting.schema.names[stand_in or 0]}'. Name "
-            "that column.",
+            f"the model reads '{spec.feature}' as {listing(followers)}. {advice}",
         )
     if spec.feature in setting.schema.features[place].hot_columns:
         raise refusal(
@@ -191,7 +225,8 @@ def _bind(spec: Spec, setting: Setting) -> Claim:
         parts.append(
             Relation(Node("<", sides), {"before": Variable(place), "after": Variable(twin)})
         )
-    return PairClaim(setting, Gate("and", tuple(parts)), spec, place, _scored(spec, setting))
+    logic = Gate("and", tuple(parts))
+    return PairClaim(setting, logic, spec, place, _scored(spec, setting), followers)
 
 
 def _require_order(spec: PairRule, feature: Feature) -> None:

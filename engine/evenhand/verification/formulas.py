@@ -1,5 +1,6 @@
 """Rules as they are written: Silas's specifications, and rules about a pair of inputs."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -29,6 +30,8 @@ class Node:
     name: str = ""
     value: float = 0
     subset: tuple[Scalar | None, ...] = ()
+    # For a constant that is a date, its text.
+    date: str = ""
     # Where it stands in its rule, for messages.
     place: str = field(default="", compare=False)
 
@@ -87,6 +90,11 @@ class PairRule:
 
 
 Spec: TypeAlias = Specification | PairRule
+
+
+def is_date(value: object) -> bool:
+    """Whether a constant is written as ISO writes a date, with or without a time of day."""
+    return isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d([ T]|$)", value) is not None
 
 
 def refusal(rule: str, place: str, problem: str) -> InputError:

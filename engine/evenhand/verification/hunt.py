@@ -21,6 +21,10 @@ class Hunt:
     # Set when part of the domain was passed over, so that finding nothing is no proof.
     doubt: str | None = None
 
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self.deadline
+
     def seconds_left(self) -> float:
         left = self.deadline - time.monotonic()
         if left <= 0:

@@ -1,14 +1,15 @@
 """A formula bound to the features: gates over tests of one feature, and over arithmetic."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.data.schema import Schema
+from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import Vocabulary, spell
 from evenhand.errors import suggestion
 from evenhand.records import Bools, Floats, Scalar
@@ -31,8 +32,13 @@ class Variable:
     place: int
     # For a category, the number that each stands for.
     numbers: tuple[float, ...] | None = None
+    # The entries that stand for -inf and inf, which count as the farthest numbers.
+    infinities: tuple[float, float] | None = None
 
     def read(self, column: Floats) -> Floats:
+        if self.infinities is not None:
+            is_infinite = [column == stand_in for stand_in in self.infinities]
+            return np.select(is_infinite, [-sys.float_info.max, sys.float_info.max], column)
         if self.numbers is None:
             return column
         return np.take([*self.numbers, np.nan], np.nan_to_num(column, nan=-1).astype(int))
@@ -125,10 +131,15 @@ class Binder:
         return place, feature.categories if feature.is_category else None
 
     def _membership(self, node: Node) -> Test:
-        (place, levels), wanted = self._levels(node), list[float]()
+        place, levels = self._levels(node)
+        feature = self._schema.features[place]
+        wanted: list[float] = []
         for value in (value for value in node.subset if value is not None):
+            if feature.timeline is not None:
+                wanted.append(self._date(feature, spell(value), node))
+                continue
             if levels is None:
-                found = [number for number in [_number(value)] if number is not None]
+                found = _entries(feature, value)
                 problem = f"'{node.name}' holds numbers, and '{value}' is not one."
             else:
                 found = list(map(float, _matches(value, levels)))
@@ -136,7 +147,7 @@ class Binder:
                     f"'{spell(value)}' is not a value of '{node.name}'. "
                     f"{suggestion(spell(value), map(spell, levels))}"
                 )
-            if not found:
+            if not found and (levels is not None or _number(value) is None):
                 raise refusal(self._rule, node.place, problem)
             wanted += found
         takes_missing = None in node.subset
@@ -149,7 +160,7 @@ class Binder:
     def _variable(self, node: Node) -> Variable:
         place, levels = self._levels(node)
         if levels is None:
-            return Variable(place)
+            return Variable(place, infinities=self._schema.features[place].infinities)
         numbers = [number for number in map(_number, levels) if number is not None]
         if len(numbers) < len(levels):
             raise refusal(
@@ -160,7 +171,42 @@ class Binder:
             )
         return Variable(place, tuple(numbers))
 
+    def _date(self, feature: Feature, text: str, node: Node) -> float:
+        try:
+            return feature.number_of(text)
+        except ValueError as error:
+            raise refusal(self._rule, node.place, str(error)) from None
+
+    def _with_dates_as_numbers(self, node: Node) -> Node:
+        """The comparison with a written date replaced by its entry in the matrix."""
+        named = [part for part in node.walk() if part.name]
+        features = [self._schema.features[self.place_of(part.name, part.place)] for part in named]
+        dated = [feature for feature in features if feature.timeline is not None]
+        written = [part for part in node.walk() if part.date]
+        is_plain = not any(side.operands for side in node.operands)
+        if written and not (is_plain and dated):
+            raise refusal(
+                self._rule, node.place, "a date can only be compared with a feature of dates."
+            )
+        if written:
+            number = self._date(dated[0], written[0].date, node)
+            sides = [replace(s, value=number, date="") if s.date else s for s in node.operands]
+            return replace(node, operands=tuple(sides))
+        if not dated:
+            return node
+        units = {feature.timeline.unit for feature in dated if feature.timeline is not None}
+        # Two dates can be compared, and a number beside them counts days.
+        if len(dated) < 2 or len(units) > 1 or (units != {"day"} and not is_plain):
+            raise refusal(
+                self._rule,
+                node.place,
+                f"'{dated[0].name}' holds dates. Compare it with a date in quotes, as in "
+                f'{dated[0].name} >= "2024-01-31", or with another feature of such dates.',
+            )
+        return node
+
     def _comparison(self, node: Node) -> Logic:
+        node = self._with_dates_as_numbers(node)
         variables = {part.name: self._variable(part) for part in node.walk() if part.name}
         places = {variable.place for variable in variables.values()}
         if not places:
@@ -189,6 +235,16 @@ def _number(value: Any) -> float | None:
         return float(value) if math.isfinite(float(value)) else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def _entries(feature: Feature, value: Scalar) -> list[float]:
+    """The entries of the matrix that stand for a number; none if it is not one."""
+    number = _number(value)
+    if feature.infinities is None:
+        return [] if number is None else [number]
+    if value in ("-inf", "inf"):
+        return [feature.number_of(str(value))]
+    return [] if number is None or number in feature.infinities else [number]
 
 
 def _matches(value: Scalar, levels: Sequence[Any]) -> list[int]:

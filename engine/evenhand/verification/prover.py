@@ -9,7 +9,14 @@ from scipy.linalg import block_diag
 
 from evenhand.counterfactuals.goals import Goals, cross_cut_off
 from evenhand.lowering.conditions import Way
-from evenhand.lowering.form import Cells, FeatureSum, Lowered, TreeSum, UnsupportedError
+from evenhand.lowering.form import (
+    UNKNOWN_LINK,
+    Cells,
+    FeatureSum,
+    Lowered,
+    TreeSum,
+    UnsupportedError,
+)
 from evenhand.records import Floats
 from evenhand.verification.axes import LARGEST
 from evenhand.verification.claims import Claim, OutcomeClaim, PairClaim
@@ -42,6 +49,12 @@ def counterexample(claim: Claim, lowered: Lowered, hunt: Hunt) -> Floats | None:
         return _first(
             _decision_searches(claim, lowered, pieces, hunt), claim.logic, pieces, [whole(pieces)]
         )
+    if lowered.head.kind == "margins" and claim.setting.oracle.model.has_probabilities:
+        # The rule speaks of a probability, and only the margins behind it are restated.
+        assert isinstance(lowered.body, FeatureSum)
+        if _is_idle(lowered.body, claim.place):
+            return None
+        raise UnsupportedError(UNKNOWN_LINK)
     if isinstance(lowered.body, FeatureSum):
         return _dip_in_sum(claim, lowered, pieces, hunt)
     dips = _score_searches(claim, lowered, pieces, hunt)
@@ -54,6 +67,11 @@ def counterexample(claim: Claim, lowered: Lowered, hunt: Hunt) -> Floats | None:
         for low, high in pairwise(own.lows[~np.isnan(own.lows)])
     ]
     return _first(dips, True, pieces, steps)
+
+
+def _is_idle(body: FeatureSum, place: int) -> bool:
+    """Whether the feature adds the same to each score at all of its values."""
+    return not body.slopes[place].any() and not np.ptp(body.tables[place][1:], axis=0).any()
 
 
 def _search(
@@ -97,7 +115,7 @@ def _decision_searches(
             pairs.trees, np.c_[body.values[pairs.first], body.values[pairs.second]], rounding
         )
     else:
-        if not body.slopes[place].any() and not np.ptp(body.tables[place][1:], axis=0).any():
+        if _is_idle(body, place):
             return
         parts = [np.c_[table, table * (at != place)] for at, table in enumerate(body.tables)]
         slopes = np.c_[body.slopes, body.slopes * (np.arange(len(parts)) != place)[:, None]]

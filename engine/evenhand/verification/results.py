@@ -32,6 +32,10 @@ class RuleResult(Record):
     # For a forest: how many of its trees keep the rule alone, and how many it has.
     trees_keeping: int | None = None
     trees: int | None = None
+    # Whether no input of the domain could break the rule, whatever the model.
+    is_true_of_domain: bool = False
+    # Whether the time limit cut some of the work short, so that more time may tell more.
+    is_timed_out: bool = False
 
 
 class Verification(Record):

@@ -26,7 +26,7 @@ _APPROVAL = ("declined", "approved")
 @dataclass(frozen=True)
 class Setting:
     subject: Subject
-    # The model's features, and any other columns that the rules name.
+    # The model's features, and other columns that the rules name or that it may read.
     schema: Schema
     axes: tuple[Axis, ...]
     # The evaluation rows; without data, made-up ones that only serve to probe the model.
@@ -112,7 +112,9 @@ def setting_for(
     """`bounds` stands in for data: a number that it does not name may be any finite one."""
     if subject.model is None:
         raise InputError("specs: rules are proved about a model, and this audit has none.")
-    named = dict.fromkeys(name for spec in specs for name in spec.names)
+    in_rules = [name for spec in specs for name in spec.names]
+    # A column that changed no answer on the data may yet change one elsewhere in the domain.
+    named = dict.fromkeys([*in_rules, *subject.model.unread_by_trial])
     others = [
         name for name in named if subject.schema.place(name) is None and name in subject.frame
     ]

@@ -23,6 +23,7 @@ from evenhand.verification.formulas import (
     PairRule,
     Spec,
     Specification,
+    is_date,
     refusal,
 )
 
@@ -99,6 +100,8 @@ class _Reader:
                     f"{'a number' if allowed is TERMS else 'a condition'} is needed."
                 )
             raise refusal(self._name, place, problem)
+        if kind == "ArithmeticConstant" and is_date(content.get("value")):
+            return Node(kind, date=content["value"], place=place)
         if kind in ("BooleanConstant", "ArithmeticConstant"):
             return Node(
                 kind,
@@ -183,6 +186,8 @@ def _content(node: Node) -> dict[str, Any]:
         fields = {"name": node.name} | (
             {"subset": node.subset} if node.kind == "Membership" else {}
         )
+    elif node.date:
+        fields = {"value": node.date}
     elif not parts:
         fields = {"value": bool(node.value) if node.kind == "BooleanConstant" else node.value}
     return {"type": node.kind} | fields

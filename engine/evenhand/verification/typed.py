@@ -7,7 +7,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evenhand.records import Scalar
-from evenhand.verification.formulas import COMPARISONS, CONNECTIVES, FORMULAS, TERMS, Node, refusal
+from evenhand.verification.formulas import (
+    COMPARISONS,
+    CONNECTIVES,
+    FORMULAS,
+    TERMS,
+    Node,
+    is_date,
+    refusal,
+)
 
 MAX_CHARACTERS = 5000
 _TOKEN = re.compile(
@@ -171,6 +179,8 @@ class _Parser:
         return Node(kind, tuple(self._checked(part, allowed) for part in parts), place=place)
 
     def _checked(self, node: Node, allowed: Sequence[str]) -> Node:
+        if node.kind == _TEXT and is_date(node.name):
+            node = Node("ArithmeticConstant", date=node.name, place=node.place)
         if node.kind not in allowed:
             needed = (
                 "a number or a feature" if allowed is TERMS else "a condition, such as `age >= 18`,"

@@ -1,9 +1,6 @@
 """Giving each rule its verdict."""
 
-import contextlib
-import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,10 +13,12 @@ from evenhand.lowering.form import Lowered, TreeSum, UnsupportedError
 from evenhand.models.blackbox import ModelError
 from evenhand.randomness import stream
 from evenhand.records import Floats
-from evenhand.verification.claims import Claim, OutcomeClaim, PairClaim
+from evenhand.verification import caveats
+from evenhand.verification.caveats import Facts
+from evenhand.verification.claims import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.verification.falsifier import falsify
 from evenhand.verification.formulas import Spec
-from evenhand.verification.hunt import Hunt, OutOfTimeError
+from evenhand.verification.hunt import OutOfTimeError
 from evenhand.verification.in_trees import compile_search
 from evenhand.verification.lone_trees import trees_keeping
 from evenhand.verification.prover import counterexample
@@ -37,24 +36,26 @@ def verify(
     claims: Sequence[tuple[Spec, Claim]], executor: Executor, seconds: float = DEFAULT_SECONDS
 ) -> Verification:
     """`seconds` is the time allowed for each rule."""
-    setting, results = claims[0][1].setting, []
+    setting = claims[0][1].setting
+    subject = setting.subject
+    results = []
     for done, (spec, claim) in enumerate(claims):
         executor.progress("Proving rules", done, len(claims))
-        key = (setting.subject.fingerprint, repr(setting.schema), write_specs([spec]))
-        results.append(executor.cached(key, RuleResult, partial(decide_rule, spec, claim, seconds)))
+        followers = claim.followers if isinstance(claim, PairClaim) else ()
+        rule = (write_specs([spec]), followers)
+        key = (subject.fingerprint, subject.definition.seed, repr(setting.axes), rule)
+        decide = partial(decide_rule, spec, claim, seconds)
+        results.append(executor.cached(key, RuleResult, decide, lambda one: not one.is_timed_out))
     ranges = {axis.feature.name: axis.in_words() for axis in setting.proved_axes}
     return Verification(results=tuple(results), domain=_domain_in_words(setting), ranges=ranges)
 
 
 def decide_rule(spec: Spec, claim: Claim, seconds: float) -> RuleResult:
-    setting, lowered = claim.setting, claim.setting.lowered
-    facts: dict[str, Any] = {"name": spec.name, "rule": rule_in_words(spec)}
-    if isinstance(claim, PairClaim) and claim.place >= len(setting.subject.schema.features):
-        reason = (
-            f"the model does not read {claim.spec.feature}, so this holds by construction and "
-            "is no evidence of fairness"
-        )
-        return RuleResult(**facts, verdict="proved", reason=reason, is_vacuous=True)
+    setting = claim.setting
+    lowered = setting.lowered
+    facts: Facts = {"name": spec.name, "rule": rule_in_words(spec)}
+    if isinstance(claim, PairClaim) and claim.is_true_by_construction:
+        return RuleResult(**facts, **caveats.unread_feature(claim))
     found = None
     if setting.has_data:
         places, rows, checked = claim.in_data()
@@ -65,72 +66,52 @@ def decide_rule(spec: Spec, claim: Claim, seconds: float) -> RuleResult:
     if isinstance(lowered, Lowered) and isinstance(lowered.body, TreeSum):
         compile_search()
     if found is None:
-        found, more = _search(claim, seconds, spec.name)
+        found, more = _search(spec, claim, seconds)
         facts |= more | ({} if found is None else _shown(claim, *made_realistic(claim, found)))
     if isinstance(claim, OutcomeClaim) and isinstance(lowered, Lowered):
-        with contextlib.suppress(OutOfTimeError):
-            if counts := trees_keeping(claim, lowered, _hunt(claim, seconds / 4)):
+        try:
+            if counts := trees_keeping(claim, lowered, hunt_for(claim, seconds / 4)):
                 facts |= {"trees_keeping": counts[0], "trees": counts[1]}
+        except OutOfTimeError:
+            facts["is_timed_out"] = True
     return RuleResult(**facts | ({} if found is None else {"verdict": "violated", "reason": None}))
 
 
-def _hunt(claim: Claim, seconds: float) -> Hunt:
-    return Hunt(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
-
-
-def _search(claim: Claim, seconds: float, name: str) -> tuple[Floats | None, dict[str, Any]]:
+def _search(spec: Spec, claim: Claim, seconds: float) -> tuple[Floats | None, Facts]:
+    """A counterexample if there is one, and otherwise the verdict with its reason."""
     lowered = claim.setting.lowered
+    if_proved = caveats.domain_alone(spec, claim, seconds / 4)
+    if if_proved.get("is_true_of_domain"):
+        return None, if_proved
     try:
         if isinstance(lowered, str):
             raise UnsupportedError(lowered)
-        hunt = _hunt(claim, seconds)
+        hunt = hunt_for(claim, seconds)
         row = counterexample(claim, lowered, hunt)
-        if row is not None or hunt.doubt is None:
-            return row, {"verdict": "proved"} | (
-                {} if row is not None else _vacuity(claim, lowered, seconds)
+        if row is not None:
+            return row, {}
+        reason = hunt.doubt or caveats.left_uncovered(spec, claim, lowered)
+        if reason is None:
+            return None, {"verdict": "proved"} | if_proved | caveats.weakness(
+                claim, lowered, seconds
             )
-        reason = hunt.doubt
     except OutOfTimeError:
-        return None, {
-            "verdict": "unknown",
-            "reason": f"it was not decided within {seconds:g} seconds",
-        }
+        reason = f"it was not decided within {seconds:g} seconds"
+        return None, {"verdict": "unknown", "reason": reason, "is_timed_out": True}
     except UnsupportedError as error:
         reason = f"no proof can be attempted, because {error}"
     except ModelError as error:
         reason = f"the model refused a row that may break it ({error})"
+
+    hunt = hunt_for(claim, seconds)
+    rng = stream(claim.setting.subject.definition.seed, "falsify", spec.name)
     try:
-        row, tries = falsify(
-            claim,
-            _hunt(claim, seconds),
-            stream(claim.setting.subject.definition.seed, "falsify", name),
-        )
+        row, tries = falsify(claim, hunt, rng)
     except ModelError as error:
-        return None, {
-            "verdict": "unknown",
-            "reason": f"the model refused some inputs in the domain ({error})",
-        }
-    return row, {"verdict": "unknown", "reason": reason, "tries": tries}
-
-
-def _vacuity(claim: Claim, lowered: Lowered, seconds: float) -> dict[str, Any]:
-    if (
-        isinstance(claim, PairClaim)
-        or claim.is_outcome(claim.setting.readings, len(claim.setting.matrix)).any()
-    ):
-        return {}
-    anywhere = replace(claim, logic=True)
-    hunt = _hunt(anywhere, seconds)
-    with contextlib.suppress(OutOfTimeError, ModelError):
-        if counterexample(anywhere, lowered, hunt) is not None:
-            return {}
-        if hunt.doubt is None:
-            return {
-                "is_vacuous": True,
-                "reason": "the model never gives this outcome in the domain, so the proof is "
-                "vacuous",
-            }
-    return {"reason": "no input with this outcome was found, so the proof may be vacuous"}
+        reason = f"the model refused some inputs in the domain ({error})"
+        return None, {"verdict": "unknown", "reason": reason}
+    facts = {"verdict": "unknown", "reason": reason, "tries": tries, "is_timed_out": hunt.is_over}
+    return row, facts
 
 
 def _shown(claim: Claim, row: Floats, near: int | None) -> dict[str, Any]:
@@ -165,7 +146,8 @@ def _domain_in_words(setting: Setting) -> str:
         source = f"the categories that the model knows, and {numbers}"
     gaps = [axis.feature.name for axis in setting.axes if axis.has_missing]
     missing = (
-        f"Missing values are covered in {series(gaps)} only."
+        f"Missing values are covered in {series(gaps)} only, and not in the feature that a rule "
+        "changes."
         if gaps
         else "Missing values are not covered."
     )

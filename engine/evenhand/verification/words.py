@@ -71,7 +71,7 @@ def _term(node: Node) -> str:
         for part in node.operands
     ]
     if not parts:
-        return node.name or spell(node.value)
+        return node.name or node.date or spell(node.value)
     if node.kind in ("Negative", "Square"):
         return f"-{parts[0]}" if node.kind == "Negative" else f"{parts[0]} squared"
     return f" {node.kind} ".replace("*", "\N{MULTIPLICATION SIGN}").join(parts)
