@@ -13,7 +13,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _LABEL = _words("label target outcome class y default defaulted actual repaid truth result")
-_DECISION = _words("decision approved accepted predicted prediction hired admitted selected")
+_DECISION = _words("decision action approved accepted predicted prediction hired admitted selected")
 _SCORE = _words("score probability proba prob pd")
 _PROTECTED = _words(
     "sex gender race ethnicity ethnic age religion disability disabled nationality foreign "
