@@ -160,3 +160,12 @@ def test_a_small_group_is_named_only_where_it_is_surely_given_away():
     (proxy,) = probe({"tell": rng.normal(10 * (attribute == "c"))}, attribute).proxy
     assert proxy.exposures[0].group == "c"
     assert proxy.not_singled_out == ("d",)
+
+
+def test_a_few_rows_that_are_alike_by_chance_are_no_proxy():
+    rng = np.random.default_rng(0)
+    attribute = np.repeat(["few", "many"], [6, 200])
+    lucky = np.r_[np.linspace(0.6, 1.2, 6), rng.normal(size=200)]
+    result = probe({"x": lucky}, attribute)
+    assert result.proxy[0].auroc.low > 0.6
+    assert "'few' had too few rows" in finding(result, "weak-proxies").detail

@@ -54,7 +54,10 @@ def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
 def lowest_plausible(proxy: Proxy) -> float:
     """The highest lower bound of an AUROC, of either probe, in the mean or for one group."""
     means = [estimate.low or 0 for estimate in (proxy.auroc, proxy.boosted_auroc) if estimate]
-    return max([*means, *(exposure.low for exposure in proxy.exposures)])
+    if proxy.classes == 2 and (proxy.exposures or proxy.not_singled_out):
+        # One of the two is small, and then the mean's own interval is too narrow.
+        means = []
+    return max([*means, *(exposure.low for exposure in proxy.exposures)], default=0)
 
 
 def _carried(proxy: Proxy) -> Finding:

@@ -31,11 +31,14 @@ def auroc_estimate(
     return intervals.percentile(value, np.concatenate(draws))
 
 
-def simultaneous_low(value: float, inside: Floats, outside: Floats, family: int) -> float:
+def simultaneous_low(
+    value: float, inside: Floats, outside: Floats, family: int, inflation: float = 1
+) -> float:
     """The lower end of a 95% interval, widened to hold for `family` AUROCs at once.
 
     `inside` and `outside` are the weights of the two sides. The variance is Hanley and McNeil's,
-    made symmetric and taken at the bound, so that an AUROC of 1 has a bound too.
+    made symmetric and taken at the bound, so that an AUROC of 1 has a bound too. It is
+    multiplied by `inflation`.
     """
     sizes = [weights.sum() ** 2 / (weights**2).sum() for weights in (inside, outside)]
     critical = NormalDist().inv_cdf(1 - 0.025 / family)
@@ -43,7 +46,7 @@ def simultaneous_low(value: float, inside: Floats, outside: Floats, family: int)
     def excess(bound: float) -> float:
         overlap = (1 - bound) / (2 - bound) + bound / (1 + bound)
         variance = bound * (1 - bound) * (1 + (np.mean(sizes) - 1) * overlap) / np.prod(sizes)
-        return float(value - bound - critical * np.sqrt(variance))
+        return float(value - bound - critical * np.sqrt(inflation * variance))
 
     highest = min(value, 1 - 1e-9)
     return highest if excess(highest) >= 0 else float(brentq(excess, 0, highest))

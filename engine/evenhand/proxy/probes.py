@@ -136,7 +136,8 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
     boosted_mean = auroc_estimate(classes, boosted, weights, rng)
     boosted_exposed, boosted_exposed_auroc = _most_exposed(rows, by_boosted, boosted, rng)
     exposures = sorted(by_logistic + by_boosted, key=lambda one: -one.auroc)
-    singled_out = {one.group for one in exposures} if len(rows.labels) > 2 else set(rows.labels)
+    judged = [rows.labels[target] for target in _judged_alone(rows)]
+    singled_out = {one.group for one in exposures}
     return rows.proxy.model_copy(
         update={
             "auroc": mean,
@@ -146,7 +147,7 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
             "boosted_most_exposed": boosted_exposed,
             "boosted_most_exposed_auroc": boosted_exposed_auroc,
             "exposures": tuple(exposures),
-            "not_singled_out": tuple(name for name in rows.labels if name not in singled_out),
+            "not_singled_out": tuple(name for name in judged if name not in singled_out),
             "features": tuple(feature_aurocs(rows, features)),
         }
     )
@@ -157,18 +158,29 @@ def _exposures(
 ) -> list[Exposure]:
     """Each group against the rest, since a mean can hide one that is given away."""
     sizes = np.bincount(rows.classes)
-    if len(sizes) == 2:
-        return []
     family = _PROBES * len(sizes)
     found = []
-    for target, label in enumerate(rows.labels):
+    for target in _judged_alone(rows):
         inside = rows.classes == target
         value = auroc(inside.astype(np.int64), scores[:, [target, target]], rows.weights)
-        low = simultaneous_low(value, rows.weights[inside], rows.weights[~inside], family)
+        is_small = sizes[target] < _EXPOSED_ROWS
+        # In cross-validation a few rows that are alike by chance vouch for each other.
+        inflation = 2 if is_small else 1
+        low = simultaneous_low(
+            value, rows.weights[inside], rows.weights[~inside], family, inflation
+        )
         # A small group's figure is mostly noise, so it is given only where it is beyond doubt.
-        if sizes[target] >= _EXPOSED_ROWS or low > NOTABLE_AUROC:
-            found.append(Exposure(group=label, probe=name, auroc=value, low=low))
+        if not is_small or low > NOTABLE_AUROC:
+            found.append(Exposure(group=rows.labels[target], probe=name, auroc=value, low=low))
     return found
+
+
+def _judged_alone(rows: ProbeRows) -> list[int]:
+    """Every class; but of two, only a small one, for which the bootstrap is too narrow."""
+    sizes = np.bincount(rows.classes)
+    if len(sizes) > 2:
+        return list(range(len(sizes)))
+    return [int(sizes.argmin())] if sizes.min() < _EXPOSED_ROWS else []
 
 
 def _most_exposed(

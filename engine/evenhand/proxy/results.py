@@ -40,7 +40,7 @@ class Proxy(Record):
     # The same as `most_exposed`, for the boosted probe.
     boosted_most_exposed: str | None = None
     boosted_most_exposed_auroc: Estimate | None = None
-    # Above two classes: each group against the rest, by each probe, the highest AUROC first.
+    # Each group against the rest, by each probe, the highest first. Of two, only a small one.
     exposures: tuple[Exposure, ...] = ()
     # Groups that count in the means, but have too few rows to be judged one by one.
     not_singled_out: tuple[str, ...] = ()
