@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.definition import AlternativeSettings, definition_from
 from evenhand.files import SourceFile
-from evenhand.findings.remedies import alternative_finding, variant_in_words
+from evenhand.findings.remedies import alternative_finding, variant_in_words, whose_decisions
 from evenhand.groups.results import has_ratio
 from evenhand.remedies.alternatives import CANDIDATE_FILE
 from evenhand.remedies.results import Alternatives
@@ -12,7 +12,7 @@ from evenhand.report import other_models as views
 from evenhand.result import Audit
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.progress import watched_answer
-from pages.parts.results import open_page, shown_errors, stop_unless
+from pages.parts.results import open_page, show_caveats, shown_errors, stop_unless
 from pages.parts.text import plain
 from pages.parts.visitors import current_workspace
 from pages.parts.workspace import Workspace
@@ -83,6 +83,7 @@ def offer_download(workspace: Workspace, found: Alternatives) -> None:
 audit = open_page(
     "Alternatives", "Is there a model that treats a group more evenly, and performs about as well?"
 )
+show_caveats(whose_decisions(audit))
 workspace, found = current_workspace(), audit.alternatives
 if audit.scope.model is None:
     st.info(

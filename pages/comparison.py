@@ -3,13 +3,14 @@
 import streamlit as st
 
 from evenhand.errors import InputError
+from evenhand.findings.remedies import whose_decisions
 from evenhand.models.loading import may_run_code
 from evenhand.report import other_models as views
 from evenhand.wording import series
 from pages.parts.attachments import MODEL_TYPES
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.permissions import refusal_of
-from pages.parts.results import choose, open_page, shown_errors
+from pages.parts.results import choose, open_page, show_caveats, shown_errors
 from pages.parts.text import plain
 from pages.parts.visitors import current_workspace
 from pages.parts.workspace import Workspace
@@ -43,6 +44,7 @@ def choose_models(workspace: Workspace) -> None:
 audit = open_page("Comparison", "How would another model treat the same people?")
 workspace = current_workspace()
 if audit.comparisons:
+    show_caveats(whose_decisions(audit))
     comparisons = {one.model: one for one in audit.comparisons}
     with st.container(horizontal=True):
         other = comparisons[choose("Other model", list(comparisons), "about")]

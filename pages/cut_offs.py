@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.report import cut_offs as views
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.results import choose, open_page, stop_unless
+from pages.parts.results import choose, open_page, show_caveats, stop_unless
 
 audit = open_page(
     "Cut-offs", f"How much of a gap comes from where the line is drawn? {views.MEANING}"
@@ -12,12 +12,11 @@ audit = open_page(
 stop_unless(audit.cut_offs, audit, "cut_offs")
 curves, grouping = audit.cut_offs, None
 assert curves is not None
+show_caveats(views.caveats(audit, curves))
 
 if names := views.groupings_of(curves):
     grouping = choose("Grouping", names, "about")
     show_chart(views.ratio_plot(audit, curves, grouping))
-for caveat in views.caveats(curves):
-    st.info(caveat, icon=":material/info:")
 plots = views.overall_plots(audit, curves)
 for column, plot in zip(st.columns(len(plots)), plots, strict=True):
     with column:

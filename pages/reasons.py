@@ -2,14 +2,16 @@
 
 import streamlit as st
 
+from evenhand.findings.remedies import whose_decisions
 from evenhand.report import reasons as views
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.results import choose, open_page, stop_unless
+from pages.parts.results import choose, open_page, show_caveats, stop_unless
 
 audit = open_page("Reasons", "What would declined applicants be told?")
 stop_unless(audit.reason_summary, audit, "reasons")
 summary = audit.reason_summary
 assert summary is not None
+show_caveats(whose_decisions(audit))
 st.caption(f"{views.MEANING} {views.coverage_in_words(summary)}")
 stop_unless(summary.shares, audit, "reasons")
 show_chart(views.reason_chart(summary))

@@ -56,6 +56,11 @@ def stop_unless(has_results: object, audit: Audit, section: str) -> None:
         st.stop()
 
 
+def show_caveats(sentences: Sequence[str]) -> None:
+    if sentences:
+        st.info(plain(" ".join(sentences)), icon=":material/info:")
+
+
 def choose(label: str, options: Sequence[str], key: str) -> str:
     """A choice among users' names. A link to the page may ask for one through `key`."""
     wanted = st.query_params.get(key)

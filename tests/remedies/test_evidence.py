@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.report import cut_offs, drivers, reasons
+from evenhand.report import cut_offs, drivers, other_models, reasons
 from tests.helpers import applicants, audit, by_name, finding, fitted
 
 
@@ -96,3 +96,35 @@ def test_a_group_with_too_few_bad_outcomes_has_no_error_rate_to_compare(model, f
     compared = {one.group for one in comparison.changes if one.measure == "false_negative_rate"}
     assert compared == {None, "female"}
     assert "sex: male" in comparison.withheld[0]
+
+
+def test_beside_a_record_the_remedies_describe_the_model_and_say_so(model, rival):
+    frame = applicants(600)
+    made = np.where((frame.sex == "female") & (frame.debt > 1), "bad", model.predict(frame))
+    frame = frame.assign(made=made, outcome=frame.outcome.where(made == "good"))
+    keys = {"groups": ["sex"], "compare": [rival], "alternatives": {"candidates": 2}}
+    result = audit(model, frame, "cut_offs", "drivers", "reasons", decision="made", **keys)
+    by_model = model.predict(frame) == "good"
+    curves = result.cut_offs
+    assert curves.approval_rates[curves.thresholds.index(curves.own)] == by_model.mean()
+    assert result.reason_summary.declined == (~by_model).sum()
+    assert result.comparisons[0].changes[0].before == by_model.mean()
+    assert result.comparisons[0].changes[1].rows == (made == "good").sum()
+    assert curves.costs is None
+    assert "almost no declined row" in result.unavailable["alternatives"]
+    words = "describes the model, not the record in 'made'"
+    assert words in finding(result, "drivers/sex/female").detail
+    assert words in cut_offs.cut_offs_section(result).blocks[0].text
+    assert words in drivers.drivers_section(result).blocks[0].text
+    assert words in reasons.reasons_section(result).blocks[0].text
+    assert words in other_models.comparison_section(result).blocks[0].text
+
+
+def test_a_model_that_approves_no_one_in_the_records_reference_has_no_ratios(frame, rival):
+    women_only = frame.assign(outcome=np.where(frame.sex == "male", "bad", "good"))
+    model = fitted(women_only, inputs=["sex"])
+    keys = {"groups": ["sex"], "compare": [rival], "alternatives": {"candidates": 2}}
+    result = audit(model, frame.assign(made=frame.outcome), "cut_offs", decision="made", **keys)
+    (ratio,) = [one for one in result.comparisons[0].changes if one.measure == "impact_ratio"]
+    assert ratio.before is None
+    assert cut_offs.cut_offs_section(result).blocks[1].series

@@ -33,7 +33,27 @@ def signed(show: Format) -> Format:
     return lambda value: ("+" if value > 0 else "") + show(value)
 
 
+def whose_decisions(audit: Audit) -> list[str]:
+    """Beside a record, sentences that say that an analysis is of the model; else none."""
+    record = audit.reconciliation
+    if record is None:
+        return []
+    sentences = [
+        f"This describes the model, not the record in '{record.column}', from which it differs in "
+        f"{record.differing:,} of {count(record.rows, 'row')}."
+    ]
+    if record.is_refuted:
+        sentences.append("The model, as it was read, did not make that record.")
+    return sentences
+
+
 def remedy_findings(audit: Audit) -> Iterator[Finding]:
+    for finding in _findings(audit):
+        detail = " ".join([finding.detail, *whose_decisions(audit)])
+        yield finding.model_copy(update={"detail": detail})
+
+
+def _findings(audit: Audit) -> Iterator[Finding]:
     for grouping in dict.fromkeys(gap.grouping for gap in audit.score_gaps):
         gaps = [gap for gap in audit.score_gaps if gap.grouping == grouping]
         shown = [gap for gap in gaps if is_shown(gap.gap, gap.adjusted_p_value)]

@@ -10,7 +10,6 @@ from evenhand.attribution import attribute
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError
 from evenhand.groups.grouping import Grouping
-from evenhand.groups.outcomes import only_side_known
 from evenhand.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
@@ -25,6 +24,7 @@ from evenhand.remedies.evidence import (
     possible_comparisons,
     with_adjustment,
 )
+from evenhand.remedies.outcomes import labelled_side
 from evenhand.remedies.paired import auroc_change, ratio_change
 from evenhand.remedies.results import Alternatives, Change, Trial, Variant
 from evenhand.remedies.trials import Judge, TrialRows, try_variant
@@ -47,9 +47,9 @@ def search_alternatives(
     settings, seed = subject.definition.alternatives, subject.definition.seed
     assert settings is not None
     group = _target(subject, analysis)
-    if side := only_side_known(decisions, subject.truth):
+    if labelled := labelled_side(subject, decisions):
         raise UnavailableError(
-            f"{one_sided_in_words(side)}, so no model can be fitted and judged for everyone"
+            f"{one_sided_in_words(labelled.side)}, so no model can be judged for everyone"
         )
     if group.outcomes_known_for:
         raise UnavailableError(

@@ -12,13 +12,13 @@ from evenhand.counterfactuals import scores
 from evenhand.counterfactuals.analysis import CounterfactualAnalysis
 from evenhand.groups.grouping import Grouping
 from evenhand.groups.metrics import reports_classes
-from evenhand.groups.outcomes import Side, only_side_known
 from evenhand.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.randomness import stream
 from evenhand.records import Bools, Estimate, Floats
 from evenhand.remedies.evidence import one_sided_in_words, possible_comparisons, with_adjustment
+from evenhand.remedies.outcomes import LabelledSide, labelled_side
 from evenhand.remedies.paired import auroc_change, change, mean_change, rate_change, ratio_change
 from evenhand.remedies.results import Change, Comparison, Movement
 from evenhand.subject import Subject
@@ -47,10 +47,10 @@ def compare_models(
     rng = stream(subject.definition.seed, "comparison", name)
     before = first.decisions.approved
     after = second.decisions.approved
-    side = only_side_known(first.decisions, subject.truth)
+    labelled = labelled_side(subject, first.decisions)
     everyone = np.ones(len(subject.frame), dtype=bool)
-    changes = list(_row_changes(first, second, everyone, side, rng))
-    if side is None:
+    changes = list(_row_changes(first, second, everyone, labelled, rng))
+    if labelled is None:
         changes += _ranking_change(first, second)
     changes += _score_changes(first, second, rng)
     movements = []
@@ -68,9 +68,10 @@ def compare_models(
                 changes.append(ratio_change(before, after, members, reference, rng, **names))
         if not group.is_sufficient:
             continue
-        found = list(_row_changes(first, second, members, group.outcomes_known_for, rng, **names))
+        own_side = labelled or _side_of(group, first)
+        found = list(_row_changes(first, second, members, own_side, rng, **names))
         supported = [one for one in found if _is_supported(one, group)]
-        if side is None and (group.outcomes_known_for or supported != found):
+        if labelled is None and (own_side or supported != found):
             lacking.append(f"{group.grouping}: {group.group}")
         changes += supported
         changes += _burden_change(first, second, members, rng, **names)
@@ -81,17 +82,30 @@ def compare_models(
         description=describe(second.subject.model.estimator),
         changes=tuple(with_adjustment(changes, family)),
         movements=tuple(movements),
-        withheld=tuple(_withheld(side, lacking)),
+        withheld=tuple(_withheld(labelled, lacking)),
     )
 
 
 def _is_supported(change: Change, group: Group) -> bool:
     """A figure that needs outcomes is compared only where the group's own metrics give it."""
+    if change.measure == "error_rate" and group.metrics.expected_cost is not None:
+        # Recorded decisions have no classes, though the models' answers do.
+        return True
     return change.measure in _NEED_NO_OUTCOMES or getattr(group.metrics, change.measure) is not None
 
 
-def _withheld(side: Side | None, lacking: Sequence[str]) -> Iterator[str]:
-    if side is not None:
+def _side_of(group: Group, contender: Contender) -> LabelledSide | None:
+    """The only side with outcomes in this group, where that is so of it alone."""
+    side = group.outcomes_known_for
+    if side is None:
+        return None
+    decisions = (contender.subject.record or contender).decisions
+    return LabelledSide(side, np.asarray(decisions.approved == (side == "approved")))
+
+
+def _withheld(labelled: LabelledSide | None, lacking: Sequence[str]) -> Iterator[str]:
+    if labelled is not None:
+        side = labelled.side
         yield (
             f"Error rates, cost and AUROC are withheld, since {one_sided_in_words(side)}. Any "
             f"other figure that needs outcomes is among the {side}."
@@ -114,18 +128,18 @@ def _row_changes(
     first: Contender,
     second: Contender,
     rows: Bools,
-    side: Side | None,
+    labelled: LabelledSide | None,
     rng: np.random.Generator,
     **names: str,
 ) -> Iterator[Change]:
-    """Every measure that is a mean over rows. `side` is the only one with outcomes, if any is."""
+    """Every measure that is a mean over rows. With a `labelled` side, outcomes count only there."""
     theirs = _by_row(second)
     for measure, (counts, values) in _by_row(first).items():
-        if measure not in theirs or (side is not None and measure in _NEED_BOTH_SIDES):
+        if measure not in theirs or (labelled is not None and measure in _NEED_BOTH_SIDES):
             continue
         chosen = rows & counts
-        if side is not None and measure not in _NEED_NO_OUTCOMES:
-            chosen &= first.decisions.approved == (side == "approved")
+        if labelled is not None and measure not in _NEED_NO_OUTCOMES:
+            chosen &= labelled.rows
         make: Callable[..., Change] = rate_change if values.dtype == bool else mean_change
         yield make(measure, values[chosen], theirs[measure][1][chosen], rng, **names)
 

@@ -10,13 +10,14 @@ import numpy as np
 from evenhand import intervals
 from evenhand.groups.approval_tests import GroupingCounts
 from evenhand.groups.grouping import Grouping
-from evenhand.groups.outcomes import has_both_outcomes, only_side_known
+from evenhand.groups.outcomes import has_both_outcomes
 from evenhand.groups.ratios import impact_ratio
 from evenhand.groups.results import GroupAnalysis
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import CutOff
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.remedies.evidence import one_sided_in_words
+from evenhand.remedies.outcomes import labelled_side
 from evenhand.remedies.results import CutOffCurves, RatioCurve
 from evenhand.subject import Subject
 
@@ -85,8 +86,8 @@ def _why_no_costs(subject: Subject, decisions: Decisions) -> str | None:
     truth = subject.truth
     if truth is None or truth.good is None:
         return None
-    if side := only_side_known(decisions, truth):
-        return one_sided_in_words(side)
+    if labelled := labelled_side(subject, decisions):
+        return one_sided_in_words(labelled.side)
     if not has_both_outcomes(np.flatnonzero(truth.known), truth, subject.definition.small_n):
         return "too few rows have each outcome"
     return None

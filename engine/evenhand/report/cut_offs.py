@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.definition import definition_from
+from evenhand.findings.remedies import whose_decisions
 from evenhand.remedies.results import CutOffCurves, RatioCurve
 from evenhand.report import blocks
 from evenhand.report.blocks import Cell, Paragraph, Plot, Section, Series, Table
@@ -86,11 +87,13 @@ def _overall_plot(
     )
 
 
-def caveats(curves: CutOffCurves) -> list[str]:
+def caveats(audit: Audit, curves: CutOffCurves) -> list[str]:
     """Sentences on what the curves leave out."""
-    if curves.costs_withheld is None:
-        return []
-    return [f"Expected cost is withheld, since {curves.costs_withheld}."]
+    # Where a score was recorded, it is that which the curves cut.
+    sentences = [] if definition_from(audit.definition).score else whose_decisions(audit)
+    if curves.costs_withheld is not None:
+        sentences.append(f"Expected cost is withheld, since {curves.costs_withheld}.")
+    return sentences
 
 
 def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
@@ -131,7 +134,7 @@ def cut_offs_section(audit: Audit) -> Section | None:
         *(ratio_plot(audit, curves, name) for name in groupings_of(curves)),
         *overall_plots(audit, curves),
     ]
-    lead = Paragraph(text=" ".join([MEANING, *caveats(curves)]))
+    lead = Paragraph(text=" ".join([MEANING, *caveats(audit, curves)]))
     return Section(key="cut_offs", title="Cut-offs", blocks=(lead, *plots))
 
 

@@ -1,7 +1,7 @@
 """Charts and tables of what carries a gap."""
 
 from evenhand import wording
-from evenhand.findings.remedies import sides_in_words
+from evenhand.findings.remedies import sides_in_words, whose_decisions
 from evenhand.intervals import excludes_zero
 from evenhand.remedies.evidence import is_shown, one_sided_in_words
 from evenhand.remedies.results import Driver, ScoreGap
@@ -107,7 +107,9 @@ def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table
 
 
 def drivers_section(audit: Audit) -> Section | None:
-    content: list[Block] = []
+    if not audit.score_gaps:
+        return None
+    content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
     widest = sorted(audit.score_gaps, key=lambda gap: -abs(gap.gap.value))[:_PRINTED_GAPS]
     if len(widest) < len(audit.score_gaps):
         content.append(
@@ -123,7 +125,7 @@ def drivers_section(audit: Audit) -> Section | None:
             driver_chart(audit, gap, 6),
             driver_table(audit, gap, 6),
         ]
-    return Section(key="drivers", title="Drivers", blocks=tuple(content)) if content else None
+    return Section(key="drivers", title="Drivers", blocks=tuple(content))
 
 
 def _drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:

@@ -165,7 +165,8 @@ def _counterfactuals(definition: Definition) -> list[str]:
     cap = f" At most {settings.max_changes} features change." if settings.max_changes else ""
     return [
         f"Distance adds up each number's change divided by its {scale}, 1 for each category "
-        f"changed or gap filled, and {settings.sparsity:g} for each feature changed.{cap} Values "
+        f"changed or gap filled, and {settings.sparsity:g} for each feature changed. A filled "
+        f"number also counts as a change from its column's median.{cap} Values "
         "stay within those of the data, and protected attributes are frozen unless they were "
         "freed. Every counterfactual was put to the real model before it was reported.",
         "The exact search restates a tree or additive model over the data's own columns, checks "

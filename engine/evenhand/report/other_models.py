@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 
 from evenhand import wording
-from evenhand.findings.remedies import alternative_finding, signed, variant_in_words
+from evenhand.findings.remedies import (
+    alternative_finding,
+    signed,
+    variant_in_words,
+    whose_decisions,
+)
 from evenhand.remedies.results import Alternatives, Change, Comparison, Trial
 from evenhand.report import blocks
 from evenhand.report.blocks import (
@@ -163,10 +168,11 @@ def alternatives_section(audit: Audit) -> Section | None:
         return None
     finding = alternative_finding(found)
     tables = [*[confirmation_table(found)] * bool(found.changes), trial_table(found)]
+    lead = Paragraph(text=" ".join([finding.headline, finding.detail, *whose_decisions(audit)]))
     return Section(
         key="alternatives",
         title="Alternatives",
-        blocks=(Paragraph(text=f"{finding.headline} {finding.detail}"), trial_plot(found), *tables),
+        blocks=(lead, trial_plot(found), *tables),
     )
 
 
@@ -201,7 +207,9 @@ def comparison_table(comparison: Comparison, by_group: bool) -> Table:
 
 
 def comparison_section(audit: Audit) -> Section | None:
-    content: list[Block] = []
+    if not audit.comparisons:
+        return None
+    content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
     for one in audit.comparisons:
         content += [
             Heading(text=f"{one.model}: {one.description}"),
@@ -213,7 +221,7 @@ def comparison_section(audit: Audit) -> Section | None:
                 *[movement_table(one)] * bool(one.movements),
                 comparison_table(one, by_group=True),
             ]
-    return Section(key="comparison", title="Comparison", blocks=tuple(content)) if content else None
+    return Section(key="comparison", title="Comparison", blocks=tuple(content))
 
 
 def _label(change: Change) -> str:

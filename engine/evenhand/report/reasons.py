@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand import wording
+from evenhand.findings.remedies import whose_decisions
 from evenhand.remedies.results import GroupReasons, Reason, ReasonSummary
 from evenhand.report import blocks
 from evenhand.report.blocks import Chart, Paragraph, Section, Table
@@ -121,7 +122,7 @@ def reasons_section(audit: Audit) -> Section | None:
         for name in dict.fromkeys(one.grouping for one in summary.groups)
         for table in reason_tables(summary, name)
     ]
-    lead = Paragraph(text=f"{MEANING} {coverage_in_words(summary)}")
+    lead = Paragraph(text=" ".join([MEANING, coverage_in_words(summary), *whose_decisions(audit)]))
     return Section(
         key="reasons",
         title="Reasons",
