@@ -24,6 +24,11 @@ def hang():
         ctypes.PyDLL(None).sleep(60)
 
 
+def wait_as_asked():
+    with watchdog.watching():
+        watchdog.pause(1.2)
+
+
 def crash():
     faulthandler._sigsegv()
 

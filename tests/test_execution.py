@@ -75,6 +75,23 @@ def test_a_worker_killed_midway_loses_nothing(client, model, monkeypatch):
     assert without_timings(result) == without_timings(run_audit(definition, inputs, Executor(1)))
 
 
+def test_a_worker_on_another_python_is_named(client, monkeypatch):
+    real = Client.get_versions
+
+    def with_an_old_worker(self):
+        versions = real(self)
+        next(iter(versions["workers"].values()))["host"]["python"] = "3.9.2.final.0"
+        return versions
+
+    client.wait_for_workers(2)
+    monkeypatch.setattr(Client, "get_versions", with_an_old_worker)
+    with (
+        pytest.raises(InputError, match=r"worker at \S+ runs Python 3\.9,"),
+        connected(client.scheduler.address),
+    ):
+        pass
+
+
 def test_a_worker_without_the_package_is_named(client, monkeypatch):
     client.wait_for_workers(2)
     monkeypatch.setattr(clusters, "_PACKAGES", ("pypdf",))

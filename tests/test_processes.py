@@ -66,6 +66,12 @@ def test_a_model_that_fails_in_a_helper_gets_one_line(habit, message):
     assert process.returncode == 2
 
 
+def test_a_wait_that_a_server_asks_for_is_no_hang():
+    process = start("audit", "wait_as_asked")
+    assert last_words(process) == ""
+    assert process.returncode == 0
+
+
 def test_ctrl_c_while_libraries_load_gets_one_line():
     process = start("report", "load_slowly")
     process.stdout.readline()

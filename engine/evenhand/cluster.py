@@ -86,6 +86,7 @@ class Cluster:
         ours = installed(_PACKAGES)
         with self._explained():
             self._workers(_CONNECT_SECONDS)
+            self._check_pythons()
             reports = self._client.run(installed, _PACKAGES)
         for worker, theirs in reports.items():
             for name in (name for name in ours if theirs.get(name) != ours[name]):
@@ -93,6 +94,20 @@ class Cluster:
                 raise InputError(
                     f"The Dask worker at {worker} {has}. Install {name} {ours[name]} on every "
                     "worker."
+                )
+
+    def _check_pythons(self) -> None:
+        """Refuse another Python before any code is sent, since code travels as bytecode."""
+        versions = self._client.get_versions()
+        machines = {f"scheduler at {self._address}": versions["scheduler"]}
+        for address, report in versions["workers"].items():
+            machines[f"worker at {address}"] = report
+        ours = _python_of(versions["client"])
+        for machine, report in machines.items():
+            if _python_of(report) != ours:
+                raise InputError(
+                    f"The Dask {machine} runs Python {_python_of(report)}, and Evenhand runs on "
+                    f"{ours}. Use Python {ours} on every machine of the cluster."
                 )
 
     def _next(self, finished: "SimpleQueue[Any]") -> Any:
@@ -124,6 +139,11 @@ class Cluster:
         except ImportError as error:
             raise InputError(
                 f"A Dask worker lacks code that the audit needs ({cause(error)}). Install it there."
+            ) from None
+        except SystemError as error:
+            raise InputError(
+                f"A Dask worker cannot run the code that it was sent ({cause(error)}). Check that "
+                "every worker has the same Python."
             ) from None
         except (OSError, CancelledError) as error:
             raise InputError(
@@ -157,6 +177,11 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
     finally:
         with contextlib.suppress(OSError):
             client.close(timeout=_CONNECT_SECONDS)
+
+
+def _python_of(report: Any) -> str:
+    """The version, such as `3.11`, in Dask's report on one machine."""
+    return ".".join(report["host"]["python"].split(".")[:2])
 
 
 def _run_remotely(key: str, package: bytes, own: bytes) -> Any:

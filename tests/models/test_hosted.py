@@ -2,14 +2,16 @@
 
 import itertools
 import json
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import evenhand
-from evenhand import InputError
+from evenhand import InputError, watchdog
 from tests.helpers import INPUTS, audit, pdf_pages
 
 SECRET = "s3cret-token"
@@ -58,7 +60,14 @@ def server(model, monkeypatch):
             body = json.dumps(
                 {"payload": {"predictions": ["good"]} if habit == "short" else payload}
             ).encode()
-            self.send_response(habit if isinstance(habit, int) else 200)
+            status = 429 if isinstance(habit, dict) else habit
+            self.send_response(status if isinstance(status, int) else 200)
+            if isinstance(habit, dict):
+                self.send_header("Retry-After", habit["wait"])
+            if habit == "cut short of its length":
+                self.send_header("Content-Length", len(body))
+            if str(habit).startswith("cut"):
+                body = body[: len(body) // 2]
             self.send_header("Location", "/elsewhere")
             self.end_headers()
             self.wfile.write(b"<html>" if habit == "html" else body)
@@ -128,6 +137,9 @@ def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model
         (307, 1, "status 307"),
         ("stalls", 2, "no answer within 0.5 seconds"),
         ("short", 1, "1 answers for 200 rows"),
+        ("cut", 2, "broke off"),
+        ({"wait": "0"}, 2, "status 429"),
+        ({"wait": "86400"}, 1, "a wait of over 300 seconds"),
         ("html", 1, "neither a list"),
         ("refuses", 1, "bad key"),
     ],
@@ -138,6 +150,33 @@ def test_a_lasting_fault_ends_with_its_cause(server, frame, habit, requests, mes
         hosted_audit(server, frame, timeout=0.5 if habit == "stalls" else 20)
     assert len(server.sizes) == requests
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("habit", "seconds"),
+    [
+        ("cut", 0.25),
+        ("cut short of its length", 0.25),
+        ({"wait": "40"}, 40),
+        ({"wait": "Thu, 01 Jan 2099 00:00:30 GMT"}, 30),
+        ({"wait": "soon"}, 0.25),
+    ],
+)
+def test_a_retry_waits_as_asked(server, model, frame, monkeypatch, habit, seconds):
+    pauses = []
+    monkeypatch.setattr(watchdog, "pause", pauses.append)
+    new_year = datetime(2099, 1, 1, tzinfo=UTC).timestamp()
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(time=lambda: new_year))
+    server.habits = iter([habit])
+    result = hosted_audit(server, frame)
+    assert pauses == [seconds]
+    assert result.scope.approved == sum(model.predict(frame) == "good")
+
+
+def test_netrc_does_not_replace_the_configured_header(server, frame, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password else")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    assert hosted_audit(server, frame).scope.rows == len(frame)
 
 
 def test_a_secret_written_in_place_of_its_variable_is_not_echoed(server, frame):

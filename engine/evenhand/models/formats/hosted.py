@@ -1,5 +1,6 @@
 """A model behind HTTP, in the protocol of Certifai's prediction services."""
 
+import contextlib
 import os
 from base64 import b64encode
 from collections.abc import Mapping
@@ -11,14 +12,18 @@ import numpy as np
 import pandas as pd
 import requests
 from numpy.typing import NDArray
-from requests.adapters import HTTPAdapter
+from requests.exceptions import ChunkedEncodingError
+from requests.utils import get_auth_from_url
 from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
+from evenhand import watchdog
 from evenhand.definition import HostedOptions, without_secrets
 from evenhand.errors import InputError
 from evenhand.records import Floats
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
+_LONGEST_WAIT = 300
 
 
 class HostedModel:
@@ -109,26 +114,7 @@ class HostedModel:
         return answer
 
     def _post(self, instances: list[list[Any]]) -> dict[str, Any]:
-        options = self._options
-        try:
-            # A redirect would carry the headers to another host.
-            response = self._session.post(
-                self.url,
-                json={"payload": {"instances": instances}},
-                headers=self._headers(),
-                timeout=options.timeout,
-                allow_redirects=False,
-            )
-        except requests.RequestException as error:
-            what = (
-                f"gave no answer within {options.timeout:g} seconds"
-                if "timed out" in str(error)
-                else f"cannot be reached ({type(error).__name__})"
-            )
-            raise self._failure(
-                f"{what}, with {options.retries} retries. Check the address, and 'timeout' under "
-                "'hosted'."
-            ) from None
+        response = self._reply(instances)
         try:
             payload = dict(response.json()["payload"])
         except (LookupError, TypeError, ValueError):
@@ -150,20 +136,64 @@ class HostedModel:
             )
         return payload
 
+    def _reply(self, instances: list[list[Any]]) -> requests.Response:
+        """The first whole reply that is not worth trying again, or else the last one."""
+        retries = self._options.retries
+        for attempt in range(retries):
+            seconds = min(0.25 * 2**attempt, 10)
+            with contextlib.suppress(requests.RequestException):
+                response = self._send(instances)
+                if response.status_code not in _WORTH_RETRYING:
+                    return response
+                seconds = max(seconds, self._wait_asked_for(response))
+            watchdog.pause(seconds)
+        try:
+            return self._send(instances)
+        except requests.RequestException as error:
+            if isinstance(error, ChunkedEncodingError):
+                what = "broke off in the middle of its answer"
+            elif "timed out" in str(error):
+                what = f"gave no answer within {self._options.timeout:g} seconds"
+            else:
+                what = f"cannot be reached ({type(error).__name__})"
+            raise self._failure(
+                f"{what}, with {retries} retries. Check the address, and 'timeout' under 'hosted'."
+            ) from None
+
+    def _send(self, instances: list[list[Any]]) -> requests.Response:
+        # A redirect would carry the headers to another host.
+        response = self._session.post(
+            self.url,
+            json={"payload": {"instances": instances}},
+            headers=self._headers(),
+            timeout=self._options.timeout,
+            allow_redirects=False,
+        )
+        if response.status_code == 200 and _is_cut_off(response):
+            # What requests raises where the reply had said how long it would be.
+            raise ChunkedEncodingError
+        return response
+
+    def _wait_asked_for(self, response: requests.Response) -> float:
+        try:
+            seconds = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+        except (InvalidHeader, OverflowError, ValueError):
+            return 0
+        if seconds > _LONGEST_WAIT:
+            raise self._failure(
+                f"answered with status {response.status_code}, and asks for a wait of over "
+                f"{_LONGEST_WAIT} seconds. Run again later, or try a larger 'batch' under 'hosted'."
+            )
+        return seconds
+
     @cached_property
     def _session(self) -> requests.Session:
-        retry = Retry(
-            self._options.retries,
-            allowed_methods=None,
-            status_forcelist=_WORTH_RETRYING,
-            backoff_factor=0.25,
-            backoff_max=10,
-            raise_on_status=False,
-            respect_retry_after_header=False,
-        )
         session = requests.Session()
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        # Without an `auth`, requests puts a matching entry of .netrc in place of either of these.
+        if "authorization" in map(str.lower, self._options.headers):
+            session.auth = lambda request: request
+        elif any(login := get_auth_from_url(self.url)):
+            session.auth = login
         return session
 
     def _headers(self) -> dict[str, str]:
@@ -192,6 +222,15 @@ class HostedModel:
         for secret in (secret for secret in hidden if len(secret) > 3):
             text = text.replace(secret, "(hidden)")
         return InputError(f"The model at {self.address} {text[:400]}")
+
+
+def _is_cut_off(response: requests.Response) -> bool:
+    """Whether the reply is empty, or begins as a JSON object and is not a whole one."""
+    try:
+        response.json()
+    except ValueError:
+        return response.content.lstrip()[:1] in (b"", b"{")
+    return False
 
 
 def _threshold(answer: Mapping[str, Any]) -> float:
