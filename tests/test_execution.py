@@ -168,7 +168,7 @@ def test_the_dashboards_storage_is_private_and_bounded(tmp_path, monkeypatch):
 
 
 def test_models_that_agree_on_the_data_do_not_share_cached_results(tmp_path):
-    frame = pd.DataFrame({"income": [30, 60] * 20, "sex": ["female", "male"] * 20})
+    frame = pd.DataFrame({"income": [30, 60, 31, 61] * 10, "sex": ["female", "male"] * 20})
     definition = definition_from({"favourable": "good", "groups": ["sex"], "sections": ["proxy"]})
     checks = [
         run_audit(
