@@ -79,3 +79,10 @@ def test_namesakes_that_were_left_alone_are_named(frame):
     result = audit(model, frame, "proxy", excluded=["age", "sex"])
     assert "debt_by_age" in finding(result, "not-inputs").detail
     assert "sex_other" in result.invariance[1].not_evaluable
+
+
+def test_an_input_that_is_finer_than_the_attribute_is_named(frame):
+    frame = frame.assign(senior=frame.age >= 62)
+    result = audit(fitted(frame, inputs=["debt", "age"]), frame, "proxy", groups=["senior"])
+    assert result.invariance[0].given_away_by == ("age",)
+    assert "read off in full from each: age" in finding(result, "not-inputs").detail

@@ -78,6 +78,17 @@ class ProtectedAttributes:
         columns = self.columns(attribute)
         return [c for c in self.inputs if _is_named_for(c, attribute) and c not in columns]
 
+    def finer_inputs(self, attribute: str) -> list[str]:
+        """The other inputs that determine the attribute, as `age` does an age band."""
+        own = self.levels(attribute)
+        columns = self.columns(attribute)
+        return [
+            column
+            for column, key in self._input_levels.items()
+            if column not in columns
+            and examples(key, own, UNNAMED, lambda: self._is_distinct) is not None
+        ]
+
     def levels(self, attribute: str) -> Levels:
         """Each row's value of the attribute, as a code."""
         if attribute not in self._levels:

@@ -25,6 +25,7 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
     bands = subject.definition.score_bands
     columns = subject.attributes.columns(attribute)
     namesakes = tuple(_read(subject, subject.attributes.namesakes(attribute)))
+    finer = tuple(_read(subject, subject.attributes.finer_inputs(attribute)))
     if not columns:
         return Invariance(
             attribute=attribute,
@@ -33,6 +34,7 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
             bands_changed=0 if bands else None,
             not_evaluable=_why_unknown(subject, attribute, is_read=False),
             not_varied=namesakes,
+            given_away_by=finer,
         )
 
     unchanged = subject.attributes.given(rows, {})
@@ -66,6 +68,7 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
         decisions_changed=None if before.outcome is None else int(decisions.sum()),
         varied=tuple(columns),
         not_varied=namesakes,
+        given_away_by=finer,
         is_unread_by_trial=not is_input and not all(map(model.is_unread_by_construction, columns)),
         values_untried=len(_first_rows(subject, attribute)) - len(sources),
         not_evaluable=None if has_effect else _why_unknown(subject, attribute, bool(read)),

@@ -29,6 +29,11 @@ def untried_notes(check: Invariance) -> list[str]:
             f"Not varied, since {check.attribute} does not determine "
             f"{'them' if check.not_varied[1:] else 'it'}: {series(check.not_varied, 20)}."
         )
+    if check.given_away_by:
+        notes.append(
+            f"Not varied, though {check.attribute} can be read off in full from each: "
+            f"{series(check.given_away_by, 20)}."
+        )
     if check.values_untried and (check.is_input or check.is_unread_by_trial):
         notes.append(
             f"Not tried: {count(check.values_untried, 'more value')} of {check.attribute}."

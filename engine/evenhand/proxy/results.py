@@ -86,6 +86,8 @@ class Invariance(Record):
     not_evaluable: str | None = None
     # Inputs that bear its name and were left alone, since it does not determine them.
     not_varied: tuple[str, ...] = ()
+    # Inputs that were left alone though they determine it, as an age does its band.
+    given_away_by: tuple[str, ...] = ()
     # Set where only trials, and not the model's structure, say that it is no input.
     is_unread_by_trial: bool = False
     # Where anything changed: by how much and which way, for each group.

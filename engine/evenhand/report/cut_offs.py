@@ -21,7 +21,7 @@ def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     ranked = sorted(groups, key=lambda curve: sum(ratio.value for ratio in curve.ratios if ratio))
     series = [_ratio_series(curves, curve) for curve in groups if curve in ranked[:_MAX_LINES]]
     screen = float(exact(definition_from(audit.definition).screen))
-    whose = "Each group's" if groups[1:] else f"For '{groups[0].group}', the"
+    whose = "Each group's" if groups[1:] else f"For '{groups[0].group}'{_rows(groups[0])}, the"
     reference = f"'{groups[0].reference}'"
     if groups[0].references:
         reference = "the group approved most often at that cut-off"
@@ -58,8 +58,11 @@ def _ratio_series(curves: CutOffCurves, curve: RatioCurve) -> Series:
         else:
             figure = f"{with_interval(ratio, decimal)}, against {curve.reference_at(index)}"
             details.append(f"{curve.group} at {x:.4g}: {figure}")
-    label = curve.group if curve.rows is None else f"{curve.group} ({count(curve.rows, 'row')})"
-    return Series(label=label, points=tuple(points), details=tuple(details))
+    return Series(label=curve.group + _rows(curve), points=tuple(points), details=tuple(details))
+
+
+def _rows(curve: RatioCurve) -> str:
+    return "" if curve.rows is None else f" ({count(curve.rows, 'row')})"
 
 
 def overall_plots(audit: Audit, curves: CutOffCurves) -> list[Plot]:

@@ -95,7 +95,10 @@ def feature_chart(proxy: Proxy, limit: int = 15) -> Chart:
         Point(label=entry.feature, text=decimal(entry.auroc), value=entry.auroc)
         for entry in proxy.features[:limit]
     ]
-    caption = "Each feature's own AUROC. A strong proxy is not always what causes a gap."
+    caption = (
+        f"Each feature's own AUROC, over {count(proxy.rows, 'row')}. A strong proxy is not always "
+        "what causes a gap."
+    )
     title = f"Features that carry {proxy.attribute}"
     return blocks.chart(title, caption, points, include=(0.4, 1), line=_GUESS)
 
