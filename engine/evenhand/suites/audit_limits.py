@@ -7,6 +7,9 @@ from evenhand.definition import GroupingSettings
 from evenhand.errors import InputError, listing
 from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupingSummary, flags
+from evenhand.proxy.notes import left_out_notes
+from evenhand.proxy.results import Proxy
+from evenhand.wording import series
 from evenhand.result import Audit
 from evenhand.setting_types import Bands, Name, Value
 from evenhand.suites.base import Judgement, PolicyTest
@@ -80,30 +83,37 @@ class AuditTest(PolicyTest):
 
 
 class ProxyAurocTest(AuditTest):
-    """The permitted features predict no protected attribute with an AUROC over max_auroc."""
+    """The permitted features tell no protected group from the rest with an AUROC over max_auroc."""
 
     max_auroc: MaxShare
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        proxies = {
-            proxy.attribute: proxy for proxy in self.audit(context, "proxy", judgement).proxy
-        }
+        audit = self.audit(context, "proxy", judgement)
+        proxies = {proxy.attribute: proxy for proxy in audit.proxy}
         for name in self.chosen(context, proxies):
-            linear, boosted = proxies[name].auroc, proxies[name].boosted_auroc
-            if linear is None or boosted is None:
-                judgement.cannot_tell(f"for {name}, {proxies[name].not_evaluable}")
-                continue
-            judgement.values |= {
-                f"{name}, logistic": linear.value,
-                f"{name}, boosted": boosted.value,
-            }
-            highest = max(linear.value, boosted.value)
-            judgement.at_most(
-                f"proxy AUROC of {name}",
-                highest,
-                self.max_auroc,
-                f"Proxy AUROC for {name} = {highest:.4f} > max_auroc {self.max_auroc}",
+            self._hold(proxies[name], judgement)
+        if read := [check.attribute for check in audit.invariance if check.is_input]:
+            judgement.notes.append(
+                f"The model reads {series(read, 20)} directly, which only excluded_no_effect tests."
             )
+
+    def _hold(self, proxy: Proxy, judgement: Judgement) -> None:
+        name = proxy.attribute
+        judgement.notes += left_out_notes(proxy)
+        if proxy.auroc is None or proxy.boosted_auroc is None:
+            judgement.cannot_tell(f"for {name}, {proxy.not_evaluable}")
+            return
+        judgement.values[f"{name}, logistic"] = proxy.auroc.value
+        judgement.values[f"{name}, boosted"] = proxy.boosted_auroc.value
+        highest = max(proxy.auroc.value, proxy.boosted_auroc.value)
+        whose = ""
+        if proxy.exposures and proxy.exposures[0].auroc >= highest:
+            worst = proxy.exposures[0]
+            highest = worst.auroc
+            whose = f"; group {worst.group!r} against the rest"
+            judgement.notes.append(f"For {name}, '{worst.group}' is the easiest group to tell.")
+        failure = f"Proxy AUROC for {name} = {highest:.4f} > max_auroc {self.max_auroc}{whose}"
+        judgement.at_most(f"proxy AUROC of {name}", highest, self.max_auroc, failure)
 
 
 class NoFlaggedGroupTest(AuditTest):

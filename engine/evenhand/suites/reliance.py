@@ -1,5 +1,7 @@
 """Tests of which features the model relies on."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -7,6 +9,8 @@ from pydantic import Field
 from evenhand.data.table import require_columns
 from evenhand.errors import InputError
 from evenhand.proxy.analysis import analyse_invariance
+from evenhand.proxy.notes import untried_notes
+from evenhand.proxy.results import Invariance
 from evenhand.setting_types import Names
 from evenhand.suites.answers import NotEvaluableError
 from evenhand.suites.base import Judgement, PolicyTest
@@ -60,29 +64,52 @@ class ExcludedNoEffectTest(PolicyTest):
     columns: Names = ()
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        subject, names = context.subject_with_model, self.columns or context.definition.protected
+        subject = context.subject_with_model
+        definition = context.definition
+        names = self.columns or definition.protected
         if not names:
             raise InputError("Name the excluded columns with 'columns'.")
         require_columns(
             subject.frame, [name for name in names if name not in subject.schema.names], "columns"
         )
+        if others := [name for name in names if name not in definition.protected]:
+            # An input may stand for two of the columns together.
+            excluded = (*definition.excluded, *others)
+            subject = replace(subject, definition=definition.model_copy(update={"excluded": excluded}))
         checks = analyse_invariance(subject, context.executor, names)
-        if unread := [check.attribute for check in checks if not check.is_input]:
-            judgement.notes.append(
-                f"The model does not read {series(unread, 20, 'or')}, so that holds by "
-                "construction."
-            )
+        judgement.notes += _what_was_tried(checks, len(subject.frame))
         for check in checks:
+            judgement.notes += untried_notes(check)
+            if check.not_evaluable:
+                judgement.cannot_tell(f"for {check.attribute}, {check.not_evaluable}")
             moved = max(check.scores_changed or 0, check.decisions_changed or 0)
-            if check.is_input and check.values_tried < 2:
-                judgement.cannot_tell(
-                    f"the model reads {check.attribute}, and the data has only one value of it"
-                )
             failure = (
                 f"{check.attribute} changes the score or decision of {moved:,} of "
                 f"{check.rows:,} rows"
             )
             judgement.at_most(f"rows that {check.attribute} changes", moved, 0, failure)
+
+
+def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
+    """Sentences on what a finding of no change rests on."""
+    unread = [check for check in checks if not check.is_input and not check.not_evaluable]
+    by_construction = [check.attribute for check in unread if not check.is_unread_by_trial]
+    by_trial = [check.attribute for check in unread if check.is_unread_by_trial]
+    notes = []
+    if by_construction:
+        notes.append(
+            f"The model does not read {series(by_construction, 20, 'or')}, so that holds by "
+            "construction."
+        )
+    if by_trial:
+        notes.append(
+            f"The model is sent {series(by_trial, 20)}, so that rests on trials alone."
+        )
+    if checks[0].rows < rows:
+        notes.append(f"A sample was tried: {checks[0].rows:,} of {rows:,} rows.")
+    if any(check.scores_changed is None for check in checks):
+        notes.append("The model gives no score, so only its decisions were compared.")
+    return notes
 
 
 def _importance(context: Context) -> dict[str, float]:
