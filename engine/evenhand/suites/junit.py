@@ -1,14 +1,13 @@
 """A suite's results as JUnit XML."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from evenhand.safe_text import one_line, safe
 from evenhand.suites.results import PolicyResult, SuiteResult
 from evenhand.suites.words import supporting_lines
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A test that is not evaluable is no `skipped`, which CI servers would let through.
 _TAGS = {"failed": "failure", "error": "error", "not_evaluable": "error"}
 
@@ -23,13 +22,13 @@ def junit_xml(suite: SuiteResult) -> bytes:
     }
     root = Element("testsuites")
     body = SubElement(
-        root, "testsuite", {"name": _legal(suite.name)} | {k: str(v) for k, v in counts.items()}
+        root, "testsuite", {"name": one_line(suite.name)} | {k: str(v) for k, v in counts.items()}
     )
     for result, name, tag in zip(suite.results, _case_names(suite.results), tags, strict=True):
         case = SubElement(body, "testcase", classname="evenhand", name=name)
         if tag:
-            SubElement(case, tag, message=_legal(result.detail), type=result.status)
-        SubElement(case, "system-out").text = _legal("\n".join(supporting_lines(result)))
+            SubElement(case, tag, message=safe(result.detail), type=result.status)
+        SubElement(case, "system-out").text = safe("\n".join(supporting_lines(result)))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 
@@ -46,11 +45,7 @@ def _case_names(results: Sequence[PolicyResult]) -> list[str]:
     for result in results:
         name = result.name
         if of_type[name] > 1 and result.about:
-            name = f"{name}[{_legal(result.about)}]"
+            name = f"{name}[{one_line(result.about)}]"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
     return names
-
-
-def _legal(text: str) -> str:
-    return _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text)
