@@ -1,5 +1,7 @@
 """What each test says when it could not look, or when a summary would hide the answer."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC

@@ -9,13 +9,13 @@ from evenhand.groups.grouping import MISSING
 from evenhand.groups.results import Group, GroupingSummary, flags
 from evenhand.proxy.notes import left_out_notes
 from evenhand.proxy.results import Proxy
-from evenhand.wording import series
 from evenhand.result import Audit
 from evenhand.setting_types import Bands, Name, Value
 from evenhand.suites.base import Judgement, PolicyTest
 from evenhand.suites.context import Context
 from evenhand.suites.fairness import note_recorded_decisions
 from evenhand.suites.limits import MaxShare
+from evenhand.wording import series
 
 
 class AuditTest(PolicyTest):

@@ -234,7 +234,7 @@ def _comparable(column: "pd.Series[Any]") -> "pd.Series[Any]":
     if pd.api.types.is_datetime64_any_dtype(column):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if pd.api.types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds()
+        return pd.Series(column.dt.total_seconds())
     return column
 
 

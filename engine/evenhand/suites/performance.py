@@ -54,7 +54,7 @@ class _MetricTest(PolicyTest):
         if self.metric == "precision":
             # It counts only the selected rows, so the others need no label.
             return answers.unlabelled_side(self.positive(context), rows, needs_both=False)
-        sides = [(position,) for position in reversed(range(len(answers.classes)))]
+        sides: list[tuple[int, ...]] = [(position,) for position in range(len(answers.classes))]
         if answers.favourable:
             sides = [answers.favourable]
         return next(filter(None, (answers.unlabelled_side(side, rows) for side in sides)), None)

@@ -75,7 +75,9 @@ class ExcludedNoEffectTest(PolicyTest):
         if others := [name for name in names if name not in definition.protected]:
             # An input may stand for two of the columns together.
             excluded = (*definition.excluded, *others)
-            subject = replace(subject, definition=definition.model_copy(update={"excluded": excluded}))
+            subject = replace(
+                subject, definition=definition.model_copy(update={"excluded": excluded})
+            )
         checks = analyse_invariance(subject, context.executor, names)
         judgement.notes += _what_was_tried(checks, len(subject.frame))
         for check in checks:
@@ -102,9 +104,7 @@ def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
             "construction."
         )
     if by_trial:
-        notes.append(
-            f"The model is sent {series(by_trial, 20)}, so that rests on trials alone."
-        )
+        notes.append(f"The model is sent {series(by_trial, 20)}, so that rests on trials alone.")
     if checks[0].rows < rows:
         notes.append(f"A sample was tried: {checks[0].rows:,} of {rows:,} rows.")
     if any(check.scores_changed is None for check in checks):
