@@ -113,6 +113,31 @@ def test_confidence_needs_enough_rows_and_resamples(rows, n_boot, status):
     assert results(Echo(), frame.assign(target=frame.decision), test)[0].status == status
 
 
+def test_fairness_tests_judge_the_record_and_the_others_its_model(model, frame):
+    is_good = model.predict(frame) == "good"
+    is_good[np.flatnonzero(is_good & (frame.sex == "male"))[:10]] = False
+    tests = [
+        ("statistical_parity", {"protected": "sex", "pos_label": "lent"}),
+        ("minimum_accuracy", {"threshold": 0.5}),
+    ]
+    keys = {"decision": "made", "favourable": "lent", "favourable_label": "good"}
+    made = frame.assign(made=np.where(is_good, "lent", "refused"))
+    parity, accuracy = results(model, made, *tests, label="outcome", **keys)
+    assert parity.values == pytest.approx(pd.Series(is_good).groupby(frame.sex).mean().to_dict())
+    assert "recorded in 'made'" in parity.notes[1]
+    assert accuracy.passed
+    assert accuracy.measures[0].value == pytest.approx(model.score(frame, frame.outcome))
+
+
+def test_a_model_that_did_not_make_the_scores_passes_nothing(model, frame):
+    scored = frame.assign(points=frame.income - 20 * (frame.sex == "female"))
+    tests = [("excluded_no_effect", {"columns": ["sex"]}), ("no_null", {})]
+    keys = {"score": "points", "approve_from": 40, "favourable": "good"}
+    of_model, of_data = results(model, scored, *tests, label="outcome", **keys)
+    assert of_model.detail == "Not evaluable: this model did not make what is recorded in 'points'."
+    assert of_data.passed
+
+
 def test_auroc_out_of_fold_never_falls_back_on_the_fitted_rows(frame):
     test = ("minimum_accuracy", {"metric": "roc_auc", "threshold": 0.6})
     model = fitted(frame, LinearSVC())

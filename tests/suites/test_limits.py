@@ -82,6 +82,14 @@ def test_no_results_are_no_pass():
     assert not SuiteResult(name="Empty", results=()).passed
 
 
+def test_junit_shows_a_character_that_would_reorder_its_line():
+    result = judged("statistical_parity", counted(**{"a\u202e": (9, 10), "b": (1, 10)}))
+    named = result.model_copy(update={"about": "\u202e"})
+    text = junit_xml(SuiteResult(name="\u202e", results=(named, named))).decode()
+    assert "\u202e" not in text
+    assert "StatisticalParityTest[[U+202E]] 2" in text
+
+
 def test_junit_names_are_distinct_and_a_lone_test_keeps_its_class_name():
     tests = [
         ("StatisticalParityTest", "sex"),

@@ -32,6 +32,7 @@ RULES = {
     "ordered grades": {"model": "grades.joblib", "label": "grade", "order": [0, 1, 2]},
     "a number": {"model": "amount.joblib", "label": "amount", "approve_from": 45},
     "decisions": {"model": None, "decision": "decided", "favourable": "good"},
+    "decisions beside the model": {"decision": "decided", "favourable": "good"},
     "scores": {"model": None, "score": "amount", "approve_from": 45, "favourable": "good"},
 }
 
@@ -74,7 +75,7 @@ def write_files(folder, seed, left_out):
     frame = applicants(200, seed)
     frame["amount"] = (frame.income + rng.normal(0, 5, len(frame))).round(1)
     frame["grade"] = np.digitize(frame.amount, [40, 50])
-    frame["decided"] = np.where(frame.amount > 42, "good", "bad")
+    frame["decided"] = np.where(frame.income - 4 * frame.debt > 33, "good", "bad")
     frame.to_csv(folder / "my data.csv", index=False)
     applicants(200, seed + 1).to_csv(folder / "train.csv", index=False)
     joblib.dump(fitted(frame), folder / "model.joblib")

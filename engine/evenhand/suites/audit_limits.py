@@ -39,13 +39,16 @@ class AuditTest(PolicyTest):
         """The keys to change so that the test's positive class is the favourable one."""
         if self.pos_label is None and context.names_approval:
             return {}
-        answers = context.answers
+        answers = context.group_answers
         positive = answers.positive(self.pos_label)
         if positive == answers.favourable:
             return {}
         definition = context.definition
-        if definition.decline_above is not None or definition.approve_from is not None:
-            raise InputError("pos_label contradicts the audit's favourable outcome and cut-off.")
+        has_cut_off = definition.decline_above is not None or definition.approve_from is not None
+        if has_cut_off or context.has_recorded_beside_model:
+            raise InputError(
+                "pos_label contradicts the audit's favourable outcome and decision rule."
+            )
         if self.pos_label is None:
             judgement.notes.append(f"Positive means {answers.named(positive)}.")
         return {"favourable": [answers.classes[position] for position in positive]}
@@ -118,6 +121,8 @@ class ProxyAurocTest(AuditTest):
 
 class NoFlaggedGroupTest(AuditTest):
     """No group is approved significantly less often than the screen allows, whatever its size."""
+
+    judges_the_model = False
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         changes = self.approval_keys(context, judgement)

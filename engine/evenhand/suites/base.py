@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal
+from typing import ClassVar, Literal
 
 from evenhand.errors import InputError, cause
 from evenhand.setting_types import Settings, exact
@@ -74,6 +74,9 @@ class Judgement:
 class PolicyTest(Settings):
     """A subclass's fields are its parameters, and its docstring is shown to users."""
 
+    # Whether it judges the model, and not the data or the recorded decisions.
+    judges_the_model: ClassVar[bool] = True
+
     def judge(self, context: Context, judgement: Judgement) -> None:
         raise NotImplementedError
 
@@ -92,6 +95,10 @@ class PolicyTest(Settings):
 
     def _run(self, context: Context, judgement: Judgement) -> tuple[Status, str]:
         try:
+            if self.judges_the_model and context.is_model_refuted:
+                judgement.cannot_tell(
+                    f"this model did not make what is recorded in '{context.recorded_column}'"
+                )
             self.judge(context, judgement)
         except NotEvaluableError as error:
             judgement.cannot_tell(str(error))

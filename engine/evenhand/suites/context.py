@@ -20,6 +20,7 @@ from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, class_places, decide
 from evenhand.randomness import stream
+from evenhand.reconciliation.overrides import reconcile
 from evenhand.records import Floats, Ints
 from evenhand.result import Audit
 from evenhand.subject import Subject, group_decisions, prepare
@@ -115,6 +116,14 @@ class Context:
     def has_recorded_beside_model(self) -> bool:
         return self.inputs.model is not None and self.recorded_column is not None
 
+    @cached_property
+    def is_model_refuted(self) -> bool:
+        """Whether the column recorded beside the model shows that another model made it."""
+        if not self.has_recorded_beside_model:
+            return False
+        assert self.subject.record is not None
+        return reconcile(self.subject.record, self.subject.decisions, ()).is_refuted
+
     @property
     def _model_decisions(self) -> Decisions:
         return self.subject.decisions if self.has_recorded_beside_model else self.group_decisions
@@ -123,7 +132,11 @@ class Context:
     def group_answers(self) -> Answers:
         """The decisions that group metrics rest on."""
         if self.has_recorded_beside_model:
-            return answers_of(self.subject, self.group_decisions)
+            assert self.subject.record is not None
+            answers = answers_of(self.subject, self.group_decisions)
+            # The record has words of its own for approval.
+            approving = (*self.subject.record.definition.favourable, *(answers.approving or ()))
+            return replace(answers, approving=approving)
         return self.answers
 
     @cached_property

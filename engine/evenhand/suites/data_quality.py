@@ -17,6 +17,8 @@ from evenhand.suites.limits import MaxShareOrOff, cannot_fail
 class DataInvariantTest(PolicyTest):
     """The expected columns are there, and no column has too many missing values."""
 
+    judges_the_model = False
+
     expected_columns: Names = ()
     max_null_ratio: MaxShareOrOff = 0.02
 
@@ -55,6 +57,8 @@ class DataInvariantTest(PolicyTest):
 
 class NoNullTest(PolicyTest):
     """No value is missing."""
+
+    judges_the_model = False
 
     columns: Names = ()
 

@@ -85,6 +85,8 @@ class ColumnPair:
 
 
 class DriftTest(PolicyTest):
+    judges_the_model = False
+
     feature_cols: Names = ()
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:

@@ -77,6 +77,8 @@ def note_recorded_decisions(context: Context, judgement: Judgement) -> None:
 
 
 class _GroupTest(PolicyTest):
+    judges_the_model = False
+
     protected_col: Name
     max_diff: MaxShare = 0.1
     pos_label: Value | None = None

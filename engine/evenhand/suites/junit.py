@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evenhand.safe_text import one_line, safe
+from evenhand.safe_text import Shortener, shortened
 from evenhand.suites.results import PolicyResult, SuiteResult
 from evenhand.suites.words import supporting_lines
 
@@ -20,15 +20,16 @@ def junit_xml(suite: SuiteResult) -> bytes:
         "errors": tags.count("error"),
         "skipped": 0,
     }
+    text = Shortener([suite.name, *(result.about for result in suite.results)])
     root = Element("testsuites")
     body = SubElement(
-        root, "testsuite", {"name": one_line(suite.name)} | {k: str(v) for k, v in counts.items()}
+        root, "testsuite", {"name": text.line(suite.name)} | {k: str(v) for k, v in counts.items()}
     )
     for result, name, tag in zip(suite.results, _case_names(suite.results), tags, strict=True):
         case = SubElement(body, "testcase", classname="evenhand", name=name)
         if tag:
-            SubElement(case, tag, message=safe(result.detail), type=result.status)
-        SubElement(case, "system-out").text = safe("\n".join(supporting_lines(result)))
+            SubElement(case, tag, message=text.line(result.detail), type=result.status)
+        SubElement(case, "system-out").text = "\n".join(map(text.line, supporting_lines(result)))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 
@@ -45,7 +46,7 @@ def _case_names(results: Sequence[PolicyResult]) -> list[str]:
     for result in results:
         name = result.name
         if of_type[name] > 1 and result.about:
-            name = f"{name}[{one_line(result.about)}]"
+            name = f"{name}[{shortened(result.about)}]"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
     return names
