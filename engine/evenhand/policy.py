@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evenhand.data.frames import as_pandas
 from evenhand.data.table import require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
@@ -83,10 +84,9 @@ class _FairnessTest:
         """
         if X is None and hasattr(model, "X_val"):
             model, X, y = model.model, model.X_val, model.y_val
-        if not isinstance(X, pd.DataFrame) or (y is not None and np.size(y) != len(X)):
-            raise InputError(
-                "Pass a model, a pandas DataFrame, and one label for each of its rows."
-            )
+        X = None if X is None else as_pandas(X)
+        if X is None or (y is not None and np.size(y) != len(X)):
+            raise InputError("Pass a model, a DataFrame, and one label for each of its rows.")
         definition = Definition(label=None if y is None else "(label)")
         frame = X if y is None else X.assign(**{"(label)": np.ravel(y)})
         inputs = load_inputs(definition, Path(), model, frame)

@@ -158,3 +158,17 @@ def test_options_give_a_cut_off_or_replace_the_definitions(run, model, frame):
     status, text = run("validate", *alone[2:])
     assert status == 2
     assert "Give --suite" in text
+
+
+def test_a_model_takes_the_place_of_an_audits_recorded_decisions(run, files, frame, monkeypatch):
+    monkeypatch.chdir(files)
+    frame.assign(made="lent").to_csv("applicants.csv", index=False)
+    Path("suite.yaml").write_bytes(suite_of(("statistical_parity", {"protected": "sex"})))
+    Path("audit.yaml").write_text(
+        "{data: applicants.csv, suite: suite.yaml, label: outcome, decision: made,"
+        " favourable: lent, favourable_label: good}"
+    )
+    assert run("validate", "--settings", "audit.yaml")[0] == 0
+    status, text = run("validate", "--settings", "audit.yaml", "--model", "model.joblib")
+    assert status == 1
+    assert "Selection-rate difference" in text

@@ -88,6 +88,8 @@ def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
         for key in given.keys() & _FILE_KEYS:
             if not is_address(str(given[key])):
                 given[key] = Path(given[key]).absolute()
+    if "model" in given and "data" in keys and "model" not in keys:
+        keys = _without_record(keys)
     if given.keys() & _CUT_OFF_KEYS:
         keys = {key: value for key, value in keys.items() if key not in _CUT_OFF_KEYS}
     # A definition that names its data is a whole audit's, which may have no label.
@@ -103,3 +105,14 @@ def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
         if not value:
             raise InputError(f"Give --{key}, or --settings with a definition that has '{key}'.")
     return definition
+
+
+def _without_record(keys: dict[str, Any]) -> dict[str, Any]:
+    """An audit of recorded decisions, for a model in their place. They must not pass for it."""
+    dropped = {"decision", "score", "favourable_label"}
+    if "score" in keys:
+        dropped.update(_CUT_OFF_KEYS)
+    kept = {key: value for key, value in keys.items() if key not in dropped}
+    if "favourable_label" in keys:
+        kept["favourable"] = keys["favourable_label"]
+    return kept
