@@ -35,7 +35,12 @@ def bind_columns(definition: Definition, inputs: Inputs) -> Model:
             "classes: give one name for each of the model's classes "
             f"({listing(model.own_classes) or 'it states none'}), in that order."
         )
-    return replace(model, class_names=definition.classes)
+    return replace(
+        model,
+        class_names=definition.classes,
+        remarks=(*inputs.model.remarks, *model.remarks),
+        is_bare_xgboost=inputs.model.is_bare_xgboost,
+    )
 
 
 def _refuse_label_among(read: Collection[str], definition: Definition) -> None:
@@ -58,7 +63,11 @@ def _with_columns(definition: Definition, inputs: Inputs) -> Model:
                 f"them under 'inputs', in the order used for training. The data has "
                 f"{listing(others, limit=30)}."
             )
-        return Model(estimator, others)
+        remark = (
+            "The model does not name its columns, so it was sent the data's, in the data's order: "
+            f"{listing(others, limit=30)}. If it takes them by position, list them under 'inputs'."
+        )
+        return Model(estimator, others, remarks=(remark,))
 
     used = tuple(column for column in inputs.columns if column in inputs.anatomy.read)
     missing = [column for column in used if column not in frame.columns]
@@ -92,7 +101,7 @@ def _with_placeholders(model: Model, inputs: Inputs) -> Model:
         # A model that gives every row one answer shows nothing of what it reads.
         return model
     remark = (
-        f"The model was also sent {listing(unread, limit=30)}. Shuffling these and setting them to "
+        f"The model was sent {listing(unread, limit=30)}, but shuffling these and setting them to "
         "their extremes changed no answer, so they do not count as its inputs. That is measured "
         "on this data, not proved."
     )

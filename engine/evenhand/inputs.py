@@ -12,13 +12,14 @@ from evenhand.data.forms import in_forms_that_model_takes
 from evenhand.data.frames import like_those_of
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.schema import feature_kind
-from evenhand.data.table import Expectations, Table
+from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition, is_address
 from evenhand.errors import InputError
 from evenhand.files import SourceFile, Sources
 from evenhand.models.anatomy import Anatomy, dissect
 from evenhand.models.blackbox import Model, columns_in_data, input_columns, require_model
-from evenhand.models.loading import LoadedModel, load_model
+from evenhand.models.booster_levels import LevelEvidence
+from evenhand.models.loading import LoadedModel, load_model, ready_model
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def load_inputs(
 ) -> Inputs:
     """Read the definition's files from `folder`, but for those given as objects."""
     sources = Sources(folder, is_confined)
-    model = estimator if isinstance(estimator, LoadedModel | None) else LoadedModel(estimator)
+    model = estimator
+    if not isinstance(estimator, LoadedModel | None):
+        model = ready_model(estimator, definition)
     if definition.model and model is None:
         model = load_model(definition, sources)
     columns, anatomy = definition.inputs, Anatomy()
@@ -68,14 +71,19 @@ def load_inputs(
             return table_from_frame(cast(pd.DataFrame, frame), options, expected)
         return read_table(*file, options, expected)
 
-    table = read(expected := expectations(definition, columns, anatomy))
-    if model is not None and columns:
-        # Some formats respell names or forget where categories go, which the data then shows.
+    # Some formats respell names or forget their categories' levels, which the data then shows.
+    needs_evidence = anatomy.needs_evidence or bool(definition.categories)
+    expected = expectations(definition, columns, Anatomy() if needs_evidence else anatomy)
+    table = read(expected)
+    require_columns(table.frame, definition.categories, "categories")
+    if model is not None:
         found = columns_in_data(model.estimator, columns, list(table.frame.columns))
-        if found != columns or anatomy.unplaced:
-            columns, anatomy = found, dissect(model.estimator, found)
-            anatomy.place_levels(table.frame[[name for name in columns if name in table.frame]])
-            table = read(expected := expectations(definition, columns, anatomy))
+        if found != columns or needs_evidence:
+            columns = found
+            evidence = LevelEvidence(table.frame, definition.categories)
+            anatomy = dissect(model.estimator, columns, evidence)
+            expected = expectations(definition, columns, anatomy)
+            table = read(expected)
     if model is not None:
         outputs = (definition.label, definition.decision, definition.score)
         sent = columns or tuple(name for name in table.frame.columns if name not in outputs)
@@ -150,11 +158,7 @@ def expectations(
     banded = [grouping.column for grouping in definition.groups if grouping.bands]
     return Expectations(
         used=frozenset(filter(None, [*columns, *named])),
-        numeric=frozenset(
-            filter(
-                None, [*(() if anatomy.unplaced else anatomy.numeric), *banded, definition.score]
-            )
-        ),
+        numeric=frozenset(filter(None, [*anatomy.numeric, *banded, definition.score])),
         categories=anatomy.categories,
         texts=anatomy.texts,
         categorical_dtype=frozenset(anatomy.categorical_dtype),

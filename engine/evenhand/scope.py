@@ -14,6 +14,7 @@ from evenhand.groups.grouping import Grouping
 from evenhand.inputs import Inputs
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
+from evenhand.models.fold_comparison import performance_remark
 from evenhand.models.rule import Rule
 from evenhand.result import Scope
 from evenhand.subject import Subject
@@ -34,6 +35,8 @@ def describe_scope(
             "each from a copy of the model refitted without those rows. Counterfactuals, burden "
             "and every other check use the model as uploaded."
         )
+        if subject.model is not None and subject.truth is not None:
+            remarks.append(performance_remark(decisions, subject.decisions, subject.truth))
     if subject.model is None and decisions.risk is not None and subject.truth is not None:
         remarks.append("Scores lie between 0 and 1, so calibration treats them as probabilities.")
     return Scope(

@@ -142,7 +142,6 @@ def test_an_unseen_category_that_the_model_accepts_is_a_finding(frame):
         (lambda f: f, {"favourable": ["good", "bad"]}, "every class"),
         (lambda f: f, {"label": "outcom"}, "Did you mean 'outcome'"),
         (lambda f: f, {"decline_above": 30}, "not a probability"),
-        (lambda f: f, {"decision": "outcome"}, "one of 'model', 'decision' and 'score'"),
         (lambda f: f, {"label": None, "out_of_fold": 5}, "needs 'label'"),
         (lambda f: f, {"features": {"incom": {"min": 1}}}, "Did you mean 'income'"),
     ],

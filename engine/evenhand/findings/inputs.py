@@ -7,6 +7,7 @@ from evenhand.result import Finding
 from evenhand.subject import Subject
 
 SECTION = "inputs"
+_USUAL_MARKERS = (-99, -999, -9999, -99999, -999999)
 
 
 def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
@@ -40,6 +41,7 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
                 "way, these results are wrong: list 'None' among the marks of a missing value.",
             )
         )
+    findings.extend(_missing_marker_findings(subject))
     if inputs.model is not None and (mismatch := inputs.model.mismatch):
         findings.append(
             Finding(
@@ -52,3 +54,25 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
             )
         )
     return findings
+
+
+def _missing_marker_findings(subject: Subject) -> list[Finding]:
+    """A saved XGBoost booster forgets its `missing`, which matters if the data seems to use one."""
+    model = subject.model
+    if model is None or not model.is_bare_xgboost or subject.definition.booster.missing is not None:
+        return []
+    lowest = subject.frame[list(model.inputs)].select_dtypes("number").min()
+    marked = lowest[lowest.isin(_USUAL_MARKERS)]
+    if marked.empty:
+        return []
+    return [
+        Finding(
+            id="missing-marker",
+            level="caution",
+            section=SECTION,
+            headline=f"{marked.iloc[0]:.0f} in {marked.index[0]} was sent as a number.",
+            detail="A saved XGBoost booster does not record which number stood for a missing "
+            "value. If it was trained with this one as 'missing', these results are wrong: set "
+            "'booster > missing'.",
+        )
+    ]

@@ -1,23 +1,27 @@
 """What a fitted model knows about its columns, found by following them through its steps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import check_array
 
 from evenhand.data.numbers import MISSING_TEXT
-from evenhand.data.values import Vocabulary, own_value
-from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.data.values import own_value
+from evenhand.models.booster_levels import LevelEvidence, LightGBMLevels, xgboost_levels
+from evenhand.models.formats.boosters import is_lightgbm, is_xgboost
+from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
+from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
 
 # For each position in a step's input, the user's column that arrives there unchanged.
@@ -48,22 +52,19 @@ class Anatomy:
     bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
     whole: set[str] = field(default_factory=set)
 
-    # Categories whose levels the model does not tell, and levels whose column it does not.
+    # Categories whose levels the model does not tell.
     nominal: set[str] = field(default_factory=set)
     texts: dict[str, frozenset[str]] = field(default_factory=dict)
-    unplaced: list[list[Any]] = field(default_factory=list)
 
-    def place_levels(self, frame: pd.DataFrame) -> None:
-        """The lists are in the order of their columns, so each takes the next column that fits."""
-        waiting = self.unplaced
-        for name, column in frame.items():
-            vocabulary = Vocabulary(waiting[0] if waiting else ())
-            fits = [vocabulary.find(value) is not None for value in column.dropna().unique()[:1000]]
-            if any(fits) and (column.dtype.kind not in "iuf" or all(fits)):
-                self.learn(str(name), waiting.pop(0))
-                self.categorical_dtype.add(str(name))
-                self.numeric.discard(str(name))
-        self.unplaced = []
+    # Whether a booster's levels can be settled only with the data, and what there is to go on.
+    needs_evidence: bool = False
+    evidence: LevelEvidence | None = None
+
+    def learn_dtype(self, column: str | None, levels: Sequence[Any]) -> None:
+        """Record a column that the model must be given as a pandas category."""
+        if column is not None:
+            self.learn(column, levels)
+            self.categorical_dtype.add(column)
 
     def learn(self, column: str | None, categories: Sequence[Any]) -> None:
         if column is not None:
@@ -72,9 +73,17 @@ class Anatomy:
             self.categories[column] = tuple(value for value in known if value != filler)
 
 
-def dissect(estimator: Any, inputs: Sequence[str]) -> Anatomy:
-    anatomy = Anatomy()
+def dissect(
+    estimator: Any, inputs: Sequence[str], evidence: LevelEvidence | None = None
+) -> Anatomy:
+    anatomy = Anatomy(evidence=evidence)
     _follow(estimator, inputs, anatomy)
+    if evidence is not None:
+        # The user's levels also serve a model that tells nothing of these columns.
+        for column in evidence.given:
+            if column not in anatomy.categories and column not in anatomy.numeric:
+                anatomy.learn_dtype(column, evidence.levels_of(column))
+    anatomy.evidence = None
     anatomy.numeric -= set(anatomy.categories)
     anatomy.perhaps_read -= anatomy.read
     anatomy.read |= anatomy.perhaps_read
@@ -86,9 +95,9 @@ def wrapped(estimator: Any) -> list[Any]:
     # A class of the user's own may have a like name and other attributes.
     kind = type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
     if kind == "CalibratedClassifierCV":
-        return [member.estimator for member in estimator.calibrated_classifiers_]
+        return [member.estimator for member in getattr(estimator, "calibrated_classifiers_", ())]
     if kind.startswith(("Voting", "Stacking", "OneVs")):
-        return list(estimator.estimators_)
+        return list(getattr(estimator, "estimators_", ()))
     inner = {
         "FrozenEstimator": "estimator",
         "FixedThresholdClassifier": "estimator_",
@@ -96,6 +105,32 @@ def wrapped(estimator: Any) -> list[Any]:
         "TransformedTargetRegressor": "regressor_",
     }.get(kind, "best_estimator_")
     return [getattr(estimator, inner)] if hasattr(estimator, inner) else []
+
+
+def first_step(estimator: Any) -> Any:
+    """The step or model that gets the columns first, inside any pipelines and wrappers."""
+    if isinstance(estimator, Pipeline):
+        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        return first_step(steps[0]) if steps else estimator
+    members = wrapped(estimator)
+    return first_step(members[0]) if members else estimator
+
+
+def last_step(estimator: Any) -> Any:
+    """The model whose own answers a pipeline, a search or a frozen estimator hands on."""
+    if isinstance(estimator, Pipeline):
+        return last_step(estimator.steps[-1][1])
+    if isinstance(estimator, FrozenEstimator):
+        return last_step(estimator.estimator)
+    return (
+        last_step(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
+    )
+
+
+def is_scorecard(estimator: Any) -> bool:
+    """Whether it is a fitted Scorecard of optbinning's, which has its model in `estimator_`."""
+    is_optbinning = type(estimator).__module__.startswith("optbinning.")
+    return is_optbinning and getattr(estimator, "binning_process_", None) is not None
 
 
 def passes_through(step: Any) -> bool:
@@ -156,7 +191,7 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
         anatomy.numeric |= named
         if step._preprocessor is not None:
             _follow_branches(step._preprocessor, arrivals, anatomy)
-    elif type(step).__module__.startswith("catboost."):
+    elif is_catboost(step):
         anatomy.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
         anatomy.numeric |= named - anatomy.nominal
         # It refuses a missing category, so any such word was one in training.
@@ -167,43 +202,61 @@ def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
     elif isinstance(step, ForeignModel):
         for place, levels in step.categories:
             anatomy.learn(arrivals[place], levels)
-    elif is_lightgbm(step) or type(step).__module__.startswith("xgboost."):
-        for place, levels in _booster_categories(step, arrivals, anatomy).items():
-            anatomy.learn(arrivals[place], levels)
-            anatomy.categorical_dtype |= {arrivals[place] or ""} - {""}
+        for place in step.unknown_categories:
+            _learn_unstored_levels(arrivals[place], anatomy)
+    elif is_lightgbm(step):
+        _follow_lightgbm(step, arrivals, anatomy)
         anatomy.numeric |= named
+    elif is_xgboost(step):
+        _follow_xgboost(step, arrivals, anatomy)
+        anatomy.numeric |= named
+    elif is_scorecard(step):
+        anatomy.nominal |= named.intersection(step.binning_process_.categorical_variables or ())
+    elif isinstance(step, StatsmodelsRegressor):
+        if hasattr(step, "n_features_in_"):
+            anatomy.numeric |= named
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
         anatomy.numeric |= named
     return []
 
 
-def _booster_categories(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> dict[int, list[Any]]:
-    """By position, the levels of the columns that a booster was given as pandas categories."""
-    if type(model).__module__.startswith("xgboost."):
-        if model.booster == "gblinear":
-            return {}
-        stored = model.get_booster().get_categories(export_to_arrow=True)
-        columns = [] if stored.empty() else stored.to_arrow()
-        return {
-            at: levels.to_pylist() for at, (_, levels) in enumerate(columns) if levels is not None
-        }
-    levels = model.booster_.pandas_categorical or []
-    infos, names = (
-        model.booster_.dump_model(num_iteration=1)["feature_infos"],
-        model.booster_.feature_name(),
-    )
-    stated = (
-        model.booster_.params.get(key) for key in ("categorical_column", "categorical_feature")
-    )
-    places = next(filter(None, stated), None)
-    if not isinstance(places, list) or not all(isinstance(place, int) for place in places):
-        places = [place for place, name in enumerate(names) if infos.get(name, {}).get("values")]
-    anatomy.nominal |= {arrivals[place] or "" for place in places}
-    if len(places) == len(levels):
-        return dict(zip(places, levels, strict=True))
-    # Ordered categories are stored with no position.
-    anatomy.unplaced = list(levels)
-    return {}
+def _learn_unstored_levels(column: str | None, anatomy: Anatomy) -> None:
+    if column is None:
+        return
+    anatomy.needs_evidence = True
+    anatomy.nominal.add(column)
+    if anatomy.evidence is not None and column in anatomy.evidence.frame:
+        anatomy.learn_dtype(column, anatomy.evidence.levels_of(column))
+
+
+def _follow_xgboost(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> None:
+    if model.booster == "gblinear":
+        return
+    for position, levels in xgboost_levels(model.get_booster()).items():
+        if levels is None:
+            _learn_unstored_levels(arrivals[position], anatomy)
+        else:
+            anatomy.learn_dtype(arrivals[position], levels)
+
+
+def _follow_lightgbm(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> None:
+    stored = LightGBMLevels(model.booster_)
+    anatomy.nominal |= _names_at(stored.nominal, arrivals)
+    if not stored.lists:
+        return
+    anatomy.needs_evidence = True
+    placement = stored.likely_placement
+    if anatomy.evidence is not None:
+        placement = stored.place(arrivals, anatomy.evidence)
+    if placement is None:
+        anatomy.nominal |= _names_at(stored.possible_positions, arrivals)
+        return
+    for position, levels in zip(placement, stored.lists, strict=True):
+        anatomy.learn_dtype(arrivals[position], levels)
+
+
+def _names_at(positions: Iterable[int], arrivals: Arrivals) -> set[str]:
+    return {name for position in positions if (name := arrivals[position]) is not None}
 
 
 def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from evenhand.data.values import plain
-from evenhand.errors import InputError, cause, listing
-from evenhand.models.anatomy import wrapped
-from evenhand.models.formats.boosters import is_lightgbm
-from evenhand.models.formats.foreign import ForeignModel
+from evenhand.errors import InputError, listing
+from evenhand.models.anatomy import first_step, is_scorecard, last_step, wrapped
+from evenhand.models.formats.boosters import gives_log_odds, is_lightgbm
+from evenhand.models.formats.catboost_files import is_catboost, loss_of
+from evenhand.models.formats.foreign import ForeignError, ForeignModel
 from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
+from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.records import Floats, Scalar
 from evenhand.watchdog import watching
 
@@ -29,6 +32,8 @@ _BATCH = 100_000
 
 class ModelError(InputError):
     """The model raised an exception when it was asked about some rows."""
+
+    own_message = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class Model:
     stand_ins: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False)
     # What was chosen or assumed in asking the model, for the statement of scope.
     remarks: tuple[str, ...] = ()
+    # Whether it is XGBoost's trees alone, without the settings that they were fitted with.
+    is_bare_xgboost: bool = False
 
     @property
     def unread_by_trial(self) -> tuple[str, ...]:
@@ -63,24 +70,41 @@ class Model:
 
     @property
     def own_classes(self) -> tuple[Scalar, ...]:
-        classes = getattr(self.estimator, "classes_", None)
+        classes = getattr(self._described, "classes_", None)
         return () if classes is None else tuple(plain(value) for value in classes)
 
     @property
     def is_regressor(self) -> bool:
-        if isinstance(self.estimator, BaseEstimator):
-            return bool(is_regressor(self.estimator))
+        if isinstance(self._described, BaseEstimator):
+            return bool(is_regressor(self._described))
         says_so = getattr(self.estimator, "is_regressor", None) is True
         return says_so or type(self.estimator).__name__ == "CatBoostRegressor"
 
     @property
     def has_probabilities(self) -> bool:
         """Probabilities mean nothing without the classes that name their columns."""
+        if gives_log_odds(last_step(self.estimator)):
+            return False
         return bool(self.classes) and hasattr(self.estimator, "predict_proba")
 
     @property
     def has_margins(self) -> bool:
         return len(self.classes) == 2 and hasattr(self.estimator, "decision_function")
+
+    @property
+    def _described(self) -> Any:
+        """The part that states the classes and the task."""
+        last = last_step(self.estimator)
+        return last.estimator_ if is_scorecard(last) else self.estimator
+
+    @cached_property
+    def _scores_classes_apart(self) -> bool:
+        """Whether each class has a probability against the rest, so that they do not add up."""
+        last = last_step(self.estimator)
+        if is_catboost(last):
+            return loss_of(last) == "MultiClassOneVsAll"
+        names = ("multiclassova", "multiclass_ova", "ova", "ovr")
+        return is_lightgbm(last) and getattr(last, "objective", None) in names
 
     def argument(self, frame: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
         """The rows in the form that the model was fitted on."""
@@ -127,6 +151,8 @@ class Model:
                 f"The model gave probabilities of shape {shares.shape} for {len(frame):,} rows "
                 f"and {len(self.classes)} classes. It must give one a row and class."
             )
+        if self._scores_classes_apart:
+            shares = shares / shares.sum(axis=1, keepdims=True)
         if not (shares.min() >= -1e-6 and np.abs(shares.sum(axis=1) - 1).max() < 1e-3):
             raise ModelError(
                 f"The model's probabilities run from {shares.min():.3g} to {shares.max():.3g} and "
@@ -154,10 +180,22 @@ class Model:
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise ModelError(
-                f"The model's {method} failed ({cause(error)}). Check that the data has the "
-                "columns, types and values that the model was trained on."
-            ) from None
+            raise _failure(method, error) from None
+
+
+def _failure(method: str, error: BaseException) -> ModelError:
+    """The model's own message, whole, and what can be done about it."""
+    said = " ".join(str(error).split()).rstrip(".")
+    if not isinstance(error, ForeignError):
+        said = f"{type(error).__name__}: {said}" if said else type(error).__name__
+    failure = ModelError(
+        f"The model's {method} failed ({said}). That message is the model's own. If it speaks of a "
+        "column or a value, compare the data with what the model was trained on. If the model "
+        f"needs more than a table, wrap it in an object whose {method} takes a DataFrame alone. "
+        "Or audit its recorded decisions, with 'decision' in place of 'model'."
+    )
+    failure.own_message = said
+    return failure
 
 
 def require_model(estimator: Any, name: str) -> None:
@@ -175,19 +213,23 @@ def require_model(estimator: Any, name: str) -> None:
 
 def own_column_names(estimator: Any) -> tuple[str, ...]:
     names = getattr(estimator, "feature_names_in_", None)
-    if type(estimator).__module__.startswith("catboost."):
-        names = estimator.feature_names_
+    first = first_step(estimator)
+    if is_catboost(first):
+        names = first.feature_names_
+    elif is_scorecard(first):
+        names = first.binning_process_.variable_names
     own = () if names is None else tuple(str(name) for name in names)
     # What LightGBM and CatBoost make up for the columns of an array.
     is_made_up = all(name in (str(place), f"Column_{place}") for place, name in enumerate(own))
-    return () if is_made_up and not type(estimator).__module__.startswith("sklearn.") else own
+    return () if is_made_up and not type(first).__module__.startswith("sklearn.") else own
 
 
 def columns_in_data(
     estimator: Any, columns: Sequence[str], names: Sequence[str]
 ) -> tuple[str, ...]:
     """LightGBM and ONNX write `loan amount` as `loan_amount`, and take columns by position."""
-    if not (is_lightgbm(estimator) or isinstance(estimator, OnnxModel)):
+    first = first_step(estimator)
+    if not (is_lightgbm(first) or isinstance(first, OnnxModel)):
         return tuple(columns)
     respelt = {re.sub(pattern, "_", name): name for pattern in (r"\W", " ") for name in names}
     return tuple(column if column in names else respelt.get(column, column) for column in columns)
@@ -213,7 +255,7 @@ def input_columns(estimator: Any, chosen: Sequence[str]) -> tuple[str, ...]:
 
 
 def describe(estimator: Any) -> str:
-    if isinstance(estimator, ForeignModel):
+    if isinstance(estimator, ForeignModel | StatsmodelsRegressor):
         return estimator.description
     if isinstance(estimator, Pipeline):
         return f"{describe(estimator.steps[-1][1])} in a pipeline"

@@ -2,9 +2,11 @@
 
 import io
 import re
+import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,19 +15,22 @@ import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-from evenhand.definition import Definition, is_address
+from evenhand.definition import BoosterOptions, Definition, is_address
 from evenhand.errors import InputError, cause, install_command
 from evenhand.files import SourceFile, Sources, opened_zip, parse_json
-from evenhand.models.formats import boosters
+from evenhand.models.adapting import adapt
+from evenhand.models.formats import boosters, mlflow_folders
+from evenhand.models.formats.catboost_files import load_catboost
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import is_tree
 from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip, lone_tree
 from evenhand.models.formats.skops_files import load_skops
+from evenhand.models.neighbours import load_with_neighbours
 from evenhand.watchdog import watching
 
-_OPTIONAL = ("lightgbm", "xgboost", "catboost")
+_OPTIONAL = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,13 @@ class Mismatch:
     def refusal(self, problem: str) -> InputError:
         pin = f"{self.library}=={self.saved if self.saved[0].isdigit() else 'VERSION'}"
         old_numpy = ' "numpy<2"' * bool(re.match(r"0\.|1\.[0-4]\.", self.saved))
+        python = (
+            r"model-env\Scripts\python.exe" if sys.platform == "win32" else "model-env/bin/python"
+        )
         return InputError(
             f"The model was saved with {self}. {problem} Run it in an environment of its own: "
-            f"`python -m venv model-env`, then `model-env/bin/pip install {pin} joblib "
-            f"pandas{old_numpy}`, and add `python: model-env/bin/python` to the definition. Or "
+            f"`python -m venv model-env`, then `{python} -m pip install {pin} joblib "
+            f"pandas{old_numpy}`, and add `python: {python}` to the definition. Or "
             "refit it with the version here."
         )
 
@@ -54,6 +62,18 @@ class Mismatch:
 class LoadedModel:
     estimator: Any
     mismatch: Mismatch | None = None
+    # What was chosen or assumed in readying it.
+    remarks: tuple[str, ...] = ()
+    # Whether it is XGBoost's trees alone, without the settings that they were fitted with.
+    is_bare_xgboost: bool = False
+
+
+def ready_model(
+    saved: Any, definition: Definition, mismatch: Mismatch | None = None
+) -> LoadedModel:
+    """A model that was read from a file or passed as an object, ready to be asked."""
+    adapted = adapt(saved, definition)
+    return LoadedModel(adapted.estimator, mismatch, adapted.remarks, adapted.is_bare_xgboost)
 
 
 def _load_json(content: bytes, name: str) -> Any:
@@ -67,15 +87,23 @@ def _load_json(content: bytes, name: str) -> Any:
 
 def _load_zip(content: bytes, name: str) -> Any:
     with opened_zip(content, name) as archive:
+        if any(Path(member).name == mlflow_folders.MANIFEST for member in archive.namelist()):
+            raise InputError(
+                f"{name} holds an MLflow model. Unpack it, and give its folder or the model's own "
+                "file there, such as model.pkl."
+            )
         return forest_in_zip(archive, name)
 
 
 def _unpickle(content: bytes, name: str) -> Any:
+    """A library's own format may stand under any ending, such as MLflow's model.lgb."""
+    if content.startswith(b"CBM1"):
+        return load_catboost(content, name)
     if content.startswith((b"tree\n", b"tree\r", b"{")):
         return (boosters.load_xgboost if content[:1] == b"{" else boosters.load_lightgbm)(
             content, name
         )
-    return boosters.as_estimator(joblib.load(io.BytesIO(content)))
+    return joblib.load(io.BytesIO(content))
 
 
 # None of these runs code from the file. A file with any other ending may be a pickle.
@@ -84,7 +112,7 @@ READERS: dict[str, Callable[[bytes, str], Any]] = {
     ".json": _load_json,
     ".ubj": boosters.load_xgboost,
     ".txt": boosters.load_lightgbm,
-    ".cbm": boosters.load_catboost,
+    ".cbm": load_catboost,
     ".onnx": OnnxModel,
     ".zip": _load_zip,
 }
@@ -103,6 +131,9 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
         )
         return LoadedModel(hosted)
     path = sources.path(source)
+    if (path / mlflow_folders.MANIFEST).is_file() and not sources.is_confined:
+        path = mlflow_folders.model_file_in(path)
+        source = str(path.absolute())
     if path.is_dir():
         forest, digest = forest_in_folder(path)
         sources.files.append(SourceFile(role="model", name=path.resolve().name, sha256=digest))
@@ -110,6 +141,8 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
     content, name = sources.read("model", source)
     with watching():
         if definition.python:
+            if definition.booster != BoosterOptions():
+                raise InputError("booster: it cannot change a model that 'python' runs.")
             beside = sources.folder / Path(definition.python).expanduser()
             return LoadedModel(
                 ForeignModel(
@@ -118,19 +151,23 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
             )
         if path.suffix.lower() == ".json" and is_tree(tree := parse_json(content, name)):
             return LoadedModel(lone_tree(path, tree))
-        return _read(READERS.get(path.suffix.lower(), _unpickle), content, name)
+        load = partial(READERS.get(path.suffix.lower(), _unpickle), content, name)
+        if may_run_code(name):
+            load = partial(load_with_neighbours, load, path.parent)
+        return _read(load, definition, content, name)
 
 
-def _read(reader: Callable[[bytes, str], Any], content: bytes, name: str) -> LoadedModel:
+def _read(
+    load: Callable[[], Any], definition: Definition, content: bytes, name: str
+) -> LoadedModel:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            estimator = reader(content, name)
+            return ready_model(load(), definition, _mismatch(caught))
         except InputError:
             raise
         except (Exception, SystemExit) as error:
             raise _why_not_loaded(name, error, _mismatch(caught, content)) from None
-    return LoadedModel(estimator, _mismatch(caught))
 
 
 def _mismatch(caught: Sequence[warnings.WarningMessage], unloaded: bytes = b"") -> Mismatch | None:
@@ -156,9 +193,9 @@ def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) 
         return mismatch.refusal(f"It does not load ({cause(error)}).")
     if absent:
         return InputError(
-            f"{name} needs the Python module '{absent}', which is not installed here. Install it "
-            "beside Evenhand, put its folder on PYTHONPATH, or name an interpreter that has it "
-            "with 'python'."
+            f"{name} needs the Python module '{absent}', which is not installed here. Put it "
+            "in the model's folder, install it beside Evenhand, or name an interpreter that has "
+            "it with 'python'."
         )
     if isinstance(error, AttributeError):
         return InputError(

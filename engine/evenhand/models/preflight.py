@@ -1,5 +1,6 @@
 """A first conversation with the model, so that trouble is named before any result exists."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,19 +32,32 @@ def with_likely_cause(
     inputs: Sequence[str],
     known: Mapping[str, Sequence[Any]],
 ) -> InputError:
-    for column, values in unseen_categories(frame, known).items():
-        if "unknown categor" in str(error) or "not in the training" in str(error):
+    """The error with the column that is at fault, where the model's own message points to one."""
+    said = getattr(error, "own_message", "") or str(error)
+    quoted = f"({said.rstrip('.')})"
+    if "unknown categor" in said or "not in the training" in said:
+        for column, values in unseen_categories(frame, known).items():
             return InputError(
                 f"Column '{column}' holds {listing(values)}, which the model did not meet in "
                 f"training and refuses. It knows {listing(map(spell, known[column]))}. "
-                "Correct or remove those rows."
+                f"Correct or remove those rows. {quoted}"
             )
-    gaps = [column for column in inputs if column in frame and frame[column].isna().any()]
-    if gaps and "nan" in str(error).casefold():
+    sent = frame[[column for column in inputs if column in frame]]
+    gaps = sent.columns[sent.isna().any()]
+    if len(gaps) and re.search(r"\bnans?\b", said, re.IGNORECASE):
         row = np.flatnonzero(frame[gaps[0]].isna())[0]
         return InputError(
             f"The model does not accept missing values, and the data has some in {listing(gaps)}, "
-            f"first in data row {row + 1:,}. Fill them in, or add an imputer to the pipeline."
+            f"first in data row {row + 1:,}. Fill them in, or add an imputer to the pipeline. "
+            f"{quoted}"
+        )
+    infinite = sent.select_dtypes("number").isin([np.inf, -np.inf])
+    if infinite.any(axis=None) and re.search(r"\binf(s|inity|inite)?\b", said, re.IGNORECASE):
+        column = infinite.columns[infinite.any()][0]
+        return InputError(
+            f"The model does not accept infinite values, and '{column}' has one in data row "
+            f"{np.flatnonzero(infinite[column])[0] + 1:,}. Replace them, or list inf among the "
+            f"marks of a missing value, under 'read > missing'. {quoted}"
         )
     return error
 
@@ -75,7 +89,9 @@ def require_sane_answers(model: Model, frame: pd.DataFrame, mismatch: Mismatch) 
         if len(rows) and model.has_probabilities:
             model.probabilities(rows)
     except ModelError as error:
-        raise mismatch.refusal(str(error)) from None
+        raise mismatch.refusal(
+            f"It fails ({error.own_message})." if error.own_message else str(error)
+        ) from None
 
 
 def _differ(first: Any, second: Any) -> bool:

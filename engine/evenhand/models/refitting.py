@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import KFold, StratifiedKFold
-from sklearn.pipeline import Pipeline
 
 from evenhand.errors import InputError, cause
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, Truth, decide
+from evenhand.models.fit_settings import carry_over, clonable, nominal_positions
+from evenhand.models.fold_comparison import require_alike
 from evenhand.models.rule import Rule
 from evenhand.records import Ints
 
@@ -28,9 +28,13 @@ def out_of_fold(
     model: Model, rule: Rule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
 ) -> Decisions:
     """Each row's decision from a copy of the model that was fitted without it."""
-    parts, tested = [], []
+    parts: list[Decisions] = []
+    tested = []
     for train, test in fold_rows(rule, truth, folds, seed):
         copy = refit(model, frame.iloc[train], own_targets(model, rule, truth)[train])
+        if not parts:
+            rows = frame.iloc[train]
+            require_alike(decide(copy, rule, rows), decide(model, rule, rows), truth, train)
         parts.append(decide(copy, rule, frame.iloc[test]))
         tested.append(test)
     order = np.argsort(np.concatenate(tested))
@@ -63,14 +67,14 @@ def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Int
 
 def unfitted_copy(model: Model) -> Any:
     try:
-        copy = clone(model.estimator)
+        copy = clone(clonable(model.estimator))
         settings = copy.get_params()
         if any(type(part).__name__ == "FrozenEstimator" for part in [copy, *settings.values()]):
             raise TypeError("a frozen part keeps what it learnt from every row")
         # A model left unseeded would give another audit on every run.
         unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
         copy.set_params(**dict.fromkeys(unseeded, 0))
-        _pin_columns(copy, model.estimator)
+        carry_over(copy, model.estimator)
     except Exception as error:
         raise RefitError(cause(error)) from None
     return copy
@@ -96,11 +100,11 @@ def own_targets(model: Model, rule: Rule, truth: Truth) -> Any:
 
 def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
     try:
+        if model.is_bare_xgboost:
+            raise RefitError("a saved booster does not keep the settings that it was fitted with")
         copy = unfitted_copy(model)
         fit(copy, model.argument(frame), targets)
-        ours, theirs = dissect(copy, model.inputs), dissect(model.estimator, model.inputs)
-        if (ours.read, ours.categories.keys()) != (theirs.read, theirs.categories.keys()):
-            raise RefitError("it picks its columns by type, and the data's types are not the same")
+        _require_same_columns(copy, model)
     except RefitError as error:
         raise InputError(
             f"The model cannot be refitted ({error}). Audit it without 'out_of_fold', "
@@ -109,13 +113,12 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
     return replace(model, estimator=copy)
 
 
-def _pin_columns(copy: Any, original: Any) -> None:
-    """Columns that were picked by dtype stay picked, though a CSV has lost those dtypes."""
-    if isinstance(original, Pipeline):
-        for (_, new), (_, old) in zip(copy.steps, original.steps, strict=True):
-            _pin_columns(new, old)
-    elif isinstance(original, ColumnTransformer):
-        picked = {name: columns for name, _, columns in original.transformers_}
-        copy.transformers = [(name, step, picked[name]) for name, step, _ in copy.transformers]
-    elif getattr(original, "is_categorical_", None) is not None:
-        copy.categorical_features = original.is_categorical_
+def _require_same_columns(copy: Any, model: Model) -> None:
+    if nominal_positions(copy) != nominal_positions(model.estimator):
+        raise RefitError("its fit was told which columns are categories, and a copy takes others")
+    ours = dissect(copy, model.inputs)
+    theirs = dissect(model.estimator, model.inputs)
+    # An older XGBoost knows that a column is a category, and not its levels.
+    differing = (ours.categories.keys() ^ theirs.categories.keys()) - theirs.nominal
+    if differing or ours.read != theirs.read:
+        raise RefitError("it picks its columns by type, and the data's types are not the same")

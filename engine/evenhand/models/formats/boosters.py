@@ -1,10 +1,11 @@
-"""XGBoost's, LightGBM's and CatBoost's own files, and their bare boosters, as estimators."""
+"""XGBoost's and LightGBM's own files, and their bare boosters, as estimators."""
 
 import json
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from evenhand.errors import optional_library
 from evenhand.records import Floats, Ints
@@ -45,47 +46,60 @@ def is_lightgbm(estimator: Any) -> bool:
     return isinstance(estimator, _LightGBM) or type(estimator).__module__.startswith("lightgbm.")
 
 
+def is_xgboost(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("xgboost.")
+
+
+def gives_log_odds(estimator: Any) -> bool:
+    """Whether it is an XGBoost classifier whose `predict_proba` gives no probabilities."""
+    return is_xgboost(estimator) and getattr(estimator, "objective", None) == "binary:logitraw"
+
+
 def load_lightgbm(content: bytes, name: str) -> Any:
     lightgbm = optional_library("lightgbm", name)
     # LightGBM aborts its process on some damaged files, and on Windows line endings.
     text = "\n".join(content.decode("utf-8-sig").splitlines()) + "\n"
     if not text.startswith("tree\n") or "\nend of trees" not in text:
         raise ValueError("it is not the whole text of a LightGBM model")
-    return as_estimator(lightgbm.Booster(model_str=text))
+    return lightgbm.Booster(model_str=text)
 
 
 def load_xgboost(content: bytes, name: str) -> Any:
     booster = optional_library("xgboost", name).Booster()
     booster.load_model(bytearray(content))
-    return as_estimator(booster)
+    return booster
 
 
-def load_catboost(content: bytes, name: str) -> Any:
-    catboost = optional_library("catboost", name)
-    has_classes = len(catboost.CatBoost().load_model(blob=content).classes_) > 0
-    return (
-        catboost.CatBoostClassifier if has_classes else catboost.CatBoostRegressor
-    )().load_model(blob=content)
-
-
-def as_estimator(model: Any) -> Any:
+def lightgbm_estimator(booster: Any) -> Any:
     """A bare booster's `predict` gives scores, where an estimator's gives classes."""
-    library = type(model).__module__.split(".")[0] if type(model).__name__ == "Booster" else ""
-    if library == "lightgbm":
-        objective = model.dump_model(num_iteration=1).get("objective", "custom").split()[0]
-        is_classifier = objective in ("binary", "multiclass", "multiclassova", "cross_entropy")
-        return (LightGBMClassifier if is_classifier else LightGBMRegressor)(model)
-    if library != "xgboost":
-        return model
+    objective = booster.dump_model(num_iteration=1).get("objective", "custom").split()[0]
+    is_classifier = objective in ("binary", "multiclass", "multiclassova", "cross_entropy")
+    return (LightGBMClassifier if is_classifier else LightGBMRegressor)(booster)
+
+
+def xgboost_objective(booster: Any) -> str:
+    return str(json.loads(booster.save_config())["learner"]["objective"]["name"])
+
+
+def xgboost_estimator(booster: Any) -> Any:
+    """XGBoost's own classifier or regressor, around a copy of a bare booster."""
     xgboost = import_module("xgboost")
-    objective = json.loads(model.save_config())["learner"]["objective"]["name"]
-    kind = (
-        xgboost.XGBClassifier
-        if objective.startswith(("binary:", "multi:"))
-        or "classifier" in (model.attr("scikit_learn") or "")
-        else xgboost.XGBRegressor
-    )
+    has_classes = xgboost_objective(booster).startswith(("binary:", "multi:"))
+    is_classifier = has_classes or "classifier" in (booster.attr("scikit_learn") or "")
+    kind = xgboost.XGBClassifier if is_classifier else xgboost.XGBRegressor
+    copy = booster.copy()
+    copy.set_attr(scikit_learn=None)
     estimator = kind(enable_categorical=True)
-    model.set_attr(scikit_learn=None)
-    estimator.load_model(model.save_raw("ubj"))
+    estimator.load_model(copy.save_raw("ubj"))
     return estimator
+
+
+def with_logistic_link(booster: Any) -> Any:
+    """The trees of a booster that gives log-odds, as one that gives probabilities."""
+    saved = json.loads(booster.save_raw("json"))
+    learner = saved["learner"]
+    learner["objective"]["name"] = "binary:logistic"
+    # The intercept is stored on the scale of the output.
+    parameters = learner["learner_model_param"]
+    parameters["base_score"] = f"[{expit(float(parameters['base_score'].strip('[]'))):.9E}]"
+    return load_xgboost(json.dumps(saved).encode(), "The model")

@@ -4,15 +4,23 @@ import contextlib
 import json
 import subprocess
 import weakref
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from evenhand.data.values import own_value
 from evenhand.errors import InputError
 
 _RUNNER = Path(__file__).with_name("foreign_runner.py")
+
+
+class ForeignError(Exception):
+    """The model raised an exception in its interpreter. The message names its type."""
 
 
 class ForeignModel:
@@ -24,6 +32,8 @@ class ForeignModel:
         )
         # Positions among its columns, each with the categories that its encoder knows.
         self.categories: list[tuple[int, list[Any]]] = facts["categories"]
+        # Positions that it takes as pandas categories, by codes alone.
+        self.unknown_categories: list[int] = facts["unknown_categories"]
         vars(self).update(facts["attributes"])
         for method in facts["methods"]:
             setattr(self, method, partial(self._call, method))
@@ -55,20 +65,11 @@ class ForeignModel:
 
     def _call(self, method: str, rows: Any) -> Any:
         process, frame = self._running[0], pd.DataFrame(rows)
-        columns = [
-            (
-                name,
-                str(column.dtype),
-                column.tolist(),
-                column.cat.categories.tolist() if column.dtype == "category" else None,
-            )
-            for name, column in frame.items()
-        ]
+        columns = [_described(name, column) for name, column in frame.items()]
+        request = json.dumps([method, isinstance(rows, pd.DataFrame), columns], default=_tagged)
         assert process.stdin is not None
         with contextlib.suppress(BrokenPipeError):
-            process.stdin.write(
-                json.dumps([method, isinstance(rows, pd.DataFrame), columns]).encode() + b"\n"
-            )
+            process.stdin.write(request.encode() + b"\n")
             process.stdin.flush()
         return self._reply(process)
 
@@ -78,20 +79,45 @@ class ForeignModel:
             problem, content = json.loads(process.stdout.readline())
         except ValueError:
             problem = "the interpreter ended without an answer"
-        if problem:
-            python, path = self._command
-            advice = (
-                "That environment needs joblib, pandas, and the libraries that the model was "
-                "saved with."
-            )
-            if "_running" in vars(self):
-                advice = (
-                    "Check that the data has the columns and values that the model was trained on."
-                )
-            raise InputError(
-                f"{Path(path).name} does not work in {python} ({problem[:300]}). {advice}"
-            )
-        return content
+        if not problem:
+            return content
+        if "_running" in vars(self):
+            raise ForeignError(problem)
+        python, path = self._command
+        raise InputError(
+            f"{Path(path).name} does not work in {python} ({problem}). That environment needs "
+            "joblib, pandas, and the libraries that the model was saved with."
+        )
+
+
+def _described(name: Any, column: "pd.Series[Any]") -> dict[str, Any]:
+    described = {"name": name, "dtype": str(column.dtype), "values": column.tolist()}
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        described["levels"] = column.cat.categories.tolist()
+        described["ordered"] = bool(column.cat.ordered)
+    return described
+
+
+def _tagged(value: Any) -> Any:
+    """A cell that JSON has no form for, as the runner's `untagged` reads it."""
+    if value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, np.generic):
+        return own_value(value)
+    if isinstance(value, pd.Interval):
+        return {"Interval": [value.left, value.right, value.closed]}
+    if isinstance(value, datetime):
+        return {"Timestamp": [value.isoformat()]}
+    if isinstance(value, date):
+        return {"date": [value.year, value.month, value.day]}
+    if isinstance(value, timedelta):
+        return {"Timedelta": [pd.Timedelta(value).value]}
+    if isinstance(value, Decimal):
+        return {"Decimal": [str(value)]}
+    raise InputError(
+        f"python: the data holds a {type(value).__name__}, which cannot be sent to another "
+        "interpreter."
+    )
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

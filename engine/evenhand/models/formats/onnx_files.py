@@ -19,6 +19,8 @@ _TYPES = {
     "tensor(int32)": np.int32,
     "tensor(bool)": np.bool_,
 }
+# Nodes that hand a label on as it is.
+_RESHAPING = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
 
 
 class OnnxModel:
@@ -56,15 +58,13 @@ class OnnxModel:
         shape = [] if self._scores is None else outputs[self._scores].shape
         width = shape[1] if len(shape) == 2 and isinstance(shape[1], int) else 1
         self.is_regressor = self._labels is None and width == 1
-        stated = (
-            onnx.helper.get_attribute_value(part)
-            for node in graph.graph.node
-            for part in node.attribute
-            if part.name.startswith("classlabels_")
-        )
-        classes = next(
-            filter(None, stated), range(width) if self._labels is None and width > 1 else ()
-        )
+        if self._labels is not None:
+            classes = _classes_behind(graph.graph, outputs[self._labels].name)
+            if not classes and self._scores is not None:
+                classes = _classes_behind(graph.graph, outputs[self._scores].name)
+        else:
+            classes = _classes_behind(graph.graph, outputs[self._scores or 0].name)
+            classes = classes or list(range(width) if width > 1 else ())
         if classes:
             self.classes_ = [
                 value.decode() if isinstance(value, bytes) else value for value in classes
@@ -118,6 +118,26 @@ class OnnxModel:
             for entry, part in zip(inputs, parts, strict=True)
         }
         return self._session.run([self._session.get_outputs()[output].name], feed)[0]
+
+
+def _classes_behind(graph: Any, output: str) -> list[Any]:
+    """The classes of the node that makes an output. An ensemble's members state other ones."""
+    onnx = import_module("onnx")
+    makers = {name: node for node in graph.node for name in node.output}
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    node = makers.get(output)
+    while node is not None and node.op_type in _RESHAPING:
+        node = makers.get(node.input[0])
+    if node is None:
+        return []
+    if node.op_type in ("ArrayFeatureExtractor", "Gather") and node.input[0] in constants:
+        return list(onnx.numpy_helper.to_array(constants[node.input[0]]).ravel().tolist())
+    for part in node.attribute:
+        if part.name.startswith("classlabels_") and (
+            stated := onnx.helper.get_attribute_value(part)
+        ):
+            return list(stated)
+    return []
 
 
 def _tensor(cells: pd.DataFrame, kind: str) -> NDArray[Any]:

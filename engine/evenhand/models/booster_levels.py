@@ -1,0 +1,205 @@
+"""Which columns a booster was given as pandas categories, and with which levels.
+
+A booster sees only each level's position, so a level in the wrong place changes its answers with
+no error. What cannot be told for certain is asked.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from evenhand.data.values import Vocabulary, spell
+from evenhand.errors import InputError, listing
+
+Levels: TypeAlias = Sequence[Any]
+# For each stored list of levels, the position of its column.
+Placement: TypeAlias = tuple[int, ...]
+
+_COMPARED_VALUES = 1000
+
+
+@dataclass(frozen=True)
+class LevelEvidence:
+    """The data as it reads without the model's help, and the definition's `categories`."""
+
+    frame: pd.DataFrame
+    given: Mapping[str, Levels]
+
+    def levels_of(self, column: str) -> Levels:
+        """The levels of a column for which the model stores none."""
+        cells = self.frame[column]
+        if column in self.given:
+            vocabulary = Vocabulary(self.given[column])
+            absent = [value for value in cells.dropna().unique() if vocabulary.find(value) is None]
+            if absent:
+                raise InputError(
+                    f"categories > {column}: the data also holds {listing(map(spell, absent))}. "
+                    "List every level, in the order that the column had in training."
+                )
+            return self.given[column]
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            return list(cells.cat.categories)
+        raise InputError(
+            f"The model takes '{column}' as a category, and knows its levels only by their "
+            f"positions. List them under 'categories', as {column}: [first, second, ...], in the "
+            "order of the column's `cat.categories` in training. If the column holds those "
+            "positions already, list 0, 1, 2 and so on."
+        )
+
+
+def xgboost_levels(booster: Any) -> dict[int, Levels | None]:
+    """By position, each categorical column's levels. XGBoost stores them from version 3.1."""
+    stored = booster.get_categories(export_to_arrow=True)
+    columns = [] if stored.empty() else stored.to_arrow()
+    levels = {at: array.to_pylist() for at, (_, array) in enumerate(columns) if array is not None}
+    if booster.feature_names is None:
+        # An array holds the positions themselves.
+        return dict(levels)
+    kinds = booster.feature_types or ()
+    return {at: levels.get(at) or None for at, kind in enumerate(kinds) if kind == "c"}
+
+
+class LightGBMLevels:
+    """LightGBM stores its lists of levels in the order of their columns, but not the columns."""
+
+    def __init__(self, booster: Any) -> None:
+        self.lists: list[Levels] = booster.pandas_categorical or []
+        described = booster.dump_model(num_iteration=1)["feature_infos"]
+        # By position, what training saw. A column that never varied has no entry.
+        self._trained = [described.get(name, {}) for name in booster.feature_name()]
+        # The columns that it splits as categories. Ordered ones are not among them.
+        self.nominal = self._nominal_positions(booster.params)
+
+    @property
+    def likely_placement(self) -> Placement | None:
+        """One list for each nominal column, where that fits what training saw."""
+        if len(self.nominal) != len(self.lists):
+            return None
+        return self.nominal if all(map(self._can_hold, self.nominal, self.lists)) else None
+
+    @property
+    def possible_positions(self) -> list[int]:
+        return [
+            position
+            for position in range(len(self._trained))
+            if any(self._can_hold(position, levels) for levels in self.lists)
+        ]
+
+    def place(self, names: Sequence[str | None], evidence: LevelEvidence) -> Placement:
+        """The one placement that fits the data. `names` holds each position's column."""
+        columns = {
+            position: self._column(position, names[position], evidence)
+            for position in self.possible_positions
+        }
+        candidates = {
+            position: column
+            for position, column in columns.items()
+            if any(column.may_be_coded(levels) for levels in self.lists)
+        }
+        possible = self._placements(candidates, _Column.may_be_coded, _Column.may_be_plain)
+        if len(possible) == 1:
+            return possible[0]
+        agreeing = self._placements(candidates, _Column.agrees_as_coded, _Column.agrees_as_plain)
+        if len(agreeing) == 1:
+            return agreeing[0]
+        likely = self.likely_placement
+        if likely is not None and (not agreeing or self._agrees(likely, candidates)):
+            others = (column for at, column in candidates.items() if at not in likely)
+            if all(column.may_be_plain() for column in others):
+                return likely
+        raise InputError(self._question([names[position] for position in candidates]))
+
+    def _nominal_positions(self, params: Mapping[str, Any]) -> Placement:
+        stated = params.get("categorical_column") or params.get("categorical_feature")
+        if isinstance(stated, list) and all(isinstance(position, int) for position in stated):
+            return tuple(sorted(stated))
+        return tuple(at for at, trained in enumerate(self._trained) if trained.get("values"))
+
+    def _can_hold(self, position: int, levels: Levels) -> bool:
+        """Whether training saw only positions in `levels` there, or -1 for a missing value."""
+        ends = [self._trained[position].get(key, 0) for key in ("min_value", "max_value")]
+        return all(end % 1 == 0 and -1 <= end < len(levels) for end in ends)
+
+    def _column(self, position: int, name: str | None, evidence: LevelEvidence) -> "_Column":
+        trained = self._trained[position]
+        cells = evidence.frame[name] if name in evidence.frame else pd.Series(dtype=float)
+        return _Column(
+            values=list(cells.dropna().unique()[:_COMPARED_VALUES]),
+            is_numeric=pd.api.types.is_numeric_dtype(cells),
+            given=evidence.given.get(name or ""),
+            can_hold=lambda levels: self._can_hold(position, levels),
+            low=trained.get("min_value", -float("inf")),
+            high=trained.get("max_value", float("inf")),
+        )
+
+    def _agrees(self, placement: Placement, columns: Mapping[int, "_Column"]) -> bool:
+        return all(
+            position in columns and columns[position].agrees_as_coded(levels)
+            for position, levels in zip(placement, self.lists, strict=True)
+        )
+
+    def _placements(
+        self,
+        columns: Mapping[int, "_Column"],
+        fits_coded: Callable[["_Column", Levels], bool],
+        fits_plain: Callable[["_Column"], bool],
+    ) -> list[Placement]:
+        """Up to two placements, which is enough to tell whether there is just one."""
+        # By the number of lists placed so far, the ways to have placed them.
+        ways: dict[int, list[Placement]] = {0: [()]}
+        for position, column in columns.items():
+            extended = dict(ways) if fits_plain(column) else {}
+            for count, placements in ways.items():
+                if count < len(self.lists) and fits_coded(column, self.lists[count]):
+                    longer = [(*placement, position) for placement in placements]
+                    extended[count + 1] = [*extended.get(count + 1, ()), *longer][:2]
+            ways = extended
+        return ways.get(len(self.lists), [])
+
+    def _question(self, names: Sequence[str | None]) -> str:
+        lists = "; ".join(f"[{listing(map(spell, levels))}]" for levels in self.lists)
+        known = [name for name in names if name is not None]
+        choice = f" They may belong to {listing(known)}." if known else ""
+        return (
+            f"The LightGBM model stores the levels of its pandas categories ({lists}) without "
+            f"their columns, and the data does not settle which those are.{choice} List each "
+            "such column's levels under 'categories'."
+        )
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A column of the data, beside the range that training saw at its position."""
+
+    values: list[Any]
+    is_numeric: bool
+    given: Levels | None
+    can_hold: Callable[[Levels], bool]
+    low: float
+    high: float
+
+    def may_be_plain(self) -> bool:
+        return self.is_numeric and self.given is None
+
+    def may_be_coded(self, levels: Levels) -> bool:
+        if not self.can_hold(levels):
+            return False
+        if self.given is not None:
+            return len(self.given) == len(levels) and None not in _codes(self.given, levels)
+        return not self.values or any(code is not None for code in _codes(self.values, levels))
+
+    def agrees_as_plain(self) -> bool:
+        return self.may_be_plain() and all(self.low <= value <= self.high for value in self.values)
+
+    def agrees_as_coded(self, levels: Levels) -> bool:
+        if not self.may_be_plain():
+            return self.may_be_coded(levels)
+        codes = _codes(self.values, levels)
+        is_seen = all(code is not None and self.low <= code <= self.high for code in codes)
+        return is_seen and self.can_hold(levels)
+
+
+def _codes(values: Sequence[Any], levels: Levels) -> list[int | None]:
+    return list(map(Vocabulary(levels).find, values))

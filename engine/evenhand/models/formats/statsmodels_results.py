@@ -1,0 +1,118 @@
+"""A fitted statsmodels result as an estimator. Without a formula it takes columns by position."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evenhand.records import Floats
+
+_CONSTANT_NAMES = ("const", "constant", "intercept")
+
+
+def is_statsmodels(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("statsmodels.") and hasattr(estimator, "params")
+
+
+class StatsmodelsRegressor:
+    is_regressor = True
+
+    def __init__(self, result: Any, chosen: Sequence[str]) -> None:
+        """`chosen` is the definition's `inputs`."""
+        self.result = result
+        self.description = f"statsmodels {type(result.model).__name__}"
+        # The position and value of a constant column, which the data need not hold.
+        self._constant: tuple[int, float] | None = None
+        self._has_formula = getattr(result.model, "formula", None) is not None
+        if self._has_formula:
+            # A formula picks its own columns by name.
+            return
+        names = _column_names(result.model)
+        constant = _constant_of(result.model, names)
+        if constant is not None and len(chosen) != len(names):
+            self._constant = constant
+            del names[constant[0]]
+        self.n_features_in_ = len(names)
+        is_made_up = all(re.fullmatch(r"x\d+|const", name) for name in names)
+        was_given_array = is_made_up and type(result.model.data).__name__ != "PandasData"
+        if not was_given_array and set(chosen) <= set(names):
+            self.feature_names_in_ = names
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        return self._expected(rows)
+
+    def _expected(self, rows: Any) -> Floats:
+        if self._has_formula:
+            # A formula drops rows with a missing value, which their numbers then show.
+            rows = rows.reset_index(drop=True)
+            expected = np.asarray(pd.DataFrame(self.result.predict(rows)).reindex(rows.index))
+            expected = expected[:, 0] if expected.shape[1] == 1 else expected
+        else:
+            matrix = pd.DataFrame(rows).to_numpy(float, na_value=np.nan)
+            if self._constant is not None:
+                matrix = np.insert(matrix, *self._constant, axis=1)
+            expected = np.asarray(self.result.predict(matrix))
+        if np.isnan(expected).any():
+            raise ValueError("it answers NaN for some rows")
+        return expected.astype(float)
+
+
+class StatsmodelsClassifier(StatsmodelsRegressor):
+    is_regressor = False
+
+    def __init__(self, result: Any, chosen: Sequence[str], classes: Sequence[Any]) -> None:
+        super().__init__(result, chosen)
+        self.classes_ = list(classes)
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        return np.asarray(np.take(self.classes_, self.predict_proba(rows).argmax(axis=1)))
+
+    def predict_proba(self, rows: Any) -> Floats:
+        shares = self._expected(rows)
+        return np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
+
+
+def classes_of(result: Any) -> list[Any]:
+    """The classes in the order of their probabilities; none if the model predicts an amount."""
+    model = result.model
+    kinds = {kind.__name__ for kind in type(model).__mro__}
+    if "MultinomialModel" in kinds:
+        return [_level(name) for name in model._ynames_map.values()]
+    if "OrderedModel" in kinds:
+        return list(model.labels)
+    is_binomial = type(getattr(model, "family", None)).__name__ == "Binomial"
+    if not (is_binomial or "BinaryModel" in kinds):
+        return []
+    names = model.endog_names
+    if isinstance(names, list) and all(_level(name) != name for name in names):
+        # A formula makes two columns of a text outcome, and the model predicts the first.
+        return [_level(name) for name in reversed(names)]
+    is_share = model.endog is not None and not np.isin(model.endog, (0, 1)).all()
+    return [] if is_share else [0, 1]
+
+
+def _level(name: Any) -> Any:
+    """`good` from a formula's `outcome[good]`."""
+    match = re.fullmatch(r".+?\[(.*)\]", str(name))
+    return match[1] if match else name
+
+
+def _column_names(model: Any) -> list[str]:
+    columns = getattr(getattr(model.data, "orig_exog", None), "columns", None)
+    if columns is not None:
+        return [str(name) for name in columns]
+    # The names go on to further parameters, such as an ordered model's thresholds.
+    count = len(model.exog_names) - getattr(model, "k_extra", 0)
+    return [str(name) for name in model.exog_names[:count]]
+
+
+def _constant_of(model: Any, names: Sequence[str]) -> tuple[int, float] | None:
+    """A column under another name may be an input that never varied in training."""
+    position = getattr(model.data, "const_idx", None)
+    if position is None or names[int(position)].casefold() not in _CONSTANT_NAMES:
+        return None
+    value = 1.0 if model.exog is None else float(model.exog[0, int(position)])
+    return int(position), value
