@@ -259,6 +259,21 @@ def test_an_input_that_is_no_number_drifts_too(frame, old, new, dtype):
     assert drift("ks", model, before, before).passed
 
 
+def test_drift_covers_a_column_that_matters_only_for_values_that_have_gone(frame):
+    model = Rules(lambda rows: (rows.income > 45) & (rows.job != "miner"))
+    now = frame.assign(job=np.resize(["clerk", "cook"], len(frame)))
+    result = drift("data_drift", model, now, frame.assign(job="miner"))
+    assert result.detail.startswith("PSI for job")
+
+
+def test_dates_and_truth_values_with_gaps_are_compared(model, frame):
+    days = pd.date_range("2020-01-01", periods=len(frame))
+    before = frame.assign(day=days, owns=frame.housing == "own")
+    now = frame.assign(day=days + pd.Timedelta(days=200), owns=np.resize([True, None], len(frame)))
+    result = drift("data_drift", model, now, before, features=["day", "owns", "age"])
+    assert [measure.is_met for measure in result.measures] == [False, False, True]
+
+
 def test_drift_between_neighbouring_codes_is_not_binned_away(model, frame):
     before = frame.assign(area=np.resize(np.arange(0, 60, 2), len(frame)))
     now = before.assign(area=before.area - 1)

@@ -89,10 +89,21 @@ class Context:
         """The columns that the decisions rest on. With no model, those listed as its inputs."""
         if self.inputs.model is None:
             return self.inputs.columns
-        if not set(self.inputs.columns) <= set(self.frame.columns):
-            # The model cannot be tried without its columns.
+        if self._trial is None:
             return tuple(name for name in self.inputs.columns if name in self.inputs.anatomy.read)
-        return bind_model(self.definition, self.inputs)[1]
+        return self._trial[1]
+
+    @property
+    def columns_perhaps_read(self) -> tuple[str, ...]:
+        """The columns that changed no answer on this data, though other values might."""
+        return () if self._trial is None else self._trial[0].unread_by_trial
+
+    @cached_property
+    def _trial(self) -> tuple[Model, tuple[str, ...]] | None:
+        """The model and the columns that it was found to read, if it can be tried on the data."""
+        if self.inputs.model is None or not set(self.inputs.columns) <= set(self.frame.columns):
+            return None
+        return bind_model(self.definition, self.inputs)
 
     @cached_property
     def subject(self) -> Subject:

@@ -203,7 +203,12 @@ def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
         *(name for name in context.features.select_dtypes("number") if name in training),
     ]
     inputs = context.columns_read or [name for name in context.features if name in training]
-    return list(dict.fromkeys(map(str, [*numbers, *inputs])))
+    # The model may react to a value that only the training data has. Dates move on in any case.
+    dates = context.features.select_dtypes(["datetime", "datetimetz"]).columns
+    doubtful = [
+        name for name in context.columns_perhaps_read if name in training and name not in dates
+    ]
+    return list(dict.fromkeys(map(str, [*numbers, *inputs, *doubtful])))
 
 
 def _pair(context: Context, training: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
@@ -233,6 +238,8 @@ def _comparable(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """The column with a category's own values, and with dates as seconds."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object).infer_objects()
+    if column.dtype == object and pd.api.types.infer_dtype(column.dropna()) == "boolean":
+        return column.astype("boolean")
     if pd.api.types.is_datetime64_any_dtype(column):
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if pd.api.types.is_timedelta64_dtype(column):
