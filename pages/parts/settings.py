@@ -24,6 +24,8 @@ _FROM_UPLOADS = (
     "features",
     "python",
     "hosted",
+    "booster",
+    "categories",
     "alternatives",
     "compare",
     "drivers",

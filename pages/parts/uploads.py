@@ -7,6 +7,7 @@ from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
 from evenhand.samples import list_samples
 from pages.parts.attachments import MODEL_TYPES, TABLE_TYPES
+from pages.parts.model_options import show_model_options
 from pages.parts.permissions import refusal_of
 from pages.parts.results import shown_errors
 from pages.parts.text import plain
@@ -37,6 +38,8 @@ def show_sources(workspace: Workspace) -> None:
             with st.container(horizontal=True):
                 _hosted_model(workspace)
                 _interpreter(workspace)
+                if "model" in workspace.draft and workspace.sample is None:
+                    show_model_options(workspace)
                 _settings_file(workspace)
         with samples:
             st.subheader("Or a sample", anchor=False)

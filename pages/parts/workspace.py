@@ -137,6 +137,13 @@ class Workspace:
         keep_upload(self.files, name, content)
         return name
 
+    def add_module(self, name: str, content: bytes) -> None:
+        """Keep a Python file beside a pickled model, which may import it."""
+        keep_upload(self.files, _safe_name(name), content)
+        self._files_changed()
+        # The worker may have imported an earlier version.
+        self.worker.stop()
+
     def remove_file(self, role: str) -> None:
         self._delete(role)
         self.read_files()
@@ -157,7 +164,7 @@ class Workspace:
         self.cancel()
         self.preview = self.error = None
         if "data" in self.draft and ("model" not in self.draft or self.is_model_trusted):
-            sources = ("data", "model", "read", "python", "hosted")
+            sources = ("data", "model", "read", "python", "hosted", "booster", "categories")
             self._start("preview", keys={key: self.draft.get(key) for key in sources})
         else:
             self.worker.wake()
@@ -314,6 +321,7 @@ class Workspace:
         if role == "model" and role in self.draft:
             # The form for data alone has no place for these, and the next model should find them.
             self._shelved = self._model_settings()
+            self._delete_model_options()
         self._files_changed()
         if role in self.draft and not is_address(name := self.draft.pop(role)):
             (self.files / name).unlink(missing_ok=True)
@@ -321,6 +329,14 @@ class Workspace:
             self.draft = {
                 k: v for k, v in self.draft.items() if k not in ("hosted", "python", "classes")
             }
+
+    def _delete_model_options(self) -> None:
+        """These belong to one model, and would misread the next."""
+        self.draft.pop("booster", None)
+        self.draft.pop("categories", None)
+        for module in self.files.glob("*.py"):
+            module.unlink()
+            self.worker.stop()
 
     def _files_changed(self) -> None:
         """Responses, and consent to include rows, belong to the files that they were given for."""

@@ -18,6 +18,7 @@ Levels: TypeAlias = Sequence[Any]
 Placement: TypeAlias = tuple[int, ...]
 
 _COMPARED_VALUES = 1000
+_IN_THE_DASHBOARD = "In the dashboard, that is under Model options."
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class LevelEvidence:
             f"The model takes '{column}' as a category, and knows its levels only by their "
             f"positions. List them under 'categories', as {column}: [first, second, ...], in the "
             "order of the column's `cat.categories` in training. If the column holds those "
-            "positions already, list 0, 1, 2 and so on."
+            "positions already, list 0, 1, 2 and so on. " + _IN_THE_DASHBOARD
         )
 
 
@@ -165,7 +166,7 @@ class LightGBMLevels:
         return (
             f"The LightGBM model stores the levels of its pandas categories ({lists}) without "
             f"their columns, and the data does not settle which those are.{choice} List each "
-            "such column's levels under 'categories'."
+            "such column's levels under 'categories'. " + _IN_THE_DASHBOARD
         )
 
 

@@ -1,0 +1,75 @@
+"""What a model needs to be read correctly, and its file does not record."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evenhand.data.values import spell
+from evenhand.definition import definition_from
+from evenhand.models.loading import may_run_code
+from pages.parts.results import shown_errors
+from pages.parts.workspace import Workspace
+
+_ROUNDS = {"best": "Up to the best one", "all": "All of them"}
+
+
+def show_model_options(workspace: Workspace) -> None:
+    with st.popover("Model options", type="tertiary"), shown_errors():
+        with st.form(f"model-options/{workspace.revision}", border=False):
+            keys = {
+                "categories": _category_levels(workspace.draft.get("categories", {})),
+                "booster": _booster(workspace.draft.get("booster", {})),
+            }
+            module = None
+            if workspace.is_model_trusted and may_run_code(workspace.draft["model"]):
+                meaning = "A file that defines the model's own classes. Its code is run."
+                module = st.file_uploader("A Python module that it needs", ["py"], help=meaning)
+            is_submitted = st.form_submit_button("Use these options", type="primary")
+        if is_submitted:
+            definition_from(keys, "Model options")
+            workspace.draft |= keys
+            if module is not None:
+                workspace.add_module(module.name, module.getvalue())
+            workspace.read_files()
+            st.rerun()
+
+
+def _category_levels(saved: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    st.markdown("Categories")
+    st.caption("Only where the model asks for them. Give the levels in the order of training.")
+    rows = [(column, ", ".join(map(spell, levels))) for column, levels in saved.items()]
+    start = pd.DataFrame(rows, columns=["Column", "Levels, between commas"], dtype="str")
+    edited = st.data_editor(start, num_rows="dynamic", hide_index=True, placeholder="")
+    chosen = {}
+    for column, typed in edited.dropna(subset="Column").fillna("").itertuples(index=False):
+        # Levels from a settings file may hold commas, and stay as they are unless edited.
+        is_unchanged = (column, typed) in rows
+        chosen[column.strip()] = saved[column] if is_unchanged else _levels(typed)
+    return chosen
+
+
+def _levels(typed: str) -> list[Any]:
+    levels = [level.strip() for level in typed.split(",") if level.strip()]
+    are_whole = all(level.removeprefix("-").isdecimal() for level in levels)
+    if are_whole and all(str(int(level)) == level for level in levels):
+        return [int(level) for level in levels]
+    return levels
+
+
+def _booster(saved: dict[str, Any]) -> dict[str, Any]:
+    rounds = st.selectbox(
+        "Rounds of a booster that was stopped early",
+        list(_ROUNDS),
+        list(_ROUNDS).index(saved.get("rounds", "best")),
+        _ROUNDS.__getitem__,
+        help="XGBoost's classifier and regressor stop at the best. Its Booster uses all.",
+    )
+    missing = st.number_input(
+        "The number that a saved XGBoost booster takes as missing",
+        value=saved.get("missing"),
+        format="%g",
+        placeholder="None",
+        help="Its file does not record the 'missing' that it was trained with, such as -999.",
+    )
+    return {"rounds": rounds, "missing": missing}
