@@ -156,3 +156,22 @@ def test_settings_outlast_a_change_of_model_and_responses_do_not(visitor, files)
     definition = json.loads(visitor.download("Download JSON"))["definition"]
     assert {key: definition.get(key) for key in kept} == kept
     assert "responses" not in definition
+
+
+def test_the_form_invites_a_check_against_recorded_decisions(visitor, files, frame, model):
+    recorded = model.predict(frame) == "good"
+    recorded[:7] = ~recorded[:7]
+    decisions = ["approved" if is_approved else "declined" for is_approved in recorded]
+    frame.assign(decision=decisions).to_csv(files / "applicants.csv", index=False)
+    visitor.open()
+    visitor.upload("Model", files / "model.joblib")
+    visitor.upload("Evaluation data", files / "applicants.csv")
+    visitor.click("I trust this file")
+    visitor.sees("decision looks like recorded decisions")
+    visitor.select("Check the model against", "Recorded decisions")
+    visitor.go_to("Findings")
+    visitor.go_to("Set up")
+    visitor.run_audit()
+    visitor.sees("is not the model's in 7 of 300 rows")
+    visitor.go_to("Groups")
+    visitor.sees("Overrides by sex")
