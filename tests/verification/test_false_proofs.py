@@ -31,6 +31,7 @@ from evenhand.verification.setting import setting_for
 from evenhand.verification.spec_files import read_specs
 from evenhand.verification.standalone import standalone_setting
 from evenhand.verification.verifier import verify
+from tests.helpers import Rules, audit
 from tests.verification.test_prover import typed, verdicts
 
 LIGHT = {"n_estimators": 8, "verbose": -1, "n_jobs": 1}
@@ -158,6 +159,25 @@ def test_subclasses_and_patched_methods_prove_nothing(fit):
     assert result.verdict != "proved"
 
 
+def only_tens(values):
+    if np.any(values % 10):
+        raise RuntimeError("not a multiple of ten")
+    return values
+
+
+def test_a_step_that_raises_at_made_up_values_gives_a_reason():
+    frame = pd.DataFrame({"x": range(0, 100, 10)})
+    model = behind(FunctionTransformer(only_tens))(frame, (frame.x > 40).astype(int))
+    assert "not a multiple of ten" in setting_of(model, frame).lowered
+
+
+def test_no_way_out_is_not_proved_of_a_black_box_from_columns_that_only_seemed_unread():
+    frame = pd.DataFrame({"sex": ["f", "m"] * 50, "x": range(100), "y": np.arange(100) * 37 % 100})
+    box = Rules(lambda rows: (rows.sex == "m") | ((rows.x == 37) & (rows.y == 41)))
+    result = audit(box, frame, "counterfactuals", groups=["sex"], counterfactuals={"rows": 4})
+    assert set(result.search.statuses) == {"not_found"}
+
+
 def test_a_filled_gap_of_a_logarithm_does_not_hide_the_numbers_after_it():
     frame = pd.DataFrame({"x": [1.0, 2, 3, 4, 5, 6, 7, 8, 9]})
     steps = [FunctionTransformer(np.sqrt), SimpleImputer(), DecisionTreeClassifier()]
@@ -258,7 +278,7 @@ def test_lightgbm_is_proved_on_both_sides_of_zero(keys, seed):
 @pytest.mark.parametrize(
     "inner",
     [
-        LogisticRegression(C=100),
+        LogisticRegression(),
         RandomForestClassifier(5, max_depth=3, random_state=0),
         lightgbm.LGBMClassifier(**LIGHT),
         xgboost.XGBClassifier(n_estimators=30, learning_rate=1, max_depth=2, n_jobs=1),

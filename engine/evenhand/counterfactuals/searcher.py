@@ -67,6 +67,9 @@ class Search:
             self._prove(self.searcher.exact)
         known = self.known
         known.lower_bound[:] = np.where(self._is_settled(), known.cost, known.lower_bound)
+        if self.searcher.exact is None and self.searcher.oracle.model.unread_by_trial:
+            # Even a row whose inputs are all frozen may have a way out through those columns.
+            known.lower_bound[:] = 0
         return known
 
     def _is_settled(self) -> Bools:

@@ -5,6 +5,7 @@ Asking the real steps, and not restating their arithmetic, keeps every rounding 
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
@@ -14,6 +15,7 @@ import pandas as pd
 from scipy import sparse
 
 from evenhand.data.schema import Feature, Schema
+from evenhand.errors import cause
 from evenhand.lowering.columns import Column, Shape, trace
 from evenhand.lowering.form import Cells, Domain, UnsupportedError
 from evenhand.lowering.ladder import between
@@ -39,8 +41,9 @@ class Preprocessing:
     def columns(self) -> list[Column]:
         columns = [Column(self.schema.place(name)) for name in self.model.inputs]
         rows: Any = self.model.argument(self.schema.decode(self.sample[:2]))
-        for step in self.steps:
-            rows, columns = trace(step, rows, columns)
+        with _running_steps():
+            for step in self.steps:
+                rows, columns = trace(step, rows, columns)
         return columns
 
     @cached_property
@@ -52,8 +55,7 @@ class Preprocessing:
 
     def transform(self, matrix: Floats, steps: Sequence[Any]) -> Any:
         rows: Any = self.model.argument(self.schema.decode(matrix))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with _running_steps():
             for step in steps:
                 rows = rows if step is None or step == "passthrough" else step.transform(rows)
         return rows
@@ -83,6 +85,21 @@ class Preprocessing:
         if isinstance(rows, pd.DataFrame):
             return np.column_stack([_as_numbers(rows.iloc[:count, place]) for place in places])
         return np.asarray(rows)[:count, places].astype(float)
+
+
+@contextmanager
+def _running_steps() -> Iterator[None]:
+    """Run the user's own steps, which may warn of made-up values or raise anything at them."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except UnsupportedError:
+        raise
+    except Exception as error:
+        raise UnsupportedError(
+            f"its steps could not be run on made-up values ({cause(error)})"
+        ) from None
 
 
 def _as_numbers(column: "pd.Series[Any]") -> Floats:
