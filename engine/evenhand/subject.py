@@ -96,10 +96,6 @@ class Subject:
         """The positions of the features that stand for a protected column."""
         return self.attributes.places(attribute)
 
-    def place_of(self, attribute: str) -> int | None:
-        """The position of the first feature that stands for a protected column."""
-        return next(iter(self.places_of(attribute)), None)
-
 
 def prepare(definition: Definition, inputs: Inputs) -> Subject:
     frame = inputs.table.frame

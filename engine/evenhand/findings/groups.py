@@ -170,7 +170,7 @@ def _declined_more_often(group: Group, other: Group, gap: ShownGap, screen: Frac
         f"{_in_counts(declines(other.approvals))}. The denial ratio{size} is above "
         f"{float(1 / screen):.3g}, and chance is an unlikely cause "
         f"({_chance(gap.adjusted_p_value)}). The impact ratio is not below the screen, but it "
-        "shrinks any gap when most are approved.",
+        "understates a gap in declines where the reference is mostly approved.",
     )
 
 
@@ -231,7 +231,7 @@ def _unsettled(
         chosen = [group for group in others if group.verdict == verdict]
         ratios = [
             f"'{group.group}' {with_interval(group.metrics.impact_ratio, show)}"
-            + (f", settled by about {group.rows_to_settle:,} rows" if group.rows_to_settle else "")
+            + (f", which needs about {group.rows_to_settle:,} rows" if group.rows_to_settle else "")
             for group in chosen[:4]
             if group.metrics.impact_ratio
         ]

@@ -23,8 +23,6 @@ from evenhand.models.rule import Rule
 from evenhand.randomness import stream
 from evenhand.records import Estimate, Floats, Ints
 
-__all__ = ["Measured", "Measurer", "is_sufficient", "reports_classes"]
-
 # The rows of a tally. Its columns are declined and approved.
 BAD, GOOD, UNLABELLED = range(3)
 
