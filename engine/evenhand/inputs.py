@@ -126,6 +126,8 @@ def expectations_like(
     numeric = {column for column in present if frame[column].dtype.kind in "iuf"}
     nominal = [c for c in present if c not in numeric and feature_kind(frame[c]) == "category"]
     seen = {c: tuple(frame[c].dropna().unique().tolist()) for c in nominal}
+    # A column that is all True here may be False there.
+    seen |= {c: (False, True) for c in nominal if frame[c].dtype.kind == "b"}
     known = {
         c: tuple(dict.fromkeys([*expected.categories.get(c, ()), *v])) for c, v in seen.items()
     }
