@@ -33,7 +33,9 @@ def unpacked(content: bytes, limit: SizeLimit) -> bytes | None:
         if content.startswith(signature):
             try:
                 with opener(io.BytesIO(content)) as stream:
-                    return _read_within(stream, limit)
+                    size = _size_within(stream, limit)
+                with opener(io.BytesIO(content)) as stream:
+                    return bytes(stream.read(size))
             except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
                 raise InputError(
                     f"{limit.name} is a damaged compressed file ({cause(error)})."
@@ -41,12 +43,13 @@ def unpacked(content: bytes, limit: SizeLimit) -> bytes | None:
     return None
 
 
-def _read_within(stream: Any, limit: SizeLimit) -> bytes:
-    content = io.BytesIO()
+def _size_within(stream: Any, limit: SizeLimit) -> int:
+    """Count the bytes without keeping them, so that a refusal costs no memory."""
+    size = 0
     while chunk := stream.read(_CHUNK):
-        limit.require(content.tell() + len(chunk), "its content")
-        content.write(chunk)
-    return content.getvalue()
+        size += len(chunk)
+        limit.require(size, "its content")
+    return size
 
 
 def _only_member(content: bytes, limit: SizeLimit) -> bytes | None:
@@ -62,7 +65,7 @@ def _only_member(content: bytes, limit: SizeLimit) -> bytes | None:
             )
         limit.require(members[0].file_size, "its content")
         with archive.open(members[0]) as stream:
-            return _read_within(stream, limit)
+            return stream.read(members[0].file_size)
 
 
 def _is_clutter(member: zipfile.ZipInfo) -> bool:

@@ -15,7 +15,7 @@ ALWAYS_ALLOWED = 400_000_000
 def require_few_columns(count: int, name: str) -> None:
     if count > MAX_COLUMNS:
         raise InputError(
-            f"{name} has {count:,} columns; the limit is {MAX_COLUMNS:,}. Leave out those that "
+            f"{name} has too many columns; the limit is {MAX_COLUMNS:,}. Leave out those that "
             "the audit does not need."
         )
 
