@@ -41,6 +41,7 @@ VARIANTS = {
     "xz": lzma.compress(CLEAN.encode()),
     "zstandard": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped({"loans/data.csv": CLEAN, "__MACOSX/._data.csv": "x"}),
+    "row of dashes": CLEAN.replace("rate\n", "rate\n,-,-\n"),
     "excel's error": CLEAN.replace("7,", "7,#DIV/0!"),
     "carriage returns": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -205,3 +206,31 @@ def test_a_repeated_name_is_numbered_as_pandas_numbers_it():
 def test_infinity_is_a_number_beside_any_other_spelling():
     frame = read("x;y\ninf;a\n1,5;b\n?;c\n-inf;d\n").frame
     assert frame.x.dropna().tolist() == [float("inf"), 1.5, float("-inf")]
+
+
+@pytest.mark.parametrize("stray", ["MALE", "male.", "\N{FULLWIDTH LATIN SMALL LETTER M}ale"])
+def test_a_stray_spelling_reaches_the_model_as_it_knows_it_and_is_told(stray):
+    table = read(f"sex,x\n{stray},1\nfemale,2\n", categories={"sex": ("female", "male")})
+    assert table.frame.sex.tolist() == ["male", "female"]
+    assert f"'male' for '{stray}'" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("second", "first", "message"),
+    [
+        ("30/02/2020", "13/01/2020", "holds '30/02/2020'"),
+        ("soon", "2020-01-13", "holds 'soon'"),
+        ("01/14/2020", "01/13/2020", "cannot all be read as day_first"),
+        ("14/01/20", "13/01/20", "year in full"),
+    ],
+)
+def test_dates_that_the_key_cannot_read_are_refused_if_used(second, first, message):
+    content = f"x,y\n{first},1\n{second},2\n"
+    with pytest.raises(InputError, match=message):
+        read(content, {"dates": "day_first"}, used=frozenset("x"))
+    assert read(content, {"dates": "day_first"}, used=frozenset("y")).frame.x[0] == first
+
+
+def test_a_mark_of_a_missing_number_matches_its_other_spellings():
+    frame = read("x,y\n-99.50,1\n2.25,-9.0\n", {"missing": [-99.5, -9]}).frame
+    assert frame.isna().to_numpy().tolist() == [[True, False], [False, True]]

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evenhand.data.conforming import respelling_note
 from evenhand.data.numbers import (
     MISSING_MARKS,
     MISSING_TEXT,
@@ -120,6 +121,10 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
                 raise
             values = _texts(spellings.cells)
         columns[name] = spellings.spread(values)
+        if name in expected.categories:
+            pairs = zip(spellings.cells, values, strict=True)
+            words = {cell.strip(): value for cell, value in pairs if isinstance(value, str)}
+            notes += respelling_note(name, words)
         pairs = zip(spellings.cells, values, strict=True)
         missing_marks |= {cell.strip() for cell, value in pairs if value is None} - {""}
     if missing_marks:

@@ -21,7 +21,7 @@ def conform(frame: pd.DataFrame, expected: Expectations) -> list[str]:
         if known:
             spellings = _known_spellings(frame[name], known)
             frame[name] = _as_known(frame[name], known, spellings)
-            notes += _respelling_note(name, spellings)
+            notes += respelling_note(name, spellings)
         elif holds_decimals(frame[name]) and not expected.goes_unchanged(name):
             frame[name] = decimals_as_floats(frame[name])
         if name in expected.categorical_dtype:
@@ -64,7 +64,8 @@ def _as_known(
     return column.astype(object).map(lambda value: spellings.get(value, value)).infer_objects()
 
 
-def _respelling_note(name: str, spellings: dict[Any, Any]) -> list[str]:
+def respelling_note(name: str, spellings: dict[Any, Any]) -> list[str]:
+    """A note, if any of the data's values reaches the model in another spelling."""
     for own, known in spellings.items():
         if spell(own) != spell(known):
             return [

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, listing
 
 # With the year in full, since `01/02/03` has six readings.
 _DATE_LIKE = re.compile(r"(?=.*\d{4})\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ].{4,30})?")
+_SHORT_YEAR = re.compile(r"\d\d?([-/.])(\d\d?|[A-Z][a-z]{2})\1\d\d")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
 _OFFSET = r":\d\d(?:\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)$"
 
@@ -116,6 +117,32 @@ def text_formats(column: "pd.Series[Any]") -> list[TextFormat]:
         if dates.notna().all() and not any(map(dates.equals, readings.values())):
             readings[candidate] = dates
     return list(readings)
+
+
+def starts_like_dates(column: "pd.Series[Any]") -> bool:
+    """Whether the column's first value is text that would be taken for a date."""
+    first = first_value(column)
+    if not isinstance(first, str) or isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    return bool(_SHORT_YEAR.fullmatch(first) or text_formats(pd.Series([first])))
+
+
+def unreadable_dates(column: "pd.Series[Any]", order: str | None) -> InputError:
+    """The refusal of a column that starts like dates, naming a value that is none."""
+    first = first_value(column)
+    formats = text_formats(pd.Series([first]))
+    if not formats:
+        return InputError(
+            f"Column '{column.name}' holds dates such as '{first}', which do not show their "
+            "century. Write the year in full."
+        )
+    text_format = next((one for one in formats if one.order == order), formats[0])
+    texts = column.dropna().astype(str).unique()
+    odd = texts[pd.to_datetime(texts, format=text_format.pattern, errors="coerce", utc=True).isna()]
+    return InputError(
+        f"Column '{column.name}' holds {listing(odd, limit=3) or 'values'}, which cannot be read "
+        f"as dates like '{first}'. Mend them, or list them under 'read: {{missing: [...]}}'."
+    )
 
 
 def _patterns(example: str) -> list[str]:

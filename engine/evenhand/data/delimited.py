@@ -19,6 +19,7 @@ from evenhand.read_options import ReadOptions
 # Python's and Arrow's parsers each have a limit, of which neither is lower than this.
 _LONGEST_CELL = 100_000
 _PREVIEW_BYTES = 2_000_000
+_PIECE = 2**16
 
 
 def read_delimited(
@@ -61,15 +62,20 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
         "'read: {encoding: utf-16}' for its 'Unicode Text'."
     )
     refusal = f"{name} is not a text table in the encoding {encoding or 'UTF-8'}"
+    recoded = []
     try:
-        text = content.decode(encoding or "utf-8")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8", newline="")
+        # Piece by piece, since a second copy of a large file is slow to allocate.
+        while piece := text.read(_PIECE):
+            if "\0" in piece:
+                raise InputError(f"{refusal}: it holds zero bytes. {remedy}")
+            if encoding:
+                recoded.append(piece.encode())
     except LookupError:
         raise InputError(f"read > encoding: '{encoding}' is not an encoding. {remedy}") from None
-    except UnicodeError as error:
-        raise InputError(f"{refusal} ({cause(error)}). {remedy}") from None
-    if "\0" in text:
-        raise InputError(f"{refusal}: it holds zero bytes. {remedy}")
-    return text.encode(errors="replace") if encoding else content
+    except UnicodeError:
+        raise InputError(f"{refusal}. {remedy}") from None
+    return b"".join(recoded) if encoding else content
 
 
 def _too_long(content: bytes, name: str) -> InputError:

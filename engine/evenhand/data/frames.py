@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.cells import decimal_mark
-from evenhand.data.dates import as_datetimes, choose_format, holds_dates, text_formats
+from evenhand.data.dates import (
+    as_datetimes,
+    choose_format,
+    holds_dates,
+    starts_like_dates,
+    text_formats,
+    unreadable_dates,
+)
 from evenhand.data.numbers import MISSING_MARKS, DecimalMark, decimal_marks, parse_numbers
 from evenhand.data.table import Expectations
 from evenhand.data.values import fold, spell
@@ -122,10 +129,12 @@ def read_dates(frame: pd.DataFrame, options: ReadOptions, expected: Expectations
         return []
     changed = []
     for name in frame.columns:
-        formats = text_formats(frame[name])
-        if not formats or expected.wants_text(name):
+        if not starts_like_dates(frame[name]) or expected.wants_text(name):
             continue
         with _refusing_only_if_used(name, expected):
+            formats = text_formats(frame[name])
+            if not formats:
+                raise unreadable_dates(frame[name], options.dates)
             frame[name] = choose_format(frame[name], formats, options.dates).parse(frame[name])
             changed.append(name)
     return [f"The text in {listing(changed)} was read as dates."] if changed else []

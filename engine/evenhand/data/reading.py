@@ -1,10 +1,12 @@
 """From a file or a data frame to the table that the audit uses."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +24,7 @@ from evenhand.data.values import fold
 from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError
 from evenhand.read_options import ReadOptions, Source, keys_for
+from evenhand.records import Bools
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -95,21 +98,29 @@ def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectat
         return bool(cells.column(first).equals(cells.column(second)))
 
     names, name_notes = _column_names(cells.column_names, name, expected, are_equal)
-    typed = type_cells(replace(read, table=cells.rename_columns(names)), options, expected)
+    named = cells.rename_columns(names)
+    typed = type_cells(replace(read, table=named), options, expected)
+    is_void = _void_rows(typed.frame)
+    if is_void.any():
+        blank_notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
+        # Without those gaps, a column may hold whole numbers after all.
+        typed = type_cells(replace(read, table=named.filter(~is_void)), options, expected)
     frame = typed.frame
     notes = [*read.notes, *blank_notes, *summary_notes, *name_notes, *typed.notes]
-    # Marks were matched as text, where -999 is not -999.0. With decimals they may be thousands.
-    notes += blank_marks(frame, [mark for mark in options.missing if "." not in fold(mark)])
-    if frame.shape[1] > 1 and frame.iloc[:, 0].isna().any():
-        is_void = frame.isna().all(axis=1)
-        if is_void.any():
-            frame = frame[~is_void].reset_index(drop=True)
-            notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
+    # Marks were matched as text, where -999 is not -999.0. But `1.000` may be a thousand.
+    marks = [mark for mark in options.missing if not re.search(r"\.\d{3}$", mark)]
+    notes += blank_marks(frame, marks)
     if options.dates != "text":
         for column, original in zip(names, cells.column_names, strict=True):
             if fold(original) in read.with_dates and not expected.wants_text(column):
                 frame[column] = _stored_dates(frame[column])
     return _finished(Table(frame, tuple(notes)), name, options, expected)
+
+
+def _void_rows(frame: pd.DataFrame) -> Bools:
+    if frame.shape[1] < 2 or not frame.iloc[:, 0].hasnans:
+        return np.zeros(len(frame), dtype=bool)
+    return np.asarray(frame.isna().all(axis=1))
 
 
 def _stored_dates(column: "pd.Series[str]") -> "pd.Series[str] | pd.Series[pd.Timestamp]":

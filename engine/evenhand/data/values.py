@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -43,8 +44,10 @@ def spell(value: object) -> str:
 
 
 def fold(value: object) -> str:
-    """The text without differences of case and spacing, and with `1.0` as `1`."""
-    text = " ".join(spell(value).split()).casefold()
+    """The text without differences of case, spacing, width or a full stop. `1.0` is `1`."""
+    text = " ".join(unicodedata.normalize("NFKC", spell(value)).split()).casefold()
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text
 
