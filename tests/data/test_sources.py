@@ -230,3 +230,12 @@ def test_a_code_spelt_as_a_whole_number_and_a_decimal_is_one_group(people, saved
     people["sex"] = ["1", "1.0", "2", "2.00", "unknown", "2"] * 20
     audit = evenhand.audit(None, saved(people, "csv"), **KEYS | {"label": None, "decision": "good"})
     assert [group.n for group in audit.groups] == [40, 60, 20]
+
+
+def test_one_nullable_gap_that_the_model_refuses_is_enough_for_plain_numbers(people, saved):
+    people = pd.concat([people] * 10, ignore_index=True)
+    people["x"] = people.debt.mask(people.index == 1)
+    model = fitted(people, lambda frame: (frame > 4).astype(int), "x")
+    assert audited(model, saved(people.astype({"x": "Int64"}), "parquet")) == approvals(
+        model, people
+    )

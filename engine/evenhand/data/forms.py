@@ -57,7 +57,7 @@ def in_forms_that_model_takes(
     if not dates and not numbers.columns:
         return _with_note_on_order(table, dated, ask)
 
-    rows = frame.iloc[:: max(len(frame) // _TRIAL_ROWS, 1)]
+    rows = _trial_rows(frame, names)
     changes: Sequence[_Form] = ()
     if ask(rows) is None:
         accepted = (
@@ -72,6 +72,13 @@ def in_forms_that_model_takes(
     ]
     table = replace(table, frame=_with(frame, changes), notes=(*table.notes, *notes))
     return _with_note_on_order(table, dated, ask)
+
+
+def _trial_rows(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Rows from all over the data, and each column's first gap, since forms differ most there."""
+    spread = np.arange(0, len(frame), max(len(frame) // _TRIAL_ROWS, 1))
+    gaps = [int(frame[name].isna().argmax()) for name in names]
+    return frame.iloc[np.union1d(spread, gaps)]
 
 
 def _plain_numbers(frame: pd.DataFrame, names: Sequence[str]) -> _Form:
@@ -158,7 +165,7 @@ def _with_note_on_order(table: Table, names: Sequence[str], ask: Ask) -> Table:
     unclear = {name: found[0] for name, found in formats.items() if len(found) > 1}
     if not unclear:
         return table
-    rows = frame.iloc[:: max(len(frame) // _TRIAL_ROWS, 1)]
+    rows = _trial_rows(frame, names)
     guesses = [_Form({name: one.parse(rows[name])}, "") for name, one in unclear.items()]
     is_refused = ask(rows) is None
     if is_refused:
