@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import StackingClassifier
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -51,8 +51,10 @@ def bound(estimator, frame):
     return bind_model(definition, load_inputs(definition, Path(), estimator, frame))
 
 
-def test_a_column_that_known_classes_drop_is_unread_by_construction(frame):
-    model, used = bound(Pipeline(steps_without_sex()).fit(frame[COLUMNS], frame.outcome), frame)
+@pytest.mark.parametrize("last", [LogisticRegression(), RandomForestClassifier(2)])
+def test_a_column_that_known_classes_drop_is_unread_by_construction(frame, last):
+    pipeline = Pipeline(steps_without_sex()).set_params(model=last)
+    model, used = bound(pipeline.fit(frame[COLUMNS], frame.outcome), frame)
     assert used == ("income", "debt")
     assert model.is_unread_by_construction("male")
     assert model.is_unread_by_construction("age")

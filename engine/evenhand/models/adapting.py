@@ -44,7 +44,7 @@ def adapt(saved: Any, definition: Definition) -> Adapted:
 
     if (library, kind) == ("lightgbm", "Booster"):
         adapted = _bare_lightgbm(saved, options)
-    elif (library, kind) == ("catboost", "CatBoost"):
+    elif (library, kind) == ("catboost", "CatBoost") and saved.is_fitted():
         adapted = _bare_catboost(saved)
     elif statsmodels_results.is_statsmodels(saved):
         adapted = _statsmodels(saved, definition)

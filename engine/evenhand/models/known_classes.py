@@ -58,8 +58,12 @@ def _method_names(kind: Any) -> frozenset[str]:
 def _is_library_code(method: Any) -> bool:
     # scikit-learn keeps a method that only some instances have in a descriptor's `fn`.
     method = getattr(method, "fn", method)
+    if method is None:
+        return True
     if not inspect.isfunction(method):
-        return method is None or type(method).__module__.startswith(_LIBRARIES)
+        # Compiled code, such as a tree's own, names its class or its module.
+        owner = getattr(method, "__objclass__", method)
+        return str(getattr(owner, "__module__", "")).startswith(_LIBRARIES)
     layers = (method, inspect.unwrap(method))
     return all(
         getattr(layer, "__globals__", {}).get("__name__", "").startswith(_LIBRARIES)

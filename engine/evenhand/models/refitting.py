@@ -66,6 +66,8 @@ def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Int
 
 
 def unfitted_copy(model: Model) -> Any:
+    if not hasattr(model.estimator, "get_params"):
+        raise RefitError("it does not give its settings, as scikit-learn's estimators do")
     try:
         copy = clone(clonable(model.estimator))
         settings = copy.get_params()
