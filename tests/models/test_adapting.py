@@ -11,7 +11,6 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-import skl2onnx
 import sklearn
 import skops.io
 import statsmodels.api as sm
@@ -33,6 +32,7 @@ from evenhand.files import Sources
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.loading import load_model
 from tests.helpers import INPUTS, Rules, audit
+from tests.models.exporting import to_onnx
 
 NUMBERS = ["income", "debt"]
 
@@ -102,7 +102,7 @@ def test_statsmodels_with_several_classes(frame):
 def test_an_onnx_ensemble_has_its_own_classes(frame, tmp_path, model, zipmap):
     frame["outcome"] = np.where(frame.outcome == "good", 1, 2)
     rows = frame[NUMBERS].to_numpy(np.float32)
-    graph = skl2onnx.to_onnx(model.fit(rows, frame.outcome), rows, options={"zipmap": zipmap})
+    graph = to_onnx(model.fit(rows, frame.outcome), rows, options={"zipmap": zipmap})
     (tmp_path / "model.onnx").write_bytes(graph.SerializeToString())
     approved = approvals(
         tmp_path / "model.onnx", frame, inputs=NUMBERS, favourable=1, approve_from=0.7

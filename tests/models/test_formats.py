@@ -11,7 +11,6 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-import skl2onnx
 import skops.io
 import xgboost
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
@@ -22,6 +21,7 @@ import evenhand
 from evenhand import InputError
 from evenhand.models.loading import READERS
 from tests.helpers import INPUTS, audit, finding, fitted, replayed
+from tests.models.exporting import to_onnx
 from tests.worker.unruly import Unruly
 
 ORDERED = pd.CategoricalDtype(["rent", "free", "own"], ordered=True)
@@ -133,9 +133,9 @@ def test_onnx(frame, tmp_path, has_names, estimator):
         {"income": "float32", "debt": "float32", **({"housing": object} if has_names else {})}
     )
     graph = (
-        skl2onnx.to_onnx(model, example)
+        to_onnx(model, example)
         if has_names
-        else skl2onnx.to_onnx(
+        else to_onnx(
             model := model[-1].fit(example.to_numpy(), frame.outcome), example.to_numpy(np.float32)
         )
     )
@@ -255,7 +255,7 @@ def test_categories_that_look_like_numbers_or_gaps_reach_the_model_as_they_are(
         model.fit(frame[columns], frame.outcome).save_model(str(tmp_path / name))
     elif name == "model.onnx":
         (tmp_path / name).write_bytes(
-            skl2onnx.to_onnx(model, frame[columns].astype(object)).SerializeToString()
+            to_onnx(model, frame[columns].astype(object)).SerializeToString()
         )
     else:
         joblib.dump(model, tmp_path / name)
