@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from evenhand.data.values import spell
@@ -36,20 +35,24 @@ def show_model_options(workspace: Workspace) -> None:
 
 
 def _category_levels(saved: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    st.markdown("Categories")
-    st.caption("Only where the model asks for them. Give the levels in the order of training.")
-    rows = [(column, ", ".join(map(spell, levels))) for column, levels in saved.items()]
-    start = pd.DataFrame(rows, columns=["Column", "Levels, between commas"], dtype="str")
-    edited = st.data_editor(start, num_rows="dynamic", hide_index=True, placeholder="")
-    chosen = {}
-    for column, typed in edited.dropna(subset="Column").fillna("").itertuples(index=False):
-        # Levels from a settings file may hold commas, and stay as they are unless edited.
-        is_unchanged = (column, typed) in rows
-        chosen[column.strip()] = saved[column] if is_unchanged else _levels(typed)
-    return chosen
+    shown = "\n".join(f"{column}: {', '.join(map(spell, saved[column]))}" for column in saved)
+    typed = st.text_area(
+        "Categories, one column a line",
+        shown,
+        placeholder="grade: A, B, C",
+        help="Only where the model asks for them. Give the levels in the order of training.",
+    )
+    if typed == shown:
+        # Levels from a settings file may hold commas.
+        return saved
+    entries = (line.partition(":") for line in typed.splitlines() if line.strip())
+    return {column.strip(): _levels(levels) for column, _, levels in entries}
 
 
 def _levels(typed: str) -> list[Any]:
+    typed = typed.strip()
+    if typed.startswith("[") and typed.endswith("]"):
+        typed = typed[1:-1]
     levels = [level.strip() for level in typed.split(",") if level.strip()]
     are_whole = all(level.removeprefix("-").isdecimal() for level in levels)
     if are_whole and all(str(int(level)) == level for level in levels):

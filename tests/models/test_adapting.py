@@ -102,7 +102,8 @@ def test_statsmodels_with_several_classes(frame):
 def test_an_onnx_ensemble_has_its_own_classes(frame, tmp_path, model, zipmap):
     frame["outcome"] = np.where(frame.outcome == "good", 1, 2)
     rows = frame[NUMBERS].to_numpy(np.float32)
-    graph = to_onnx(model.fit(rows, frame.outcome), rows, options={"zipmap": zipmap})
+    model.fit(rows, frame.outcome)
+    graph = to_onnx(model, rows, options={"zipmap": zipmap}, target_opset=18)
     (tmp_path / "model.onnx").write_bytes(graph.SerializeToString())
     approved = approvals(
         tmp_path / "model.onnx", frame, inputs=NUMBERS, favourable=1, approve_from=0.7

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
@@ -97,7 +98,7 @@ def test_a_subclass_drops_nothing_by_construction(frame):
 )
 def test_columns_that_a_step_of_the_users_own_ignores_are_no_inputs(frame, first):
     pipeline = make_pipeline(first, LogisticRegression()).fit(frame, frame.outcome)
-    result = audit(pipeline, frame, "groups", "counterfactuals", counterfactuals={"rows": 2})
+    result = audit(pipeline, frame, "groups")
     assert result.scope.features == ("income", "debt")
     assert "measured on this data, not proved" in " ".join(result.scope.remarks)
 
@@ -122,6 +123,6 @@ def test_a_rare_effect_of_a_column_is_found(rule, expected):
 
 def test_a_column_that_is_handled_to_no_effect_keeps_a_real_value_in_made_up_rows(frame):
     rules = Rules(lambda rows: (rows.income > 45) & (rows.housing.str.len() > 0))
-    result = audit(rules, frame, "counterfactuals", counterfactuals={"rows": 2})
-    assert result.scope.features == ("income",)
-    assert all(entry.changes for entry in result.counterfactuals)
+    model, used = bound(rules, frame)
+    assert used == ("income",)
+    assert list(model.predict(pd.DataFrame({"income": [40, 50]}))) == ["bad", "good"]

@@ -197,6 +197,11 @@ def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) 
             "in the model's folder, install it beside Evenhand, or name an interpreter that has "
             "it with 'python'."
         )
+    if not may_run_code(name):
+        return InputError(
+            f"{name} is not a saved model, or it is damaged, or a newer library wrote it "
+            f"({cause(error)}). Save it again, or update the library here."
+        )
     if isinstance(error, AttributeError):
         return InputError(
             f"{name} refers to code that is not here ({cause(error)}). Classes and functions in a "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -88,8 +89,10 @@ def _parts(model: Any) -> list[Any]:
             isinstance(part, np.ndarray) and part.dtype == object
         ):
             inside = part.flat if isinstance(part, np.ndarray) else part
-        elif isinstance(part, dict) or (hasattr(part, "__dict__") and not isinstance(part, type)):
-            inside = (part if isinstance(part, dict) else vars(part)).values()
+        elif isinstance(part, dict):
+            inside = part.values()
+        elif hasattr(part, "__dict__") and not isinstance(part, type | ModuleType):
+            inside = vars(part).values()
         for inner in inside:
             if id(inner) not in seen:
                 seen.add(id(inner))
