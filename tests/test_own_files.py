@@ -72,7 +72,7 @@ def test_a_clash_is_refused_before_the_run(audit_here, files, monkeypatch, name)
 def test_names_that_this_audit_does_not_write_are_left_alone(audit_here, files):
     (files / "applicants.csv").rename(files / "drivers.csv")
     (files / ".writing-notes").mkdir()
-    for name in ("rules.csv", "alternative.joblib", ".writing-notes/draft"):
+    for name in ("rules.csv", "overrides.csv", "alternative.joblib", ".writing-notes/draft"):
         (files / name).write_text("mine")
     (files / "audit.yaml").unlink()
     before = snapshot(files)

@@ -98,14 +98,14 @@ def print_findings(audit: "Audit") -> None:
 
 
 def print_verdicts(verification: "Verification") -> None:
-    from evenhand.findings.rules import evidence
+    from evenhand.findings.rules import evidence, verdict_in_words
     from evenhand.report.names import shortener_for
     from evenhand.report.rules import origin_in_words
     from evenhand.wording import cell
 
     shown = shortener_for(verification).line
     for result in verification.results:
-        verdict = (result.verdict, _VERDICTS[result.verdict])
+        verdict = (verdict_in_words(result), _VERDICTS[result.verdict])
         output.print(Text.assemble((shown(result.name), "bold"), ": ", verdict), soft_wrap=True)
         lines = [result.rule, evidence(result)]
         if result.counterexample:

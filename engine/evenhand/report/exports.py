@@ -50,12 +50,14 @@ def expected_outputs(definition: Definition) -> Collection[str]:
     sections = set(definition.sections)
     if definition.model is None:
         sections -= {"counterfactuals", "drivers", "reasons"}
+    has_record = definition.decision is not None or definition.score is not None
     is_asked_for = {
         ("groups.csv", "class_shares.csv", "contrasts.csv"): "groups" in sections,
         ("proxy.csv", "proxy_features.csv", "invariance.csv", "direct_use.csv"): "proxy"
         in sections,
         ("scores.csv", "burden.csv", "counterfactuals.csv"): "counterfactuals" in sections,
         ("explained.csv",): definition.counterfactuals.explain is not None,
+        ("overrides.csv",): has_record and definition.model is not None,
         ("drivers.csv",): "drivers" in sections,
         ("reasons.csv", "reason_shares.csv"): "reasons" in sections,
         ("cut_offs.csv",): "cut_offs" in sections,
