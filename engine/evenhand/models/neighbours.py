@@ -50,9 +50,12 @@ def _forget_other_folders(location: str) -> None:
 
 def _send_by_value(location: str) -> None:
     """Helper processes and a cluster's workers do not have the folder on their path."""
+    # Before version 1.6, joblib has a copy of its own.
+    picklers = {cloudpickle, sys.modules.get("joblib.externals.cloudpickle", cloudpickle)}
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")
         beside = (str(Path(location, f"{name}.py")), str(Path(location, name, "__init__.py")))
         if file in beside:
             _imported[name] = location
-            cloudpickle.register_pickle_by_value(module)
+            for pickler in picklers:
+                pickler.register_pickle_by_value(module)
