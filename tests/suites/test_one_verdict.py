@@ -18,6 +18,7 @@ from evenhand.report.policy import command_for
 from evenhand.runner import run_audit
 from evenhand.suites.junit import junit_xml
 from evenhand.suites.suite_files import TYPES
+from evenhand.suites.words import validate_command
 from tests.helpers import applicants, fitted
 from tests.suites.running import suite_of
 
@@ -120,6 +121,13 @@ def test_the_shown_command_repeats_every_result(run, tmp_path, monkeypatch, rule
     assert Path("junit.xml").read_text() == junit_xml(audit.suite).decode()
     statuses = [result.status for result in audit.suite.results]
     assert statuses.count("passed") + statuses.count("failed") >= 6, statuses
+
+
+def test_the_command_leaves_a_name_that_cannot_be_shown_to_the_definition():
+    definition = definition_from({"suite": "s.yaml", "model": "m\u202e.pkl", "data": "a b.csv"})
+    assert validate_command(definition) == (
+        "evenhand validate --settings audit.yaml --suite s.yaml --data 'a b.csv'"
+    )
 
 
 def accuracy(run, *options):

@@ -7,6 +7,7 @@ import numpy as np
 
 from evenhand.data.values import spell
 from evenhand.definition import Definition
+from evenhand.safe_text import shortened
 from evenhand.suites.results import Measure, PolicyResult, SuiteResult
 
 STATUSES = {
@@ -58,7 +59,10 @@ def validate_command(definition: Definition) -> str | None:
     """The command that gives an audit's verdict again; None if it was not made from files."""
     if not definition.suite or not definition.data:
         return None
-    words = ["evenhand", "validate", "--settings", DEFINITION_FILE, "--suite", definition.suite]
-    if definition.model:
-        words += ["--model", definition.model]
-    return shlex.join([*words, "--data", definition.data])
+    words = ["evenhand", "validate", "--settings", DEFINITION_FILE]
+    files = {"--suite": definition.suite, "--model": definition.model, "--data": definition.data}
+    for option, name in files.items():
+        # A name that cannot be shown as it is stays in the definition, which has it too.
+        if name and shortened(name) == name:
+            words += [option, name]
+    return shlex.join(words)
