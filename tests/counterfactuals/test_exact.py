@@ -123,8 +123,10 @@ def random_task(rng, model, frame, classes, is_native, cuts_off=True):
     )
 
 
-def compare_with_brute_force(rng, kind, classes, wrapper=None, is_native=False, method="exact"):
-    frame = small_data(rng, classes, has_gaps=rng.random() < 0.5)
+def compare_with_brute_force(
+    rng, kind, classes, wrapper=None, is_native=False, method="exact", has_gaps=False
+):
+    frame = small_data(rng, classes, has_gaps=rng.random() < 0.5 or has_gaps)
     model = small_model(rng, frame, kind, classes, wrapper, is_native)
     cuts_off = classes == 2 or kind in ("tree", "forest", "extra trees")
     keys, level, reaches = random_task(rng, model, frame, classes, is_native, cuts_off)
@@ -283,3 +285,8 @@ def test_every_leaf_of_a_lone_tree_can_be_reached(leaf):
     frame = pd.DataFrame({"x": range(8)})
     model = DecisionTreeClassifier().fit(frame, frame.x // 2)
     assert audit(model, frame, "counterfactuals", favourable=leaf).search.statuses == {"optimal": 8}
+
+
+@pytest.mark.parametrize("seed", [100, 104])
+def test_the_best_fill_need_not_be_the_lowest_value_of_a_leaf(seed):
+    compare_with_brute_force(np.random.default_rng([seed, 2]), "lightgbm", 2, has_gaps=True)

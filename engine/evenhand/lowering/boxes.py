@@ -24,7 +24,8 @@ class Layout(NamedTuple):
 
 
 class Problem(NamedTuple):
-    # Infinite for a cell that is ruled out. Along a number, costs rise on both sides of `own`.
+    # Infinite for a cell that is ruled out. Along a number, costs rise on both sides of `own`; or,
+    # where that is the missing cell, on both sides of the cheapest other one.
     cell_cost: Floats
     own: Ints
     max_moves: int
@@ -130,6 +131,14 @@ def cheapest(
         word = box[start + place] & words[at + place]
     if word:
         above = 64 * place + lowest_bit(word)
+    if word and own == 0:
+        # From the missing cell, costs first fall towards the median.
+        for cell in range(above + 1, 64 * (stop - start)):
+            in_both = box[start + (cell >> 6)] & words[at + (cell >> 6)]
+            if (in_both >> np.uint64(cell & 63)) & one:
+                if costs[first + cell] >= costs[first + above]:
+                    break
+                above = cell
     word, place = shared & (bit - one), home
     while not word and place > 0:
         place -= 1
