@@ -29,7 +29,7 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
         "counterfactuals": search,
     }
     try:
-        loaded = load_model(definition.model_copy(update=changes), sources)
+        loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
         model = Model(loaded.estimator, ())
         changes |= {"inputs": ()} if own_column_names(loaded.estimator) else {}
         changes |= {} if model.classes == tuple(range(len(definition.classes))) else {"classes": ()}
