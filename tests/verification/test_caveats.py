@@ -169,3 +169,10 @@ def test_verify_takes_the_cut_off_from_the_settings(run, files):
     command += ("--settings", files / "lenient.yaml")
     assert "violated" in run(*command)[1]
     assert run(*command, "--decline-above", "0.5")[0] == 0
+
+
+def test_verify_without_data_ignores_how_data_is_read(run, files):
+    rules = write_rules(files / "rules.json", "good", "income > 0 or debt < 0")
+    (files / "sheet.yaml").write_text("read: {sheet: loans, missing: [1, 2]}\n")
+    status, text = run("verify", files / "model.joblib", rules, "--settings", files / "sheet.yaml")
+    assert status == 0, text

@@ -13,6 +13,7 @@ from evenhand.inputs import load_inputs
 from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import ModelError, input_columns
 from evenhand.models.loading import load_model
+from evenhand.read_options import ReadOptions
 from evenhand.subject import prepare
 from evenhand.verification.formulas import Spec
 from evenhand.verification.setting import Setting, setting_for
@@ -58,8 +59,9 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
         for name in columns
         if name not in anatomy.categories
     }
+    # How the data is read has no bearing on made-up rows.
     definition = definition.model_copy(
-        update={"inputs": columns, "features": kinds | definition.features}
+        update={"inputs": columns, "features": kinds | definition.features, "read": ReadOptions()}
     )
     try:
         subject = prepare(definition, load_inputs(definition, Path(), model, frame))
