@@ -37,7 +37,7 @@ _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
     "encoding": (
         "Encoding",
         {
-            None: "UTF-8",
+            None: "Detect",
             "cp1252": "Western (cp1252)",
             "utf-16": "Unicode Text (UTF-16)",
             "cp1250": "Central European",

@@ -161,11 +161,16 @@ def test_columns_keep_their_own_names(content):
     assert frame[["x", "y"]].to_numpy().tolist() == [[1, "a"], [20, "b"]]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "utf-32", "mac_roman"])
-def test_another_encoding_is_refused_until_it_is_named(encoding):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
+def test_the_encodings_that_excel_saves_are_read_and_named(encoding):
+    table = read(CLEAN.encode(encoding))
+    pd.testing.assert_frame_equal(table.frame, EXPECTED)
+    assert any("not UTF-8" in note for note in table.notes)
+
+
+@pytest.mark.parametrize("encoding", ["CP1252", "UTF_16", "utf-16-be", "mac_roman", "utf-8-sig"])
+def test_a_named_encoding_is_used(encoding):
     content = CLEAN.encode(encoding)
-    with pytest.raises(InputError, match=r"encoding UTF-8.*'Encoding'.*read: \{encoding:"):
-        read(content)
     pd.testing.assert_frame_equal(read(content, {"encoding": encoding}).frame, EXPECTED)
 
 

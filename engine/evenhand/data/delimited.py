@@ -8,6 +8,7 @@ from itertools import islice
 import clevercsv
 import pyarrow as pa
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
 from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
@@ -19,14 +20,13 @@ from evenhand.read_options import ReadOptions
 # Python's and Arrow's parsers each have a limit, of which neither is lower than this.
 _LONGEST_CELL = 100_000
 _PREVIEW_BYTES = 2_000_000
-_PIECE = 2**16
 
 
 def read_delimited(
     content: bytes, name: str, options: ReadOptions, used: frozenset[str], limit: SizeLimit | None
 ) -> Cells:
     """`limit` is for content that came out of a compressed file."""
-    utf8 = _as_utf8(content, name, options.encoding)
+    utf8, notes = _as_utf8(content, name, options.encoding)
     has_quotes = b'"' in utf8
     head = utf8[:_PREVIEW_BYTES].decode("utf-8-sig", errors="ignore")
     lines = list(islice(io.StringIO(head, newline=None), PREVIEW_ROWS))
@@ -51,31 +51,33 @@ def read_delimited(
     header = find_header([row for row, _ in numbered], name, options.header, used)
     skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
     cells = _split(utf8, name, separator, skipped_lines, len(header.names), has_quotes)
-    notes = check_quotes(cells, utf8, name, separator) if has_quotes else []
+    if has_quotes:
+        notes += check_quotes(cells, utf8, name, separator)
     return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
 
 
-def _as_utf8(content: bytes, name: str, encoding: str | None) -> bytes:
-    remedy = (
-        "Save it as 'CSV UTF-8', or name its encoding (in the dashboard, the field 'Encoding'): "
-        "'read: {encoding: cp1252}' for Excel's plain CSV in Western languages, or "
-        "'read: {encoding: utf-16}' for its 'Unicode Text'."
+def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The content in UTF-8, and a note of any other encoding that it was taken to have."""
+    if not content:
+        return content, []
+    named = [encoding] if encoding else []
+    decoded = UnicodeDammit(content, named, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    used = decoded.original_encoding or "utf-8"
+    is_as_named = not encoding or used == decoded.find_codec(encoding)
+    if not is_as_named or decoded.contains_replacement_characters or "\0" in text:
+        tried = f"the encoding {encoding}" if encoding else "a usual encoding"
+        raise InputError(
+            f"{name} is not a text table in {tried}. "
+            "Save it as 'CSV UTF-8', or name its encoding, as in 'read: {encoding: cp1251}' (in "
+            "the dashboard, the field 'Encoding')."
+        )
+    if used == "utf-8":
+        return content, []
+    note = (
+        f"The file is not UTF-8, and was read as {used}. If letters look wrong, set its encoding."
     )
-    refusal = f"{name} is not a text table in the encoding {encoding or 'UTF-8'}"
-    recoded = []
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8", newline="")
-        # Piece by piece, since a second copy of a large file is slow to allocate.
-        while piece := text.read(_PIECE):
-            if "\0" in piece:
-                raise InputError(f"{refusal}: it holds zero bytes. {remedy}")
-            if encoding:
-                recoded.append(piece.encode())
-    except LookupError:
-        raise InputError(f"read > encoding: '{encoding}' is not an encoding. {remedy}") from None
-    except UnicodeError:
-        raise InputError(f"{refusal}. {remedy}") from None
-    return b"".join(recoded) if encoding else content
+    return text.encode(), [] if encoding else [note]
 
 
 def _too_long(content: bytes, name: str) -> InputError:
