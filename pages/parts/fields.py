@@ -9,6 +9,9 @@ import streamlit as st
 
 from evenhand.data.values import Vocabulary, spell
 
+# Stands for None in a select box. Once that holds None itself, Escape empties it.
+_NOTHING = ""
+
 
 @dataclass(frozen=True)
 class Fields:
@@ -26,15 +29,15 @@ class Fields:
         """`none` is what choosing nothing means."""
         current = self.saved.get(key)
         index = None if current is None else Vocabulary(options).find(current)
-        choices = [None, *options]
-        return st.selectbox(
+        chosen = st.selectbox(
             label,
-            choices,
+            [_NOTHING, *options],
             0 if index is None else index + 1,
-            lambda option: none if option is None else option,
+            lambda option: option or none,
             self._key(key, options),
             help,
         )
+        return chosen or None
 
     def some(
         self,
@@ -57,14 +60,16 @@ class Fields:
             # A definition from a file may hold a number that the form does not offer.
             options = {**options, current: options.get(current, f"{current:,}")}
         index = list(options).index(current) if current in options else 0
-        return st.selectbox(
+        titles = {_NOTHING if one is None else one: title for one, title in options.items()}
+        chosen = st.selectbox(
             label,
-            options,
+            titles,
             index,
-            options.__getitem__,
+            titles.__getitem__,
             self._key(key, [one for one in options if not isinstance(one, int)]),
             help,
         )
+        return None if chosen == _NOTHING else chosen
 
     def text(self, label: str, key: str, default: str = "", help: str | None = None) -> str:
         current = self.saved.get(key, default)
