@@ -152,4 +152,4 @@ def test_a_proved_rule_survives(classes, wrapper, seed, tmp_path, monkeypatch, r
         results = verdicts_without_data(tmp_path, model, entries, keys)
     for (_, is_broken), result in zip(rules, results, strict=True):
         assert not (is_broken and result.verdict == "proved"), (model, result)
-    record_property("verdicts", Counter(result.verdict for result in results))
+    record_property("verdicts", dict(Counter(result.verdict for result in results)))

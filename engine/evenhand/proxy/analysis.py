@@ -95,11 +95,12 @@ def analyse_invariance(
         return ()
     definition = subject.definition
     rows = _invariance_rows(subject)
+    # Other protected columns decide which crossed inputs stand for each one. References do not.
+    groupings = [one.model_dump(exclude={"reference"}) for one in definition.groups]
+    settings = (groupings, definition.excluded, definition.score_bands)
     results = []
     for done, attribute in enumerate(attributes):
         executor.progress("Changing protected attributes", done, len(attributes))
-        # Other protected columns decide which crossed inputs stand for this one.
-        settings = (definition.groups, definition.excluded, definition.score_bands)
         key = (subject.fingerprint, attribute, rows, repr(settings))
         results.append(
             executor.cached(key, Invariance, partial(check_invariance, subject, attribute, rows))
