@@ -11,7 +11,7 @@ from benchmarks.measuring import print_table, run_evenhand
 from benchmarks.peers import run_dice, run_nice, run_ocean
 from benchmarks.searching import run_search
 from benchmarks.setups import build
-from evenhand.samples import write_sample
+from evenhand.data.samples import write_sample
 
 ROWS, DICE_ROWS, NICE_ROWS = 200, 20, 20
 OCEAN_ROWS = {"boosted": 40, "forest": 3}

@@ -5,13 +5,13 @@ from itertools import product
 import numpy as np
 
 from benchmarks.measuring import print_table
+from evenhand.analyses.groups import metrics
+from evenhand.analyses.groups.analysis import analyse_groups
+from evenhand.analyses.groups.ratios import impact_ratio
 from evenhand.definition import Costs, definition_from
-from evenhand.groups import metrics
-from evenhand.groups.analysis import analyse_groups
-from evenhand.groups.grouping import Grouping
-from evenhand.groups.ratios import impact_ratio
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import Rule
+from evenhand.subject.grouping import Grouping
 
 SIZES = (30, 50, 100, 300, 1000)
 RATES = (0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.95)

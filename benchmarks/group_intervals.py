@@ -6,13 +6,13 @@ from fairlearn import metrics
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import cpu_seconds, print_table
+from evenhand.analyses.groups.analysis import analyse_groups
+from evenhand.data.samples import FOLDER
 from evenhand.definition import definition_from
-from evenhand.groups.analysis import analyse_groups
-from evenhand.groups.grouping import build_groupings
-from evenhand.intervals import RESAMPLES
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import Rule
-from evenhand.samples import FOLDER
+from evenhand.stats.intervals import RESAMPLES
+from evenhand.subject.grouping import build_groupings
 
 
 def main():

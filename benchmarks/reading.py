@@ -10,9 +10,9 @@ import pandas as pd
 
 from benchmarks.measuring import print_table
 from evenhand.data.reading import read_table
+from evenhand.data.samples import FOLDER
 from evenhand.data.table import Expectations
-from evenhand.read_options import ReadOptions
-from evenhand.samples import FOLDER
+from evenhand.settings.read_options import ReadOptions
 
 
 def million_rows(rows=1_000_000):

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import print_table, run_evenhand
-from evenhand.samples import write_sample
+from evenhand.data.samples import write_sample
 
 
 def step(folder, name):

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.measuring import print_table, run_evenhand
 from benchmarks.reading import million_rows
-from evenhand.samples import write_sample
+from evenhand.data.samples import write_sample
 from tests.browser.driving import Visitor, launch, running_dashboard
 
 SIZES = (10_000, 100_000, 1_000_000)

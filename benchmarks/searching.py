@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import cpu_seconds
-from evenhand.counterfactuals.describing import describe
-from evenhand.counterfactuals.goals import set_goals
-from evenhand.counterfactuals.planning import plan_search
-from evenhand.counterfactuals.solving import solve
+from evenhand.analyses.counterfactuals.describing import describe
+from evenhand.analyses.counterfactuals.planning import plan_search
+from evenhand.analyses.counterfactuals.solving import solve
 from evenhand.definition import definition_from
-from evenhand.execution import Executor
-from evenhand.inputs import load_inputs
-from evenhand.subject import prepare
+from evenhand.runtime.execution import Executor
+from evenhand.search.goals import set_goals
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from evenhand.samples import FOLDER
+from evenhand.data.samples import FOLDER
 
 TREE_SETUPS = [(data, kind) for data in ("german", "adult") for kind in ("boosted", "forest")]
 

@@ -12,17 +12,17 @@ from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
 from benchmarks.rules import as_text, rules_for
 from benchmarks.setups import TREE_SETUPS, build
+from evenhand.analyses.rules.claims import bind_claims
+from evenhand.analyses.rules.formulas import Specification
+from evenhand.analyses.rules.hunt import Hunt
+from evenhand.analyses.rules.in_trees import compile_search
+from evenhand.analyses.rules.prover import counterexample
+from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.spec_files import write_specs
+from evenhand.analyses.rules.typed import parse_rule
 from evenhand.definition import definition_from
-from evenhand.inputs import load_inputs
-from evenhand.subject import prepare
-from evenhand.verification.claims import bind_claims
-from evenhand.verification.formulas import Specification
-from evenhand.verification.hunt import Hunt
-from evenhand.verification.in_trees import compile_search
-from evenhand.verification.prover import counterexample
-from evenhand.verification.setting import setting_for
-from evenhand.verification.spec_files import write_specs
-from evenhand.verification.typed import parse_rule
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
 
 
 def evenhand_prover(setup):

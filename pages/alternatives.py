@@ -2,14 +2,18 @@
 
 import streamlit as st
 
+from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
+from evenhand.analyses.alternatives.findings import (
+    alternative_finding,
+    variant_in_words,
+    whose_decisions,
+)
+from evenhand.analyses.comparison import section as views
+from evenhand.analyses.comparison.results import Alternatives
+from evenhand.analyses.groups.results import has_ratio
 from evenhand.definition import AlternativeSettings, definition_from
-from evenhand.files import SourceFile
-from evenhand.findings.remedies import alternative_finding, variant_in_words, whose_decisions
-from evenhand.groups.results import has_ratio
-from evenhand.remedies.alternatives import CANDIDATE_FILE
-from evenhand.remedies.results import Alternatives
-from evenhand.report import other_models as views
 from evenhand.result import Audit
+from evenhand.storage.files import SourceFile
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.progress import watched_answer
 from pages.parts.results import open_page, show_caveats, shown_errors, stop_unless

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from evenhand.analyses.alternatives.findings import whose_decisions
+from evenhand.analyses.comparison import section as views
 from evenhand.errors import InputError
-from evenhand.findings.remedies import whose_decisions
 from evenhand.models.loading import may_run_code
-from evenhand.report import other_models as views
-from evenhand.wording import series
+from evenhand.text.wording import series
 from pages.parts.attachments import MODEL_TYPES
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.permissions import refusal_of

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.report import counterfactuals as views
+from evenhand.analyses.counterfactuals import section as views
 from pages.parts.display import show_chart, show_method, show_table, show_tiles
 from pages.parts.results import choose, open_page, stop_unless
 from pages.parts.text import plain

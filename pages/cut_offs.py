@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.report import cut_offs as views
+from evenhand.analyses.cut_offs import section as views
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, show_caveats, stop_unless
 

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from evenhand.report import groups, reconciliation
+from evenhand.analyses.groups import section as groups
+from evenhand.analyses.reconciliation import section as reconciliation
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, stop_unless
 from pages.parts.text import plain

@@ -2,13 +2,19 @@
 
 import streamlit as st
 
+from evenhand.analyses.policy import section as views
+from evenhand.analyses.policy.junit import junit_xml
+from evenhand.analyses.policy.results import PolicyResult
+from evenhand.analyses.policy.words import (
+    DEFINITION_FILE,
+    figure,
+    supporting_lines,
+    tally,
+    title_of,
+)
 from evenhand.data.values import spell
 from evenhand.definition import definition_from
-from evenhand.report import policy as views
 from evenhand.result import Audit
-from evenhand.suites.junit import junit_xml
-from evenhand.suites.results import PolicyResult
-from evenhand.suites.words import DEFINITION_FILE, figure, supporting_lines, tally, title_of
 from pages.parts.display import show_method
 from pages.parts.results import open_page
 from pages.parts.suite_editor import edit_suite

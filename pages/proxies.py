@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evenhand.report import proxies
+from evenhand.analyses.proxies import section as proxies
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, stop_unless
 

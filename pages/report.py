@@ -9,7 +9,7 @@ from evenhand.definition import definition_from
 from evenhand.report.exports import csv_archive
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
-from evenhand.wording import count
+from evenhand.text.wording import count
 from pages.parts.fields import Fields
 from pages.parts.results import open_page
 from pages.parts.visitors import current_workspace

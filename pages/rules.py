@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from evenhand.findings.rules import evidence, qualifier
-from evenhand.report import rules as views
-from evenhand.verification.results import RuleResult
+from evenhand.analyses.rules import section as views
+from evenhand.analyses.rules.findings import evidence, qualifier
+from evenhand.analyses.rules.results import RuleResult
 from pages.parts.display import show_method, show_table
 from pages.parts.results import open_page
 from pages.parts.rule_editor import edit_rules

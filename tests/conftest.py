@@ -4,7 +4,7 @@ import joblib
 import pytest
 
 from evenhand import cli
-from evenhand.samples import write_sample
+from evenhand.data.samples import write_sample
 from tests.helpers import applicants, audit, fitted
 
 

@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 
-from evenhand import cli, watchdog
+from evenhand import cli
+from evenhand.runtime import watchdog
 
 
 def announce():
@@ -47,8 +48,8 @@ def load_slowly():
 
 
 def in_helpers():
-    from evenhand.execution import Executor
     from evenhand.records import Record
+    from evenhand.runtime.execution import Executor
     from tests import stuck
 
     Executor(2).map("Working", getattr(stuck, sys.argv[3]), [(), ()], Record)

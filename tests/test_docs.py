@@ -8,10 +8,10 @@ import pytest
 import typer
 import yaml
 
+from evenhand.analyses.policy.suite_files import TYPES, read_suite
 from evenhand.cli.commands import commands
 from evenhand.definition import Definition, definition_from
-from evenhand.suites.suite_files import TYPES, read_suite
-from evenhand.yaml_files import parse_yaml
+from evenhand.storage.yaml_files import parse_yaml
 from tests.helpers import audit
 
 ROOT = Path(__file__).parent.parent

@@ -13,13 +13,13 @@ from distributed import Client, LocalCluster
 
 import evenhand
 from evenhand import InputError
-from evenhand import cluster as clusters
-from evenhand.cluster import connected
-from evenhand.counterfactuals import solving
+from evenhand.analyses.counterfactuals import solving
 from evenhand.definition import definition_from
-from evenhand.execution import Executor
-from evenhand.inputs import load_inputs
 from evenhand.runner import run_audit
+from evenhand.runtime import cluster as clusters
+from evenhand.runtime.cluster import connected
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
 from pages.parts.storage import delete_abandoned, keep_upload, new_folder
 from tests.helpers import Rules, applicants, audit_counts, counted
 

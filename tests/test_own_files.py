@@ -10,14 +10,15 @@ import pypdf
 import pytest
 
 import evenhand
-from evenhand import InputError, runner, samples
+from evenhand import InputError, runner
+from evenhand.analyses.policy.junit import junit_xml
 from evenhand.cli.result_files import JUNIT_FILE, VERDICTS_FILE
+from evenhand.data import samples
 from evenhand.definition import definition_from
-from evenhand.execution import Executor
 from evenhand.records import Record
 from evenhand.report.exports import expected_outputs
 from evenhand.report.output_folder import MANIFEST, reserved
-from evenhand.suites.junit import junit_xml
+from evenhand.runtime.execution import Executor
 from tests.helpers import audit_counts, counted
 
 # What version 0.1 wrote for tests/report/format_1.json.

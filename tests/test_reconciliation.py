@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import evenhand
-from evenhand.reconciliation.scores import ScoredRows
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.pdf import render_pdf
+from evenhand.subject.recorded_scores import ScoredRows
 from tests.helpers import INPUTS, applicants, audit, by_name, finding, fitted, pdf_pages, replayed
 
 FRAME = applicants(600)

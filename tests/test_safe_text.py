@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evenhand import terminal
+from evenhand.cli import terminal
 from evenhand.report.pdf import render_pdf
-from evenhand.safe_text import LONGEST_NAME, Shortener, one_line, safe, shortened
+from evenhand.text.safe_text import LONGEST_NAME, Shortener, one_line, safe, shortened
 from pages.parts.charts import label
 from pages.parts.text import plain
 from tests.helpers import audit_counts, counted, pdf_pages

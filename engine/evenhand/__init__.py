@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from evenhand.errors import InputError
 
 if TYPE_CHECKING:
+    from evenhand.analyses.policy.standalone import EqualOpportunityTest, StatisticalParityTest
     from evenhand.api import audit
-    from evenhand.policy import EqualOpportunityTest, StatisticalParityTest
     from evenhand.report.exports import write_outputs
     from evenhand.result import Audit
 
@@ -28,8 +28,8 @@ _HOMES = {
     "audit": "api",
     "Audit": "result",
     "write_outputs": "report.exports",
-    "EqualOpportunityTest": "policy",
-    "StatisticalParityTest": "policy",
+    "EqualOpportunityTest": "analyses.policy.standalone",
+    "StatisticalParityTest": "analyses.policy.standalone",
 }
 
 

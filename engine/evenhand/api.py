@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.cluster import connected
 from evenhand.data.frames import as_pandas
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
-from evenhand.execution import Executor
-from evenhand.inputs import load_inputs
 from evenhand.result import Audit
 from evenhand.runner import run_audit
+from evenhand.runtime.cluster import connected
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
 
 
 def audit(

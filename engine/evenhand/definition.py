@@ -9,9 +9,7 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from evenhand.errors import InputError
-from evenhand.files import read_file
-from evenhand.read_options import ReadOptions
-from evenhand.setting_types import (
+from evenhand.settings.field_types import (
     Bands,
     Exact,
     Name,
@@ -22,7 +20,9 @@ from evenhand.setting_types import (
     as_list,
     exact,
 )
-from evenhand.yaml_files import parse_yaml, validated
+from evenhand.settings.read_options import ReadOptions
+from evenhand.storage.files import read_file
+from evenhand.storage.yaml_files import parse_yaml, validated
 
 
 def _as_screen(value: float | str) -> float | str:

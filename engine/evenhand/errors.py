@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
-from evenhand.safe_text import shortened
+from evenhand.text.safe_text import shortened
 
 
 class InputError(ValueError):

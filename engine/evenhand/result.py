@@ -4,16 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from evenhand.consistency import impossible_groups, impossible_values
-from evenhand.counterfactuals.results import Counterfactual, Scores, SearchSummary
-from evenhand.definition import definition_from
-from evenhand.errors import InputError
-from evenhand.files import SourceFile, parse_json
-from evenhand.groups.results import Contrast, Group, GroupingSummary
-from evenhand.proxy.results import Invariance, Proxy
-from evenhand.reconciliation.results import Reconciliation
-from evenhand.records import Record
-from evenhand.remedies.results import (
+from evenhand.analyses.comparison.results import (
     Alternatives,
     Comparison,
     CutOffCurves,
@@ -22,9 +13,18 @@ from evenhand.remedies.results import (
     RowReasons,
     ScoreGap,
 )
-from evenhand.suites.results import SuiteResult
-from evenhand.verification.results import Verification
-from evenhand.yaml_files import validated
+from evenhand.analyses.consistency import impossible_groups, impossible_values
+from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
+from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
+from evenhand.analyses.policy.results import SuiteResult
+from evenhand.analyses.proxies.results import Invariance, Proxy
+from evenhand.analyses.reconciliation.results import Reconciliation
+from evenhand.analyses.rules.results import Verification
+from evenhand.definition import definition_from
+from evenhand.errors import InputError
+from evenhand.records import Record
+from evenhand.storage.files import SourceFile, parse_json
+from evenhand.storage.yaml_files import validated
 
 FORMAT = 2
 Level = Literal["flag", "caution", "note"]

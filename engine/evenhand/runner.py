@@ -8,43 +8,46 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeAlias
 
-from evenhand.counterfactuals.analysis import CounterfactualAnalysis, analyse_counterfactuals
-from evenhand.counterfactuals.burden_contrasts import burden_contrasts
-from evenhand.counterfactuals.planning import constraints_of
-from evenhand.definition import Definition, without_secrets
-from evenhand.execution import Executor
-from evenhand.findings.assembly import with_findings
-from evenhand.findings.inputs import input_findings
-from evenhand.findings.recorded import recorded_findings
-from evenhand.forecast import duration_in_words
-from evenhand.groups.analysis import analyse_groups
-from evenhand.groups.contrasts import adjust
-from evenhand.groups.grouping import build_groupings
-from evenhand.groups.results import Contrast, Group, GroupAnalysis
-from evenhand.inputs import Inputs
-from evenhand.proxy.analysis import (
+from evenhand.analyses.alternatives.analysis import UnavailableError, search_alternatives
+from evenhand.analyses.assembly import with_findings
+from evenhand.analyses.comparison.analysis import Contender, compare_models
+from evenhand.analyses.comparison.rivals import prepare_rival
+from evenhand.analyses.counterfactuals.analysis import (
+    CounterfactualAnalysis,
+    analyse_counterfactuals,
+)
+from evenhand.analyses.counterfactuals.burden_contrasts import burden_contrasts
+from evenhand.analyses.counterfactuals.planning import constraints_of
+from evenhand.analyses.cut_offs.analysis import analyse_cut_offs
+from evenhand.analyses.drivers.analysis import analyse_drivers
+from evenhand.analyses.forecast import duration_in_words
+from evenhand.analyses.groups.analysis import analyse_groups
+from evenhand.analyses.groups.contrasts import adjust
+from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis
+from evenhand.analyses.policy.context import Context, EnclosingAudit
+from evenhand.analyses.policy.suite_files import read_suite
+from evenhand.analyses.proxies.analysis import (
     SPREAD_FROM_ROWS,
     analyse_invariance,
     analyse_proxies,
     with_effects,
 )
-from evenhand.reconciliation.overrides import override_contrasts, reconcile
-from evenhand.remedies.alternatives import UnavailableError, search_alternatives
-from evenhand.remedies.attributed import AttributedRows
-from evenhand.remedies.comparison import Contender, compare_models
-from evenhand.remedies.cut_offs import analyse_cut_offs
-from evenhand.remedies.drivers import analyse_drivers
-from evenhand.remedies.reasons import analyse_reasons, with_reasons
-from evenhand.remedies.rivals import prepare_rival
+from evenhand.analyses.reasons.analysis import analyse_reasons, with_reasons
+from evenhand.analyses.reconciliation.overrides import override_contrasts, reconcile
+from evenhand.analyses.rules.claims import bind_claims
+from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.spec_files import read_specs
+from evenhand.analyses.rules.verifier import verify
+from evenhand.attribution.rows import AttributedRows
+from evenhand.definition import Definition, without_secrets
 from evenhand.result import Audit
-from evenhand.scope import describe_scope
-from evenhand.subject import group_decisions, prepare
-from evenhand.suites.context import Context, EnclosingAudit
-from evenhand.suites.suite_files import read_suite
-from evenhand.verification.claims import bind_claims
-from evenhand.verification.setting import setting_for
-from evenhand.verification.spec_files import read_specs
-from evenhand.verification.verifier import verify
+from evenhand.runtime.execution import Executor
+from evenhand.subject.grouping import build_groupings
+from evenhand.subject.input_findings import input_findings
+from evenhand.subject.inputs import Inputs
+from evenhand.subject.recorded_findings import recorded_findings
+from evenhand.subject.scope import describe_scope
+from evenhand.subject.subject import group_decisions, prepare
 
 # An analysis returns the fields of the Audit that it fills.
 _Fields: TypeAlias = dict[str, Any]

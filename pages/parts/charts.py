@@ -7,8 +7,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from evenhand.report.blocks import Axis, Chart, Mark, Plot
-from evenhand.safe_text import shortened
+from evenhand.text.blocks import Axis, Chart, Mark, Plot
+from evenhand.text.safe_text import shortened
 from pages.parts.text import shown
 
 # Okabe and Ito's colours, each with its own shape.

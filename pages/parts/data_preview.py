@@ -10,8 +10,8 @@ import streamlit as st
 from evenhand.data.workbooks import sheet_names
 from evenhand.definition import Kind
 from evenhand.errors import InputError
-from evenhand.read_options import Source, keys_for
-from evenhand.wording import count
+from evenhand.settings.read_options import Source, keys_for
+from evenhand.text.wording import count
 from evenhand.worker.preview import ModelPreview, Preview
 from pages.parts.fields import Fields
 from pages.parts.text import plain

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from evenhand.data.values import Vocabulary
-from evenhand.wording import series
+from evenhand.text.wording import series
 from evenhand.worker.guesses import guess_favourable, guess_record
 from evenhand.worker.preview import ModelPreview, Preview
 from pages.parts.fields import Fields

@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from evenhand.definition import definition_from
-from evenhand.report.blocks import Cell, Chart, Plot, Table, Tile
 from evenhand.report.methods import method_paragraphs
 from evenhand.result import Audit
+from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
 from pages.parts.charts import figure, plot_figure
 from pages.parts.text import plain, shown
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand.result import Audit
-from evenhand.wording import amount, percent
+from evenhand.text.wording import amount, percent
 from evenhand.worker.case import Case
 from pages.parts.options import show_options, show_reasons
 from pages.parts.progress import watched_answer

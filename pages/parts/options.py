@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.counterfactuals.results import Counterfactual
-from evenhand.remedies.results import Reason
-from evenhand.report.counterfactuals import option_in_words
-from evenhand.report.reasons import NO_REASON, reasons_in_words
+from evenhand.analyses.comparison.results import Reason
+from evenhand.analyses.counterfactuals.results import Counterfactual
+from evenhand.analyses.counterfactuals.section import option_in_words
+from evenhand.analyses.reasons.section import NO_REASON, reasons_in_words
 from evenhand.result import Audit
-from evenhand.wording import amount
+from evenhand.text.wording import amount
 from pages.parts.text import plain
 
 

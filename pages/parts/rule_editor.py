@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from evenhand.analyses.rules.formulas import Never, PairRule, Spec, Specification
+from evenhand.analyses.rules.spec_files import read_specs, write_specs
+from evenhand.analyses.rules.typed import parse_rule
+from evenhand.analyses.rules.words import rule_in_words
 from evenhand.definition import definition_from
-from evenhand.files import read_file
 from evenhand.result import Audit
-from evenhand.verification.formulas import Never, PairRule, Spec, Specification
-from evenhand.verification.spec_files import read_specs, write_specs
-from evenhand.verification.typed import parse_rule
-from evenhand.verification.words import rule_in_words
-from evenhand.wording import series
+from evenhand.storage.files import read_file
+from evenhand.text.wording import series
 from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace

@@ -8,7 +8,7 @@ import streamlit as st
 
 from evenhand.data.values import spell
 from evenhand.definition import CounterfactualSettings
-from evenhand.setting_types import exact
+from evenhand.settings.field_types import exact
 from evenhand.worker.preview import FeaturePreview, ModelPreview
 from pages.parts.attachments import TABLE_TYPES, attachment
 from pages.parts.fields import Fields

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from evenhand.errors import InputError
-from evenhand.files import write_files
+from evenhand.storage.files import write_files
 
 IDLE_SECONDS = 12 * 3600
 _PREFIX = "evenhand-visitor-"

@@ -7,10 +7,10 @@ from typing import Any, Literal, get_args, get_origin
 import streamlit as st
 from pydantic.fields import FieldInfo
 
+from evenhand.analyses.policy.suite_files import TYPES, Suite, build_test, read_suite
 from evenhand.data.values import spell
 from evenhand.definition import definition_from
-from evenhand.files import read_file
-from evenhand.suites.suite_files import TYPES, Suite, build_test, read_suite
+from evenhand.storage.files import read_file
 from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evenhand.report.names import shortener_for
 from evenhand.result import Audit
-from evenhand.safe_text import Shortener
+from evenhand.text.safe_text import Shortener
 
 _JOINER = "\N{WORD JOINER}"
 # Streamlit turns these into links, emoji and symbols even after Markdown's escapes are applied.

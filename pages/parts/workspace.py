@@ -14,10 +14,10 @@ from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
 from evenhand.report.document import open_saved
 from evenhand.result import Audit
+from evenhand.storage.yaml_files import parse_yaml
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
 from evenhand.worker.preview import Preview
-from evenhand.yaml_files import parse_yaml
 from pages.parts.storage import keep_upload, new_folder
 
 # A count of changes to the files, and the settings.

@@ -15,8 +15,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
-from evenhand.counterfactuals import searcher
-from evenhand.lowering import sklearn_trees
+from evenhand.analyses.counterfactuals import searcher
+from evenhand.exact import sklearn_trees
 from tests.counterfactuals.small_models import (
     COLUMNS,
     GRADES,

@@ -12,11 +12,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import evenhand
-from evenhand.counterfactuals.constraints import build_constraints
-from evenhand.counterfactuals.genetic import MAX_GENERATIONS
-from evenhand.counterfactuals.space import distances, mean_pair_distance
+from evenhand.analyses.counterfactuals.constraints import build_constraints
+from evenhand.analyses.counterfactuals.genetic import MAX_GENERATIONS
 from evenhand.data.schema import infer_schema
 from evenhand.definition import CounterfactualSettings
+from evenhand.search.space import distances, mean_pair_distance
 from tests.helpers import INPUTS, Rules, applicants, audit, fitted, replayed
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.counterfactuals.scores import fairness
-from evenhand.sampling import stratified_sample
+from evenhand.analyses.counterfactuals.scores import fairness
+from evenhand.stats.sampling import stratified_sample
 from tests.helpers import Rules, audit, by_name, finding
 
 

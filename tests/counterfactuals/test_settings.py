@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from evenhand import InputError, write_outputs
+from evenhand.data.samples import write_sample
 from evenhand.definition import definition_from, read_definition
-from evenhand.execution import Executor
-from evenhand.inputs import load_inputs
 from evenhand.runner import run_audit
-from evenhand.samples import write_sample
-from evenhand.subject import prepare
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
 from evenhand.worker.case import examine
 from tests.helpers import INPUTS, audit, by_name, pdf_pages
 

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from evenhand import InputError, files
+from evenhand import InputError
 from evenhand.data import limits
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
+from evenhand.storage import files
 
 
 def read(content, name="data.xlsx", used=(), **options):

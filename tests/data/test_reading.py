@@ -11,7 +11,7 @@ import pytest
 from evenhand import InputError
 from evenhand.data.reading import read_table
 from evenhand.data.table import Expectations
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
 
 
 def zipped(members):

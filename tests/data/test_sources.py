@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import evenhand
 from evenhand import InputError
 from evenhand.definition import definition_from
-from evenhand.inputs import load_inputs
+from evenhand.subject.inputs import load_inputs
 
 SOURCES = ["csv", "xlsx", "parquet", "frame"]
 KEYS = {"label": "good", "favourable": 1, "groups": ["sex"], "jobs": 1, "sections": ["groups"]}

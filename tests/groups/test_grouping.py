@@ -3,7 +3,7 @@ import pytest
 
 from evenhand import InputError
 from evenhand.definition import definition_from
-from evenhand.groups.grouping import build_groupings
+from evenhand.subject.grouping import build_groupings
 
 
 def members(columns, *groups):

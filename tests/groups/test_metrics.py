@@ -5,7 +5,7 @@ from fairlearn import metrics as fairlearn
 from scipy import stats
 
 from benchmarks import coverage
-from evenhand import intervals
+from evenhand.stats import intervals
 from tests.helpers import audit, audit_counts, by_name, counted
 
 

@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact, ttest_ind
 from statsmodels.stats.multitest import multipletests
 
 import evenhand
-from evenhand.report.groups import metric_chart
+from evenhand.analyses.groups.section import metric_chart
 from tests.helpers import audit_counts, by_name, counted, finding
 
 

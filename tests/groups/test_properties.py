@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand.groups.results import flags
+from evenhand.analyses.groups.results import flags
 
 SEEDS = range(12 * int(os.environ.get("SEEDS", "1")))
 

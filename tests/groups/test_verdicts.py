@@ -1,9 +1,9 @@
 import pytest
 from scipy.stats import fisher_exact
 
-from evenhand.groups.results import flags
-from evenhand.groups.verdicts import holm
-from evenhand.report.groups import verdict_in_words
+from evenhand.analyses.groups.results import flags
+from evenhand.analyses.groups.section import verdict_in_words
+from evenhand.analyses.groups.verdicts import holm
 from tests.helpers import audit_counts, by_name, counted, finding
 
 

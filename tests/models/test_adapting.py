@@ -28,9 +28,9 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from evenhand import InputError
 from evenhand.definition import Definition
-from evenhand.files import Sources
 from evenhand.models.formats.foreign import ForeignModel
 from evenhand.models.loading import load_model
+from evenhand.storage.files import Sources
 from tests.helpers import INPUTS, Rules, audit
 from tests.models.exporting import to_onnx
 

@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand import InputError, watchdog
+from evenhand import InputError
+from evenhand.runtime import watchdog
 from tests.helpers import INPUTS, audit, pdf_pages
 
 SECRET = "s3cret-token"

@@ -12,9 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from evenhand.binding import bind_model
 from evenhand.definition import Definition
-from evenhand.inputs import load_inputs
+from evenhand.subject.binding import bind_model
+from evenhand.subject.inputs import load_inputs
 from tests.helpers import Rules, applicants, audit
 
 COLUMNS = ["income", "debt", "male"]

@@ -14,8 +14,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import evenhand
+from evenhand.data.samples import write_sample
 from evenhand.definition import read_definition
-from evenhand.samples import write_sample
 from tests.helpers import INPUTS, applicants, audit, fitted
 
 GROUPS = ["sex", {"column": "age", "bands": [20, 30, 60]}, {"cross": ["sex", "age"]}]

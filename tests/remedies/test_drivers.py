@@ -9,10 +9,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from evenhand.attribution import attributor_of
+from evenhand.attribution.shapley import attributor_of
 from evenhand.definition import Definition
-from evenhand.inputs import load_inputs
-from evenhand.subject import prepare
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
 from tests.helpers import INPUTS, Rules, audit, finding, fitted
 from tests.remedies.planted import FEATURES, planted
 

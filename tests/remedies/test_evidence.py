@@ -7,7 +7,10 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.report import cut_offs, drivers, other_models, reasons
+from evenhand.analyses.comparison import section as other_models
+from evenhand.analyses.cut_offs import section as cut_offs
+from evenhand.analyses.drivers import section as drivers
+from evenhand.analyses.reasons import section as reasons
 from tests.helpers import applicants, audit, by_name, finding, fitted
 
 

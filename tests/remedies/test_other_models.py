@@ -13,14 +13,14 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
+from evenhand.analyses.alternatives.analysis import candidate_file
+from evenhand.analyses.alternatives.variants import build, propose
+from evenhand.analyses.comparison import paired
 from evenhand.definition import Definition
-from evenhand.inputs import load_inputs
 from evenhand.records import Estimate
-from evenhand.remedies import paired
-from evenhand.remedies.alternatives import candidate_file
-from evenhand.remedies.variants import build, propose
 from evenhand.report.pdf import render_pdf
-from evenhand.subject import prepare
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
 from tests.helpers import INPUTS, Rules, audit, by_name, finding, fitted, pdf_pages
 from tests.remedies.planted import FEATURES, planted
 

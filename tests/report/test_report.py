@@ -3,9 +3,10 @@ import io
 
 import pytest
 
-from evenhand import Audit, wording, write_outputs
+from evenhand import Audit, write_outputs
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.pdf import render_pdf
+from evenhand.text import wording
 from tests.helpers import audit_counts, counted, pdf_pages
 
 

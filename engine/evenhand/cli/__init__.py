@@ -15,7 +15,7 @@ _SHOW_CURSOR = "\x1b[?25h"
 
 def main() -> None:
     with _stoppable(), _messages():
-        from evenhand.supervisor import supervised
+        from evenhand.runtime.supervisor import supervised
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A terminal that cannot show a name is no reason to fail.
@@ -62,7 +62,7 @@ def _messages() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        from evenhand import terminal
+        from evenhand.cli import terminal
         from evenhand.cli.options import BAD_INPUT
 
         terminal.print_error(error)

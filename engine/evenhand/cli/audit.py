@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evenhand import terminal
+from evenhand.cli import terminal
 from evenhand.cli.options import CHECK_FAILED
 
 if TYPE_CHECKING:
     from evenhand.definition import Definition
-    from evenhand.inputs import Inputs
     from evenhand.result import Audit
+    from evenhand.subject.inputs import Inputs
 
 
 def audit(
@@ -21,15 +21,15 @@ def audit(
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
 ) -> None:
     """Run the audit that a definition describes. Its model file is trusted, like a script."""
-    from evenhand.cluster import connected
+    from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
     from evenhand.definition import read_definition
-    from evenhand.execution import Executor
-    from evenhand.inputs import load_inputs
-    from evenhand.remedies.alternatives import CANDIDATE_FILE
     from evenhand.report.exports import expected_outputs, output_files
     from evenhand.report.output_folder import reserved
     from evenhand.report.unfinished import kept_until_done
     from evenhand.runner import run_audit
+    from evenhand.runtime.cluster import connected
+    from evenhand.runtime.execution import Executor
+    from evenhand.subject.inputs import load_inputs
 
     settings = read_definition(definition)
     with reserved(out) as outputs:
@@ -65,8 +65,8 @@ def _files_named(settings: "Definition", folder: Path) -> list[Path]:
 
 def _confirmed_candidate(result: "Audit", settings: "Definition", inputs: "Inputs") -> bytes | None:
     """The file of the alternative model, if the audit confirmed one."""
-    from evenhand.remedies.alternatives import candidate_file
-    from evenhand.subject import prepare
+    from evenhand.analyses.alternatives.analysis import candidate_file
+    from evenhand.subject.subject import prepare
 
     found = result.alternatives
     if found is None or not found.is_confirmed or found.chosen is None:

@@ -8,9 +8,8 @@ from typing import Annotated
 
 import typer
 
-from evenhand import terminal
-from evenhand.bundle import ROOT
-from evenhand.cli import LOOPBACK, audit, validate, verify
+from evenhand.cli import LOOPBACK, audit, terminal, validate, verify
+from evenhand.storage.bundle import ROOT
 
 commands = typer.Typer(
     help="Measure and disclose how a tabular model treats people.",
@@ -45,9 +44,9 @@ def report(
     rows: Annotated[bool, typer.Option(help="Keep the values of single rows.")] = True,
 ) -> None:
     """Write the outputs of a saved audit again. It needs no model and no data."""
-    from evenhand.files import read_file
     from evenhand.report.document import open_saved
     from evenhand.report.exports import rewrite_outputs
+    from evenhand.storage.files import read_file
 
     rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
     terminal.print_line(f"The report is {out / 'report.pdf'}")
@@ -56,8 +55,8 @@ def report(
 @commands.command()
 def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samples.")]) -> None:
     """Write each sample, ready to run, as FOLDER/NAME/audit.yaml."""
+    from evenhand.data.samples import DEFINITION, list_samples, sample_files
     from evenhand.report.output_folder import reserved
-    from evenhand.samples import DEFINITION, list_samples, sample_files
 
     contents = {folder / sample.name: sample_files(sample.name) for sample in list_samples()}
     # A clash in one sample stops them all.

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from evenhand.errors import InputError
-from evenhand.files import read_file, write_files
+from evenhand.storage.files import read_file, write_files
 
 _VERDICT_KEYS = {"name", "verdict", "rule", "is_vacuous", "counterexample", "domain", "ranges"}
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
-from evenhand.files import read_file
-from evenhand.yaml_files import parse_yaml
+from evenhand.storage.files import read_file
+from evenhand.storage.yaml_files import parse_yaml
 
 _READING = {"read", "inputs", "classes", "python", "hosted", "booster", "categories", "features"}
 _CUT_OFFS = {"decline_above", "approve_from"}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evenhand import terminal
+from evenhand.cli import terminal
 from evenhand.cli.options import CHECK_FAILED
 from evenhand.errors import InputError
 
@@ -38,13 +38,13 @@ def validate(
     approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
 ) -> None:
     """Run a suite of policy tests, as modeltest does, or as an audit does with --settings."""
+    from evenhand.analyses.policy.junit import junit_xml
+    from evenhand.analyses.policy.standalone import remarks_on, standalone_context
+    from evenhand.analyses.policy.suite_files import read_suite
     from evenhand.cli.result_files import JUNIT_FILE
-    from evenhand.execution import Executor
-    from evenhand.files import read_file
-    from evenhand.inputs import load_inputs
-    from evenhand.policy import remarks_on, standalone_context
-    from evenhand.suites.junit import junit_xml
-    from evenhand.suites.suite_files import read_suite
+    from evenhand.runtime.execution import Executor
+    from evenhand.storage.files import read_file
+    from evenhand.subject.inputs import load_inputs
 
     JUNIT_FILE.require_free(output)
     options = {
@@ -76,8 +76,8 @@ def validate(
 def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
     """The settings' definition, with the options that were given in place of its own keys."""
     from evenhand.definition import definition_from, is_address
-    from evenhand.files import read_file
-    from evenhand.yaml_files import parse_yaml
+    from evenhand.storage.files import read_file
+    from evenhand.storage.yaml_files import parse_yaml
 
     given = {key: value for key, value in options.items() if value is not None}
     keys = {}

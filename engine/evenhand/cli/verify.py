@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evenhand import terminal
+from evenhand.cli import terminal
 from evenhand.cli.options import CHECK_FAILED, SettingsFile
 from evenhand.errors import InputError
 
@@ -34,14 +34,14 @@ def verify(
     settings: SettingsFile = None,
 ) -> None:
     """Prove that a model keeps each rule, or show an input that breaks it."""
+    from evenhand.analyses.rules import verifier
+    from evenhand.analyses.rules.claims import bind_claims
+    from evenhand.analyses.rules.spec_files import read_specs
+    from evenhand.analyses.rules.standalone import standalone_setting
     from evenhand.cli.result_files import VERDICTS_FILE
     from evenhand.cli.settings import with_settings
-    from evenhand.execution import Executor
-    from evenhand.files import read_file
-    from evenhand.verification import verifier
-    from evenhand.verification.claims import bind_claims
-    from evenhand.verification.spec_files import read_specs
-    from evenhand.verification.standalone import standalone_setting
+    from evenhand.runtime.execution import Executor
+    from evenhand.storage.files import read_file
 
     # Silas's manual writes `-t tree PATH`.
     files = files[1:] if tree and len(files) == 3 and files[0] == Path("tree") else files

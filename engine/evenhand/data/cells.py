@@ -22,7 +22,7 @@ from evenhand.data.numbers import (
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import Vocabulary, fold
 from evenhand.errors import InputError, listing
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
 
 
 @dataclass(frozen=True)

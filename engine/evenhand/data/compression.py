@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from evenhand.data.limits import SizeLimit
 from evenhand.errors import InputError, cause, listing
-from evenhand.files import opened_zip
+from evenhand.storage.files import opened_zip
 
 ZIP = b"PK\x03\x04"
 _CHUNK = 2**24

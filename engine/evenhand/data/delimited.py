@@ -15,7 +15,7 @@ from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.data.limits import SizeLimit
 from evenhand.data.quotes import check_quotes
 from evenhand.errors import InputError, cause
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
 
 # Python's and Arrow's parsers each have a limit, of which neither is lower than this.
 _LONGEST_CELL = 100_000

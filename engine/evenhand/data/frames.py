@@ -21,7 +21,7 @@ from evenhand.data.numbers import MISSING_MARKS, DecimalMark, decimal_marks, par
 from evenhand.data.table import Expectations
 from evenhand.data.values import fold, spell
 from evenhand.errors import InputError, cause, listing
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
 
 _PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|inf)")
 

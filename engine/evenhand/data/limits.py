@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evenhand.errors import InputError
-from evenhand.files import MAX_BYTES
+from evenhand.storage.files import MAX_BYTES
 
 MAX_COLUMNS = 2000
 BYTES_PER_CELL = 8

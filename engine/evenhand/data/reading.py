@@ -23,8 +23,8 @@ from evenhand.data.table import Expectations, Table
 from evenhand.data.values import fold
 from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError
-from evenhand.read_options import ReadOptions, Source, keys_for
 from evenhand.records import Bools
+from evenhand.settings.read_options import ReadOptions, Source, keys_for
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _TOTALS = ("total", "totals", "grand total", "sum")

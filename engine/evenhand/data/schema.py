@@ -21,7 +21,7 @@ from evenhand.data.values import Vocabulary, natural_order, plain, spell
 from evenhand.definition import FeatureSettings, Kind
 from evenhand.errors import InputError, listing
 from evenhand.records import Floats, Scalar
-from evenhand.setting_types import exact
+from evenhand.settings.field_types import exact
 
 SIGNIFICANT_DIGITS = 6
 _OUTLYING = 100

@@ -19,8 +19,8 @@ from evenhand.data.sheets import Sheet, read_sheet
 from evenhand.data.table import Expectations
 from evenhand.data.values import Vocabulary, fold
 from evenhand.errors import InputError, cause, listing
-from evenhand.files import opened_zip
-from evenhand.read_options import ReadOptions
+from evenhand.settings.read_options import ReadOptions
+from evenhand.storage.files import opened_zip
 
 # XML is slow to parse, so a small workbook may hold less of it than other files may of data.
 _XML_ALWAYS_ALLOWED = 20_000_000

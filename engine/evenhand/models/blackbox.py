@@ -25,7 +25,7 @@ from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.records import Floats, Scalar
-from evenhand.watchdog import watching
+from evenhand.runtime.watchdog import watching
 
 _BATCH = 100_000
 

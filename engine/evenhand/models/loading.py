@@ -17,7 +17,6 @@ from sklearn.exceptions import InconsistentVersionWarning
 
 from evenhand.definition import BoosterOptions, Definition, is_address
 from evenhand.errors import InputError, cause, install_command
-from evenhand.files import SourceFile, Sources, opened_zip, parse_json
 from evenhand.models.adapting import adapt
 from evenhand.models.formats import boosters, mlflow_folders
 from evenhand.models.formats.catboost_files import load_catboost
@@ -28,7 +27,8 @@ from evenhand.models.formats.silas import is_tree
 from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip, lone_tree
 from evenhand.models.formats.skops_files import load_skops
 from evenhand.models.neighbours import load_with_neighbours
-from evenhand.watchdog import watching
+from evenhand.runtime.watchdog import watching
+from evenhand.storage.files import SourceFile, Sources, opened_zip, parse_json
 
 _OPTIONAL = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
 

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evenhand.models.blackbox import Model, ModelError
-from evenhand.randomness import stream
 from evenhand.records import Ints
+from evenhand.stats.randomness import stream
 
 # Most columns that are read show it on this many rows.
 _QUICK_ROWS = 200

@@ -10,7 +10,7 @@ from evenhand.data.values import Vocabulary, fold, spell
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Scalar
-from evenhand.setting_types import exact
+from evenhand.settings.field_types import exact
 
 Task: TypeAlias = Literal["classification", "regression"]
 

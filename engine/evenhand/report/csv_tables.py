@@ -6,13 +6,13 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from evenhand.counterfactuals.results import Counterfactual
-from evenhand.findings.remedies import variant_in_words
-from evenhand.groups.results import GroupMetrics
+from evenhand.analyses.alternatives.findings import variant_in_words
+from evenhand.analyses.comparison.results import Change
+from evenhand.analyses.counterfactuals.results import Counterfactual
+from evenhand.analyses.groups.results import GroupMetrics
+from evenhand.analyses.policy.results import Measure
 from evenhand.records import Estimate
-from evenhand.remedies.results import Change
 from evenhand.result import Audit
-from evenhand.suites.results import Measure
 
 Rows: TypeAlias = Iterable[Mapping[str, Any]]
 

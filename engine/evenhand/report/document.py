@@ -3,20 +3,20 @@
 from datetime import date
 from typing import Any
 
+from evenhand.analyses.comparison.section import alternatives_section, comparison_section
+from evenhand.analyses.counterfactuals.section import counterfactual_section
+from evenhand.analyses.cut_offs.section import cut_offs_section
+from evenhand.analyses.drivers.section import drivers_section
+from evenhand.analyses.groups.section import groups_section
+from evenhand.analyses.policy.section import policy_section
+from evenhand.analyses.proxies.section import proxy_section
+from evenhand.analyses.reasons.section import reasons_section
+from evenhand.analyses.reconciliation.section import reconciliation_section
+from evenhand.analyses.rules.section import rules_section
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError, cause
-from evenhand.report.counterfactuals import counterfactual_section
-from evenhand.report.cut_offs import cut_offs_section
-from evenhand.report.drivers import drivers_section
-from evenhand.report.groups import groups_section
 from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
-from evenhand.report.other_models import alternatives_section, comparison_section
 from evenhand.report.overview import LEVELS, analysts_words, audited
-from evenhand.report.policy import policy_section
-from evenhand.report.proxies import proxy_section
-from evenhand.report.reasons import reasons_section
-from evenhand.report.reconciliation import reconciliation_section
-from evenhand.report.rules import rules_section
 from evenhand.result import Audit
 
 _SECTIONS = (

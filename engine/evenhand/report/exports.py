@@ -6,13 +6,13 @@ import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
+from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
 from evenhand.definition import Definition
-from evenhand.files import read_file
-from evenhand.remedies.alternatives import CANDIDATE_FILE
 from evenhand.report.csv_tables import TABLES, csv_tables
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
 from evenhand.result import Audit
+from evenhand.storage.files import read_file
 
 
 def write_outputs(audit: Audit, folder: str | os.PathLike[str]) -> None:

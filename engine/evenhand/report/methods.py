@@ -1,12 +1,12 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
 from evenhand.definition import Definition, definition_from
-from evenhand.groups.outcomes import LARGE_GROUP
-from evenhand.intervals import LARGE, RARE, RESAMPLES
-from evenhand.report import blocks
-from evenhand.report.blocks import Block, Heading, Paragraph, Section
 from evenhand.result import Audit
-from evenhand.setting_types import exact
+from evenhand.settings.field_types import exact
+from evenhand.stats.intervals import LARGE, RARE, RESAMPLES
+from evenhand.subject.outcomes import LARGE_GROUP
+from evenhand.text import blocks
+from evenhand.text.blocks import Block, Heading, Paragraph, Section
 
 DISCLAIMER = (
     "This report measures and discloses. It does not certify that the model is fair, lawful or "

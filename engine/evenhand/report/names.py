@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evenhand.records import Record
-from evenhand.safe_text import Shortener
+from evenhand.text.safe_text import Shortener
 
 # Any other field may hold a sentence, which must stay whole.
 _NAME_FIELDS = {

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.errors import InputError
-from evenhand.files import cannot_write, sha256, write_files
 from evenhand.report.unlisted_outputs import recognise_outputs
 from evenhand.result import Audit
+from evenhand.storage.files import cannot_write, sha256, write_files
 
 MANIFEST = ".evenhand-files"
 _HEADING = b"# The SHA-256 of each file that Evenhand wrote here. It replaces no other.\n"

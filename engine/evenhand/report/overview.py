@@ -2,7 +2,7 @@
 
 from evenhand.definition import Definition, definition_from
 from evenhand.result import Audit, Level
-from evenhand.wording import count, percent, series
+from evenhand.text.wording import count, percent, series
 
 LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}
 

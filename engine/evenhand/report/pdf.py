@@ -13,7 +13,7 @@ from evenhand.definition import definition_from
 from evenhand.report.document import document_of
 from evenhand.report.names import shortener_for
 from evenhand.result import Audit
-from evenhand.safe_text import Shortener, code_point, shortened
+from evenhand.text.safe_text import Shortener, code_point, shortened
 
 _TEMPLATE = Path(__file__).parent / "template" / "report.typ"
 _REFUSED = re.compile(r'error: [^\n]*?(?:the text|codepoint) `"(.*?)"`')

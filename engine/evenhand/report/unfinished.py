@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.errors import InputError, listing
-from evenhand.files import PART_NAME, cannot_write, write_files
+from evenhand.storage.files import PART_NAME, cannot_write, write_files
 
 _CHUNK_NAME = re.compile(r"\w+-[0-9a-f]{40}\.json")
 # Where version 0.1 wrote a chunk before it moved it into place.

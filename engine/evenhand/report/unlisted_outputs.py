@@ -10,11 +10,11 @@ from typing import Any
 
 import pydantic_core
 
+from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
 from evenhand.errors import InputError
-from evenhand.files import MAX_BYTES, read_file
-from evenhand.remedies.alternatives import CANDIDATE_FILE
 from evenhand.report.csv_tables import csv_tables
 from evenhand.result import Audit
+from evenhand.storage.files import MAX_BYTES, read_file
 
 _ATTACHMENT = re.compile(rb"<</Length (\d+)/Type/EmbeddedFile/Filter/FlateDecode/[^\n]*\nstream\n")
 # For a disk's coarse clock, and for saving the model.

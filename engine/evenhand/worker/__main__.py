@@ -13,8 +13,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TextIO
 
-from evenhand import watchdog
 from evenhand.errors import InputError, cause
+from evenhand.runtime import watchdog
 
 
 def _listen(source: TextIO, requests: "SimpleQueue[str]") -> None:

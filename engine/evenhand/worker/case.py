@@ -3,21 +3,21 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from evenhand.attribution import attributor_of
-from evenhand.counterfactuals.analysis import explain
-from evenhand.counterfactuals.planning import plan_search
-from evenhand.counterfactuals.results import Counterfactual
+from evenhand.analyses.comparison.results import Reason
+from evenhand.analyses.counterfactuals.analysis import explain
+from evenhand.analyses.counterfactuals.planning import plan_search
+from evenhand.analyses.counterfactuals.results import Counterfactual
+from evenhand.analyses.groups.metrics import reports_classes
+from evenhand.analyses.reasons.analysis import reasons_of
+from evenhand.attribution.shapley import attributor_of
 from evenhand.data.schema import Feature
 from evenhand.data.values import Vocabulary, spell
 from evenhand.errors import InputError
-from evenhand.execution import Executor
-from evenhand.groups.metrics import reports_classes
 from evenhand.models.decisions import Decisions, decide
 from evenhand.models.rule import Rule
 from evenhand.records import Record
-from evenhand.remedies.reasons import reasons_of
-from evenhand.remedies.results import Reason
-from evenhand.subject import Subject
+from evenhand.runtime.execution import Executor
+from evenhand.subject.subject import Subject
 
 
 class CaseField(Record):

@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
-from evenhand import watchdog
+from evenhand.runtime import watchdog
 
 
 @dataclass(eq=False)

@@ -4,17 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.binding import bind_model
+from evenhand.analyses.forecast import duration_in_words
 from evenhand.data.schema import Feature, feature_kind, infer_schema
 from evenhand.data.values import natural_order, spell
 from evenhand.definition import Definition, Kind
 from evenhand.errors import InputError, listing
-from evenhand.forecast import duration_in_words
-from evenhand.groups.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
-from evenhand.inputs import Inputs
 from evenhand.models.blackbox import Model, describe, was_fitted_on_array
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
+from evenhand.subject.binding import bind_model
+from evenhand.subject.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
+from evenhand.subject.inputs import Inputs
 
 HEAD_ROWS = 20
 

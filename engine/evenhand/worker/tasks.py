@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.cluster import connected
+from evenhand.analyses.alternatives.analysis import candidate_file
+from evenhand.analyses.comparison.results import Variant
+from evenhand.data.samples import write_sample
 from evenhand.definition import Definition, definition_from, read_definition
-from evenhand.execution import Executor, Progress
-from evenhand.files import SourceFile, sha256, trim_folder, write_files
-from evenhand.inputs import Inputs, load_inputs
-from evenhand.remedies.alternatives import candidate_file
-from evenhand.remedies.results import Variant
 from evenhand.result import Audit
 from evenhand.runner import audit_in_stages
-from evenhand.samples import write_sample
-from evenhand.subject import Subject, prepare
+from evenhand.runtime.cluster import connected
+from evenhand.runtime.execution import Executor, Progress
+from evenhand.storage.files import SourceFile, sha256, trim_folder, write_files
+from evenhand.subject.inputs import Inputs, load_inputs
+from evenhand.subject.subject import Subject, prepare
 from evenhand.worker.case import Case, examine
 from evenhand.worker.preview import Preview, preview
 

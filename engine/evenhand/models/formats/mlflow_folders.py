@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evenhand.errors import InputError, listing
-from evenhand.files import read_file
-from evenhand.yaml_files import parse_yaml
+from evenhand.storage.files import read_file
+from evenhand.storage.yaml_files import parse_yaml
 
 MANIFEST = "MLmodel"
 # For each flavour, the key that names its file.

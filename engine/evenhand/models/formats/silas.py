@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, cause
-from evenhand.files import parse_json
 from evenhand.records import Floats
+from evenhand.storage.files import parse_json
 
 SUMMARY, METADATA = "summary.json", "metadata.json"
 _MAX_TREES = 20_000

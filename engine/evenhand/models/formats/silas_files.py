@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from evenhand.errors import InputError
-from evenhand.files import read_file
 from evenhand.models.formats.silas import METADATA, SUMMARY, SilasForest, read_forest
+from evenhand.storage.files import read_file
 
 
 def forest_in_folder(folder: Path, lone_tree: Any = None) -> tuple[SilasForest, str]:

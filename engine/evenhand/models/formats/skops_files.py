@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from evenhand.errors import InputError, listing
-from evenhand.files import opened_zip
 from evenhand.records import Bools, Ints
+from evenhand.storage.files import opened_zip
 
 # Beside what skops trusts by itself. Each holds data, and calls only what is checked in its turn.
 TRUSTED = frozenset(

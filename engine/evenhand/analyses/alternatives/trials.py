@@ -1,0 +1,78 @@
+"""Fitting a variant, and judging it at a fixed approval rate."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+
+from evenhand.analyses.comparison.paired import auroc_of, ratio
+from evenhand.analyses.comparison.results import Trial, Variant
+from evenhand.models.blackbox import Model, ModelError
+from evenhand.models.decisions import support
+from evenhand.models.refitting import RefitError, fit
+from evenhand.records import Bools, Floats, Ints
+from evenhand.stats.randomness import stream
+
+_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class TrialRows:
+    frame: pd.DataFrame
+    targets: Any
+    good: Bools
+    members: Bools
+    reference: Bools
+
+    def take(self, rows: Ints) -> "TrialRows":
+        return TrialRows(
+            self.frame.iloc[rows],
+            self.targets[rows],
+            self.good[rows],
+            self.members[rows],
+            self.reference[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Fits a model, and approves the same share of rows whatever its scores are."""
+
+    # Which of the model's own classes are favourable; empty for a regression.
+    favourable: Bools
+    sense: int
+    approval_rate: float
+    seed: int
+
+    def scores(self, recipe: Model, training: TrialRows, frame: pd.DataFrame) -> Floats:
+        model = replace(recipe, estimator=clone(recipe.estimator))
+        columns = training.frame[list(model.inputs)]
+        fit(model.estimator, columns, training.targets)
+        if self.sense:
+            return self.sense * model.numbers(frame)
+        if len(model.classes) != len(self.favourable):
+            raise RefitError("a class is too rare to be in every fold")
+        return support(model, model.classes, self.favourable, frame)
+
+    def approved(self, scores: Floats) -> Bools:
+        order = np.lexsort([stream(self.seed, "ties").random(len(scores)), -scores])
+        return np.asarray(np.argsort(order) < round(self.approval_rate * len(scores)))
+
+
+def try_variant(recipe: Model, variant: Variant, judge: Judge, rows: TrialRows) -> Trial:
+    scores = np.zeros(len(rows.good))
+    try:
+        for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=judge.seed).split(
+            scores, rows.good
+        ):
+            scores[test] = judge.scores(recipe, rows.take(train), rows.frame.iloc[test])
+    except (RefitError, ModelError) as error:
+        return Trial(variant=variant, problem=str(error))
+    return Trial(
+        variant=variant,
+        auroc=auroc_of(rows.good, scores),
+        ratio=ratio(judge.approved(scores), rows.members, rows.reference),
+    )

@@ -1,0 +1,50 @@
+"""Readying another model under the audited one's settings."""
+
+from dataclasses import replace
+from typing import Any
+
+from evenhand.definition import without_secrets
+from evenhand.errors import InputError
+from evenhand.models.blackbox import Model, own_column_names
+from evenhand.models.loading import load_model
+from evenhand.subject.inputs import Inputs, load_inputs
+from evenhand.subject.subject import Subject, prepare
+
+
+def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
+    """`inputs` and `classes` carry over only to a model that needs them too."""
+    definition, sources = subject.definition, replace(inputs.sources, files=[])
+    if subject.model is None:
+        raise InputError(
+            "compare: it sets other models beside the audited one, and this audit has none."
+        )
+    search = definition.counterfactuals.model_copy(
+        update={"explain": None, "count": 1, "method": "auto"}
+    )
+    changes: dict[str, Any] = {
+        "model": source,
+        "python": None,
+        "train_data": None,
+        "score_bands": (),
+        "counterfactuals": search,
+    }
+    try:
+        loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
+        model = Model(loaded.estimator, ())
+        changes |= {"inputs": ()} if own_column_names(loaded.estimator) else {}
+        changes |= {} if model.classes == tuple(range(len(definition.classes))) else {"classes": ()}
+        definition = definition.model_copy(update=changes)
+        frame = None if definition.data else subject.frame
+        theirs = load_inputs(definition, sources.folder, loaded, frame, sources.is_confined)
+        theirs.sources.files.extend(sources.files)
+        rival = prepare(definition, theirs)
+    except InputError as error:
+        raise InputError(f"compare: {without_secrets(source)}: {error}") from None
+    if rival.rule.task != subject.rule.task:
+        raise InputError(
+            f"compare: {without_secrets(source)} is not a {subject.rule.task} model too."
+        )
+    inputs.sources.files.extend(
+        file.model_copy(update={"role": "compared model"}) for file in sources.files
+    )
+    return rival

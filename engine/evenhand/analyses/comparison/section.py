@@ -1,0 +1,232 @@
+"""Charts and tables of alternatives to the model, and of comparisons with other models."""
+
+from collections.abc import Sequence
+
+from evenhand.analyses.alternatives.findings import (
+    alternative_finding,
+    signed,
+    variant_in_words,
+    whose_decisions,
+)
+from evenhand.analyses.comparison.results import Alternatives, Change, Comparison, Trial
+from evenhand.analyses.groups.section import METRICS, Metric
+from evenhand.result import Audit
+from evenhand.text import blocks, wording
+from evenhand.text.blocks import (
+    Block,
+    Cell,
+    Chart,
+    Heading,
+    Mark,
+    Paragraph,
+    Plot,
+    Section,
+    Series,
+    Table,
+)
+from evenhand.text.wording import Format, amount, decimal, percent
+
+MEASURES = METRICS | {
+    "auroc": Metric(
+        "AUROC", "How well the scores rank good applicants above bad ones.", wording.fine
+    ),
+    "robustness": Metric(
+        "Robustness", "Higher when it takes a larger change to alter a decision.", wording.score
+    ),
+    "explainability": Metric(
+        "Explainability", "Higher when fewer features have to change.", wording.score
+    ),
+    "fairness": Metric(
+        "Fairness of burden", "100 when groups bear the same burden.", wording.score
+    ),
+    "burden": Metric("Burden", "The mean distance to a better outcome.", amount),
+}
+_PAIRED = (
+    "Intervals are 95% and paired: both models are judged on the same rows. Among many, a few miss "
+    "0 by chance."
+)
+
+
+def change_table(
+    title: str, changes: Sequence[Change], names: tuple[str, str], notes: Sequence[str] = ()
+) -> Table:
+    rows: list[list[Cell | str]] = []
+    for one in changes:
+        measure = MEASURES[one.measure]
+        values = [
+            blocks.UNDEFINED if value is None else measure.show(value)
+            for value in (one.before, one.after)
+        ]
+        whose = ": ".join(filter(None, (one.grouping, one.group))) or "Everyone"
+        rows.append(
+            [
+                whose,
+                measure.title,
+                "" if one.rows is None else f"{one.rows:,}",
+                *values,
+                blocks.estimate_cell(one.difference, _difference(measure)),
+            ]
+        )
+    return blocks.table(
+        title,
+        ["For", "Measure", "Rows", *names, "Difference"],
+        rows,
+        wide=(0, 1),
+        note=" ".join([_PAIRED, *notes]),
+    )
+
+
+def change_chart(changes: Sequence[Change], name: str, whose: str) -> Chart:
+    measure = MEASURES[name]
+    points = [
+        blocks.point(_label(one), one.difference, _difference(measure))
+        for one in changes
+        if one.measure == name and one.group is not None
+    ]
+    return blocks.chart(
+        f"{measure.title}: the change under {whose}",
+        f"{measure.meaning} {_PAIRED}",
+        points,
+        as_percent=measure.show in (percent, wording.points),
+        line=(0, "no change"),
+    )
+
+
+def trial_plot(found: Alternatives) -> Plot:
+    def series(label: str, mark: Mark, trials: Sequence[Trial]) -> Series:
+        measured = [
+            (one.auroc, one.ratio, one)
+            for one in trials
+            if one.auroc is not None and one.ratio is not None
+        ]
+        details = (
+            f"{label if one is found.original else variant_in_words(one.variant)}: AUROC {x:.3f}, "
+            f"ratio {y:.2f}"
+            for x, y, one in measured
+        )
+        return Series(
+            label=label,
+            mark=mark,
+            points=tuple((x, y) for x, y, _ in measured),
+            details=tuple(details),
+        )
+
+    marks = [
+        series("Variants", "plain", found.trials),
+        series("The original, refitted", "muted", [found.original]),
+    ]
+    if found.chosen is not None:
+        marks.append(series("Chosen", "flag", [found.trials[found.chosen]]))
+    caption = (
+        f"On the {found.choosing_rows:,} choosing rows, out of fold, with "
+        f"{percent(found.approval_rate)} approved by every model. The best of many looks better "
+        "here than it is, which is why it is confirmed on other rows."
+    )
+    limit = (found.original.auroc or 0) - found.max_loss
+    return blocks.plot(
+        "Performance against impact ratio",
+        caption,
+        ("AUROC", f"Impact ratio of {found.group}"),
+        marks,
+        upright=(limit, "most loss allowed"),
+    )
+
+
+def confirmation_table(found: Alternatives) -> Table:
+    return change_table(
+        f"The chosen model on the other {found.confirming_rows:,} rows",
+        found.changes,
+        ("Original", "Chosen"),
+    )
+
+
+def trial_table(found: Alternatives) -> Table:
+    def row(name: str, trial: Trial) -> list[Cell | str]:
+        figures = [
+            wording.fine(trial.auroc) if trial.auroc else "failed",
+            blocks.UNDEFINED if trial.ratio is None else decimal(trial.ratio),
+        ]
+        return [Cell(text=name, detail=trial.problem or ""), *figures]
+
+    ranked = sorted(found.trials, key=lambda trial: -(trial.ratio or 0))
+    rows = [
+        row("the original, refitted", found.original),
+        *(row(variant_in_words(trial.variant), trial) for trial in ranked),
+    ]
+    return blocks.table(
+        "What was tried",
+        ["Model", "AUROC", "Impact ratio"],
+        rows,
+        note=f"On {found.choosing_rows:,} rows. No variant is given a protected column.",
+    )
+
+
+def alternatives_section(audit: Audit) -> Section | None:
+    found = audit.alternatives
+    if found is None:
+        return None
+    finding = alternative_finding(found)
+    tables = [*[confirmation_table(found)] * bool(found.changes), trial_table(found)]
+    lead = Paragraph(text=" ".join([finding.headline, finding.detail, *whose_decisions(audit)]))
+    return Section(
+        key="alternatives",
+        title="Alternatives",
+        blocks=(lead, trial_plot(found), *tables),
+    )
+
+
+def movement_table(comparison: Comparison) -> Table:
+    rows = [
+        [f"{one.grouping}: {one.group}", f"{one.n:,}", f"{one.gain:,}", f"{one.lose:,}"]
+        for one in comparison.movements
+    ]
+    return blocks.table(
+        f"Who gains and loses approval under {comparison.model}",
+        ["Group", "Rows", "Gain", "Lose"],
+        rows,
+    )
+
+
+def group_measures(comparison: Comparison) -> list[str]:
+    return [
+        name
+        for name in MEASURES
+        if any(one.measure == name and one.group is not None for one in comparison.changes)
+    ]
+
+
+def comparison_table(comparison: Comparison, by_group: bool) -> Table:
+    changes = [one for one in comparison.changes if (one.group is not None) == by_group]
+    return change_table(
+        "Group by group" if by_group else "Side by side",
+        changes,
+        ("Audited", "Other"),
+        comparison.withheld,
+    )
+
+
+def comparison_section(audit: Audit) -> Section | None:
+    if not audit.comparisons:
+        return None
+    content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
+    for one in audit.comparisons:
+        content += [
+            Heading(text=f"{one.model}: {one.description}"),
+            comparison_table(one, by_group=False),
+        ]
+        for name in group_measures(one)[:1]:
+            content += [
+                change_chart(one.changes, name, one.model),
+                *[movement_table(one)] * bool(one.movements),
+                comparison_table(one, by_group=True),
+            ]
+    return Section(key="comparison", title="Comparison", blocks=tuple(content))
+
+
+def _label(change: Change) -> str:
+    rows = "" if change.rows is None else f" ({wording.count(change.rows, 'row')})"
+    return f"{change.grouping}: {change.group}{rows}"
+
+
+def _difference(measure: Metric) -> Format:
+    return wording.points if measure.show in (percent, wording.points) else signed(measure.show)

@@ -1,0 +1,30 @@
+"""Tests of the two factors of each group's burden against those of its reference."""
+
+from collections.abc import Sequence
+
+from evenhand.analyses.counterfactuals.results import Burden
+from evenhand.analyses.counterfactuals.scores import Hardship
+from evenhand.analyses.groups.contrasts import Mean, Share, contrast
+from evenhand.analyses.groups.results import Contrast, GroupingSummary
+from evenhand.subject.grouping import Grouping
+
+# A mean distance over fewer searched rows than this is not tested.
+FEWEST_SEARCHED = 10
+
+
+def burden_contrasts(
+    burdens: Sequence[Burden], hardship: Hardship, grouping: Grouping, summary: GroupingSummary
+) -> list[Contrast]:
+    """The share declined and the mean distance among the declined, both unadjusted."""
+    shares = {}
+    distances = {}
+    for entry in burdens:
+        if entry.grouping != grouping.name or entry.burden is None:
+            continue
+        shares[entry.group] = Share(entry.declined, entry.n)
+        if entry.searched >= FEWEST_SEARCHED:
+            members = grouping.members(entry.group)[hardship.rows]
+            distances[entry.group] = Mean.of(hardship.distance[members], hardship.weights[members])
+    if hardship.declined.all():
+        shares = {}
+    return [*contrast(summary, "declined_share", shares), *contrast(summary, "distance", distances)]

@@ -1,0 +1,1 @@
+"""Approvals, cost and impact ratios at other cut-offs."""

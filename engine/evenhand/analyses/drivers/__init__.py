@@ -1,0 +1,1 @@
+"""The features that carry a group's gap."""

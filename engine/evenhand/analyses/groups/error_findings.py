@@ -1,0 +1,194 @@
+"""Findings about errors, calibration and predictions by group, and what the outcomes lack."""
+
+from collections.abc import Iterator, Sequence
+
+from evenhand.analyses.groups.results import Contrast, Group
+from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
+from evenhand.definition import Definition
+from evenhand.result import Audit, Finding, Gap
+from evenhand.text import wording
+from evenhand.text.wording import count, percent, series, with_interval
+
+SECTION = "groups"
+# For each metric that is contrasted: what a higher value means, and its format.
+_CONTRASTS = {
+    "false_positive_rate": ("rows whose outcome was favourable are declined more often", percent),
+    "false_negative_rate": ("rows whose outcome was unfavourable are approved more often", percent),
+    "bad_rate_among_approved": ("approved rows have an unfavourable outcome more often", percent),
+    "calibration_gap": ("predicted risk, less the risk observed, is higher", wording.points),
+    "mean_prediction": ("predictions are higher", wording.amount),
+    "mean_error": ("predictions, less the outcomes, are higher", wording.amount),
+    "error_rate": ("the predicted class is wrong more often", percent),
+}
+_GROUPS_IN_DETAIL = 4
+# Labels lean to one side of the decision when the other is labelled this much less often.
+_LEANING = 0.8
+
+
+def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
+    """A metric's significant contrasts in one grouping, the widest first."""
+    found = [
+        one
+        for one in audit.contrasts
+        if one.grouping == grouping and one.metric == metric
+        if one.adjusted_p_value < SIGNIFICANCE
+    ]
+    return sorted(found, key=lambda one: -abs(one.difference))
+
+
+def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    yield from _filled_in_outcomes(audit, definition)
+    for summary in audit.groupings:
+        for metric in _CONTRASTS:
+            if found := significant(audit, summary.name, metric):
+                yield _contrast_finding(audit, definition, found)
+
+
+def outcome_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
+    """What could not be measured for want of outcomes."""
+    if audit.scope.labelled is None:
+        text = "Errors, calibration and cost: no column says what really happened."
+        yield Gap(id="labels", section=SECTION, text=text)
+        return
+    if audit.scope.labelled < audit.scope.rows:
+        yield Gap(id="labels", section=SECTION, text=_unlabelled_in_words(audit))
+    for summary in audit.groupings:
+        groups = [group for group in audit.groups if group.grouping == summary.name]
+        if text := withheld_in_words(groups, summary.reference):
+            text = f"In {summary.name}: {text}"
+            yield Gap(id=f"outcomes/{summary.name}", section=SECTION, text=text)
+    has_rates = any(group.metrics.expected_cost for group in audit.groups)
+    has_calibration = any(group.metrics.calibration_gap for group in audit.groups)
+    if has_rates and not has_calibration and audit.scope.task == "classification":
+        text = "Calibration: the decisions come with no probabilities."
+        yield Gap(id="calibration", section=SECTION, text=text)
+
+
+def withheld_in_words(groups: Sequence[Group], reference: str | None) -> str:
+    """Which sufficient groups of one grouping lack error metrics, and why; empty if none does."""
+    labelled = [group for group in groups if group.is_sufficient and group.labelled is not None]
+    sentences = []
+    for side, other in (("approved", "declined"), ("declined", "approved")):
+        one_sided = [group for group in labelled if group.outcomes_known_for == side]
+        if one_sided:
+            whom = "" if one_sided == labelled else f" for {_names(one_sided)}"
+            sentences.append(
+                f"Error rates and cost are withheld{whom}, since almost no {other} row has an "
+                f"outcome. Any calibration is among the {side}."
+            )
+    scarce = [group for group in labelled if not group.outcomes_known_for and _lacks_errors(group)]
+    if scarce:
+        sentences.append(f"There are too few outcomes for some error metrics of {_names(scarce)}.")
+    if any(group.group == reference for group in scarce):
+        sentences.append("That includes the reference, so no group is compared on those.")
+    return " ".join(sentences)
+
+
+def _lacks_errors(group: Group) -> bool:
+    metrics = group.metrics
+    if group.good is not None:
+        return metrics.expected_cost is None
+    return metrics.mean_error is None and metrics.error_rate is None
+
+
+def _names(groups: Sequence[Group]) -> str:
+    return series([f"'{group.group}'" for group in groups])
+
+
+def _outcome_table(audit: Audit) -> dict[str, int] | None:
+    """All labelled rows by decision and outcome, summed over the groups of one grouping."""
+    groups = [group for group in audit.groups if group.grouping == audit.groups[0].grouping]
+    if not groups or groups[0].good is None:
+        return None
+    good_declined = sum(group.false_positives or 0 for group in groups)
+    bad_approved = sum(group.false_negatives or 0 for group in groups)
+    return {
+        "good declined": good_declined,
+        "good approved": sum(group.good or 0 for group in groups) - good_declined,
+        "bad declined": sum(group.bad or 0 for group in groups) - bad_approved,
+        "bad approved": bad_approved,
+    }
+
+
+def _unlabelled_in_words(audit: Audit) -> str:
+    scope = audit.scope
+    unlabelled = scope.rows - (scope.labelled or 0)
+    text = f"Errors, calibration and cost for {count(unlabelled, 'row')} with no label."
+    table = _outcome_table(audit)
+    if table is None or not scope.approved or scope.approved == scope.rows:
+        return text
+    approved = (table["good approved"] + table["bad approved"], scope.approved)
+    declined = (table["good declined"] + table["bad declined"], scope.rows - scope.approved)
+    shares = [labelled / rows for labelled, rows in (approved, declined)]
+    if min(shares) < _LEANING * max(shares) and exact_test(approved, declined) < SIGNIFICANCE:
+        text += (
+            f" Outcomes are known for {percent(shares[0])} of the approved and "
+            f"{percent(shares[1])} of the declined, so they do not stand for all rows."
+        )
+    return text
+
+
+def _filled_in_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    """Warn where every declined row has the same outcome, as when blanks were filled in."""
+    table = _outcome_table(audit)
+    if table is None:
+        return
+    declined = table["good declined"] + table["bad declined"]
+    has_errors = table["good declined"] + table["bad approved"] > 0
+    if not has_errors and declined and table["good approved"] and sum(table.values()) >= 100:
+        yield Finding(
+            id="outcomes-repeat-decisions",
+            level="caution",
+            section=SECTION,
+            headline=f"The outcomes in '{definition.label}' repeat the decisions in every row.",
+            detail="No decision counts as wrong, so the error rates and cost show nothing. The "
+            "column may record the decision and not what happened, or the model was fitted to "
+            "these very rows.",
+        )
+    is_uniform = min(table["good declined"], table["bad declined"]) == 0
+    vary_when_approved = min(table["good approved"], table["bad approved"]) > 0
+    if is_uniform and vary_when_approved and declined >= 100:
+        yield Finding(
+            id="uniform-outcomes",
+            level="caution",
+            section=SECTION,
+            headline="Every declined row has the same outcome, which may never have been observed.",
+            detail=f"All {declined:,} with a value in '{definition.label}' have the same one. If "
+            "it was filled in for want of a real outcome, the error rates, calibration and cost "
+            "mean nothing: empty those cells and run the audit again.",
+        )
+
+
+def _contrast_finding(audit: Audit, definition: Definition, found: Sequence[Contrast]) -> Finding:
+    first = found[0]
+    meaning, show = _CONTRASTS[first.metric]
+    groups = {group.group: group for group in audit.groups if group.grouping == first.grouping}
+
+    def figure(label: str, rows: int) -> str:
+        estimate = getattr(groups[label].metrics, first.metric)
+        return f"'{label}' {with_interval(estimate, show)} over {count(rows, 'row')}"
+
+    higher = series([f"'{one.group}'" for one in found if one.difference > 0], limit=4)
+    lower = series([f"'{one.group}'" for one in found if one.difference < 0], limit=4)
+    clauses = []
+    if higher:
+        clauses.append(f"in {higher} than in '{first.reference}'")
+    if lower:
+        clauses.append(f"in '{first.reference}' than in {lower}")
+    figures = [
+        f"{figure(one.group, one.rows)}, adjusted {wording.p_clause(one.adjusted_p_value)}"
+        for one in found[:_GROUPS_IN_DETAIL]
+    ]
+    detail = (
+        f"The reference, {figure(first.reference, first.reference_rows)}; {'; '.join(figures)}."
+    )
+    if first.metric != "mean_prediction":
+        detail += f" Outcomes are those in '{definition.label}'."
+    return Finding(
+        id=f"{first.metric.replace('_', '-')}/{first.grouping}",
+        level="caution",
+        section=SECTION,
+        about=first.grouping,
+        headline=f"{first.grouping}: {meaning} {', and '.join(clauses)}.",
+        detail=detail,
+    )

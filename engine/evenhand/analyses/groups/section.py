@@ -1,0 +1,322 @@
+"""Charts and tables of the group metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evenhand.analyses.groups.error_findings import withheld_in_words
+from evenhand.analyses.groups.results import Group, Verdict
+from evenhand.definition import Definition, definition_from
+from evenhand.result import Audit
+from evenhand.settings.field_types import exact
+from evenhand.subject.outcomes import LARGE_GROUP
+from evenhand.text import blocks, wording
+from evenhand.text.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Section, Table
+from evenhand.text.wording import Format, amount, count, percent
+
+INSUFFICIENT = "insufficient n"
+UNADJUSTED = (
+    "Gaps are not adjusted for anything else that differs between the groups, so they do not "
+    "show a cause."
+)
+_APPROVAL_METRICS = ("impact_ratio", "approval_rate", "denial_ratio")
+_MARKS: dict[Verdict, Mark] = {"flagged": "flag", "inconclusive": "caution", "reference": "muted"}
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    meaning: str
+    show: Format
+
+
+METRICS = {
+    "impact_ratio": Metric(
+        "Impact ratio",
+        "The group's approval rate divided by the reference group's.",
+        wording.decimal,
+    ),
+    "approval_rate": Metric("Approval rate", "The share of the group that is approved.", percent),
+    "denial_ratio": Metric(
+        "Denial ratio",
+        "The group's decline rate divided by the reference group's.",
+        wording.decimal,
+    ),
+    "bad_rate_among_approved": Metric(
+        "Bad outcomes among the approved",
+        "The share of approved rows whose outcome was unfavourable.",
+        percent,
+    ),
+    "false_positive_rate": Metric(
+        "Good but declined",
+        "The false-positive rate: the share declined among rows with a favourable outcome.",
+        percent,
+    ),
+    "false_negative_rate": Metric(
+        "Bad but approved",
+        "The false-negative rate: the share approved among rows with an unfavourable outcome.",
+        percent,
+    ),
+    "calibration_gap": Metric(
+        "Calibration gap",
+        "Predicted risk less the observed share of bad outcomes; above 0, risk is overstated.",
+        wording.points,
+    ),
+    "expected_cost": Metric(
+        "Expected cost", "The mean cost of wrong decisions for each applicant.", amount
+    ),
+    "mean_prediction": Metric("Mean prediction", "The mean of the model's predictions.", amount),
+    "mean_error": Metric(
+        "Mean error", "Prediction less outcome; above 0, the model predicts too high.", amount
+    ),
+    "mean_absolute_error": Metric(
+        "Mean absolute error", "How far predictions are from outcomes, either way.", amount
+    ),
+    "error_rate": Metric(
+        "Wrong class", "The share of rows whose predicted class is wrong.", percent
+    ),
+}
+
+
+def groups_of(audit: Audit, grouping: str) -> list[Group]:
+    return [group for group in audit.groups if group.grouping == grouping]
+
+
+def measured(audit: Audit, grouping: str) -> list[str]:
+    """The metrics that have an estimate for some group, most telling first."""
+    groups = groups_of(audit, grouping)
+    return [name for name in METRICS if any(getattr(group.metrics, name) for group in groups)]
+
+
+def verdict_in_words(group: Group) -> str:
+    verdict = group.verdict.replace("_", " ")
+    if group.flag and group.verdict != "flagged":
+        return "reference, flagged" if group.verdict == "reference" else "flagged on its counts"
+    if group.verdict == "inconclusive" and group.below_screen:
+        return "inconclusive, below screen"
+    if group.denial_gap and group.verdict in ("clear", "inconclusive"):
+        return "declined more often"
+    return f"{verdict}, declined more often" if group.denial_gap else verdict
+
+
+def metric_chart(audit: Audit, grouping: str, name: str) -> Chart:
+    metric = METRICS[name]
+    screen = float(exact(definition_from(audit.definition).screen))
+    line = {"impact_ratio": screen, "denial_ratio": 1 / screen}.get(name)
+    has_verdicts = name == "impact_ratio"
+    points = [
+        blocks.point(
+            f"{group.group} (n = {_rows_behind(group, name):,})",
+            getattr(group.metrics, name),
+            metric.show if line is None else wording.beside(line),
+            _absence(group, name) + (", flagged" if has_verdicts and group.flag else ""),
+            _mark(group) if has_verdicts else "plain",
+            verdict_in_words(group).removesuffix(", below screen") if has_verdicts else "",
+        )
+        for group in groups_of(audit, grouping)
+    ]
+    include = (0,) if line is None else (0, 1)
+    return blocks.chart(
+        f"{metric.title} by {grouping}",
+        f"{metric.meaning} Lines are 95% intervals.",
+        points,
+        include=() if name == "mean_prediction" else include,
+        as_percent=metric.show in (percent, wording.points),
+        line=None if line is None else (line, f"{line:.4g} screen"),
+    )
+
+
+def class_chart(audit: Audit, grouping: str, name: str) -> Chart:
+    points = [
+        blocks.point(f"{g.group} (n = {g.n:,})", g.class_shares.get(name), percent, _absence(g))
+        for g in groups_of(audit, grouping)
+    ]
+    caption = "The share of each group that the model puts in this class. Lines are 95% intervals."
+    return blocks.chart(f"Predicted '{name}' by {grouping}", caption, points, as_percent=True)
+
+
+def predicted_classes(audit: Audit, grouping: str) -> list[str]:
+    return list(dict.fromkeys(name for g in groups_of(audit, grouping) for name in g.class_shares))
+
+
+def group_tables(audit: Audit, grouping: str) -> list[Table]:
+    groups, definition = groups_of(audit, grouping), definition_from(audit.definition)
+    tables = [_approvals(groups, definition)] if audit.scope.approved is not None else []
+    names = [name for name in measured(audit, grouping) if name not in _APPROVAL_METRICS]
+    if names or not tables:
+        tables.append(_errors(audit, groups, names))
+    if classes := predicted_classes(audit, grouping):
+        rows: list[list[Cell | str]] = [
+            [
+                g.group,
+                *(
+                    blocks.estimate_cell(g.class_shares.get(c), percent, _absence(g))
+                    for c in classes
+                ),
+            ]
+            for g in groups
+        ]
+        tables.append(blocks.table("Predicted classes", ["Group", *classes], rows))
+    return tables
+
+
+def reference_in_words(audit: Audit, grouping: str) -> str:
+    summary = next(summary for summary in audit.groupings if summary.name == grouping)
+    why = "as chosen for this audit"
+    if not summary.reference_named:
+        why = _default_reference(audit)
+    reference = f"The reference is '{summary.reference}', {why}."
+    if summary.not_evaluable is None:
+        return f"{reference} {UNADJUSTED}"
+    undefined = f"Impact ratios are undefined here, because {summary.not_evaluable}."
+    if audit.scope.approved is None and summary.reference is not None:
+        return f"{undefined} {reference} {UNADJUSTED}"
+    return undefined
+
+
+def _default_reference(audit: Audit) -> str:
+    if audit.scope.approved is not None:
+        return "the group approved most often"
+    has_direction = bool(definition_from(audit.definition).favourable)
+    return "the group with the best predictions" if has_direction else "the largest group"
+
+
+def small_n_in_words(audit: Audit, grouping: str) -> str | None:
+    small = [f"'{g.group}'" for g in groups_of(audit, grouping) if g.verdict == "insufficient_n"]
+    if not small:
+        return None
+    limits = definition_from(audit.definition).small_n
+    rule = count(limits.rows, "row")
+    if any(group.good is not None for group in audit.groups):
+        rule += f" and {limits.per_outcome} of each true outcome"
+    if any(group.labelled is not None and group.good is not None for group in audit.groups):
+        rule += f", or {max(LARGE_GROUP, limits.rows):,} rows"
+    return (
+        f"Insufficient n: {wording.series(small)}. An estimate needs at least {rule}, so only "
+        "counts are shown. This is not a pass."
+    )
+
+
+def outcomes_in_words(audit: Audit, grouping: str) -> str:
+    """Which error metrics are withheld, and why; empty if none is."""
+    summary = next(summary for summary in audit.groupings if summary.name == grouping)
+    return withheld_in_words(groups_of(audit, grouping), summary.reference)
+
+
+def groups_section(audit: Audit) -> Section | None:
+    content: list[Block] = []
+    for summary in audit.groupings:
+        name = summary.name
+        notes = [
+            reference_in_words(audit, name),
+            small_n_in_words(audit, name),
+            outcomes_in_words(audit, name),
+        ]
+        content += [Heading(text=f"By {name}"), Paragraph(text=" ".join(filter(None, notes)))]
+        charts = [metric_chart(audit, name, metric) for metric in measured(audit, name)[:1]]
+        content += charts or [
+            class_chart(audit, name, c) for c in predicted_classes(audit, name)[:1]
+        ]
+        content += group_tables(audit, name)
+    return Section(key="groups", title="Groups", blocks=tuple(content)) if content else None
+
+
+def _absence(group: Group, metric: str = "") -> str:
+    """What stands in place of an estimate that a group lacks."""
+    if not group.is_sufficient:
+        return INSUFFICIENT
+    if metric in ("", "mean_prediction", *_APPROVAL_METRICS) or group.labelled is None:
+        return blocks.UNDEFINED
+    return "withheld"
+
+
+def _mark(group: Group) -> Mark:
+    if group.flag:
+        return "flag"
+    return "caution" if group.denial_gap else _MARKS.get(group.verdict, "plain")
+
+
+def _rows_behind(group: Group, metric: str) -> int:
+    """The number of rows that a metric rests on."""
+    if metric in ("mean_prediction", *_APPROVAL_METRICS):
+        return group.n
+    if group.good is None or group.bad is None:
+        return group.n if group.labelled is None else group.labelled
+    approved = group.good - (group.false_positives or 0) + (group.false_negatives or 0)
+    if metric == "bad_rate_among_approved" or group.outcomes_known_for == "approved":
+        return approved
+    if group.outcomes_known_for == "declined":
+        return group.good + group.bad - approved
+    by_metric = {"false_positive_rate": group.good, "false_negative_rate": group.bad}
+    return by_metric.get(metric, group.good + group.bad)
+
+
+def _approvals(groups: Sequence[Group], definition: Definition) -> Table:
+    screen = float(exact(definition.screen))
+    show = wording.beside(screen)
+    has_denials = any(group.metrics.denial_ratio for group in groups)
+
+    def denials(group: Group) -> list[Cell]:
+        if not has_denials:
+            return []
+        ratio = group.metrics.denial_ratio
+        return [blocks.estimate_cell(ratio, wording.beside(1 / screen), _absence(group))]
+
+    rows: list[list[Cell | str]] = [
+        [
+            group.group,
+            f"{group.n:,}",
+            f"{group.approved:,}",
+            blocks.estimate_cell(group.metrics.approval_rate, percent, _absence(group)),
+            blocks.estimate_cell(group.metrics.impact_ratio, show, _absence(group)),
+            *denials(group),
+            Cell(
+                text=verdict_in_words(group),
+                detail=f"needs about {group.rows_to_settle:,} rows" if group.rows_to_settle else "",
+            ),
+            "" if group.shortfall is None else f"{group.shortfall:,}",
+        ]
+        for group in groups
+    ]
+    columns = ["Group", "Rows", "Approved", "Approval rate", "Impact ratio", "Verdict", "Shortfall"]
+    if has_denials:
+        columns.insert(columns.index("Verdict"), "Denial ratio")
+    note = "The shortfall is how many more approvals would bring a group to the reference's rate."
+    return blocks.table("Approvals", columns, rows, note=note)
+
+
+def _errors(audit: Audit, groups: Sequence[Group], names: Sequence[str]) -> Table:
+    definition = definition_from(audit.definition)
+    has_outcomes = groups[0].good is not None
+
+    def size(group: Group) -> Cell:
+        if has_outcomes:
+            return Cell(text=f"{group.good:,} / {group.bad:,}")
+        if group.labelled is None or group.labelled == group.n:
+            return Cell(text=f"{group.n:,}")
+        return Cell(text=f"{group.n:,}", detail=f"{group.labelled:,} with an outcome")
+
+    def estimate(group: Group, name: str) -> Cell:
+        value = getattr(group.metrics, name)
+        return blocks.estimate_cell(value, METRICS[name].show, _absence(group, name))
+
+    rows: list[list[Cell | str]] = [
+        [group.group, size(group), *(estimate(group, name) for name in names)] for group in groups
+    ]
+    columns = [
+        "Group",
+        "Good / bad" if has_outcomes else "Rows",
+        *(METRICS[name].title for name in names),
+    ]
+    notes = []
+    if has_outcomes and audit.scope.good_labels:
+        values = wording.series([f"'{one}'" for one in audit.scope.good_labels], conjunction="or")
+        notes.append(f"Good means only that '{definition.label}' is {values}.")
+    if "expected_cost" in names:
+        costs = definition.costs
+        notes.append(
+            f"Declining a row with a good outcome (a false positive) costs "
+            f"{costs.false_positive:g}; approving one with a bad outcome (a false negative) costs "
+            f"{costs.false_negative:g}."
+        )
+    title = "Errors" if has_outcomes else "Predictions"
+    return blocks.table(title, columns, rows, note=" ".join(notes))

@@ -1,0 +1,178 @@
+"""Limits on an audit's flags and proxies. A test runs the analysis that it needs."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from evenhand.analyses.groups.results import Group, GroupingSummary, flags
+from evenhand.analyses.policy.base import Judgement, PolicyTest
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.fairness import note_recorded_decisions
+from evenhand.analyses.policy.limits import MaxShare
+from evenhand.analyses.proxies.notes import left_out_notes
+from evenhand.analyses.proxies.results import Proxy
+from evenhand.definition import GroupingSettings
+from evenhand.errors import InputError, listing
+from evenhand.result import Audit
+from evenhand.settings.field_types import Bands, Name, Value
+from evenhand.subject.grouping import MISSING
+from evenhand.text.wording import series
+
+
+class AuditTest(PolicyTest):
+    protected_col: Name | None = None
+    bands: Bands = ()
+    pos_label: Value | None = None
+
+    def audit(
+        self, context: Context, section: str, judgement: Judgement, needs_approval: bool = False
+    ) -> Audit:
+        """An audit with this section, and with the test's own grouping and positive class."""
+        changes = {}
+        if needs_approval or self.pos_label is not None:
+            changes = self.approval_keys(context, judgement)
+        if (own := self.own_grouping(context)) is not None:
+            others = [one for one in context.definition.groups if one.title != own.title]
+            changes["groups"] = [*others, own]
+        return context.audit(section, **changes)
+
+    def approval_keys(self, context: Context, judgement: Judgement) -> dict[str, Any]:
+        """The keys to change so that the test's positive class is the favourable one."""
+        if self.pos_label is None and context.names_approval:
+            return {}
+        answers = context.group_answers
+        positive = answers.positive(self.pos_label)
+        if positive == answers.favourable:
+            return {}
+        definition = context.definition
+        has_cut_off = definition.decline_above is not None or definition.approve_from is not None
+        if has_cut_off or context.has_recorded_beside_model:
+            raise InputError(
+                "pos_label contradicts the audit's favourable outcome and decision rule."
+            )
+        if self.pos_label is None:
+            judgement.notes.append(f"Positive means {answers.named(positive)}.")
+        return {"favourable": [answers.classes[position] for position in positive]}
+
+    def own_grouping(self, context: Context) -> GroupingSettings | None:
+        """The grouping that the test asks for, unless the audit has it."""
+        if self.protected_col is None or self._audits_grouping(context) is not None:
+            return None
+        titled = [one for one in context.definition.groups if one.title == self.protected_col]
+        column = titled[0].column if titled else None
+        return GroupingSettings(
+            name=self.protected_col, column=column or self.protected_col, bands=self.bands
+        )
+
+    def _audits_grouping(self, context: Context) -> GroupingSettings | None:
+        """The audit's grouping with the test's bands, found by its name or else by its column."""
+        groupings = context.definition.groups
+        matches = [one for one in groupings if one.title == self.protected_col]
+        matches = matches or [one for one in groupings if one.column == self.protected_col]
+        matches = [one for one in matches if self.bands in ((), one.bands)]
+        return matches[0] if len(matches) == 1 else None
+
+    def chosen(self, context: Context, names: Iterable[str]) -> list[str]:
+        """The named grouping, or else all of them."""
+        if self.protected_col is not None:
+            grouping = self._audits_grouping(context)
+            wanted = self.protected_col if grouping is None else grouping.title
+            return [name for name in names if name == wanted]
+        if self.bands:
+            raise InputError("'bands' needs 'protected_col', to say which column they cut.")
+        every = list(names)
+        if not every:
+            raise InputError("Name the groups with 'protected_col'.")
+        return every
+
+
+class ProxyAurocTest(AuditTest):
+    """The permitted features tell no protected group from the rest with an AUROC over max_auroc."""
+
+    max_auroc: MaxShare
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        audit = self.audit(context, "proxy", judgement)
+        proxies = {proxy.attribute: proxy for proxy in audit.proxy}
+        for name in self.chosen(context, proxies):
+            self._hold(proxies[name], judgement)
+        if read := [check.attribute for check in audit.invariance if check.is_input]:
+            judgement.notes.append(
+                f"The model reads {series(read, 20)} directly, which only excluded_no_effect tests."
+            )
+
+    def _hold(self, proxy: Proxy, judgement: Judgement) -> None:
+        name = proxy.attribute
+        judgement.notes += left_out_notes(proxy)
+        if proxy.auroc is None or proxy.boosted_auroc is None:
+            judgement.cannot_tell(f"for {name}, {proxy.not_evaluable}")
+            return
+        judgement.values[f"{name}, logistic"] = proxy.auroc.value
+        judgement.values[f"{name}, boosted"] = proxy.boosted_auroc.value
+        highest = max(proxy.auroc.value, proxy.boosted_auroc.value)
+        whose = ""
+        if proxy.exposures and proxy.exposures[0].auroc >= highest:
+            worst = proxy.exposures[0]
+            highest = worst.auroc
+            whose = f"; group {worst.group!r} against the rest"
+            judgement.notes.append(f"For {name}, '{worst.group}' is the easiest group to tell.")
+        failure = f"Proxy AUROC for {name} = {highest:.4f} > max_auroc {self.max_auroc}{whose}"
+        judgement.at_most(f"proxy AUROC of {name}", highest, self.max_auroc, failure)
+
+
+class NoFlaggedGroupTest(AuditTest):
+    """No group is approved significantly less often than the screen allows, whatever its size."""
+
+    judges_the_model = False
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        changes = self.approval_keys(context, judgement)
+        if (own := self.own_grouping(context)) is not None:
+            # Beside the audit's groupings, its p-values would be adjusted for theirs too.
+            changes["groups"] = [own]
+        audit = context.audit("groups", **changes)
+        note_recorded_decisions(context, judgement)
+        summaries = {summary.name: summary for summary in audit.groupings}
+        for name in self.chosen(context, summaries):
+            groups = [group for group in audit.groups if group.grouping == name]
+            _judge_flags(summaries[name], groups, judgement)
+
+
+def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: Judgement) -> None:
+    name = summary.name
+    flagged = flags(groups)
+    if summary.not_evaluable:
+        judgement.cannot_tell(f"in {name}, {summary.not_evaluable}")
+    elif sum(group.is_sufficient and group.group != MISSING for group in groups) < 2:
+        judgement.cannot_tell(f"in {name}, fewer than two known groups are large enough to compare")
+    if flagged or not summary.not_evaluable:
+        failure = f"Flagged in {name}: {listing(group.group for group in flagged)}"
+        if any(group.group == summary.reference for group in flagged):
+            failure += f"; '{summary.reference}' is the reference"
+        judgement.at_most(f"flagged groups in {name}", len(flagged), 0, failure)
+
+    for group in groups:
+        if group.metrics.impact_ratio:
+            judgement.values[f"{name}: {group.group}"] = group.metrics.impact_ratio.value
+    by_name = {group.group: group for group in groups}
+    for group in flagged:
+        if group.flag:
+            role = "the reference " if group.group == summary.reference else ""
+            other = by_name[group.flag.against]
+            judgement.notes.append(
+                f"In {name}, {role}'{group.group}' has {_approvals(group)} approved, against "
+                f"{_approvals(other)} of '{other.group}'."
+            )
+    others = [group for group in groups if group not in flagged]
+    unsettled = {
+        "inconclusive": [group for group in others if group.verdict == "inconclusive"],
+        "insufficient n": [group for group in others if not group.is_sufficient],
+        "declined significantly more often": [group for group in others if group.denial_gap],
+    }
+    for state, members in unsettled.items():
+        if members:
+            judgement.notes.append(f"In {name}, {state}: {listing(one.group for one in members)}.")
+
+
+def _approvals(group: Group) -> str:
+    approved, rows = group.approvals
+    return f"{approved:,} of {rows:,}"

@@ -1,0 +1,110 @@
+"""What every policy test has: parameters, and a judgement that ends in one of four states."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import ClassVar, Literal
+
+from evenhand.analyses.policy.answers import NotEvaluableError
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.results import Measure, PolicyResult, Status
+from evenhand.errors import InputError, cause
+from evenhand.settings.field_types import Settings, exact
+
+_SHOWN_BLIND_SPOTS = 5
+
+
+@dataclass
+class Judgement:
+    """Gathers a test's numbers. The first limit that is missed gives the detail."""
+
+    measures: list[Measure] = field(default_factory=list)
+    values: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    failure: str | None = None
+    # Why parts of the test have no answer. Any of them bars a pass; a failure still stands.
+    blind_spots: list[str] = field(default_factory=list)
+
+    def at_most(self, name: str, value: Fraction | float, limit: float, failure: str) -> None:
+        self._hold(name, value, limit, "at most", failure)
+
+    def at_least(self, name: str, value: Fraction | float, limit: float, failure: str) -> None:
+        self._hold(name, value, limit, "at least", failure)
+
+    def fail(self, detail: str) -> None:
+        self.failure = self.failure or detail
+
+    def cannot_tell(self, reason: str) -> None:
+        self.blind_spots.append(reason)
+
+    def _hold(
+        self,
+        name: str,
+        value: Fraction | float,
+        limit: float,
+        bound: Literal["at most", "at least"],
+        failure: str,
+    ) -> None:
+        if not math.isfinite(value):
+            self.cannot_tell(f"{name} is undefined")
+            return
+        measured = value if isinstance(value, Fraction) else exact(float(value))
+        is_met = measured <= exact(limit) if bound == "at most" else measured >= exact(limit)
+        self.measures.append(
+            Measure(name=name, value=float(value), limit=limit, bound=bound, is_met=is_met)
+        )
+        if not is_met:
+            self.fail(failure)
+
+    def conclude(self) -> tuple[Status, str]:
+        """The status and its detail."""
+        reasons = list(dict.fromkeys(self.blind_spots))
+        if len(reasons) > _SHOWN_BLIND_SPOTS:
+            reasons[_SHOWN_BLIND_SPOTS:] = [f"and {len(reasons) - _SHOWN_BLIND_SPOTS} more"]
+        unknown = "; ".join(reasons)
+        if self.failure:
+            if unknown:
+                self.notes.append(f"Partly not evaluable: {unknown}.")
+            return "failed", self.failure
+        if unknown or not self.measures:
+            return "not_evaluable", f"Not evaluable: {unknown or 'there is nothing to measure'}."
+        return "passed", ""
+
+
+class PolicyTest(Settings):
+    """A subclass's fields are its parameters, and its docstring is shown to users."""
+
+    # Whether it judges the model, and not the data or the recorded decisions.
+    judges_the_model: ClassVar[bool] = True
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        raise NotImplementedError
+
+    def result(self, context: Context) -> PolicyResult:
+        judgement = Judgement()
+        status, detail = self._run(context, judgement)
+        return PolicyResult(
+            name=type(self).__name__,
+            about=getattr(self, "protected_col", None) or getattr(self, "group_col", ""),
+            status=status,
+            detail=detail,
+            measures=tuple(judgement.measures),
+            values=judgement.values,
+            notes=tuple(dict.fromkeys(judgement.notes)),
+        )
+
+    def _run(self, context: Context, judgement: Judgement) -> tuple[Status, str]:
+        try:
+            if self.judges_the_model and context.is_model_refuted:
+                judgement.cannot_tell(
+                    f"this model did not make what is recorded in '{context.recorded_column}'"
+                )
+            self.judge(context, judgement)
+        except NotEvaluableError as error:
+            judgement.cannot_tell(str(error))
+        except InputError as error:
+            return "error", str(error)
+        except Exception as error:
+            # An error is never a pass, and the other tests still have to run.
+            return "error", cause(error)
+        return judgement.conclude()

@@ -1,0 +1,224 @@
+"""What the tests of one suite share. Each thing is worked out once, when a test first needs it.
+
+All of it follows from the definition and its files. An enclosing audit only saves work, so a suite
+gives the same results inside an audit and outside one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.policy.answers import (
+    Answers,
+    NotEvaluableError,
+    answers_of,
+    own_predictions,
+    scores_of,
+)
+from evenhand.analyses.reconciliation.overrides import reconcile
+from evenhand.attribution.shapley import attribute, attributor_of
+from evenhand.definition import Definition, definition_from
+from evenhand.models.blackbox import Model
+from evenhand.models.decisions import Decisions, class_places, decide
+from evenhand.records import Floats, Ints
+from evenhand.result import Audit
+from evenhand.runtime.execution import Executor
+from evenhand.stats.randomness import stream
+from evenhand.subject.binding import bind_columns, bind_model
+from evenhand.subject.inputs import Inputs
+from evenhand.subject.subject import Subject, group_decisions, prepare
+
+_IMPORTANCE_ROWS = 500
+
+
+@dataclass(frozen=True)
+class EnclosingAudit:
+    """What the audit that runs a suite has already worked out."""
+
+    subject: Subject
+    group_decisions: Decisions
+    results: Audit
+
+
+@dataclass
+class Context:
+    definition: Definition
+    inputs: Inputs
+    executor: Executor
+    # Runs an audit of the same files under another definition.
+    run_audit: Callable[[Definition], Audit]
+    enclosing: EnclosingAudit | None = None
+    _audits: dict[str, Audit] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.inputs.table.frame
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return self.frame.drop(columns=self.definition.label or [])
+
+    @property
+    def names_approval(self) -> bool:
+        """Whether the definition says which decisions are the good ones."""
+        keys = self.definition
+        has_cut_off = keys.decline_above is not None or keys.approve_from is not None
+        return has_cut_off or bool(keys.favourable or keys.order)
+
+    @property
+    def has_decision_rule(self) -> bool:
+        """Whether decisions are more than the model's `predict`, which is all modeltest knows."""
+        return self.names_approval or bool(self.definition.out_of_fold or self.recorded_column)
+
+    @property
+    def recorded_column(self) -> str | None:
+        return self.definition.decision or self.definition.score
+
+    @cached_property
+    def model(self) -> Model:
+        if self.inputs.model is None:
+            raise NotEvaluableError("it needs a model to ask")
+        return bind_columns(self.definition, self.inputs)
+
+    @cached_property
+    def columns_read(self) -> tuple[str, ...]:
+        """The columns that the decisions rest on. With no model, those listed as its inputs."""
+        if self.inputs.model is None:
+            return self.inputs.columns
+        if self._trial is None:
+            return tuple(name for name in self.inputs.columns if name in self.inputs.anatomy.read)
+        return self._trial[1]
+
+    @property
+    def columns_perhaps_read(self) -> tuple[str, ...]:
+        """The columns that changed no answer on this data, though other values might."""
+        return () if self._trial is None else self._trial[0].unread_by_trial
+
+    @cached_property
+    def _trial(self) -> tuple[Model, tuple[str, ...]] | None:
+        """The model and the columns that it was found to read, if it can be tried on the data."""
+        if self.inputs.model is None or not set(self.inputs.columns) <= set(self.frame.columns):
+            return None
+        return bind_model(self.definition, self.inputs)
+
+    @cached_property
+    def subject(self) -> Subject:
+        if self.enclosing:
+            return self.enclosing.subject
+        return prepare(self.definition, self.inputs)
+
+    @property
+    def subject_with_model(self) -> Subject:
+        if self.subject.model is None:
+            raise NotEvaluableError("it needs a model to ask")
+        return self.subject
+
+    @cached_property
+    def group_decisions(self) -> Decisions:
+        if self.enclosing:
+            return self.enclosing.group_decisions
+        return group_decisions(self.subject, self.executor)
+
+    @property
+    def has_recorded_beside_model(self) -> bool:
+        return self.inputs.model is not None and self.recorded_column is not None
+
+    @cached_property
+    def is_model_refuted(self) -> bool:
+        """Whether the column recorded beside the model shows that another model made it."""
+        if not self.has_recorded_beside_model:
+            return False
+        assert self.subject.record is not None
+        return reconcile(self.subject.record, self.subject.decisions, ()).is_refuted
+
+    @property
+    def _model_decisions(self) -> Decisions:
+        return self.subject.decisions if self.has_recorded_beside_model else self.group_decisions
+
+    @cached_property
+    def group_answers(self) -> Answers:
+        """The decisions that group metrics rest on."""
+        if self.has_recorded_beside_model:
+            assert self.subject.record is not None
+            answers = answers_of(self.subject, self.group_decisions)
+            # The record has words of its own for approval.
+            approving = (*self.subject.record.definition.favourable, *(answers.approving or ()))
+            return replace(answers, approving=approving)
+        return self.answers
+
+    @cached_property
+    def answers(self) -> Answers:
+        """The model's decisions, or the recorded ones where there is no model."""
+        if self.has_decision_rule:
+            return answers_of(self.subject, self._model_decisions)
+        return own_predictions(self.model, self.frame, self.definition.label)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """By row and class, how strongly the model favours it."""
+        if self.has_decision_rule:
+            known = scores_of(self.subject.rule, self._model_decisions)
+            if known is not None:
+                return known
+        if self.definition.out_of_fold:
+            # The model's own margins would be those of the rows that it was fitted on.
+            raise NotEvaluableError("AUROC out of fold needs probabilities, and there are none")
+        return self.scores_for(self.frame)
+
+    def scores_for(self, frame: pd.DataFrame) -> Floats:
+        if self.has_decision_rule:
+            known = scores_of(self.subject.rule, decide(self.model, self.subject.rule, frame))
+            if known is not None:
+                return known
+        if self.model.has_probabilities:
+            return self.model.probabilities(frame)
+        if not self.model.has_margins:
+            raise NotEvaluableError("AUROC needs scores, and the model gives only labels")
+        return np.outer(self.model.margins(frame), [-1.0, 1.0])
+
+    def predicted_for(self, frame: pd.DataFrame) -> Ints:
+        if self.has_decision_rule:
+            return answers_of(self.subject, decide(self.model, self.subject.rule, frame)).predicted
+        return class_places(self.model.predict(frame), self.answers.classes)
+
+    def audit(self, section: str, **changes: Any) -> Audit:
+        """An audit that has this section, under the definition with these keys changed."""
+        definition = definition_from(self.definition.as_keys() | changes)
+        if self.enclosing and definition == self.definition and section in definition.sections:
+            return self.enclosing.results
+        definition = definition.model_copy(
+            update={
+                "sections": (section,),
+                "suite": None,
+                "specs": None,
+                "alternatives": None,
+                "compare": (),
+            }
+        )
+        if (key := definition.model_dump_json()) not in self._audits:
+            self._audits[key] = self.run_audit(definition)
+        return self._audits[key]
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each feature's mean absolute attribution, largest first."""
+        subject = self.subject_with_model
+        rule = subject.rule
+        scored = [subject]
+        if len(rule.classes) > 2 and not rule.favourable:
+            # One class's score would hide the features that tell the others apart.
+            scored = [
+                replace(subject, rule=replace(rule, favourable=(position,)))
+                for position in range(len(rule.classes))
+            ]
+        shuffled = stream(self.definition.seed, "importance").permutation(len(subject.frame))
+        rows = subject.matrix[shuffled[:_IMPORTANCE_ROWS]]
+        values = [
+            attribute(attributor_of(one), rows, self.executor, one.fingerprint) for one in scored
+        ]
+        means = zip(subject.schema.names, np.abs(values).mean(axis=(0, 1)).tolist(), strict=True)
+        return dict(sorted(means, key=lambda pair: -pair[1]))

@@ -1,0 +1,251 @@
+"""Tests of the evaluation data's drift from the training data."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.stats import ks_2samp
+
+from evenhand.analyses.policy.base import Judgement, PolicyTest
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.limits import MaxPsi, MinShare
+from evenhand.data.table import require_columns
+from evenhand.errors import InputError, listing
+from evenhand.records import Ints
+from evenhand.settings.field_types import Names
+
+_USUAL_MAX_PSI = 0.25
+_USUAL_BINS = 10
+# Keeps the logarithm of an empty bin's share finite.
+_FLOOR = 1e-6
+# Categories expected in fewer rows of the smaller file share one bin.
+_RARE_ROWS = 5
+# The share of rows that a comparison may be blind to: rare categories, or a change in gaps.
+_MOST_UNSEEN = 0.25
+_NAMED_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class ColumnPair:
+    """One column, in the training data and in the evaluation data."""
+
+    name: str
+    before: "pd.Series[Any]"
+    now: "pd.Series[Any]"
+    # Also true of numbers that are the codes of categories.
+    is_category: bool
+    # Whether the test cannot pass without it: it was asked for, or the decisions rest on it.
+    is_needed: bool
+
+    @property
+    def is_text(self) -> bool:
+        return not _is_numeric(self.before)
+
+    def stability_index(self, bins: int) -> float:
+        """The population stability index, in which the gaps have a bin of their own."""
+        codes = self._category_bins() if self.is_category else self._quantile_bins(bins)
+        expected, actual = (
+            np.bincount(part, minlength=codes.max() + 1) / len(part) + _FLOOR
+            for part in np.split(codes, [len(self.before)])
+        )
+        return float((actual - expected) @ np.log(actual / expected))
+
+    @property
+    def rare_share(self) -> float:
+        """The share of rows in rare categories, in the file that has more of them."""
+        if not self.is_category:
+            return 0.0
+        parts = np.split(self._category_bins() == 0, [len(self.before)])
+        return float(max(part.mean() for part in parts))
+
+    def _category_bins(self) -> Ints:
+        """Each row's bin, of both files in turn. Rare categories share bin 0."""
+        values = pd.concat([self.before.astype(object), self.now.astype(object)])
+        # Gaps have the code -1.
+        codes = pd.factorize(values)[0]
+        smaller = min(len(self.before), len(self.now))
+        expected_rows = np.bincount(codes + 1) * smaller / len(codes)
+        is_rare = (expected_rows[codes + 1] < _RARE_ROWS) & (codes >= 0)
+        return np.where(is_rare, 0, codes + 2)
+
+    def _quantile_bins(self, bins: int) -> Ints:
+        """Each row's bin among the training quantiles. A common value has its own."""
+        known = self.before.dropna().to_numpy(float)
+        numbers = np.concatenate(
+            [part.to_numpy(float, na_value=np.nan) for part in (self.before, self.now)]
+        )
+        levels = np.arange(1, bins) / bins
+        edges = np.unique(np.quantile(known, levels, method="lower")) if len(known) else known
+        common = [edge for edge in edges if (known == edge).mean() > 1 / bins]
+        codes = 1 + 2 * np.searchsorted(edges, numbers) + np.isin(numbers, common)
+        return np.where(np.isnan(numbers), 0, codes)
+
+
+class DriftTest(PolicyTest):
+    judges_the_model = False
+
+    feature_cols: Names = ()
+
+    def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
+        """Hold one column to the limit, and return whether that could be done."""
+        raise NotImplementedError
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        training = _training_features(context)
+        require_columns(training, self.feature_cols, "In the training data")
+        needed = self.feature_cols or context.columns_read
+        names = self.feature_cols or _default_columns(context, training)
+        compared = set()
+        for name in names:
+            if name not in training:
+                judgement.cannot_tell(f"the training data lacks the model's input '{name}'")
+            elif name not in context.features:
+                judgement.fail(f"Column {name!r} missing from validation data")
+            elif training[name].isna().all() and context.features[name].isna().all():
+                if name in needed:
+                    judgement.cannot_tell(f"'{name}' has no values")
+            elif self.compare(_pair(context, training[name], name in needed), judgement):
+                compared.add(name)
+        in_either = self.feature_cols or dict.fromkeys([*training, *context.features])
+        if skipped := [name for name in in_either if name not in compared]:
+            judgement.notes.append(f"Not compared: {listing(skipped, _NAMED_COLUMNS)}.")
+
+
+class DataDriftTest(DriftTest):
+    """No input of the model, and no other number, has a stability index (PSI) over max_psi."""
+
+    max_psi: MaxPsi = _USUAL_MAX_PSI
+    n_bins: Annotated[int, Field(ge=2, le=1000)] = _USUAL_BINS
+
+    def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
+        index = pair.stability_index(self.n_bins)
+        failure = f"PSI for {pair.name} = {index:.4f} exceeds max_psi {self.max_psi}"
+        judgement.at_most(f"PSI of {pair.name}", index, self.max_psi, failure)
+        if pair.rare_share > _MOST_UNSEEN:
+            if pair.is_needed:
+                judgement.cannot_tell(
+                    f"too many rows of '{pair.name}' are in categories too rare to compare"
+                )
+            return False
+        return True
+
+
+class KSTest(DriftTest):
+    """Kolmogorov and Smirnov's test finds no number that differs from the training data."""
+
+    min_p_value: MinShare = 0.05
+
+    def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
+        name = pair.name
+        if pair.is_text:
+            self._pass_over_text(pair, judgement)
+            return False
+        before = pair.before.dropna().to_numpy(float)
+        now = pair.now.dropna().to_numpy(float)
+        if not len(before) or not len(now):
+            judgement.cannot_tell(f"'{name}' has no values")
+            return False
+        p = float(ks_2samp(before, now).pvalue)
+        failure = f"KS p-value for {name} = {p:.4g} < min_p_value {self.min_p_value}"
+        judgement.at_least(f"p-value of {name}", p, self.min_p_value, failure)
+        if _least_p_value(len(before), len(now)) >= self.min_p_value:
+            judgement.cannot_tell(f"'{name}' has too few values for any shift to be significant")
+        _disclose_gaps(pair, judgement)
+        return True
+
+    def _pass_over_text(self, pair: ColumnPair, judgement: Judgement) -> None:
+        if self.feature_cols:
+            raise InputError(
+                f"'{pair.name}' holds text, which has no order. Test it with data_drift."
+            )
+        index = pair.stability_index(_USUAL_BINS)
+        if index > _USUAL_MAX_PSI:
+            judgement.cannot_tell(
+                f"the input '{pair.name}' holds text, which only data_drift can test, and it has "
+                f"shifted (PSI {index:.2f})"
+            )
+
+
+def _least_p_value(rows: int, other_rows: int) -> float:
+    """The p-value of two samples that do not overlap: two orders among all that there are."""
+    log_orders = math.lgamma(rows + other_rows + 1)
+    log_orders -= math.lgamma(rows + 1) + math.lgamma(other_rows + 1)
+    return 2 * math.exp(-log_orders)
+
+
+def _disclose_gaps(pair: ColumnPair, judgement: Judgement) -> None:
+    """Report the missing values that the test left out. A large change in them bars a pass."""
+    before = float(pair.before.isna().mean())
+    now = float(pair.now.isna().mean())
+    change = f"'{pair.name}' is missing in {now:.1%} of the rows, against {before:.1%} in training"
+    if abs(now - before) > _MOST_UNSEEN:
+        judgement.cannot_tell(f"{change}, which only data_drift can test")
+    elif before or now:
+        judgement.notes.append(f"{change}. Those rows are left out.")
+
+
+def _training_features(context: Context) -> pd.DataFrame:
+    if context.inputs.training is None:
+        raise InputError(
+            "It needs the training data: give --train-data, or 'train_data' in a definition."
+        )
+    frame = context.inputs.training.frame
+    return frame.drop(columns=context.definition.label or [], errors="ignore")
+
+
+def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
+    """The training data's numbers, as in modeltest, and whatever the decisions rest on."""
+    numbers = [
+        *training.select_dtypes("number"),
+        *(name for name in context.features.select_dtypes("number") if name in training),
+    ]
+    inputs = context.columns_read or [name for name in context.features if name in training]
+    # The model may react to a value that only the training data has. Dates move on in any case.
+    dates = context.features.select_dtypes(["datetime", "datetimetz"]).columns
+    doubtful = [
+        name for name in context.columns_perhaps_read if name in training and name not in dates
+    ]
+    return list(dict.fromkeys(map(str, [*numbers, *inputs, *doubtful])))
+
+
+def _pair(context: Context, training: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
+    name = str(training.name)
+    evaluation = context.features[name]
+    before = _comparable(training)
+    now = _comparable(evaluation)
+    # A column of nothing but gaps is read as numbers, whatever it would hold.
+    if now.isna().all():
+        now = now.astype(float if _is_numeric(before) else object)
+    elif before.isna().all():
+        before = before.astype(float if _is_numeric(now) else object)
+    if _is_numeric(before) != _is_numeric(now):
+        raise InputError(f"'{name}' holds numbers in one file and text in the other.")
+    declared = context.definition.features.get(name)
+    is_category = (
+        not _is_numeric(before)
+        or isinstance(evaluation.dtype, pd.CategoricalDtype)
+        or name in context.inputs.anatomy.categories
+        or name in context.inputs.anatomy.nominal
+        or (declared is not None and declared.kind == "category")
+    )
+    return ColumnPair(name, before, now, is_category, is_needed)
+
+
+def _comparable(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The column with a category's own values, and with dates as seconds."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    if column.dtype == object and pd.api.types.infer_dtype(column.dropna()) == "boolean":
+        return column.astype("boolean")
+    if pd.api.types.is_datetime64_any_dtype(column):
+        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
+    if pd.api.types.is_timedelta64_dtype(column):
+        return pd.Series(column.dt.total_seconds())
+    return column
+
+
+def _is_numeric(column: "pd.Series[Any]") -> bool:
+    return pd.api.types.is_numeric_dtype(column)

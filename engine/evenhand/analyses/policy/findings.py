@@ -1,0 +1,41 @@
+"""Findings about the policy tests."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evenhand.analyses.policy.results import SuiteResult
+from evenhand.analyses.policy.words import against_limit, tally, title_of
+from evenhand.result import Finding
+from evenhand.text.wording import series
+
+SECTION = "suite"
+_HEADLINES = {
+    "failed": "failed",
+    "not_evaluable": "could not be evaluated",
+    "error": "could not be run",
+}
+
+
+def policy_findings(suite: SuiteResult) -> Iterator[Finding]:
+    seen = Counter[str]()
+    for result in suite.results:
+        seen[identity := f"policy/{result.name}/{result.about}"] += 1
+        missed = [against_limit(measure) for measure in result.measures if not measure.is_met]
+        if not result.passed:
+            yield Finding(
+                id=f"{identity}/{seen[identity]}",
+                level="flag" if result.status == "failed" else "caution",
+                section=SECTION,
+                headline=f"The policy test '{title_of(result)}' {_HEADLINES[result.status]}.",
+                detail=" ".join(
+                    [f"{series(missed, limit=3)}." if missed else result.detail, *result.notes]
+                ),
+            )
+    yield Finding(
+        id="policy",
+        level="note",
+        section=SECTION,
+        headline=f"Policy tests: {tally(suite)}.",
+        detail=f"The limits are those of the suite '{suite.name}'. A pass says only that they were "
+        "kept on this data.",
+    )

@@ -1,0 +1,283 @@
+"""Tests of how often the model is right."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, model_validator
+from sklearn.metrics import roc_auc_score
+
+from evenhand.analyses.policy.answers import NotEvaluableError
+from evenhand.analyses.policy.base import Judgement, PolicyTest
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.fairness import note_labels, rows_by_group
+from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
+from evenhand.data.values import fold
+from evenhand.errors import InputError, listing
+from evenhand.records import Bools, Floats, Ints
+from evenhand.settings.field_types import Name, Value
+from evenhand.subject.grouping import MISSING
+from evenhand.text.wording import count
+
+# Noise below this share of a column's standard deviation hardly moves it.
+_FAINT_NOISE = 0.01
+
+MetricName = Annotated[
+    Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(fold)
+]
+# From positions of labelled rows to the metric; None where it is undefined.
+Metric: TypeAlias = Callable[[Ints], Fraction | None]
+
+
+class _MetricTest(PolicyTest):
+    metric: MetricName = "accuracy"
+    pos_label: Value | None = None
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        if context.answers.approving is not None:
+            judgement.notes.append(
+                f"This is the {self.metric} of approving or declining, not of each class or number."
+            )
+        if reason := self.unlabelled_side(context):
+            raise NotEvaluableError(f"{reason}, so {self.metric} cannot be known")
+        note_labels(context.answers, judgement)
+        self.measure(context, judgement)
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        raise NotImplementedError
+
+    def unlabelled_side(self, context: Context, rows: Ints | None = None) -> str | None:
+        """Say so if the metric needs labels on a side of the decision that has none."""
+        answers = context.answers
+        if self.metric == "precision":
+            # It counts only the selected rows, so the others need no label.
+            return answers.unlabelled_side(self.positive(context), rows, needs_both=False)
+        sides: list[tuple[int, ...]] = [(position,) for position in range(len(answers.classes))]
+        if answers.favourable:
+            sides = [answers.favourable]
+        return next(filter(None, (answers.unlabelled_side(side, rows) for side in sides)), None)
+
+    def positive(self, context: Context) -> tuple[int, ...]:
+        answers = context.answers
+        if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
+            raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
+        if self.metric == "roc_auc" and len(answers.classes) == 2:
+            # Either class gives the same area.
+            return (1,)
+        return answers.positive(self.pos_label)
+
+    def cases(self, context: Context) -> int:
+        """The number of labelled rows that the metric rests on."""
+        answers = context.answers
+        labelled = answers.labels >= 0
+        if self.metric == "accuracy":
+            return int(labelled.sum())
+        positive = self.positive(context)
+        truly = np.isin(answers.labels, positive)[labelled]
+        chosen = np.isin(answers.predicted, positive)[labelled]
+        counts = {
+            "precision": chosen.sum(),
+            "recall": truly.sum(),
+            "f1": (truly | chosen).sum(),
+            "roc_auc": min(truly.sum(), (~truly).sum()),
+        }
+        return int(counts[self.metric])
+
+    def metric_of(self, context: Context, changed: pd.DataFrame | None = None) -> Metric:
+        """For the evaluation data, or for a `changed` copy of it."""
+        answers, actual = context.answers, context.answers.labels
+        if self.metric == "accuracy":
+            is_right = actual == (
+                answers.predicted if changed is None else context.predicted_for(changed)
+            )
+            return lambda rows: _share(is_right[rows].sum(), len(rows))
+        positive = self.positive(context)
+        truly = np.isin(actual, positive)
+        if self.metric == "roc_auc":
+            scores = (context.scores if changed is None else context.scores_for(changed))[
+                :, positive
+            ].sum(axis=1)
+            return lambda rows: _auroc(truly[rows], scores[rows])
+        chosen = np.isin(
+            answers.predicted if changed is None else context.predicted_for(changed), positive
+        )
+        hits = 2 * (truly & chosen)
+        cases = {"precision": 2 * chosen, "recall": 2 * truly, "f1": 1 * truly + chosen}[
+            self.metric
+        ]
+        return lambda rows: _share(hits[rows].sum(), cases[rows].sum())
+
+    def overall(self, context: Context, metric: Metric) -> Fraction:
+        score = metric(np.flatnonzero(context.answers.labels >= 0))
+        if score is None:
+            raise NotEvaluableError(f"{self.metric} is undefined, because a class never occurs")
+        return score
+
+
+class MinimumAccuracyTest(_MetricTest):
+    """The metric is at least the threshold."""
+
+    threshold: MinShare = 0.85
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        score = self.overall(context, self.metric_of(context))
+        judgement.at_least(
+            self.metric,
+            score,
+            self.threshold,
+            f"{self.metric} = {float(score):.4f} < threshold {self.threshold}",
+        )
+
+
+class GroupPerformanceTest(_MetricTest):
+    """The metric is at least the threshold in every group."""
+
+    threshold: MinShare = 0.8
+    group_col: Name = "gender"
+    min_n: Annotated[int, Field(ge=0)] = 0
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        metric, labelled = self.metric_of(context), context.answers.labels >= 0
+        groups = rows_by_group(context, context.answers, self.group_col, self.min_n, judgement)
+        if not groups.keys() - {MISSING}:
+            judgement.cannot_tell("there is no known group to measure")
+        for label, rows in groups.items():
+            if reason := self.unlabelled_side(context, rows):
+                judgement.cannot_tell(f"in '{label}', {reason}")
+                continue
+            if (score := metric(rows[labelled[rows]])) is None:
+                judgement.cannot_tell(f"{self.metric} is undefined in group {label!r}")
+                continue
+            failure = (
+                f"group {label!r}: {self.metric} = {float(score):.4f} < threshold {self.threshold}"
+            )
+            judgement.at_least(f"{self.metric} in {label}", score, self.threshold, failure)
+
+
+class ConfidenceThresholdTest(_MetricTest):
+    """The metric's bootstrap interval clears the threshold."""
+
+    threshold: Limit = 0.85
+    n_boot: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    bound: Literal["lower", "upper"] = "lower"
+    random_state: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.bound == "lower":
+            above_zero(self.threshold)
+        else:
+            below_one(self.threshold)
+        return self
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        metric, rows = self.metric_of(context), np.flatnonzero(context.answers.labels >= 0)
+        estimate, rng = (
+            float(self.overall(context, metric)),
+            np.random.default_rng(self.random_state),
+        )
+        draws = (metric(rng.choice(rows, len(rows))) for _ in range(self.n_boot))
+        scores = [float(score) for score in draws if score is not None]
+        if len(scores) < self.n_boot * (1 - self.alpha / 2):
+            raise NotEvaluableError(f"{self.metric} is undefined in too many resamples")
+        lower, upper = np.percentile(scores, [50 * self.alpha, 100 - 50 * self.alpha]).tolist()
+        judgement.values = {"estimate": estimate, "lower": lower, "upper": upper}
+        hold, sign = (
+            (judgement.at_least, ">=") if self.bound == "lower" else (judgement.at_most, "<=")
+        )
+        failure = (
+            f"{self.metric}: est={estimate:.4f} CI=[{lower:.4f}, {upper:.4f}] "
+            f"({1 - self.alpha:.0%}); {self.bound} CI bound {sign} threshold {self.threshold}"
+        )
+        hold(
+            f"{self.bound} limit of {self.metric}",
+            judgement.values[self.bound],
+            self.threshold,
+            failure,
+        )
+        if judgement.failure is None:
+            self._check_interval(context, judgement)
+
+    def _check_interval(self, context: Context, judgement: Judgement) -> None:
+        """Bar a pass that comes from an interval too narrow to be believed."""
+        if self.n_boot * self.alpha < 1:
+            judgement.cannot_tell(
+                f"{count(self.n_boot, 'resample')} cannot give a {1 - self.alpha:.0%} interval"
+            )
+        # Resamples of a few rows that are all right are all right too. This is Clopper and
+        # Pearson's limit for such rows.
+        cases = self.cases(context)
+        reach = (self.alpha / 2) ** (1 / cases)
+        needed = self.threshold if self.bound == "lower" else 1 - self.threshold
+        if reach < needed:
+            judgement.cannot_tell(
+                f"{self.metric} rests on {count(cases, 'row')}, too few to clear "
+                f"{self.threshold} with confidence"
+            )
+
+
+class RobustnessTest(_MetricTest):
+    """Noise added to the numbers lowers the metric by at most max_drop."""
+
+    noise_std: Annotated[float, Field(ge=0)] = 0.05
+    max_drop: MaxShare = 0.05
+    seed: Annotated[int, Field(ge=0)] = 42
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.noise_std == 0:
+            raise ValueError("The test cannot fail, since a noise_std of 0 changes nothing.")
+        return self
+
+    def measure(self, context: Context, judgement: Judgement) -> None:
+        frame = context.frame
+        categories = context.inputs.anatomy.categories
+        numbers = [
+            str(name)
+            for name in frame[list(context.model.inputs)].select_dtypes("number")
+            if name not in categories
+        ]
+        self._check_reach(context, numbers, judgement)
+        noise = np.random.default_rng(self.seed).normal(
+            0, self.noise_std, (len(frame), len(numbers))
+        )
+        changed = frame.assign(
+            **{name: frame[name] + noise[:, at] for at, name in enumerate(numbers)}
+        )
+        # Out-of-fold predictions come from other models than the one that gets the noisy rows.
+        clean = self.overall(
+            context, self.metric_of(context, frame if context.definition.out_of_fold else None)
+        )
+        noisy = self.overall(context, self.metric_of(context, changed))
+        judgement.values = {"clean": float(clean), "noisy": float(noisy)}
+        failure = (
+            f"metric dropped by {float(clean - noisy):.4f} (clean {float(clean):.4f} -> "
+            f"noisy {float(noisy):.4f}) > max_drop {self.max_drop}"
+        )
+        judgement.at_most(f"drop in {self.metric}", clean - noisy, self.max_drop, failure)
+
+    def _check_reach(self, context: Context, numbers: list[str], judgement: Judgement) -> None:
+        """Name the inputs that the noise leaves as they are."""
+        noisy = [name for name in context.columns_read if name in numbers]
+        if not noisy:
+            raise NotEvaluableError("the model has no numeric input to add noise to")
+        if others := [name for name in context.columns_read if name not in noisy]:
+            judgement.notes.append(f"These inputs got no noise: {listing(others, limit=20)}.")
+        spreads = context.frame[noisy].astype(float).std()
+        if faint := [name for name in noisy if self.noise_std < _FAINT_NOISE * spreads[name]]:
+            judgement.notes.append(
+                f"The noise is under {_FAINT_NOISE:.0%} of the standard deviation of "
+                f"{listing(faint, limit=20)}, so it hardly tests them."
+            )
+
+
+def _share(part: Any, whole: Any) -> Fraction | None:
+    return Fraction(int(part), int(whole)) if whole else None
+
+
+def _auroc(truly: Bools, scores: Floats) -> Fraction | None:
+    halves = 2 * int(truly.sum()) * int((~truly).sum())
+    return Fraction(round(roc_auc_score(truly, scores) * halves), halves) if halves else None

@@ -1,0 +1,126 @@
+"""Limits on the scores that the counterfactual search gives."""
+
+import numpy as np
+
+from evenhand.analyses.counterfactuals.results import Burden, SearchSummary
+from evenhand.analyses.counterfactuals.scores import fairness
+from evenhand.analyses.policy.answers import NotEvaluableError
+from evenhand.analyses.policy.audit_limits import AuditTest
+from evenhand.analyses.policy.base import Judgement
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.limits import MinScore
+from evenhand.definition import definition_from
+from evenhand.errors import listing
+from evenhand.records import Estimate
+from evenhand.result import Audit
+from evenhand.subject.grouping import MISSING, build_groupings
+from evenhand.text.wording import count
+
+
+class _ScoreTest(AuditTest):
+    min_score: MinScore
+
+    def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
+        if score is None:
+            judgement.cannot_tell(f"{name} is undefined")
+            return
+        failure = f"{name} = {score.value:.2f} < min_score {self.min_score}"
+        judgement.at_least(name, score.value, self.min_score, failure)
+
+    def search(
+        self, context: Context, judgement: Judgement, needs_approval: bool = False
+    ) -> tuple[Audit, SearchSummary]:
+        """An audit with counterfactuals, and the summary of their search."""
+        audit = self.audit(context, "counterfactuals", judgement, needs_approval)
+        search = audit.search
+        if search is None:
+            raise NotEvaluableError("it needs a model to ask")
+        if search.scope != "all":
+            which = "the declined rows" if search.scope == "declined" else "a sample"
+            judgement.notes.append(
+                f"Only {which} had counterfactuals sought: {search.rows:,} of "
+                f"{count(audit.scope.rows, 'row')}."
+            )
+        if stuck := search.rows_without_counterfactual:
+            judgement.notes.append(f"No counterfactual was found for {count(stuck, 'row')}.")
+        return audit, search
+
+
+class RobustnessScoreTest(_ScoreTest):
+    """The robustness score, from 0 to 100, is at least min_score."""
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        audit, _ = self.search(context, judgement)
+        self.hold(judgement, "robustness", audit.scores.robustness)
+
+
+class ExplainabilityScoreTest(_ScoreTest):
+    """The explainability score, from 0 to 100, is at least min_score."""
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        audit, search = self.search(context, judgement)
+        score = audit.scores.explainability
+        self.hold(judgement, "explainability", score)
+        if score is None or score.value < self.min_score:
+            return
+        explained = search.rows - search.rows_without_counterfactual
+        lowest = score.value * (explained / search.rows)
+        if lowest < self.min_score:
+            judgement.cannot_tell(
+                f"the score rests on {explained:,} of {count(search.rows, 'row')}, and would be "
+                f"{lowest:.1f} if those with no counterfactual scored 0"
+            )
+
+
+class BurdenFairnessTest(_ScoreTest):
+    """The fairness score of burden, from 0 to 100, is at least min_score."""
+
+    def judge(self, context: Context, judgement: Judgement) -> None:
+        audit, search = self.search(context, judgement, needs_approval=True)
+        for name in self.chosen(context, audit.scores.fairness):
+            score = audit.scores.fairness[name]
+            self.hold(judgement, f"burden fairness by {name}", score)
+            burdens = [entry for entry in search.burdens if entry.grouping == name]
+            if small := [entry.group for entry in burdens if not entry.is_sufficient]:
+                judgement.notes.append(f"Left out for insufficient n: {listing(small)}.")
+            if score is not None and score.value >= self.min_score:
+                self._check_left_out(context, audit, burdens, judgement)
+
+    def _check_left_out(
+        self, context: Context, audit: Audit, burdens: list[Burden], judgement: Judgement
+    ) -> None:
+        """Bar a pass that the groups outside the score could overturn."""
+        name = burdens[0].grouping
+        scored = {entry.group: entry.burden.value for entry in burdens if entry.burden}
+        if len(scored.keys() - {MISSING}) < 2:
+            judgement.cannot_tell(f"in {name}, fewer than two known groups have a burden")
+        heavier = {}
+        for entry in burdens:
+            if entry.burden or not entry.declined:
+                continue
+            burden = _rough_burden(context, audit, entry)
+            if burden is None:
+                judgement.cannot_tell(f"in {name}, no declined row of '{entry.group}' was searched")
+            elif burden > max(scored.values()):
+                heavier[entry.group] = burden
+        with_them = float(fairness(np.array([*scored.values(), *heavier.values()])))
+        if heavier and with_them < self.min_score:
+            judgement.cannot_tell(
+                f"in {name}, the heaviest burden is on too few rows to score ({listing(heavier)}), "
+                f"and with them the score would be {with_them:.1f}"
+            )
+
+
+def _rough_burden(context: Context, audit: Audit, entry: Burden) -> float | None:
+    """The burden of a group that is too small to be given one; None if it was not searched."""
+    groupings = build_groupings(context.frame, definition_from(audit.definition).groups)
+    members = next(one for one in groupings if one.name == entry.grouping).members(entry.group)
+    nearest = [one for one in audit.counterfactuals if one.option == 1]
+    largest = max(one.distance or 0 for one in nearest)
+    distances = sorted(
+        one.distance or largest for one in nearest if members[one.row] and one.direction == "better"
+    )
+    if not entry.searched or not distances:
+        return None
+    # With ordered classes, approved rows have a way up too. The longest ways err towards unknown.
+    return entry.declined / entry.n * float(np.mean(distances[-entry.searched :]))

@@ -1,0 +1,136 @@
+"""Policy tests outside an audit: for `evenhand validate`, and as classes for pytest."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from evenhand.analyses.policy import fairness
+from evenhand.analyses.policy.base import PolicyTest
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.results import PolicyResult
+from evenhand.data.frames import as_pandas
+from evenhand.data.table import require_columns
+from evenhand.definition import Definition
+from evenhand.errors import InputError, listing
+from evenhand.models.anatomy import dissect
+from evenhand.models.blackbox import was_fitted_on_array
+from evenhand.records import Scalar
+from evenhand.runner import run_audit
+from evenhand.runtime.execution import Executor
+from evenhand.storage.yaml_files import validated
+from evenhand.subject.grouping import build_groupings
+from evenhand.subject.inputs import Inputs, load_inputs
+from evenhand.subject.scope import describe_scope
+
+
+def standalone_context(definition: Definition, inputs: Inputs, executor: Executor) -> Context:
+    """The context for tests outside an audit. Raises InputError where an audit would."""
+    frame = inputs.table.frame
+    require_columns(frame, filter(None, [definition.label]), "The target")
+    inputs = _with_columns_by_position(definition, inputs)
+    context = Context(
+        definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
+    )
+    # An unusable model is bad input. A missing column is left to the tests, which may look for it.
+    if set(inputs.columns) <= set(frame.columns):
+        _ = context.group_decisions if context.has_decision_rule else context.model
+    return context
+
+
+def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
+    """As in modeltest, a model with no names is sent every column but the label."""
+    if inputs.columns or inputs.model is None or not was_fitted_on_array(inputs.model.estimator):
+        return inputs
+    estimator = inputs.model.estimator
+    columns = tuple(name for name in inputs.table.frame.columns if name != definition.label)
+    if len(columns) != estimator.n_features_in_:
+        return inputs
+    note = (
+        f"The model names no columns, so it is sent {listing(columns, limit=30)} in that order. "
+        "If it was fitted on another order, list them under 'inputs' in the settings."
+    )
+    table = replace(inputs.table, notes=(*inputs.table.notes, note))
+    return replace(inputs, table=table, columns=columns, anatomy=dissect(estimator, columns))
+
+
+def remarks_on(context: Context) -> list[str]:
+    """How the decisions were reached, and what was assumed on the way, as sentences."""
+    inputs = context.inputs
+    if not set(inputs.columns) <= set(context.frame.columns):
+        return list(inputs.table.notes)
+    if not context.has_decision_rule:
+        decision = "The decisions are the model's own predictions, with no cut-off and no folds."
+        return [decision, *inputs.table.notes, *context.model.remarks]
+    groupings = build_groupings(context.frame, context.definition.groups)
+    scope = describe_scope(context.subject, inputs, groupings, context.group_decisions)
+    return [scope.decision, *scope.remarks]
+
+
+class _FairnessTest:
+    def __init__(self, kind: type[PolicyTest], **params: Any) -> None:
+        self._test = validated(kind, params, kind.__name__)
+
+    def run(
+        self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None
+    ) -> PolicyResult:
+        """The result, with `passed`, `status`, `detail`, `measures`, `values` and `notes`.
+
+        `X` holds the model's inputs and the protected column. modeltest's TestContext may stand for
+        all three arguments.
+        """
+        if X is None and hasattr(model, "X_val"):
+            model, X, y = model.model, model.X_val, model.y_val
+        X = None if X is None else as_pandas(X)
+        if X is None or (y is not None and np.size(y) != len(X)):
+            raise InputError("Pass a model, a DataFrame, and one label for each of its rows.")
+        definition = Definition(label=None if y is None else "(label)")
+        frame = X if y is None else X.assign(**{"(label)": np.ravel(y)})
+        inputs = load_inputs(definition, Path(), model, frame)
+        return self._test.result(standalone_context(definition, inputs, Executor(1)))
+
+    def test(self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None) -> None:
+        """Raise AssertionError with the detail, unless the test passes."""
+        result = self.run(model, X, y)
+        if not result.passed:
+            raise AssertionError(result.detail)
+
+
+class EqualOpportunityTest(_FairnessTest):
+    """Groups' true-positive rates differ by at most `max_diff`."""
+
+    def __init__(
+        self, protected_col: str, max_diff: float = 0.1, pos_label: Scalar = 1, *, min_n: int = 0
+    ) -> None:
+        super().__init__(
+            fairness.EqualOpportunityTest,
+            protected_col=protected_col,
+            max_diff=max_diff,
+            pos_label=pos_label,
+            min_n=min_n,
+        )
+
+
+class StatisticalParityTest(_FairnessTest):
+    """Groups' selection rates differ by at most `max_diff`, with a ratio of `min_ratio` or more."""
+
+    def __init__(
+        self,
+        protected_col: str,
+        max_diff: float = 0.1,
+        min_ratio: float = 0.8,
+        pos_label: Scalar = 1,
+        *,
+        min_n: int = 0,
+    ) -> None:
+        super().__init__(
+            fairness.StatisticalParityTest,
+            protected_col=protected_col,
+            max_diff=max_diff,
+            min_ratio=min_ratio,
+            pos_label=pos_label,
+            min_n=min_n,
+        )

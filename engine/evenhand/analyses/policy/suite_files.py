@@ -1,0 +1,132 @@
+"""Suites as modeltest's YAML. A type is only ever looked up in the table here, never imported."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import yaml
+from pydantic import Field
+
+from evenhand.analyses.policy import (
+    audit_limits,
+    data_quality,
+    drift,
+    fairness,
+    performance,
+    proved_rules,
+    reliance,
+    score_limits,
+)
+from evenhand.analyses.policy.base import PolicyTest
+from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.results import SuiteResult
+from evenhand.errors import InputError, suggestion
+from evenhand.settings.field_types import Name, Settings
+from evenhand.storage.yaml_files import parse_yaml, validated
+
+TYPES: dict[str, type[PolicyTest]] = {
+    "statistical_parity": fairness.StatisticalParityTest,
+    "equal_opportunity": fairness.EqualOpportunityTest,
+    "equalized_odds": fairness.EqualizedOddsTest,
+    "no_flagged_group": audit_limits.NoFlaggedGroupTest,
+    "proxy_auroc": audit_limits.ProxyAurocTest,
+    "excluded_no_effect": reliance.ExcludedNoEffectTest,
+    "burden_fairness": score_limits.BurdenFairnessTest,
+    "robustness_score": score_limits.RobustnessScoreTest,
+    "explainability_score": score_limits.ExplainabilityScoreTest,
+    "specs_proved": proved_rules.SpecsProvedTest,
+    "minimum_accuracy": performance.MinimumAccuracyTest,
+    "group_performance": performance.GroupPerformanceTest,
+    "confidence_threshold": performance.ConfidenceThresholdTest,
+    "robustness": performance.RobustnessTest,
+    "feature_dominance": reliance.FeatureDominanceTest,
+    "top_features": reliance.TopFeaturesTest,
+    "data_invariant": data_quality.DataInvariantTest,
+    "no_null": data_quality.NoNullTest,
+    "data_drift": drift.DataDriftTest,
+    "ks": drift.KSTest,
+}
+_ALIASES = {
+    "protected": "protected_col",
+    "group": "group_col",
+    "features": "feature_cols",
+    "columns": "feature_cols",
+}
+
+
+class _Entry(Settings):
+    type: Name
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+class _Body(Settings):
+    name: Name = "suite"
+    tests: Annotated[tuple[Any, ...], Field(max_length=1000)] = ()
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    tests: tuple[PolicyTest, ...]
+
+    @property
+    def needs_training_data(self) -> bool:
+        return any(isinstance(test, drift.DriftTest) for test in self.tests)
+
+    def run(self, context: Context) -> SuiteResult:
+        results = []
+        for done, test in enumerate(self.tests):
+            context.executor.progress("Running policy tests", done, len(self.tests))
+            results.append(test.result(context))
+        return SuiteResult(name=self.name, results=tuple(results))
+
+    def to_yaml(self) -> str:
+        names = {kind: name for name, kind in TYPES.items()}
+        tests = [
+            {"type": names[type(test)], "params": test.model_dump(mode="json", exclude_unset=True)}
+            for test in self.tests
+        ]
+        return yaml.safe_dump(
+            {"suite": {"name": self.name, "tests": tests}}, sort_keys=False, allow_unicode=True
+        )
+
+
+def read_suite(content: bytes, name: str) -> Suite:
+    if name.endswith(".py"):
+        raise InputError(f"{name} is a program, and a suite never runs code. Write it as YAML.")
+    document = parse_yaml(content, name) or {}
+    if isinstance(document, dict) and "suite" in document:
+        if "tests" in document:
+            raise InputError(
+                f"{name} has 'tests' beside 'suite', where they would not run. Indent them."
+            )
+        document = document["suite"] or {}
+    body = validated(_Body, {"tests": document} if isinstance(document, list) else document, name)
+    if not body.tests:
+        raise InputError(
+            f"{name} has no tests, so it cannot pass. List some under 'suite: tests:'."
+        )
+    return Suite(
+        body.name,
+        tuple(
+            build_test(entry, f"{name}, test {number}")
+            for number, entry in enumerate(body.tests, start=1)
+        ),
+    )
+
+
+def build_test(content: object, where: str) -> PolicyTest:
+    entry = validated(_Entry, content, where)
+    if entry.type not in TYPES:
+        never = " A suite never imports code." if re.search("[:.]", entry.type) else ""
+        raise InputError(
+            f"{where}: there is no type '{entry.type}'.{never} {suggestion(entry.type, TYPES)}"
+        )
+    kind, params = TYPES[entry.type], dict[str, Any]()
+    for typed, value in entry.params.items():
+        key = _ALIASES.get(typed, typed)
+        key = "columns" if key == "feature_cols" and "columns" in kind.model_fields else key
+        if key in params:
+            raise InputError(f"{where} ({entry.type}): '{key}' is given twice, once as '{typed}'.")
+        params[key if key in kind.model_fields else typed] = value
+    return validated(kind, params, f"{where} ({entry.type})")

@@ -1,0 +1,163 @@
+"""The proxy audit and the invariance check over every protected attribute."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evenhand.analyses.groups.results import GroupingSummary
+from evenhand.analyses.proxies.direct_use import direct_effects
+from evenhand.analyses.proxies.invariance import check_invariance
+from evenhand.analyses.proxies.probes import SAMPLE_ROWS, feature_aurocs, probe, probe_rows
+from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
+from evenhand.records import Ints
+from evenhand.runtime.execution import Executor
+from evenhand.stats.randomness import stream
+from evenhand.subject.grouping import (
+    MAX_GROUPS,
+    MISSING,
+    Grouping,
+    needs_bands,
+    partition,
+    propose_bands,
+)
+from evenhand.subject.subject import Subject
+
+INVARIANCE_ROWS = 50_000
+SPREAD_FROM_ROWS = 1000
+
+
+def analyse_proxies(
+    subject: Subject, groupings: Sequence[Grouping], executor: Executor
+) -> tuple[Proxy, ...]:
+    definition = subject.definition
+    names = [grouping.name for grouping in groupings]
+    grouped = {*names, *(grouping.column for grouping in definition.groups)}
+    names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
+    permitted = _probed_places(subject)
+    if not permitted:
+        reason = "there are no permitted features"
+        if subject.model is None and not definition.inputs:
+            reason = "no columns were named as the decision's inputs"
+        return tuple(Proxy(attribute=name, not_evaluable=reason) for name in names)
+
+    attributes = {grouping.name: replace(grouping, reference=None) for grouping in groupings}
+    for name in names[len(groupings) :]:
+        if (grouping := _own_grouping(subject, name)) is not None:
+            attributes[name] = grouping
+
+    features = [subject.schema.features[place] for place in permitted]
+    matrix = subject.matrix[:, permitted]
+    tasks = [
+        (probe_rows(attribute, matrix, _max_rows(subject), definition.seed), features)
+        for attribute in attributes.values()
+    ]
+    is_long = len(matrix) >= SPREAD_FROM_ROWS
+    probed = executor.map("Looking for proxies", probe, tasks, Proxy, spread=is_long)
+    found = {proxy.attribute: proxy for proxy in probed}
+    too_many = f"it has {MAX_GROUPS} or more different values"
+    return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
+
+
+def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
+    """Each permitted feature's own AUROC, with no probe. `attribute` has a code for each row."""
+    places = _probed_places(subject)
+    sample = probe_rows(
+        attribute,
+        subject.matrix[np.ix_(rows, np.array(places, dtype=int))],
+        _max_rows(subject),
+        subject.definition.seed,
+    )
+    features = feature_aurocs(sample, [subject.schema.features[at] for at in places])
+    return sample.proxy.model_copy(update={"features": tuple(features)})
+
+
+def _probed_places(subject: Subject) -> list[int]:
+    """Every feature but those that bear a protected column's name.
+
+    A copy under another name is the strongest proxy of all, so the probes must see it.
+    """
+    declared = [subject.attributes.declared_places(name) for name in subject.definition.protected]
+    return sorted(set(range(len(subject.schema.features))).difference(*declared))
+
+
+def _max_rows(subject: Subject) -> int:
+    is_all = subject.definition.counterfactuals.rows == "all"
+    return len(subject.frame) if is_all else min(SAMPLE_ROWS, len(subject.frame))
+
+
+def analyse_invariance(
+    subject: Subject, executor: Executor, attributes: Sequence[str]
+) -> tuple[Invariance, ...]:
+    if subject.model is None:
+        return ()
+    definition = subject.definition
+    rows = _invariance_rows(subject)
+    # Other protected columns decide which crossed inputs stand for each one. References do not.
+    groupings = [one.model_dump(exclude={"reference"}) for one in definition.groups]
+    settings = (groupings, definition.excluded, definition.score_bands)
+    results = []
+    for done, attribute in enumerate(attributes):
+        executor.progress("Changing protected attributes", done, len(attributes))
+        key = (subject.fingerprint, attribute, rows, repr(settings))
+        results.append(
+            executor.cached(key, Invariance, partial(check_invariance, subject, attribute, rows))
+        )
+    return tuple(results)
+
+
+def with_effects(
+    check: Invariance,
+    subject: Subject,
+    groupings: Sequence[Grouping],
+    summaries: Sequence[GroupingSummary],
+) -> Invariance:
+    """Add the direction and size of the change, for each grouping by the attribute."""
+    if not check.has_effect:
+        return check
+    titles = [one.title for one in subject.definition.groups if one.column == check.attribute]
+    own = [grouping for grouping in groupings if grouping.name in titles]
+    if not own and (grouping := _own_grouping(subject, check.attribute)) is not None:
+        own = [grouping]
+    references = {
+        summary.name: summary.reference for summary in summaries if summary.name in titles
+    }
+    rows = _invariance_rows(subject)
+    effects: list[DirectEffect] = []
+    for grouping in own:
+        reference = references.get(grouping.name) or _largest_group(grouping)
+        if reference is not None:
+            effects += direct_effects(subject, check.attribute, grouping, reference, rows)
+    return check.model_copy(update={"effects": tuple(effects)})
+
+
+def _invariance_rows(subject: Subject) -> Ints:
+    definition = subject.definition
+    rows = np.arange(len(subject.frame))
+    if len(rows) <= INVARIANCE_ROWS or definition.counterfactuals.rows == "all":
+        return rows
+    return np.sort(stream(definition.seed, "invariance").permutation(rows)[:INVARIANCE_ROWS])
+
+
+def _largest_group(grouping: Grouping) -> str | None:
+    known = [label for label in grouping.labels if label != MISSING]
+    return max(known, key=lambda label: grouping.members(label).sum(), default=None)
+
+
+def _own_grouping(subject: Subject, name: str) -> Grouping | None:
+    """The groups of a column that is only excluded; None if it has too many values."""
+    column = _column(subject, name)
+    if needs_bands(column):
+        return partition(column, name, propose_bands(column))
+    return partition(column, name) if column.nunique() < MAX_GROUPS else None
+
+
+def _column(subject: Subject, name: str) -> "pd.Series[float]":
+    """An excluded column, or the levels of an excluded one-hot set."""
+    if name in subject.frame.columns:
+        return subject.frame[name]
+    place = subject.schema.names.index(name)
+    levels = pd.Index(subject.schema.features[place].categories)
+    return pd.Series(levels[subject.matrix[:, place].astype(int)], name=name)

@@ -1,0 +1,41 @@
+"""Sentences on what the proxy audit and the invariance check could not look at."""
+
+from evenhand.analyses.proxies.results import Invariance, Proxy
+from evenhand.text.wording import count, series
+
+
+def left_out_notes(proxy: Proxy) -> list[str]:
+    """Sentences on the rows and groups that the probes could not judge."""
+    notes = []
+    if proxy.left_out:
+        names = series([f"'{name}'" for name in proxy.left_out])
+        notes.append(f"For {proxy.attribute}, {names} had too few rows to take part.")
+    if proxy.not_singled_out:
+        names = series([f"'{name}'" for name in proxy.not_singled_out])
+        notes.append(f"For {proxy.attribute}, {names} had too few rows to be judged alone.")
+    if proxy.missing_rows:
+        rows = count(proxy.missing_rows, "row")
+        notes.append(f"For {proxy.attribute}, {rows} with no value took no part.")
+    return notes
+
+
+def untried_notes(check: Invariance) -> list[str]:
+    """Sentences on what was varied together, and on what was not tried."""
+    notes = []
+    if check.is_input and check.varied not in ((), (check.attribute,)):
+        notes.append(f"Varied together for {check.attribute}: {series(check.varied, 20)}.")
+    if check.not_varied:
+        notes.append(
+            f"Not varied, since {check.attribute} does not determine "
+            f"{'them' if check.not_varied[1:] else 'it'}: {series(check.not_varied, 20)}."
+        )
+    if check.given_away_by:
+        notes.append(
+            f"Not varied, though {check.attribute} can be read off in full from each: "
+            f"{series(check.given_away_by, 20)}."
+        )
+    if check.values_untried and (check.is_input or check.is_unread_by_trial):
+        notes.append(
+            f"Not tried: {count(check.values_untried, 'more value')} of {check.attribute}."
+        )
+    return notes

@@ -1,0 +1,1 @@
+"""Shapley values of the model's score, for drivers, reasons and policy tests."""

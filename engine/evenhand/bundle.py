@@ -1,6 +1,0 @@
-"""Where the dashboard and the samples are: inside an installed package, or beside a checkout."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).resolve().parent
-ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent

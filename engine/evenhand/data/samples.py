@@ -1,0 +1,58 @@
+"""The sample audits. Pickles break between library versions, so models are fitted on demand."""
+
+import io
+import runpy
+from dataclasses import dataclass
+from pathlib import Path
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from evenhand.definition import read_definition
+from evenhand.storage.bundle import ROOT
+from evenhand.storage.files import write_files
+
+FOLDER = ROOT / "sample_models"
+DEFINITION = "audit.yaml"
+_RECIPE = "recipe.py"
+_SHIPPED = (".yaml", ".json", ".csv")
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    title: str
+    summary: str
+
+
+def list_samples() -> list[Sample]:
+    """The one that shows the most comes first."""
+    folders = sorted(
+        FOLDER.glob(f"*/{_RECIPE}"), key=lambda p: (p.parent.name != "german_credit", p)
+    )
+    definitions = {path.parent.name: read_definition(path.parent / DEFINITION) for path in folders}
+    return [
+        Sample(name, definition.title, definition.notes.split("\n\n")[0])
+        for name, definition in definitions.items()
+    ]
+
+
+def write_sample(name: str, folder: Path) -> Path:
+    """Write one sample into a folder of Evenhand's own, and return the definition's path."""
+    write_files(folder, sample_files(name))
+    return folder / DEFINITION
+
+
+def sample_files(name: str) -> dict[str, bytes]:
+    """One sample's data, models and definition, by the names of their files."""
+    source = FOLDER / name
+    recipe = runpy.run_path(str(source / _RECIPE))
+    frame = recipe["load_data"]()
+    files = {path.name: path.read_bytes() for path in source.iterdir() if path.suffix in _SHIPPED}
+    files[str(read_definition(source / DEFINITION).data)] = frame.to_csv(index=False).encode()
+    with threadpool_limits(1):
+        for file_name, model in recipe["fit_models"](frame).items():
+            content = io.BytesIO()
+            joblib.dump(model, content)
+            files[file_name] = content.getvalue()
+    return files

@@ -1,0 +1,187 @@
+"""The lowered form: raw scores from trees or from a sum, and a head that makes them answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evenhand.records import Bools, Floats, Ints
+from evenhand.runtime.kernels import inner, kernel
+
+Words: TypeAlias = NDArray[np.uint64]
+Indices: TypeAlias = NDArray[np.int32]
+MISSING_CELL = 0
+# Past this, libraries overflow. A domain that reaches it stands for all numbers beyond too.
+FARTHEST = 1e30
+UNKNOWN_LINK = "its probabilities are not a known function of its score"
+
+
+class UnsupportedError(Exception):
+    """The model cannot be lowered. The message completes a sentence that ends in 'because'."""
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values of one feature that the lowered form must be right about."""
+
+    low: float
+    high: float
+    is_whole: bool
+    has_missing: bool
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A feature's values in runs that the model treats alike. Cell 0 is the missing value.
+
+    Cell c runs from starts[c - 1] to ends[c - 1], both included.
+    """
+
+    starts: Floats
+    ends: Floats
+    has_missing: bool
+    # Whether the feature was tried value by value, so that nothing is known between the values.
+    is_grid_only: bool = False
+
+    def __len__(self) -> int:
+        return len(self.starts) + 1
+
+    @property
+    def everything(self) -> int:
+        """All the cells, as a set with one bit for each."""
+        return (1 << len(self)) - (1 if self.has_missing else 2)
+
+    def locate(self, values: Floats) -> Ints:
+        cells = np.searchsorted(self.starts, values, side="right").clip(min=1)
+        return np.where(np.isnan(values), MISSING_CELL, cells)
+
+
+class Trees(NamedTuple):
+    """An ensemble as tests, each a set of one feature's cells. Test f is all of feature f."""
+
+    test_feature: Indices
+    # A test's bits are test_words[test_start[t] :], as many words as its feature needs.
+    test_start: Ints
+    test_words: Words
+    # Nodes in pre-order. Reaching one takes `node_test`, which narrows `node_earlier`.
+    node_test: Indices
+    node_earlier: Indices
+    node_depth: Indices
+    # The first node that is not below this one, and its leaf's number or -1.
+    node_skip: Indices
+    node_leaf: Indices
+    leaf_tree: Indices
+    # By feature and leaf, the test that a row must pass to reach the leaf.
+    leaf_tests: Indices
+
+
+@inner
+def passes(trees: Trees, test: int, cell: int) -> bool:
+    word = trees.test_words[trees.test_start[test] + (cell >> 6)]
+    return bool((word >> np.uint64(cell & 63)) & np.uint64(1))
+
+
+@kernel
+def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visits: Ints) -> None:
+    for row in range(len(cells)):
+        node = 0
+        while node < len(trees.node_test):
+            test = trees.node_test[node]
+            if not passes(trees, test, cells[row, trees.test_feature[test]]):
+                node = trees.node_skip[node]
+                continue
+            leaf = trees.node_leaf[node]
+            if leaf >= 0:
+                visits[leaf] += 1
+                for score in range(values.shape[1]):
+                    totals[row, score] += values[leaf, score]
+            node += 1
+
+
+@dataclass(frozen=True)
+class TreeSum:
+    trees: Trees
+    # By leaf and score.
+    values: Floats
+    # By leaf: the real model's rounding is within the sum of these over a row's leaves.
+    rounding: Floats
+
+    def totals(self, matrix: Floats, cells: Ints) -> Floats:
+        return self._walk(cells)[0]
+
+    def leaves_reached(self, cells: Ints) -> Bools:
+        """By leaf, whether any of the rows lands in it."""
+        return self._walk(cells)[1] > 0
+
+    def _walk(self, cells: Ints) -> tuple[Floats, Ints]:
+        """Each row's totals, and the number of rows in each leaf."""
+        totals = np.zeros((len(cells), self.values.shape[1]))
+        visits = np.zeros(len(self.values), dtype=np.int64)
+        _add_leaves(self.trees, self.values, cells, totals, visits)
+        return totals, visits
+
+    def doubt(self, matrix: Floats) -> Floats:
+        """By row, the most by which a raw score may differ from the real model's."""
+        return np.full(len(matrix), self.rounding.max() * (self.trees.leaf_tree[-1] + 1))
+
+
+@dataclass(frozen=True)
+class FeatureSum:
+    """Each feature adds its table's entry for the cell, and its slope times the value."""
+
+    tables: Sequence[Floats]
+    slopes: Floats
+    # The real model's rounding is within `precision` times the size of the sum's terms, which is
+    # `fixed_size` and each |slope * value|.
+    precision: float
+    fixed_size: float
+
+    def totals(self, matrix: Floats, cells: Ints) -> Floats:
+        steps = sum(table[column] for table, column in zip(self.tables, cells.T, strict=True))
+        return np.asarray(steps + np.nan_to_num(matrix) @ self.slopes)
+
+    def doubt(self, matrix: Floats) -> Floats:
+        sizes = np.abs(np.nan_to_num(matrix)) @ np.abs(self.slopes)
+        return np.asarray(self.precision * (self.fixed_size + sizes.max(axis=1)))
+
+
+@dataclass(frozen=True)
+class Head:
+    """From raw scores to the model's answers. With one score, every function here is monotone."""
+
+    kind: Literal["value", "probabilities", "margins"]
+    output: Callable[[Floats], Floats]
+    # How far the real model's output may be from `output`'s, through rounding alone.
+    noise: float = 0.0
+    # With one score: the second class is predicted where this is above 0. With several, the
+    # highest score's class is, and the first of those that tie.
+    lead: Callable[[Floats], Floats] | None = None
+    # Whether probabilities are the scores over a constant, as in a forest.
+    is_average: bool = False
+    # Whether they are the scores over their own sum.
+    is_ratio: bool = False
+    # Where the head magnifies the rounding of a probability inside it: the raw scores that this
+    # rounding may stand for, at the lowest (-1) or the highest (1).
+    blur: Callable[[Floats, float], Floats] | None = None
+    # For a logistic head, the factor on the raw score.
+    steepness: float | None = None
+
+    def blurred(self, raw: Floats, direction: float) -> Floats:
+        return raw if self.blur is None else self.blur(raw, direction)
+
+
+@dataclass(frozen=True)
+class Lowered:
+    cells: Sequence[Cells]
+    body: TreeSum | FeatureSum
+    base: Floats
+    head: Head
+
+    def locate(self, matrix: Floats) -> Ints:
+        located = [cells.locate(column) for cells, column in zip(self.cells, matrix.T, strict=True)]
+        return np.ascontiguousarray(np.transpose(located))
+
+    def raw(self, matrix: Floats) -> Floats:
+        return self.base + self.body.totals(matrix, self.locate(matrix))

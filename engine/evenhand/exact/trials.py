@@ -1,0 +1,133 @@
+"""Made-up rows on which a lowered form is most likely to differ from the real model."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from evenhand.exact.form import FARTHEST, MISSING_CELL, Cells, FeatureSum, Lowered, Trees, TreeSum
+from evenhand.records import Floats, Ints
+from evenhand.stats.randomness import stream
+
+DATA_ROWS = 5000
+_MAX_EDGES = 20_000
+_MAX_BRANCHES = 3000
+_SHARES = np.linspace(0, 1, 6)
+_LEAVES_A_BATCH = 2000
+_SUM_ROWS = 500
+
+
+def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[Floats]:
+    """Batches of rows: from the data, beside every threshold, and in every leaf."""
+    rng = stream(0, "trial rows")
+    batch = np.vstack([rows[rng.permutation(len(rows))[:DATA_ROWS]], _edges(lowered, rows, rng)])
+    body = lowered.body
+    if isinstance(body, FeatureSum):
+        yield np.vstack([batch, _along_the_link(lowered, body, rows, rng)])
+        return
+    placer = _LeafPlacer(lowered, body, rows, rng)
+    # A small model gets many rows in each leaf.
+    leaves = np.resize(rng.permutation(len(body.values)), _LEAVES_A_BATCH)
+    batch = np.vstack([batch, placer.beside_splits(), placer.in_leaves(leaves)])
+    is_reached = np.zeros(len(body.values), dtype=bool)
+    while len(batch):
+        yield batch
+        is_reached |= body.leaves_reached(lowered.locate(batch))
+        leaves = rng.permutation(np.flatnonzero(~is_reached))[:_LEAVES_A_BATCH]
+        is_reached[leaves] = True
+        batch = placer.in_leaves(leaves)
+
+
+def _edges(lowered: Lowered, rows: Floats, rng: np.random.Generator) -> Floats:
+    """Rows of the data with some features moved to the ends of their cells."""
+    edges = []
+    for cells in lowered.cells:
+        values = np.r_[cells.starts, cells.ends, [np.nan] * cells.has_missing]
+        # The far ends of an unbounded range overflow, and no threshold stands there.
+        edges.append(rng.permutation(values[~(np.abs(values) > FARTHEST)])[:_MAX_EDGES])
+    placed = rows[rng.integers(len(rows), size=2 * max(500, *map(len, edges)))]
+    for feature, values in enumerate(edges):
+        if len(values):
+            chosen = rng.permutation(len(placed))[: len(placed) // 2]
+            placed[chosen, feature] = np.resize(values, len(chosen))
+    return placed
+
+
+def _along_the_link(
+    lowered: Lowered, body: FeatureSum, rows: Floats, rng: np.random.Generator
+) -> Floats:
+    """Rows whose scores spread from the data's out to the least and the greatest possible."""
+    placed = rows[rng.integers(len(rows), size=_SUM_ROWS)]
+    scores = rng.integers(len(lowered.base), size=_SUM_ROWS)
+    signs = rng.choice([-1.0, 1.0], _SUM_ROWS)
+    # How far each row's numbers go, in units of the score.
+    reach = 10 ** rng.uniform(-2, 4, _SUM_ROWS)
+    for feature, cells in enumerate(lowered.cells):
+        slopes = body.slopes[feature, scores]
+        if len(cells.starts) > 1:
+            terms = body.tables[feature][1:] + cells.starts[:, None] * body.slopes[feature]
+            best = np.where(signs > 0, terms.argmax(axis=0)[scores], terms.argmin(axis=0)[scores])
+            placed[:, feature] = np.where(reach > 1, cells.starts[best], placed[:, feature])
+        elif slopes.all():
+            moves = np.round(signs * reach / slopes)
+            placed[:, feature] = (placed[:, feature] + moves).clip(cells.starts[0], cells.ends[0])
+    return placed
+
+
+class _LeafPlacer:
+    """Moves rows of the data into chosen leaves."""
+
+    def __init__(
+        self, lowered: Lowered, body: TreeSum, rows: Floats, rng: np.random.Generator
+    ) -> None:
+        self._trees = body.trees
+        self._rows = rows
+        self._rng = rng
+        self._values = _values_that_pass(lowered, body.trees)
+
+    def in_leaves(self, leaves: Ints) -> Floats:
+        """A row in each leaf."""
+        placed = self._rows[self._rng.integers(len(self._rows), size=len(leaves))]
+        for feature, tests in enumerate(self._trees.leaf_tests[:, leaves]):
+            choices = self._rng.integers(self._values.shape[1], size=len(leaves))
+            # A feature that the leaf does not test is sometimes moved too, in case it should.
+            is_moved = (tests != feature) | (self._rng.random(len(leaves)) < 0.5)
+            placed[is_moved, feature] = self._values[tests, choices][is_moved]
+        return placed
+
+    def beside_splits(self) -> Floats:
+        """Rows that come to a split and take a branch: only just, well inside, or as missing."""
+        trees = self._trees
+        branches = self._rng.permutation(np.flatnonzero(trees.node_depth > 0))[:_MAX_BRANCHES]
+        leaf_nodes = np.flatnonzero(trees.node_leaf >= 0)
+        # In pre-order, the next leaf lies below the branch.
+        below = self.in_leaves(np.searchsorted(leaf_nodes, branches))
+        tests = trees.node_test[branches]
+        placed = np.repeat(below, self._values.shape[1], axis=0)
+        features = np.repeat(trees.test_feature[tests], self._values.shape[1])
+        placed[np.arange(len(placed)), features] = self._values[tests].ravel()
+        return placed
+
+
+def _values_that_pass(lowered: Lowered, trees: Trees) -> Floats:
+    """By test: values from its least to its greatest, of which one is missing if that passes."""
+    values = np.full((len(trees.test_feature), len(_SHARES)), np.nan)
+    for test, (start, stop) in enumerate(pairwise(trees.test_start)):
+        cells = lowered.cells[trees.test_feature[test]]
+        bits = np.unpackbits(trees.test_words[start:stop].view(np.uint8), bitorder="little")
+        present = np.flatnonzero(bits[1:])
+        if len(present):
+            values[test] = _spread_over(cells, present)
+        if bits[MISSING_CELL]:
+            values[test, 1] = np.nan
+    return values
+
+
+def _spread_over(cells: Cells, present: Ints) -> Floats:
+    """A value at each of the shares of the way through some cells."""
+    chosen = present[np.rint(_SHARES * (len(present) - 1)).astype(int)]
+    starts = cells.starts[chosen]
+    ends = cells.ends[chosen]
+    # Whole numbers are values of any feature that was not tried value by value.
+    inside = starts if cells.is_grid_only else np.rint(starts + _SHARES * (ends - starts))
+    return np.asarray(np.r_[starts[0], inside.clip(starts, ends)[1:-1], ends[-1]])

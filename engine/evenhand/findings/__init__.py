@@ -1,1 +1,0 @@
-"""Results put into sentences."""

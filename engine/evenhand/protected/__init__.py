@@ -1,1 +1,0 @@
-"""Which of the model's inputs stand for a protected attribute."""

@@ -1,1 +1,0 @@
-"""From a finding to action: drivers, reasons, cut-offs, alternatives and comparisons."""

@@ -1,0 +1,1 @@
+"""Processes, the cache, the cluster, time limits and compilation."""

@@ -1,0 +1,178 @@
+"""Where work runs, what is remembered of it, and who hears of its progress."""
+
+import functools
+import os
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import joblib
+from pydantic import ValidationError
+from threadpoolctl import ThreadpoolController, threadpool_limits
+
+from evenhand.errors import InputError
+from evenhand.records import Record
+from evenhand.runtime import watchdog
+from evenhand.runtime.cluster import Cluster
+from evenhand.storage.files import write_files
+
+Result = TypeVar("Result", bound=Record)
+# Called with a stage's name, the steps done and the steps in all.
+Progress: TypeAlias = Callable[[str, int, int], None]
+
+
+def _silent(stage: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Executor:
+    jobs: int | None = None
+    # Results are kept here under a hash of their inputs' content.
+    cache: Path | None = None
+    progress: Progress = _silent
+    cluster: Cluster | None = None
+
+    @property
+    def is_watched(self) -> bool:
+        return self.progress is not _silent
+
+    @contextmanager
+    def waking_helpers(self, is_needed: bool) -> Iterator[None]:
+        """Start the process pool in the background, since that takes seconds."""
+        jobs = self.jobs or joblib.cpu_count()
+        calls = []
+        if is_needed and jobs > 1 and self.cluster is None:
+            calls = [(_load_engine,)] * jobs
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(list, self._run(calls, spread=True, threads=False))
+            yield
+
+    def cached(
+        self,
+        key: object,
+        kind: type[Result],
+        compute: Callable[[], Result],
+        keep_if: Callable[[Result], bool] | None = None,
+    ) -> Result:
+        """The result kept under `key`, or else a new one, kept unless `keep_if` says no."""
+        name = self._name(key, kind)
+        if (kept := self._recall(name, kind)) is not None:
+            return kept
+        result = compute()
+        if keep_if is None or keep_if(result):
+            self._keep(name, result)
+        return result
+
+    def map(
+        self,
+        stage: str,
+        function: Callable[..., Result],
+        tasks: Sequence[tuple[Any, ...]],
+        kind: type[Result],
+        *,
+        spread: bool = True,
+        threads: bool = False,
+        keys: Sequence[object] | None = None,
+    ) -> list[Result]:
+        """Apply `function` to each task's arguments, which are also its key unless `keys` says.
+
+        `spread` is whether the work is long enough to repay starting other processes. `threads` is
+        whether it mostly runs without the interpreter lock, and so needs none.
+        """
+        names = [self._name(key, kind) for key in keys or tasks]
+        results = [self._recall(name, kind) for name in names]
+        calls = [
+            (_call, function, at, *tasks[at]) for at, result in enumerate(results) if result is None
+        ]
+        done = len(tasks) - len(calls)
+        self.progress(stage, done, len(tasks))
+        started = time.monotonic()
+        try:
+            # One thread a task avoids oversubscription, and gives the same sums for any `jobs`.
+            with threadpool_limits(1):
+                for place, result in self._run(calls, spread, threads):
+                    results[place] = self._keep(names[place], result)
+                    done += 1
+                    self.progress(stage, done, len(tasks))
+        except BrokenExecutor as error:
+            if watchdog.has_helper_hung(error, time.monotonic() - started):
+                raise InputError(watchdog.why_ended(has_hung=True)) from None
+            raise InputError(
+                f"{stage} stopped because a helper process ended without warning: the model may "
+                "have crashed it or hung, or it ran out of memory."
+            ) from None
+        return [result for result in results if result is not None]
+
+    def _run(self, calls: Sequence[tuple[Any, ...]], spread: bool, threads: bool) -> Iterator[Any]:
+        if calls and spread and self.cluster is not None:
+            yield from self.cluster.run(calls)
+            return
+        jobs = self.jobs or joblib.cpu_count()
+        if not (spread and len(calls) > 1 and jobs > 1 and (threads or _can_travel(calls[0]))):
+            jobs = 1
+        backend: dict[str, Any] = {"backend": "threading"}
+        if not threads:
+            backend = {
+                "backend": "loky",
+                "inner_max_num_threads": 1,
+                "max_nbytes": None,
+                "initializer": watchdog.prepare_helper,
+                "initargs": (os.getpid(),),
+            }
+        with joblib.parallel_config(**backend):
+            parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+            yield from parallel(joblib.delayed(function)(*rest) for function, *rest in calls)
+
+    def _name(self, key: object, kind: type[Record]) -> str:
+        return (
+            f"{kind.__name__}-{joblib.hash((_versions(), key), 'sha1')}.json" if self.cache else ""
+        )
+
+    def _recall(self, name: str, kind: type[Result]) -> Result | None:
+        try:
+            return (
+                kind.model_validate_json((self.cache / name).read_bytes()) if self.cache else None
+            )
+        except (OSError, ValidationError):
+            return None
+
+    def _keep(self, name: str, result: Result) -> Result:
+        if self.cache:
+            write_files(self.cache, {name: result.model_dump_json().encode()}, is_private=True)
+        return result
+
+
+def _load_engine() -> None:
+    import_module("evenhand.runner")
+
+
+def _call(function: Callable[..., Result], place: int, *arguments: Any) -> tuple[int, Result]:
+    # OpenMP's limit belongs to the thread that sets it.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        return place, function(*arguments)
+
+
+@functools.cache
+def _versions() -> list[str]:
+    return [version(name) for name in ("evenhand", "scikit-learn", "numpy")]
+
+
+@functools.cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _can_travel(task: tuple[Any, ...]) -> bool:
+    """A model made in a notebook, or holding a connection, works only in this process."""
+    try:
+        return b"__main__" not in pickle.dumps(task)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return False

@@ -1,0 +1,98 @@
+"""Weighted AUROC, macro one-vs-rest above two classes, and its interval."""
+
+from statistics import NormalDist
+
+import numpy as np
+from scipy.optimize import brentq
+
+from evenhand.records import Estimate, Floats, Ints
+from evenhand.stats import intervals
+
+_BLOCK = 100
+
+
+def auroc(classes: Ints, scores: Floats, weights: Floats) -> float:
+    """`scores` has a column for each class."""
+    return float(_macro(classes, scores, weights[None, :])[0])
+
+
+def auroc_estimate(
+    classes: Ints, scores: Floats, weights: Floats, rng: np.random.Generator
+) -> Estimate:
+    value = auroc(classes, scores, weights)
+    if len(classes) > intervals.LARGE:
+        margin = intervals.Z * _delong_error(classes, scores, weights)
+        low, high = max(value - margin, 0), min(value + margin, 1)
+        return Estimate(value=value, low=low, high=high, method="delong")
+    draws = [
+        _macro(classes, scores, _multiplicities(classes, rng) * weights)
+        for _ in range(intervals.RESAMPLES // _BLOCK)
+    ]
+    return intervals.percentile(value, np.concatenate(draws))
+
+
+def simultaneous_low(
+    value: float, inside: Floats, outside: Floats, family: int, inflation: float = 1
+) -> float:
+    """The lower end of a 95% interval, widened to hold for `family` AUROCs at once.
+
+    `inside` and `outside` are the weights of the two sides. The variance is Hanley and McNeil's,
+    made symmetric and taken at the bound, so that an AUROC of 1 has a bound too. It is
+    multiplied by `inflation`.
+    """
+    sizes = [weights.sum() ** 2 / (weights**2).sum() for weights in (inside, outside)]
+    critical = NormalDist().inv_cdf(1 - 0.025 / family)
+
+    def excess(bound: float) -> float:
+        overlap = (1 - bound) / (2 - bound) + bound / (1 + bound)
+        variance = bound * (1 - bound) * (1 + (np.mean(sizes) - 1) * overlap) / np.prod(sizes)
+        return float(value - bound - critical * np.sqrt(inflation * variance))
+
+    highest = min(value, 1 - 1e-9)
+    return highest if excess(highest) >= 0 else float(brentq(excess, 0, highest))
+
+
+def _contrasts(scores: Floats) -> range:
+    """With two classes, the second contrast would repeat the first."""
+    return range(1, 2) if scores.shape[1] == 2 else range(scores.shape[1])
+
+
+def _placements(score: Floats, weights: Floats) -> Floats:
+    """For each row, the share of `weights` that scores lower, with ties counted half."""
+    _, rank, sizes = np.unique(score, return_inverse=True, return_counts=True)
+    tied = np.add.reduceat(weights[:, np.argsort(rank)], np.cumsum(sizes) - sizes, axis=1)
+    below = np.cumsum(tied, axis=1) - tied / 2
+    return np.asarray(below[:, rank] / weights.sum(axis=1, keepdims=True))
+
+
+def _macro(classes: Ints, scores: Floats, weights: Floats) -> Floats:
+    """One AUROC for each row of `weights`."""
+    areas = []
+    for target in _contrasts(scores):
+        inside = classes == target
+        beaten = _placements(scores[:, target], weights * ~inside)[:, inside]
+        areas.append(np.average(beaten, weights=weights[:, inside], axis=1))
+    return np.asarray(np.mean(areas, axis=0))
+
+
+def _multiplicities(classes: Ints, rng: np.random.Generator) -> Floats:
+    """How often each row is drawn, resampling within each class so that none disappears."""
+    counts = np.zeros((_BLOCK, len(classes)))
+    for target in np.unique(classes):
+        rows = np.flatnonzero(classes == target)
+        drawn = rng.integers(len(rows), size=(_BLOCK, len(rows)))
+        drawn += np.arange(_BLOCK)[:, None] * len(rows)
+        counts[:, rows] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+    return counts
+
+
+def _delong_error(classes: Ints, scores: Floats, weights: Floats) -> float:
+    """DeLong's variance, from each row's influence summed over the contrasts."""
+    influence = np.zeros(len(classes))
+    for target in _contrasts(scores):
+        inside = classes == target
+        for side, sign in ((inside, 1), (~inside, -1)):
+            placed = _placements(sign * scores[:, target], (weights * ~side)[None, :])[0, side]
+            shares = weights[side] / weights[side].sum()
+            influence[side] += shares * (placed - shares @ placed)
+    return float(np.sqrt((influence**2).sum()) / len(_contrasts(scores)))

@@ -1,0 +1,1 @@
+"""What is audited: the rows, their groups, the model and its decisions."""

@@ -1,0 +1,112 @@
+"""A loaded model, bound to the columns of the data that it is sent."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+
+from evenhand.definition import Definition
+from evenhand.errors import InputError, listing
+from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
+from evenhand.models.known_classes import is_exact
+from evenhand.models.preflight import require_sane_answers
+from evenhand.models.reading_trial import confirm_unread, find_unread
+from evenhand.subject.inputs import Inputs
+
+
+def bind_model(definition: Definition, inputs: Inputs) -> tuple[Model, tuple[str, ...]]:
+    """The model with the columns that it is sent, and those of them that it reads."""
+    model = _with_placeholders(bind_columns(definition, inputs), inputs)
+    used = tuple(column for column in model.inputs if column not in model.placeholders)
+    _refuse_label_among(used, definition)
+    return model, used
+
+
+def bind_columns(definition: Definition, inputs: Inputs) -> Model:
+    """The model ready to be asked about the data's own rows, with no trial of what it reads."""
+    assert inputs.model is not None
+    model = _with_columns(definition, inputs)
+    _refuse_label_among(inputs.anatomy.read - inputs.anatomy.perhaps_read, definition)
+    model.meet(inputs.table.frame)
+    if inputs.model.mismatch is not None:
+        require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
+    if definition.classes and len(set(definition.classes)) != len(model.own_classes):
+        raise InputError(
+            "classes: give one name for each of the model's classes "
+            f"({listing(model.own_classes) or 'it states none'}), in that order."
+        )
+    return replace(
+        model,
+        class_names=definition.classes,
+        remarks=(*inputs.model.remarks, *model.remarks),
+        is_bare_xgboost=inputs.model.is_bare_xgboost,
+    )
+
+
+def _refuse_label_among(read: Collection[str], definition: Definition) -> None:
+    if definition.label in read:
+        raise InputError(
+            f"label: '{definition.label}' is one of the model's inputs. Choose the column that "
+            "holds what really happened."
+        )
+
+
+def _with_columns(definition: Definition, inputs: Inputs) -> Model:
+    assert inputs.model is not None
+    estimator, frame = inputs.model.estimator, inputs.table.frame
+    if not inputs.columns:
+        outputs = (definition.label, definition.decision, definition.score)
+        others = tuple(column for column in frame.columns if column not in outputs)
+        if was_fitted_on_array(estimator):
+            raise InputError(
+                f"The model was fitted on {estimator.n_features_in_} columns with no names. List "
+                f"them under 'inputs', in the order used for training. The data has "
+                f"{listing(others, limit=30)}."
+            )
+        remark = (
+            "The model does not name its columns, so it was sent the data's, in the data's order: "
+            f"{listing(others, limit=30)}. If it takes them by position, list them under 'inputs'."
+        )
+        return Model(estimator, others, remarks=(remark,))
+
+    used = tuple(column for column in inputs.columns if column in inputs.anatomy.read)
+    missing = [column for column in used if column not in frame.columns]
+    if missing:
+        spare = [column for column in frame.columns if column not in inputs.columns]
+        instead = f" Its other columns are {listing(spare)}." if spare else ""
+        raise InputError(
+            f"The data lacks columns that the model needs: {listing(missing)}.{instead} "
+            "Add or rename them."
+        )
+    return Model(estimator, tuple(c for c in inputs.columns if c in frame.columns))
+
+
+def _with_placeholders(model: Model, inputs: Inputs) -> Model:
+    """The model with the columns that it does not read, as a trial on it shows them."""
+    frame = inputs.table.frame[list(model.inputs)]
+    anatomy = inputs.anatomy
+    dropped = tuple(column for column in model.inputs if column not in anatomy.read)
+    doubtful = [c for c in model.inputs if c in dropped or c in anatomy.perhaps_read]
+    if not doubtful:
+        return model
+    try:
+        is_traced = bool(inputs.columns) and len(doubtful) == len(dropped)
+        if is_traced and is_exact(model.estimator) and confirm_unread(model, frame, dropped):
+            return replace(model, placeholders=dropped)
+        unread = find_unread(model, frame, doubtful)
+    except ModelError:
+        # The model refuses the data as it is, which the pre-flight goes on to explain.
+        return _with_stand_ins(model, frame, dropped) if inputs.columns else model
+    if len(unread) in (0, len(model.inputs)):
+        # A model that gives every row one answer shows nothing of what it reads.
+        return model
+    remark = (
+        f"The model was sent {listing(unread, limit=30)}, but shuffling these and setting them to "
+        "their extremes changed no answer, so they do not count as its inputs. That is measured "
+        "on this data, not proved."
+    )
+    return replace(_with_stand_ins(model, frame, unread), remarks=(*model.remarks, remark))
+
+
+def _with_stand_ins(model: Model, frame: pd.DataFrame, unread: tuple[str, ...]) -> Model:
+    return replace(model, placeholders=unread, stand_ins=frame[list(unread)].head(1).copy())

@@ -1,0 +1,26 @@
+"""Whose outcomes the data has, for the analyses that change a model or its cut-off."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.models.decisions import Decisions
+from evenhand.records import Bools
+from evenhand.subject.outcomes import Side, only_side_known
+from evenhand.subject.subject import Subject
+
+
+class LabelledSide(NamedTuple):
+    """The only side of a decision that has outcomes, and its rows."""
+
+    side: Side
+    rows: Bools
+
+
+def labelled_side(subject: Subject, decisions: Decisions) -> LabelledSide | None:
+    """The side that has nearly all the labels, by the record or by any decisions of the model."""
+    recorded = [] if subject.record is None else [subject.record.decisions]
+    for candidate in (*recorded, decisions, subject.decisions):
+        if side := only_side_known(candidate, subject.truth):
+            return LabelledSide(side, np.asarray(candidate.approved == (side == "approved")))
+    return None

@@ -1,0 +1,46 @@
+"""Findings about the values in columns of recorded decisions and outcomes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from evenhand.data.values import spell
+from evenhand.models.recorded import bare
+from evenhand.result import Finding
+from evenhand.subject.subject import Subject
+from evenhand.text.wording import count, series
+
+SECTION = "inputs"
+
+
+def recorded_findings(subject: Subject) -> Iterator[Finding]:
+    """Name the values that count as adverse only because they were not named as favourable."""
+    frame = subject.frame
+    source = subject.record or subject
+    if source.definition.decision and source.decisions.approved is not None:
+        declined = frame[source.definition.decision][~source.decisions.approved]
+        yield from _several_values(declined, "declined")
+    truth = subject.truth
+    # A model's labels are held to its classes, and amounts have no spellings.
+    if subject.model is None and truth is not None and truth.actual is not None:
+        assert truth.good is not None
+        bad = frame[subject.definition.label][truth.known & ~truth.good]
+        yield from _several_values(bad, "a bad outcome")
+
+
+def _several_values(adverse: "pd.Series[Any]", meaning: str) -> Iterator[Finding]:
+    counts = adverse.value_counts()
+    counts = counts[counts > 0]
+    if len({bare(spell(value)) for value in counts.index}) < 2:
+        return
+    values = [f"'{spell(value)}' ({count(int(rows), 'row')})" for value, rows in counts.items()]
+    yield Finding(
+        id=f"adverse-values/{adverse.name}",
+        level="caution",
+        section=SECTION,
+        headline=f"{len(counts)} different values of '{adverse.name}' all count as {meaning}.",
+        detail=f"They are {series(values, limit=50)}. Name as favourable any that is a spelling of "
+        "a good value. Any that means neither, such as a withdrawn or pending case, does not "
+        "belong among them.",
+    )

@@ -1,0 +1,201 @@
+"""The subject of an audit: data, model and decisions, checked against the definition."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from evenhand.data.schema import Schema, infer_schema
+from evenhand.data.table import require_columns
+from evenhand.data.values import Vocabulary
+from evenhand.definition import Definition
+from evenhand.errors import InputError, suggestion
+from evenhand.models.blackbox import Model, ModelError
+from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
+from evenhand.models.preflight import (
+    require_steady_answers,
+    with_likely_cause,
+)
+from evenhand.models.recorded import distinct_classes, recorded_decisions
+from evenhand.models.refitting import out_of_fold
+from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
+from evenhand.records import Floats
+from evenhand.runtime.execution import Executor
+from evenhand.stats.randomness import stream
+from evenhand.storage.files import SourceFile, sha256
+from evenhand.subject.binding import bind_model
+from evenhand.subject.inputs import Inputs
+from evenhand.subject.protected import ProtectedAttributes
+from evenhand.subject.record import RecordedColumn, read_record
+
+
+@dataclass(frozen=True)
+class Subject:
+    # Beside a `record`, this is the definition for the model alone, with its own cut-off.
+    definition: Definition
+    frame: pd.DataFrame
+    model: Model | None
+    rule: Rule
+    # The features that the decisions rest on.
+    schema: Schema
+    decisions: Decisions
+    truth: Truth | None
+    files: tuple[SourceFile, ...]
+    # Rows to explain beside the data's, as a matrix.
+    further_rows: Floats
+    # The decisions or scores that were recorded beside the model.
+    record: RecordedColumn | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stands for the data, the model and the decision rule in the keys of cached results."""
+        hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
+        answers = joblib.hash([self.definition.model, vars(self.decisions), self._mixed_answers()])
+        return sha256(
+            repr((hashes, answers, self.definition.read, self.rule, self.schema)).encode()
+        )
+
+    def _mixed_answers(self) -> object:
+        """A hosted model, or the code behind a pickle, can change while its file does not."""
+        if self.model is None:
+            return None
+        rows = stream(0, "mixed rows").integers(
+            len(self.frame), size=(300, len(self.schema.features))
+        )
+        try:
+            return vars(
+                decide(
+                    self.model,
+                    self.rule,
+                    self.schema.decode(np.take_along_axis(self.matrix, rows, axis=0)),
+                )
+            )
+        except ModelError as error:
+            return str(error)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return self.schema.encode(self.frame)
+
+    @cached_property
+    def attributes(self) -> ProtectedAttributes:
+        sent = () if self.model is None else self.model.inputs
+        return ProtectedAttributes(self.frame, self.schema, self.definition, sent)
+
+    @cached_property
+    def protected_places(self) -> set[int]:
+        return {place for name in self.definition.protected for place in self.places_of(name)}
+
+    @property
+    def permitted_places(self) -> list[int]:
+        return sorted(set(range(len(self.schema.features))) - self.protected_places)
+
+    def places_of(self, attribute: str) -> tuple[int, ...]:
+        """The positions of the features that stand for a protected column."""
+        return self.attributes.places(attribute)
+
+
+def prepare(definition: Definition, inputs: Inputs) -> Subject:
+    frame = inputs.table.frame
+    _require_one_source(definition, inputs)
+    for key in ("label", "decision", "score"):
+        require_columns(frame, filter(None, [getattr(definition, key)]), key)
+    require_columns(frame, filter(None, [group.column for group in definition.groups]), "groups")
+    require_columns(frame, definition.inputs, "inputs")
+
+    model = None
+    record = None
+    if inputs.model is None:
+        used = inputs.columns
+        rule, decisions, truth = recorded_decisions(definition, frame)
+    else:
+        try:
+            model, used = bind_model(definition, inputs)
+            require_steady_answers(model, frame)
+            if definition.decision or definition.score:
+                record, definition = read_record(definition, frame, model)
+            rule = _rule(definition, model, frame)
+            decisions = decide(model, rule, frame)
+        except ModelError as error:
+            raise with_likely_cause(
+                error, frame, inputs.columns, inputs.anatomy.categories
+            ) from None
+        if record is not None and not rule.has_approval:
+            raise InputError(
+                f"To hold the model against '{record.name}', say which of its answers approve: "
+                "give 'favourable_label' for a class, or a cut-off for a predicted number."
+            )
+        truth = read_truth(frame[definition.label], rule) if definition.label else None
+        model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
+
+    schema = infer_schema(
+        frame, used, inputs.anatomy.categories, definition.features, inputs.anatomy.nominal
+    )
+    require_columns(frame, (c for c in definition.excluded if c not in schema.names), "excluded")
+    for name in definition.features:
+        if name not in schema.names and name not in frame.columns:
+            raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
+    bands, is_number = definition.score_bands, decisions.value is not None
+    if bands and not is_number and (decisions.merit is None or bands[0] <= 0 or bands[-1] > 1):
+        raise InputError(
+            "score_bands: they cut the probability of a favourable outcome, so the model must give "
+            "one, and they must lie between 0 and 1."
+        )
+    further = np.empty((0, len(schema.features)))
+    if inputs.cases is not None:
+        further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
+    return Subject(
+        definition, frame, model, rule, schema, decisions, truth, inputs.files, further, record
+    )
+
+
+def group_decisions(subject: Subject, executor: Executor) -> Decisions:
+    """The decisions used for group metrics: the recorded ones, or else the model's."""
+    if subject.record is not None:
+        return subject.record.in_place_of(subject.decisions)
+    folds, model, truth = subject.definition.out_of_fold, subject.model, subject.truth
+    if not folds or model is None or truth is None:
+        return subject.decisions
+    executor.progress("Refitting the model in each fold", 0, 1)
+    seed = subject.definition.seed
+    return executor.cached(
+        (subject.fingerprint, subject.definition.label, folds, seed),
+        SavedDecisions,
+        lambda: SavedDecisions.of(
+            out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
+        ),
+    ).restore()
+
+
+def _require_one_source(definition: Definition, inputs: Inputs) -> None:
+    if inputs.model is None and not (definition.decision or definition.score):
+        raise InputError("An audit needs one of 'model', 'decision' and 'score'. It has none.")
+    if definition.decision and definition.score:
+        raise InputError("Give one of 'decision' and 'score', not both.")
+    has_record = definition.decision or definition.score
+    if definition.favourable_label and not has_record:
+        raise InputError("favourable_label: a model's labels are its classes. Use 'favourable'.")
+    if definition.out_of_fold and not definition.label:
+        raise InputError("out_of_fold refits the model, so it needs 'label'.")
+
+
+def _rule(definition: Definition, model: Model, frame: pd.DataFrame) -> Rule:
+    if model.classes:
+        return class_rule(definition, model.classes, model.has_probabilities)
+    if model.is_regressor or names_a_direction(definition):
+        return regression_rule(definition)
+    labels = distinct_classes(frame[definition.label]) if definition.label else []
+    answers = distinct_classes(model.predict(frame))
+    classes = distinct_classes(answers, labels)
+    if (
+        len(classes) == 1
+        and Vocabulary(classes).find(next(iter(definition.favourable), "")) is None
+    ):
+        # A model that declines everyone never shows its favourable answer.
+        classes = distinct_classes(classes, definition.favourable)
+    if len(answers) > 1 and len(classes) == len(answers) + len(labels):
+        # Labels that share no word with the answers are refused when they are read.
+        classes = answers
+    return class_rule(definition, classes, has_probabilities=False)

@@ -1,0 +1,178 @@
+"""Proofs that say less than they seem to, and rules over dates and infinite values."""
+
+import json
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier
+
+from evenhand import InputError
+from evenhand.analyses.rules.claims import bind_claims
+from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.spec_files import read_specs
+from evenhand.analyses.rules.verifier import verify
+from evenhand.definition import definition_from
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
+from tests.helpers import Rules, fitted, pdf_pages
+from tests.rules.test_command import write_rules
+from tests.rules.test_false_proofs import change
+from tests.rules.test_prover import typed, verdicts
+
+
+@pytest.mark.parametrize(
+    "text", ["age >= 18", "income > 0", "age < 18 => debt > 3", "age + debt > 17", "true"]
+)
+def test_a_rule_that_the_domain_makes_true_is_marked(model, frame, text):
+    for subject in (model, Rules(lambda rows: rows.income > 45)):
+        (result,) = verdicts(subject, frame, typed(text), uses_rows=True)
+        assert result.verdict == "proved"
+        assert result.is_true_of_domain
+
+
+def test_a_rule_that_the_model_makes_true_is_not_marked(model, frame):
+    (result,) = verdicts(model, frame, typed("income > 30 or debt < 4.5"), uses_rows=True)
+    assert result.verdict == "proved"
+    assert not result.is_true_of_domain
+    assert result.reason is None
+
+
+def test_a_change_that_no_row_can_make_is_marked(model, frame):
+    rich = typed("income > 500")[0]["constraint_formula"]
+    rules = [change("income", "raises_score", "good")[0] | {"entering": rich}]
+    rules += change("debt", "changes_score", "good")
+    for result in verdicts(model, frame.assign(debt=2.0), rules, uses_rows=True):
+        assert result.is_true_of_domain
+        assert result.is_vacuous
+
+
+def test_the_mark_and_the_range_reach_the_terminal_the_json_and_the_pdf(run, files, frame):
+    rules = write_rules(files / "rules.json", "good", "age >= 18")
+    span = f"age: {frame.age.min()} to {frame.age.max()}"
+    data = ("--data", files / "applicants.csv")
+    _, text = run("verify", files / "model.joblib", rules, *data, "--json", files / "out.json")
+    assert f"true of the domain alone ({span}" in text
+    (entry,) = json.loads((files / "out.json").read_text())
+    assert entry["is_true_of_domain"]
+    assert entry["is_vacuous"]
+
+    settings = (files / "audit.yaml").read_text() + "sections: groups\nspecs: rules.json\n"
+    (files / "audit.yaml").write_text(settings)
+    run("audit", files / "audit.yaml", "--out", files / "out")
+    printed = " ".join(pdf_pages((files / "out" / "report.pdf").read_bytes()))
+    assert "holds, but says little" in printed
+    assert f"true of the domain alone ({span}" in printed
+
+
+def test_a_proof_that_ran_out_of_time_is_tried_again(model, frame, tmp_path):
+    definition = definition_from({})
+    specs = read_specs(json.dumps(typed("income > 30 or debt < 4.5")).encode(), "specs.json")
+    subject = prepare(definition, load_inputs(definition, Path(), model, frame))
+    claims = bind_claims(specs, setting_for(subject, specs))
+    executor = Executor(1, cache=tmp_path)
+    found = [verify(claims, executor, seconds).results[0].verdict for seconds in (0, 60, 0)]
+    assert found == ["unknown", "proved", "proved"]
+
+
+def test_a_column_that_custom_code_is_sent_is_not_unread_by_construction(frame):
+    box = Rules(lambda rows: rows.income > 45)
+    (result,) = verdicts(box, frame, change("sex", "changes_decision"), uses_rows=True)
+    assert result.verdict == "unknown"
+
+
+def test_a_column_read_through_others_is_not_proved_irrelevant(frame):
+    frame = frame.assign(title=np.where(frame.sex == "male", "mr", "ms"))
+    rule = change("sex", "changes_decision")
+    with pytest.raises(InputError, match="reads 'sex' as 'title'"):
+        verdicts(fitted(frame, inputs=["income", "title"]), frame, rule, uses_rows=True)
+
+    model = fitted(frame, inputs=["income", "sex", "title"])
+    model[-1].coef_[0, 1:] = [0, 0, 5, -5]
+    (result,) = verdicts(model, frame, rule, uses_rows=True)
+    assert result.verdict == "unknown"
+    assert "also reads title" in result.reason
+
+
+def test_a_proof_says_when_a_missing_value_has_the_effect_that_values_do_not():
+    frame = pd.DataFrame({"x": [1, 2, 3, np.nan] * 10, "y": np.arange(40) % 3})
+    model = DecisionTreeClassifier().fit(frame, frame.x.isna().astype(int))
+    (result,) = verdicts(model, frame, change("x", "changes_decision"), uses_rows=True)
+    assert result.verdict == "proved"
+    assert "missing value, which it does not cover, has that effect on 40 rows" in result.reason
+
+
+def ratios():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"cover": rng.integers(1, 50, 200) / 10, "debt": rng.integers(9, size=200)}
+    )
+    frame.loc[:39, ["cover", "debt"]] = [np.inf, 0]
+    return frame
+
+
+def test_an_infinite_value_is_not_taken_for_the_number_that_stands_for_it():
+    frame = ratios()
+    model = lightgbm.LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1)
+    model.fit(frame, (frame.debt < 4).astype(int))
+    texts = ["cover < 1000", "2 * cover + debt < 1000", "cover > 0", "debt < 4"]
+    rules = [rule for text in texts for rule in typed(text, "1")]
+    results = verdicts(model, frame, rules, uses_rows=True)
+    assert [one.verdict for one in results] == ["violated", "violated", "unknown", "proved"]
+    assert results[0].counterexample["cover"] == "inf"
+
+
+def test_a_rule_that_only_an_infinite_value_breaks_is_not_proved():
+    frame = ratios()
+    steps = make_column_transformer((FunctionTransformer(np.isinf), ["cover"]))
+    model = make_pipeline(steps, DecisionTreeClassifier()).fit(frame, np.isinf(frame.cover) * 1)
+    assert model.predict(pd.DataFrame({"cover": [np.inf], "debt": [5]})) == [1]
+    (result,) = verdicts(model, frame, typed("debt < 1", "1"), uses_rows=True)
+    assert result.verdict != "proved"
+
+
+def as_days(frame):
+    return pd.DataFrame({"days": (pd.to_datetime(frame.opened) - pd.Timestamp("2021")).dt.days})
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_rules_compare_dates_with_dates(as_text):
+    dates = pd.Series(pd.date_range("2021-01-01", "2021-12-31", freq="7D"))
+    frame = pd.DataFrame({"opened": dates.dt.strftime("%Y-%m-%d") if as_text else dates})
+    model = make_pipeline(FunctionTransformer(as_days), LogisticRegression())
+    model.fit(frame, np.where(dates < "2021-07-01", "good", "bad"))
+    model[-1].coef_[:] = -1
+    model[-1].intercept_[:] = 58.5
+    texts = ['opened < "2021-03-01"', 'opened < "2021-02-28"', 'opened != "2021-03-01"']
+    rules = [rule for text in texts for rule in typed(text)] + change(
+        "opened", "raises_score", "good"
+    )
+    results = verdicts(model, frame, rules, uses_rows=True)
+    assert [one.verdict for one in results] == ["proved", "violated", "proved", "proved"]
+    assert results[1].counterexample == {"opened": "2021-02-28"}
+    assert "opened is under 2021-03-01" in results[0].rule
+    with pytest.raises(InputError, match="holds dates"):
+        verdicts(model, frame, typed("opened > 2020"))
+
+
+def test_verify_takes_the_cut_off_from_the_settings(run, files):
+    rules = write_rules(files / "rules.json", "good", "income > 30 or debt < 4.5")
+    (files / "lenient.yaml").write_text("favourable: good\napprove_from: 0.0001\n")
+    command = ("verify", files / "model.joblib", rules, "--data", files / "applicants.csv")
+    command += ("--settings", files / "lenient.yaml")
+    assert "violated" in run(*command)[1]
+    assert run(*command, "--decline-above", "0.5")[0] == 0
+
+
+def test_verify_without_data_ignores_how_data_is_read(run, files):
+    rules = write_rules(files / "rules.json", "good", "income > 0 or debt < 0")
+    (files / "sheet.yaml").write_text("read: {sheet: loans, missing: [1, 2]}\n")
+    status, text = run("verify", files / "model.joblib", rules, "--settings", files / "sheet.yaml")
+    assert status == 0, text
