@@ -10,7 +10,7 @@ from evenhand.analyses.groups.analysis import analyse_groups
 from evenhand.analyses.groups.ratios import impact_ratio
 from evenhand.definition import Costs, definition_from
 from evenhand.models.decisions import Decisions
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.subject.grouping import Grouping
 
 SIZES = (30, 50, 100, 300, 1000)
@@ -63,7 +63,7 @@ def ratio_coverage(size, rate, reference_size, reference_rate, trials, rng):
 def false_flags(groups, size, rate, trials, rng):
     """The share of audits of truly equal groups in which any group is flagged."""
     grouping = Grouping("g", tuple(map(str, range(groups))), np.repeat(np.arange(groups), size))
-    rule, definition = Rule("classification", (0, 1), (1,)), definition_from({})
+    rule, definition = DecisionRule("classification", (0, 1), (1,)), definition_from({})
     audits = (
         analyse_groups(
             [grouping], rule, Decisions(rng.random(groups * size) < rate), None, definition

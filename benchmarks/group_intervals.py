@@ -10,7 +10,7 @@ from evenhand.analyses.groups.analysis import analyse_groups
 from evenhand.data.samples import FOLDER
 from evenhand.definition import definition_from
 from evenhand.models.decisions import Decisions, Truth
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.stats.intervals import RESAMPLES
 from evenhand.subject.grouping import build_groupings
 
@@ -23,7 +23,7 @@ def main():
     definition = definition_from({"groups": ["sex", "race", {"cross": ["sex", "race"]}]})
 
     def evenhand():
-        rule = Rule("classification", ("<=50K", ">50K"), (1,))
+        rule = DecisionRule("classification", ("<=50K", ">50K"), (1,))
         groupings = build_groupings(frame, definition.groups)
         truth = Truth(known=good | ~good, good=good)
         return analyse_groups(groupings, rule, Decisions(approved), truth, definition)

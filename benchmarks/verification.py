@@ -12,12 +12,12 @@ from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
 from benchmarks.rules import as_text, rules_for
 from benchmarks.setups import TREE_SETUPS, build
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.claims import bind_claims
 from evenhand.analyses.rules.formulas import Specification
-from evenhand.analyses.rules.hunt import Hunt
 from evenhand.analyses.rules.in_trees import compile_search
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.prover import counterexample
-from evenhand.analyses.rules.setting import setting_for
 from evenhand.analyses.rules.spec_files import write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.definition import definition_from
@@ -29,7 +29,7 @@ def evenhand_prover(setup):
     """Held to the proof alone, as the peers are: no row of the data may settle a rule."""
     definition = definition_from({})
     subject = prepare(definition, load_inputs(definition, Path(), setup.model, setup.frame))
-    setting = setting_for(subject, [])
+    setting = proof_context_for(subject, [])
     assert setting.lowered
     assert setting.readings
     compile_search()
@@ -37,7 +37,7 @@ def evenhand_prover(setup):
     def verdict(rule):
         spec = Specification("rule", "1", parse_rule(as_text(rule), "rule"))
         ((_, claim),) = bind_claims([spec], setting)
-        hunt = Hunt(time.monotonic() + 600, lambda row: claim.breaks(row[None, :])[0])
+        hunt = SearchBudget(time.monotonic() + 600, lambda row: claim.breaks(row[None, :])[0])
         row = counterexample(claim, setting.lowered, hunt)
         return "violated" if row is not None else "unknown" if hunt.doubt else "proved"
 

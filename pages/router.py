@@ -43,7 +43,7 @@ page = st.navigation(
 st.html("<style>.stMainBlockContainer {max-width: 1150px; padding: 3.5rem 3rem 4rem}</style>")
 
 workspace = current_workspace()
-workspace.absorb()
+workspace.poll_worker()
 st.sidebar.caption("Evenhand measures and discloses. It does not certify.")
 show_progress(workspace)
 page.run()

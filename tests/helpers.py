@@ -28,8 +28,8 @@ def applicants(rows=300, seed=0):
             "age": rng.integers(18, 75, rows),
         }
     )
-    merit = (frame.income - 45) / 8 - (frame.debt - 2.5) / 2 + 0.5 * (frame.housing == "own")
-    return frame.assign(outcome=np.where(merit + rng.normal(0, 1, rows) > 0, "good", "bad"))
+    banded_score = (frame.income - 45) / 8 - (frame.debt - 2.5) / 2 + 0.5 * (frame.housing == "own")
+    return frame.assign(outcome=np.where(banded_score + rng.normal(0, 1, rows) > 0, "good", "bad"))
 
 
 def fitted(frame, estimator=None, inputs=INPUTS, label="outcome", unknown="error"):

@@ -42,7 +42,7 @@ class Finding(Record):
     about: str | None = None
 
 
-class Gap(Record):
+class NotAssessed(Record):
     """Something that could not be assessed, and why."""
 
     id: str
@@ -77,7 +77,7 @@ class Audit(Record):
     definition: dict[str, Any]
     scope: Scope
     findings: tuple[Finding, ...] = ()
-    not_assessed: tuple[Gap, ...] = ()
+    not_assessed: tuple[NotAssessed, ...] = ()
     groupings: tuple[GroupingSummary, ...] = ()
     groups: tuple[Group, ...] = ()
     proxy: tuple[Proxy, ...] = ()

@@ -35,7 +35,7 @@ from evenhand.analyses.proxies.analysis import (
 from evenhand.analyses.reasons.analysis import analyse_reasons, with_reasons
 from evenhand.analyses.reconciliation.overrides import override_contrasts, reconcile
 from evenhand.analyses.rules.claims import bind_claims
-from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.spec_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.attribution.rows import AttributedRows
@@ -104,7 +104,7 @@ class _Run:
         self.searches = "counterfactuals" in definition.sections and subject.model is not None
         if self.searches:
             constraints_of(subject)
-        self.claims = bind_claims(specs, setting_for(subject, specs)) if specs else []
+        self.claims = bind_claims(specs, proof_context_for(subject, specs)) if specs else []
         self.rivals = [
             (without_secrets(name), prepare_rival(subject, inputs, name))
             for name in dict.fromkeys(definition.compare)
@@ -206,8 +206,10 @@ class _Run:
 
         contrasts = []
         for grouping, summary in zip(self.groupings, self.group_analysis.groupings, strict=True):
-            hardship = found.by_row.hardship
-            contrasts += burden_contrasts(found.summary.burdens, hardship, grouping, summary)
+            declined_distances = found.by_row.declined_distances
+            contrasts += burden_contrasts(
+                found.summary.burdens, declined_distances, grouping, summary
+            )
         return {
             "contrasts": self._with_contrasts(contrasts),
             "groups": tuple(map(with_burden, self.audit.groups)),

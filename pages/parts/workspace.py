@@ -220,9 +220,9 @@ class Workspace:
     def cancel(self) -> None:
         if self.is_busy:
             self.worker.stop()
-        self.absorb()
+        self.poll_worker()
 
-    def absorb(self) -> None:
+    def poll_worker(self) -> None:
         """Take in whatever the worker has sent since the last time."""
         job = self.job
         if job is None:

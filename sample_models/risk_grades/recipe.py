@@ -27,11 +27,13 @@ def load_data(rows: int = 2000, seed: int = 0) -> pd.DataFrame:
             "sex": rng.choice(["female", "male"], rows),
         }
     )
-    merit = 2 * np.log(frame["income"] / 42_000) - 4 * frame["debt_ratio"] + 0.4 * savings
-    merit += (
+    banded_score = 2 * np.log(frame["income"] / 42_000) - 4 * frame["debt_ratio"] + 0.4 * savings
+    banded_score += (
         0.1 * frame["years_of_credit"] - 0.6 * frame["missed_payments"] + rng.normal(0, 0.5, rows)
     )
-    grades = pd.cut(merit, [-np.inf, -1.1, -0.1, np.inf], labels=["decline", "review", "accept"])
+    grades = pd.cut(
+        banded_score, [-np.inf, -1.1, -0.1, np.inf], labels=["decline", "review", "accept"]
+    )
     return frame.assign(grade=grades.astype(str))
 
 

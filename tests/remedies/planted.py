@@ -20,8 +20,10 @@ def planted(rows=1500, seed=0, is_needless=True):
             "age": np.where(young, "young", "old"),
         }
     )
-    merit = 4 * skill + (0.9 if is_needless else 4) * frame.tenure + rng.logistic(size=rows)
-    return frame.assign(outcome=np.where(merit > np.quantile(merit, 0.6), "good", "bad"))
+    banded_score = 4 * skill + (0.9 if is_needless else 4) * frame.tenure + rng.logistic(size=rows)
+    return frame.assign(
+        outcome=np.where(banded_score > np.quantile(banded_score, 0.6), "good", "bad")
+    )
 
 
 FEATURES = ["skill", "tenure", "decoy", "colour"]

@@ -34,9 +34,9 @@ def random_data(rng, classes, rows=120):
             "male": rng.integers(2, size=rows),
         }
     )
-    merit = 1.5 * frame.income - 0.3 * frame.debts + rng.normal(0, 0.5, rows)
-    merit += pick(rng, [0, 1.5]) * frame.male + rng.normal(0, 0.5, 4)[frame.region]
-    target = pd.qcut(merit, classes, labels=False) if classes else np.exp(merit / 3)
+    banded_score = 1.5 * frame.income - 0.3 * frame.debts + rng.normal(0, 0.5, rows)
+    banded_score += pick(rng, [0, 1.5]) * frame.male + rng.normal(0, 0.5, 4)[frame.region]
+    target = pd.qcut(banded_score, classes, labels=False) if classes else np.exp(banded_score / 3)
     if rng.random() < 0.3:
         frame.loc[rng.random(rows) < 0.1, "income"] = np.nan
     return frame, target

@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
 from evenhand.analyses.rules.claims import bind_claims
-from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.spec_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.definition import definition_from
@@ -76,7 +76,7 @@ def test_a_proof_that_ran_out_of_time_is_tried_again(model, frame, tmp_path):
     definition = definition_from({})
     specs = read_specs(json.dumps(typed("income > 30 or debt < 4.5")).encode(), "specs.json")
     subject = prepare(definition, load_inputs(definition, Path(), model, frame))
-    claims = bind_claims(specs, setting_for(subject, specs))
+    claims = bind_claims(specs, proof_context_for(subject, specs))
     executor = Executor(1, cache=tmp_path)
     found = [verify(claims, executor, seconds).results[0].verdict for seconds in (0, 60, 0)]
     assert found == ["unknown", "proved", "proved"]

@@ -21,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, Standar
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.analyses.rules.claims import bind_claims
-from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.spec_files import read_specs
 from evenhand.analyses.rules.standalone import standalone_setting
 from evenhand.analyses.rules.verifier import verify
@@ -42,8 +42,8 @@ def people(seed=0, rows=300):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(rows, 2)), columns=COLUMNS)
     frame["male"] = rng.integers(2, size=rows)
-    merit = frame.income - frame.debt + 2 * frame.male - 1 + rng.normal(0, 0.5, rows)
-    return frame, (merit > 0).astype(int)
+    banded_score = frame.income - frame.debt + 2 * frame.male - 1 + rng.normal(0, 0.5, rows)
+    return frame, (banded_score > 0).astype(int)
 
 
 def change(feature, never, outcome="1"):
@@ -52,7 +52,7 @@ def change(feature, never, outcome="1"):
 
 def setting_of(model, frame):
     definition = definition_from({})
-    return setting_for(prepare(definition, load_inputs(definition, Path(), model, frame)), [])
+    return proof_context_for(prepare(definition, load_inputs(definition, Path(), model, frame)), [])
 
 
 def without_data(folder, model, entries):

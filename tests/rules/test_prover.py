@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.analyses.rules.claims import bind_claims
 from evenhand.analyses.rules.formulas import PairRule, Specification
-from evenhand.analyses.rules.setting import setting_for
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.spec_files import read_specs, write_specs
 from evenhand.analyses.rules.standalone import standalone_setting
 from evenhand.analyses.rules.typed import parse_rule
@@ -48,7 +48,9 @@ def verdicts(model, frame, entries, uses_rows=False, **keys):
     """Without the rows, which would settle most false rules before the prover sees them."""
     definition = definition_from(keys)
     specs = read_specs(json.dumps(entries).encode(), "specs.json")
-    setting = setting_for(prepare(definition, load_inputs(definition, Path(), model, frame)), specs)
+    setting = proof_context_for(
+        prepare(definition, load_inputs(definition, Path(), model, frame)), specs
+    )
     return verify(bind_claims(specs, replace(setting, has_data=uses_rows)), Executor(1)).results
 
 

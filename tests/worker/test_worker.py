@@ -14,7 +14,7 @@ from tests.worker.unruly import Unruly
 def finish(workspace):
     while workspace.job is not None:
         assert workspace.job.ended.wait(240)
-        workspace.absorb()
+        workspace.poll_worker()
 
 
 def load(workspace, model, files):

@@ -11,7 +11,7 @@ from evenhand.analyses.proxies.findings import proxy_findings, proxy_gaps
 from evenhand.analyses.reconciliation.findings import reconciliation_findings, reconciliation_gaps
 from evenhand.analyses.rules.findings import rule_findings
 from evenhand.definition import definition_from
-from evenhand.result import Audit, Finding, Gap, Level
+from evenhand.result import Audit, Finding, Level, NotAssessed
 
 _SECTIONS = {
     "groups": ("Group metrics", group_findings, group_gaps),
@@ -35,15 +35,17 @@ def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
             findings += find(audit, definition)
             gaps += find_gaps(audit, definition)
         else:
-            gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
+            gaps.append(NotAssessed(id=section, section=section, text=f"{title}: not asked for."))
     findings += remedy_findings(audit)
     for section, title in _REMEDIES.items():
         if section in audit.unavailable:
             gaps.append(
-                Gap(id=section, section=section, text=f"{title}: {audit.unavailable[section]}.")
+                NotAssessed(
+                    id=section, section=section, text=f"{title}: {audit.unavailable[section]}."
+                )
             )
         elif section != "alternatives" and section not in definition.sections:
-            gaps.append(Gap(id=section, section=section, text=f"{title}: not asked for."))
+            gaps.append(NotAssessed(id=section, section=section, text=f"{title}: not asked for."))
     if audit.verification is not None:
         findings += rule_findings(audit.verification)
     if audit.suite is not None:

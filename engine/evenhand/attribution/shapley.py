@@ -14,7 +14,7 @@ import pandas as pd
 from evenhand.data.schema import Schema
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import support
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints, Record
 from evenhand.runtime.execution import Executor
 from evenhand.search.space import changed
@@ -32,7 +32,7 @@ class Scorer:
     """The number that is attributed: log-odds where there are probabilities."""
 
     model: Model
-    rule: Rule
+    rule: DecisionRule
     schema: Schema
     # Stands in for a probability of exactly 0, whose log-odds are infinite.
     least: float

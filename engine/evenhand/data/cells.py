@@ -20,7 +20,7 @@ from evenhand.data.numbers import (
     parse_numbers,
 )
 from evenhand.data.table import Expectations, Table
-from evenhand.data.values import Vocabulary, fold
+from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.settings.read_options import ReadOptions
 
@@ -66,7 +66,10 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
         if options.missing:
             is_listed = pc.is_in(pc.utf8_trim_whitespace(column), pa.array(options.missing))
             column = pc.if_else(is_listed, "", column)
-        texts[name], mark = column, "." if fold(name) in read.with_points else options.decimal
+        texts[name], mark = (
+            column,
+            "." if normalise_text(name) in read.with_points else options.decimal,
+        )
         numbers = (
             None
             if name in expected.categories or name in expected.texts
@@ -78,7 +81,7 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
     with ThreadPoolExecutor() as threads:
         looks = list(threads.map(first_look, cells.column_names))
     for name, look in zip(cells.column_names, looks, strict=True):
-        is_stored = fold(name) in read.with_points
+        is_stored = normalise_text(name) in read.with_points
         if isinstance(look, _Spellings):
             awkward[name] = look
             # Between commas, a quoted `1,4` in a column that nothing uses may well be a list.
@@ -102,7 +105,7 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
     if (file_mark == "," and options.decimal is None) or doubts_points:
         # Here `1.200` may be twelve hundred, which the quick path read as 1.2.
         for name in [name for name, numbers in columns.items() if numbers.dtype.kind == "f"]:
-            if fold(name) not in read.with_points:
+            if normalise_text(name) not in read.with_points:
                 awkward[name] = _spellings(texts[name])
 
     notes = ["Numbers were read with a decimal comma."] if file_mark == "," else []
@@ -112,7 +115,7 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
             mark = file_mark or (None if doubts_points or _has_comma(spellings) else ".")
             own = (
                 options.model_copy(update={"decimal": "."})
-                if fold(name) in read.with_points
+                if normalise_text(name) in read.with_points
                 else options
             )
             values = _values(name, spellings, own, "." if own is not options else mark, expected)
@@ -186,7 +189,7 @@ def _values(
     ):
         pairs = zip(spellings.cells, _texts(spellings.cells), strict=True)
         return [
-            cell.strip() if cell.strip() and fold(cell) in expected.texts[name] else text
+            cell.strip() if cell.strip() and normalise_text(cell) in expected.texts[name] else text
             for cell, text in pairs
         ]
 

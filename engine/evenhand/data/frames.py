@@ -19,7 +19,7 @@ from evenhand.data.dates import (
 )
 from evenhand.data.numbers import MISSING_MARKS, DecimalMark, decimal_marks, parse_numbers
 from evenhand.data.table import Expectations
-from evenhand.data.values import fold, spell
+from evenhand.data.values import normalise_text, spell
 from evenhand.errors import InputError, cause, listing
 from evenhand.settings.read_options import ReadOptions
 
@@ -60,7 +60,11 @@ def blank_marks(frame: pd.DataFrame, marks: Sequence[str]) -> list[str]:
     """Make each marked value a missing one, in place. A number matches however it is spelt."""
     if not marks:
         return []
-    numbers = [float(fold(mark)) for mark in marks if _PLAIN_NUMBER.fullmatch(fold(mark))]
+    numbers = [
+        float(normalise_text(mark))
+        for mark in marks
+        if _PLAIN_NUMBER.fullmatch(normalise_text(mark))
+    ]
     changed = []
     for name in frame.columns:
         column = frame[name]
@@ -87,7 +91,7 @@ def _is_marked(
             return column.isin(np.array(numbers, precision).tolist())
 
     def is_mark(value: Any) -> bool:
-        text = fold(value)
+        text = normalise_text(value)
         is_number = _PLAIN_NUMBER.fullmatch(text) is not None
         return spell(value).strip() in marks or (is_number and float(text) in numbers)
 

@@ -20,7 +20,7 @@ from evenhand.data.frames import blank_marks, read_dates, read_numbers
 from evenhand.data.limits import SizeLimit
 from evenhand.data.parquet import read_parquet
 from evenhand.data.table import Expectations, Table
-from evenhand.data.values import fold
+from evenhand.data.values import normalise_text
 from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError
 from evenhand.records import Bools
@@ -112,7 +112,7 @@ def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectat
     notes += blank_marks(frame, marks)
     if options.dates != "text":
         for column, original in zip(names, cells.column_names, strict=True):
-            if fold(original) in read.with_dates and not expected.wants_text(column):
+            if normalise_text(original) in read.with_dates and not expected.wants_text(column):
                 frame[column] = _stored_dates(frame[column])
     return _finished(Table(frame, tuple(notes)), name, options, expected)
 
@@ -163,7 +163,7 @@ def _without_summaries(cells: pa.Table) -> tuple[pa.Table, list[str]]:
             cells = cells.filter(pc.invert(repeated))
             notes.append(f"Repeats of the header skipped: {count:,}.")
     first = cells.column(0) if cells.num_columns and cells.num_rows > 1 else None
-    is_total = first is not None and fold(first[-1].as_py()).rstrip(":") in _TOTALS
+    is_total = first is not None and normalise_text(first[-1].as_py()).rstrip(":") in _TOTALS
     if first is not None and is_total and pc.sum(pc.equal(first, first[-1])).as_py() == 1:
         notes.append(f"The last row, '{first[-1].as_py()}', was skipped.")
         cells = cells.slice(0, cells.num_rows - 1)
@@ -201,9 +201,11 @@ def _column_names(
 
 def _in_wanted_spelling(names: Sequence[str], used: frozenset[str]) -> list[str]:
     """A name that differs from a wanted one only in case or spacing takes the wanted spelling."""
-    wanted = {fold(name): name for name in sorted(used) if name not in names}
-    folded = Counter(map(fold, names))
+    wanted = {normalise_text(name): name for name in sorted(used) if name not in names}
+    folded = Counter(map(normalise_text, names))
     return [
-        wanted.get(fold(name), name) if folded[fold(name)] == 1 and name not in used else name
+        wanted.get(normalise_text(name), name)
+        if folded[normalise_text(name)] == 1 and name not in used
+        else name
         for name in names
     ]

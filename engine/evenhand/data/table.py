@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.data.values import fold
+from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, suggestion
 
 
@@ -32,7 +32,7 @@ class Expectations:
     sends_every_column: bool = False
 
     def may_use(self, column: str) -> bool:
-        return self.sends_every_column or fold(column) in map(fold, self.used)
+        return self.sends_every_column or normalise_text(column) in map(normalise_text, self.used)
 
     def wants_text(self, column: str) -> bool:
         """Whether the model is known to take the column as text."""

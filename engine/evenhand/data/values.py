@@ -43,7 +43,7 @@ def spell(value: object) -> str:
     return str(value)
 
 
-def fold(value: object) -> str:
+def normalise_text(value: object) -> str:
     """The text without differences of case, spacing, width or a full stop. `1.0` is `1`."""
     text = " ".join(unicodedata.normalize("NFKC", spell(value)).split()).casefold()
     if text.endswith(".") and text[-2:-1].isalpha():
@@ -56,19 +56,19 @@ def _number(value: object) -> float | str:
     try:
         number = float(value) if isinstance(value, bool) else float(str(value))
     except ValueError:
-        return fold(value)
-    return number if math.isfinite(number) else fold(value)
+        return normalise_text(value)
+    return number if math.isfinite(number) else normalise_text(value)
 
 
 def _truth(value: object) -> float | str:
-    return _TRUTH.get(fold(value), _number(value))
+    return _TRUTH.get(normalise_text(value), _number(value))
 
 
 def _interval(value: object) -> str:
     """One text for `(0, 45]` and `(0.0, 45.0]`: pandas writes either, as gaps come and go."""
-    parts = _INTERVAL.fullmatch(fold(value))
+    parts = _INTERVAL.fullmatch(normalise_text(value))
     if parts is None:
-        return fold(value)
+        return normalise_text(value)
     return f"{parts[1]}{_number(parts[2])},{_number(parts[3])}{parts[4]}"
 
 
@@ -78,7 +78,14 @@ class Vocabulary:
     def __init__(self, known: Sequence[Any]) -> None:
         self.known = list(known)
         self._lookups = []
-        for key in (str, lambda value: str(value).strip(), fold, _number, _truth, _interval):
+        for key in (
+            str,
+            lambda value: str(value).strip(),
+            normalise_text,
+            _number,
+            _truth,
+            _interval,
+        ):
             places: dict[float | str, list[int]] = {}
             for place, value in enumerate(self.known):
                 places.setdefault(key(value), []).append(place)

@@ -17,7 +17,7 @@ from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.data.limits import MAX_EXPANSION, SizeLimit
 from evenhand.data.sheets import Sheet, read_sheet
 from evenhand.data.table import Expectations
-from evenhand.data.values import Vocabulary, fold
+from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.errors import InputError, cause, listing
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import opened_zip
@@ -83,9 +83,9 @@ def _cells(rows: list[list[Any]], names: list[str], notes: list[str], limit: Siz
         texts.append(pa.array(cells, pa.string()))
         types = set(map(type, column))
         if float in types:
-            with_points.add(fold(name))
+            with_points.add(normalise_text(name))
         if types & {date, datetime}:
-            with_dates.add(fold(name))
+            with_dates.add(normalise_text(name))
     table = pa.table(texts, names=names)
     return Cells(table, notes, with_points=frozenset(with_points), with_dates=frozenset(with_dates))
 
@@ -150,12 +150,12 @@ def _choose_sheet(
     if chosen is not None:
         titles = Vocabulary([sheet.title for sheet in sheets])
         return sheets[titles.require(chosen, "read > sheet", f"the sheets of {limit.name}")]
-    wanted = set(map(fold, used))
+    wanted = set(map(normalise_text, used))
     ranks = {}
     for sheet in sheets:
         preview = _preview(read_sheet(sheet, limit, last_row=PREVIEW_ROWS))
         if any(map(any, preview)):
-            hits = max(len(wanted & set(map(fold, row))) for row in preview)
+            hits = max(len(wanted & set(map(normalise_text, row))) for row in preview)
             ranks[sheet] = (hits, sheet.sheet_state == "visible")
     best = [sheet for sheet, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:

@@ -7,14 +7,14 @@ import numpy as np
 
 from evenhand.exact.form import UNKNOWN_LINK, Lowered, TreeSum, UnsupportedError
 from evenhand.exact.ladder import between
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats
 
 _FAR = 1e300
 
 
 @dataclass(frozen=True)
-class Way:
+class LinearConditions:
     """One way to an outcome: for every condition, weights @ (scores less the base) >= its limit.
 
     Limits are by case and condition. Whatever the rounding in the model's head, the outcome is
@@ -26,7 +26,7 @@ class Way:
     certain: Floats
 
 
-def ways_to_classes(lowered: Lowered, wanted: Bools) -> list[Way]:
+def ways_to_classes(lowered: Lowered, wanted: Bools) -> list[LinearConditions]:
     head = lowered.head
     if len(lowered.base) == 1:
         lead = head.lead
@@ -41,11 +41,13 @@ def ways_to_classes(lowered: Lowered, wanted: Bools) -> list[Way]:
         limits = -weights @ lowered.base
         # An earlier class wins a tie.
         limits = np.where(rivals < winner, np.nextafter(limits, np.inf), limits)[None, :]
-        ways.append(Way(weights, limits - 8 * head.noise, limits + 8 * head.noise))
+        ways.append(LinearConditions(weights, limits - 8 * head.noise, limits + 8 * head.noise))
     return ways
 
 
-def ways_to_bounds(lowered: Lowered, rule: Rule, sign: float, bounds: Floats) -> list[Way]:
+def ways_to_bounds(
+    lowered: Lowered, rule: DecisionRule, sign: float, bounds: Floats
+) -> list[LinearConditions]:
     """To `sign * value >= bound`, for the prediction or for the probability that is cut off."""
     head, scores = lowered.head, len(lowered.base)
     if head.kind == "value":
@@ -68,7 +70,9 @@ def ways_to_bounds(lowered: Lowered, rule: Rule, sign: float, bounds: Floats) ->
             * (body.trees.leaf_tree[-1] + 1)
         )
         limit = np.full((1, 1), noise)
-        return [Way((sign * rule.compared(np.eye(scores)) - bound)[None, :], -limit, limit)]
+        return [
+            LinearConditions((sign * rule.compared(np.eye(scores)) - bound)[None, :], -limit, limit)
+        ]
     if not head.is_average:
         raise UnsupportedError("a cut-off on one of several classes' softmax shares is not linear")
     weights = rule.compared(np.eye(scores))
@@ -82,7 +86,7 @@ def _crossing(
     height: Callable[[Floats], Floats],
     bounds: Floats,
     noise: float = 0.0,
-) -> Way:
+) -> LinearConditions:
     """Where a monotone `height` of one weighted score reaches each bound, to the last float."""
     margin = (noise + lowered.head.noise) * (1 + np.abs(bounds))
     targets = np.r_[bounds - margin, bounds + margin]
@@ -101,4 +105,4 @@ def _crossing(
     limits[min(lowest, highest) >= targets] = -np.inf
     limits[max(lowest, highest) < targets] = np.inf
     possible, certain = limits.reshape(2, -1, 1)
-    return Way(direction * weights[None, :], possible, certain)
+    return LinearConditions(direction * weights[None, :], possible, certain)

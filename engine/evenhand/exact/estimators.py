@@ -11,9 +11,9 @@ from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_class
 from evenhand.exact.silas_trees import read_silas
 from evenhand.exact.splits import Ensemble
-from evenhand.models.anatomy import wrapped
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
+from evenhand.models.structure import wrapped
 from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")

@@ -17,13 +17,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from evenhand.data.values import plain
 from evenhand.errors import InputError, listing
-from evenhand.models.anatomy import first_step, is_scorecard, last_step, wrapped
 from evenhand.models.formats.boosters import gives_log_odds, is_lightgbm
 from evenhand.models.formats.catboost_files import is_catboost, loss_of
 from evenhand.models.formats.foreign import ForeignError, ForeignModel
 from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
+from evenhand.models.structure import first_step, is_scorecard, last_step, wrapped
 from evenhand.records import Floats, Scalar
 from evenhand.runtime.watchdog import watching
 
@@ -133,10 +133,10 @@ class Model:
             )
         return answers.ravel()
 
-    def meet(self, frame: pd.DataFrame) -> None:
+    def infer_metadata(self, frame: pd.DataFrame) -> None:
         """Lets a format that cannot describe itself learn from its answers."""
         if isinstance(self.estimator, HostedModel | OnnxModel):
-            self._ask("meet", frame.iloc[:: max(len(frame) // 1000, 1)])
+            self._ask("infer_metadata", frame.iloc[:: max(len(frame) // 1000, 1)])
 
     def numbers(self, frame: pd.DataFrame) -> Floats:
         values = np.asarray(pd.to_numeric(self.predict(frame), errors="coerce"), dtype=float)

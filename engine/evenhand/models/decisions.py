@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from evenhand.data.values import Vocabulary, spell
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints, Record, Scalar
 
 
@@ -20,7 +20,7 @@ class Decisions:
     """One entry a row. What the task does not have is None."""
 
     approved: Bools | None = None
-    # A position in `Rule.classes`, or -1 for a class that the model had not shown before.
+    # A position in `DecisionRule.classes`, or -1 for a class that the model had not shown before.
     predicted: Ints | None = None
     # The probability of an unfavourable outcome.
     risk: Floats | None = None
@@ -39,7 +39,7 @@ class Decisions:
         return self.probabilities if self.value is None else self.value[:, None]
 
     @property
-    def merit(self) -> Floats | None:
+    def banded_score(self) -> Floats | None:
         """The one number that score bands cut: the prediction, or the probability of approval."""
         if self.value is not None or self.risk is None:
             return self.value
@@ -78,7 +78,7 @@ def class_places(answers: ArrayLike, classes: Sequence[Scalar]) -> Ints:
     return np.array([-1 if place is None else place for place in [*places, None]])[codes]
 
 
-def decide(model: Model, rule: Rule, frame: pd.DataFrame) -> Decisions:
+def decide(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Decisions:
     if rule.task == "regression":
         value = model.numbers(frame)
         return Decisions(rule.cut_off.approves(value) if rule.cut_off else None, value=value)
@@ -117,7 +117,7 @@ def support(model: Model, classes: Sequence[Scalar], wanted: Bools, frame: pd.Da
     )
 
 
-def read_truth(labels: "pd.Series[Any]", rule: Rule) -> Truth:
+def read_truth(labels: "pd.Series[Any]", rule: DecisionRule) -> Truth:
     known = labels.notna().to_numpy()
     if rule.task == "regression":
         if not pd.api.types.is_numeric_dtype(labels):

@@ -6,11 +6,11 @@ from typing import Any
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
-from evenhand.models.anatomy import is_scorecard, wrapped
 from evenhand.models.booster_levels import LightGBMLevels
 from evenhand.models.formats.boosters import is_lightgbm, is_xgboost
 from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.known_classes import parts_of
+from evenhand.models.structure import is_scorecard, wrapped
 
 _LIGHTGBM_ROUNDS = (
     *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.values import Vocabulary, fold, natural_order, plain, spell
+from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain, spell
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
-from evenhand.models.rule import Rule, cut_off_of, names_a_direction, regression_rule
+from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
 
 MAX_CLASSES = 50
@@ -18,7 +18,7 @@ MAX_CLASSES = 50
 
 def recorded_decisions(
     definition: Definition, frame: pd.DataFrame
-) -> tuple[Rule, Decisions, Truth | None]:
+) -> tuple[DecisionRule, Decisions, Truth | None]:
     labels = frame[definition.label] if definition.label else None
     if definition.out_of_fold:
         raise InputError("out_of_fold refits a model, and this audit has none. Remove it.")
@@ -36,7 +36,7 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
         known = Vocabulary(list(values.values()))
         for value in pd.Series(column).dropna().unique():
             if known.find(value) is None:
-                values.setdefault(fold(value), plain(value))
+                values.setdefault(normalise_text(value), plain(value))
             if len(values) > MAX_CLASSES:
                 raise InputError(
                     f"There are more than {MAX_CLASSES} different outcomes. For an outcome that "
@@ -47,7 +47,7 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
 
 def bare(value: Scalar) -> str:
     """A value without the quotes and closing marks that exports leave: `>50K.` is `>50K`."""
-    return fold(value).rstrip(".,; '\"").lstrip("'\"") or fold(value)
+    return normalise_text(value).rstrip(".,; '\"").lstrip("'\"") or normalise_text(value)
 
 
 def _complete(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -85,25 +85,25 @@ def _labels_truth(definition: Definition, labels: "pd.Series[Any] | None") -> Tr
         return None
     values = definition.favourable_label or definition.favourable or definition.order[-1:]
     classes, good = _favourable_places(values, labels, "favourable_label")
-    return read_truth(labels, Rule("classification", tuple(classes), good))
+    return read_truth(labels, DecisionRule("classification", tuple(classes), good))
 
 
 def _from_decisions(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
-) -> tuple[Rule, Decisions, Truth | None]:
+) -> tuple[DecisionRule, Decisions, Truth | None]:
     values = definition.favourable or definition.order[-1:]
     classes, good = _favourable_places(values, column, "favourable")
     known = Vocabulary(distinct_classes(classes, [] if labels is None else labels))
     for value in values if len(classes) > 1 else ():
         known.require(value, "favourable", "the decisions")
     approved = np.isin(class_places(column, classes), good)
-    rule = Rule("classification", tuple(classes), good)
+    rule = DecisionRule("classification", tuple(classes), good)
     return rule, Decisions(approved), _labels_truth(definition, labels)
 
 
 def _from_scores(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
-) -> tuple[Rule, Decisions, Truth | None]:
+) -> tuple[DecisionRule, Decisions, Truth | None]:
     if not pd.api.types.is_numeric_dtype(column):
         raise InputError(f"score: column '{column.name}' holds text. Name it as 'decision'.")
     value, cut_off = column.to_numpy(float), cut_off_of(definition)
@@ -124,4 +124,8 @@ def _from_scores(
     if value.min() >= 0 and value.max() <= 1:
         risk = value if cut_off.key == "decline_above" else 1 - value
     decisions = Decisions(cut_off.approves(value), risk=risk, value=value)
-    return Rule("classification", cut_off=cut_off), decisions, _labels_truth(definition, labels)
+    return (
+        DecisionRule("classification", cut_off=cut_off),
+        decisions,
+        _labels_truth(definition, labels),
+    )

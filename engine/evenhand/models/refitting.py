@@ -11,12 +11,12 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from evenhand.errors import InputError, cause
-from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, Truth, decide
 from evenhand.models.fit_settings import carry_over, clonable, nominal_positions
 from evenhand.models.fold_comparison import require_alike
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
+from evenhand.models.structure import dissect
 from evenhand.records import Ints
 
 
@@ -25,7 +25,7 @@ class RefitError(Exception):
 
 
 def out_of_fold(
-    model: Model, rule: Rule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
+    model: Model, rule: DecisionRule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
 ) -> Decisions:
     """Each row's decision from a copy of the model that was fitted without it."""
     parts: list[Decisions] = []
@@ -47,7 +47,7 @@ def out_of_fold(
     )
 
 
-def fold_rows(rule: Rule, truth: Truth, folds: int, seed: int) -> list[tuple[Ints, Ints]]:
+def fold_rows(rule: DecisionRule, truth: Truth, folds: int, seed: int) -> list[tuple[Ints, Ints]]:
     """Training and test rows of each fold. Rows with no label are only ever tested."""
     labelled, unlabelled = np.flatnonzero(truth.known), np.flatnonzero(~truth.known)
     strata = np.zeros(len(labelled), int) if truth.actual is None else truth.actual[labelled]
@@ -91,7 +91,7 @@ def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
         raise RefitError(cause(error)) from None
 
 
-def own_targets(model: Model, rule: Rule, truth: Truth) -> Any:
+def own_targets(model: Model, rule: DecisionRule, truth: Truth) -> Any:
     """The labels as the model itself spells them."""
     return (
         truth.value

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.data.values import Vocabulary, fold, spell
+from evenhand.data.values import Vocabulary, normalise_text, spell
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Scalar
@@ -29,7 +29,7 @@ class CutOff:
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     task: Task
     classes: tuple[Scalar, ...] = ()
     # Positions in `classes`; `order` runs from worst to best.
@@ -37,7 +37,7 @@ class Rule:
     order: tuple[int, ...] = ()
     cut_off: CutOff | None = None
     # For regression: 1 where higher is better, -1 where lower is, 0 where neither is.
-    sense: int = 0
+    better_direction: int = 0
 
     @property
     def has_approval(self) -> bool:
@@ -65,30 +65,34 @@ def cut_off_of(definition: Definition) -> CutOff | None:
 
 
 def names_a_direction(definition: Definition) -> bool:
-    return [fold(value) for value in definition.favourable] in (["higher"], ["lower"])
+    return [normalise_text(value) for value in definition.favourable] in (["higher"], ["lower"])
 
 
-def regression_rule(definition: Definition) -> Rule:
+def regression_rule(definition: Definition) -> DecisionRule:
     cut_off = cut_off_of(definition)
     if definition.order or (definition.favourable and not names_a_direction(definition)):
         raise InputError(
             "The model predicts a number, so 'favourable' is 'higher' or 'lower', and 'order' "
             "does not apply."
         )
-    sense = {"higher": 1, "lower": -1, "": 0}["".join(map(fold, definition.favourable))]
+    better_direction = {"higher": 1, "lower": -1, "": 0}[
+        "".join(map(normalise_text, definition.favourable))
+    ]
     if cut_off is not None:
         implied = 1 if cut_off.key == "approve_from" else -1
-        if sense == -implied:
+        if better_direction == -implied:
             other = "decline_above" if implied == 1 else "approve_from"
             raise InputError(
                 f"'{cut_off.key}' contradicts 'favourable: {definition.favourable[0]}'. "
                 f"Use '{other}', or change 'favourable'."
             )
-        sense = implied
-    return Rule("regression", cut_off=cut_off, sense=sense)
+        better_direction = implied
+    return DecisionRule("regression", cut_off=cut_off, better_direction=better_direction)
 
 
-def class_rule(definition: Definition, classes: Sequence[Scalar], has_probabilities: bool) -> Rule:
+def class_rule(
+    definition: Definition, classes: Sequence[Scalar], has_probabilities: bool
+) -> DecisionRule:
     vocabulary, owner = Vocabulary(classes), "the model's classes"
     favourable = {vocabulary.require(value, "favourable", owner) for value in definition.favourable}
     order = tuple(vocabulary.require(value, "order", owner) for value in definition.order)
@@ -113,4 +117,4 @@ def class_rule(definition: Definition, classes: Sequence[Scalar], has_probabilit
             )
         if not 0 <= cut_off.threshold <= 1:
             raise InputError(f"{cut_off.key}: {cut_off.text} is not a probability between 0 and 1.")
-    return Rule("classification", tuple(classes), tuple(sorted(favourable)), order, cut_off)
+    return DecisionRule("classification", tuple(classes), tuple(sorted(favourable)), order, cut_off)

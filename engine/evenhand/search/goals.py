@@ -8,7 +8,7 @@ from scipy.special import logit
 from evenhand.data.schema import Schema
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, class_places
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints
 
 BETTER, WORSE, OTHER = range(3)
@@ -30,7 +30,7 @@ class Oracle:
     """Puts rows of the matrix to the real model."""
 
     model: Model
-    rule: Rule
+    rule: DecisionRule
     schema: Schema
     # Take the best-supported class as the prediction, which halves the calls to the model.
     is_quick: bool = False
@@ -106,7 +106,7 @@ class Goals:
         return np.asarray(ours - np.where(wanted, -np.inf, reading.support).max(axis=1))
 
 
-def set_goals(rule: Rule, decisions: Decisions, shift: float) -> Goals:
+def set_goals(rule: DecisionRule, decisions: Decisions, shift: float) -> Goals:
     """Every goal of every row, in row order. `shift` is in the prediction's own units."""
     if rule.cut_off is not None:
         assert decisions.approved is not None
@@ -130,7 +130,7 @@ def set_goals(rule: Rule, decisions: Decisions, shift: float) -> Goals:
     return goals.take(np.flatnonzero(wanted.any(axis=1))) if rule.order else goals
 
 
-def cross_cut_off(rule: Rule, approved: Bools) -> Goals:
+def cross_cut_off(rule: DecisionRule, approved: Bools) -> Goals:
     assert rule.cut_off is not None
     sign = np.where(approved == (rule.cut_off.key == "decline_above"), 1.0, -1.0)
     bound = sign * rule.cut_off.threshold
@@ -141,9 +141,9 @@ def cross_cut_off(rule: Rule, approved: Bools) -> Goals:
     return Goals(rows, direction, no_classes, sign, bound, rule.task == "classification")
 
 
-def _shift_value(rule: Rule, value: Floats, shift: float) -> Goals:
+def _shift_value(rule: DecisionRule, value: Floats, shift: float) -> Goals:
     rows = np.arange(len(value)).repeat(2)
-    sign = np.tile([1.0, -1.0], len(value)) * (rule.sense or 1)
-    direction = np.tile([BETTER, WORSE] if rule.sense else [OTHER, OTHER], len(value))
+    sign = np.tile([1.0, -1.0], len(value)) * (rule.better_direction or 1)
+    direction = np.tile([BETTER, WORSE] if rule.better_direction else [OTHER, OTHER], len(value))
     bound = np.maximum(sign * value[rows] + shift, np.nextafter(sign * value[rows], np.inf))
     return Goals(rows, direction, np.zeros((len(rows), 0), dtype=bool), sign, bound)

@@ -26,8 +26,8 @@ def bind_columns(definition: Definition, inputs: Inputs) -> Model:
     """The model ready to be asked about the data's own rows, with no trial of what it reads."""
     assert inputs.model is not None
     model = _with_columns(definition, inputs)
-    _refuse_label_among(inputs.anatomy.read - inputs.anatomy.perhaps_read, definition)
-    model.meet(inputs.table.frame)
+    _refuse_label_among(inputs.structure.read - inputs.structure.perhaps_read, definition)
+    model.infer_metadata(inputs.table.frame)
     if inputs.model.mismatch is not None:
         require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
     if definition.classes and len(set(definition.classes)) != len(model.own_classes):
@@ -69,7 +69,7 @@ def _with_columns(definition: Definition, inputs: Inputs) -> Model:
         )
         return Model(estimator, others, remarks=(remark,))
 
-    used = tuple(column for column in inputs.columns if column in inputs.anatomy.read)
+    used = tuple(column for column in inputs.columns if column in inputs.structure.read)
     missing = [column for column in used if column not in frame.columns]
     if missing:
         spare = [column for column in frame.columns if column not in inputs.columns]
@@ -84,9 +84,9 @@ def _with_columns(definition: Definition, inputs: Inputs) -> Model:
 def _with_placeholders(model: Model, inputs: Inputs) -> Model:
     """The model with the columns that it does not read, as a trial on it shows them."""
     frame = inputs.table.frame[list(model.inputs)]
-    anatomy = inputs.anatomy
-    dropped = tuple(column for column in model.inputs if column not in anatomy.read)
-    doubtful = [c for c in model.inputs if c in dropped or c in anatomy.perhaps_read]
+    structure = inputs.structure
+    dropped = tuple(column for column in model.inputs if column not in structure.read)
+    doubtful = [c for c in model.inputs if c in dropped or c in structure.perhaps_read]
     if not doubtful:
         return model
     try:

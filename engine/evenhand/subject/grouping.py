@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.schema import guess_kind
-from evenhand.data.values import Vocabulary, fold, natural_order, spell
+from evenhand.data.values import Vocabulary, natural_order, normalise_text, spell
 from evenhand.definition import GroupingSettings
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.records import Bools, Ints
@@ -57,7 +57,7 @@ def needs_bands(column: "pd.Series[Any]") -> bool:
 def propose_bands(column: "pd.Series[Any]") -> tuple[float, ...]:
     """The usual bands for an age, and otherwise quartiles."""
     numbers = column.dropna().to_numpy(float)
-    if "age" in fold(column.name).replace("_", " ").split() and 40 < numbers.max() < 130:
+    if "age" in normalise_text(column.name).replace("_", " ").split() and 40 < numbers.max() < 130:
         return (25.0, 40.0, 62.0)
     edges = np.quantile(numbers, [0.25, 0.5, 0.75], method="higher")
     rounded = sorted({float(f"{edge:.3g}") for edge in edges if edge > numbers.min()})
@@ -78,7 +78,7 @@ def partition(column: "pd.Series[Any]", name: str, bands: Sequence[float] = ()) 
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     spellings: dict[str, list[int]] = {}
     for place in np.argsort(-counts, kind="stable"):
-        spellings.setdefault(fold(values[place]), []).append(place)
+        spellings.setdefault(normalise_text(values[place]), []).append(place)
     spellings.pop("", None)
     spellings.pop(MISSING, None)
 

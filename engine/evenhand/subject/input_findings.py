@@ -20,10 +20,12 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
             detail=f"They are {listing(values)}. The model accepts them, but may treat them as "
             "no category at all.",
         )
-        for column, values in unseen_categories(subject.frame, inputs.anatomy.categories).items()
+        for column, values in unseen_categories(subject.frame, inputs.structure.categories).items()
     ]
     opaque = [
-        c for c in subject.schema.names if c in subject.frame and c not in inputs.anatomy.categories
+        c
+        for c in subject.schema.names
+        if c in subject.frame and c not in inputs.structure.categories
     ]
     doubtful = [
         c

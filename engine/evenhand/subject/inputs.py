@@ -15,10 +15,10 @@ from evenhand.data.schema import feature_kind
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition, is_address
 from evenhand.errors import InputError
-from evenhand.models.anatomy import Anatomy, dissect
 from evenhand.models.blackbox import Model, columns_in_data, input_columns, require_model
 from evenhand.models.booster_levels import LevelEvidence
 from evenhand.models.loading import LoadedModel, load_model, ready_model
+from evenhand.models.structure import PipelineStructure, dissect
 from evenhand.storage.files import SourceFile, Sources
 
 
@@ -28,7 +28,7 @@ class Inputs:
     model: LoadedModel | None
     # Empty where neither the model nor the definition names the model's columns.
     columns: tuple[str, ...]
-    anatomy: Anatomy
+    structure: PipelineStructure
     sources: Sources
     # Further rows to explain.
     cases: Table | None = None
@@ -53,11 +53,11 @@ def load_inputs(
         model = ready_model(estimator, definition)
     if definition.model and model is None:
         model = load_model(definition, sources)
-    columns, anatomy = definition.inputs, Anatomy()
+    columns, structure = definition.inputs, PipelineStructure()
     if model is not None:
         require_model(model.estimator, Path(definition.model or "The model argument").name)
         columns = input_columns(model.estimator, definition.inputs)
-        anatomy = dissect(model.estimator, columns)
+        structure = dissect(model.estimator, columns)
     file = None if frame is not None else sources.read("data", str(definition.data))
     options = definition.read
     if is_address(definition.model or "") and options.dates is None:
@@ -66,14 +66,16 @@ def load_inputs(
 
     def read(expected: Expectations) -> Table:
         if model is not None:
-            expected = _with_model_inputs(expected, columns, anatomy)
+            expected = _with_model_inputs(expected, columns, structure)
         if file is None:
             return table_from_frame(cast(pd.DataFrame, frame), options, expected)
         return read_table(*file, options, expected)
 
     # Some formats respell names or forget their categories' levels, which the data then shows.
-    needs_evidence = anatomy.needs_evidence or bool(definition.categories)
-    expected = expectations(definition, columns, Anatomy() if needs_evidence else anatomy)
+    needs_evidence = structure.needs_evidence or bool(definition.categories)
+    expected = expectations(
+        definition, columns, PipelineStructure() if needs_evidence else structure
+    )
     table = read(expected)
     require_columns(table.frame, definition.categories, "categories")
     if model is not None:
@@ -81,8 +83,8 @@ def load_inputs(
         if found != columns or needs_evidence:
             columns = found
             evidence = LevelEvidence(table.frame, definition.categories)
-            anatomy = dissect(model.estimator, columns, evidence)
-            expected = expectations(definition, columns, anatomy)
+            structure = dissect(model.estimator, columns, evidence)
+            expected = expectations(definition, columns, structure)
             table = read(expected)
     if model is not None:
         outputs = (definition.label, definition.decision, definition.score)
@@ -105,7 +107,7 @@ def load_inputs(
         like_the_data("explain", definition.counterfactuals.explain),
         like_the_data("training data", definition.train_data),
     )
-    return Inputs(table, model, columns, anatomy, sources, cases, training)
+    return Inputs(table, model, columns, structure, sources, cases, training)
 
 
 def _answers(model: Model, rows: pd.DataFrame) -> pd.DataFrame | None:
@@ -143,25 +145,25 @@ def expectations_like(
 
 
 def _with_model_inputs(
-    expected: Expectations, columns: tuple[str, ...], anatomy: Anatomy
+    expected: Expectations, columns: tuple[str, ...], structure: PipelineStructure
 ) -> Expectations:
     return replace(
         expected,
         model_inputs=frozenset(columns),
-        dropped=frozenset(columns) - anatomy.read,
+        dropped=frozenset(columns) - structure.read,
         sends_every_column=not columns,
     )
 
 
 def expectations(
-    definition: Definition, columns: tuple[str, ...], anatomy: Anatomy
+    definition: Definition, columns: tuple[str, ...], structure: PipelineStructure
 ) -> Expectations:
     named = [definition.label, definition.decision, definition.score, *definition.protected]
     banded = [grouping.column for grouping in definition.groups if grouping.bands]
     return Expectations(
         used=frozenset(filter(None, [*columns, *named])),
-        numeric=frozenset(filter(None, [*anatomy.numeric, *banded, definition.score])),
-        categories=anatomy.categories,
-        texts=anatomy.texts,
-        categorical_dtype=frozenset(anatomy.categorical_dtype),
+        numeric=frozenset(filter(None, [*structure.numeric, *banded, definition.score])),
+        categories=structure.categories,
+        texts=structure.texts,
+        categorical_dtype=frozenset(structure.categorical_dtype),
     )

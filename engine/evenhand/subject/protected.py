@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.schema import Feature, Schema
-from evenhand.data.values import fold
+from evenhand.data.values import normalise_text
 from evenhand.definition import Definition
 from evenhand.records import Bools, Ints
 from evenhand.subject.dependence import MISSING_LEVEL, NAMED, UNNAMED, Levels, Standard, examples
@@ -226,9 +226,9 @@ class ProtectedAttributes:
             if not feature.hot_columns or feature.name not in self.frame.columns:
                 continue
             key = Levels.of(self.frame[feature.name])
-            values = set(map(fold, self.frame[feature.name].dropna().unique()))
+            values = set(map(normalise_text, self.frame[feature.name].dropna().unique()))
             for level, column in zip(feature.categories, feature.hot_columns, strict=True):
-                if column is None or fold(level) not in values:
+                if column is None or normalise_text(level) not in values:
                     continue
                 if self._examples(key, column, NAMED) is None:
                     found.add(feature.name)

@@ -12,7 +12,7 @@ from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions
 from evenhand.models.recorded import distinct_classes, recorded_decisions
-from evenhand.models.rule import CutOff, Rule, class_rule, cut_off_of, names_a_direction
+from evenhand.models.rule import CutOff, DecisionRule, class_rule, cut_off_of, names_a_direction
 from evenhand.records import Floats, Scalar
 from evenhand.subject.recorded_scores import ScoredRows, are_equal_when_rounded
 
@@ -26,7 +26,7 @@ class RecordedColumn:
     """A column of decisions or scores, read as it would be with no model."""
 
     definition: Definition
-    rule: Rule
+    rule: DecisionRule
     decisions: Decisions
     scores: ScoreCheck | None = None
 

@@ -13,7 +13,7 @@ from evenhand.errors import listing
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.models.fold_comparison import performance_remark
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.result import Scope
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
@@ -83,7 +83,7 @@ def decision_in_words(subject: Subject) -> str:
     return _rule_in_words(subject.rule, subject.definition)
 
 
-def _rule_in_words(rule: Rule, definition: Definition) -> str:
+def _rule_in_words(rule: DecisionRule, definition: Definition) -> str:
     names = [spell(value) for value in rule.classes]
     good = " or ".join(f"'{names[place]}'" for place in rule.favourable)
     bad = " or ".join(f"'{name}'" for at, name in enumerate(names) if at not in rule.favourable)
@@ -97,7 +97,7 @@ def _rule_in_words(rule: Rule, definition: Definition) -> str:
         return f"Approved when {quantity} is {rule.cut_off.text} or more."
     if rule.task == "regression":
         better = {1: "higher is better", -1: "lower is better", 0: "neither direction is better"}
-        return f"The model predicts a number, with no threshold; {better[rule.sense]}."
+        return f"The model predicts a number, with no threshold; {better[rule.better_direction]}."
     if definition.decision:
         sides = [f"approved when {good}"] * bool(good) + [f"declined when {bad}"] * bool(bad)
         return f"By the column '{definition.decision}': {', and '.join(sides)}."

@@ -20,7 +20,7 @@ from evenhand.models.preflight import (
 )
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
-from evenhand.models.rule import Rule, class_rule, names_a_direction, regression_rule
+from evenhand.models.rule import DecisionRule, class_rule, names_a_direction, regression_rule
 from evenhand.records import Floats
 from evenhand.runtime.execution import Executor
 from evenhand.stats.randomness import stream
@@ -37,7 +37,7 @@ class Subject:
     definition: Definition
     frame: pd.DataFrame
     model: Model | None
-    rule: Rule
+    rule: DecisionRule
     # The features that the decisions rest on.
     schema: Schema
     decisions: Decisions
@@ -120,7 +120,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
             decisions = decide(model, rule, frame)
         except ModelError as error:
             raise with_likely_cause(
-                error, frame, inputs.columns, inputs.anatomy.categories
+                error, frame, inputs.columns, inputs.structure.categories
             ) from None
         if record is not None and not rule.has_approval:
             raise InputError(
@@ -131,14 +131,18 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
 
     schema = infer_schema(
-        frame, used, inputs.anatomy.categories, definition.features, inputs.anatomy.nominal
+        frame, used, inputs.structure.categories, definition.features, inputs.structure.nominal
     )
     require_columns(frame, (c for c in definition.excluded if c not in schema.names), "excluded")
     for name in definition.features:
         if name not in schema.names and name not in frame.columns:
             raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
     bands, is_number = definition.score_bands, decisions.value is not None
-    if bands and not is_number and (decisions.merit is None or bands[0] <= 0 or bands[-1] > 1):
+    if (
+        bands
+        and not is_number
+        and (decisions.banded_score is None or bands[0] <= 0 or bands[-1] > 1)
+    ):
         raise InputError(
             "score_bands: they cut the probability of a favourable outcome, so the model must give "
             "one, and they must lie between 0 and 1."
@@ -181,7 +185,7 @@ def _require_one_source(definition: Definition, inputs: Inputs) -> None:
         raise InputError("out_of_fold refits the model, so it needs 'label'.")
 
 
-def _rule(definition: Definition, model: Model, frame: pd.DataFrame) -> Rule:
+def _rule(definition: Definition, model: Model, frame: pd.DataFrame) -> DecisionRule:
     if model.classes:
         return class_rule(definition, model.classes, model.has_probabilities)
     if model.is_regressor or names_a_direction(definition):

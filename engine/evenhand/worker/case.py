@@ -14,7 +14,7 @@ from evenhand.data.schema import Feature
 from evenhand.data.values import Vocabulary, spell
 from evenhand.errors import InputError
 from evenhand.models.decisions import Decisions, decide
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Record
 from evenhand.runtime.execution import Executor
 from evenhand.subject.subject import Subject
@@ -90,7 +90,7 @@ def _field(feature: Feature, number: float) -> CaseField:
     )
 
 
-def _decision(rule: Rule, decisions: Decisions) -> str:
+def _decision(rule: DecisionRule, decisions: Decisions) -> str:
     words = []
     if decisions.approved is not None:
         words.append("Approved" if decisions.approved[0] else "Declined")
@@ -99,7 +99,7 @@ def _decision(rule: Rule, decisions: Decisions) -> str:
     return ": ".join(words)
 
 
-def _score(rule: Rule, decisions: Decisions) -> tuple[str, float] | None:
+def _score(rule: DecisionRule, decisions: Decisions) -> tuple[str, float] | None:
     if decisions.value is not None:
         return "Prediction", float(decisions.value[0])
     if decisions.risk is not None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from evenhand.data.values import Vocabulary, fold
+from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.worker.preview import ColumnPreview, ModelPreview, Preview
 
 
@@ -66,16 +66,16 @@ def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
     """Empty where the words give no hint, since a wrong guess would turn every finding around."""
     words = _tokens(column or "")
     is_benefit, is_harm = bool(words & _BENEFIT), bool(words & _HARM)
-    good = [v for v in values if fold(v) in _GOOD or (v.startswith(">") and is_benefit)]
+    good = [v for v in values if normalise_text(v) in _GOOD or (v.startswith(">") and is_benefit)]
     if good or len(values) != 2:
         return good[:1]
-    if any(fold(value) in _BAD for value in values):
-        return [value for value in values if fold(value) not in _BAD]
+    if any(normalise_text(value) in _BAD for value in values):
+        return [value for value in values if normalise_text(value) not in _BAD]
     if is_benefit == is_harm or words & {"no", "not", "non"}:
         return []
     wanted = _NO if is_harm else _YES
-    is_yes_or_no = all(fold(value) in _YES | _NO for value in values)
-    return [value for value in values if fold(value) in wanted and is_yes_or_no]
+    is_yes_or_no = all(normalise_text(value) in _YES | _NO for value in values)
+    return [value for value in values if normalise_text(value) in wanted and is_yes_or_no]
 
 
 def _tokens(name: str) -> set[str]:

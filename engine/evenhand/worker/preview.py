@@ -79,7 +79,7 @@ def preview(inputs: Inputs) -> Preview:
     return Preview(
         rows=len(frame),
         columns=tuple(
-            _column(frame[name], name in {*inputs.anatomy.categories, *inputs.anatomy.nominal})
+            _column(frame[name], name in {*inputs.structure.categories, *inputs.structure.nominal})
             for name in frame
         ),
         head=tuple(tuple("" if pd.isna(cell) else spell(cell) for cell in row) for row in head),
@@ -111,7 +111,11 @@ def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
     model, used = bind_model(Definition(), inputs) if inputs.columns else (Model(estimator, ()), ())
     frame = inputs.table.frame
     schema = infer_schema(
-        frame, used or list(frame.columns), inputs.anatomy.categories, {}, inputs.anatomy.nominal
+        frame,
+        used or list(frame.columns),
+        inputs.structure.categories,
+        {},
+        inputs.structure.nominal,
     )
     return ModelPreview(
         description=describe(estimator),
@@ -143,7 +147,7 @@ def _preflight(model: Model, inputs: Inputs) -> dict[str, Any]:
             f"{duration_in_words(model, frame, Definition())}."
         )
     except InputError as error:
-        cause = with_likely_cause(error, frame, inputs.columns, inputs.anatomy.categories)
+        cause = with_likely_cause(error, frame, inputs.columns, inputs.structure.categories)
         return {"checks": checks, "problem": str(cause)}
     return {"checks": checks}
 

@@ -6,7 +6,7 @@ from typing import cast
 import joblib
 import numpy as np
 
-from evenhand.analyses.alternatives.trials import Judge, TrialRows, try_variant
+from evenhand.analyses.alternatives.trials import FixedRateEvaluator, TrialRows, try_variant
 from evenhand.analyses.alternatives.variants import build, propose
 from evenhand.analyses.comparison.evidence import (
     is_shown,
@@ -58,8 +58,11 @@ def search_alternatives(
     everyone = _all_rows(attributed, group)
     choosing, confirming = _halves(everyone, subject, seed)
     assert decisions.approved is not None
-    judge = Judge(
-        subject.rule.favourable_mask, subject.rule.sense, float(decisions.approved.mean()), seed
+    judge = FixedRateEvaluator(
+        subject.rule.favourable_mask,
+        subject.rule.better_direction,
+        float(decisions.approved.mean()),
+        seed,
     )
     try:
         variants = propose(
@@ -250,7 +253,7 @@ def _drivers(
         subject.fingerprint,
     )
     parts = (values[: len(sides[0])].mean(axis=0) - values[len(sides[0]) :].mean(axis=0)) * (
-        subject.rule.sense or 1
+        subject.rule.better_direction or 1
     )
     parts *= 1 if cast(Estimate, group.metrics.impact_ratio).value <= 1 else -1
     return [

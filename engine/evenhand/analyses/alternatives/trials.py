@@ -38,12 +38,12 @@ class TrialRows:
 
 
 @dataclass(frozen=True)
-class Judge:
+class FixedRateEvaluator:
     """Fits a model, and approves the same share of rows whatever its scores are."""
 
     # Which of the model's own classes are favourable; empty for a regression.
     favourable: Bools
-    sense: int
+    better_direction: int
     approval_rate: float
     seed: int
 
@@ -51,8 +51,8 @@ class Judge:
         model = replace(recipe, estimator=clone(recipe.estimator))
         columns = training.frame[list(model.inputs)]
         fit(model.estimator, columns, training.targets)
-        if self.sense:
-            return self.sense * model.numbers(frame)
+        if self.better_direction:
+            return self.better_direction * model.numbers(frame)
         if len(model.classes) != len(self.favourable):
             raise RefitError("a class is too rare to be in every fold")
         return support(model, model.classes, self.favourable, frame)
@@ -62,7 +62,9 @@ class Judge:
         return np.asarray(np.argsort(order) < round(self.approval_rate * len(scores)))
 
 
-def try_variant(recipe: Model, variant: Variant, judge: Judge, rows: TrialRows) -> Trial:
+def try_variant(
+    recipe: Model, variant: Variant, judge: FixedRateEvaluator, rows: TrialRows
+) -> Trial:
     scores = np.zeros(len(rows.good))
     try:
         for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=judge.seed).split(

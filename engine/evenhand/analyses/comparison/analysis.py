@@ -126,10 +126,10 @@ def _withheld(labelled: LabelledSide | None, lacking: Sequence[str]) -> Iterator
 
 def _ranking_change(first: Contender, second: Contender) -> Iterator[Change]:
     truth = first.subject.truth
-    before = first.decisions.merit
-    after = second.decisions.merit
+    before = first.decisions.banded_score
+    after = second.decisions.banded_score
     if truth is not None and truth.good is not None and before is not None and after is not None:
-        sign = first.subject.rule.sense or 1
+        sign = first.subject.rule.better_direction or 1
         known = truth.known
         yield auroc_change(truth.good[known], sign * before[known], sign * after[known])
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.counterfactuals.results import Burden
-from evenhand.analyses.counterfactuals.scores import Hardship
+from evenhand.analyses.counterfactuals.scores import DeclinedDistances
 from evenhand.analyses.groups.contrasts import Mean, Share, contrast
 from evenhand.analyses.groups.results import Contrast, GroupingSummary
 from evenhand.subject.grouping import Grouping
@@ -13,7 +13,10 @@ FEWEST_SEARCHED = 10
 
 
 def burden_contrasts(
-    burdens: Sequence[Burden], hardship: Hardship, grouping: Grouping, summary: GroupingSummary
+    burdens: Sequence[Burden],
+    declined_distances: DeclinedDistances,
+    grouping: Grouping,
+    summary: GroupingSummary,
 ) -> list[Contrast]:
     """The share declined and the mean distance among the declined, both unadjusted."""
     shares = {}
@@ -23,8 +26,10 @@ def burden_contrasts(
             continue
         shares[entry.group] = Share(entry.declined, entry.n)
         if entry.searched >= FEWEST_SEARCHED:
-            members = grouping.members(entry.group)[hardship.rows]
-            distances[entry.group] = Mean.of(hardship.distance[members], hardship.weights[members])
-    if hardship.declined.all():
+            members = grouping.members(entry.group)[declined_distances.rows]
+            distances[entry.group] = Mean.of(
+                declined_distances.distance[members], declined_distances.weights[members]
+            )
+    if declined_distances.declined.all():
         shares = {}
     return [*contrast(summary, "declined_share", shares), *contrast(summary, "distance", distances)]

@@ -12,16 +12,16 @@ from evenhand.analyses.counterfactuals.nearest_in_trees import nearest_in_trees
 from evenhand.analyses.counterfactuals.relaxation import gains_of, new_moves
 from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.boxes import layout_of, new_scratch
-from evenhand.exact.conditions import Way, ways_to_bounds, ways_to_classes
+from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
 from evenhand.exact.form import Lowered, TreeSum, Words
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints
 from evenhand.search.goals import Goals
 from evenhand.search.space import Rows, Space
 
 
 @dataclass(frozen=True)
-class Standing:
+class Incumbents:
     """What is known about each goal."""
 
     best: Floats
@@ -32,7 +32,7 @@ class Standing:
     work: Ints
 
     @classmethod
-    def at_start(cls, rows: Rows) -> "Standing":
+    def at_start(cls, rows: Rows) -> "Incumbents":
         count, is_stuck = len(rows.origin), (rows.low <= rows.high).sum(axis=1) == 0
         return cls(
             best=rows.origin.copy(),
@@ -42,18 +42,18 @@ class Standing:
             work=np.zeros(count, dtype=np.int64),
         )
 
-    def take(self, places: Ints) -> "Standing":
-        return Standing(*(part[places] for part in vars(self).values()))
+    def take(self, places: Ints) -> "Incumbents":
+        return Incumbents(*(part[places] for part in vars(self).values()))
 
 
 @dataclass(frozen=True)
 class ExactSearch:
     lowered: Lowered
-    rule: Rule
+    rule: DecisionRule
     space: Space
     table: CellTable
 
-    def targets(self, goals: Goals) -> Iterator[tuple[Ints, list[Way]]]:
+    def targets(self, goals: Goals) -> Iterator[tuple[Ints, list[LinearConditions]]]:
         """Goals that share their ways to the outcome, with limits for each of them."""
         kinds = np.column_stack([goals.sign, goals.wanted])
         for kind in np.unique(kinds, axis=0):
@@ -63,17 +63,20 @@ class ExactSearch:
             else:
                 bounds, which = np.unique(goals.bound[members], return_inverse=True)
                 ways = ways_to_bounds(self.lowered, self.rule, kind[0], bounds)
-            yield members, [Way(w.weights, w.possible[which], w.certain[which]) for w in ways]
+            yield (
+                members,
+                [LinearConditions(w.weights, w.possible[which], w.certain[which]) for w in ways],
+            )
 
     def improve(
         self,
         rows: Rows,
         goals: Goals,
-        known: Standing,
+        known: Incumbents,
         rejected: Words,
         max_work: int,
         certainly: bool = False,
-    ) -> Standing:
+    ) -> Incumbents:
         """Look for rows nearer than those known.
 
         Rounding leaves a thin band of scores whose outcome only the real model can tell. By
@@ -113,7 +116,9 @@ class ExactSearch:
             found.lower_bound[members] = np.min([cost, *bounds], axis=0)
         return found
 
-    def _kernel(self, way: Way, rows: Rows, lenience: int) -> tuple[Callable[[Task], None], Floats]:
+    def _kernel(
+        self, way: LinearConditions, rows: Rows, lenience: int
+    ) -> tuple[Callable[[Task], None], Floats]:
         """The kernel with its arguments, and by goal and condition what to take off the limits."""
         body, weights = self.lowered.body, way.weights
         exposure = lenience * np.abs(weights).sum(axis=1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evenhand.analyses.counterfactuals.burden_findings import burden_finding, untested_distances
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, Gap
+from evenhand.result import Audit, Finding, NotAssessed
 from evenhand.text.wording import count, score, with_interval
 
 SECTION = "counterfactuals"
@@ -49,22 +49,22 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
         )
 
 
-def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
+def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     search = audit.search
     if audit.scope.model is None:
         text = "Counterfactuals, robustness, explainability and burden: there is no model to ask."
-        yield Gap(id="counterfactuals", section=SECTION, text=text)
+        yield NotAssessed(id="counterfactuals", section=SECTION, text=text)
     if search is None:
         return
     if search.mean_distance is None:
         text = "Robustness and explainability: no counterfactual was found for any row."
-        yield Gap(id="scores", section=SECTION, text=text)
+        yield NotAssessed(id="scores", section=SECTION, text=text)
     elif audit.scores.robustness is None:
         text = "Robustness: no two different rows got the same decision."
-        yield Gap(id="scores", section=SECTION, text=text)
+        yield NotAssessed(id="scores", section=SECTION, text=text)
     if definition.groups and not search.burdens:
         text = "Burden and its fairness score: no outcome was named as better than another."
-        yield Gap(id="fairness", section=SECTION, text=text)
+        yield NotAssessed(id="fairness", section=SECTION, text=text)
     for name, fairness in audit.scores.fairness.items():
         if fairness is None:
             measured = sum(1 for entry in search.burdens if entry.grouping == name and entry.burden)
@@ -72,7 +72,7 @@ def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
                 "no group bears any" if measured > 1 else "fewer than two groups have an estimate"
             )
             text = f"Fairness of burden for {name}: {reason}."
-            yield Gap(id=f"fairness/{name}", section=SECTION, text=text)
+            yield NotAssessed(id=f"fairness/{name}", section=SECTION, text=text)
 
         elif text := untested_distances(audit, search, name):
-            yield Gap(id=f"distance/{name}", section=SECTION, text=text)
+            yield NotAssessed(id=f"distance/{name}", section=SECTION, text=text)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evenhand.analyses.counterfactuals.exact import Standing
+from evenhand.analyses.counterfactuals.exact import Incumbents
 from evenhand.records import Floats, Ints
 from evenhand.search.space import Rows, changed
 
@@ -68,7 +68,7 @@ class _Choices:
 
 
 def find_options(
-    rows: Rows, count: int, search: Callable[[Rows, Ints], Standing]
+    rows: Rows, count: int, search: Callable[[Rows, Ints], Incumbents]
 ) -> list[list[Option]]:
     """`search` takes rows and the goal of each. A goal with no way out has one endless option."""
     choices = [_Choices() for _ in rows.origin]

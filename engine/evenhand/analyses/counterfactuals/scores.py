@@ -47,7 +47,7 @@ def fairness(burdens: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Hardship:
+class DeclinedDistances:
     """Who bears a burden, and how far those of them that were searched have to go."""
 
     # One entry for each row of the data.
@@ -62,19 +62,23 @@ class Hardship:
 
 
 def group_burden(
-    hardship: Hardship, grouping: Grouping, place: int, is_sufficient: bool, seed: int
+    declined_distances: DeclinedDistances,
+    grouping: Grouping,
+    place: int,
+    is_sufficient: bool,
+    seed: int,
 ) -> Burden:
     """The share declined, which every row shows, times the mean distance of those searched."""
-    members, mine = grouping.codes == place, grouping.codes[hardship.rows] == place
-    size, declined = int(members.sum()), int(hardship.declined[members].sum())
-    distance, weights = hardship.distance[mine], hardship.weights[mine]
+    members, mine = grouping.codes == place, grouping.codes[declined_distances.rows] == place
+    size, declined = int(members.sum()), int(declined_distances.declined[members].sum())
+    distance, weights = declined_distances.distance[mine], declined_distances.weights[mine]
     counts = Burden(
         grouping=grouping.name,
         group=grouping.labels[place],
         n=size,
         declined=declined,
         searched=len(distance),
-        without_counterfactual=int((~hardship.is_found[mine]).sum()),
+        without_counterfactual=int((~declined_distances.is_found[mine]).sum()),
         is_sufficient=is_sufficient,
         is_rough=len(distance) < ROUGH_BELOW,
     )
@@ -89,7 +93,7 @@ def group_burden(
     share_draws = rng.binomial(size, share, RESAMPLES) / size
     method = "bootstrap, rough" if counts.is_rough else "bootstrap"
     mean = float(np.average(distance, weights=weights))
-    is_found = hardship.is_found[mine]
+    is_found = declined_distances.is_found[mine]
     where_found = None
     if is_found.any():
         where_found = float(np.average(distance[is_found], weights=weights[is_found]))
@@ -100,14 +104,15 @@ def group_burden(
             "burden": intervals.percentile(share * mean, share_draws * distance_draws, method),
             "distance": intervals.percentile(mean, distance_draws, method),
             "distance_where_found": where_found,
-            "lower_bound": share * float(np.average(hardship.lower_bound[mine], weights=weights)),
+            "lower_bound": share
+            * float(np.average(declined_distances.lower_bound[mine], weights=weights)),
             "spread": tuple(spread.tolist()),
         }
     )
 
 
 def fairness_score(
-    hardship: Hardship, grouping: Grouping, burdens: Sequence[Burden], seed: int
+    declined_distances: DeclinedDistances, grouping: Grouping, burdens: Sequence[Burden], seed: int
 ) -> tuple[Estimate, FairnessBaseline] | None:
     """The score over the groups that have a burden estimate, and what chance alone would give."""
     places = [place for place, entry in enumerate(burdens) if entry.burden]
@@ -116,7 +121,7 @@ def fairness_score(
         return None
     score = float(fairness(values))
     rng = stream(seed, "permutation", grouping.name)
-    by_chance = fairness(_shuffled_burdens(hardship, grouping, burdens, places, rng))
+    by_chance = fairness(_shuffled_burdens(declined_distances, grouping, burdens, places, rng))
     baseline = FairnessBaseline(
         grouping=grouping.name,
         expected=float(np.nanmean(by_chance)),
@@ -126,7 +131,7 @@ def fairness_score(
 
 
 def _shuffled_burdens(
-    hardship: Hardship,
+    declined_distances: DeclinedDistances,
     grouping: Grouping,
     burdens: Sequence[Burden],
     places: Sequence[int],
@@ -136,10 +141,10 @@ def _shuffled_burdens(
     sizes, declined, searched = np.array(
         [(burdens[place].n, burdens[place].declined, burdens[place].searched) for place in places]
     ).T
-    codes = grouping.codes[hardship.rows]
+    codes = grouping.codes[declined_distances.rows]
     mine = np.flatnonzero(np.isin(codes, places))
     mine = mine[np.argsort(codes[mine], kind="stable")]
-    distance, weights = hardship.distance[mine], hardship.weights[mine]
+    distance, weights = declined_distances.distance[mine], declined_distances.weights[mine]
     dealt = rng.multivariate_hypergeometric(sizes, declined.sum(), PERMUTATIONS)
     is_census = bool((searched == declined).all())
     result = np.empty(dealt.shape)

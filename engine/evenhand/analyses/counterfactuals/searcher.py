@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from evenhand.analyses.counterfactuals.constraints import Constraints
-from evenhand.analyses.counterfactuals.exact import ExactSearch, Standing
+from evenhand.analyses.counterfactuals.exact import ExactSearch, Incumbents
 from evenhand.analyses.counterfactuals.genetic import Donors, evolve
 from evenhand.exact.boxes import TIE
 from evenhand.exact.form import Words
@@ -57,10 +57,10 @@ class Search:
     goals: Goals
     rng: np.random.Generator
     stopwatch: Stopwatch
-    known: Standing = field(init=False)
+    known: Incumbents = field(init=False)
 
-    def run(self) -> Standing:
-        self.known = Standing.at_start(self.rows)
+    def run(self) -> Incumbents:
+        self.known = Incumbents.at_start(self.rows)
         if self.searcher.exact is None:
             self._evolve(self._unsettled())
         else:
@@ -107,7 +107,7 @@ class Search:
 
     def _ask(
         self, exact: ExactSearch, places: Ints, rejected: Words, max_work: int, certainly: bool
-    ) -> Standing:
+    ) -> Incumbents:
         known = self.known.take(places)
         rows, goals = self.rows.take(places), self.goals.take(places)
         with self.stopwatch.running():

@@ -5,7 +5,7 @@ from time import perf_counter
 
 import numpy as np
 
-from evenhand.analyses.counterfactuals.exact import Standing
+from evenhand.analyses.counterfactuals.exact import Incumbents
 from evenhand.analyses.counterfactuals.genetic import evolve
 from evenhand.analyses.counterfactuals.options import find_options
 from evenhand.analyses.counterfactuals.searcher import Search, Searcher, Stopwatch
@@ -82,14 +82,14 @@ def _compile(searcher: Searcher, origin: Floats, goals: Goals) -> None:
             generations=1,
         )
     else:
-        nothing = Standing.at_start(rows)
+        nothing = Incumbents.at_start(rows)
         searcher.exact.improve(rows, goals, nothing, np.zeros((1, 1), dtype=np.uint64), max_work=0)
 
 
 def _solve_chunk(searcher: Searcher, origin: Floats, goals: Goals, number: int) -> Solved:
     rng, stopwatch = stream(searcher.seed, "search", number), Stopwatch()
 
-    def search(rows: Rows, owners: Ints) -> Standing:
+    def search(rows: Rows, owners: Ints) -> Incumbents:
         return Search(searcher, rows, goals.take(owners), rng, stopwatch).run()
 
     found = find_options(searcher.constraints.rows(origin), searcher.count, search)

@@ -46,7 +46,7 @@ class RowScores:
     distance: Floats
     points: Floats
     burden: Floats
-    hardship: scores.Hardship
+    declined_distances: scores.DeclinedDistances
 
 
 def summarise(
@@ -61,27 +61,29 @@ def summarise(
     changes = np.array([len(entry.steps) for entry in found], dtype=int)
     found_weights = searched.weights[is_found]
 
-    hardship = _hardship(searched, firsts, largest)
+    declined_distances = _declined_distances(searched, firsts, largest)
     by_row = RowScores(
         distance=np.full(len(searched.rows), largest),
         points=np.full(len(searched.rows), np.nan),
         burden=np.zeros(len(searched.rows)),
-        hardship=hardship,
+        declined_distances=declined_distances,
     )
     by_row.distance[is_found] = [entry.distance for entry in found]
     by_row.points[is_found] = scores.explainability_points(changes)
     mean_distance = intervals.mean(by_row.distance, rng, searched.weights) if found else None
     typical = mean_pair_distance(constraints.space, subject.matrix, _decision_codes(subject))
 
-    by_row.burden[np.searchsorted(searched.rows, hardship.rows)] = hardship.distance
+    by_row.burden[np.searchsorted(searched.rows, declined_distances.rows)] = (
+        declined_distances.distance
+    )
     burdens, fairness, baselines = [], {}, []
-    for grouping in groupings if subject.rule.has_approval or subject.rule.sense else ():
+    for grouping in groupings if subject.rule.has_approval or subject.rule.better_direction else ():
         own = []
         for place in range(len(grouping.labels)):
             rows = np.flatnonzero(grouping.codes == place)
             sufficient = is_sufficient(rows, subject.truth, subject.definition.small_n)
-            own.append(scores.group_burden(hardship, grouping, place, sufficient, seed))
-        scored = scores.fairness_score(hardship, grouping, own, seed)
+            own.append(scores.group_burden(declined_distances, grouping, place, sufficient, seed))
+        scored = scores.fairness_score(declined_distances, grouping, own, seed)
         burdens += own
         fairness[grouping.name] = scored[0] if scored else None
         baselines += [scored[1]] if scored else []
@@ -129,14 +131,14 @@ def _decision_codes(subject: Subject) -> Ints:
     return np.zeros(len(subject.frame), int) if decisions.outcome is None else decisions.outcome
 
 
-def _hardship(
+def _declined_distances(
     searched: Searched, entries: Sequence[Counterfactual], largest: float
-) -> scores.Hardship:
+) -> scores.DeclinedDistances:
     ways_out = [e for e in entries if e.direction == "better" and searched.declined[e.row]]
     rows = np.array([entry.row for entry in ways_out], dtype=int)
     distance = np.array([entry.distance or largest for entry in ways_out], dtype=float)
     proved = [np.inf if entry.lower_bound is None else entry.lower_bound for entry in ways_out]
-    return scores.Hardship(
+    return scores.DeclinedDistances(
         declined=searched.declined,
         rows=rows,
         distance=distance,

@@ -32,9 +32,9 @@ def analyse_cut_offs(
     """None where there is no score, or no side of it that is better."""
     rule = subject.rule
     own = rule.cut_off or CutOff(
-        "approve_from" if rule.sense > 0 else "decline_above", math.nan, ""
+        "approve_from" if rule.better_direction > 0 else "decline_above", math.nan, ""
     )
-    if decisions.value is not None and (rule.cut_off or rule.sense):
+    if decisions.value is not None and (rule.cut_off or rule.better_direction):
         scores, quantity = decisions.value, subject.definition.score or "the prediction"
         grid = _round_numbers(*np.quantile(scores, [0.01, 0.99]))
     elif decisions.probabilities is not None and rule.favourable:

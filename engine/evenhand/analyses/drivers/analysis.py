@@ -60,7 +60,7 @@ def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Gro
 
 def _behind_in_predictions(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
     """Groups whose mean is significantly worse than the reference's, or a reference that is."""
-    sense = subject.rule.sense
+    better_direction = subject.rule.better_direction
     shown = [
         one
         for one in analysis.contrasts
@@ -69,10 +69,10 @@ def _behind_in_predictions(subject: Subject, analysis: GroupAnalysis) -> list[tu
     groups = {(group.grouping, group.group): group for group in analysis.groups}
     found = {}
     # A reference that is behind several groups ends up against the best of them.
-    for one in sorted(shown, key=lambda one: sense * one.difference):
-        if sense * one.difference < 0:
+    for one in sorted(shown, key=lambda one: better_direction * one.difference):
+        if better_direction * one.difference < 0:
             found[one.grouping, one.group] = one.reference
-        elif sense * one.difference > 0 and one.group != MISSING:
+        elif better_direction * one.difference > 0 and one.group != MISSING:
             found[one.grouping, one.reference] = one.group
     return [(group, found[names]) for names, group in groups.items() if names in found]
 
@@ -146,7 +146,7 @@ def analyse_drivers(
                 group=group.group,
                 reference=reference,
                 gap=gap,
-                is_adverse=gap.value * (subject.rule.sense or 1) < 0,
+                is_adverse=gap.value * (subject.rule.better_direction or 1) < 0,
                 unit=attributed.attributor.scorer.unit,
                 performance_measure=performance.measure,
                 rows=len(rows),

@@ -12,13 +12,13 @@ from evenhand.analyses.groups.metrics import Measured, Measurer
 from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis, GroupingSummary
 from evenhand.definition import Definition
 from evenhand.models.decisions import Decisions, Truth
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.subject.grouping import MISSING, Grouping
 
 
 def analyse_groups(
     groupings: Sequence[Grouping],
-    rule: Rule,
+    rule: DecisionRule,
     decisions: Decisions,
     truth: Truth | None,
     definition: Definition,
@@ -82,12 +82,14 @@ def _judge_approvals(
     return summaries, judged
 
 
-def _without_approvals(grouping: Grouping, groups: Sequence[Group], rule: Rule) -> GroupingSummary:
+def _without_approvals(
+    grouping: Grouping, groups: Sequence[Group], rule: DecisionRule
+) -> GroupingSummary:
     """The summary of a grouping whose reference is named, or best treated, or else the largest."""
 
     def advantage(group: Group) -> tuple[float, int]:
         mean = group.metrics.mean_prediction
-        return (0.0 if mean is None else rule.sense * mean.value), group.n
+        return (0.0 if mean is None else rule.better_direction * mean.value), group.n
 
     if grouping.reference is not None:
         reference: Group | None = groups[grouping.reference]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evenhand.analyses.groups.results import Contrast, Group
 from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, Gap
+from evenhand.result import Audit, Finding, NotAssessed
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 
@@ -44,24 +44,24 @@ def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
                 yield _contrast_finding(audit, definition, found)
 
 
-def outcome_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
+def outcome_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     """What could not be measured for want of outcomes."""
     if audit.scope.labelled is None:
         text = "Errors, calibration and cost: no column says what really happened."
-        yield Gap(id="labels", section=SECTION, text=text)
+        yield NotAssessed(id="labels", section=SECTION, text=text)
         return
     if audit.scope.labelled < audit.scope.rows:
-        yield Gap(id="labels", section=SECTION, text=_unlabelled_in_words(audit))
+        yield NotAssessed(id="labels", section=SECTION, text=_unlabelled_in_words(audit))
     for summary in audit.groupings:
         groups = [group for group in audit.groups if group.grouping == summary.name]
         if text := withheld_in_words(groups, summary.reference):
             text = f"In {summary.name}: {text}"
-            yield Gap(id=f"outcomes/{summary.name}", section=SECTION, text=text)
+            yield NotAssessed(id=f"outcomes/{summary.name}", section=SECTION, text=text)
     has_rates = any(group.metrics.expected_cost for group in audit.groups)
     has_calibration = any(group.metrics.calibration_gap for group in audit.groups)
     if has_rates and not has_calibration and audit.scope.task == "classification":
         text = "Calibration: the decisions come with no probabilities."
-        yield Gap(id="calibration", section=SECTION, text=text)
+        yield NotAssessed(id="calibration", section=SECTION, text=text)
 
 
 def withheld_in_words(groups: Sequence[Group], reference: str | None) -> str:

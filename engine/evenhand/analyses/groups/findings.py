@@ -7,7 +7,7 @@ from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
 from evenhand.analyses.groups.verdicts import SIGNIFICANCE, declines, is_below_screen
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, Gap, Level
+from evenhand.result import Audit, Finding, Level, NotAssessed
 from evenhand.settings.field_types import exact
 from evenhand.subject.grouping import MISSING
 from evenhand.text import wording
@@ -46,9 +46,11 @@ def group_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     yield from error_findings(audit, definition)
 
 
-def group_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
+def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     if not definition.groups:
-        yield Gap(id="groups", section=SECTION, text="Groups: no protected column was chosen.")
+        yield NotAssessed(
+            id="groups", section=SECTION, text="Groups: no protected column was chosen."
+        )
         return
     for summary in audit.groupings:
         small = [
@@ -58,10 +60,10 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
         ]
         if small:
             text = f"In {summary.name}, too small to estimate: {series(small)}."
-            yield Gap(id=f"small-n/{summary.name}", section=SECTION, text=text)
+            yield NotAssessed(id=f"small-n/{summary.name}", section=SECTION, text=text)
         if summary.not_evaluable:
             text = f"Impact ratios for {summary.name}: {summary.not_evaluable}."
-            yield Gap(id=f"ratios/{summary.name}", section=SECTION, text=text)
+            yield NotAssessed(id=f"ratios/{summary.name}", section=SECTION, text=text)
     yield from outcome_gaps(audit, definition)
 
 

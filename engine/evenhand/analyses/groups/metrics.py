@@ -10,7 +10,7 @@ from evenhand.analyses.groups.results import Group, GroupMetrics
 from evenhand.data.values import spell
 from evenhand.definition import Costs, Definition
 from evenhand.models.decisions import Decisions, Truth
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Estimate, Floats, Ints
 from evenhand.stats import intervals
 from evenhand.stats.intervals import RESAMPLES
@@ -129,7 +129,7 @@ class _Estimates:
 class Measurer:
     """Measures everything about a group that needs no other group."""
 
-    rule: Rule
+    rule: DecisionRule
     decisions: Decisions
     truth: Truth | None
     definition: Definition
@@ -233,13 +233,13 @@ def _with_outcome_counts(group: Group, counts: Tally) -> Group:
     )
 
 
-def reports_classes(rule: Rule) -> bool:
+def reports_classes(rule: DecisionRule) -> bool:
     """Whether approved and declined alone would hide part of what the model answers."""
     return len(rule.classes) > 2 or not rule.has_approval
 
 
 def class_shares(
-    rows: Ints, rule: Rule, decisions: Decisions, rng: np.random.Generator
+    rows: Ints, rule: DecisionRule, decisions: Decisions, rng: np.random.Generator
 ) -> dict[str, Estimate]:
     if decisions.predicted is None or not reports_classes(rule):
         return {}

@@ -11,7 +11,7 @@ from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
 from evenhand.models.recorded import distinct_classes
-from evenhand.models.rule import Rule
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints, Scalar
 from evenhand.subject.outcomes import only_side_known
 from evenhand.subject.subject import Subject
@@ -79,7 +79,7 @@ def own_predictions(model: Model, frame: pd.DataFrame, label: str | None) -> Ans
         _require_same_words(predictions, frame[label])
     if (predicted < 0).any():
         raise InputError("The model gave a missing answer, or one that is not among its classes.")
-    truth = read_truth(frame[label], Rule("classification", classes)) if label else None
+    truth = read_truth(frame[label], DecisionRule("classification", classes)) if label else None
     return Answers(classes, predicted, truth.actual if truth else None)
 
 
@@ -117,7 +117,7 @@ def answers_of(subject: Subject, decisions: Decisions) -> Answers:
     return Answers(("declined", "approved"), approved, good, (1,), named)
 
 
-def scores_of(rule: Rule, decisions: Decisions) -> Floats | None:
+def scores_of(rule: DecisionRule, decisions: Decisions) -> Floats | None:
     """By row and class of `answers_of`, how strongly the decisions favour it, if they say."""
     if decisions.predicted is not None:
         return decisions.probabilities

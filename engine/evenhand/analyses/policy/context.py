@@ -90,7 +90,7 @@ class Context:
         if self.inputs.model is None:
             return self.inputs.columns
         if self._trial is None:
-            return tuple(name for name in self.inputs.columns if name in self.inputs.anatomy.read)
+            return tuple(name for name in self.inputs.columns if name in self.inputs.structure.read)
         return self._trial[1]
 
     @property

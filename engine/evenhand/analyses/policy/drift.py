@@ -227,8 +227,8 @@ def _pair(context: Context, training: "pd.Series[Any]", is_needed: bool) -> Colu
     is_category = (
         not _is_numeric(before)
         or isinstance(evaluation.dtype, pd.CategoricalDtype)
-        or name in context.inputs.anatomy.categories
-        or name in context.inputs.anatomy.nominal
+        or name in context.inputs.structure.categories
+        or name in context.inputs.structure.nominal
         or (declared is not None and declared.kind == "category")
     )
     return ColumnPair(name, before, now, is_category, is_needed)

@@ -14,7 +14,7 @@ from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
 from evenhand.analyses.policy.fairness import note_labels, rows_by_group
 from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
-from evenhand.data.values import fold
+from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.field_types import Name, Value
@@ -25,7 +25,7 @@ from evenhand.text.wording import count
 _FAINT_NOISE = 0.01
 
 MetricName = Annotated[
-    Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(fold)
+    Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(normalise_text)
 ]
 # From positions of labelled rows to the metric; None where it is undefined.
 Metric: TypeAlias = Callable[[Ints], Fraction | None]
@@ -234,7 +234,7 @@ class RobustnessTest(_MetricTest):
 
     def measure(self, context: Context, judgement: Judgement) -> None:
         frame = context.frame
-        categories = context.inputs.anatomy.categories
+        categories = context.inputs.structure.categories
         numbers = [
             str(name)
             for name in frame[list(context.model.inputs)].select_dtypes("number")

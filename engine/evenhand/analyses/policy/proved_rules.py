@@ -5,8 +5,8 @@ from pathlib import Path
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
 from evenhand.analyses.rules.claims import bind_claims
+from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.results import Verification
-from evenhand.analyses.rules.setting import setting_for
 from evenhand.analyses.rules.spec_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.errors import InputError, listing
@@ -41,5 +41,5 @@ class SpecsProvedTest(PolicyTest):
         else:
             raise InputError("There are no rules to prove. Name their file with 'specs'.")
         specs = read_specs(*context.inputs.sources.read("specs", path))
-        setting = setting_for(context.subject_with_model, specs)
+        setting = proof_context_for(context.subject_with_model, specs)
         return verify(bind_claims(specs, setting), context.executor)

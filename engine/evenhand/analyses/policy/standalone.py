@@ -16,8 +16,8 @@ from evenhand.data.frames import as_pandas
 from evenhand.data.table import require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import was_fitted_on_array
+from evenhand.models.structure import dissect
 from evenhand.records import Scalar
 from evenhand.runner import run_audit
 from evenhand.runtime.execution import Executor
@@ -54,7 +54,7 @@ def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
         "If it was fitted on another order, list them under 'inputs' in the settings."
     )
     table = replace(inputs.table, notes=(*inputs.table.notes, note))
-    return replace(inputs, table=table, columns=columns, anatomy=dissect(estimator, columns))
+    return replace(inputs, table=table, columns=columns, structure=dissect(estimator, columns))
 
 
 def remarks_on(context: Context) -> list[str]:

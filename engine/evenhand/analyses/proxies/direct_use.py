@@ -29,7 +29,9 @@ def direct_effects(
         members = grouping.members(label)[rows]
         if label in (reference, MISSING) or not members.any():
             continue
-        mean_score, score_change = _score_change(subject, before.merit, after.merit, members)
+        mean_score, score_change = _score_change(
+            subject, before.banded_score, after.banded_score, members
+        )
         yield DirectEffect(
             grouping=grouping.name,
             group=label,

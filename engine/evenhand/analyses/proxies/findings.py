@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, Gap
+from evenhand.result import Audit, Finding, NotAssessed
 from evenhand.text import wording
 from evenhand.text.wording import amount, count, decimal, series, with_interval
 
@@ -35,20 +35,22 @@ def proxy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         yield _not_inputs(absent)
 
 
-def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[Gap]:
+def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     if not definition.protected:
-        yield Gap(id="proxy", section=SECTION, text="Proxies: no protected column was chosen.")
+        yield NotAssessed(
+            id="proxy", section=SECTION, text="Proxies: no protected column was chosen."
+        )
     for reason in dict.fromkeys(filter(None, (proxy.not_evaluable for proxy in audit.proxy))):
         names = [proxy.attribute for proxy in audit.proxy if proxy.not_evaluable == reason]
         text = f"Proxies for {series(names)}: {reason}."
-        yield Gap(id=f"proxy/{names[0]}", section=SECTION, text=text)
+        yield NotAssessed(id=f"proxy/{names[0]}", section=SECTION, text=text)
     for check in audit.invariance:
         if check.not_evaluable:
             text = f"Whether {check.attribute} changes a decision: {check.not_evaluable}."
-            yield Gap(id=f"invariance/{check.attribute}", section=SECTION, text=text)
+            yield NotAssessed(id=f"invariance/{check.attribute}", section=SECTION, text=text)
     if audit.scope.model is None and definition.protected:
         text = "Whether protected attributes change a decision: there is no model to ask."
-        yield Gap(id="invariance", section=SECTION, text=text)
+        yield NotAssessed(id="invariance", section=SECTION, text=text)
 
 
 def lowest_plausible(proxy: Proxy) -> float:

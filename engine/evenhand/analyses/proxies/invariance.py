@@ -50,8 +50,10 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
         if own_scores is not None and other_scores is not None:
             # The tolerance is for sums that a library adds in another order on another call.
             scores |= ~np.isclose(own_scores, other_scores, rtol=1e-9, atol=1e-12).all(axis=1)
-        if bands and before.merit is not None and after.merit is not None:
-            banded |= np.digitize(before.merit, bands) != np.digitize(after.merit, bands)
+        if bands and before.banded_score is not None and after.banded_score is not None:
+            banded |= np.digitize(before.banded_score, bands) != np.digitize(
+                after.banded_score, bands
+            )
         if before.outcome is not None:
             decisions |= before.outcome != after.outcome
 
@@ -63,7 +65,7 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
         is_input=is_input,
         rows=len(rows),
         values_tried=tried,
-        bands_changed=int(banded.sum()) if bands and before.merit is not None else None,
+        bands_changed=int(banded.sum()) if bands and before.banded_score is not None else None,
         scores_changed=None if own_scores is None else int(scores.sum()),
         decisions_changed=None if before.outcome is None else int(decisions.sum()),
         varied=tuple(columns),

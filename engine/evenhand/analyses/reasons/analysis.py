@@ -23,7 +23,7 @@ _NEGLIGIBLE = 1e-9
 
 def principal(subject: Subject, values: Floats) -> Ints:
     """By row, the features that count most against it, and then -1 where there are no more."""
-    helps = (values * (subject.rule.sense or 1)).round(9)
+    helps = (values * (subject.rule.better_direction or 1)).round(9)
     order = np.argsort(helps, axis=1, kind="stable")[:, :MAX_REASONS]
     return np.where(np.take_along_axis(helps, order, axis=1) < -_NEGLIGIBLE, order, -1)
 
@@ -47,14 +47,18 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
     is_declined = ~approved[attributed.sample[0]]
     rows, weights = attributed.sample[0][is_declined], attributed.sample[1][is_declined]
     values = attributed.values[is_declined]
-    places, edges, merit = (
+    places, edges, banded_score = (
         principal(subject, values),
         subject.definition.score_bands,
-        subject.decisions.merit,
+        subject.decisions.banded_score,
     )
-    labels = band_labels(edges, holds_whole_numbers=False) if edges and merit is not None else []
+    labels = (
+        band_labels(edges, holds_whole_numbers=False) if edges and banded_score is not None else []
+    )
     bands = (
-        np.digitize(merit, edges) if labels and merit is not None else np.zeros(len(approved), int)
+        np.digitize(banded_score, edges)
+        if labels and banded_score is not None
+        else np.zeros(len(approved), int)
     )
 
     def shares(chosen: Bools) -> dict[str, Estimate]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.reconciliation.results import GroupOverrides, Reconciliation
-from evenhand.result import Audit, Finding, Gap, Level
+from evenhand.result import Audit, Finding, Level, NotAssessed
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series
 
@@ -35,14 +35,14 @@ def reconciliation_findings(audit: Audit) -> Iterator[Finding]:
             yield from _uneven_overrides(audit, found, summary.name, metric)
 
 
-def reconciliation_gaps(audit: Audit) -> Iterator[Gap]:
+def reconciliation_gaps(audit: Audit) -> Iterator[NotAssessed]:
     found = audit.reconciliation
     if found is not None and found.scores is not None and found.scores.relation == "unchecked":
         text = (
             f"Whether the model made the scores in '{found.column}': it gives no probability, so "
             "only its decisions were compared with theirs."
         )
-        yield Gap(id=SECTION, section=SECTION, text=text)
+        yield NotAssessed(id=SECTION, section=SECTION, text=text)
 
 
 def overrides_in_words(found: Reconciliation) -> str:

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from evenhand.analyses.rules.budget import OutOfTimeError
 from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.formulas import Spec
-from evenhand.analyses.rules.hunt import OutOfTimeError
 from evenhand.analyses.rules.prover import counterexample
 from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole
 from evenhand.analyses.rules.solver import Solver

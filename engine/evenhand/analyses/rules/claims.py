@@ -8,8 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from evenhand.analyses.rules.axes import Axis
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.formulas import Node, PairRule, Spec, Specification, refusal
-from evenhand.analyses.rules.hunt import Hunt
 from evenhand.analyses.rules.logic import (
     Binder,
     Gate,
@@ -20,7 +20,7 @@ from evenhand.analyses.rules.logic import (
     negation,
     present,
 )
-from evenhand.analyses.rules.setting import Setting
+from evenhand.analyses.rules.proof_context import ProofContext
 from evenhand.data.schema import Feature
 from evenhand.data.values import natural_order
 from evenhand.errors import listing
@@ -37,7 +37,7 @@ _SAME_SCORE = 1e-12
 
 @dataclass(frozen=True)
 class OutcomeClaim:
-    setting: Setting
+    setting: ProofContext
     # Where the formula is false, so that the outcome would break the rule.
     logic: Logic
     goal: Goals
@@ -71,7 +71,7 @@ class OutcomeClaim:
 
 @dataclass(frozen=True)
 class PairClaim:
-    setting: Setting
+    setting: ProofContext
     # Which changes the rule speaks of. With `entering`, its last part is that of the second row.
     logic: Gate
     spec: PairRule
@@ -177,17 +177,17 @@ class PairClaim:
 Claim: TypeAlias = OutcomeClaim | PairClaim
 
 
-def hunt_for(claim: Claim, seconds: float) -> Hunt:
+def hunt_for(claim: Claim, seconds: float) -> SearchBudget:
     """Start the clock on a search for a row that breaks the claim."""
-    return Hunt(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
+    return SearchBudget(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
 
 
-def bind_claims(specs: Sequence[Spec], setting: Setting) -> list[tuple[Spec, Claim]]:
+def bind_claims(specs: Sequence[Spec], setting: ProofContext) -> list[tuple[Spec, Claim]]:
     """All at once, so that a mistake in any rule is named before the first is searched."""
     return [(spec, _bind(spec, setting)) for spec in specs]
 
 
-def _bind(spec: Spec, setting: Setting) -> Claim:
+def _bind(spec: Spec, setting: ProofContext) -> Claim:
     binder = Binder(
         setting.schema, spec.name, [*setting.schema.names, *setting.subject.frame.columns]
     )
@@ -243,7 +243,7 @@ def _require_order(spec: PairRule, feature: Feature) -> None:
         )
 
 
-def _scored(spec: PairRule, setting: Setting) -> Bools:
+def _scored(spec: PairRule, setting: ProofContext) -> Bools:
     rule = setting.subject.rule
     if spec.never == "changes_decision":
         if rule.task == "regression" and rule.cut_off is None:

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
+from evenhand.analyses.rules.budget import OutOfTimeError, SearchBudget
 from evenhand.analyses.rules.claims import Claim
-from evenhand.analyses.rules.hunt import Hunt, OutOfTimeError
 from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.regions import Box, Pieces, Region, cut_up, regions_where, whole
 from evenhand.analyses.rules.solver import Solver
@@ -17,7 +17,9 @@ GENERATIONS, BROOD, PARENTS = 25, 2000, 100
 _MAX_REGIONS = 40
 
 
-def falsify(claim: Claim, hunt: Hunt, rng: np.random.Generator) -> tuple[Floats | None, int]:
+def falsify(
+    claim: Claim, hunt: SearchBudget, rng: np.random.Generator
+) -> tuple[Floats | None, int]:
     """A counterexample if one is found, and the number of rows tried.
 
     It starts where the formula is false, and breeds from the rows that come nearest to the outcome.
@@ -52,7 +54,7 @@ def falsify(claim: Claim, hunt: Hunt, rng: np.random.Generator) -> tuple[Floats 
 
 
 def _first_rows(
-    claim: Claim, pieces: Sequence[Pieces], hunt: Hunt, rng: np.random.Generator
+    claim: Claim, pieces: Sequence[Pieces], hunt: SearchBudget, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """For each region: rows of the data moved into it, random rows, and one from the solver."""
 

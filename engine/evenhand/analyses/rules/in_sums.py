@@ -7,10 +7,10 @@ import numpy as np
 import z3
 
 from evenhand.analyses.rules.axes import LARGEST
-from evenhand.analyses.rules.hunt import ROUNDING, Hunt
+from evenhand.analyses.rules.budget import ROUNDING, SearchBudget
 from evenhand.analyses.rules.regions import Pieces, Region, halves
 from evenhand.analyses.rules.solver import Solver, number
-from evenhand.exact.conditions import Way
+from evenhand.exact.conditions import LinearConditions
 from evenhand.exact.form import FeatureSum
 from evenhand.records import Bools, Floats
 
@@ -20,7 +20,9 @@ _MAX_RUNS = 48
 
 
 class SumSearch:
-    def __init__(self, body: FeatureSum, way: Way, pieces: Sequence[Pieces], hunt: Hunt) -> None:
+    def __init__(
+        self, body: FeatureSum, way: LinearConditions, pieces: Sequence[Pieces], hunt: SearchBudget
+    ) -> None:
         self._pieces, self._hunt, self._rejections = pieces, hunt, 0
         # By feature: tables by piece and condition, and slopes by condition.
         self._tables = [

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from evenhand.analyses.rules.hunt import ROUNDING, Hunt, OutOfTimeError
+from evenhand.analyses.rules.budget import ROUNDING, OutOfTimeError, SearchBudget
 from evenhand.analyses.rules.regions import Box, Pieces, Region, halves, typical_row
 from evenhand.analyses.rules.solver import Solver
 from evenhand.exact.box_search import search_boxes
 from evenhand.exact.boxes import MAX_DEPTH, Answer, Layout, Problem, Scratch, layout_of, new_scratch
-from evenhand.exact.conditions import Way
+from evenhand.exact.conditions import LinearConditions
 from evenhand.exact.form import Cells, Trees, TreeSum
 from evenhand.exact.tree_building import TreeBuilder
 from evenhand.records import Floats, Ints
@@ -38,7 +38,7 @@ class TreeSearch:
         trees: Trees,
         cells: Sequence[Cells],
         pieces: Sequence[Pieces],
-        hunt: Hunt,
+        hunt: SearchBudget,
         values: Floats,
         limits: Floats,
         margin: Floats,
@@ -123,7 +123,11 @@ class TreeSearch:
 
 
 def search_of_outcome(
-    body: TreeSum, cells: Sequence[Cells], way: Way, pieces: Sequence[Pieces], hunt: Hunt
+    body: TreeSum,
+    cells: Sequence[Cells],
+    way: LinearConditions,
+    pieces: Sequence[Pieces],
+    hunt: SearchBudget,
 ) -> TreeSearch:
     exposure = np.abs(way.weights).sum(axis=1)
     values = way.weights @ body.values.T + exposure[:, None] * body.rounding

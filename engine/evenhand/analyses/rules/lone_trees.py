@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.claims import OutcomeClaim
-from evenhand.analyses.rules.hunt import Hunt
 from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole
 from evenhand.analyses.rules.solver import Solver
 from evenhand.exact.form import Head, Indices, Lowered, TreeSum
@@ -11,7 +11,9 @@ from evenhand.records import Bools, Ints
 from evenhand.search.goals import Reading
 
 
-def trees_keeping(claim: OutcomeClaim, lowered: Lowered, hunt: Hunt) -> tuple[int, int] | None:
+def trees_keeping(
+    claim: OutcomeClaim, lowered: Lowered, hunt: SearchBudget
+) -> tuple[int, int] | None:
     """Those that keep it, and all. None for a model whose trees do not each give a decision."""
     body, head = lowered.body, lowered.head
     if not isinstance(body, TreeSum) or not (head.is_average or head.is_ratio):

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from evenhand.analyses.rules.hunt import Hunt
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.exact.form import Cells, Trees
 from evenhand.exact.tree_building import TreeBuilder
 from evenhand.records import Ints
@@ -25,7 +25,7 @@ class PairTrees:
 
 
 def pair_trees(
-    trees: Trees, cells: Sequence[Cells], place: int, hunt: Hunt, needs_levels: bool
+    trees: Trees, cells: Sequence[Cells], place: int, hunt: SearchBudget, needs_levels: bool
 ) -> PairTrees:
     """Unless the scores' levels matter, a branch that never asks about the feature is one leaf."""
     builder, twin, pairs = TreeBuilder([*cells, cells[place]]), len(cells), []

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from evenhand.analyses.rules.axes import LARGEST
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim
-from evenhand.analyses.rules.hunt import Hunt
 from evenhand.analyses.rules.in_sums import SumSearch
 from evenhand.analyses.rules.in_trees import TreeSearch, search_of_outcome
 from evenhand.analyses.rules.logic import Logic, Relation, atoms, holds
 from evenhand.analyses.rules.pair_trees import pair_trees
+from evenhand.analyses.rules.proof_context import goal_of_classes
 from evenhand.analyses.rules.regions import Pieces, Region, cut_up, regions_where, whole
-from evenhand.analyses.rules.setting import goal_of_classes
-from evenhand.exact.conditions import Way
+from evenhand.exact.conditions import LinearConditions
 from evenhand.exact.form import UNKNOWN_LINK, Cells, FeatureSum, Lowered, TreeSum, UnsupportedError
 from evenhand.records import Floats
 from evenhand.search.goals import Goals, cross_cut_off
@@ -27,7 +27,7 @@ _NOT_REPLAYED = (
 )
 
 
-def counterexample(claim: Claim, lowered: Lowered, hunt: Hunt) -> Floats | None:
+def counterexample(claim: Claim, lowered: Lowered, hunt: SearchBudget) -> Floats | None:
     """None is a proof, unless the hunt has a doubt."""
     if isinstance(claim, OutcomeClaim):
         pieces = cut_up(claim.axes, lowered.cells, claim.logic)
@@ -70,9 +70,9 @@ def _is_idle(body: FeatureSum, place: int) -> bool:
 def _search(
     body: TreeSum | FeatureSum,
     cells: Sequence[Cells],
-    way: Way,
+    way: LinearConditions,
     pieces: Sequence[Pieces],
-    hunt: Hunt,
+    hunt: SearchBudget,
 ) -> TreeSearch | SumSearch:
     if isinstance(body, TreeSum):
         return search_of_outcome(body, cells, way, pieces, hunt)
@@ -95,7 +95,7 @@ def _first(
 
 
 def _decision_searches(
-    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: Hunt
+    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: SearchBudget
 ) -> Iterator[TreeSearch | SumSearch]:
     """One row has a decision and the other has not. The pair's scores stand side by side."""
     body, place, cells = lowered.body, claim.place, [*lowered.cells, lowered.cells[claim.place]]
@@ -120,7 +120,7 @@ def _decision_searches(
         )
     for before, after in _opposed_goals(claim):
         for one, other in product(claim.setting.ways_to(before), claim.setting.ways_to(after)):
-            way = Way(
+            way = LinearConditions(
                 block_diag(one.weights, other.weights),
                 np.c_[one.possible, other.possible],
                 np.c_[one.certain, other.certain],
@@ -165,7 +165,7 @@ def _falls(claim: PairClaim, lowered: Lowered) -> Floats:
 
 
 def _score_searches(
-    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: Hunt
+    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: SearchBudget
 ) -> Iterator[TreeSearch]:
     body, confirm = lowered.body, hunt.confirm
     assert isinstance(body, TreeSum)
@@ -199,7 +199,7 @@ def _score_searches(
 
 
 def _dip_in_sum(
-    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: Hunt
+    claim: PairClaim, lowered: Lowered, pieces: Sequence[Pieces], hunt: SearchBudget
 ) -> Floats | None:
     """The other features' terms cancel, so only the ends of this one's pieces need comparing."""
     body, place, own = lowered.body, claim.place, pieces[claim.place]

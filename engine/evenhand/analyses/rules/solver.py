@@ -9,8 +9,8 @@ import numpy as np
 import z3
 
 from evenhand.analyses.rules.axes import LARGEST
+from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.exact_arithmetic import COMPARE, as_decimal, compute
-from evenhand.analyses.rules.hunt import Hunt
 from evenhand.analyses.rules.logic import Relation, holds
 from evenhand.analyses.rules.regions import Pieces, Region, typical_row
 from evenhand.records import Floats
@@ -21,7 +21,7 @@ _FALLBACK_DECIMALS = 6
 
 
 class Solver:
-    def __init__(self, pieces: Sequence[Pieces], region: Region, hunt: Hunt) -> None:
+    def __init__(self, pieces: Sequence[Pieces], region: Region, hunt: SearchBudget) -> None:
         self._pieces, self._region, self._hunt = pieces, region, hunt
         self._facts: list[Any] = []
         self._entries: dict[int, Any] = {}

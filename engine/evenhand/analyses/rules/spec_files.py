@@ -22,7 +22,7 @@ from evenhand.analyses.rules.formulas import (
     is_date,
     refusal,
 )
-from evenhand.data.values import fold, spell
+from evenhand.data.values import normalise_text, spell
 from evenhand.errors import InputError, suggestion
 from evenhand.records import Scalar
 from evenhand.storage.files import parse_json
@@ -140,9 +140,9 @@ class _Reader:
 
     def _constant(self, kind: str, value: Any, place: str) -> float:
         if kind == "BooleanConstant":
-            if fold(value) not in ("true", "false"):
+            if normalise_text(value) not in ("true", "false"):
                 raise refusal(self._name, place, f"'{value}' is neither true nor false.")
-            return fold(value) == "true"
+            return normalise_text(value) == "true"
         with contextlib.suppress(ValueError):
             if math.isfinite(number := float(str(value))):
                 return number

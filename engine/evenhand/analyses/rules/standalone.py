@@ -7,19 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand.analyses.rules.formulas import Spec
-from evenhand.analyses.rules.setting import Setting, setting_for
+from evenhand.analyses.rules.proof_context import ProofContext, proof_context_for
 from evenhand.definition import Definition, FeatureSettings
 from evenhand.errors import InputError, listing
-from evenhand.models.anatomy import dissect
 from evenhand.models.blackbox import ModelError, input_columns
 from evenhand.models.loading import load_model
+from evenhand.models.structure import dissect
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import Sources
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 
 
-def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting:
+def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> ProofContext:
     model = load_model(definition, Sources(Path()))
     estimator = model.estimator
     if definition.data:
@@ -27,7 +27,7 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
         columns = tuple(inputs.table.frame.columns)
         if not inputs.columns and len(columns) == getattr(estimator, "n_features_in_", None):
             inputs = load_inputs(definition.model_copy(update={"inputs": columns}), Path(), model)
-        return setting_for(prepare(definition, inputs), specs)
+        return proof_context_for(prepare(definition, inputs), specs)
 
     unnamed = tuple(f"x{place}" for place in range(getattr(estimator, "n_features_in_", 0)))
     columns = input_columns(estimator, definition.inputs) or unnamed
@@ -36,18 +36,18 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
             "The model does not know its columns. Give --data, or their names as 'inputs' in "
             "--settings."
         )
-    anatomy = dissect(estimator, columns)
+    structure = dissect(estimator, columns)
     named = {name for spec in specs for name in spec.names}
     if unknown := sorted(
-        (anatomy.nominal - anatomy.categories.keys()) | (named & set(columns) - anatomy.read)
+        (structure.nominal - structure.categories.keys()) | (named & set(columns) - structure.read)
     ):
         raise InputError(f"The model does not know the values of {listing(unknown)}. Give --data.")
-    count = max([2, *map(len, anatomy.categories.values())])
+    count = max([2, *map(len, structure.categories.values())])
     frame = pd.DataFrame(
         {
             name: list(
                 islice(
-                    cycle(anatomy.categories.get(name) or anatomy.bounds.get(name, (1.0, 2.0))),
+                    cycle(structure.categories.get(name) or structure.bounds.get(name, (1.0, 2.0))),
                     count,
                 )
             )
@@ -55,9 +55,9 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
         }
     )
     kinds = {
-        name: FeatureSettings(kind="integer" if name in anatomy.whole else "number")
+        name: FeatureSettings(kind="integer" if name in structure.whole else "number")
         for name in columns
-        if name not in anatomy.categories
+        if name not in structure.categories
     }
     # How the data is read has no bearing on made-up rows.
     definition = definition.model_copy(
@@ -69,4 +69,4 @@ def standalone_setting(definition: Definition, specs: Sequence[Spec]) -> Setting
         raise InputError(
             f"{error} Give --data, so that Evenhand knows what values it takes."
         ) from None
-    return setting_for(subject, specs, anatomy.bounds)
+    return proof_context_for(subject, specs, structure.bounds)

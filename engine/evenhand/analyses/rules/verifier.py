@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 
 from evenhand.analyses.rules import caveats
+from evenhand.analyses.rules.budget import OutOfTimeError
 from evenhand.analyses.rules.caveats import Facts
 from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.falsifier import falsify
 from evenhand.analyses.rules.formulas import Spec
-from evenhand.analyses.rules.hunt import OutOfTimeError
 from evenhand.analyses.rules.in_trees import compile_search
 from evenhand.analyses.rules.lone_trees import trees_keeping
+from evenhand.analyses.rules.proof_context import ProofContext
 from evenhand.analyses.rules.prover import counterexample
 from evenhand.analyses.rules.realism import made_realistic
 from evenhand.analyses.rules.results import RuleResult, SecondRow, Verification
-from evenhand.analyses.rules.setting import Setting
 from evenhand.analyses.rules.spec_files import write_specs
 from evenhand.analyses.rules.words import rule_in_words
 from evenhand.data.values import plain
@@ -135,7 +135,7 @@ def _shown(claim: Claim, row: Floats, near: int | None) -> dict[str, Any]:
     return facts | {"counterexample": dict.fromkeys(order) | cells}
 
 
-def _domain_in_words(setting: Setting) -> str:
+def _domain_in_words(setting: ProofContext) -> str:
     source = (
         "the ranges and decimals of the evaluation data, and the categories in it or known to "
         "the model"

@@ -39,7 +39,7 @@ class HostedModel:
             name: value for name, value in vars(self).items() if name not in ("_session", "_last")
         }
 
-    def meet(self, rows: pd.DataFrame) -> None:
+    def infer_metadata(self, rows: pd.DataFrame) -> None:
         """Only an answer shows the classes, and what kind of scores come with them."""
         answer = self._answer(rows, "meeting")
         scores, classes = answer.get("scores"), answer.get("labels")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evenhand.data.values import fold
+from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, optional_library
 from evenhand.records import Floats
 
@@ -44,7 +44,7 @@ class OnnxModel:
         )
         self.text_inputs = np.flatnonzero(is_text).tolist()
         self.words = frozenset(
-            fold(word.decode())
+            normalise_text(word.decode())
             for node in graph.graph.node
             for part in node.attribute
             for word in part.strings
@@ -78,7 +78,7 @@ class OnnxModel:
             return np.asarray(self._run(rows, self._labels or 0))
         return np.asarray(np.take(self.classes_, self._run_scores(rows).argmax(axis=1)))
 
-    def meet(self, rows: Any) -> None:
+    def infer_metadata(self, rows: Any) -> None:
         """Nothing in a graph says whether its scores are probabilities, but their values do."""
         if self._scores is not None and hasattr(self, "classes_"):
             scores = self._run_scores(rows)

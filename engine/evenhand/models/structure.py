@@ -38,7 +38,7 @@ _NUMERIC_MODULES = tuple(
 
 
 @dataclass
-class Anatomy:
+class PipelineStructure:
     read: set[str] = field(default_factory=set)
     # Those of `read` that enter, beside others, a step of the user's own, which may drop them.
     perhaps_read: set[str] = field(default_factory=set)
@@ -75,19 +75,19 @@ class Anatomy:
 
 def dissect(
     estimator: Any, inputs: Sequence[str], evidence: LevelEvidence | None = None
-) -> Anatomy:
-    anatomy = Anatomy(evidence=evidence)
-    _follow(estimator, inputs, anatomy)
+) -> PipelineStructure:
+    structure = PipelineStructure(evidence=evidence)
+    _follow(estimator, inputs, structure)
     if evidence is not None:
         # The user's levels also serve a model that tells nothing of these columns.
         for column in evidence.given:
-            if column not in anatomy.categories and column not in anatomy.numeric:
-                anatomy.learn_dtype(column, evidence.levels_of(column))
-    anatomy.evidence = None
-    anatomy.numeric -= set(anatomy.categories)
-    anatomy.perhaps_read -= anatomy.read
-    anatomy.read |= anatomy.perhaps_read
-    return anatomy
+            if column not in structure.categories and column not in structure.numeric:
+                structure.learn_dtype(column, evidence.levels_of(column))
+    structure.evidence = None
+    structure.numeric -= set(structure.categories)
+    structure.perhaps_read -= structure.read
+    structure.read |= structure.perhaps_read
+    return structure
 
 
 def wrapped(estimator: Any) -> list[Any]:
@@ -146,120 +146,122 @@ def _is_users_transformer(step: Any) -> bool:
     return hasattr(step, "transform") and not hasattr(step, "predict") and not is_exact(step)
 
 
-def _follow(step: Any, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
+def _follow(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> Arrivals:
     """Record what `step` does with the columns, and return those that leave it unchanged."""
     named = {column for column in arrivals if column is not None}
     if not named or passes_through(step):
         return arrivals
     if isinstance(step, Pipeline):
         for _, part in step.steps:
-            arrivals = _follow(part, arrivals, anatomy)
+            arrivals = _follow(part, arrivals, structure)
         return arrivals
     if isinstance(step, ColumnTransformer):
-        return _follow_branches(step, arrivals, anatomy)
+        return _follow_branches(step, arrivals, structure)
     if members := wrapped(step):
         for member in members:
-            _follow(member, arrivals, anatomy)
+            _follow(member, arrivals, structure)
         if getattr(step, "passthrough", False):
             # A stack's final model gets the columns themselves, beside its members' answers.
-            anatomy.read |= named
+            structure.read |= named
         return []
     if len(named) > 1 and _is_users_transformer(step):
-        anatomy.perhaps_read |= named
+        structure.perhaps_read |= named
         return []
 
-    anatomy.read |= named
+    structure.read |= named
     if isinstance(step, SimpleImputer):
         if step.strategy == "constant" and step.statistics_.dtype == object:
             pairs = zip(arrivals, step.statistics_, strict=False)
-            anatomy.fillers |= {
+            structure.fillers |= {
                 name: fill for name, fill in pairs if name and isinstance(fill, str)
             }
         if step.strategy in ("mean", "median"):
-            anatomy.numeric |= named
+            structure.numeric |= named
         pairs = zip(arrivals, step.statistics_, strict=False)
         return [column for column, fill in pairs if not pd.isna(fill)]
     if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
         for column, categories in zip(arrivals, step.categories_, strict=False):
-            anatomy.learn(column, categories)
+            structure.learn(column, categories)
     elif isinstance(step, SilasForest):
-        anatomy.numeric |= named
-        anatomy.categories |= step.categories
-        anatomy.categorical_dtype |= step.categories.keys()
-        anatomy.bounds, anatomy.whole = step.bounds, set(step.whole)
+        structure.numeric |= named
+        structure.categories |= step.categories
+        structure.categorical_dtype |= step.categories.keys()
+        structure.bounds, structure.whole = step.bounds, set(step.whole)
     elif type(step).__name__.startswith("HistGradientBoosting"):
-        anatomy.numeric |= named
+        structure.numeric |= named
         if step._preprocessor is not None:
-            _follow_branches(step._preprocessor, arrivals, anatomy)
+            _follow_branches(step._preprocessor, arrivals, structure)
     elif is_catboost(step):
-        anatomy.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
-        anatomy.numeric |= named - anatomy.nominal
+        structure.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
+        structure.numeric |= named - structure.nominal
         # It refuses a missing category, so any such word was one in training.
-        anatomy.texts = dict.fromkeys(anatomy.nominal, MISSING_TEXT)
+        structure.texts = dict.fromkeys(structure.nominal, MISSING_TEXT)
     elif isinstance(step, OnnxModel):
-        anatomy.texts = {arrivals[place] or "": step.words for place in step.text_inputs}
-        anatomy.nominal |= anatomy.texts.keys()
+        structure.texts = {arrivals[place] or "": step.words for place in step.text_inputs}
+        structure.nominal |= structure.texts.keys()
     elif isinstance(step, ForeignModel):
         for place, levels in step.categories:
-            anatomy.learn(arrivals[place], levels)
+            structure.learn(arrivals[place], levels)
         for place in step.unknown_categories:
-            _learn_unstored_levels(arrivals[place], anatomy)
+            _learn_unstored_levels(arrivals[place], structure)
     elif is_lightgbm(step):
-        _follow_lightgbm(step, arrivals, anatomy)
-        anatomy.numeric |= named
+        _follow_lightgbm(step, arrivals, structure)
+        structure.numeric |= named
     elif is_xgboost(step):
-        _follow_xgboost(step, arrivals, anatomy)
-        anatomy.numeric |= named
+        _follow_xgboost(step, arrivals, structure)
+        structure.numeric |= named
     elif is_scorecard(step):
-        anatomy.nominal |= named.intersection(step.binning_process_.categorical_variables or ())
+        structure.nominal |= named.intersection(step.binning_process_.categorical_variables or ())
     elif isinstance(step, StatsmodelsRegressor):
         if hasattr(step, "n_features_in_"):
-            anatomy.numeric |= named
+            structure.numeric |= named
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
-        anatomy.numeric |= named
+        structure.numeric |= named
     return []
 
 
-def _learn_unstored_levels(column: str | None, anatomy: Anatomy) -> None:
+def _learn_unstored_levels(column: str | None, structure: PipelineStructure) -> None:
     if column is None:
         return
-    anatomy.needs_evidence = True
-    anatomy.nominal.add(column)
-    if anatomy.evidence is not None and column in anatomy.evidence.frame:
-        anatomy.learn_dtype(column, anatomy.evidence.levels_of(column))
+    structure.needs_evidence = True
+    structure.nominal.add(column)
+    if structure.evidence is not None and column in structure.evidence.frame:
+        structure.learn_dtype(column, structure.evidence.levels_of(column))
 
 
-def _follow_xgboost(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> None:
+def _follow_xgboost(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
     if model.booster == "gblinear":
         return
     for position, levels in xgboost_levels(model.get_booster()).items():
         if levels is None:
-            _learn_unstored_levels(arrivals[position], anatomy)
+            _learn_unstored_levels(arrivals[position], structure)
         else:
-            anatomy.learn_dtype(arrivals[position], levels)
+            structure.learn_dtype(arrivals[position], levels)
 
 
-def _follow_lightgbm(model: Any, arrivals: Arrivals, anatomy: Anatomy) -> None:
+def _follow_lightgbm(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
     stored = LightGBMLevels(model.booster_)
-    anatomy.nominal |= _names_at(stored.nominal, arrivals)
+    structure.nominal |= _names_at(stored.nominal, arrivals)
     if not stored.lists:
         return
-    anatomy.needs_evidence = True
+    structure.needs_evidence = True
     placement = stored.likely_placement
-    if anatomy.evidence is not None:
-        placement = stored.place(arrivals, anatomy.evidence)
+    if structure.evidence is not None:
+        placement = stored.place(arrivals, structure.evidence)
     if placement is None:
-        anatomy.nominal |= _names_at(stored.possible_positions, arrivals)
+        structure.nominal |= _names_at(stored.possible_positions, arrivals)
         return
     for position, levels in zip(placement, stored.lists, strict=True):
-        anatomy.learn_dtype(arrivals[position], levels)
+        structure.learn_dtype(arrivals[position], levels)
 
 
 def _names_at(positions: Iterable[int], arrivals: Arrivals) -> set[str]:
     return {name for position in positions if (name := arrivals[position]) is not None}
 
 
-def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anatomy) -> Arrivals:
+def _follow_branches(
+    step: ColumnTransformer, arrivals: Arrivals, structure: PipelineStructure
+) -> Arrivals:
     width = max(part.stop for part in step.output_indices_.values())
     departures: list[str | None] = [None] * width
     for name, branch, _ in step.transformers_:
@@ -267,6 +269,6 @@ def _follow_branches(step: ColumnTransformer, arrivals: Arrivals, anatomy: Anato
             places = step._transformer_to_input_indices[name]
             taken = [arrivals[place] if place < len(arrivals) else None for place in places]
             start = step.output_indices_[name].start
-            unchanged = _follow(branch, taken, anatomy)
+            unchanged = _follow(branch, taken, structure)
             departures[start : start + len(unchanged)] = unchanged
     return departures

@@ -9,9 +9,9 @@ import numpy as np
 from evenhand.analyses.rules.axes import Axis, axis_in_data, axis_without_data
 from evenhand.analyses.rules.formulas import Spec, refusal
 from evenhand.data.schema import Feature, Schema, infer_schema
-from evenhand.data.values import Vocabulary, fold, spell
+from evenhand.data.values import Vocabulary, normalise_text, spell
 from evenhand.errors import InputError, listing
-from evenhand.exact.conditions import Way, ways_to_bounds, ways_to_classes
+from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
 from evenhand.exact.form import Lowered, UnsupportedError
 from evenhand.exact.ladder import between
 from evenhand.exact.lower import lower
@@ -24,7 +24,7 @@ _APPROVAL = ("declined", "approved")
 
 
 @dataclass(frozen=True)
-class Setting:
+class ProofContext:
     subject: Subject
     # The model's features, and other columns that the rules name or that it may read.
     schema: Schema
@@ -75,8 +75,8 @@ class Setting:
         place = Vocabulary(rule.classes).find(outcome)
         if place is not None:
             return np.asarray(np.arange(len(rule.classes)) == place)
-        if rule.has_approval and fold(outcome) in _APPROVAL:
-            return np.asarray(rule.favourable_mask == (fold(outcome) == "approved"))
+        if rule.has_approval and normalise_text(outcome) in _APPROVAL:
+            return np.asarray(rule.favourable_mask == (normalise_text(outcome) == "approved"))
         known = [*map(spell, rule.classes), *_APPROVAL * rule.has_approval]
         remedy = (
             f"Choose from {listing(known)}."
@@ -91,11 +91,13 @@ class Setting:
         if rule.cut_off is None:
             return goal_of_classes(wanted)
         is_approval = (
-            (wanted & rule.favourable_mask).any() if rule.classes else fold(outcome) == "approved"
+            (wanted & rule.favourable_mask).any()
+            if rule.classes
+            else normalise_text(outcome) == "approved"
         )
         return cross_cut_off(rule, np.array([not is_approval]))
 
-    def ways_to(self, goal: Goals) -> list[Way]:
+    def ways_to(self, goal: Goals) -> list[LinearConditions]:
         assert not isinstance(self.lowered, str)
         if goal.wanted.shape[1]:
             return ways_to_classes(self.lowered, goal.wanted[0])
@@ -106,9 +108,9 @@ def goal_of_classes(wanted: Bools) -> Goals:
     return Goals(np.zeros(1, int), np.array([BETTER]), wanted[None, :], np.ones(1), np.zeros(1))
 
 
-def setting_for(
+def proof_context_for(
     subject: Subject, specs: Sequence[Spec], bounds: Mapping[str, tuple[float, float]] | None = None
-) -> Setting:
+) -> ProofContext:
     """`bounds` stands in for data: a number that it does not name may be any finite one."""
     if subject.model is None:
         raise InputError("specs: rules are proved about a model, and this audit has none.")
@@ -130,7 +132,7 @@ def setting_for(
         else axis_without_data(feature, bounds.get(feature.name))
         for feature, column in zip(schema.features, matrix.T, strict=True)
     )
-    setting = Setting(subject, schema, axes, matrix, has_data=bounds is None)
+    setting = ProofContext(subject, schema, axes, matrix, has_data=bounds is None)
     return replace(setting, axes=tuple(_accepted(setting, place) for place in range(len(axes))))
 
 
@@ -141,7 +143,7 @@ def _in_double_precision(feature: Feature) -> Feature:
     return replace(feature, dtypes={feature.name: np.dtype(float)})
 
 
-def _accepted(setting: Setting, place: int) -> Axis:
+def _accepted(setting: ProofContext, place: int) -> Axis:
     """An unbounded axis from the least number that the model takes, as a logarithm has one."""
 
     def takes(value: Floats) -> bool:

@@ -14,7 +14,7 @@ class OutOfTimeError(Exception):
 
 
 @dataclass
-class Hunt:
+class SearchBudget:
     deadline: float
     # Puts a row to the real model, and says whether it breaks the rule.
     confirm: Callable[[Floats], bool]
