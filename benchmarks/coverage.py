@@ -8,9 +8,10 @@ from benchmarks.measuring import print_table
 from evenhand.analyses.groups import metrics
 from evenhand.analyses.groups.analysis import analyse_groups
 from evenhand.analyses.groups.ratios import impact_ratio
-from evenhand.definition import Costs, definition_from
+from evenhand.definition import definition_from
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import DecisionRule
+from evenhand.settings.people import Costs
 from evenhand.subject.grouping import Grouping
 
 SIZES = (30, 50, 100, 300, 1000)

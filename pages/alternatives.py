@@ -2,16 +2,13 @@
 
 import streamlit as st
 
-from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
-from evenhand.analyses.alternatives.findings import (
-    alternative_finding,
-    variant_in_words,
-    whose_decisions,
-)
-from evenhand.analyses.comparison import section as views
-from evenhand.analyses.comparison.results import Alternatives
+from evenhand.analyses.alternatives import section as views
+from evenhand.analyses.alternatives.findings import alternative_finding, variant_in_words
+from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives
+from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.groups.results import has_ratio
-from evenhand.definition import AlternativeSettings, definition_from
+from evenhand.analyses.reconciliation.findings import whose_decisions
+from evenhand.definition import definition_from
 from evenhand.result import Audit
 from evenhand.storage.files import SourceFile
 from pages.parts.display import show_chart, show_method, show_table

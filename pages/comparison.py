@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from evenhand.analyses.alternatives.findings import whose_decisions
 from evenhand.analyses.comparison import section as views
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
 from evenhand.text.wording import series

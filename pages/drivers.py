@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from evenhand.analyses.alternatives.findings import whose_decisions
 from evenhand.analyses.drivers import section as views
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, show_caveats, stop_unless
 from pages.parts.text import plain

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from evenhand.records import Finding
 from evenhand.report.methods import DISCLAIMER, earlier_methods
 from evenhand.report.overview import LEVELS, audited
-from evenhand.result import Finding
 from pages.parts.results import open_page
 from pages.parts.text import plain
 from pages.parts.visitors import current_workspace

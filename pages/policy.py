@@ -12,9 +12,9 @@ from evenhand.analyses.policy.words import (
     tally,
     title_of,
 )
-from evenhand.data.values import spell
 from evenhand.definition import definition_from
 from evenhand.result import Audit
+from evenhand.text.wording import spell
 from pages.parts.display import show_method
 from pages.parts.results import open_page
 from pages.parts.suite_editor import edit_suite

@@ -33,7 +33,7 @@ def test_the_wheel_holds_one_package_that_writes_the_samples(tmp_path):
 
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     program = (
-        "import evenhand.bundle, evenhand.cli; print(evenhand.bundle.ROOT); evenhand.cli.main()"
+        "import evenhand.cli, evenhand.storage.bundle as b; print(b.ROOT); evenhand.cli.main()"
     )
     command = [sys.executable, "-c", program, "samples", "out"]
     done = subprocess.run(

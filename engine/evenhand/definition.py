@@ -1,25 +1,29 @@
 """The audit definition: what the command line reads and the dashboard's form edits."""
 
-import re
-from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from evenhand.analyses.alternatives.settings import AlternativeSettings
+from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
+from evenhand.analyses.drivers.settings import DriverSettings
 from evenhand.errors import InputError
+from evenhand.settings.features import FeatureSettings
 from evenhand.settings.field_types import (
     Bands,
     Exact,
     Name,
     Names,
     Settings,
-    Value,
     Values,
     as_list,
+    as_request,
     exact,
 )
+from evenhand.settings.model_options import BoosterOptions, HostedOptions, without_secrets
+from evenhand.settings.people import Costs, GroupingSettings, SmallN
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import read_file
 from evenhand.storage.yaml_files import parse_yaml, validated
@@ -31,135 +35,15 @@ def _as_screen(value: float | str) -> float | str:
     return value
 
 
-def _as_share(value: float | str) -> float | str:
-    if exact(value) < 0 or (exact(value) > 1 and not str(value).endswith("%")):
-        raise ValueError(f"Write a share with its sign, such as 20%, not '{value}'.")
-    return value
-
-
-def _as_rows(value: Any) -> int | str:
-    if str(value) in ("all", "declined"):
-        return str(value)
-    if not str(value).isdecimal() or int(value) < 1:
-        raise ValueError(f"Expected all, declined or a number of rows, not '{value}'.")
-    return int(value)
-
-
-def _not_declined(value: int | str) -> int | str:
-    if value == "declined":
-        raise ValueError("Expected all or a number of rows: drivers need approved rows too.")
-    return value
-
-
-def _as_request(value: Any) -> Any:
-    """`true` asks for an analysis with its usual settings."""
-    return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).casefold(), value)
-
-
-Kind = Literal["category", "integer", "number", "date"]
 # Keys that change the report and no result, so that they need no new run.
 REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "attach_rows")
 SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
-
-
-class HostedOptions(Settings):
-    # From a header's name to the environment variable that holds its value.
-    headers: dict[str, str] = Field(default_factory=dict)
-    batch: Annotated[int, Field(ge=1)] = 1000
-    timeout: Annotated[float, Field(gt=0, le=3600)] = 20
-    retries: Annotated[int, Field(ge=0, le=10)] = 3
-
-
-class BoosterOptions(Settings):
-    # Of a booster that was stopped early: the rounds up to its best, or all that it holds.
-    rounds: Literal["best", "all"] = "best"
-    # The number that stood for a missing value in training, which XGBoost's files do not keep.
-    missing: Annotated[float, Field(allow_inf_nan=False)] | None = None
 
 
 def _distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
     if not levels or len(set(levels)) < len(levels):
         raise ValueError("List each level once, in the order that it had in training.")
     return levels
-
-
-def is_address(model: str) -> bool:
-    return model.lower().startswith(("http://", "https://"))
-
-
-def without_secrets(address: str) -> str:
-    """An address without any password or query. A file's name stays as it is."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", address) if is_address(address) else address
-
-
-class Costs(Settings):
-    false_positive: Annotated[float, Field(ge=0)] = 1
-    false_negative: Annotated[float, Field(ge=0)] = 1
-
-
-class SmallN(Settings):
-    rows: Annotated[int, Field(ge=1)] = 30
-    per_outcome: Annotated[int, Field(ge=0)] = 10
-
-
-class GroupingSettings(Settings):
-    name: Name | None = None
-    column: Name | None = None
-    bands: Bands = ()
-    cross: Names = ()
-    reference: Value | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _a_bare_name_is_a_column(cls, content: Any) -> Any:
-        return {"column": content} if isinstance(content, str | Integral) else content
-
-    @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
-        if (self.column is None) == (not self.cross):
-            raise ValueError("Give either 'column' or 'cross'.")
-        if self.cross and (len(set(self.cross)) < max(len(self.cross), 2) or self.bands):
-            raise ValueError("'cross' takes two or more different groupings, and no 'bands'.")
-        return self
-
-    @property
-    def title(self) -> str:
-        return self.name or self.column or " by ".join(self.cross)
-
-
-class FeatureSettings(Settings):
-    kind: Kind | None = None
-    change: Literal["never", "up", "down", "any"] | None = None
-    min: float | None = None
-    max: float | None = None
-    within: Annotated[Exact, AfterValidator(_as_share)] | None = None
-    values: Values | None = None
-    order: Values = ()
-
-
-class CounterfactualSettings(Settings):
-    method: Literal["auto", "search", "exact"] = "auto"
-    scale: Literal["mad", "range"] = "mad"
-    sparsity: Annotated[float, Field(ge=0)] = 0.1
-    max_changes: Annotated[int, Field(ge=1)] | None = None
-    count: Annotated[int, Field(ge=1, le=10)] = 1
-    rows: Annotated[int | str, PlainValidator(_as_rows)] | None = None
-    shift: Annotated[float, Field(gt=0)] = 0.5
-    explain: Name | None = None
-
-
-class DriverSettings(Settings):
-    rows: Annotated[int | str, PlainValidator(_as_rows), AfterValidator(_not_declined)] | None = (
-        None
-    )
-
-
-class AlternativeSettings(Settings):
-    candidates: Annotated[int, Field(ge=1, le=200)] = 50
-    # In AUROC.
-    max_loss: Annotated[float, Field(ge=0, le=0.5)] = 0.01
-    grouping: Name | None = None
-    group: Name | None = None
 
 
 class Definition(Settings):
@@ -201,7 +85,7 @@ class Definition(Settings):
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     drivers: DriverSettings = DriverSettings()
     score_bands: Bands = ()
-    alternatives: Annotated[AlternativeSettings | None, BeforeValidator(_as_request)] = None
+    alternatives: Annotated[AlternativeSettings | None, BeforeValidator(as_request)] = None
     compare: Annotated[Names, Field(max_length=10)] = ()
     sections: Annotated[tuple[SectionName, ...], BeforeValidator(as_list)] = get_args(SectionName)
     suite: Name | None = None

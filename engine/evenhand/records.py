@@ -1,6 +1,6 @@
 """Building blocks of every result."""
 
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,3 +25,26 @@ class Estimate(Record):
     low: float | None
     high: float | None
     method: str
+
+
+Level = Literal["flag", "caution", "note"]
+
+
+class Finding(Record):
+    # Stays the same from one run to the next, such as `impact/age/under 25`.
+    id: str
+    level: Level
+    # The analysis that holds the evidence.
+    section: str
+    headline: str
+    detail: str = ""
+    # The grouping or attribute that it concerns, if it concerns one.
+    about: str | None = None
+
+
+class NotAssessed(Record):
+    """Something that could not be assessed, and why."""
+
+    id: str
+    section: str
+    text: str

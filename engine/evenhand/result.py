@@ -1,74 +1,29 @@
 """The finished audit: all that the pages, the PDF and the exports know."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field
 
-from evenhand.analyses.comparison.results import (
-    Alternatives,
-    Comparison,
-    CutOffCurves,
-    Driver,
-    ReasonSummary,
-    RowReasons,
-    ScoreGap,
-)
+from evenhand.analyses.alternatives.results import Alternatives
+from evenhand.analyses.comparison.results import Comparison
 from evenhand.analyses.consistency import impossible_groups, impossible_values
 from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
+from evenhand.analyses.cut_offs.results import CutOffCurves
+from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
 from evenhand.analyses.policy.results import SuiteResult
 from evenhand.analyses.proxies.results import Invariance, Proxy
+from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.analyses.rules.results import Verification
 from evenhand.definition import definition_from
 from evenhand.errors import InputError
-from evenhand.records import Record
-from evenhand.storage.files import SourceFile, parse_json
+from evenhand.records import Finding, NotAssessed, Record
+from evenhand.storage.files import parse_json
 from evenhand.storage.yaml_files import validated
+from evenhand.subject.results import Scope
 
 FORMAT = 2
-Level = Literal["flag", "caution", "note"]
-
-
-class Finding(Record):
-    # Stays the same from one run to the next, such as `impact/age/under 25`.
-    id: str
-    level: Level
-    # The analysis that holds the evidence.
-    section: str
-    headline: str
-    detail: str = ""
-    # The grouping or attribute that it concerns, if it concerns one.
-    about: str | None = None
-
-
-class NotAssessed(Record):
-    """Something that could not be assessed, and why."""
-
-    id: str
-    section: str
-    text: str
-
-
-class Scope(Record):
-    """What was audited."""
-
-    date: str
-    rows: int
-    labelled: int | None
-    good_labels: tuple[str, ...]
-    approved: int | None
-    task: Literal["classification", "regression"]
-    # What a rule may name as its outcome.
-    outcomes: tuple[str, ...]
-    model: str | None
-    features: tuple[str, ...]
-    # How a decision is reached, as a sentence.
-    decision: str
-    files: tuple[SourceFile, ...]
-    versions: dict[str, str]
-    # What was skipped, merged or assumed while reading the inputs.
-    remarks: tuple[str, ...] = ()
 
 
 class Audit(Record):

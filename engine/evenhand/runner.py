@@ -39,9 +39,10 @@ from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.spec_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.attribution.rows import AttributedRows
-from evenhand.definition import Definition, without_secrets
+from evenhand.definition import Definition
 from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
+from evenhand.settings.model_options import without_secrets
 from evenhand.subject.grouping import build_groupings
 from evenhand.subject.input_findings import input_findings
 from evenhand.subject.inputs import Inputs

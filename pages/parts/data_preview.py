@@ -8,8 +8,8 @@ import pandas as pd
 import streamlit as st
 
 from evenhand.data.workbooks import sheet_names
-from evenhand.definition import Kind
 from evenhand.errors import InputError
+from evenhand.settings.features import Kind
 from evenhand.settings.read_options import Source, keys_for
 from evenhand.text.wording import count
 from evenhand.worker.preview import ModelPreview, Preview

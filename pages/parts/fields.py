@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
+from evenhand.text.wording import spell
 
 # Stands for None in a select box. Once that holds None itself, Escape empties it.
 _NOTHING = ""

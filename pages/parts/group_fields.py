@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.definition import GroupingSettings
+from evenhand.settings.people import GroupingSettings
 from evenhand.subject.grouping import CROSS_MARK, band_labels
 from evenhand.worker.preview import ColumnPreview, Preview
 from pages.parts.fields import Fields

@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.data.values import spell
 from evenhand.definition import definition_from
 from evenhand.models.loading import may_run_code
+from evenhand.text.wording import spell
 from pages.parts.results import shown_errors
 from pages.parts.workspace import Workspace
 

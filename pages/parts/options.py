@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.analyses.comparison.results import Reason
 from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.counterfactuals.section import option_in_words
+from evenhand.analyses.reasons.results import Reason
 from evenhand.analyses.reasons.section import NO_REASON, reasons_in_words
 from evenhand.result import Audit
 from evenhand.text.wording import amount

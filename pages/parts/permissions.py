@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 import streamlit as st
 
 from evenhand.cli import LOOPBACK
-from evenhand.definition import is_address
 from evenhand.models.loading import may_run_code
+from evenhand.settings.model_options import is_address
 
 Ability: TypeAlias = Literal["pickle", "hosted", "python"]
 HEADER_PREFIX = "EVENHAND_HEADER_"

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evenhand.data.values import spell
-from evenhand.definition import CounterfactualSettings
+from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.settings.field_types import exact
+from evenhand.text.wording import spell
 from evenhand.worker.preview import FeaturePreview, ModelPreview
 from pages.parts.attachments import TABLE_TYPES, attachment
 from pages.parts.fields import Fields

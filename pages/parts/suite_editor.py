@@ -8,9 +8,9 @@ import streamlit as st
 from pydantic.fields import FieldInfo
 
 from evenhand.analyses.policy.suite_files import TYPES, Suite, build_test, read_suite
-from evenhand.data.values import spell
 from evenhand.definition import definition_from
 from evenhand.storage.files import read_file
+from evenhand.text.wording import spell
 from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from evenhand.data.samples import list_samples
-from evenhand.definition import HostedOptions, is_address, without_secrets
 from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
+from evenhand.settings.model_options import HostedOptions, is_address, without_secrets
 from pages.parts.attachments import MODEL_TYPES, TABLE_TYPES
 from pages.parts.model_options import show_model_options
 from pages.parts.permissions import refusal_of

@@ -9,11 +9,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evenhand.definition import REPORT_KEYS, Definition, definition_from, is_address
+from evenhand.definition import REPORT_KEYS, Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.models.loading import may_run_code
 from evenhand.report.document import open_saved
 from evenhand.result import Audit
+from evenhand.settings.model_options import is_address
 from evenhand.storage.yaml_files import parse_yaml
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys

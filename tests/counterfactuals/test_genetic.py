@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 import evenhand
 from evenhand.analyses.counterfactuals.constraints import build_constraints
 from evenhand.analyses.counterfactuals.genetic import MAX_GENERATIONS
+from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.data.schema import infer_schema
-from evenhand.definition import CounterfactualSettings
 from evenhand.search.space import distances, mean_pair_distance
 from tests.helpers import INPUTS, Rules, applicants, audit, fitted, replayed
 

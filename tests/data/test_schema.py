@@ -9,7 +9,7 @@ import pytest
 
 from evenhand import InputError
 from evenhand.data.schema import infer_schema
-from evenhand.definition import FeatureSettings
+from evenhand.settings.features import FeatureSettings
 
 NUMBERS = np.arange(20) ** 2
 DAYS = pd.Series(pd.Timestamp("2021-03-01") + pd.to_timedelta(NUMBERS, "D"))

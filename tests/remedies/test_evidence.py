@@ -7,7 +7,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.analyses.comparison import section as other_models
+from evenhand.analyses.comparison import section as comparison
 from evenhand.analyses.cut_offs import section as cut_offs
 from evenhand.analyses.drivers import section as drivers
 from evenhand.analyses.reasons import section as reasons
@@ -120,7 +120,7 @@ def test_beside_a_record_the_remedies_describe_the_model_and_say_so(model, rival
     assert words in cut_offs.cut_offs_section(result).blocks[0].text
     assert words in drivers.drivers_section(result).blocks[0].text
     assert words in reasons.reasons_section(result).blocks[0].text
-    assert words in other_models.comparison_section(result).blocks[0].text
+    assert words in comparison.comparison_section(result).blocks[0].text
 
 
 def test_a_model_that_approves_no_one_in_the_records_reference_has_no_ratios(frame, rival):

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from evenhand.analyses.alternatives.findings import remedy_findings
+from evenhand.analyses.alternatives.findings import alternative_findings
+from evenhand.analyses.comparison.findings import comparison_findings
 from evenhand.analyses.counterfactuals.findings import counterfactual_findings, counterfactual_gaps
+from evenhand.analyses.drivers.findings import driver_findings
 from evenhand.analyses.groups.findings import group_findings, group_gaps
 from evenhand.analyses.policy.findings import policy_findings
 from evenhand.analyses.proxies.findings import proxy_findings, proxy_gaps
 from evenhand.analyses.reconciliation.findings import reconciliation_findings, reconciliation_gaps
 from evenhand.analyses.rules.findings import rule_findings
 from evenhand.definition import definition_from
-from evenhand.result import Audit, Finding, Level, NotAssessed
+from evenhand.records import Finding, Level, NotAssessed
+from evenhand.result import Audit
 
 _SECTIONS = {
     "groups": ("Group metrics", group_findings, group_gaps),
@@ -36,7 +39,9 @@ def with_findings(audit: Audit, about_inputs: Sequence[Finding]) -> Audit:
             gaps += find_gaps(audit, definition)
         else:
             gaps.append(NotAssessed(id=section, section=section, text=f"{title}: not asked for."))
-    findings += remedy_findings(audit)
+    findings += driver_findings(audit, definition)
+    findings += alternative_findings(audit, definition)
+    findings += comparison_findings(audit, definition)
     for section, title in _REMEDIES.items():
         if section in audit.unavailable:
             gaps.append(

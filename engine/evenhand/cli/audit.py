@@ -21,7 +21,7 @@ def audit(
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
 ) -> None:
     """Run the audit that a definition describes. Its model file is trusted, like a script."""
-    from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
+    from evenhand.analyses.alternatives.results import CANDIDATE_FILE
     from evenhand.definition import read_definition
     from evenhand.report.exports import expected_outputs, output_files
     from evenhand.report.output_folder import reserved

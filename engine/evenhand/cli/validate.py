@@ -75,7 +75,8 @@ def validate(
 
 def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
     """The settings' definition, with the options that were given in place of its own keys."""
-    from evenhand.definition import definition_from, is_address
+    from evenhand.definition import definition_from
+    from evenhand.settings.model_options import is_address
     from evenhand.storage.files import read_file
     from evenhand.storage.yaml_files import parse_yaml
 

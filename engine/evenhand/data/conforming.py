@@ -9,8 +9,9 @@ import pandas as pd
 from evenhand.data.dates import holds_dates
 from evenhand.data.numbers import MISSING_MARKS, decimal_marks
 from evenhand.data.table import Expectations
-from evenhand.data.values import Vocabulary, natural_order, spell
+from evenhand.data.values import Vocabulary, natural_order
 from evenhand.errors import InputError
+from evenhand.text.wording import spell
 
 
 def conform(frame: pd.DataFrame, expected: Expectations) -> list[str]:

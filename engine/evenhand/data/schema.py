@@ -17,11 +17,12 @@ from evenhand.data.dates import first_value, holds_dates, text_formats
 from evenhand.data.one_hot import OneHotSet, find_one_hot_sets, is_flag
 from evenhand.data.table import require_columns
 from evenhand.data.timeline import Timeline, timeline_of
-from evenhand.data.values import Vocabulary, natural_order, plain, spell
-from evenhand.definition import FeatureSettings, Kind
+from evenhand.data.values import Vocabulary, natural_order, plain
 from evenhand.errors import InputError, listing
 from evenhand.records import Floats, Scalar
+from evenhand.settings.features import FeatureSettings, Kind
 from evenhand.settings.field_types import exact
+from evenhand.text.wording import spell
 
 SIGNIFICANT_DIGITS = 6
 _OUTLYING = 100

@@ -15,8 +15,8 @@ from evenhand.data.dates import (
     holds_dates,
     text_formats,
 )
-from evenhand.data.values import spell
 from evenhand.records import Floats
+from evenhand.text.wording import spell
 
 _MICROSECONDS = {"day": 86_400_000_000, "second": 1_000_000}
 

@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 
 from evenhand.errors import InputError, listing
 from evenhand.records import Scalar
+from evenhand.text.wording import spell
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 # A whole number written as a decimal. Three zeros may be a thousand.
@@ -32,15 +32,6 @@ def plain(value: Any) -> Scalar:
     """A cell as a value that JSON can hold. It is for results, and never for the model."""
     value = own_value(value)
     return value if isinstance(value, Scalar) else spell(value)
-
-
-def spell(value: object) -> str:
-    """A value as people write it: 3.0 is `3`, and midnight is a date."""
-    if isinstance(value, float | np.floating):
-        return f"{value:.15g}"
-    if isinstance(value, datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
 
 
 def normalise_text(value: object) -> str:

@@ -13,12 +13,13 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from evenhand.data.values import spell
-from evenhand.definition import BoosterOptions, Definition
+from evenhand.definition import Definition
 from evenhand.models.blackbox import own_column_names
 from evenhand.models.formats import boosters, catboost_files, statsmodels_results
 from evenhand.models.known_classes import is_library_class, parts_of
 from evenhand.models.rule import names_a_direction
+from evenhand.settings.model_options import BoosterOptions
+from evenhand.text.wording import spell
 
 _CATBOOST_SCALES = {
     **dict.fromkeys(("Poisson", "Tweedie"), "on the outcome's scale: e to its raw score"),

@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
+from evenhand.text.wording import spell
 
 Levels: TypeAlias = Sequence[Any]
 # For each stored list of levels, the position of its column.

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints, Record, Scalar
+from evenhand.text.wording import spell
 
 
 @dataclass(frozen=True)

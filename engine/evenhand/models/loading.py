@@ -15,7 +15,7 @@ import joblib
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-from evenhand.definition import BoosterOptions, Definition, is_address
+from evenhand.definition import Definition
 from evenhand.errors import InputError, cause, install_command
 from evenhand.models.adapting import adapt
 from evenhand.models.formats import boosters, mlflow_folders
@@ -28,6 +28,7 @@ from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip,
 from evenhand.models.formats.skops_files import load_skops
 from evenhand.models.neighbours import load_with_neighbours
 from evenhand.runtime.watchdog import watching
+from evenhand.settings.model_options import BoosterOptions, is_address
 from evenhand.storage.files import SourceFile, Sources, opened_zip, parse_json
 
 _OPTIONAL = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")

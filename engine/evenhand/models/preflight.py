@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.values import spell
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.loading import Mismatch
+from evenhand.text.wording import spell
 
 _ROWS = 500
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain, spell
+from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
 from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
+from evenhand.text.wording import spell
 
 MAX_CLASSES = 50
 

@@ -6,11 +6,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.data.values import Vocabulary, normalise_text, spell
+from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Scalar
 from evenhand.settings.field_types import exact
+from evenhand.text.wording import spell
 
 Task: TypeAlias = Literal["classification", "regression"]
 

@@ -3,7 +3,8 @@
 from datetime import date
 from typing import Any
 
-from evenhand.analyses.comparison.section import alternatives_section, comparison_section
+from evenhand.analyses.alternatives.section import alternatives_section
+from evenhand.analyses.comparison.section import comparison_section
 from evenhand.analyses.counterfactuals.section import counterfactual_section
 from evenhand.analyses.cut_offs.section import cut_offs_section
 from evenhand.analyses.drivers.section import drivers_section

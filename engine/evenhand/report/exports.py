@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
-from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
+from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import TABLES, csv_tables
 from evenhand.report.output_folder import reserved

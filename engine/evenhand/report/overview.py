@@ -1,7 +1,8 @@
 """What stands at the head of both the findings page and the PDF."""
 
 from evenhand.definition import Definition, definition_from
-from evenhand.result import Audit, Level
+from evenhand.records import Level
+from evenhand.result import Audit
 from evenhand.text.wording import count, percent, series
 
 LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}

@@ -10,7 +10,7 @@ from typing import Any
 
 import pydantic_core
 
-from evenhand.analyses.alternatives.analysis import CANDIDATE_FILE
+from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.errors import InputError
 from evenhand.report.csv_tables import csv_tables
 from evenhand.result import Audit

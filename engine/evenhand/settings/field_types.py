@@ -95,3 +95,16 @@ class Settings(Record):
             return False
         holds_keys = get_origin(cls.model_fields[key].annotation) is dict
         return value is None or (holds_keys and _is_empty(value))
+
+
+def as_rows(value: Any) -> int | str:
+    if str(value) in ("all", "declined"):
+        return str(value)
+    if not str(value).isdecimal() or int(value) < 1:
+        raise ValueError(f"Expected all, declined or a number of rows, not '{value}'.")
+    return int(value)
+
+
+def as_request(value: Any) -> Any:
+    """`true` asks for an analysis with its usual settings."""
+    return {"true": {}, "yes": {}, "false": None, "no": None}.get(str(value).casefold(), value)

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.schema import guess_kind
-from evenhand.data.values import Vocabulary, natural_order, normalise_text, spell
-from evenhand.definition import GroupingSettings
+from evenhand.data.values import Vocabulary, natural_order, normalise_text
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.records import Bools, Ints
+from evenhand.settings.people import GroupingSettings
+from evenhand.text.wording import spell
 
 MISSING = "(missing)"
 MAX_GROUPS = 200

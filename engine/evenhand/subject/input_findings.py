@@ -2,7 +2,7 @@
 
 from evenhand.errors import listing
 from evenhand.models.preflight import unseen_categories
-from evenhand.result import Finding
+from evenhand.records import Finding
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.subject import Subject
 

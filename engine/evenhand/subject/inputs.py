@@ -13,12 +13,13 @@ from evenhand.data.frames import like_those_of
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.schema import feature_kind
 from evenhand.data.table import Expectations, Table, require_columns
-from evenhand.definition import Definition, is_address
+from evenhand.definition import Definition
 from evenhand.errors import InputError
 from evenhand.models.blackbox import Model, columns_in_data, input_columns, require_model
 from evenhand.models.booster_levels import LevelEvidence
 from evenhand.models.loading import LoadedModel, load_model, ready_model
 from evenhand.models.structure import PipelineStructure, dissect
+from evenhand.settings.model_options import is_address
 from evenhand.storage.files import SourceFile, Sources
 
 

@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.definition import SmallN
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Ints
+from evenhand.settings.people import SmallN
 
 Side: TypeAlias = Literal["approved", "declined"]
 # From this many rows, too few outcomes withhold only the metrics that use them.

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from evenhand.analyses.reconciliation.results import Relation, ScoreCheck
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
@@ -15,6 +14,8 @@ from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.rule import CutOff, DecisionRule, class_rule, cut_off_of, names_a_direction
 from evenhand.records import Floats, Scalar
 from evenhand.subject.recorded_scores import ScoredRows, are_equal_when_rounded
+from evenhand.subject.results import Relation, ScoreCheck
+from evenhand.text.wording import spell
 
 _NO_CUT_OFF = {"decline_above": None, "approve_from": None}
 # Scores this strongly opposed to the model's output were read the wrong way round.

@@ -5,11 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.data.values import spell
 from evenhand.models.recorded import bare
-from evenhand.result import Finding
+from evenhand.records import Finding
 from evenhand.subject.subject import Subject
-from evenhand.text.wording import count, series
+from evenhand.text.wording import count, series, spell
 
 SECTION = "inputs"
 

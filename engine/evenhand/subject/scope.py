@@ -7,17 +7,17 @@ from importlib.metadata import version
 
 import numpy as np
 
-from evenhand.data.values import spell
 from evenhand.definition import Definition
 from evenhand.errors import listing
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.models.fold_comparison import performance_remark
 from evenhand.models.rule import DecisionRule
-from evenhand.result import Scope
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.results import Scope
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 _PACKAGES = ("evenhand", "scikit-learn", "numpy", "pandas", "scipy")
 

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import TypeAlias
 
-from evenhand.data.values import spell
+import numpy as np
+
 from evenhand.records import Estimate
 
 Format: TypeAlias = Callable[[float], str]
@@ -87,3 +89,16 @@ def series(items: Sequence[str], limit: int = 6, conjunction: str = "and") -> st
 
 def cell(value: object) -> str:
     return "missing" if value is None else spell(value)
+
+
+def spell(value: object) -> str:
+    """A value as people write it: 3.0 is `3`, and midnight is a date."""
+    if isinstance(value, float | np.floating):
+        return f"{value:.15g}"
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def signed(show: Format) -> Format:
+    return lambda value: ("+" if value > 0 else "") + show(value)

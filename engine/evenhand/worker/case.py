@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from evenhand.analyses.comparison.results import Reason
 from evenhand.analyses.counterfactuals.analysis import explain
 from evenhand.analyses.counterfactuals.planning import plan_search
 from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.groups.metrics import reports_classes
 from evenhand.analyses.reasons.analysis import reasons_of
+from evenhand.analyses.reasons.results import Reason
 from evenhand.attribution.shapley import attributor_of
 from evenhand.data.schema import Feature
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError
 from evenhand.models.decisions import Decisions, decide
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Record
 from evenhand.runtime.execution import Executor
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 
 class CaseField(Record):

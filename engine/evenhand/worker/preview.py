@@ -6,15 +6,17 @@ import pandas as pd
 
 from evenhand.analyses.forecast import duration_in_words
 from evenhand.data.schema import Feature, feature_kind, infer_schema
-from evenhand.data.values import natural_order, spell
-from evenhand.definition import Definition, Kind
+from evenhand.data.values import natural_order
+from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model, describe, was_fitted_on_array
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
+from evenhand.settings.features import Kind
 from evenhand.subject.binding import bind_model
 from evenhand.subject.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
 from evenhand.subject.inputs import Inputs
+from evenhand.text.wording import spell
 
 HEAD_ROWS = 20
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.analyses.alternatives.analysis import candidate_file
-from evenhand.analyses.comparison.results import Variant
+from evenhand.analyses.alternatives.results import Variant
 from evenhand.data.samples import write_sample
 from evenhand.definition import Definition, definition_from, read_definition
 from evenhand.result import Audit

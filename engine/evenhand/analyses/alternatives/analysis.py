@@ -6,6 +6,7 @@ from typing import cast
 import joblib
 import numpy as np
 
+from evenhand.analyses.alternatives.results import Alternatives, Trial, Variant
 from evenhand.analyses.alternatives.trials import FixedRateEvaluator, TrialRows, try_variant
 from evenhand.analyses.alternatives.variants import build, propose
 from evenhand.analyses.comparison.evidence import (
@@ -15,7 +16,7 @@ from evenhand.analyses.comparison.evidence import (
     with_adjustment,
 )
 from evenhand.analyses.comparison.paired import auroc_change, ratio_change
-from evenhand.analyses.comparison.results import Alternatives, Change, Trial, Variant
+from evenhand.analyses.comparison.results import Change
 from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.attribution.rows import AttributedRows
@@ -31,7 +32,6 @@ from evenhand.subject.grouping import Grouping
 from evenhand.subject.labelled_side import labelled_side
 from evenhand.subject.subject import Subject
 
-CANDIDATE_FILE = "alternative.joblib"
 MAX_ROWS = 20_000
 _FEWEST_ROWS = 10
 

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
+from evenhand.analyses.alternatives.results import Trial, Variant
 from evenhand.analyses.comparison.paired import auroc_of, ratio
-from evenhand.analyses.comparison.results import Trial, Variant
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import support
 from evenhand.models.refitting import RefitError, fit

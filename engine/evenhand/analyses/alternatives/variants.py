@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from evenhand.analyses.comparison.results import Variant
+from evenhand.analyses.alternatives.results import Variant
 from evenhand.data.schema import Feature
 from evenhand.models.blackbox import Model, was_fitted_on_array
 from evenhand.models.refitting import unfitted_copy

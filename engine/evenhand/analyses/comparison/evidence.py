@@ -40,3 +40,8 @@ def is_shown(difference: Estimate | None, adjusted_p_value: float | None) -> boo
     if difference is None or not excludes_zero(difference):
         return False
     return adjusted_p_value is None or adjusted_p_value < SIGNIFICANCE
+
+
+def has_moved(change: Change) -> bool:
+    """Whether a sentence may assert the change."""
+    return is_shown(change.difference, change.adjusted_p_value)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from evenhand.definition import without_secrets
 from evenhand.errors import InputError
 from evenhand.models.blackbox import Model, own_column_names
 from evenhand.models.loading import load_model
+from evenhand.settings.model_options import without_secrets
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.subject import Subject, prepare
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from evenhand.analyses.counterfactuals.results import Burden, FairnessBaseline, SearchSummary
 from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.groups.results import Contrast
-from evenhand.result import Audit, Finding, Level
+from evenhand.records import Finding, Level
+from evenhand.result import Audit
 from evenhand.text import wording
 from evenhand.text.wording import amount, count, percent, score, series, with_interval
 

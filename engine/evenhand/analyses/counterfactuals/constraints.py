@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.data.schema import Feature, Schema
-from evenhand.data.values import Vocabulary, spell
-from evenhand.definition import CounterfactualSettings, FeatureSettings
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError
 from evenhand.records import Bools, Floats
 from evenhand.search.space import Rows, Space, changed
+from evenhand.settings.features import FeatureSettings
 from evenhand.settings.field_types import exact
+from evenhand.text.wording import spell
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evenhand.analyses.counterfactuals.burden_findings import burden_finding, untested_distances
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, NotAssessed
+from evenhand.records import Finding, NotAssessed
+from evenhand.result import Audit
 from evenhand.text.wording import count, score, with_interval
 
 SECTION = "counterfactuals"

@@ -16,7 +16,6 @@ from evenhand.analyses.counterfactuals.results import (
     SearchSummary,
 )
 from evenhand.data.schema import Feature
-from evenhand.data.values import spell
 from evenhand.records import Bools, Floats, Ints
 from evenhand.search.space import mean_pair_distance
 from evenhand.stats import intervals
@@ -24,6 +23,7 @@ from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.outcomes import is_sufficient
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from evenhand.analyses.comparison.evidence import one_sided_in_words
-from evenhand.analyses.comparison.results import CutOffCurves, RatioCurve
+from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
 from evenhand.analyses.groups.approval_tests import GroupingCounts
 from evenhand.analyses.groups.ratios import impact_ratio
 from evenhand.analyses.groups.results import GroupAnalysis

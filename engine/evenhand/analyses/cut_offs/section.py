@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.alternatives.findings import whose_decisions
-from evenhand.analyses.comparison.results import CutOffCurves, RatioCurve
+from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.definition import definition_from
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact

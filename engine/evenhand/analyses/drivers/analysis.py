@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.analyses.comparison.evidence import possible_comparisons
 from evenhand.analyses.comparison.paired import auroc_of
-from evenhand.analyses.comparison.results import Driver, ScoreGap
+from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.contrasts import Mean, p_value
 from evenhand.analyses.groups.results import Group, GroupAnalysis
 from evenhand.analyses.groups.verdicts import SIGNIFICANCE, holm

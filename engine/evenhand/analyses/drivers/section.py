@@ -1,8 +1,9 @@
 """Charts and tables of what carries a gap."""
 
-from evenhand.analyses.alternatives.findings import sides_in_words, whose_decisions
 from evenhand.analyses.comparison.evidence import is_shown, one_sided_in_words
-from evenhand.analyses.comparison.results import Driver, ScoreGap
+from evenhand.analyses.drivers.findings import sides_in_words
+from evenhand.analyses.drivers.results import Driver, ScoreGap
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.stats.intervals import excludes_zero
 from evenhand.text import blocks, wording

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from evenhand.analyses.groups.results import Contrast, Group
 from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, NotAssessed
+from evenhand.records import Finding, NotAssessed
+from evenhand.result import Audit
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 

@@ -7,7 +7,8 @@ from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
 from evenhand.analyses.groups.verdicts import SIGNIFICANCE, declines, is_below_screen
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, Level, NotAssessed
+from evenhand.records import Finding, Level, NotAssessed
+from evenhand.result import Audit
 from evenhand.settings.field_types import exact
 from evenhand.subject.grouping import MISSING
 from evenhand.text import wording

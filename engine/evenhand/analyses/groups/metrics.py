@@ -7,11 +7,11 @@ import numpy as np
 
 from evenhand.analyses.groups.contrasts import Evidence, Mean, Share
 from evenhand.analyses.groups.results import Group, GroupMetrics
-from evenhand.data.values import spell
-from evenhand.definition import Costs, Definition
+from evenhand.definition import Definition
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Estimate, Floats, Ints
+from evenhand.settings.people import Costs
 from evenhand.stats import intervals
 from evenhand.stats.intervals import RESAMPLES
 from evenhand.stats.randomness import stream
@@ -22,6 +22,7 @@ from evenhand.subject.outcomes import (
     is_sufficient,
     only_side_known,
 )
+from evenhand.text.wording import spell
 
 # The rows of a tally. Its columns are declined and approved.
 BAD, GOOD, UNLABELLED = range(3)

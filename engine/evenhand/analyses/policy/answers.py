@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
@@ -15,6 +15,7 @@ from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints, Scalar
 from evenhand.subject.outcomes import only_side_known
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 
 class NotEvaluableError(Exception):

@@ -10,10 +10,10 @@ from evenhand.analyses.policy.fairness import note_recorded_decisions
 from evenhand.analyses.policy.limits import MaxShare
 from evenhand.analyses.proxies.notes import left_out_notes
 from evenhand.analyses.proxies.results import Proxy
-from evenhand.definition import GroupingSettings
 from evenhand.errors import InputError, listing
 from evenhand.result import Audit
 from evenhand.settings.field_types import Bands, Name, Value
+from evenhand.settings.people import GroupingSettings
 from evenhand.subject.grouping import MISSING
 from evenhand.text.wording import series
 

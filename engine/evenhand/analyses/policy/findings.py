@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evenhand.analyses.policy.results import SuiteResult
 from evenhand.analyses.policy.words import against_limit, tally, title_of
-from evenhand.result import Finding
+from evenhand.records import Finding
 from evenhand.text.wording import series
 
 SECTION = "suite"

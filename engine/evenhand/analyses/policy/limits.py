@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, PlainValidator
 
-from evenhand.data.values import spell
 from evenhand.settings.field_types import exact
+from evenhand.text.wording import spell
 
 # An index this high takes two files with almost no value in common.
 _UNREACHABLE_PSI = 10

@@ -9,11 +9,11 @@ from evenhand.analyses.policy.words import (
     title_of,
     validate_command,
 )
-from evenhand.data.values import spell
 from evenhand.definition import definition_from
 from evenhand.result import Audit
 from evenhand.text import blocks
 from evenhand.text.blocks import Block, Cell, Paragraph, Section, Table
+from evenhand.text.wording import spell
 
 MEANING = (
     "Only Passed is a pass. Not evaluable means that the data cannot answer the test, and "

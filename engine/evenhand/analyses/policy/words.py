@@ -6,9 +6,9 @@ import shlex
 import numpy as np
 
 from evenhand.analyses.policy.results import Measure, PolicyResult, SuiteResult
-from evenhand.data.values import spell
 from evenhand.definition import Definition
 from evenhand.text.safe_text import shortened
+from evenhand.text.wording import spell
 
 STATUSES = {
     "passed": "Passed",

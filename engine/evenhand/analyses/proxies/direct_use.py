@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from evenhand.analyses.proxies.results import DirectEffect
-from evenhand.data.values import spell
 from evenhand.models.decisions import Decisions, decide
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import MISSING, Grouping
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 
 def direct_effects(

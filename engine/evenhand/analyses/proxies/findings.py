@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
 from evenhand.definition import Definition
-from evenhand.result import Audit, Finding, NotAssessed
+from evenhand.records import Finding, NotAssessed
+from evenhand.result import Audit
 from evenhand.text import wording
 from evenhand.text.wording import amount, count, decimal, series, with_interval
 

@@ -1,6 +1,5 @@
 """Charts and tables of the proxy audit and the invariance check."""
 
-from evenhand.analyses.alternatives.findings import signed
 from evenhand.analyses.groups.section import INSUFFICIENT
 from evenhand.analyses.proxies.findings import BY_CONSTRUCTION, lowest_plausible
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
@@ -8,7 +7,7 @@ from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance, Proxy
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Point, Section, Table
-from evenhand.text.wording import amount, count, decimal
+from evenhand.text.wording import amount, count, decimal, signed
 
 AUROC_MEANING = (
     "AUROC says how well the permitted features tell an attribute's groups apart: 0.5 is a guess "

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evenhand.analyses.comparison.results import GroupReasons, Reason, ReasonSummary, RowReasons
 from evenhand.analyses.proxies.invariance import source_rows, variations
 from evenhand.analyses.proxies.results import Invariance
+from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary, RowReasons
 from evenhand.attribution.rows import AttributedRows
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals

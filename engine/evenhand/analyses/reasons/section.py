@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.alternatives.findings import whose_decisions
-from evenhand.analyses.comparison.results import GroupReasons, Reason, ReasonSummary
 from evenhand.analyses.groups.section import INSUFFICIENT
+from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Chart, Paragraph, Section, Table

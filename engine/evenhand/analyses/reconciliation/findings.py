@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.reconciliation.results import GroupOverrides, Reconciliation
-from evenhand.result import Audit, Finding, Level, NotAssessed
+from evenhand.records import Finding, Level, NotAssessed
+from evenhand.result import Audit
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series
 
@@ -133,3 +134,23 @@ def _uneven_overrides(
         detail=f"The reference, {figure(reference, uneven[0].reference_rows)}; "
         f"{'; '.join(figures)}. The record may rest on facts that the model is not given.",
     )
+
+
+def whose_decisions(audit: Audit) -> list[str]:
+    """Beside a record, sentences that say that an analysis is of the model; else none."""
+    record = audit.reconciliation
+    if record is None:
+        return []
+    sentences = [
+        f"This describes the model, not the record in '{record.column}', from which it differs in "
+        f"{record.differing:,} of {count(record.rows, 'row')}."
+    ]
+    if record.is_refuted:
+        sentences.append("The model, as it was read, did not make that record.")
+    return sentences
+
+
+def about_the_model(finding: Finding, audit: Audit) -> Finding:
+    """Add to a finding that it describes the model, where a record stands beside that."""
+    detail = " ".join([finding.detail, *whose_decisions(audit)])
+    return finding.model_copy(update={"detail": detail})

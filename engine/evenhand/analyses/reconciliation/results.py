@@ -1,11 +1,7 @@
 """What reconciliation reports."""
 
-from typing import Literal, TypeAlias
-
 from evenhand.records import Record
-
-# How recorded scores stand to the model's output. `unchecked` is for a model that gives no score.
-Relation: TypeAlias = Literal["equal", "monotone", "unrelated", "unchecked"]
+from evenhand.subject.results import ScoreCheck
 
 
 class Overrides(Record):
@@ -29,14 +25,6 @@ class Overrides(Record):
 class GroupOverrides(Overrides):
     grouping: str
     group: str
-
-
-class ScoreCheck(Record):
-    relation: Relation
-    # The fewest rows without which the scores are a monotone function of the model's output.
-    differing: int = 0
-    # Spearman's, with both turned so that higher is better. None where either is constant.
-    rank_correlation: float | None = None
 
 
 class Reconciliation(Record):

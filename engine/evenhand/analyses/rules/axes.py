@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evenhand.data.schema import Feature
-from evenhand.data.values import spell
 from evenhand.errors import listing
 from evenhand.exact.form import FARTHEST, Domain
 from evenhand.records import Floats
+from evenhand.text.wording import spell
 
 LARGEST = sys.float_info.max
 

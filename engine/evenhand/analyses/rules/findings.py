@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evenhand.analyses.rules.results import RuleResult, Verification
-from evenhand.result import Finding
+from evenhand.records import Finding
 from evenhand.text.wording import count, series
 
 SECTION = "verification"

@@ -12,9 +12,10 @@ import numpy as np
 from evenhand.analyses.rules.exact_arithmetic import compare
 from evenhand.analyses.rules.formulas import CONNECTIVES, Node, refusal
 from evenhand.data.schema import Feature, Schema
-from evenhand.data.values import Vocabulary, spell
+from evenhand.data.values import Vocabulary
 from evenhand.errors import suggestion
 from evenhand.records import Bools, Floats, Scalar
+from evenhand.text.wording import spell
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.analyses.rules.axes import Axis, axis_in_data, axis_without_data
 from evenhand.analyses.rules.formulas import Spec, refusal
 from evenhand.data.schema import Feature, Schema, infer_schema
-from evenhand.data.values import Vocabulary, normalise_text, spell
+from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
 from evenhand.exact.form import Lowered, UnsupportedError
@@ -19,6 +19,7 @@ from evenhand.models.blackbox import ModelError
 from evenhand.records import Bools, Floats
 from evenhand.search.goals import BETTER, Goals, Oracle, Reading, cross_cut_off
 from evenhand.subject.subject import Subject
+from evenhand.text.wording import spell
 
 _APPROVAL = ("declined", "approved")
 

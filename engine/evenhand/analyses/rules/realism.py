@@ -8,9 +8,9 @@ import numpy as np
 
 from evenhand.analyses.rules.axes import Axis
 from evenhand.analyses.rules.claims import Claim
-from evenhand.data.values import spell
 from evenhand.models.blackbox import ModelError
 from evenhand.records import Bools, Floats
+from evenhand.text.wording import spell
 
 _ROUNDS = 3
 

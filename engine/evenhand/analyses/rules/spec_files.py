@@ -22,10 +22,11 @@ from evenhand.analyses.rules.formulas import (
     is_date,
     refusal,
 )
-from evenhand.data.values import normalise_text, spell
+from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, suggestion
 from evenhand.records import Scalar
 from evenhand.storage.files import parse_json
+from evenhand.text.wording import spell
 
 MAX_BYTES = 5_000_000
 MAX_RULES = 1000

@@ -8,11 +8,12 @@ import pandas as pd
 
 from evenhand.analyses.rules.formulas import Spec
 from evenhand.analyses.rules.proof_context import ProofContext, proof_context_for
-from evenhand.definition import Definition, FeatureSettings
+from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import ModelError, input_columns
 from evenhand.models.loading import load_model
 from evenhand.models.structure import dissect
+from evenhand.settings.features import FeatureSettings
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import Sources
 from evenhand.subject.inputs import load_inputs

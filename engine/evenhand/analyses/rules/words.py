@@ -1,8 +1,8 @@
 """Rules read back in words."""
 
 from evenhand.analyses.rules.formulas import COMPARISONS, CONNECTIVES, Node, Spec, Specification
-from evenhand.data.values import spell
 from evenhand.text import wording
+from evenhand.text.wording import spell
 
 _RELATIONS = {
     "=": "equals",

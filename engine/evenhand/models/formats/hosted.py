@@ -17,10 +17,10 @@ from requests.utils import get_auth_from_url
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
-from evenhand.definition import HostedOptions, without_secrets
 from evenhand.errors import InputError
 from evenhand.records import Floats
 from evenhand.runtime import watchdog
+from evenhand.settings.model_options import HostedOptions, without_secrets
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
 _LONGEST_WAIT = 300

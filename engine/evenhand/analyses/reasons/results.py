@@ -1,0 +1,36 @@
+"""What the analysis of reasons reports."""
+
+from evenhand.records import Estimate, Record, Scalar
+
+
+class Reason(Record):
+    feature: str
+    value: Scalar | None
+    attribution: float
+
+
+class RowReasons(Record):
+    row: int
+    band: str | None
+    reasons: tuple[Reason, ...]
+
+
+class GroupReasons(Record):
+    grouping: str
+    group: str
+    declined: int
+    explained: int
+    # By feature, the share of declined rows that have it as a reason. Empty for too few rows.
+    shares: dict[str, Estimate]
+    # By band, the share of all the group's rows in it.
+    bands: dict[str, float]
+    rows: int | None = None
+
+
+class ReasonSummary(Record):
+    declined: int
+    explained: int
+    # Declined rows in which no feature is worse than a typical row's.
+    without_reason: int
+    shares: dict[str, Estimate]
+    groups: tuple[GroupReasons, ...]

@@ -1,0 +1,39 @@
+"""What a saved audit says of its subject."""
+
+from typing import Literal, TypeAlias
+
+from evenhand.records import Record
+from evenhand.storage.files import SourceFile
+
+
+class Scope(Record):
+    """What was audited."""
+
+    date: str
+    rows: int
+    labelled: int | None
+    good_labels: tuple[str, ...]
+    approved: int | None
+    task: Literal["classification", "regression"]
+    # What a rule may name as its outcome.
+    outcomes: tuple[str, ...]
+    model: str | None
+    features: tuple[str, ...]
+    # How a decision is reached, as a sentence.
+    decision: str
+    files: tuple[SourceFile, ...]
+    versions: dict[str, str]
+    # What was skipped, merged or assumed while reading the inputs.
+    remarks: tuple[str, ...] = ()
+
+
+# How recorded scores stand to the model's output. `unchecked` is for a model that gives no score.
+Relation: TypeAlias = Literal["equal", "monotone", "unrelated", "unchecked"]
+
+
+class ScoreCheck(Record):
+    relation: Relation
+    # The fewest rows without which the scores are a monotone function of the model's output.
+    differing: int = 0
+    # Spearman's, with both turned so that higher is better. None where either is constant.
+    rank_correlation: float | None = None
