@@ -165,7 +165,7 @@ class Schema:
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
-    def place(self, name: str) -> int | None:
+    def index_of(self, name: str) -> int | None:
         """The position of the feature with this name, or with a column of this name."""
         for place, feature in enumerate(self.features):
             if name == feature.name or name in feature.dtypes:

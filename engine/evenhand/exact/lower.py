@@ -13,7 +13,7 @@ from evenhand.exact.sum_lowering import lower_sum
 from evenhand.exact.tree_lowering import lower_trees
 from evenhand.exact.trials import trial_rows
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import class_places
+from evenhand.models.decisions import class_indices
 from evenhand.records import Floats
 
 
@@ -71,7 +71,7 @@ def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats) -> No
     differs = wrong.any(axis=1)
 
     if head.kind != "value":
-        predicted = class_places(model.predict(frame), model.classes)
+        predicted = class_indices(model.predict(frame), model.classes)
         if raw.shape[1] > 1:
             behind = raw.max(axis=1) - raw[np.arange(len(raw)), predicted]
             differs |= behind > 2 * doubt[:, 0] + 8 * head.noise

@@ -39,7 +39,7 @@ class Preprocessing:
 
     @cached_property
     def columns(self) -> list[Column]:
-        columns = [Column(self.schema.place(name)) for name in self.model.inputs]
+        columns = [Column(self.schema.index_of(name)) for name in self.model.inputs]
         rows: Any = self.model.argument(self.schema.decode(self.sample[:2]))
         with _running_steps():
             for step in self.steps:

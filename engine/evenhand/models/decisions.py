@@ -71,7 +71,7 @@ class Truth:
     value: Floats | None = None
 
 
-def class_places(answers: ArrayLike, classes: Sequence[Scalar]) -> Ints:
+def class_indices(answers: ArrayLike, classes: Sequence[Scalar]) -> Ints:
     """Each answer's position in `classes`; -1 where it is missing or not among them."""
     codes, distinct = pd.factorize(np.asarray(answers))
     vocabulary = Vocabulary(classes)
@@ -93,7 +93,7 @@ def decide(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Decisions:
         return Decisions(approved, risk=risk, probabilities=probabilities)
 
     answers = model.predict(frame)
-    predicted = class_places(answers, rule.classes)
+    predicted = class_indices(answers, rule.classes)
     if (predicted < 0).any() and (model.classes or pd.isna(answers).any()):
         raise InputError(
             f"The model answered '{spell(answers[predicted < 0][0])}', which is not one of its "
@@ -113,7 +113,7 @@ def support(model: Model, classes: Sequence[Scalar], wanted: Bools, frame: pd.Da
         return np.asarray(model.probabilities(frame)[:, wanted].sum(axis=1))
     if model.has_margins:
         return model.margins(frame) * (1 if wanted[1] else -1)
-    return np.isin(class_places(model.predict(frame), classes), np.flatnonzero(wanted)).astype(
+    return np.isin(class_indices(model.predict(frame), classes), np.flatnonzero(wanted)).astype(
         float
     )
 
@@ -125,7 +125,7 @@ def read_truth(labels: "pd.Series[Any]", rule: DecisionRule) -> Truth:
             raise InputError(f"label: the model predicts a number, but '{labels.name}' holds text.")
         value = labels.to_numpy(float, na_value=np.nan)
         return Truth(known, rule.cut_off.approves(value) if rule.cut_off else None, value=value)
-    actual = class_places(labels, rule.classes)
+    actual = class_indices(labels, rule.classes)
     strangers = labels[known & (actual < 0)].unique()
     if len(strangers):
         raise InputError(

@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
+from evenhand.models.decisions import Decisions, Truth, class_indices, read_truth
 from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
 from evenhand.text.wording import spell
@@ -97,7 +97,7 @@ def _from_decisions(
     known = Vocabulary(distinct_classes(classes, [] if labels is None else labels))
     for value in values if len(classes) > 1 else ():
         known.require(value, "favourable", "the decisions")
-    approved = np.isin(class_places(column, classes), good)
+    approved = np.isin(class_indices(column, classes), good)
     rule = DecisionRule("classification", tuple(classes), good)
     return rule, Decisions(approved), _labels_truth(definition, labels)
 

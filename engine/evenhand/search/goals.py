@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from evenhand.data.schema import Schema
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, class_places
+from evenhand.models.decisions import Decisions, class_indices
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints
 
@@ -40,7 +40,7 @@ class Oracle:
         if self.rule.task == "regression" or self.rule.cut_off is not None:
             return self.ask(matrix)
         answers = self.model.predict(self.schema.decode(matrix))
-        return Reading(predicted=class_places(answers, self.rule.classes))
+        return Reading(predicted=class_indices(answers, self.rule.classes))
 
     def ask(self, matrix: Floats) -> Reading:
         model, frame = self.model, self.schema.decode(matrix)
@@ -55,7 +55,7 @@ class Oracle:
             support = model.margins(frame)[:, None] * np.array([0.0, 1.0])
         if self.is_quick and support is not None:
             return Reading(predicted=support.argmax(axis=1), support=support)
-        predicted = class_places(model.predict(frame), self.rule.classes)
+        predicted = class_indices(model.predict(frame), self.rule.classes)
         return Reading(predicted=predicted, support=support)
 
 

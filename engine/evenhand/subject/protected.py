@@ -61,17 +61,17 @@ class ProtectedAttributes:
         own = [column for column in self._own_columns(attribute) if column in self.inputs]
         return [*own, *(stand_in.column for stand_in in self.stand_ins(attribute))]
 
-    def places(self, attribute: str) -> tuple[int, ...]:
+    def indices(self, attribute: str) -> tuple[int, ...]:
         """The positions of the features that hold those inputs."""
-        places = (self.schema.place(column) for column in self.columns(attribute))
+        places = (self.schema.index_of(column) for column in self.columns(attribute))
         return tuple(dict.fromkeys(place for place in places if place is not None))
 
-    def declared_places(self, attribute: str) -> set[int]:
+    def declared_indices(self, attribute: str) -> set[int]:
         """The positions of those features whose names begin with its own, and so hide nothing."""
         own = self._own_columns(attribute)
         prefix = re.compile(rf"{re.escape(attribute)}[\W_]", re.IGNORECASE)
         named = [name for name in self.columns(attribute) if name in own or prefix.match(name)]
-        return {place for place in map(self.schema.place, named) if place is not None}
+        return {place for place in map(self.schema.index_of, named) if place is not None}
 
     def namesakes(self, attribute: str) -> list[str]:
         """The inputs that bear the attribute's name, though it does not determine them."""
@@ -106,7 +106,7 @@ class ProtectedAttributes:
 
     def stand_ins(self, attribute: str) -> list[StandIn]:
         """The other inputs that it determines, alone or crossed with other protected columns."""
-        if attribute not in self.frame.columns and self.schema.place(attribute) is None:
+        if attribute not in self.frame.columns and self.schema.index_of(attribute) is None:
             return []
         if attribute not in self._stand_ins:
             found = {one.column: one for one in self._determined_by(Key((attribute,)))}
@@ -207,7 +207,7 @@ class ProtectedAttributes:
 
     def _one_hot_set(self, attribute: str) -> Feature | None:
         """The set that the attribute is, or is a column of."""
-        place = self.schema.place(attribute)
+        place = self.schema.index_of(attribute)
         if place is None or not self.schema.features[place].hot_columns:
             return None
         feature = self.schema.features[place]

@@ -85,16 +85,16 @@ class Subject:
         return ProtectedAttributes(self.frame, self.schema, self.definition, sent)
 
     @cached_property
-    def protected_places(self) -> set[int]:
-        return {place for name in self.definition.protected for place in self.places_of(name)}
+    def protected_indices(self) -> set[int]:
+        return {place for name in self.definition.protected for place in self.indices_of(name)}
 
     @property
-    def permitted_places(self) -> list[int]:
-        return sorted(set(range(len(self.schema.features))) - self.protected_places)
+    def permitted_indices(self) -> list[int]:
+        return sorted(set(range(len(self.schema.features))) - self.protected_indices)
 
-    def places_of(self, attribute: str) -> tuple[int, ...]:
+    def indices_of(self, attribute: str) -> tuple[int, ...]:
         """The positions of the features that stand for a protected column."""
-        return self.attributes.places(attribute)
+        return self.attributes.indices(attribute)
 
 
 def prepare(definition: Definition, inputs: Inputs) -> Subject:

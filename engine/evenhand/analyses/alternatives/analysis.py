@@ -80,7 +80,7 @@ def search_alternatives(
     keys = [
         (
             subject.fingerprint,
-            subject.permitted_places,
+            subject.permitted_indices,
             at == 0,
             task[1:3],
             choosing,
@@ -258,7 +258,7 @@ def _drivers(
     parts *= 1 if cast(Estimate, group.metrics.impact_ratio).value <= 1 else -1
     return [
         subject.schema.names[place]
-        for place in sorted(subject.permitted_places, key=lambda place: parts[place])
+        for place in sorted(subject.permitted_indices, key=lambda place: parts[place])
     ]
 
 

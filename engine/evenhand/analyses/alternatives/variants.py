@@ -55,7 +55,7 @@ def propose(
     families: list[Any] = ["logistic", "boosted", "tree"]
     kinds = [
         [Variant(dropped=(name,)) for name in drivers[:12]],
-        [Variant(dropped=names) for names in leading if names or subject.protected_places],
+        [Variant(dropped=names) for names in leading if names or subject.protected_indices],
         # Once a driver is gone, a refitted model tends to lean on a proxy in its place.
         [
             Variant(dropped=tuple(dict.fromkeys([*drivers[:few], *proxies[:size]])))
@@ -77,7 +77,7 @@ def propose(
         for variant in chain(*zip_longest(*kinds))
         if variant and len(variant.dropped) < len(drivers)
     }
-    protected = tuple(subject.schema.names[place] for place in sorted(subject.protected_places))
+    protected = tuple(subject.schema.names[place] for place in sorted(subject.protected_indices))
     return [
         one.model_copy(update={"dropped": protected + one.dropped}) for one in variants.values()
     ][:count]
@@ -89,7 +89,7 @@ def build(subject: Subject, variant: Variant | None) -> Model:
     assert model is not None
     if variant is None:
         return replace(model, estimator=unfitted_copy(model), class_names=())
-    permitted = [subject.schema.features[place] for place in subject.permitted_places]
+    permitted = [subject.schema.features[place] for place in subject.permitted_indices]
     kept = [feature for feature in permitted if feature.name not in variant.dropped]
     columns = tuple(column for feature in kept for column in feature.dtypes)
     steps = [step for name in variant.coarsened for step in _coarse_steps(subject, name)]

@@ -98,7 +98,7 @@ def _settings_by_place(
 ) -> dict[int, FeatureSettings]:
     chosen: dict[int, FeatureSettings] = {}
     for name, settings in features.items():
-        place = schema.place(name)
+        place = schema.index_of(name)
         if place is None:
             continue
         whole = schema.features[place].name

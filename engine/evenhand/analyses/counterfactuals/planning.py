@@ -40,7 +40,7 @@ def constraints_of(subject: Subject) -> Constraints:
         subject.schema,
         subject.matrix,
         definition.features,
-        subject.protected_places,
+        subject.protected_indices,
         definition.counterfactuals,
     )
 

@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, Truth, class_places, read_truth
+from evenhand.models.decisions import Decisions, Truth, class_indices, read_truth
 from evenhand.models.recorded import distinct_classes
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints, Scalar
@@ -75,7 +75,7 @@ def own_predictions(model: Model, frame: pd.DataFrame, label: str | None) -> Ans
         raise NotEvaluableError("it needs classes, and the model predicts a number")
     predictions = model.predict(frame)
     classes = model.classes or tuple(distinct_classes(predictions, frame[label] if label else []))
-    predicted = class_places(predictions, classes)
+    predicted = class_indices(predictions, classes)
     if label and not model.classes:
         _require_same_words(predictions, frame[label])
     if (predicted < 0).any():

@@ -23,7 +23,7 @@ from evenhand.analyses.reconciliation.overrides import reconcile
 from evenhand.attribution.shapley import attribute, attributor_of
 from evenhand.definition import Definition, definition_from
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, class_places, decide
+from evenhand.models.decisions import Decisions, class_indices, decide
 from evenhand.records import Floats, Ints
 from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
@@ -183,7 +183,7 @@ class Context:
     def predicted_for(self, frame: pd.DataFrame) -> Ints:
         if self.has_decision_rule:
             return answers_of(self.subject, decide(self.model, self.subject.rule, frame)).predicted
-        return class_places(self.model.predict(frame), self.answers.classes)
+        return class_indices(self.model.predict(frame), self.answers.classes)
 
     def audit(self, section: str, **changes: Any) -> Audit:
         """An audit that has this section, under the definition with these keys changed."""

@@ -45,7 +45,7 @@ class TopFeaturesTest(PolicyTest):
         schema = context.subject.schema
         expected = {
             schema.names[place]
-            for place in map(schema.place, self.expected_features)
+            for place in map(schema.index_of, self.expected_features)
             if place is not None
         }
         # A feature that ties for the last place is among the top too.

@@ -36,7 +36,7 @@ def analyse_proxies(
     names = [grouping.name for grouping in groupings]
     grouped = {*names, *(grouping.column for grouping in definition.groups)}
     names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
-    permitted = _probed_places(subject)
+    permitted = _probed_indices(subject)
     if not permitted:
         reason = "there are no permitted features"
         if subject.model is None and not definition.inputs:
@@ -63,7 +63,7 @@ def analyse_proxies(
 
 def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
     """Each permitted feature's own AUROC, with no probe. `attribute` has a code for each row."""
-    places = _probed_places(subject)
+    places = _probed_indices(subject)
     sample = probe_rows(
         attribute,
         subject.matrix[np.ix_(rows, np.array(places, dtype=int))],
@@ -74,12 +74,12 @@ def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
     return sample.proxy.model_copy(update={"features": tuple(features)})
 
 
-def _probed_places(subject: Subject) -> list[int]:
+def _probed_indices(subject: Subject) -> list[int]:
     """Every feature but those that bear a protected column's name.
 
     A copy under another name is the strongest proxy of all, so the probes must see it.
     """
-    declared = [subject.attributes.declared_places(name) for name in subject.definition.protected]
+    declared = [subject.attributes.declared_indices(name) for name in subject.definition.protected]
     return sorted(set(range(len(subject.schema.features))).difference(*declared))
 
 

@@ -131,7 +131,7 @@ def _first_rows(subject: Subject, attribute: str) -> Ints:
 def _unseen_values(subject: Subject, attribute: str) -> list[tuple[Feature, int]]:
     """The categories of the attribute's own features that no row of the data has."""
     unseen = []
-    for place in sorted(subject.attributes.declared_places(attribute)):
+    for place in sorted(subject.attributes.declared_indices(attribute)):
         feature = subject.schema.features[place]
         absent = np.setdiff1d(np.arange(len(feature.categories)), subject.matrix[:, place])
         unseen += [(feature, int(code)) for code in absent]

@@ -113,7 +113,7 @@ def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     rng = stream(subject.definition.seed, "invariance of reasons")
     rows = rng.permutation(np.flatnonzero(~subject.decisions.approved))[:_INVARIANCE_ROWS]
     differs = np.zeros(len(rows), dtype=bool)
-    if subject.places_of(check.attribute):
+    if subject.indices_of(check.attribute):
         sources = source_rows(subject, check.attribute)
         spread = np.unique(np.linspace(0, len(sources) - 1, _INVARIANCE_VALUES).round().astype(int))
         before = principal(subject, attributed.attributor(subject.matrix[rows]))

@@ -26,7 +26,7 @@ def domain_alone(spec: Spec, claim: Claim, seconds: float) -> Facts:
     If time runs out first, what any other proof must then disclose.
     """
     setting = claim.setting
-    places = {setting.schema.place(name) for name in spec.names}
+    places = {setting.schema.index_of(name) for name in spec.names}
     axes = [axis for place, axis in enumerate(setting.proved_axes) if place in places]
     try:
         if any(axis.infinities for axis in axes) or _could_be_broken(claim, seconds):
@@ -36,7 +36,7 @@ def domain_alone(spec: Spec, claim: Claim, seconds: float) -> Facts:
         return {"reason": reason, "is_timed_out": True}
     ranges = "; ".join(f"{axis.feature.name}: {axis.in_words()}" for axis in axes)
     shown = f" ({ranges})" if ranges else ""
-    is_unread = all(setting.subject.schema.place(name) is None for name in spec.names)
+    is_unread = all(setting.subject.schema.index_of(name) is None for name in spec.names)
     what = "it is true of the domain alone"
     if isinstance(claim, PairClaim):
         what = "the domain holds no such change, so it is true of the domain alone"
@@ -72,7 +72,7 @@ def left_uncovered(spec: Spec, claim: Claim, lowered: Lowered) -> str | None:
             f"it holds when {claim.spec.feature} changes alone, but the model also reads "
             f"{series(claim.followers)}, which would change with it"
         )
-    named = {claim.setting.schema.place(name) for name in spec.names}
+    named = {claim.setting.schema.index_of(name) for name in spec.names}
     infinite = [
         axis.feature.name
         for place, axis in enumerate(claim.setting.axes)

@@ -199,7 +199,7 @@ def _bind(spec: Spec, setting: ProofContext) -> Claim:
         )
     place, twin = binder.place_of(spec.feature, "feature"), len(setting.schema.features)
     # Made-up rows say nothing of which columns determine which.
-    places = setting.subject.places_of(spec.feature) if setting.has_data else ()
+    places = setting.subject.indices_of(spec.feature) if setting.has_data else ()
     followers = tuple(setting.schema.names[other] for other in places if other != place)
     if followers and place not in places:
         advice = "Name that column." if len(followers) == 1 else "Write a rule for each."

@@ -114,7 +114,7 @@ class Binder:
         return Gate(_GATES[node.kind], (*parts, last))
 
     def place_of(self, name: str, where: str) -> int:
-        place = self._schema.place(name)
+        place = self._schema.index_of(name)
         if place is None:
             raise refusal(
                 self._rule,

@@ -119,7 +119,7 @@ def proof_context_for(
     # A column that changed no answer on the data may yet change one elsewhere in the domain.
     named = dict.fromkeys([*in_rules, *subject.model.unread_by_trial])
     others = [
-        name for name in named if subject.schema.place(name) is None and name in subject.frame
+        name for name in named if subject.schema.index_of(name) is None and name in subject.frame
     ]
     extra = [
         infer_schema(subject.frame, [name], {}, subject.definition.features) for name in others
