@@ -12,13 +12,13 @@ from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
 from benchmarks.rules import as_text, rules_for
 from benchmarks.setups import TREE_SETUPS, build
+from evenhand.analyses.rules.bound_rules import bind_claims
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.claims import bind_claims
 from evenhand.analyses.rules.formulas import Specification
 from evenhand.analyses.rules.in_trees import compile_search
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.prover import counterexample
-from evenhand.analyses.rules.spec_files import write_specs
+from evenhand.analyses.rules.rule_files import write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.definition import definition_from
 from evenhand.subject.inputs import load_inputs

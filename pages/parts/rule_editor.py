@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from evenhand.analyses.rules.formulas import Never, PairRule, Spec, Specification
-from evenhand.analyses.rules.spec_files import read_specs, write_specs
+from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.analyses.rules.words import rule_in_words
 from evenhand.definition import definition_from

@@ -9,7 +9,7 @@ import pytest
 
 import evenhand
 from evenhand.analyses.rules.formulas import Specification
-from evenhand.analyses.rules.spec_files import write_specs
+from evenhand.analyses.rules.rule_files import write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.definition import Definition
 from evenhand.models.loading import load_model

@@ -8,7 +8,7 @@ import pytest
 
 from evenhand.analyses.rules.formulas import PairRule, Specification
 from evenhand.analyses.rules.logic import Binder, holds
-from evenhand.analyses.rules.spec_files import read_specs, write_specs
+from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.analyses.rules.words import rule_in_words
 from evenhand.data.schema import infer_schema

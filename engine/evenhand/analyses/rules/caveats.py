@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from evenhand.analyses.rules.bound_rules import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.budget import OutOfTimeError
-from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.formulas import Spec
 from evenhand.analyses.rules.prover import counterexample
 from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole

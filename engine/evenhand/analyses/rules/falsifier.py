@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
+from evenhand.analyses.rules.bound_rules import Claim
 from evenhand.analyses.rules.budget import OutOfTimeError, SearchBudget
-from evenhand.analyses.rules.claims import Claim
 from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.regions import Box, Pieces, Region, cut_up, regions_where, whole
 from evenhand.analyses.rules.solver import Solver

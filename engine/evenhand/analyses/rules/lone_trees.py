@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evenhand.analyses.rules.bound_rules import OutcomeClaim
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.claims import OutcomeClaim
 from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole
 from evenhand.analyses.rules.solver import Solver
 from evenhand.exact.form import Head, Indices, Lowered, TreeSum

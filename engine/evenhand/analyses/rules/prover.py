@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from evenhand.analyses.rules.axes import LARGEST
+from evenhand.analyses.rules.bound_rules import Claim, OutcomeClaim, PairClaim
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim
 from evenhand.analyses.rules.in_sums import SumSearch
 from evenhand.analyses.rules.in_trees import TreeSearch, search_of_outcome
 from evenhand.analyses.rules.logic import Logic, Relation, atoms, holds

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.analyses.rules.axes import Axis
-from evenhand.analyses.rules.claims import Claim
+from evenhand.analyses.rules.bound_rules import Claim
 from evenhand.models.blackbox import ModelError
 from evenhand.records import Bools, Floats
 from evenhand.text.wording import spell

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from evenhand.analyses.rules import caveats
+from evenhand.analyses.rules.bound_rules import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.budget import OutOfTimeError
 from evenhand.analyses.rules.caveats import Facts
-from evenhand.analyses.rules.claims import Claim, OutcomeClaim, PairClaim, hunt_for
 from evenhand.analyses.rules.falsifier import falsify
 from evenhand.analyses.rules.formulas import Spec
 from evenhand.analyses.rules.in_trees import compile_search
@@ -18,7 +18,7 @@ from evenhand.analyses.rules.proof_context import ProofContext
 from evenhand.analyses.rules.prover import counterexample
 from evenhand.analyses.rules.realism import made_realistic
 from evenhand.analyses.rules.results import RuleResult, SecondRow, Verification
-from evenhand.analyses.rules.spec_files import write_specs
+from evenhand.analyses.rules.rule_files import write_specs
 from evenhand.analyses.rules.words import rule_in_words
 from evenhand.data.values import plain
 from evenhand.exact.form import Lowered, TreeSum, UnsupportedError
