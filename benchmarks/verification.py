@@ -12,7 +12,7 @@ from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
 from benchmarks.rules import as_text, rules_for
 from benchmarks.setups import TREE_SETUPS, build
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.analyses.rules.formulas import Specification
 from evenhand.analyses.rules.in_trees import compile_search

@@ -34,7 +34,7 @@ from evenhand.analyses.proxies.analysis import (
 )
 from evenhand.analyses.reasons.analysis import analyse_reasons, with_reasons
 from evenhand.analyses.reconciliation.overrides import override_contrasts, reconcile
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify

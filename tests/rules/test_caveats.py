@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evenhand.analyses.rules.binder import Binder
 from evenhand.analyses.rules.formulas import PairRule, Specification
-from evenhand.analyses.rules.logic import Binder, holds
+from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.analyses.rules.words import rule_in_words

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.standalone import standalone_setting
 from evenhand.analyses.rules.verifier import verify

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.formulas import PairRule, Specification
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.rule_files import read_specs, write_specs

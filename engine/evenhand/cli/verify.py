@@ -35,7 +35,7 @@ def verify(
 ) -> None:
     """Prove that a model keeps each rule, or show an input that breaks it."""
     from evenhand.analyses.rules import verifier
-    from evenhand.analyses.rules.bound_rules import bind_claims
+    from evenhand.analyses.rules.binding import bind_claims
     from evenhand.analyses.rules.rule_files import read_specs
     from evenhand.analyses.rules.standalone import standalone_setting
     from evenhand.cli.result_files import VERDICTS_FILE

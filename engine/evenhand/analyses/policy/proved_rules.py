@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
-from evenhand.analyses.rules.bound_rules import bind_claims
+from evenhand.analyses.rules.binding import bind_claims
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.results import Verification
 from evenhand.analyses.rules.rule_files import read_specs
