@@ -1,3 +1,4 @@
+import os
 import time
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def load(workspace, model, files):
 
 @pytest.fixture
 def workspace(files, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
     workspace = Workspace()
     workspace.add_file("data", "../applicants.csv", (files / "applicants.csv").read_bytes())
     yield workspace

@@ -18,18 +18,26 @@ def burden_contrasts(
     grouping: Grouping,
     summary: GroupingSummary,
 ) -> list[Contrast]:
-    """The share declined and the mean distance among the declined, both unadjusted."""
+    """Contrast the share declined, their mean distance, and their share with no way out."""
     shares = {}
     distances = {}
+    stuck = {}
     for entry in burdens:
         if entry.grouping != grouping.name or entry.burden is None:
             continue
         shares[entry.group] = Share(entry.declined, entry.n)
         if entry.searched >= FEWEST_SEARCHED:
+            stuck[entry.group] = Share(entry.without_counterfactual, entry.searched)
             members = grouping.members(entry.group)[declined_distances.rows]
             distances[entry.group] = Mean.of(
                 declined_distances.distance[members], declined_distances.weights[members]
             )
     if declined_distances.declined.all():
         shares = {}
-    return [*contrast(summary, "declined_share", shares), *contrast(summary, "distance", distances)]
+    if not any(share.events for share in stuck.values()):
+        stuck = {}
+    return [
+        *contrast(summary, "declined_share", shares),
+        *contrast(summary, "distance", distances),
+        *contrast(summary, "no_way_out", stuck),
+    ]

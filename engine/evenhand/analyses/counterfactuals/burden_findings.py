@@ -19,9 +19,12 @@ def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseli
     burdens = {one.group: one for one in search.burdens if one.grouping == name and one.burden}
     distances = significant(audit, name, "distance")
     shares = significant(audit, name, "declined_share")
-    level: Level = "caution" if distances else "note"
+    stuck = significant(audit, name, "no_way_out")
+    level: Level = "caution" if distances or stuck else "note"
     if distances:
         headline = _further_to_go(distances, burdens)
+    elif stuck:
+        headline = _no_way_out(stuck)
     elif shares:
         headline = _declined_more_often(shares, _is_tested(audit, shares))
     elif _contrasts(audit, name, "distance"):
@@ -29,7 +32,7 @@ def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseli
     else:
         headline = "too few rows were searched to compare distances with the reference."
 
-    found = (distances or shares)[:_GROUPS_IN_DETAIL]
+    found = (distances or stuck or shares)[:_GROUPS_IN_DETAIL]
     by_burden = sorted(burdens.values(), key=lambda one: one.burden.value if one.burden else 0)
     shown = [by_burden[-1], by_burden[0]]
     if found:
@@ -98,6 +101,11 @@ def _further_to_go(found: Sequence[Contrast], burdens: Mapping[str, Burden]) -> 
     if all(_rests_on_no_way_out(one, burdens) for one in found):
         return f"{claim}, because more rows there have no way out."
     return f"{claim}."
+
+
+def _no_way_out(found: Sequence[Contrast]) -> str:
+    higher, lower = _sides(found)
+    return f"rows in {_names(higher)} more often have no way out than rows in {_names(lower)}."
 
 
 def _rests_on_no_way_out(found: Contrast, burdens: Mapping[str, Burden]) -> bool:

@@ -39,6 +39,10 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
         )
     robustness, explainability = audit.scores.robustness, audit.scores.explainability
     if robustness and explainability and search.mean_changes:
+        explained = search.rows - search.rows_without_counterfactual
+        basis = ""
+        if search.rows_without_counterfactual:
+            basis = f" Explainability rests on the {explained:,} that have a counterfactual."
         yield Finding(
             id="scores",
             level="note",
@@ -46,7 +50,7 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
             headline=f"Altering an outcome takes {search.mean_changes.value:.1f} changed features "
             "on average.",
             detail=f"Over {searched_rows(audit)}, robustness is {with_interval(robustness, score)} "
-            f"and explainability {with_interval(explainability, score)}, out of 100.",
+            f"and explainability {with_interval(explainability, score)}, out of 100.{basis}",
         )
 
 

@@ -7,6 +7,7 @@ from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit
+from evenhand.subject.outcomes import OutcomeTable
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 
@@ -38,7 +39,7 @@ def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
 
 
 def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
-    yield from _filled_in_outcomes(audit, definition)
+    yield from _doubtful_outcomes(audit, definition)
     for summary in audit.groupings:
         for metric in _CONTRASTS:
             if found := significant(audit, summary.name, metric):
@@ -96,19 +97,19 @@ def _names(groups: Sequence[Group]) -> str:
     return series([f"'{group.group}'" for group in groups])
 
 
-def _outcome_table(audit: Audit) -> dict[str, int] | None:
-    """All labelled rows by decision and outcome, summed over the groups of one grouping."""
+def _outcome_table(audit: Audit) -> OutcomeTable | None:
+    """Sum the labelled rows over the groups of one grouping."""
     groups = [group for group in audit.groups if group.grouping == audit.groups[0].grouping]
     if not groups or groups[0].good is None:
         return None
     good_declined = sum(group.false_positives or 0 for group in groups)
     bad_approved = sum(group.false_negatives or 0 for group in groups)
-    return {
-        "good declined": good_declined,
-        "good approved": sum(group.good or 0 for group in groups) - good_declined,
-        "bad declined": sum(group.bad or 0 for group in groups) - bad_approved,
-        "bad approved": bad_approved,
-    }
+    return OutcomeTable(
+        good_approved=sum(group.good or 0 for group in groups) - good_declined,
+        bad_approved=bad_approved,
+        good_declined=good_declined,
+        bad_declined=sum(group.bad or 0 for group in groups) - bad_approved,
+    )
 
 
 def _unlabelled_in_words(audit: Audit) -> str:
@@ -118,8 +119,8 @@ def _unlabelled_in_words(audit: Audit) -> str:
     table = _outcome_table(audit)
     if table is None or not scope.approved or scope.approved == scope.rows:
         return text
-    approved = (table["good approved"] + table["bad approved"], scope.approved)
-    declined = (table["good declined"] + table["bad declined"], scope.rows - scope.approved)
+    approved = (table.approved, scope.approved)
+    declined = (table.declined, scope.rows - scope.approved)
     shares = [labelled / rows for labelled, rows in (approved, declined)]
     if min(shares) < _LEANING * max(shares) and exact_test(approved, declined) < SIGNIFICANCE:
         text += (
@@ -129,14 +130,13 @@ def _unlabelled_in_words(audit: Audit) -> str:
     return text
 
 
-def _filled_in_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding]:
-    """Warn where every declined row has the same outcome, as when blanks were filled in."""
+def _doubtful_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    """Warn where the outcomes look copied from the decisions, filled in or reversed."""
     table = _outcome_table(audit)
     if table is None:
         return
-    declined = table["good declined"] + table["bad declined"]
-    has_errors = table["good declined"] + table["bad approved"] > 0
-    if not has_errors and declined and table["good approved"] and sum(table.values()) >= 100:
+    has_errors = table.good_declined + table.bad_approved > 0
+    if not has_errors and table.declined and table.good_approved and sum(table) >= 100:
         yield Finding(
             id="outcomes-repeat-decisions",
             level="caution",
@@ -146,17 +146,26 @@ def _filled_in_outcomes(audit: Audit, definition: Definition) -> Iterator[Findin
             "column may record the decision and not what happened, or the model was fitted to "
             "these very rows.",
         )
-    is_uniform = min(table["good declined"], table["bad declined"]) == 0
-    vary_when_approved = min(table["good approved"], table["bad approved"]) > 0
-    if is_uniform and vary_when_approved and declined >= 100:
+    if table.looks_filled_in:
         yield Finding(
             id="uniform-outcomes",
             level="caution",
             section=SECTION,
             headline="Every declined row has the same outcome, which may never have been observed.",
-            detail=f"All {declined:,} with a value in '{definition.label}' have the same one. If "
-            "it was filled in for want of a real outcome, the error rates, calibration and cost "
-            "mean nothing: empty those cells and run the audit again.",
+            detail=f"All {table.declined:,} with a value in '{definition.label}' have the same "
+            "one. If it was filled in for want of a real outcome, the error rates, calibration and "
+            "cost mean nothing: empty those cells and run the audit again.",
+        )
+    elif table.looks_reversed:
+        yield Finding(
+            id="reversed-outcomes",
+            level="caution",
+            section=SECTION,
+            headline=f"The outcomes in '{definition.label}' may be read the wrong way round.",
+            detail=f"As read, {percent(table.bad_approved / table.approved)} of approved rows "
+            f"turned out badly, and only {percent(table.bad_declined / table.declined)} of "
+            "declined ones. Check which outcome and which decision are named as good: the error "
+            "rates, calibration and cost depend on it.",
         )
 
 

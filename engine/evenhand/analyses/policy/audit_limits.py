@@ -6,7 +6,6 @@ from typing import Any
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
-from evenhand.analyses.policy.fairness import note_recorded_decisions
 from evenhand.analyses.policy.limits import MaxShare
 from evenhand.analyses.proxies.notes import left_out_notes
 from evenhand.analyses.proxies.results import Proxy
@@ -15,7 +14,7 @@ from evenhand.result import Audit
 from evenhand.settings.field_types import Bands, Name, Value
 from evenhand.settings.people import GroupingSettings
 from evenhand.subject.grouping import MISSING
-from evenhand.text.wording import series
+from evenhand.text.wording import decimal, series, with_interval
 
 
 class AuditTest(PolicyTest):
@@ -122,7 +121,7 @@ class ProxyAurocTest(AuditTest):
 class NoFlaggedGroupTest(AuditTest):
     """No group is approved significantly less often than the screen allows, whatever its size."""
 
-    judges_the_model = False
+    judges = "decisions"
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         changes = self.approval_keys(context, judgement)
@@ -130,7 +129,6 @@ class NoFlaggedGroupTest(AuditTest):
             # Beside the audit's groupings, its p-values would be adjusted for theirs too.
             changes["groups"] = [own]
         audit = context.audit("groups", **changes)
-        note_recorded_decisions(context, judgement)
         summaries = {summary.name: summary for summary in audit.groupings}
         for name in self.chosen(context, summaries):
             groups = [group for group in audit.groups if group.grouping == name]
@@ -171,6 +169,12 @@ def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: J
     for state, members in unsettled.items():
         if members:
             judgement.notes.append(f"In {name}, {state}: {listing(one.group for one in members)}.")
+    for group in unsettled["inconclusive"]:
+        if group.below_screen and group.metrics.impact_ratio:
+            judgement.notes.append(
+                f"In {name}, '{group.group}' is below the screen, at "
+                f"{with_interval(group.metrics.impact_ratio, decimal)}, with too few rows to flag."
+            )
 
 
 def _approvals(group: Group) -> str:

@@ -10,6 +10,7 @@ from evenhand.analyses.policy.context import Context
 from evenhand.analyses.policy.results import Measure, PolicyResult, Status
 from evenhand.errors import InputError, cause
 from evenhand.settings.field_types import Settings, exact
+from evenhand.text.wording import count
 
 _SHOWN_BLIND_SPOTS = 5
 
@@ -74,8 +75,8 @@ class Judgement:
 class PolicyTest(Settings):
     """A subclass's fields are its parameters, and its docstring is shown to users."""
 
-    # Whether it judges the model, and not the data or the recorded decisions.
-    judges_the_model: ClassVar[bool] = True
+    # The decisions are the recorded ones where there are such, and else the model's.
+    judges: ClassVar[Literal["model", "decisions", "data"]] = "model"
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         raise NotImplementedError
@@ -95,11 +96,11 @@ class PolicyTest(Settings):
 
     def _run(self, context: Context, judgement: Judgement) -> tuple[Status, str]:
         try:
-            if self.judges_the_model and context.is_model_refuted:
-                judgement.cannot_tell(
-                    f"this model did not make what is recorded in '{context.recorded_column}'"
-                )
+            if self.judges == "model":
+                _check_model_against_record(context, judgement)
             self.judge(context, judgement)
+            if self.judges == "decisions":
+                self._check_model_too(context, judgement)
         except NotEvaluableError as error:
             judgement.cannot_tell(str(error))
         except InputError as error:
@@ -108,3 +109,41 @@ class PolicyTest(Settings):
             # An error is never a pass, and the other tests still have to run.
             return "error", cause(error)
         return judgement.conclude()
+
+    def _check_model_too(self, context: Context, judgement: Judgement) -> None:
+        """Bar a pass of recorded decisions that the model beside them would not get."""
+        reconciliation = context.reconciliation
+        if reconciliation is None:
+            return
+        judgement.notes.append(
+            f"This judges the decisions recorded in '{reconciliation.column}', not the model's."
+        )
+        overrides = reconciliation.overrides.total
+        if overrides == 0 or judgement.failure:
+            return
+        test = self
+        answers = context.group_answers
+        if answers.positive(getattr(self, "pos_label", None)) == answers.favourable:
+            # The record's word for approval may be none of the model's classes.
+            test = self.model_copy(update={"pos_label": None})
+        status, detail = test._run(context.without_record, Judgement())
+        if status != "passed":
+            judgement.cannot_tell(
+                f"the model decides {count(overrides, 'row')} otherwise, and its own decisions do "
+                f"not pass ({detail.rstrip('.')})"
+            )
+
+
+def _check_model_against_record(context: Context, judgement: Judgement) -> None:
+    """Bar a pass of a model that did not make the record, and name any smaller difference."""
+    reconciliation = context.reconciliation
+    if reconciliation is None:
+        return
+    column = reconciliation.column
+    if reconciliation.is_refuted:
+        judgement.cannot_tell(f"this model did not make what is recorded in '{column}'")
+    elif reconciliation.differing:
+        judgement.notes.append(
+            f"This judges the model, not the record in '{column}', from which it differs in "
+            f"{reconciliation.differing:,} of {count(reconciliation.rows, 'row')}."
+        )

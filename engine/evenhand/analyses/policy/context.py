@@ -20,6 +20,7 @@ from evenhand.analyses.policy.answers import (
     scores_of,
 )
 from evenhand.analyses.reconciliation.overrides import reconcile
+from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.attribution.shapley import attribute, attributor_of
 from evenhand.definition import Definition, definition_from
 from evenhand.models.blackbox import Model
@@ -128,12 +129,17 @@ class Context:
         return self.inputs.model is not None and self.recorded_column is not None
 
     @cached_property
-    def is_model_refuted(self) -> bool:
-        """Whether the column recorded beside the model shows that another model made it."""
+    def reconciliation(self) -> Reconciliation | None:
+        """The model held against the column recorded beside it, if there is one."""
         if not self.has_recorded_beside_model:
-            return False
+            return None
         assert self.subject.record is not None
-        return reconcile(self.subject.record, self.subject.decisions, ()).is_refuted
+        return reconcile(self.subject.record, self.subject.decisions, ())
+
+    @cached_property
+    def without_record(self) -> "Context":
+        """The same context for the model alone."""
+        return Context(self.subject.definition, self.inputs, self.executor, self.run_audit)
 
     @property
     def _model_decisions(self) -> Decisions:

@@ -17,7 +17,7 @@ from evenhand.settings.field_types import Names, exact
 class DataInvariantTest(PolicyTest):
     """The expected columns are there, and no column has too many missing values."""
 
-    judges_the_model = False
+    judges = "data"
 
     expected_columns: Names = ()
     max_null_ratio: MaxShareOrOff = 0.02
@@ -58,7 +58,7 @@ class DataInvariantTest(PolicyTest):
 class NoNullTest(PolicyTest):
     """No value is missing."""
 
-    judges_the_model = False
+    judges = "data"
 
     columns: Names = ()
 

@@ -85,7 +85,7 @@ class ColumnPair:
 
 
 class DriftTest(PolicyTest):
-    judges_the_model = False
+    judges = "data"
 
     feature_cols: Names = ()
 

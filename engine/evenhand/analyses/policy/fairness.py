@@ -19,7 +19,7 @@ from evenhand.models.decisions import Truth
 from evenhand.records import Ints
 from evenhand.settings.field_types import Name, Value
 from evenhand.subject.grouping import MISSING, build_groupings, partition
-from evenhand.subject.outcomes import is_sufficient
+from evenhand.subject.outcomes import OutcomeTable, is_sufficient
 from evenhand.text.wording import count, series
 
 
@@ -68,16 +68,8 @@ def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
     return labels, np.array([labels.index(label) for label in grouping.labels])[grouping.codes]
 
 
-def note_recorded_decisions(context: Context, judgement: Judgement) -> None:
-    """Say so where a test of groups does not judge the model that stands beside the data."""
-    if context.has_recorded_beside_model:
-        judgement.notes.append(
-            f"This judges the decisions recorded in '{context.recorded_column}', not the model's."
-        )
-
-
 class _GroupTest(PolicyTest):
-    judges_the_model = False
+    judges = "decisions"
 
     protected_col: Name
     max_diff: MaxShare = 0.1
@@ -91,13 +83,17 @@ class _GroupTest(PolicyTest):
         answers = context.group_answers
         positive = answers.positive(self.pos_label)
         judgement.notes.append(f"Positive means {answers.named(positive)}.")
-        note_recorded_decisions(context, judgement)
         groups = rows_by_group(context, answers, self.protected_col, self.min_n, judgement)
         if among is not None:
             groups = _with_outcome(answers, positive, among, groups, judgement)
+            doubt_outcomes(context, answers, judgement)
         selected = np.isin(answers.predicted, positive)
         if not selected.any():
             judgement.notes.append("The model selects no one at all.")
+        elif selected.all() and context.recorded_column:
+            judgement.cannot_tell("the file records no one who was not selected")
+        elif selected.all():
+            judgement.notes.append("The model selects everyone.")
         if len(groups) < 2:
             raise NotEvaluableError("there are fewer than two groups to compare")
         if len(groups.keys() - {MISSING}) < 2:
@@ -190,6 +186,30 @@ def _with_outcome(
         truth = "positive" if is_positive else "negative"
         judgement.cannot_tell(f"no row of {listing(empty)} is truly {truth}")
     return kept
+
+
+def doubt_outcomes(context: Context, answers: Answers, judgement: Judgement) -> None:
+    """Bar a pass of recorded decisions whose outcomes look filled in or reversed.
+
+    A model can really be that good or that bad, so for a model the doubt is a note.
+    """
+    if not answers.favourable:
+        return
+    labelled = answers.labels >= 0
+    table = OutcomeTable.of(
+        good=np.isin(answers.labels[labelled], answers.favourable),
+        approved=np.isin(answers.predicted[labelled], answers.favourable),
+    )
+    if table.looks_filled_in:
+        doubt = f"all {table.declined:,} declined rows have one outcome, which may be filled in"
+    elif table.looks_reversed:
+        doubt = "approved rows turn out worse than declined ones, so the outcomes may be reversed"
+    else:
+        return
+    if context.recorded_column:
+        judgement.cannot_tell(doubt)
+    else:
+        judgement.notes.append(f"Check the labels: {doubt}.")
 
 
 def note_labels(answers: Answers, judgement: Judgement) -> None:

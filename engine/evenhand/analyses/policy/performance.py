@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
-from evenhand.analyses.policy.fairness import note_labels, rows_by_group
+from evenhand.analyses.policy.fairness import doubt_outcomes, note_labels, rows_by_group
 from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, listing
@@ -43,6 +43,7 @@ class _MetricTest(PolicyTest):
         if reason := self.unlabelled_side(context):
             raise NotEvaluableError(f"{reason}, so {self.metric} cannot be known")
         note_labels(context.answers, judgement)
+        doubt_outcomes(context, context.answers, judgement)
         self.measure(context, judgement)
 
     def measure(self, context: Context, judgement: Judgement) -> None:

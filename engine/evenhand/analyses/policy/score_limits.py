@@ -4,6 +4,7 @@ import numpy as np
 
 from evenhand.analyses.counterfactuals.results import Burden, SearchSummary
 from evenhand.analyses.counterfactuals.scores import fairness
+from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.audit_limits import AuditTest
 from evenhand.analyses.policy.base import Judgement
@@ -85,6 +86,8 @@ class BurdenFairnessTest(_ScoreTest):
                 judgement.notes.append(f"Left out for insufficient n: {listing(small)}.")
             if score is not None and score.value >= self.min_score:
                 self._check_left_out(context, audit, burdens, judgement)
+                _check_sample(burdens, judgement)
+                _check_ways_out(burdens, judgement)
 
     def _check_left_out(
         self, context: Context, audit: Audit, burdens: list[Burden], judgement: Judgement
@@ -108,6 +111,38 @@ class BurdenFairnessTest(_ScoreTest):
             judgement.cannot_tell(
                 f"in {name}, the heaviest burden is on too few rows to score ({listing(heavier)}), "
                 f"and with them the score would be {with_them:.1f}"
+            )
+
+
+def _check_sample(burdens: list[Burden], judgement: Judgement) -> None:
+    """Bar a pass that rests on a handful of a group's declined rows."""
+    for entry in burdens:
+        if entry.burden and entry.is_rough and entry.searched < entry.declined:
+            judgement.cannot_tell(
+                f"in {entry.grouping}, only {entry.searched:,} of the {entry.declined:,} declined "
+                f"rows of '{entry.group}' were searched"
+            )
+
+
+def _check_ways_out(burdens: list[Burden], judgement: Judgement) -> None:
+    """Bar a pass where one group has no way out significantly more often than the rest.
+
+    The score counts such a row at the largest distance found, which may be no distance at all.
+    """
+    all_stuck = sum(entry.without_counterfactual for entry in burdens)
+    all_searched = sum(entry.searched for entry in burdens)
+    for entry in burdens:
+        stuck = entry.without_counterfactual
+        rest_stuck = all_stuck - stuck
+        rest_searched = all_searched - entry.searched
+        if stuck * rest_searched <= rest_stuck * entry.searched:
+            continue
+        p_value = exact_test((stuck, entry.searched), (rest_stuck, rest_searched))
+        if p_value * len(burdens) < SIGNIFICANCE:
+            judgement.cannot_tell(
+                f"in {entry.grouping}, {stuck:,} of {entry.searched:,} searched rows of "
+                f"'{entry.group}' have no way out, against {rest_stuck:,} of {rest_searched:,} "
+                "others, which the score understates"
             )
 
 

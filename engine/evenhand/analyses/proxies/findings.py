@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
+from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit
@@ -122,6 +123,8 @@ def _direct_use(check: Invariance, audit: Audit) -> Finding:
     else:
         headline = f"{check.attribute} is an input of the model, though it changed nothing here."
         sentences = [f"{tried} changed no score or decision. Other rows could still be affected."]
+    if audit.reconciliation is not None and audit.reconciliation.differing:
+        sentences += whose_decisions(audit)
     return Finding(
         id=f"direct-use/{check.attribute}",
         level="flag" if check.has_effect else "caution",
