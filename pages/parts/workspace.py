@@ -90,7 +90,7 @@ class Workspace:
 
     @property
     def has_news(self) -> bool:
-        return self.job is not None and (not self.is_busy or self.job.results > self._absorbed)
+        return self.job is not None and (not self.is_busy or self.job.result_count > self._absorbed)
 
     def add_file(self, role: str, name: str, content: bytes) -> None:
         """`role` is the definition's key for the file."""
@@ -228,7 +228,7 @@ class Workspace:
         job = self.job
         if job is None:
             return
-        has_ended, results, result = job.ended.is_set(), job.results, job.result
+        has_ended, results, result = job.ended.is_set(), job.result_count, job.result
         if job.task == "audit" and result and results > self._absorbed:
             self.audit, self.is_audit_complete = Audit.from_json(result), False
             self._audited = self._requested

@@ -11,52 +11,72 @@ import traceback
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TextIO
+from typing import BinaryIO, TextIO
 
 from evenhand.errors import InputError, cause
 from evenhand.runtime import watchdog
 
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
+
 
 def _listen(source: TextIO, requests: "SimpleQueue[str]") -> None:
+    """Queue each request, and end the process when the dashboard is gone."""
     for line in source:
         requests.put(line)
-    # The dashboard is gone. End at once, with any helper processes, even in mid-search.
+    # End at once, with any helper processes, even in mid-search.
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
 
 
+def _take_over_pipes() -> tuple[TextIO, BinaryIO]:
+    """Return private copies of standard input and output, and point the originals elsewhere.
+
+    A model that prints or prompts then cannot disturb the messages.
+    """
+    source = os.fdopen(os.dup(_STDIN), encoding="utf-8")
+    channel = os.fdopen(os.dup(_STDOUT), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _STDIN)
+    os.dup2(_STDERR, _STDOUT)
+    return source, channel
+
+
 def main(folder: Path) -> None:
-    # Private copies of the pipes, so that a model which prints or prompts cannot disturb them.
-    source, channel = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    """Answer each request with progress and results, and last with `end` and any error."""
+    source, channel = _take_over_pipes()
     watchdog.arm(channel.fileno())
     requests: SimpleQueue[str] = SimpleQueue()
     Thread(target=_listen, args=(source, requests), daemon=True).start()
 
-    def send(kind: str, content: Any) -> None:
-        text = content if kind == "result" else json.dumps(content)
-        channel.write(f"{kind} {text}\n".encode())
+    def send(kind: str, json_text: str) -> None:
+        channel.write(f"{kind} {json_text}\n".encode())
         channel.flush()
 
+    def send_progress(stage: str, done: int, total: int) -> None:
+        send("progress", json.dumps([stage, done, total]))
+
+    # This import takes seconds, so the listener starts first.
     from evenhand.worker.tasks import Tasks
 
-    tasks = Tasks(folder, lambda *state: send("progress", state))
+    tasks = Tasks(folder, send_progress)
     while True:
         name, arguments = json.loads(requests.get())
+        problem = None
         try:
-            for result in getattr(tasks, name)(**arguments):
+            task = getattr(tasks, name)
+            for result in task(**arguments):
                 send("result", result.model_dump_json(exclude_unset=name == "sample"))
-            send("end", None)
         except InputError as error:
-            send("end", str(error))
+            problem = str(error)
         except Exception as error:
             traceback.print_exc()
-            advice = (
-                "The terminal that runs Evenhand has the details. Your files and settings are kept."
+            problem = (
+                f"Evenhand met a fault of its own ({cause(error)}). The terminal that runs "
+                "Evenhand has the details. Your files and settings are kept."
             )
-            send("end", f"Evenhand met a fault of its own ({cause(error)}). {advice}")
+        send("end", json.dumps(problem))
 
 
 main(Path(sys.argv[1]))

@@ -29,10 +29,13 @@ class CaseField(Record):
     value: str
     # Empty for a number.
     choices: tuple[str, ...]
+    # The range of a number in the data, in words.
     in_data: str
 
 
 class Case(Record):
+    """One row as the model sees it, with its decision, reasons and counterfactuals."""
+
     fields: tuple[CaseField, ...]
     decision: str
     # What the score is, and its value; absent for a model that gives only labels.
@@ -46,28 +49,31 @@ class Case(Record):
 def examine(
     subject: Subject, row: int, edits: Mapping[str, str], executor: Executor
 ) -> Iterator[Case]:
-    """The case with its decision, which is quick, and then with its options too."""
+    """Yield the edited row with its decision, which is quick, and again with its options."""
     assert subject.model is not None
-    features, values = subject.schema.features, subject.matrix[row].copy()
-    for place, feature in enumerate(features):
+    features = subject.schema.features
+    values = subject.matrix[row].copy()
+    for index, feature in enumerate(features):
         if feature.name in edits:
-            values[place] = _typed(feature, edits[feature.name])
+            values[index] = _parse_value(feature, edits[feature.name])
     matrix = values[None, :]
     decisions = decide(subject.model, subject.rule, subject.schema.decode(matrix))
     case = Case(
-        fields=tuple(map(_field, features, subject.matrix[row])),
-        decision=_decision(subject.rule, decisions),
-        score=_score(subject.rule, decisions),
+        fields=tuple(map(_case_field, features, subject.matrix[row])),
+        decision=_decision_in_words(subject.rule, decisions),
+        score=_named_score(subject.rule, decisions),
     )
     if decisions.approved is not None and not decisions.approved[0]:
-        reasons = reasons_of(subject, values, attributor_of(subject)(matrix)[0])
+        attribute = attributor_of(subject)
+        reasons = reasons_of(subject, values, attribute(matrix)[0])
         case = case.model_copy(update={"reasons": reasons})
     yield case
     options = explain(subject, plan_search(subject, matrix), matrix, executor)
     yield case.model_copy(update={"options": options})
 
 
-def _typed(feature: Feature, text: str) -> float:
+def _parse_value(feature: Feature, text: str) -> float:
+    """The number that encodes what the user typed for a feature. A blank is missing."""
     if not text.strip():
         return math.nan
     if feature.is_category:
@@ -75,13 +81,14 @@ def _typed(feature: Feature, text: str) -> float:
     try:
         return feature.number_of(text)
     except (ValueError, OverflowError):
-        example = f"date, such as {feature.value(feature.high)}"
         if feature.timeline is None:
             example = "number, such as 1200.5"
+        else:
+            example = f"date, such as {feature.value(feature.high)}"
         raise InputError(f"{feature.name}: '{text}' is not a {example}.") from None
 
 
-def _field(feature: Feature, number: float) -> CaseField:
+def _case_field(feature: Feature, number: float) -> CaseField:
     value = feature.value(number)
     return CaseField(
         name=feature.name,
@@ -91,7 +98,7 @@ def _field(feature: Feature, number: float) -> CaseField:
     )
 
 
-def _decision(rule: DecisionRule, decisions: Decisions) -> str:
+def _decision_in_words(rule: DecisionRule, decisions: Decisions) -> str:
     words = []
     if decisions.approved is not None:
         words.append("Approved" if decisions.approved[0] else "Declined")
@@ -100,7 +107,8 @@ def _decision(rule: DecisionRule, decisions: Decisions) -> str:
     return ": ".join(words)
 
 
-def _score(rule: DecisionRule, decisions: Decisions) -> tuple[str, float] | None:
+def _named_score(rule: DecisionRule, decisions: Decisions) -> tuple[str, float] | None:
+    """The score that best explains the decision, with its title, if the model gives one."""
     if decisions.value is not None:
         return "Prediction", float(decisions.value[0])
     if decisions.risk is not None:

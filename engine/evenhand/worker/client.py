@@ -16,7 +16,10 @@ from evenhand.runtime import watchdog
 
 @dataclass(eq=False)
 class Job:
-    """Written by the thread that listens to the worker, and read by the pages."""
+    """The state of one task in the worker.
+
+    The thread that listens to the worker writes it, and the pages read it.
+    """
 
     task: str
     stage: str = "Starting"
@@ -24,7 +27,7 @@ class Job:
     total: int = 1
     # The latest result as JSON, and how many there have been.
     result: bytes | None = None
-    results: int = 0
+    result_count: int = 0
     error: str | None = None
     is_cancelled: bool = False
     ended: Event = field(default_factory=Event)
@@ -39,6 +42,7 @@ class Worker:
         self._job: Job | None = None
 
     def wake(self) -> subprocess.Popen[bytes]:
+        """Return the worker's process, which is started first if it is not running."""
         if self._process is None or self._process.poll() is not None:
             self.stop()
             # Not multiprocessing, whose spawn would run the page script again.
@@ -51,7 +55,7 @@ class Worker:
         return self._process
 
     def start(self, task: str, **arguments: Any) -> Job:
-        """Cancels the job in progress, if there is one."""
+        """Start a method of `Tasks` in the worker, and cancel any job in progress."""
         if self._job is not None and not self._job.ended.is_set():
             self.stop()
         process = self.wake()
@@ -61,14 +65,19 @@ class Worker:
         return self._job
 
     def stop(self) -> None:
-        process, job, self._process = self._process, self._job, None
+        """Kill the process, and mark any job in progress as cancelled."""
+        process = self._process
+        self._process = None
+        job = self._job
         if job is not None and not job.ended.is_set():
             job.is_cancelled = True
-        if process is not None:
-            _kill(process)
-            if job is not None:
-                job.ended.wait(timeout=10)
-            for pipe in filter(None, (process.stdin, process.stdout)):
+        if process is None:
+            return
+        _kill(process)
+        if job is not None:
+            job.ended.wait(timeout=10)
+        for pipe in (process.stdin, process.stdout):
+            if pipe is not None:
                 with contextlib.suppress(OSError):
                     pipe.close()
 
@@ -83,6 +92,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
 
 
 def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
+    """Send the request, and copy the worker's messages into `job` until it or the worker ends."""
     assert process.stdin is not None
     assert process.stdout is not None
     has_hung = False
@@ -91,20 +101,18 @@ def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
         process.stdin.flush()
         for line in process.stdout:
             kind, _, content = line.partition(b" ")
-            has_hung |= line.startswith(watchdog.MARK)
-            if kind == b"progress":
+            if line.startswith(watchdog.MARK):
+                has_hung = True
+            elif kind == b"progress":
                 job.stage, job.done, job.total = json.loads(content)
             elif kind == b"result" and line.endswith(b"\n"):
                 job.result = content
-                job.results += 1
+                job.result_count += 1
             elif kind == b"end":
                 job.error = json.loads(content)
                 job.ended.set()
                 return
     _kill(process)
-    job.error = (
-        None
-        if job.is_cancelled
-        else f"{watchdog.why_ended(has_hung)} Your files and settings are kept."
-    )
+    if not job.is_cancelled:
+        job.error = f"{watchdog.why_ended(has_hung)} Your files and settings are kept."
     job.ended.set()

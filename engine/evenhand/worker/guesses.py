@@ -1,7 +1,7 @@
 """Guesses at the settings, from names and values. The user confirms every one."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from evenhand.data.values import Vocabulary, normalise_text
@@ -26,84 +26,121 @@ _BAD = _words("bad declined decline rejected reject denied default defaulted fai
 # In a column with such a name, yes is the good outcome, or else the bad one.
 _BENEFIT = _GOOD | _words("decision selected income salary")
 _HARM = _BAD | _words("risk recid recidivism churn delinquent late arrears attrition dropout")
-_YES, _NO = _words("1 yes true y"), _words("0 -1 no false n")
+_YES = _words("1 yes true y")
+_NO = _words("0 -1 no false n")
+_NEGATIONS = _words("no not non")
+# A column with more values than this is not taken for decisions or outcomes.
+_MOST_OUTCOMES = 10
 
 
 def guess_keys(preview: Preview) -> dict[str, Any]:
+    """Guess the definition's label, groups and, where needed, record and inputs."""
     model = preview.model
     keys: dict[str, Any] = {}
     if model is None:
         keys = guess_record(preview.columns) or {"decision": None}
-    taken = {*keys.values(), *(model.inputs if model else ())}
-    label = _guess_label([column for column in preview.columns if column.name not in taken], model)
-    taken = {*keys.values(), label}
-    protected = [
-        column
-        for column in preview.columns
-        if column.name not in taken and _tokens(column.name) & _PROTECTED
-        if column.bands or len(column.values) > 1
-    ]
+    unrecorded = [column for column in preview.columns if column.name not in keys.values()]
+
+    model_inputs = set(model.inputs) if model else set()
+    label = _guess_label(
+        [column for column in unrecorded if column.name not in model_inputs], model
+    )
     keys["label"] = label
+
+    protected = [
+        column for column in unrecorded if column.name != label and _seems_protected(column)
+    ]
     keys["groups"] = [{"column": column.name, "bands": list(column.bands)} for column in protected]
+
     if model is not None and model.unnamed_inputs:
-        others = [name for name in preview.names if name != label]
-        permitted = [name for name in others if name not in {c.name for c in protected}]
-        fitting = (names for names in (others, permitted) if len(names) == model.unnamed_inputs)
-        keys["inputs"] = next(fitting, [])
+        candidates = [name for name in preview.names if name != label]
+        keys["inputs"] = _guess_inputs(candidates, protected, model.unnamed_inputs)
     return keys
 
 
 def guess_record(columns: Sequence[ColumnPreview]) -> dict[str, Any]:
     """The column that seems to hold decisions, or else scores, under its key; empty if none."""
-    if decision := _named(columns, _DECISION, lambda column: 0 < len(column.values) <= 10):
+    categorical = [column for column in columns if 0 < len(column.values) <= _MOST_OUTCOMES]
+    if decision := _last_named(categorical, _DECISION):
         return {"decision": decision}
-    if score := _named(columns, _SCORE, lambda column: column.is_numeric):
+    numeric = [column for column in columns if column.is_numeric]
+    if score := _last_named(numeric, _SCORE):
         return {"score": score}
     return {}
 
 
 def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
-    """Empty where the words give no hint, since a wrong guess would turn every finding around."""
-    words = _tokens(column or "")
-    is_benefit, is_harm = bool(words & _BENEFIT), bool(words & _HARM)
-    good = [v for v in values if normalise_text(v) in _GOOD or (v.startswith(">") and is_benefit)]
-    if good or len(values) != 2:
-        return good[:1]
+    """Guess which of a column's values is good for the person.
+
+    The list is empty where the words give no hint, since a wrong guess would turn every finding
+    around.
+    """
+    words = _words_in_name(column or "")
+    is_benefit = bool(words & _BENEFIT)
+    is_harm = bool(words & _HARM)
+    for value in values:
+        if normalise_text(value) in _GOOD or (is_benefit and value.startswith(">")):
+            return [value]
+    if len(values) != 2:
+        return []
     if any(normalise_text(value) in _BAD for value in values):
         return [value for value in values if normalise_text(value) not in _BAD]
-    if is_benefit == is_harm or words & {"no", "not", "non"}:
-        return []
-    wanted = _NO if is_harm else _YES
+
     is_yes_or_no = all(normalise_text(value) in _YES | _NO for value in values)
-    return [value for value in values if normalise_text(value) in wanted and is_yes_or_no]
+    if not is_yes_or_no or is_benefit == is_harm or words & _NEGATIONS:
+        return []
+    good_answers = _NO if is_harm else _YES
+    return [value for value in values if normalise_text(value) in good_answers]
 
 
-def _tokens(name: str) -> set[str]:
+def _words_in_name(name: str) -> set[str]:
+    """The lower-case words of a name in snake case, camel case or plain text."""
     return {word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
-def _named(
-    columns: Sequence[ColumnPreview], words: frozenset[str], fits: Callable[[ColumnPreview], bool]
-) -> str | None:
-    return next((c.name for c in reversed(columns) if _tokens(c.name) & words and fits(c)), None)
+def _last_named(columns: Sequence[ColumnPreview], words: frozenset[str]) -> str | None:
+    """The name of the last column that has one of the words in its name."""
+    for column in reversed(columns):
+        if _words_in_name(column.name) & words:
+            return column.name
+    return None
+
+
+def _seems_protected(column: ColumnPreview) -> bool:
+    forms_groups = bool(column.bands) or len(column.values) > 1
+    return forms_groups and bool(_words_in_name(column.name) & _PROTECTED)
+
+
+def _guess_inputs(names: list[str], protected: Sequence[ColumnPreview], count: int) -> list[str]:
+    """All the names, or all but the protected ones, if either makes `count` columns."""
+    if len(names) == count:
+        return names
+    protected_names = {column.name for column in protected}
+    permitted = [name for name in names if name not in protected_names]
+    return permitted if len(permitted) == count else []
 
 
 def _guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) -> str | None:
+    """Guess the column of true outcomes, by its name or else by the model's classes."""
     classes = Vocabulary(model.classes if model else ())
 
-    def fits(column: ColumnPreview) -> bool:
+    def could_be_label(column: ColumnPreview) -> bool:
         if model is not None and model.is_regressor:
             return column.is_numeric
         if classes.known:
-            return len(column.values) > 1 and all(
-                classes.find(v) is not None for v in column.values
-            )
-        return 1 < len(column.values) <= 10
+            are_classes = all(classes.find(value) is not None for value in column.values)
+            return len(column.values) > 1 and are_classes
+        return 1 < len(column.values) <= _MOST_OUTCOMES
 
-    named = _named(columns, _LABEL, fits)
-    if not named and classes.known[:2] == ["0", "1"]:
-        named = _named(columns, _LABEL, lambda column: len(column.values) == len(classes.known))
-    if named or model is None:
-        return named
-    others = [c.name for c in columns if fits(c) and not _tokens(c.name) & (_PROTECTED | _DECISION)]
-    return others[-1] if others else None
+    candidates = [column for column in columns if could_be_label(column)]
+    label = _last_named(candidates, _LABEL)
+    if not label and classes.known[:2] == ["0", "1"]:
+        # The model may know the label's values only by number.
+        same_size = [column for column in columns if len(column.values) == len(classes.known)]
+        label = _last_named(same_size, _LABEL)
+    if label or model is None:
+        return label
+    for column in reversed(candidates):
+        if not _words_in_name(column.name) & (_PROTECTED | _DECISION):
+            return column.name
+    return None

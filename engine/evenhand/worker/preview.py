@@ -50,6 +50,7 @@ class ModelPreview(Record):
     description: str
     # The columns that it reads; empty until the user names those of a model that has no names.
     inputs: tuple[str, ...]
+    # The number of columns that a model with no names expects; 0 for any other model.
     unnamed_inputs: int
     classes: tuple[str, ...]
     has_probabilities: bool
@@ -76,27 +77,35 @@ class Preview(Record):
 
 
 def preview(inputs: Inputs) -> Preview:
+    """Describe the data's columns and first rows, and the model if there is one."""
     frame = inputs.table.frame
+    encoded = {*inputs.structure.categories, *inputs.structure.nominal}
     head = frame.head(HEAD_ROWS).itertuples(index=False)
     return Preview(
         rows=len(frame),
-        columns=tuple(
-            _column(frame[name], name in {*inputs.structure.categories, *inputs.structure.nominal})
-            for name in frame
-        ),
-        head=tuple(tuple("" if pd.isna(cell) else spell(cell) for cell in row) for row in head),
+        columns=tuple(_preview_column(frame[name], name in encoded) for name in frame),
+        head=tuple(tuple(map(_cell_text, row)) for row in head),
         notes=inputs.table.notes,
-        model=None if inputs.model is None else _model(inputs, inputs.model.estimator),
+        model=None if inputs.model is None else _preview_model(inputs, inputs.model.estimator),
     )
 
 
-def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
-    name, distinct, kind = str(column.name), int(column.nunique()), feature_kind(column)
+def _cell_text(cell: Any) -> str:
+    return "" if pd.isna(cell) else spell(cell)
+
+
+def _preview_column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
+    """Describe a column. `is_encoded` says that the model treats it as a category."""
+    name = str(column.name)
+    distinct = int(column.nunique())
+    kind = feature_kind(column)
     is_quantity = needs_bands(column)
-    values, notes = [], tuple[str, ...]()
+    values: list[str] = []
+    notes: tuple[str, ...] = ()
     if not is_quantity and distinct < MAX_GROUPS:
         groups = partition(column, name)
-        values, notes = [label for label in groups.labels if label != MISSING], groups.notes
+        values = [label for label in groups.labels if label != MISSING]
+        notes = groups.notes
     return ColumnPreview(
         name=name,
         kind="category" if is_encoded else kind,
@@ -109,8 +118,12 @@ def _column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview:
     )
 
 
-def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
-    model, used = bind_model(Definition(), inputs) if inputs.columns else (Model(estimator, ()), ())
+def _preview_model(inputs: Inputs, estimator: Any) -> ModelPreview:
+    if inputs.columns:
+        model, used = bind_model(Definition(), inputs)
+    else:
+        model = Model(estimator, ())
+        used = ()
     frame = inputs.table.frame
     schema = infer_schema(
         frame,
@@ -119,6 +132,7 @@ def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
         {},
         inputs.structure.nominal,
     )
+    checks, problem = _preflight(model, inputs)
     return ModelPreview(
         description=describe(estimator),
         inputs=used,
@@ -126,36 +140,42 @@ def _model(inputs: Inputs, estimator: Any) -> ModelPreview:
         classes=tuple(map(spell, model.classes)),
         has_probabilities=model.has_probabilities,
         is_regressor=model.is_regressor,
-        features=tuple(map(_feature, schema.features)),
-        **_preflight(model, inputs),
+        features=tuple(map(_preview_feature, schema.features)),
+        checks=tuple(checks),
+        problem=problem,
     )
 
 
-def _preflight(model: Model, inputs: Inputs) -> dict[str, Any]:
-    """A model that does not name its columns has to wait for the settings."""
+def _preflight(model: Model, inputs: Inputs) -> tuple[list[str], str | None]:
+    """Try the model on the data. Return the checks that passed, and the problem if one failed."""
     if not inputs.columns:
-        return {}
-    frame, checks = (
-        inputs.table.frame,
-        [f"The data has all {len(model.inputs)} of the model's columns."],
-    )
+        # A model that does not name its columns has to wait for the settings.
+        return [], None
+    frame = inputs.table.frame
+    checks = [f"The data has all {len(model.inputs)} of the model's columns."]
     try:
         require_steady_answers(model, frame)
-        kind = "a number" if model.is_regressor else listing(map(spell, model.classes)) or "labels"
-        shares = ", with probabilities that add up to 1" * model.has_probabilities
-        checks += [f"It predicts {kind}{shares}.", "It gives the same answer twice."]
-        checks.append(
-            "With the usual settings, the audit should take "
-            f"{duration_in_words(model, frame, Definition())}."
-        )
+        checks.append(f"It predicts {_output_in_words(model)}.")
+        checks.append("It gives the same answer twice.")
+        duration = duration_in_words(model, frame, Definition())
+        checks.append(f"With the usual settings, the audit should take {duration}.")
     except InputError as error:
-        cause = with_likely_cause(error, frame, inputs.columns, inputs.structure.categories)
-        return {"checks": checks, "problem": str(cause)}
-    return {"checks": checks}
+        explained = with_likely_cause(error, frame, inputs.columns, inputs.structure.categories)
+        return checks, str(explained)
+    return checks, None
 
 
-def _feature(feature: Feature) -> FeaturePreview:
-    values = "; ".join(map(spell, feature.categories[:MAX_GROUPS]))
-    if not feature.is_category:
+def _output_in_words(model: Model) -> str:
+    classes = listing(map(spell, model.classes)) or "labels"
+    output = "a number" if model.is_regressor else classes
+    if model.has_probabilities:
+        output += ", with probabilities that add up to 1"
+    return output
+
+
+def _preview_feature(feature: Feature) -> FeaturePreview:
+    if feature.is_category:
+        values = "; ".join(map(spell, feature.categories[:MAX_GROUPS]))
+    else:
         values = feature.span(feature.low, feature.high)
     return FeaturePreview(name=feature.name, kind=feature.kind, values=values)

@@ -24,12 +24,19 @@ _KEPT_BYTES = 200_000_000
 
 
 class Tasks:
+    """The tasks of one visitor. `keys` are always those of a definition."""
+
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._files = folder / "files"
-        self._executor = Executor(cache=folder / "cache", progress=progress)
-        self._kept: tuple[object, Subject] | None = None
+        self._cache = folder / "cache"
+        self._candidates = folder / "candidates"
+        self._executor = Executor(cache=self._cache, progress=progress)
+        self._kept_subject: Subject | None = None
+        # The settings and the file times from which that subject was prepared.
+        self._kept_for: object = None
 
     def sample(self, name: str) -> Iterator[Definition]:
+        """Write a sample's files, and yield its definition."""
         self._executor.progress("Fitting the sample's models", 0, 1)
         yield read_definition(write_sample(name, self._files))
 
@@ -38,18 +45,18 @@ class Tasks:
         yield preview(self._load(definition_from(keys)))
 
     def audit(self, keys: dict[str, Any]) -> Iterator[Audit]:
+        """Yield the audit so far after each of its stages."""
         self._executor.progress("Reading the files", 0, 1)
         definition = definition_from(keys, "Settings")
-        self._kept = None
-        for folder in ("cache", "candidates"):
-            trim_folder(self._files.parent / folder, _KEPT_BYTES)
+        self._kept_subject = None
+        trim_folder(self._cache, _KEPT_BYTES)
+        trim_folder(self._candidates, _KEPT_BYTES)
         with connected(os.environ.get("EVENHAND_SCHEDULER")) as cluster:
-            yield from audit_in_stages(
-                definition, self._load(definition), replace(self._executor, cluster=cluster)
-            )
+            executor = replace(self._executor, cluster=cluster)
+            yield from audit_in_stages(definition, self._load(definition), executor)
 
     def check(self, keys: dict[str, Any]) -> Iterator[Audit]:
-        """The first stage makes every check of the settings, and runs no analysis."""
+        """Run only the audit's first stage, which checks every setting and runs no analysis."""
         yield next(self.audit(keys))
 
     def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
@@ -57,20 +64,22 @@ class Tasks:
         yield from examine(self._subject(keys), row, edits, self._executor)
 
     def candidate(self, keys: dict[str, Any], variant: dict[str, Any]) -> Iterator[SourceFile]:
-        """The file is left among the visitor's own, for the dashboard to hand over unopened."""
+        """Fit an alternative model and save it, for the dashboard to hand over unopened."""
         self._executor.progress("Fitting the candidate", 0, 1)
         content = candidate_file(self._subject(keys), Variant.model_validate(variant))
-        name = f"candidate-{sha256(content)[:12]}.joblib"
-        write_files(self._files.parent / "candidates", {name: content})
-        yield SourceFile(role="candidate", name=name, sha256=sha256(content))
+        digest = sha256(content)
+        name = f"candidate-{digest[:12]}.joblib"
+        write_files(self._candidates, {name: content})
+        yield SourceFile(role="candidate", name=name, sha256=digest)
 
     def _subject(self, keys: dict[str, Any]) -> Subject:
-        """Kept between questions, for as long as the settings and the files stay the same."""
-        state = keys, sorted((path.name, path.stat().st_mtime_ns) for path in self._files.iterdir())
-        if self._kept is None or self._kept[0] != state:
+        """The prepared subject, which is kept for as long as settings and files stay the same."""
+        file_times = {path.name: path.stat().st_mtime_ns for path in self._files.iterdir()}
+        if self._kept_subject is None or self._kept_for != (keys, file_times):
             definition = definition_from(keys)
-            self._kept = state, prepare(definition, self._load(definition))
-        return self._kept[1]
+            self._kept_subject = prepare(definition, self._load(definition))
+            self._kept_for = (keys, file_times)
+        return self._kept_subject
 
     def _load(self, definition: Definition) -> Inputs:
         return load_inputs(definition, self._files, is_confined=True)
