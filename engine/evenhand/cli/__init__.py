@@ -11,26 +11,36 @@ from evenhand.errors import InputError
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SHOW_CURSOR = "\x1b[?25h"
+_COMMANDS_WITH_A_MODEL = ("audit", "verify", "validate")
+_COMMANDS_WITH_SETTINGS = ("verify", "validate")
+# How a message names a key of the definition for which those commands have no option.
+_SETTINGS_KEY = re.compile("'(read|inputs|classes)|python:")
 
 
 def main() -> None:
-    with _stoppable(), _messages():
+    """Run the command line. A command that loads a model runs in a supervised child process."""
+    with _stoppable(), _input_errors_shown():
         from evenhand.runtime.supervisor import supervised
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A terminal that cannot show a name is no reason to fail.
             sys.stdout.reconfigure(errors="replace")
-        if sys.argv[1:2] in (["audit"], ["verify"], ["validate"]):
+        if _command_name() in _COMMANDS_WITH_A_MODEL:
             supervised(run)
         else:
             run()
 
 
 def run() -> None:
+    """Run the command line in this process."""
     from evenhand.cli.commands import commands
 
-    with _messages():
+    with _input_errors_shown():
         commands(prog_name="evenhand")
+
+
+def _command_name() -> str | None:
+    return sys.argv[1] if len(sys.argv) > 1 else None
 
 
 @contextmanager
@@ -58,7 +68,8 @@ def _stoppable() -> Iterator[None]:
 
 
 @contextmanager
-def _messages() -> Iterator[None]:
+def _input_errors_shown() -> Iterator[None]:
+    """Turn an InputError into its message and the exit status for bad input."""
     try:
         yield
     except InputError as error:
@@ -66,9 +77,7 @@ def _messages() -> Iterator[None]:
         from evenhand.cli.options import BAD_INPUT
 
         terminal.print_error(error)
-        if sys.argv[1:2] in (["verify"], ["validate"]) and re.search(
-            "'(read|inputs|classes)|python:", str(error)
-        ):
+        if _command_name() in _COMMANDS_WITH_SETTINGS and _SETTINGS_KEY.search(str(error)):
             terminal.errors.print("Such keys go in a YAML file that --settings names.")
         sys.exit(BAD_INPUT)
 

@@ -51,6 +51,7 @@ def audit(
 
 
 def _files_named(settings: "Definition", folder: Path) -> list[Path]:
+    """The paths of all the files that a definition reads."""
     names = [
         settings.data,
         settings.model,
@@ -68,7 +69,8 @@ def _confirmed_candidate(result: "Audit", settings: "Definition", inputs: "Input
     from evenhand.analyses.alternatives.analysis import candidate_file
     from evenhand.subject.subject import prepare
 
-    found = result.alternatives
-    if found is None or not found.is_confirmed or found.chosen is None:
+    alternatives = result.alternatives
+    if alternatives is None or not alternatives.is_confirmed or alternatives.chosen is None:
         return None
-    return candidate_file(prepare(settings, inputs), found.trials[found.chosen].variant)
+    trial = alternatives.trials[alternatives.chosen]
+    return candidate_file(prepare(settings, inputs), trial.variant)

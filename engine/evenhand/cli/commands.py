@@ -48,7 +48,8 @@ def report(
     from evenhand.report.exports import rewrite_outputs
     from evenhand.storage.files import read_file
 
-    rewrite_outputs(open_saved(read_file(saved)), saved, out, keeps_rows=rows)
+    saved_audit = open_saved(read_file(saved))
+    rewrite_outputs(saved_audit, saved, out, keeps_rows=rows)
     terminal.print_line(f"The report is {out / 'report.pdf'}")
 
 
@@ -59,10 +60,11 @@ def samples(folder: Annotated[Path, typer.Argument(help="Where to write the samp
     from evenhand.report.output_folder import reserved
 
     contents = {folder / sample.name: sample_files(sample.name) for sample in list_samples()}
-    # A clash in one sample stops them all.
-    for path in filter(Path.exists, contents):
-        with reserved(path) as outputs:
-            outputs.changes_for(contents[path])
+    # Look for clashes before writing anything, so that one clash stops every sample.
+    for path, files in contents.items():
+        if path.exists():
+            with reserved(path) as outputs:
+                outputs.changes_for(files)
     for path, files in contents.items():
         with reserved(path) as outputs:
             outputs.write(files)

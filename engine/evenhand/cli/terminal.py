@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich import progress
 from rich.console import Console
@@ -21,14 +21,15 @@ if TYPE_CHECKING:
 # Markup is off, so that brackets in users' text stay as they are.
 output = Console(markup=False, highlight=False, emoji=False)
 errors = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
-_STYLES = {"flag": "bold red", "caution": "bold yellow", "note": "blue"}
+_LEVEL_STYLES = {"flag": "bold red", "caution": "bold yellow", "note": "blue"}
 _STATUSES = {
     "passed": ("PASS", "green"),
     "failed": ("FAIL", "bold red"),
     "not_evaluable": ("NOT EVALUABLE", "bold yellow"),
     "error": ("ERROR", "bold red"),
 }
-_VERDICTS = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
+_VERDICT_STYLES = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
+_SECONDS_BETWEEN_LOG_LINES = 10
 
 
 def print_line(text: str) -> None:
@@ -38,12 +39,14 @@ def print_line(text: str) -> None:
 def print_error(error: Exception) -> None:
     # A progress bar whose process was killed has left the cursor hidden.
     errors.show_cursor()
+    message = Shortener().paragraph(str(error))
     # Later lines are indented, so that none can pass for a result.
-    errors.print(f"Error: {Shortener().paragraph(str(error))}".replace("\n", "\n  "))
+    errors.print("Error: " + message.replace("\n", "\n  "))
 
 
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
+    """Give a callback that shows progress: as a bar on a terminal, and as lines in a log."""
     columns = (
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),
@@ -58,27 +61,38 @@ def progress_bar() -> Iterator["Progress"]:
         speed_estimate_period=600,
         disable=not errors.is_terminal,
     ) as bar:
-        task = bar.add_task("Reading the files", total=None)
+        yield _ProgressDisplay(bar).report
 
-        last_line: list[Any] = ["", 0.0]
 
-        def report(stage: str, done: int, total: int) -> None:
-            stage = Shortener().line(stage)
-            if stage != bar.tasks[0].description:
-                bar.reset(task, description=stage, total=total, completed=done)
-            bar.update(task, completed=done, total=total)
-            # A log gets a line for each stage, and now and then the time left.
-            if not errors.is_terminal and (
-                stage != last_line[0] or time.monotonic() > last_line[1] + 10
-            ):
-                left = bar.tasks[0].time_remaining
-                steps = f" ({done} of {total}{f', about {left:.0f} s left' if left else ''})" * (
-                    done > 0
-                )
-                errors.print(f"{stage}{steps}...")
-                last_line[:] = stage, time.monotonic()
+class _ProgressDisplay:
+    def __init__(self, bar: progress.Progress) -> None:
+        self._bar = bar
+        bar.add_task("Reading the files", total=None)
+        self._task = bar.tasks[0]
+        self._logged_stage = ""
+        self._logged_time = 0.0
 
-        yield report
+    def report(self, stage: str, done: int, total: int) -> None:
+        stage = Shortener().line(stage)
+        if stage != self._task.description:
+            self._bar.reset(self._task.id, description=stage, total=total, completed=done)
+        self._bar.update(self._task.id, completed=done, total=total)
+        if not errors.is_terminal:
+            self._log(stage, done, total)
+
+    def _log(self, stage: str, done: int, total: int) -> None:
+        """Print a line for each new stage, and now and then one with the time left."""
+        is_due = time.monotonic() > self._logged_time + _SECONDS_BETWEEN_LOG_LINES
+        if stage == self._logged_stage and not is_due:
+            return
+        line = stage
+        if done > 0:
+            seconds_left = self._task.time_remaining
+            time_left = f", about {seconds_left:.0f} s left" if seconds_left else ""
+            line += f" ({done} of {total}{time_left})"
+        errors.print(f"{line}...")
+        self._logged_stage = stage
+        self._logged_time = time.monotonic()
 
 
 def print_findings(audit: "Audit") -> None:
@@ -90,10 +104,10 @@ def print_findings(audit: "Audit") -> None:
     lines.add_column(no_wrap=True)
     lines.add_column(overflow="fold")
     for finding in audit.findings:
-        level = Text(LEVELS[finding.level], _STYLES[finding.level])
+        level = Text(LEVELS[finding.level], _LEVEL_STYLES[finding.level])
         lines.add_row(level, Text(shown(finding.headline)))
-    for gap in audit.not_assessed:
-        lines.add_row(Text("Not assessed", "dim"), Text(shown(gap.text)))
+    for omission in audit.not_assessed:
+        lines.add_row(Text("Not assessed", "dim"), Text(shown(omission.text)))
     output.print(Text(shortened(audit.title), "bold"), lines, "", sep="\n")
 
 
@@ -105,13 +119,15 @@ def print_verdicts(verification: "Verification") -> None:
 
     shown = shortener_for(verification).line
     for result in verification.results:
-        verdict = (verdict_in_words(result), _VERDICTS[result.verdict])
-        output.print(Text.assemble((shown(result.name), "bold"), ": ", verdict), soft_wrap=True)
+        title = (shown(result.name), "bold")
+        verdict = (verdict_in_words(result), _VERDICT_STYLES[result.verdict])
+        output.print(Text.assemble(title, ": ", verdict), soft_wrap=True)
         lines = [result.rule, evidence(result)]
         if result.counterexample:
             values = (f"{name} = {cell(value)}" for name, value in result.counterexample.items())
             lines += [", ".join(values), origin_in_words(result)]
-        output.print(*(f"  {shown(line)}" for line in lines), sep="\n", soft_wrap=True)
+        for line in lines:
+            output.print(f"  {shown(line)}", soft_wrap=True)
     output.print(f"\n{shown(verification.domain)}", soft_wrap=True)
     for name, span in verification.ranges.items():
         output.print(shown(f"  {name}: {span}"), style="dim", soft_wrap=True)
@@ -122,7 +138,8 @@ def print_suite(suite: "SuiteResult", remarks: Sequence[str]) -> None:
     from evenhand.report.names import shortener_for
 
     shown = shortener_for(suite).line
-    output.print(*map(shown, [f"Suite: {suite.name}", *remarks, ""]), sep="\n", soft_wrap=True)
+    for line in [f"Suite: {suite.name}", *remarks, ""]:
+        output.print(shown(line), soft_wrap=True)
     for result in suite.results:
         detail = shown(f" {result.name} {result.detail}")
         output.print(Text.assemble(_STATUSES[result.status], detail), soft_wrap=True)

@@ -43,25 +43,32 @@ def verify(
     from evenhand.runtime.execution import Executor
     from evenhand.storage.files import read_file
 
-    # Silas's manual writes `-t tree PATH`.
-    files = files[1:] if tree and len(files) == 3 and files[0] == Path("tree") else files
-    if len(files) != 2 or (tree and (forest or files[0].is_dir())):
-        raise InputError(
-            "Give a model and then a file of rules. With -t, the model is one tree's file."
-        )
+    model, spec_file = _model_and_specs(files, is_tree=tree, is_forest=forest)
     VERDICTS_FILE.require_free(json)
     keys = {
-        "model": files[0],
+        "model": model,
         "data": data,
         "favourable": favourable,
         "decline_above": decline_above,
         "approve_from": approve_from,
     }
     definition = with_settings(keys, settings)
-    specs = read_specs(read_file(files[1]), files[1].name)
+    specs = read_specs(read_file(spec_file), spec_file.name)
     with terminal.progress_bar() as progress:
         claims = bind_claims(specs, standalone_setting(definition, specs))
         result = verifier.verify(claims, Executor(progress=progress), timeout)
     terminal.print_verdicts(result)
     VERDICTS_FILE.write(json, result.as_list().encode())
     raise typer.Exit(0 if result.is_proved else CHECK_FAILED)
+
+
+def _model_and_specs(files: list[Path], *, is_tree: bool, is_forest: bool) -> tuple[Path, Path]:
+    """The paths of the model and of the rules, from the command's arguments."""
+    # Silas's manual writes `-t tree PATH`.
+    if is_tree and len(files) == 3 and files[0] == Path("tree"):
+        files = files[1:]
+    if len(files) != 2 or (is_tree and (is_forest or files[0].is_dir())):
+        raise InputError(
+            "Give a model and then a file of rules. With -t, the model is one tree's file."
+        )
+    return files[0], files[1]

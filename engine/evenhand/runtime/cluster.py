@@ -29,72 +29,84 @@ _unpacked = threading.local()
 
 
 class Cluster:
+    """A connection to a Dask scheduler, whose failures are raised as InputError."""
+
     def __init__(self, client: Any, address: str) -> None:
-        self._client, self._address = client, address
+        self._client = client
+        self._address = address
         self._distributed = import_module("distributed")
 
     def run(self, calls: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
-        """Each call is a function and its arguments. Results come as they are ready."""
-        is_shared = [
-            all(part is other[place] for other in calls) for place, part in enumerate(calls[0])
-        ]
+        """Run each call, a function and its arguments, and yield the results as they are ready."""
+        futures = self._submit(calls)
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        for _ in futures:
+            with self._failures_explained():
+                result = self._next_finished(finished).result()
+            yield result
+
+    def check_workers(self) -> None:
+        """Raise InputError unless there are workers, with the same Python and libraries as here."""
+
+        # Nested, so that it travels whole to a worker that lacks Evenhand.
+        def installed_versions(names: Sequence[str]) -> dict[str, str]:
+            from importlib import metadata, util
+
+            versions = {}
+            for name in names:
+                module = name.replace("scikit-learn", "sklearn")
+                if util.find_spec(module):
+                    versions[name] = metadata.version(name)
+            return versions
+
+        ours = installed_versions(_PACKAGES)
+        with self._failures_explained():
+            self._wait_for_workers(_CONNECT_SECONDS)
+            self._check_pythons()
+            reports = self._client.run(installed_versions, _PACKAGES)
+        for worker, theirs in reports.items():
+            for name, version in ours.items():
+                if theirs.get(name) == version:
+                    continue
+                has = f"has {name} {theirs[name]}" if name in theirs else f"does not have {name}"
+                raise InputError(
+                    f"The Dask worker at {worker} {has}. Install {name} {version} on every worker."
+                )
+
+    def _submit(self, calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Deal the calls out to the workers, and return their futures.
+
+        What the calls have in common, such as the model, is sent only once.
+        """
+        shared_parts = _shared_parts(calls)
         try:
-            package = cloudpickle.dumps(
-                {place: part for place, part in enumerate(calls[0]) if is_shared[place]}
-            )
+            package = cloudpickle.dumps(shared_parts)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise InputError(
                 f"The model cannot be sent to a cluster ({cause(error)}). Run without one."
             ) from None
-        with self._explained(), warnings.catch_warnings():
+        futures = []
+        with self._failures_explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # A task's result, unlike scattered data, is made again when its worker is lost. Each
             # worker fetches it once.
             shared = self._client.submit(bytes, package, key=f"evenhand-shared-{sha256(package)}")
-            waiting = {
-                self._client.submit(
+            workers = self._wait_for_workers(_EMPTY_SECONDS)
+            for call, worker in zip(calls, cycle(workers)):
+                rest = [None if index in shared_parts else part for index, part in enumerate(call)]
+                future = self._client.submit(
                     _run_remotely,
                     shared.key,
                     shared,
-                    cloudpickle.dumps(
-                        [None if same else part for part, same in zip(call, is_shared, strict=True)]
-                    ),
+                    cloudpickle.dumps(rest),
                     key=f"evenhand-chunk-{secrets.token_hex(8)}",
                     workers=[worker],
                     allow_other_workers=True,
                 )
-                for call, worker in zip(calls, cycle(self._workers(_EMPTY_SECONDS)))
-            }
-        finished: SimpleQueue[Any] = SimpleQueue()
-        for future in waiting:
-            future.add_done_callback(finished.put)
-        for _ in waiting:
-            with self._explained():
-                result = self._next(finished).result()
-            yield result
-
-    def check_workers(self) -> None:
-        def installed(names: Sequence[str]) -> dict[str, str]:
-            """Nested, so that it travels whole to a worker that lacks Evenhand."""
-            from importlib import metadata, util
-
-            present = [
-                name for name in names if util.find_spec(name.replace("scikit-learn", "sklearn"))
-            ]
-            return {name: metadata.version(name) for name in present}
-
-        ours = installed(_PACKAGES)
-        with self._explained():
-            self._workers(_CONNECT_SECONDS)
-            self._check_pythons()
-            reports = self._client.run(installed, _PACKAGES)
-        for worker, theirs in reports.items():
-            for name in (name for name in ours if theirs.get(name) != ours[name]):
-                has = f"has {name} {theirs[name]}" if name in theirs else f"does not have {name}"
-                raise InputError(
-                    f"The Dask worker at {worker} {has}. Install {name} {ours[name]} on every "
-                    "worker."
-                )
+                futures.append(future)
+        return futures
 
     def _check_pythons(self) -> None:
         """Refuse another Python before any code is sent, since code travels as bytecode."""
@@ -110,13 +122,15 @@ class Cluster:
                     f"{ours}. Use Python {ours} on every machine of the cluster."
                 )
 
-    def _next(self, finished: "SimpleQueue[Any]") -> Any:
+    def _next_finished(self, finished: "SimpleQueue[Any]") -> Any:
+        """Wait for the next finished future, for as long as the cluster has workers."""
         while True:
             with contextlib.suppress(Empty):
                 return finished.get(timeout=2)
-            self._workers(_EMPTY_SECONDS)
+            self._wait_for_workers(_EMPTY_SECONDS)
 
-    def _workers(self, patience: float) -> list[str]:
+    def _wait_for_workers(self, patience: float) -> list[str]:
+        """Return the workers' addresses, waiting up to `patience` seconds for the first."""
         deadline = time.monotonic() + patience
         while not (workers := sorted(self._client.nthreads())):
             if time.monotonic() > deadline:
@@ -128,7 +142,7 @@ class Cluster:
         return workers
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _failures_explained(self) -> Iterator[None]:
         try:
             yield
         except self._distributed.KilledWorker:
@@ -154,6 +168,7 @@ class Cluster:
 
 @contextmanager
 def connected(address: str | None) -> Iterator[Cluster | None]:
+    """Connect to the scheduler at `address` and check its workers. No address gives None."""
     if not address:
         yield None
         return
@@ -184,13 +199,26 @@ def _python_of(report: Any) -> str:
     return ".".join(report["host"]["python"].split(".")[:2])
 
 
-def _run_remotely(key: str, package: bytes, own: bytes) -> Any:
-    """Each thread unpacks a copy of its own, since a model need not be safe to share."""
+def _shared_parts(calls: Sequence[tuple[Any, ...]]) -> dict[int, Any]:
+    """The parts that are the very same object in every call, by their index in a call."""
+    return {
+        index: part
+        for index, part in enumerate(calls[0])
+        if all(call[index] is part for call in calls)
+    }
+
+
+def _run_remotely(key: str, package: bytes, rest: bytes) -> Any:
+    """Put a call together from its shared parts and the rest, and run it on a worker.
+
+    Each thread unpacks the shared parts for itself, since a model need not be safe to share.
+    """
     if getattr(_unpacked, "key", None) != key:
-        _unpacked.key, _unpacked.parts = None, pickle.loads(package)
+        _unpacked.parts = pickle.loads(package)
         _unpacked.key = key
-    function, *arguments = (
-        _unpacked.parts.get(place, part) for place, part in enumerate(pickle.loads(own))
-    )
+    call = pickle.loads(rest)
+    for index, part in _unpacked.parts.items():
+        call[index] = part
+    function, *arguments = call
     with threadpool_limits(1):
         return function(*arguments)

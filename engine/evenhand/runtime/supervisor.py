@@ -14,7 +14,9 @@ from evenhand.errors import InputError
 from evenhand.runtime import watchdog
 
 _DONE = b"done"
-# A process and not a thread, which could not run while a model holds the interpreter lock.
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
+# The guard waits on its lifeline, and ends the child's group if that closes with nothing sent.
+# It is a process and not a thread, which could not run while a model holds the GIL.
 # joblib's resource tracker outlives SIGTERM, and needs a moment to free shared memory.
 _GUARD = """
 import os, signal, sys, time
@@ -30,42 +32,65 @@ def supervised(command: Callable[[], None]) -> None:
     """Run `command` in a child, and exit as it did. Where there is no fork, only run it."""
     if sys.platform == "win32":
         return command()
-    reports, reporting = os.pipe()
-    lifeline, held = os.pipe()
-    stops = {signal.SIGINT, signal.SIGTERM}
+    # The child reports that it is done, or that its model has hung.
+    report_reader, report_writer = os.pipe()
+    # Only the parent holds the writing end, so the guard sees it close when the parent dies.
+    lifeline_reader, lifeline_writer = os.pipe()
     # Held back until each process is ready for them.
-    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     child = os.fork()
     if child == 0:
-        os.close(held)
-        os.setsid()
-        for number in stops:
-            signal.signal(number, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
-        return _work(command, lifeline, reporting)
+        os.close(lifeline_writer)
+        return _run_as_child(command, lifeline_reader, report_writer)
+
+    status = _wait_for(child)
+    # A negative status is the signal that ended the child.
+    if -status in _STOP_SIGNALS:
+        signal.raise_signal(-status)
+    # So that the read has something to return.
+    os.write(report_writer, b"\n")
+    report = os.read(report_reader, 1 << 16)
+    if not report.startswith(_DONE):
+        raise InputError(watchdog.why_ended(has_hung=report.startswith(watchdog.MARK)))
+    if status < 0:
+        sys.exit(128 - status)
+    # The child has ended its own helpers, so the guard may go.
+    os.write(lifeline_writer, b"\n")
+    sys.exit(status)
+
+
+def _wait_for(child: int) -> int:
+    """Return the child's exit code. Meanwhile Ctrl-C kills it, and Ctrl-Z suspends it."""
     try:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
         signal.signal(signal.SIGTSTP, lambda *_: _suspend(child))
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _, wait_status = os.waitpid(child, 0)
+        return os.waitstatus_to_exitcode(wait_status)
     except KeyboardInterrupt:
         with contextlib.suppress(ProcessLookupError, ChildProcessError):
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
         raise
-    if -status in stops:
-        signal.raise_signal(-status)
-    # So that the read has something to return.
-    os.write(reporting, b"\n")
-    report = os.read(reports, 1 << 16)
-    if not report.startswith(_DONE):
-        raise InputError(watchdog.why_ended(report.startswith(watchdog.MARK)))
-    if status >= 0:
-        # The child has ended its own helpers, so the guard may go.
-        os.write(held, b"\n")
-    sys.exit(status if status >= 0 else 128 - status)
 
 
-def _work(command: Callable[[], None], lifeline: int, reporting: int) -> None:
+def _run_as_child(command: Callable[[], None], lifeline: int, report_writer: int) -> None:
+    """Run the command in a new session, under the guard and the watchdog."""
+    os.setsid()
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+    _start_guard(lifeline)
+    # The tracker would report as leaks what it frees after a kill.
+    sys.warnoptions.append("ignore:resource_tracker")
+    watchdog.arm(report_writer)
+    try:
+        command()
+    finally:
+        os.write(report_writer, _DONE)
+
+
+def _start_guard(lifeline: int) -> None:
+    """Start the guard in a process group of its own, with the lifeline as its input."""
     os.posix_spawn(
         sys.executable,
         [sys.executable, "-I", "-S", "-c", _GUARD, str(os.getpid())],
@@ -77,13 +102,6 @@ def _work(command: Callable[[], None], lifeline: int, reporting: int) -> None:
         ],
         setpgroup=0,
     )
-    # The tracker would report as leaks what it frees after a kill.
-    sys.warnoptions.append("ignore:resource_tracker")
-    watchdog.arm(reporting)
-    try:
-        command()
-    finally:
-        os.write(reporting, _DONE)
 
 
 def _suspend(child: int) -> None:

@@ -17,20 +17,25 @@ SECONDS_VARIABLE = "EVENHAND_MODEL_SECONDS"
 # faulthandler's report starts with this.
 MARK = b"Timeout ("
 _ARMED_VARIABLE = "_EVENHAND_WATCHED"
+# A call with more rows than this is allowed more time, in proportion.
 _ROWS_A_PERIOD = 20_000
+# The time by which each call to the model that is in progress must return.
 _deadlines: dict[object, float] = {}
 _lock = Lock()
 _report_to: int | None = None
 
 
 def seconds_allowed() -> float:
+    """How long one call to the model may take."""
     try:
-        return min(max(float(os.environ.get(SECONDS_VARIABLE, 120)), 1), 1e6)
+        seconds = float(os.environ.get(SECONDS_VARIABLE, 120))
     except ValueError:
         raise InputError(f"{SECONDS_VARIABLE} must be a number of seconds.") from None
+    return min(max(seconds, 1), 1e6)
 
 
 def why_ended(has_hung: bool) -> str:
+    """The message for a model's process that ended before its work was done."""
     if has_hung:
         return (
             f"The model gave no answer within {seconds_allowed():g} seconds, so it was stopped. "
@@ -61,6 +66,7 @@ def prepare_helper(parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
+    """Wait until the parent process has ended, and then end this one."""
     if sys.platform == "win32":
         # There a process keeps the number of a parent that has ended.
         process = multiprocessing.parent_process()
@@ -91,12 +97,14 @@ def pause(seconds: float) -> None:
 
 @contextmanager
 def watching(rows: int = 0) -> Iterator[None]:
+    """End the process if the block, a call to the model with so many rows, takes too long."""
     if _ARMED_VARIABLE not in os.environ:
         yield
         return
     call = object()
+    periods = max(rows / _ROWS_A_PERIOD, 1)
     with _lock:
-        _deadlines[call] = time.monotonic() + seconds_allowed() * max(rows / _ROWS_A_PERIOD, 1)
+        _deadlines[call] = time.monotonic() + seconds_allowed() * periods
         _set_alarm()
     try:
         yield
@@ -107,13 +115,14 @@ def watching(rows: int = 0) -> Iterator[None]:
 
 
 def _set_alarm() -> None:
+    """Set faulthandler's one alarm to the earliest deadline. The caller holds the lock."""
     faulthandler.cancel_dump_traceback_later()
     if _deadlines:
-        left = min(_deadlines.values()) - time.monotonic()
-        descriptor = _nowhere() if _report_to is None else _report_to
-        faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=descriptor)
+        seconds_left = min(_deadlines.values()) - time.monotonic()
+        descriptor = _null_descriptor() if _report_to is None else _report_to
+        faulthandler.dump_traceback_later(max(seconds_left, 0.01), exit=True, file=descriptor)
 
 
 @functools.cache
-def _nowhere() -> int:
+def _null_descriptor() -> int:
     return os.open(os.devnull, os.O_WRONLY)
