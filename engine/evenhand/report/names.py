@@ -30,10 +30,13 @@ _SKIPPED = {"counterfactuals", "reasons"}
 
 
 def shortener_for(result: Record) -> Shortener:
-    return Shortener(set(_names(result.model_dump(exclude=_SKIPPED), field="")))
+    """A shortener that knows every name in this result."""
+    content = result.model_dump(exclude=_SKIPPED)
+    return Shortener(set(_names(content, field="")))
 
 
 def _names(content: Any, field: str) -> Iterator[str]:
+    """Yield every key in `content`, and every text in a field that holds names."""
     if isinstance(content, dict):
         for key, value in content.items():
             yield str(key)

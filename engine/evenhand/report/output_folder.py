@@ -40,7 +40,10 @@ def reserved(folder: Path) -> Iterator["OutputFolder"]:
 
 
 def _lock(folder: Path) -> int | None:
-    """A descriptor that holds the folder until it is closed or the process dies; None if taken."""
+    """Lock the folder, or return None if another process has it.
+
+    The lock lasts until the descriptor that is returned is closed, or the process dies.
+    """
     if sys.platform == "win32":
         try:
             return os.open(folder / ".evenhand-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
@@ -61,6 +64,8 @@ def _lock(folder: Path) -> int | None:
 
 
 class OutputFolder:
+    """A reserved folder, whose manifest tells Evenhand's own files from the user's."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._inputs: list[Path] = []
@@ -81,7 +86,10 @@ class OutputFolder:
 
     def require_free(self, names: Iterable[str]) -> None:
         """Raise InputError unless every one of these files can be written without loss."""
-        clashes = [f"{name} {reason}" for name in names if (reason := self._why_kept(name))]
+        clashes = []
+        for name in names:
+            if reason := self._why_kept(name):
+                clashes.append(f"{name} {reason}")
         if clashes:
             raise InputError(
                 f"Writing to {self._path} would replace what must be kept: {'; '.join(clashes)}. "
@@ -105,16 +113,24 @@ class OutputFolder:
         changes = self.changes_for(contents)
         # The manifest goes first and lists the old contents too, so that every file is still
         # known if the process is killed midway.
-        entries = {(name, _digest(self._path / name)) for name in self._written}
-        entries = {(name, digest) for name, digest in entries if digest in self._written[name]}
+        write_files(self._path, {MANIFEST: self._manifest_with(contents), **changes})
+        self._written = _read_manifest(self._path / MANIFEST)
+
+    def _manifest_with(self, contents: Mapping[str, bytes | None]) -> bytes:
+        """A manifest of the earlier outputs that are still unchanged, and of `contents`."""
+        entries = set()
+        for name, known_digests in self._written.items():
+            digest = _digest(self._path / name)
+            if digest in known_digests:
+                entries.add((name, digest))
         for name, content in contents.items():
             if content is not None and not self._is_input(name):
                 entries.add((name, sha256(content)))
         lines = "".join(f"{digest}  {name}\n" for name, digest in sorted(entries))
-        write_files(self._path, {MANIFEST: _HEADING + lines.encode(), **changes})
-        self._written = _read_manifest(self._path / MANIFEST)
+        return _HEADING + lines.encode()
 
     def _why_kept(self, name: str) -> str | None:
+        """Why this file may not be replaced, or None if it may."""
         path = self._path / name
         if not os.path.lexists(path):
             return None
@@ -138,6 +154,7 @@ class OutputFolder:
 
 
 def _read_manifest(path: Path) -> defaultdict[str, set[str]]:
+    """The digests that a manifest lists for each name. An absent manifest lists none."""
     written: defaultdict[str, set[str]] = defaultdict(set)
     if not os.path.lexists(path):
         return written

@@ -17,7 +17,7 @@ from evenhand.text.safe_text import Shortener, code_point, shortened
 
 _TEMPLATE = Path(__file__).parent / "template" / "report.typ"
 _REFUSED = re.compile(r'error: [^\n]*?(?:the text|codepoint) `"(.*?)"`')
-_SPELT_OUT = (
+_SPELLING_NOTE = (
     "The report's fonts lack some characters, which are written as their Unicode numbers, "
     "such as [U+4E2D]. The attached audit.json has them as they are."
 )
@@ -25,67 +25,82 @@ _SPELT_OUT = (
 _FREE_TEXT = {"scope", "response"}
 # The most letters that fit in a chart's labels and in a plot's key.
 _LABEL_LETTERS = {"points": 110, "series": 50}
+# Letters up to the end of Latin Extended-A are taken to be in the fonts.
+_LAST_SURE_LETTER = "\u017f"
 
 
 def render_pdf(audit: Audit) -> bytes:
-    """Tagged PDF/A-3a. Timings stay out, so the same audit gives the same bytes."""
+    """Render the report as a tagged PDF/A-3a, with the audit attached.
+
+    Timings stay out, so the same audit gives the same bytes.
+    """
     attached = audit if definition_from(audit.definition).attach_rows else audit.without_rows()
-    document = _tamed(document_of(audit), shortener_for(audit))
+    document = _made_safe(document_of(audit), shortener_for(audit))
     attachment = attached.model_copy(update={"seconds": {}}).to_json()
+    timestamp = datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC)
+    # The standard forbids a missing glyph, and only the compiler knows which they are. So each
+    # failure adds to the letters that are spelt out in the next try.
     unprintable: set[str] = set()
     while True:
-        shown = document | {"scope": [*document["scope"], *[_SPELT_OUT] * bool(unprintable)]}
         try:
-            return typst.compile(
-                str(_TEMPLATE),
-                sys_inputs={
-                    "document": json.dumps(_printable(shown, unprintable), allow_nan=False),
-                    "audit": attachment,
-                },
-                font_paths=list(
-                    filter(None, os.environ.get("EVENHAND_FONTS", "").split(os.pathsep))
-                ),
-                ignore_system_fonts=True,
-                pdf_standards=["a-3a", "ua-1"],
-                timestamp=datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC),
-            )
+            return _compile(document, attachment, timestamp, unprintable)
         except typst.TypstError as error:
-            # The standard forbids a missing glyph, and only the compiler knows which they are.
-            more = (
-                _refused(error) - unprintable
-                or {
-                    letter
-                    for letter in json.dumps(document, ensure_ascii=False)
-                    if letter > "\u017f"
-                }
-                - unprintable
-            )
-            if not more:
+            suspects = _refused_letters(error) - unprintable
+            if not suspects:
+                suspects = _unusual_letters(document) - unprintable
+            if not suspects:
                 raise
-            unprintable |= more
+            unprintable |= suspects
 
 
-def _tamed(content: Any, names: Shortener, field: str = "") -> Any:
+def _compile(
+    document: dict[str, Any], attachment: str, timestamp: datetime, unprintable: set[str]
+) -> bytes:
+    if unprintable:
+        document = document | {"scope": [*document["scope"], _SPELLING_NOTE]}
+    font_paths = os.environ.get("EVENHAND_FONTS", "").split(os.pathsep)
+    return typst.compile(
+        str(_TEMPLATE),
+        sys_inputs={
+            "document": json.dumps(_spelt_out(document, unprintable), allow_nan=False),
+            "audit": attachment,
+        },
+        font_paths=[path for path in font_paths if path],
+        ignore_system_fonts=True,
+        pdf_standards=["a-3a", "ua-1"],
+        timestamp=timestamp,
+    )
+
+
+def _made_safe(content: Any, names: Shortener, field: str = "") -> Any:
     """The document with every text made safe, and every long name shortened."""
     if isinstance(content, str):
         return names.paragraph(content) if field in _FREE_TEXT else names.line(content)
     if isinstance(content, dict):
-        parts = {key: _tamed(value, names, key) for key, value in content.items()}
+        parts = {key: _made_safe(value, names, key) for key, value in content.items()}
         if field in _LABEL_LETTERS:
             parts["label"] = shortened(parts["label"], _LABEL_LETTERS[field])
         return parts
     if isinstance(content, list | tuple):
-        return [_tamed(value, names, field) for value in content]
+        return [_made_safe(value, names, field) for value in content]
     return content
 
 
-def _refused(error: typst.TypstError) -> set[str]:
+def _refused_letters(error: typst.TypstError) -> set[str]:
+    """The letters beyond ASCII that Typst's error quotes, as they are or as escapes."""
     texts = "".join(_REFUSED.findall(error.diagnostic))
     escaped = {chr(int(number, 16)) for number in re.findall(r"\\u\{(\w+)\}", texts)}
     return {letter for letter in {*texts, *escaped} if not letter.isascii()}
 
 
-def _printable(content: Any, unprintable: set[str]) -> Any:
+def _unusual_letters(document: dict[str, Any]) -> set[str]:
+    """Every letter in the document that the fonts might lack."""
+    text = json.dumps(document, ensure_ascii=False)
+    return {letter for letter in text if letter > _LAST_SURE_LETTER}
+
+
+def _spelt_out(content: Any, unprintable: set[str]) -> Any:
+    """The document with each unprintable letter written as its Unicode number."""
     if isinstance(content, str):
         if unprintable.isdisjoint(content):
             return content
@@ -93,7 +108,7 @@ def _printable(content: Any, unprintable: set[str]) -> Any:
         # A name is eight times as long once it is spelt out.
         return Shortener().paragraph("".join(spelt))
     if isinstance(content, dict):
-        return {key: _printable(value, unprintable) for key, value in content.items()}
+        return {key: _spelt_out(value, unprintable) for key, value in content.items()}
     if isinstance(content, list | tuple):
-        return [_printable(value, unprintable) for value in content]
+        return [_spelt_out(value, unprintable) for value in content]
     return content

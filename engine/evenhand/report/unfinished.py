@@ -15,15 +15,16 @@ from evenhand.storage.files import PART_NAME, cannot_write, write_files
 _CHUNK_NAME = re.compile(r"\w+-[0-9a-f]{40}\.json")
 # Where version 0.1 wrote a chunk before it moved it into place.
 _STAGING_NAME = re.compile(r"\.writing-[a-z0-9_]{8}")
-_ROOM_NAME = f"Room-{'0' * 40}.json"
-_LEAST_ROOM = 2_000_000
+# A file that tests for free space. It is named like a chunk, in case a kill leaves it behind.
+_PROBE_NAME = f"Room-{'0' * 40}.json"
+_PROBE_BYTES = 2_000_000
 # A younger part may belong to another command that is writing a file here now.
 _ABANDONED_SECONDS = 60
 
 
 @contextmanager
 def kept_until_done(folder: Path) -> Iterator[Path]:
-    """Give a place under `folder` for chunks, and remove them once the audit has succeeded."""
+    """Give a folder inside `folder` for chunks, and remove it once the audit has succeeded."""
     chunks = folder / ".unfinished"
     try:
         _require_own(chunks)
@@ -33,8 +34,8 @@ def kept_until_done(folder: Path) -> Iterator[Path]:
         raise cannot_write(chunks, error) from None
     try:
         # Better to learn now than after the search that there is no room.
-        write_files(chunks, {_ROOM_NAME: bytes(_LEAST_ROOM)}, is_private=True)
-        (chunks / _ROOM_NAME).unlink()
+        write_files(chunks, {_PROBE_NAME: bytes(_PROBE_BYTES)}, is_private=True)
+        (chunks / _PROBE_NAME).unlink()
         yield chunks
         with contextlib.suppress(OSError):
             _remove_leftovers(folder, chunks)
@@ -44,6 +45,7 @@ def kept_until_done(folder: Path) -> Iterator[Path]:
 
 
 def _require_own(chunks: Path) -> None:
+    """Raise InputError if the folder of chunks holds, or is, anything of the user's."""
     if not os.path.lexists(chunks):
         return
     if chunks.is_symlink() or not chunks.is_dir():
@@ -59,6 +61,7 @@ def _require_own(chunks: Path) -> None:
 
 
 def _is_own(path: Path) -> bool:
+    """Whether Evenhand wrote this entry of the folder of chunks, to judge by its name."""
     if path.is_symlink():
         return False
     if path.is_dir():
@@ -67,6 +70,7 @@ def _is_own(path: Path) -> bool:
 
 
 def _remove_leftovers(folder: Path, chunks: Path) -> None:
+    """Remove the chunks, and the half-written files that a killed run left in `folder`."""
     for path in list(filter(_is_own, chunks.iterdir())):
         if path.is_dir():
             shutil.rmtree(path)

@@ -17,26 +17,31 @@ from evenhand.result import Audit
 from evenhand.storage.files import MAX_BYTES, read_file
 
 _ATTACHMENT = re.compile(rb"<</Length (\d+)/Type/EmbeddedFile/Filter/FlateDecode/[^\n]*\nstream\n")
+_PICKLE_START = b"\x80"
 # For a disk's coarse clock, and for saving the model.
 _SLACK_SECONDS = 5
 
 
 def recognise_outputs(folder: Path) -> list[str]:
     """The names of the files that the folder's audit.json accounts for, itself among them."""
-    saved = _content(folder / "audit.json")
+    saved = _content_or_empty(folder / "audit.json")
     try:
         audit = Audit.from_json(saved)
         tables = csv_tables(audit)
     except (InputError, LookupError, ValueError):
         return []
-    names = [name for name, table in tables.items() if _is_table(_content(folder / name), table)]
+    names = []
+    for name, table in tables.items():
+        if _is_table(_content_or_empty(folder / name), table):
+            names.append(name)
     keys = json.loads(saved)
     is_unedited = pydantic_core.to_json(keys, indent=1) == saved
-    attached = _attached_audit(_content(folder / "report.pdf"))
+    attached = _attached_audit(_content_or_empty(folder / "report.pdf"))
     if attached.get("scope") == keys["scope"]:
         names.append("report.pdf")
         compared = ("title", "definition", "findings", "groups")
-        is_unedited &= all(attached.get(key) == keys.get(key) for key in compared)
+        if any(attached.get(key) != keys.get(key) for key in compared):
+            is_unedited = False
     # A saved audit with none of its outputs beside it was put there by someone.
     if not names:
         return []
@@ -47,7 +52,8 @@ def recognise_outputs(folder: Path) -> list[str]:
     return names
 
 
-def _content(path: Path) -> bytes:
+def _content_or_empty(path: Path) -> bytes:
+    """A file's bytes, or no bytes if it cannot be read."""
     try:
         return read_file(path) if path.is_file() else b""
     except InputError:
@@ -71,13 +77,16 @@ def _is_table(content: bytes, table: bytes) -> bool:
 
 def _attached_audit(pdf: bytes) -> dict[str, Any]:
     """The audit inside a report that nobody has annotated, signed or saved again."""
-    found = _ATTACHMENT.search(pdf)
+    match = _ATTACHMENT.search(pdf)
     is_whole = pdf.endswith(b"%%EOF") and pdf.count(b"\nstartxref") == 1
-    if found is None or not is_whole or b"/Author(Evenhand)/Creator(Typst" not in pdf:
+    is_by_evenhand = b"/Author(Evenhand)/Creator(Typst" in pdf
+    if match is None or not is_whole or not is_by_evenhand:
         return {}
-    packed = pdf[found.end() : found.end() + int(found[1])]
+    start = match.end()
+    length = int(match[1])
     try:
-        return dict(json.loads(zlib.decompressobj().decompress(packed, MAX_BYTES)))
+        unpacked = zlib.decompressobj().decompress(pdf[start : start + length], MAX_BYTES)
+        return dict(json.loads(unpacked))
     except (zlib.error, TypeError, ValueError):
         return {}
 
@@ -86,7 +95,7 @@ def _has_candidate(folder: Path, audit: Audit) -> bool:
     """Whether the model file is the one that was fitted and saved just after audit.json."""
     if audit.alternatives is None or not audit.alternatives.is_confirmed:
         return False
-    if not _content(folder / CANDIDATE_FILE).startswith(b"\x80"):
+    if not _content_or_empty(folder / CANDIDATE_FILE).startswith(_PICKLE_START):
         return False
     delay = (folder / CANDIDATE_FILE).stat().st_mtime - (folder / "audit.json").stat().st_mtime
     return -_SLACK_SECONDS <= delay <= audit.seconds.get("alternatives", 0) + _SLACK_SECONDS

@@ -25,12 +25,15 @@ PART_NAME = re.compile(r"\.evenhand-[0-9a-f]{16}\.part")
 
 
 class SourceFile(Record):
+    """A file that an audit read. `role` says what it was read as."""
+
     role: str
     name: str
     sha256: str
 
 
 def read_file(path: Path) -> bytes:
+    """Return a file's bytes, or raise InputError if it is absent, unreadable or too large."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is over the limit of {MAX_BYTES // 10**9} GB.")
@@ -74,11 +77,13 @@ def cannot_write(folder: Path, error: OSError) -> InputError:
 
 
 def _spare_path(folder: Path) -> Path:
+    """An unused name in `folder`, for a file that is being written or kept as a backup."""
     # Not in a temporary folder, whose owner-only rights a file would keep on Windows.
     return folder / f".evenhand-{secrets.token_hex(8)}.part"
 
 
 def _stage(path: Path, content: bytes, target: Path, is_private: bool) -> None:
+    """Write `content` through to the disk at `path`, with the permissions of any `target`."""
     path.touch(0o600 if is_private else 0o666, exist_ok=False)
     with path.open("wb") as file:
         with contextlib.suppress(OSError):
@@ -143,17 +148,20 @@ def parse_json(content: bytes, name: str) -> Any:
 
 def trim_folder(folder: Path, max_bytes: int) -> None:
     """Delete the oldest files until the rest fit."""
-    for path in sorted(folder.glob("*.*"), key=lambda path: -path.stat().st_mtime):
-        max_bytes -= path.stat().st_size
-        if max_bytes < 0 and path.is_file():
+    newest_first = sorted(folder.glob("*.*"), key=lambda path: path.stat().st_mtime, reverse=True)
+    total_bytes = 0
+    for path in newest_first:
+        total_bytes += path.stat().st_size
+        if total_bytes > max_bytes and path.is_file():
             path.unlink()
 
 
 @contextmanager
 def opened_zip(content: bytes, name: str) -> Iterator[zipfile.ZipFile]:
-    """A member never unpacks to more than its stated size, so the sizes can be checked first."""
+    """Open a zip archive, or raise InputError if it is damaged or unpacks to too much."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            # A member never unpacks to more than its stated size.
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{name} unpacks to over the limit of {MAX_BYTES // 10**9} GB.")
             yield archive
@@ -171,12 +179,15 @@ class Sources:
     files: list[SourceFile] = field(default_factory=list)
 
     def path(self, relative: str | Path) -> Path:
+        """The full path of a file that the definition names."""
         path = self.folder / relative
         if self.is_confined and not path.resolve().is_relative_to(self.folder.resolve()):
             raise InputError(f"'{relative}' is not one of the files that you uploaded.")
         return path
 
     def read(self, role: str, relative: str | Path) -> tuple[bytes, str]:
-        content, name = read_file(self.path(relative)), Path(relative).name
+        """Return a file's content and name, and record it among `files`."""
+        content = read_file(self.path(relative))
+        name = Path(relative).name
         self.files.append(SourceFile(role=role, name=name, sha256=sha256(content)))
         return content, name

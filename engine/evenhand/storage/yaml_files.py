@@ -32,6 +32,7 @@ for _kind in ("bool", "int", "float", "timestamp", "value"):
 
 
 def parse_yaml(content: bytes, name: str) -> Any:
+    """Parse YAML with every scalar as text. `name` is the file that an error names."""
     if len(content) > MAX_BYTES:
         raise InputError(
             f"{name} is over {MAX_BYTES // 10**6} MB. Check that it is the right file."
@@ -46,35 +47,45 @@ def parse_yaml(content: bytes, name: str) -> Any:
 
 
 def validated(shape: type[Shape], content: object, name: str) -> Shape:
+    """Build `shape` from `content`, or raise InputError with the first few problems."""
     try:
         return shape.model_validate(content)
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(shape, problem) for problem in error.errors()[:5])
-        raise InputError(f"{name}: {' '.join(problems)}") from None
+        sentences = [_explain(shape, problem) for problem in error.errors()[:5]]
+        distinct = dict.fromkeys(sentences)
+        raise InputError(f"{name}: {' '.join(distinct)}") from None
 
 
 def _explain(shape: type[BaseModel], problem: ErrorDetails) -> str:
+    """One of pydantic's errors in plain words, with the path of its key."""
     path = problem["loc"]
     if problem["type"] == "extra_forbidden":
-        inside = f" under {_place(path[:-1])}" if path[:-1] else ""
-        return f"Unknown key '{path[-1]}'{inside}. {suggestion(path[-1], _keys(shape, path[:-1]))}"
+        *parents, key = path
+        inside = f" under {_path_in_words(parents)}" if parents else ""
+        hint = suggestion(key, _valid_keys(shape, parents))
+        return f"Unknown key '{key}'{inside}. {hint}"
     if problem["type"] == "missing":
-        return f"{_place(path)} is required."
+        return f"{_path_in_words(path)} is required."
+    message = _why_invalid(problem)
+    return f"{_path_in_words(path)}: {message}" if path else message
+
+
+def _why_invalid(problem: ErrorDetails) -> str:
     if problem["type"] == "value_error":
-        message = str(problem["ctx"]["error"])
-    elif problem["type"] in ("model_type", "dict_type"):
-        message = "Expected keys with values, as in 'name: value'."
-    else:
-        message = f"{problem['msg'].replace('tuple', 'list')}"
-        message += f", not '{problem['input']}'." if isinstance(problem["input"], str) else "."
-    return f"{_place(path)}: {message}" if path else message
+        return str(problem["ctx"]["error"])
+    if problem["type"] in ("model_type", "dict_type"):
+        return "Expected keys with values, as in 'name: value'."
+    expected = problem["msg"].replace("tuple", "list")
+    if isinstance(problem["input"], str):
+        return f"{expected}, not '{problem['input']}'."
+    return f"{expected}."
 
 
-def _place(path: Sequence[int | str]) -> str:
+def _path_in_words(path: Sequence[int | str]) -> str:
     return " > ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in path)
 
 
-def _keys(shape: type[BaseModel], path: Sequence[int | str]) -> list[str]:
+def _valid_keys(shape: type[BaseModel], path: Sequence[int | str]) -> list[str]:
     """The keys that are valid at `path`."""
     for part in path:
         if isinstance(part, str) and part in shape.model_fields:
@@ -83,6 +94,10 @@ def _keys(shape: type[BaseModel], path: Sequence[int | str]) -> list[str]:
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """The first pydantic model inside an annotation such as `tuple[Model, ...] | None`."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    for argument in get_args(annotation):
+        if model := _model_in(argument):
+            return model
+    return None

@@ -24,6 +24,8 @@ class Paragraph(Record):
 
 
 class Tile(Record):
+    """One headline figure, with a line of detail and what it means."""
+
     label: str
     value: str
     detail: str
@@ -52,6 +54,8 @@ class Table(Record):
 
 
 class Point(Record):
+    """One row of a chart."""
+
     label: str
     # The value in figures, or why there is none.
     text: str
@@ -65,6 +69,7 @@ class Point(Record):
 class Axis(Record):
     low: float
     high: float
+    # The value and the label of each tick.
     ticks: tuple[tuple[float, str], ...]
 
 
@@ -77,10 +82,13 @@ class Chart(Record):
     points: tuple[Point, ...]
     axis: Axis
     bars: bool = False
+    # The value and the label of a guide line.
     line: tuple[float, str] | None = None
 
 
 class Series(Record):
+    """One line of a plot, or one set of its marks."""
+
     label: str
     # None breaks a line.
     points: tuple[tuple[float, float] | None, ...]
@@ -101,6 +109,7 @@ class Plot(Record):
     y_title: str
     y_axis: Axis
     series: tuple[Series, ...]
+    # The value and the label of a vertical guide line, and of a horizontal one.
     upright: tuple[float, str] | None = None
     level: tuple[float, str] | None = None
 
@@ -121,11 +130,17 @@ def table(
     wide: Sequence[int] = (0,),
     note: str = "",
 ) -> Table:
-    cells = tuple(tuple(c if isinstance(c, Cell) else Cell(text=c) for c in row) for row in rows)
+    """Build a table from rows of cells or plain strings."""
+    cells = tuple(tuple(map(_as_cell, row)) for row in rows)
     return Table(title=title, columns=tuple(columns), rows=cells, wide=tuple(wide), note=note)
 
 
+def _as_cell(content: Cell | str) -> Cell:
+    return content if isinstance(content, Cell) else Cell(text=content)
+
+
 def estimate_cell(estimate: Estimate | None, show: Format, absent: str = UNDEFINED) -> Cell:
+    """A cell with an estimate and its interval, or with `absent` where there is none."""
     if estimate is None:
         return Cell(text=absent)
     interval = "" if estimate.method == "reference" else wording.span(estimate, show)
@@ -140,12 +155,17 @@ def point(
     mark: Mark = "plain",
     remark: str = "",
 ) -> Point:
+    """A chart's row for an estimate, or a muted one that says `absent` where there is none."""
     if estimate is None:
         return Point(label=label, text=absent, mark="muted")
-    text = f"{show(estimate.value)} {remark}".strip()
-    figures = estimate.model_dump(exclude={"method"})
     return Point(
-        label=label, text=text, interval=wording.span(estimate, show), mark=mark, **figures
+        label=label,
+        text=f"{show(estimate.value)} {remark}".strip(),
+        value=estimate.value,
+        low=estimate.low,
+        high=estimate.high,
+        interval=wording.span(estimate, show),
+        mark=mark,
     )
 
 
@@ -159,9 +179,13 @@ def chart(
     bars: bool = False,
     line: tuple[float, str] | None = None,
 ) -> Chart:
-    """`include` holds values that the axis shows whatever the points are."""
-    values = [v for p in points for v in (p.value, p.low, p.high) if v is not None]
-    values += [*include, *([line[0]] if line else [])]
+    """Build a chart whose axis covers the points, the line and the values in `include`."""
+    values: list[float] = []
+    for row in points:
+        values += [value for value in (row.value, row.low, row.high) if value is not None]
+    values += include
+    if line:
+        values.append(line[0])
     return Chart(
         title=title,
         caption=caption,
@@ -183,17 +207,27 @@ def plot(
     upright: tuple[float, str] | None = None,
     level: tuple[float, str] | None = None,
 ) -> Plot:
-    """`include` and `as_percent` speak of the vertical axis."""
-    points = [point for one in series for point in one.points if point]
-    across = [*(x for x, _ in points), *(upright or ())[:1]]
-    up = [*(y for _, y in points), *include, *(level or ())[:1]]
+    """Build a plot whose axes cover the series and the guide lines.
+
+    `axes` holds the titles of the horizontal and the vertical axis. The vertical one also covers
+    the values in `include`, and `as_percent` applies to it alone.
+    """
+    x_title, y_title = axes
+    points = [point for line in series for point in line.points if point]
+    x_values = [x for x, _ in points]
+    y_values = [y for _, y in points]
+    y_values += include
+    if upright:
+        x_values.append(upright[0])
+    if level:
+        y_values.append(level[0])
     return Plot(
         title=title,
         caption=caption,
-        x_title=axes[0],
-        x_axis=axis(across),
-        y_title=axes[1],
-        y_axis=axis(up, as_percent),
+        x_title=x_title,
+        x_axis=axis(x_values),
+        y_title=y_title,
+        y_axis=axis(y_values, as_percent),
         series=tuple(series),
         upright=upright,
         level=level,
@@ -201,13 +235,20 @@ def plot(
 
 
 def axis(values: Sequence[float], as_percent: bool = False) -> Axis:
-    """Round ticks that cover the values."""
-    low, high = min(values, default=0), max(values, default=1)
-    width = (high - low) or abs(high) or 1
-    unit = 10 ** math.floor(math.log10(width / 6))
-    step = next(size * unit for size in (1, 2, 5, 10) if width / (size * unit) <= 6.5)
+    """An axis with round ticks that cover the values."""
+    low = min(values, default=0)
+    high = max(values, default=1)
+    step = _round_step(width=(high - low) or abs(high) or 1)
+    # The margin keeps a rounding error from adding a tick.
     first = math.floor(low / step + 1e-9)
     last = max(math.ceil(high / step - 1e-9), first + 1)
     ticks = [number * step for number in range(first, last + 1)]
     labels = [f"{100 * tick:.6g}%" if as_percent else f"{tick:,.9g}" for tick in ticks]
     return Axis(low=ticks[0], high=ticks[-1], ticks=tuple(zip(ticks, labels, strict=True)))
+
+
+def _round_step(width: float) -> float:
+    """The smallest step of 1, 2 or 5 times a power of ten that cuts `width` into about six."""
+    unit: float = 10 ** math.floor(math.log10(width / 6))
+    steps = [size * unit for size in (1, 2, 5, 10)]
+    return next(step for step in steps if width / step <= 6.5)

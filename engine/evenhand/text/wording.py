@@ -13,13 +13,16 @@ Format: TypeAlias = Callable[[float], str]
 
 
 def percent(value: float) -> str:
-    """Never 0.0% or 100.0% for a share that is not."""
+    """A share as a percentage, which is 0.0% or 100.0% only if the share is exactly that."""
     if 0 < value < 0.0005:
         return "<0.1%"
-    return ">99.9%" if 0.9995 <= value < 1 else f"{value:.1%}"
+    if 0.9995 <= value < 1:
+        return ">99.9%"
+    return f"{value:.1%}"
 
 
 def points(value: float) -> str:
+    """A difference of two shares, in signed percentage points."""
     return f"{100 * value:+.1f} pts"
 
 
@@ -42,16 +45,19 @@ def amount(value: float) -> str:
         return "0"
     if not 1e-4 <= size < 1e15:
         return f"{value:.3g}"
-    return f"{value:,.{max(2 - math.floor(math.log10(size)), 0)}f}"
+    magnitude = math.floor(math.log10(size))
+    decimals = max(2 - magnitude, 0)
+    return f"{value:,.{decimals}f}"
 
 
 def beside(line: float) -> Format:
-    """Two decimals, or as many more as keep a value on its own side of `line`."""
+    """A format with two decimals, or as many more as keep a value on its own side of `line`."""
 
     def show(value: float) -> str:
+        is_below = value < line - 1e-12
         for digits in range(2, 7):
             shown = round(value, digits)
-            if (shown < line) == (value < line - 1e-12):
+            if (shown < line) == is_below:
                 break
         return f"{shown:.{digits}f}"
 
@@ -67,6 +73,7 @@ def p_clause(value: float) -> str:
 
 
 def span(estimate: Estimate, show: Format) -> str:
+    """An estimate's interval as `low to high`, or nothing if it has none."""
     if estimate.low is None or estimate.high is None:
         return ""
     return f"{show(estimate.low)} to {show(estimate.high)}"
@@ -77,17 +84,27 @@ def with_interval(estimate: Estimate, show: Format) -> str:
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """A number with its noun, as in `1 row` and `1,200 rows`."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def series(items: Sequence[str], limit: int = 6, conjunction: str = "and") -> str:
-    """`a, b and c`."""
+    """Join items as in `a, b and c`, or as in `a, b and 5 more` if there are over `limit`."""
+    if not items:
+        return ""
     if len(items) > limit:
         items = [*items[: limit - 1], f"{len(items) - limit + 1} more"]
-    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    head = ", ".join(items[:-1])
+    last = items[-1]
+    if head and last:
+        return f"{head} {conjunction} {last}"
+    return head or last
 
 
 def cell(value: object) -> str:
+    """A row's value as people write it, or `missing`."""
     return "missing" if value is None else spell(value)
 
 
@@ -101,4 +118,5 @@ def spell(value: object) -> str:
 
 
 def signed(show: Format) -> Format:
+    """The same format, with a plus sign before a positive value."""
     return lambda value: ("+" if value > 0 else "") + show(value)
