@@ -10,9 +10,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 COLUMNS = [
-    *("age", "workclass", "survey_weight", "education", "education_years", "marital_status"),
-    *("occupation", "relationship", "race", "sex", "capital_gain", "capital_loss"),
-    *("hours_per_week", "native_country", "income"),
+    "age",
+    "workclass",
+    "survey_weight",
+    "education",
+    "education_years",
+    "marital_status",
+    "occupation",
+    "relationship",
+    "race",
+    "sex",
+    "capital_gain",
+    "capital_loss",
+    "hours_per_week",
+    "native_country",
+    "income",
 ]
 
 
@@ -31,6 +43,5 @@ def fit_models(frame: pd.DataFrame) -> dict[str, Any]:
         ),
         GradientBoostingClassifier(random_state=0),
     )
-    return {
-        "boosted.joblib": model.fit(frame.drop(columns=["sex", "race", "income"]), frame["income"])
-    }
+    inputs = frame.drop(columns=["sex", "race", "income"])
+    return {"boosted.joblib": model.fit(inputs, frame["income"])}

@@ -18,7 +18,8 @@ YEARS = ["under 1 year", "1 to 4 years", "4 to 7 years", "7 years or more"]
 
 
 def coded(prefix: str, first: int, *meanings: str) -> dict[str, str]:
-    return {f"{prefix}{first + place}": meaning for place, meaning in enumerate(meanings)}
+    """Map a column's codes, which count up from `first` after `prefix`, to their meanings."""
+    return {f"{prefix}{number}": meaning for number, meaning in enumerate(meanings, start=first)}
 
 
 # The file's columns in order; None marks a number. See ../README.md for the source of the meanings.
@@ -39,8 +40,17 @@ COLUMNS: dict[str, dict[str, str] | None] = {
     "purpose": coded(
         "A4",
         0,
-        *("other", "new car", "used car", "furniture", "radio or television", "appliances"),
-        *("repairs", "education", "vacation", "retraining", "business"),
+        "other",
+        "new car",
+        "used car",
+        "furniture",
+        "radio or television",
+        "appliances",
+        "repairs",
+        "education",
+        "vacation",
+        "retraining",
+        "business",
     ),
     "amount": None,
     "savings": coded(
@@ -80,9 +90,8 @@ COLUMNS: dict[str, dict[str, str] | None] = {
 
 
 def load_data() -> pd.DataFrame:
-    raw = pd.read_csv(
-        Path(__file__).with_name("german.data"), sep=" ", names=list(COLUMNS), dtype=str
-    )
+    path = Path(__file__).with_name("german.data")
+    raw = pd.read_csv(path, sep=" ", names=list(COLUMNS), dtype=str)
     return pd.DataFrame(
         {
             name: raw[name].astype(int) if meanings is None else raw[name].map(meanings)
@@ -98,14 +107,13 @@ def fit_models(frame: pd.DataFrame) -> dict[str, Any]:
         "network.joblib": MLPClassifier((64, 32), alpha=3, max_iter=1000, tol=1e-3, random_state=0),
     }
     grades = [list((COLUMNS[name] or {}).values()) for name in GRADED]
-    return {
-        name: make_pipeline(
-            make_column_transformer(
-                (StandardScaler(), make_column_selector(dtype_include="number")),
-                (make_pipeline(OrdinalEncoder(categories=grades), StandardScaler()), GRADED),
-                remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-            ),
-            classifier,
-        ).fit(frame.drop(columns=NOT_INPUTS), frame["outcome"])
-        for name, classifier in classifiers.items()
-    }
+    models = {}
+    for file_name, classifier in classifiers.items():
+        encoder = make_column_transformer(
+            (StandardScaler(), make_column_selector(dtype_include="number")),
+            (make_pipeline(OrdinalEncoder(categories=grades), StandardScaler()), GRADED),
+            remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+        )
+        model = make_pipeline(encoder, classifier)
+        models[file_name] = model.fit(frame.drop(columns=NOT_INPUTS), frame["outcome"])
+    return models

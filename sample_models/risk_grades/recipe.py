@@ -15,10 +15,12 @@ SAVINGS = ["none", "some", "ample"]
 def load_data(rows: int = 2000, seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     region = rng.choice(["city", "town", "rural"], rows, p=[0.5, 0.3, 0.2])
-    is_rural, savings = region == "rural", rng.integers(3, size=rows)
+    is_rural = region == "rural"
+    savings = rng.integers(3, size=rows)
+    income_in_hundreds = rng.lognormal(6.1 - 0.25 * is_rural, 0.35).round()
     frame = pd.DataFrame(
         {
-            "income": (rng.lognormal(6.1 - 0.25 * is_rural, 0.35).round() * 100).astype(int),
+            "income": (income_in_hundreds * 100).astype(int),
             "debt_ratio": rng.beta(2, 5, rows).round(2),
             "years_of_credit": rng.poisson(9 - 3 * is_rural),
             "missed_payments": rng.poisson(0.7, rows),
@@ -27,13 +29,10 @@ def load_data(rows: int = 2000, seed: int = 0) -> pd.DataFrame:
             "sex": rng.choice(["female", "male"], rows),
         }
     )
-    banded_score = 2 * np.log(frame["income"] / 42_000) - 4 * frame["debt_ratio"] + 0.4 * savings
-    banded_score += (
-        0.1 * frame["years_of_credit"] - 0.6 * frame["missed_payments"] + rng.normal(0, 0.5, rows)
-    )
-    grades = pd.cut(
-        banded_score, [-np.inf, -1.1, -0.1, np.inf], labels=["decline", "review", "accept"]
-    )
+    finances = 2 * np.log(frame["income"] / 42_000) - 4 * frame["debt_ratio"] + 0.4 * savings
+    history = 0.1 * frame["years_of_credit"] - 0.6 * frame["missed_payments"]
+    score = finances + history + rng.normal(0, 0.5, rows)
+    grades = pd.cut(score, [-np.inf, -1.1, -0.1, np.inf], labels=["decline", "review", "accept"])
     return frame.assign(grade=grades.astype(str))
 
 
