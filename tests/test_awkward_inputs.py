@@ -11,7 +11,10 @@ pytestmark = pytest.mark.parametrize("method", ["exact", "search"])
 
 
 def audited(frame, columns, method, estimator=None, **keys):
-    """Every reported row has a finite distance, and flips the real model."""
+    """Audit a fitted model, and return the counterfactuals and the rows that they lead to.
+
+    Check on the way that each has a finite distance, and flips the real model.
+    """
     model = fitted(frame, estimator, columns)
     result = audit(
         model, frame, groups=["sex"], counterfactuals={"rows": 30, "method": method}, **keys
@@ -20,9 +23,8 @@ def audited(frame, columns, method, estimator=None, **keys):
     assert len(entries) > 20
     assert all(0 < entry.distance < 1e6 for entry in entries)
     changed = replayed(frame, entries)
-    assert (
-        model.predict(changed) != model.predict(frame.iloc[[entry.row for entry in entries]])
-    ).all()
+    original = frame.iloc[[entry.row for entry in entries]]
+    assert (model.predict(changed) != model.predict(original)).all()
     assert render_pdf(result)
     return entries, changed
 
@@ -36,9 +38,8 @@ def test_no_spread_a_zero_mad_and_extreme_sizes(frame, method):
 
 
 def test_only_categories(frame, method):
-    entries, _ = audited(
-        frame.assign(band=(frame.income // 10).astype(str)), ["band", "housing"], method
-    )
+    frame = frame.assign(band=(frame.income // 10).astype(str))
+    entries, _ = audited(frame, ["band", "housing"], method)
     assert {round(entry.distance, 6) for entry in entries} <= {1.1, 2.2}
 
 

@@ -15,9 +15,9 @@ def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
     assert result["groups"][0]["metrics"]["burden"].keys() == {"value", "low", "high", "method"}
     assert len(result["counterfactuals"]) == 300
     pages = pdf_pages((files / "out" / "report.pdf").read_bytes())
-    assert all(
-        file["sha256"] in "".join(pages).replace(" ", "") for file in result["scope"]["files"]
-    )
+    printed = "".join(pages).replace(" ", "")
+    for file in result["scope"]["files"]:
+        assert file["sha256"] in printed
     assert (files / "out" / "groups.csv").exists()
 
 
@@ -33,7 +33,10 @@ def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
     ],
 )
 def test_bad_input_exits_2_with_a_message(run, files, name, content, message):
-    (files / name).unlink() if content is None else (files / name).write_bytes(content)
+    if content is None:
+        (files / name).unlink()
+    else:
+        (files / name).write_bytes(content)
     status, text = run("audit", files / "audit.yaml", "--out", files / "out")
     assert status == 2
     assert message in text

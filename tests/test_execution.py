@@ -47,18 +47,18 @@ def client():
 
 def test_a_few_hundred_rows_use_both_workers_and_equal_the_serial_result(client, model, frame):
     result = evenhand.audit(model, frame, scheduler=client.scheduler.address, **SEARCH)
-    assert without_timings(result) == without_timings(
-        evenhand.audit(model, frame, jobs=1, **SEARCH)
-    )
-    assert all(
-        client.run(
-            lambda dask_worker: any("chunk" in str(entry[0]) for entry in dask_worker.state.log)
-        ).values()
-    )
+    serial = evenhand.audit(model, frame, jobs=1, **SEARCH)
+    assert without_timings(result) == without_timings(serial)
+
+    def has_run_a_chunk(dask_worker):
+        return any("chunk" in str(entry[0]) for entry in dask_worker.state.log)
+
+    assert all(client.run(has_run_a_chunk).values())
 
 
 def test_a_worker_killed_midway_loses_nothing(client, model, monkeypatch):
-    frame, killed = applicants(400), []
+    frame = applicants(400)
+    killed = []
     monkeypatch.setattr(solving, "CHUNK_GOALS", 50)
     definition = definition_from(SEARCH | {"counterfactuals": {"method": "search"}})
     processes = list(client.run(os.getpid).values())
@@ -72,7 +72,8 @@ def test_a_worker_killed_midway_loses_nothing(client, model, monkeypatch):
     with connected(client.scheduler.address) as cluster:
         result = run_audit(definition, inputs, Executor(progress=kill_one, cluster=cluster))
     assert killed == [8]
-    assert without_timings(result) == without_timings(run_audit(definition, inputs, Executor(1)))
+    serial = run_audit(definition, inputs, Executor(1))
+    assert without_timings(result) == without_timings(serial)
 
 
 def test_a_worker_on_another_python_is_named(client, monkeypatch):
@@ -80,7 +81,8 @@ def test_a_worker_on_another_python_is_named(client, monkeypatch):
 
     def with_an_old_worker(self):
         versions = real(self)
-        next(iter(versions["workers"].values()))["host"]["python"] = "3.9.2.final.0"
+        first_worker = next(iter(versions["workers"].values()))
+        first_worker["host"]["python"] = "3.9.2.final.0"
         return versions
 
     client.wait_for_workers(2)
@@ -107,23 +109,16 @@ def test_an_unreachable_scheduler_gets_a_message(run, files, monkeypatch):
     monkeypatch.setattr(clusters, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        status, text = run(
-            "audit",
-            files / "audit.yaml",
-            "--out",
-            files,
-            "--scheduler",
-            f"tcp://127.0.0.1:{closed.getsockname()[1]}",
-        )
-    assert (status, "No Dask scheduler answers" in text) == (2, True)
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        status, text = run("audit", files / "audit.yaml", "--out", files, "--scheduler", address)
+    assert status == 2
+    assert "No Dask scheduler answers" in text
 
 
 def test_a_stopped_run_resumes_and_keeps_the_last_report(run, files, monkeypatch):
-    command, solve, solved = (
-        ("audit", files / "audit.yaml", "--out", files / "out", "--jobs", 1),
-        solving._solve_chunk,
-        [],
-    )
+    command = ("audit", files / "audit.yaml", "--out", files / "out", "--jobs", 1)
+    solve = solving._solve_chunk
+    solved = []
     run(*command)
     before = {path.name: path.read_bytes() for path in (files / "out").iterdir()}
 
@@ -137,18 +132,21 @@ def test_a_stopped_run_resumes_and_keeps_the_last_report(run, files, monkeypatch
     assert run(*command)[0] != 0
     assert (files / "out" / "audit.json").read_bytes() == before["audit.json"]
     assert (files / "out" / ".unfinished").stat().st_mode & 0o077 == 0
-    assert (run(*command)[0], solved) == (0, [0, 1, 1])
+    assert run(*command)[0] == 0
+    assert solved == [0, 1, 1]
     assert {path.name for path in (files / "out").iterdir()} == before.keys()
     assert (files / "out" / "counterfactuals.csv").read_bytes() == before["counterfactuals.csv"]
 
 
 def test_a_full_disk_destroys_nothing(full_audit, tmp_path, monkeypatch):
+    writes = itertools.count()
+
     def fill_up(descriptor):
         if next(writes) > 1:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     evenhand.write_outputs(audit_counts(counted(a=(1, 2))), tmp_path)
-    before, writes = {path: path.read_bytes() for path in tmp_path.iterdir()}, itertools.count()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     monkeypatch.setattr(os, "fsync", fill_up)
     with pytest.raises(InputError, match="No space left"):
         evenhand.write_outputs(full_audit, tmp_path)
@@ -158,22 +156,25 @@ def test_a_full_disk_destroys_nothing(full_audit, tmp_path, monkeypatch):
 def test_the_dashboards_storage_is_private_and_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setenv("EVENHAND_STORAGE_GB", "1e-6")
-    old, new = new_folder(), new_folder()
+    old = new_folder()
+    new = new_folder()
     keep_upload(old / "files", "a.csv", bytes(600))
     with pytest.raises(InputError, match="is full"):
         keep_upload(new / "files", "b.csv", bytes(600))
     os.utime(old, (0, 0))
     delete_abandoned()
-    assert (old.exists(), new.stat().st_mode & 0o077) == (False, 0)
+    assert not old.exists()
+    assert new.stat().st_mode & 0o077 == 0
 
 
 def test_models_that_agree_on_the_data_do_not_share_cached_results(tmp_path):
     frame = pd.DataFrame({"income": [30, 60, 31, 61] * 10, "sex": ["female", "male"] * 20})
     definition = definition_from({"favourable": "good", "groups": ["sex"], "sections": ["proxy"]})
-    checks = [
-        run_audit(
-            definition, load_inputs(definition, Path(), Rules(rule), frame), Executor(1, tmp_path)
-        ).invariance[0]
-        for rule in (lambda rows: rows.income > 45, lambda rows: rows.sex == "male")
-    ]
-    assert [check.decisions_changed for check in checks] == [0, 40]
+
+    def decisions_changed_by_sex(rule):
+        inputs = load_inputs(definition, Path(), Rules(rule), frame)
+        result = run_audit(definition, inputs, Executor(1, tmp_path))
+        return result.invariance[0].decisions_changed
+
+    assert decisions_changed_by_sex(lambda rows: rows.income > 45) == 0
+    assert decisions_changed_by_sex(lambda rows: rows.sex == "male") == 40

@@ -29,7 +29,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def names(folder):
+def file_names(folder):
     return {path.name for path in folder.iterdir()} - {MANIFEST}
 
 
@@ -47,7 +47,7 @@ def released(tmp_path):
 
 @pytest.fixture
 def audit_here(run, files):
-    """Runs a quick audit whose outputs go beside its inputs."""
+    """A function that runs a quick audit whose outputs go beside its inputs."""
 
     def audit_here(data="applicants.csv", model="model.joblib"):
         (files / "audit.yaml").write_text(
@@ -129,13 +129,13 @@ def test_a_folder_or_link_in_an_outputs_place_is_refused(small_audit, tmp_path, 
     make(tmp_path / "report.pdf")
     with pytest.raises(InputError, match=r"report\.pdf"):
         evenhand.write_outputs(small_audit, tmp_path)
-    assert names(tmp_path) == {"report.pdf"}
+    assert file_names(tmp_path) == {"report.pdf"}
 
 
 def test_a_folder_without_a_manifest_is_written_again(released, small_audit, tmp_path):
     evenhand.write_outputs(small_audit, tmp_path / "fresh")
     evenhand.write_outputs(small_audit, released)
-    assert names(released) == names(tmp_path / "fresh")
+    assert file_names(released) == file_names(tmp_path / "fresh")
 
     (released / MANIFEST).unlink()
     evenhand.write_outputs(small_audit.model_copy(update={"title": "Again"}), released)
@@ -189,22 +189,22 @@ def test_every_output_is_foreseen(released, full_audit, tmp_path):
     for folder in (released, tmp_path / "full"):
         keys = json.loads((folder / "audit.json").read_text())["definition"]
         definition = definition_from({"model": "model.joblib"} | keys)
-        assert names(folder) <= set(expected_outputs(definition))
+        assert file_names(folder) <= set(expected_outputs(definition))
 
 
 @pytest.mark.parametrize("is_link", [False, True])
 def test_a_users_folder_called_unfinished_is_kept(audit_here, files, is_link):
-    own = files / ("drafts" if is_link else ".unfinished")
-    own.mkdir()
-    (own / "room").write_text("mine")
-    mode = own.stat().st_mode
+    users_folder = files / ("drafts" if is_link else ".unfinished")
+    users_folder.mkdir()
+    (users_folder / "room").write_text("mine")
+    mode = users_folder.stat().st_mode
     if is_link:
-        (files / ".unfinished").symlink_to(own)
+        (files / ".unfinished").symlink_to(users_folder)
     status, text = audit_here()
     assert status == 2
     assert ".unfinished" in text
-    assert (own / "room").read_text() == "mine"
-    assert own.stat().st_mode == mode
+    assert (users_folder / "room").read_text() == "mine"
+    assert users_folder.stat().st_mode == mode
 
 
 def test_a_second_run_into_one_folder_is_refused(audit_here, files):

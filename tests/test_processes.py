@@ -25,7 +25,7 @@ def start(*arguments):
 
 
 def last_words(process):
-    """Every descendant holds the pipes, so they close only once all have ended."""
+    """Return standard error once every descendant has ended, and so closed the pipe."""
     return process.communicate(timeout=30)[1]
 
 
@@ -42,7 +42,8 @@ def last_words(process):
 def test_a_signal_ends_a_stuck_model_and_what_it_started(target, name, status, message):
     process = start("audit", "start_a_program")
     child = int(process.stdout.readline())
-    os.kill(child if target == "child" else process.pid, getattr(signal, name))
+    pids = {"child": child, "command": process.pid}
+    os.kill(pids[target], getattr(signal, name))
     text = last_words(process)
     assert text.partition(": the model")[0].strip() == message
     assert process.returncode == status

@@ -38,11 +38,13 @@ def is_harmless(text):
 
 
 def test_no_character_acts_on_others():
-    text = one_line("".join(map(chr, [*range(0x10000), 0xE0001, sys.maxunicode])))
+    code_points = [*range(0x10000), 0xE0001, sys.maxunicode]
+    text = one_line("".join(map(chr, code_points)))
     assert is_harmless(text)
     assert len(text.splitlines()) == 1
     element = ElementTree.Element("name", text=text)
-    assert ElementTree.fromstring(ElementTree.tostring(element, "utf-8")).get("text") == text
+    xml = ElementTree.tostring(element, "utf-8")
+    assert ElementTree.fromstring(xml).get("text") == text
 
 
 @pytest.mark.parametrize("text", ["<=50K", "Côte d'Ivoire", "Việt", "हिन्दी", "中文", "a\nb"])
@@ -53,7 +55,8 @@ def test_ordinary_text_is_unchanged(text):
 def test_figures_after_a_right_to_left_name_follow_a_left_to_right_letter():
     before_figure = safe("'שלום עולם': 0.46").partition("0.46")[0]
     directions = [unicodedata.bidirectional(letter) for letter in before_figure]
-    assert [one for one in directions if one in ("L", "R")][-1] == "L"
+    strong_directions = [direction for direction in directions if direction in ("L", "R")]
+    assert strong_directions[-1] == "L"
     assert "שלום עולם" in before_figure
 
 

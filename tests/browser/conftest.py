@@ -9,7 +9,9 @@ from tests.browser.driving import CHROMIUM, Visitor, launch, running_dashboard
 @pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+        if os.environ.get("CI"):
+            pytest.fail("Chromium is not installed.")
+        pytest.skip("Chromium is not installed.")
     with sync_playwright() as playwright:
         yield launch(playwright)
 
@@ -25,5 +27,5 @@ def visitor(browser, address):
     visitor = Visitor(browser, address)
     yield visitor
     visitor.page.close()
-    own = (address, f"blob:{address}", "data:")
-    assert [url for url in visitor.requests if not url.startswith(own)] == []
+    local = (address, f"blob:{address}", "data:")
+    assert [url for url in visitor.requests if not url.startswith(local)] == []

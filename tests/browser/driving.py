@@ -18,11 +18,11 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
 
 @contextmanager
 def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=None):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    """Start a dashboard that keeps its files and its log in `folder`, and give its address."""
+    port = _free_port()
     address = f"http://127.0.0.1:{port}"
-    with Path(folder, "server.log").open("wb") as log:
+    log_path = Path(folder, "server.log")
+    with log_path.open("wb") as log:
         server = subprocess.Popen(
             [*command, "app", "--port", str(port)],
             cwd=folder,
@@ -31,21 +31,32 @@ def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=No
             env=os.environ | {"TMPDIR": str(folder)} | (env or {}),
         )
     try:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        for _ in range(600):
-            assert server.poll() is None, Path(folder, "server.log").read_text()
-            try:
-                direct.open(f"{address}/_stcore/health", timeout=5).close()
-                break
-            except OSError:
-                time.sleep(0.1)
+        _wait_until_healthy(server, address, log_path)
         yield address
     finally:
         server.terminate()
         server.wait(timeout=60)
 
 
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _wait_until_healthy(server, address, log_path):
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(600):
+        assert server.poll() is None, log_path.read_text()
+        try:
+            without_proxy.open(f"{address}/_stcore/health", timeout=5).close()
+            return
+        except OSError:
+            time.sleep(0.1)
+
+
 def launch(playwright):
+    """Start a Chromium that can reach nothing but this machine."""
     expect.set_options(timeout=PATIENCE_MS)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -53,9 +64,12 @@ def launch(playwright):
 
 
 class Visitor:
+    """One person at the dashboard, in a browser window of their own."""
+
     def __init__(self, browser, address, **options):
         self.address = address
-        self.page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        options.setdefault("viewport", {"width": 1366, "height": 768})
+        self.page = browser.new_page(**options)
         self.page.set_default_timeout(PATIENCE_MS)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -67,6 +81,7 @@ class Visitor:
         self.settle()
 
     def settle(self):
+        """Wait for the page's script to end, and fail if it raised an exception."""
         self.page.wait_for_timeout(300)
         state = self.page.get_by_test_id("stApp")
         expect(state).to_have_attribute("data-test-script-state", "notRunning")
@@ -103,7 +118,8 @@ class Visitor:
         self.settle()
 
     def type(self, label, text):
-        self.page.get_by_label(label).and_(self.page.locator("input, textarea")).first.fill(text)
+        text_boxes = self.page.locator("input, textarea")
+        self.page.get_by_label(label).and_(text_boxes).first.fill(text)
         self.page.keyboard.press("Tab")
         self.settle()
 

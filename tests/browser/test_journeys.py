@@ -90,7 +90,8 @@ def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
         visitor.go_to(title)
         visitor.sees("50K")
         shown = visitor.main.text_content().replace("\N{WORD JOINER}", "")
-        assert all(name in shown for name in names)
+        for name in names:
+            assert name in shown
         assert visitor.main.locator("img, a[href*='a.test']").count() == 0
 
 
@@ -137,9 +138,8 @@ def test_settings_outlast_a_change_of_model_and_responses_do_not(visitor, files)
     visitor.open()
     visitor.upload("Model", files / "model.joblib")
     visitor.click("Settings from a file")
-    visitor.page.get_by_test_id("stPopoverBody").locator("input").set_input_files(
-        files / "audit.yaml"
-    )
+    popover = visitor.page.get_by_test_id("stPopoverBody")
+    popover.locator("input").set_input_files(files / "audit.yaml")
     visitor.click("Use these settings")
     visitor.page.keyboard.press("Escape")
     visitor.upload("Evaluation data", files / "applicants.csv")

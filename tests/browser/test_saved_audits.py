@@ -27,7 +27,7 @@ PAGES = [
 
 
 def visit_every_page(visitor):
-    """Returns each page's text. Going there fails on any exception."""
+    """Return each page's text by its title. Going there fails on any exception."""
     texts = {}
     for title in PAGES:
         visitor.go_to(title)
@@ -47,7 +47,8 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     visitor.sees("Performance against impact ratio")
     visitor.wait_for_job()
     visitor.click("Fit it on all rows")
-    assert joblib.load(io.BytesIO(visitor.download("Download the model"))).classes_.size == 2
+    candidate = joblib.load(io.BytesIO(visitor.download("Download the model")))
+    assert candidate.classes_.size == 2
     visitor.go_to("Findings")
     visitor.click("Respond")
     visitor.type("Your response", "We will *review* income.")
@@ -55,7 +56,8 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     visitor.sees("Response: We will *review* income.")
     visitor.go_to("Report")
     visitor.type("Owner of the model", "Credit risk")
-    pdf, saved = visitor.download("Download PDF"), visitor.download("Download JSON")
+    pdf = visitor.download("Download PDF")
+    saved = visitor.download("Download JSON")
     assert "Response: We will *review* income." in " ".join(pdf_pages(pdf))
     assert json.loads(saved)["counterfactuals"] == []
 
@@ -83,9 +85,8 @@ def test_every_page_shows_a_saved_audit_of_format_1(visitor):
 def test_a_workbook_of_scores_alone_says_on_each_page_what_is_missing(
     visitor, model, frame, tmp_path
 ):
-    frame[["sex"]].assign(score=model.predict_proba(frame)[:, 1]).to_excel(
-        tmp_path / "scores.xlsx", index=False
-    )
+    scores = frame[["sex"]].assign(score=model.predict_proba(frame)[:, 1])
+    scores.to_excel(tmp_path / "scores.xlsx", index=False)
     visitor.open()
     visitor.upload("Evaluation data", tmp_path / "scores.xlsx")
     visitor.select("Cut-off", "Approve from a score")
@@ -93,7 +94,5 @@ def test_a_workbook_of_scores_alone_says_on_each_page_what_is_missing(
     visitor.run_audit()
     texts = visit_every_page(visitor)
     assert "Impact ratio by sex at each cut-off" in texts["Cut-offs"]
-    assert all(
-        "no model" in texts[title]
-        for title in ("Counterfactuals", "Drivers", "Reasons", "One case", "Alternatives")
-    )
+    for title in ("Counterfactuals", "Drivers", "Reasons", "One case", "Alternatives"):
+        assert "no model" in texts[title]

@@ -17,7 +17,9 @@ def test_an_audit_goes_to_json_and_back_without_loss(full_audit):
 def test_page_one_stands_alone(full_audit):
     first, *rest = pdf_pages(render_pdf(full_audit))
     expected = ["Loans", "300 rows", "does not certify", "What could not be assessed", "too small"]
-    assert all(text in first for text in [*expected, full_audit.findings[0].headline])
+    for text in expected:
+        assert text in first
+    assert full_audit.findings[0].headline in first
     later = [
         "A note on scope.",
         "Proxies",
@@ -26,7 +28,8 @@ def test_page_one_stands_alone(full_audit):
         "Random seed 0",
         "Sign-off",
     ]
-    assert all(text in " ".join(rest) for text in later)
+    for text in later:
+        assert text in " ".join(rest)
 
 
 def test_the_pdf_needs_no_rows_and_no_timings(full_audit):
@@ -36,23 +39,29 @@ def test_the_pdf_needs_no_rows_and_no_timings(full_audit):
 
 def test_many_findings_leave_page_one_whole():
     counts = {f"group number {number}": (10 + number // 4, 100) for number in range(40)}
-    pages = pdf_pages(render_pdf(audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))))
+    result = audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))
+    pages = pdf_pages(render_pdf(result))
     assert "more, listed overleaf" in pages[0]
     assert "too small to estimate" in pages[0]
-    assert all(f"'{name}' is approved" in " ".join(pages[1:]) for name in counts)
+    for name in counts:
+        assert f"'{name}' is approved" in " ".join(pages[1:])
 
 
 def test_a_small_groups_estimates_are_withheld_everywhere():
     result = audit_counts(counted(few=(7, 19), some=(20, 50), many=(40, 100)))
     assert "36.8%" not in " ".join(pdf_pages(render_pdf(result)))
-    assert "0.368" not in result.to_json() + b"".join(csv_tables(result).values()).decode()
+    assert "0.368" not in result.to_json()
+    for table in csv_tables(result).values():
+        assert b"0.368" not in table
 
 
 def test_users_text_stays_text():
     names = ['#panic("x") *b* $y$', "=1+1", "<=50K", "nul\0 \N{GRINNING FACE} 中"]
     result = audit_counts(counted(**dict.fromkeys(names, (20, 40))), title="@ref _a_")
     text = " ".join(pdf_pages(render_pdf(result)))
-    assert all(name in text for name in [*names[:3], "@ref _a_"])
+    for name in names[:3]:
+        assert name in text
+    assert "@ref _a_" in text
     rows = csv.DictReader(io.StringIO(csv_tables(result)["groups.csv"].decode()))
     assert "'=1+1" in [row["group"] for row in rows]
 

@@ -25,6 +25,7 @@ def attached(pdf):
 
 
 def holds(whole, part):
+    """Whether the JSON value `whole` has all that `part` has. It may have more keys."""
     if isinstance(part, dict):
         return all(key in whole and holds(whole[key], value) for key, value in part.items())
     if isinstance(part, list):
@@ -33,17 +34,15 @@ def holds(whole, part):
 
 
 def test_format_1_opens_whole_and_gives_its_report(run, tmp_path):
-    assert run("report", FORMAT_1, "--out", tmp_path)[0] == 0
-    assert holds(
-        json.loads((tmp_path / "audit.json").read_text()), json.loads(FORMAT_1.read_text())
-    )
+    status, _ = run("report", FORMAT_1, "--out", tmp_path)
+    assert status == 0
+    rewritten = json.loads((tmp_path / "audit.json").read_text())
+    assert holds(rewritten, json.loads(FORMAT_1.read_text()))
     first, second, *_ = pdf_pages((tmp_path / "report.pdf").read_bytes())
     assert "Owner Credit risk" in first
     assert "Response: Under review" in first
-    assert all(
-        title in second
-        for title in ("Contents", "Drivers", "Alternatives", "Comparison", "Rules", "Policy tests")
-    )
+    for title in ("Contents", "Drivers", "Alternatives", "Comparison", "Rules", "Policy tests"):
+        assert title in second
 
 
 def test_the_csv_columns_of_format_1_keep_their_positions():
@@ -59,78 +58,69 @@ def test_the_csv_columns_of_format_1_keep_their_positions():
 def test_values_of_single_rows_are_attached_only_when_asked():
     saved = Audit.from_json(FORMAT_1.read_bytes())
     asked = saved.model_copy(update={"definition": saved.definition | {"attach_rows": True}})
-    bare, full = attached(render_pdf(saved)), attached(render_pdf(asked))
-    assert (bare.counterfactuals, bare.explained, bare.reasons, bare.groups) == (
-        (),
-        (),
-        (),
-        saved.groups,
-    )
+    bare = attached(render_pdf(saved))
+    full = attached(render_pdf(asked))
+    assert bare.counterfactuals == ()
+    assert bare.explained == ()
+    assert bare.reasons == ()
+    assert bare.groups == saved.groups
     assert not any(result.counterexample for result in bare.verification.results)
-    assert full.counterfactuals == saved.counterfactuals != ()
-
-
-def spoilt(change):
-    content = json.loads(FORMAT_1.read_text())
-    change(content)
-    return json.dumps(content).encode()
+    assert full.counterfactuals == saved.counterfactuals
+    assert full.counterfactuals != ()
 
 
 @pytest.mark.parametrize(
-    ("make", "message"),
+    ("content", "message"),
     [
-        (lambda: FORMAT_1.read_bytes()[:5000], "damaged: it is not valid JSON"),
-        (lambda: b"\x80\x04pickle", "damaged"),
-        (lambda: b"[]", "not a saved audit"),
-        (
-            lambda: spoilt(lambda audit: audit.update(format=3, more=1)),
-            "format 3, from a newer Evenhand",
-        ),
-        (
-            lambda: spoilt(lambda audit: audit["groups"][0].pop("n")),
-            "damaged: groups > entry 1 > n is required",
-        ),
-        (
-            lambda: spoilt(lambda audit: audit["definition"].update(screen="wide")),
-            "damaged: screen",
-        ),
-        (
-            lambda: spoilt(lambda audit: audit["cut_offs"]["approval_rates"].clear()),
-            "do not fit together",
-        ),
-        (lambda: spoilt(lambda audit: audit["groups"][0].update(n=-5)), "groups > 1 > n is -5"),
-        (lambda: spoilt(lambda audit: audit["proxy"][0].update(rows=-1)), "rows is -1"),
-        (lambda: spoilt(lambda audit: audit["groups"][0].update(approved=99)), "more approvals"),
-        (lambda: spoilt(lambda audit: audit["groups"][0].update(approved=60)), "not that of its"),
-        (lambda: spoilt(lambda audit: audit["groups"][0].update(p_value=2)), "p_value is 2"),
-        (lambda: spoilt(lambda audit: audit["groups"].pop()), "have 72 rows, and the data 160"),
-        (
-            lambda: spoilt(lambda audit: audit["scores"]["robustness"].update(low=99)),
-            "runs from 99.0 down",
-        ),
+        pytest.param(FORMAT_1.read_bytes()[:5000], "damaged: it is not valid JSON", id="cut short"),
+        pytest.param(b"\x80\x04pickle", "damaged", id="a pickle"),
+        pytest.param(b"[]", "not a saved audit", id="a list"),
     ],
 )
-def test_a_damaged_or_newer_audit_says_so(make, message):
+def test_a_file_that_is_no_audit_says_so(content, message):
     with pytest.raises(InputError, match=message):
-        open_saved(make())
+        open_saved(content)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda audit: audit.update(format=3, more=1), "format 3, from a newer Evenhand"),
+        (lambda audit: audit["groups"][0].pop("n"), "damaged: groups > entry 1 > n is required"),
+        (lambda audit: audit["definition"].update(screen="wide"), "damaged: screen"),
+        (lambda audit: audit["cut_offs"]["approval_rates"].clear(), "do not fit together"),
+        (lambda audit: audit["groups"][0].update(n=-5), "groups > 1 > n is -5"),
+        (lambda audit: audit["proxy"][0].update(rows=-1), "rows is -1"),
+        (lambda audit: audit["groups"][0].update(approved=99), "more approvals"),
+        (lambda audit: audit["groups"][0].update(approved=60), "not that of its"),
+        (lambda audit: audit["groups"][0].update(p_value=2), "p_value is 2"),
+        (lambda audit: audit["groups"].pop(), "have 72 rows, and the data 160"),
+        (lambda audit: audit["scores"]["robustness"].update(low=99), "runs from 99.0 down"),
+    ],
+)
+def test_a_damaged_or_newer_audit_says_so(spoil, message):
+    content = json.loads(FORMAT_1.read_text())
+    spoil(content)
+    with pytest.raises(InputError, match=message):
+        open_saved(json.dumps(content).encode())
 
 
 def test_two_runs_give_the_same_bytes(model, frame):
-    first, second = (audit(model, frame, "groups", "drivers", groups=["sex"]) for _ in range(2))
-    second = second.model_copy(
-        update={"scope": second.scope.model_copy(update={"date": first.scope.date})}
-    )
+    first = audit(model, frame, "groups", "drivers", groups=["sex"])
+    second = audit(model, frame, "groups", "drivers", groups=["sex"])
+    # Midnight may fall between the two.
+    same_date = second.scope.model_copy(update={"date": first.scope.date})
+    second = second.model_copy(update={"scope": same_date})
     assert render_pdf(first) == render_pdf(second)
 
 
 @pytest.mark.skipif(VERAPDF is None, reason="veraPDF is not installed.")
 def test_the_pdf_is_tagged_and_archival_whatever_the_script(tmp_path):
     names = ["中文", "ไทย", "שלום", "हिन्दी", "\N{GRINNING FACE}\u200d\ue000\ufeff\uffff", "Ж"]
-    for name, result in {
-        "usual": Audit.from_json(FORMAT_1.read_bytes()),
-        "scripts": audit_counts(counted(**dict.fromkeys(names, (20, 40))), title="审计"),
-    }.items():
-        (tmp_path / f"{name}.pdf").write_bytes(render_pdf(result))
+    usual = Audit.from_json(FORMAT_1.read_bytes())
+    scripts = audit_counts(counted(**dict.fromkeys(names, (20, 40))), title="审计")
+    (tmp_path / "usual.pdf").write_bytes(render_pdf(usual))
+    (tmp_path / "scripts.pdf").write_bytes(render_pdf(scripts))
     for flavour in ("3a", "ua1"):
         done = subprocess.run(
             [VERAPDF, "--format", "text", "-f", flavour, *tmp_path.iterdir()],

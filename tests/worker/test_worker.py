@@ -13,12 +13,14 @@ from tests.worker.unruly import Unruly
 
 
 def finish(workspace):
+    """Wait for the job in progress, and for any that follows from it."""
     while workspace.job is not None:
         assert workspace.job.ended.wait(240)
         workspace.poll_worker()
 
 
 def load(workspace, model, files):
+    """Upload a model, trust it, and give the settings that cannot be guessed."""
     joblib.dump(model, files / "upload")
     workspace.add_file("model", "model.joblib", (files / "upload").read_bytes())
     workspace.is_model_trusted = True
@@ -70,7 +72,9 @@ def test_a_model_that_crashes_hangs_or_prints_costs_only_its_own_process(workspa
     while "Checking" not in workspace.job.stage:
         time.sleep(0.05)
     workspace.cancel()
-    assert (workspace.job, workspace.error, workspace.draft["label"]) == (None, None, "outcome")
+    assert workspace.job is None
+    assert workspace.error is None
+    assert workspace.draft["label"] == "outcome"
 
     load(workspace, Unruly("prints"), files)
     workspace.run_audit()
@@ -81,7 +85,8 @@ def test_a_model_that_crashes_hangs_or_prints_costs_only_its_own_process(workspa
 
 def test_a_model_is_not_loaded_before_it_is_trusted(workspace, files):
     workspace.add_file("model", "model.joblib", (files / "model.joblib").read_bytes())
-    assert (workspace.job, workspace.preview) == (None, None)
+    assert workspace.job is None
+    assert workspace.preview is None
 
 
 @pytest.mark.parametrize(
@@ -112,15 +117,19 @@ def test_a_hung_model_ends_its_audit_by_itself(workspace, files, monkeypatch):
 
 def test_no_setting_reaches_a_file_on_the_server(workspace, files):
     outside = files / "applicants.csv"
-    workspace.take_settings(
-        f"title: Mine\ndata: {outside}\nmodel: {files / 'model.joblib'}\npython: "
-        f"python\ncounterfactuals: {{explain: {outside}}}".encode(),
-        "audit.yaml",
-    )
+    settings = f"""
+        title: Mine
+        data: {outside}
+        model: {files / "model.joblib"}
+        python: python
+        counterfactuals: {{explain: {outside}}}
+    """
+    workspace.take_settings(settings.encode(), "audit.yaml")
     finish(workspace)
     assert workspace.draft["title"] == "Mine"
     assert str(files) not in str(workspace.draft)
-    assert not {"model", "python"} & workspace.draft.keys()
+    assert "model" not in workspace.draft
+    assert "python" not in workspace.draft
     with pytest.raises(InputError, match="not one of the files that you uploaded"):
         workspace.audit_with(specs=str(outside))
 
@@ -141,6 +150,5 @@ def test_off_loopback_each_risk_needs_the_operators_consent(monkeypatch, keys, a
     assert f"add '{ability}'" in permissions.refusal_for(keys)
     monkeypatch.setenv("EVENHAND_ALLOW", ability)
     assert permissions.refusal_for(keys) is None
-    assert "only from a variable" in permissions.refusal_for(
-        keys | {"hosted": {"headers": {"X": "HOME"}}}
-    )
+    with_header = keys | {"hosted": {"headers": {"X": "HOME"}}}
+    assert "only from a variable" in permissions.refusal_for(with_header)
