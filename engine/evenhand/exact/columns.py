@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing, check_array
 
 from evenhand.exact.form import UnsupportedError
 from evenhand.models.known_classes import is_library_class
-from evenhand.models.structure import passes_through
+from evenhand.models.steps import passes_through
 
 # These make a missing value of a number that is too low.
 _PARTIAL_FUNCTIONS = {np.log, np.log1p, np.log2, np.log10, np.sqrt}

@@ -13,7 +13,7 @@ from evenhand.exact.silas_trees import read_silas
 from evenhand.exact.splits import Ensemble
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
-from evenhand.models.structure import wrapped
+from evenhand.models.steps import wrapped
 from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")

@@ -11,7 +11,7 @@ from scipy import special
 
 from evenhand.exact.form import FARTHEST, UNKNOWN_LINK, Head, UnsupportedError
 from evenhand.exact.known import require_known_class
-from evenhand.models.structure import wrapped
+from evenhand.models.steps import wrapped
 from evenhand.records import Floats
 
 _NOISE = 4 * float(np.finfo(float).eps)

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from evenhand.definition import Definition
-from evenhand.models.blackbox import own_column_names
+from evenhand.models.columns import own_column_names
 from evenhand.models.formats import boosters, catboost_files, statsmodels_results
 from evenhand.models.known_classes import is_library_class, parts_of
 from evenhand.models.rule import names_a_direction

@@ -10,7 +10,7 @@ from evenhand.models.booster_levels import LightGBMLevels
 from evenhand.models.formats.boosters import is_lightgbm, is_xgboost
 from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.known_classes import parts_of
-from evenhand.models.structure import is_scorecard, wrapped
+from evenhand.models.steps import is_scorecard, wrapped
 
 _LIGHTGBM_ROUNDS = (
     *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),

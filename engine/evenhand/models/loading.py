@@ -1,19 +1,14 @@
 """From a model file or address to an object that predicts. Loading a pickle runs its code."""
 
 import io
-import re
-import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import joblib
-import sklearn
-from sklearn.exceptions import InconsistentVersionWarning
 
 from evenhand.definition import Definition
 from evenhand.errors import InputError, cause, install_command
@@ -27,36 +22,12 @@ from evenhand.models.formats.silas import is_tree
 from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip, lone_tree
 from evenhand.models.formats.skops_files import load_skops
 from evenhand.models.neighbours import load_with_neighbours
+from evenhand.models.versions import Mismatch, find_mismatch
 from evenhand.runtime.watchdog import watching
 from evenhand.settings.model_options import BoosterOptions, is_address
 from evenhand.storage.files import SourceFile, Sources, opened_zip, parse_json
 
 _OPTIONAL = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    """A library that saved the model in another version than the one here."""
-
-    library: str
-    saved: str
-    installed: str
-
-    def __str__(self) -> str:
-        return f"{self.library} {self.saved}, and {self.installed} is installed here"
-
-    def refusal(self, problem: str) -> InputError:
-        pin = f"{self.library}=={self.saved if self.saved[0].isdigit() else 'VERSION'}"
-        old_numpy = ' "numpy<2"' * bool(re.match(r"0\.|1\.[0-4]\.", self.saved))
-        python = (
-            r"model-env\Scripts\python.exe" if sys.platform == "win32" else "model-env/bin/python"
-        )
-        return InputError(
-            f"The model was saved with {self}. {problem} Run it in an environment of its own: "
-            f"`python -m venv model-env`, then `{python} -m pip install {pin} joblib "
-            f"pandas{old_numpy}`, and add `python: {python}` to the definition. Or "
-            "refit it with the version here."
-        )
 
 
 @dataclass(frozen=True)
@@ -164,26 +135,11 @@ def _read(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            return ready_model(load(), definition, _mismatch(caught))
+            return ready_model(load(), definition, find_mismatch(caught))
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise _why_not_loaded(name, error, _mismatch(caught, content)) from None
-
-
-def _mismatch(caught: Sequence[warnings.WarningMessage], unloaded: bytes = b"") -> Mismatch | None:
-    """A load can fail before any part warns, and then the file's own bytes may name the version."""
-    for warning in caught:
-        if isinstance(warning.message, InconsistentVersionWarning):
-            return Mismatch(
-                "scikit-learn", str(warning.message.original_sklearn_version), sklearn.__version__
-            )
-        if "older version of XGBoost" in " ".join(str(warning.message).split()):
-            return Mismatch("xgboost", "of another version", import_module("xgboost").__version__)
-    stated = re.search(rb"_sklearn_version.{1,12}?(\d\.\d+\.\d+)", unloaded, re.DOTALL)
-    if stated and stated[1].decode() != sklearn.__version__:
-        return Mismatch("scikit-learn", stated[1].decode(), sklearn.__version__)
-    return None
+            raise _why_not_loaded(name, error, find_mismatch(caught, content)) from None
 
 
 def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) -> InputError:

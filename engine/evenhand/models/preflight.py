@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import Model, ModelError
-from evenhand.models.loading import Mismatch
+from evenhand.models.versions import Mismatch
 from evenhand.text.wording import spell
 
 _ROWS = 500

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
@@ -23,6 +22,7 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
+from evenhand.models.steps import is_scorecard, passes_through, wrapped
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -88,54 +88,6 @@ def dissect(
     structure.perhaps_read -= structure.read
     structure.read |= structure.perhaps_read
     return structure
-
-
-def wrapped(estimator: Any) -> list[Any]:
-    """The fitted models to which a wrapper hands its input as it is."""
-    # A class of the user's own may have a like name and other attributes.
-    kind = type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
-    if kind == "CalibratedClassifierCV":
-        return [member.estimator for member in getattr(estimator, "calibrated_classifiers_", ())]
-    if kind.startswith(("Voting", "Stacking", "OneVs")):
-        return list(getattr(estimator, "estimators_", ()))
-    inner = {
-        "FrozenEstimator": "estimator",
-        "FixedThresholdClassifier": "estimator_",
-        "TunedThresholdClassifierCV": "estimator_",
-        "TransformedTargetRegressor": "regressor_",
-    }.get(kind, "best_estimator_")
-    return [getattr(estimator, inner)] if hasattr(estimator, inner) else []
-
-
-def first_step(estimator: Any) -> Any:
-    """The step or model that gets the columns first, inside any pipelines and wrappers."""
-    if isinstance(estimator, Pipeline):
-        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
-        return first_step(steps[0]) if steps else estimator
-    members = wrapped(estimator)
-    return first_step(members[0]) if members else estimator
-
-
-def last_step(estimator: Any) -> Any:
-    """The model whose own answers a pipeline, a search or a frozen estimator hands on."""
-    if isinstance(estimator, Pipeline):
-        return last_step(estimator.steps[-1][1])
-    if isinstance(estimator, FrozenEstimator):
-        return last_step(estimator.estimator)
-    return (
-        last_step(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
-    )
-
-
-def is_scorecard(estimator: Any) -> bool:
-    """Whether it is a fitted Scorecard of optbinning's, which has its model in `estimator_`."""
-    is_optbinning = type(estimator).__module__.startswith("optbinning.")
-    return is_optbinning and getattr(estimator, "binning_process_", None) is not None
-
-
-def passes_through(step: Any) -> bool:
-    is_identity = isinstance(step, FunctionTransformer) and step.func is None
-    return step is None or step == "passthrough" or is_identity
 
 
 def _is_users_transformer(step: Any) -> bool:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.blackbox import Model, ModelError, was_fitted_on_array
+from evenhand.models.blackbox import Model, ModelError
+from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.known_classes import is_exact
 from evenhand.models.preflight import require_sane_answers
 from evenhand.models.reading_trial import confirm_unread, find_unread

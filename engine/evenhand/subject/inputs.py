@@ -15,8 +15,9 @@ from evenhand.data.schema import feature_kind
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError
-from evenhand.models.blackbox import Model, columns_in_data, input_columns, require_model
+from evenhand.models.blackbox import Model, require_model
 from evenhand.models.booster_levels import LevelEvidence
+from evenhand.models.columns import columns_in_data, input_columns
 from evenhand.models.loading import LoadedModel, load_model, ready_model
 from evenhand.models.structure import PipelineStructure, dissect
 from evenhand.settings.model_options import is_address

@@ -9,7 +9,8 @@ from evenhand.data.schema import Feature, feature_kind, infer_schema
 from evenhand.data.values import natural_order
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.blackbox import Model, describe, was_fitted_on_array
+from evenhand.models.blackbox import Model, describe
+from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
 from evenhand.settings.features import Kind

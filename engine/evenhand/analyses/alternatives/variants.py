@@ -21,7 +21,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from evenhand.analyses.alternatives.results import Variant
 from evenhand.data.schema import Feature
-from evenhand.models.blackbox import Model, was_fitted_on_array
+from evenhand.models.blackbox import Model
+from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.refitting import unfitted_copy
 from evenhand.subject.subject import Subject
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from evenhand.errors import InputError
-from evenhand.models.blackbox import Model, own_column_names
+from evenhand.models.blackbox import Model
+from evenhand.models.columns import own_column_names
 from evenhand.models.loading import load_model
 from evenhand.settings.model_options import without_secrets
 from evenhand.subject.inputs import Inputs, load_inputs

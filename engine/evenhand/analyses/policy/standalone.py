@@ -16,7 +16,7 @@ from evenhand.data.frames import as_pandas
 from evenhand.data.table import require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.blackbox import was_fitted_on_array
+from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.structure import dissect
 from evenhand.records import Scalar
 from evenhand.runner import run_audit

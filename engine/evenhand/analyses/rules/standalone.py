@@ -10,7 +10,8 @@ from evenhand.analyses.rules.formulas import Spec
 from evenhand.analyses.rules.proof_context import ProofContext, proof_context_for
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
-from evenhand.models.blackbox import ModelError, input_columns
+from evenhand.models.blackbox import ModelError
+from evenhand.models.columns import input_columns
 from evenhand.models.loading import load_model
 from evenhand.models.structure import dissect
 from evenhand.settings.features import FeatureSettings
