@@ -20,7 +20,7 @@ from evenhand.records import Bools, Ints
 
 MISSING_LEVEL = 0
 # Up to this many values, a key's rows repeat because they share a category, not a person.
-_FEW_LEVELS = 20
+FEW_LEVELS = 20
 _MANY_LEVELS = 200
 _ROWS_FOR_EACH_OF_MANY = 20
 _MAX_TURNS = 2
@@ -80,7 +80,7 @@ def examples(
         if rows is None or _evidence(key, column, rows) < standard.evidence:
             continue
         firsts = rows[_starts(key.codes[rows])]
-        if len(firsts) > _FEW_LEVELS:
+        if len(firsts) > FEW_LEVELS:
             rows = rows[distinct_rows()[rows]]
         if _evidence(key, column, rows) >= standard.evidence:
             return firsts
