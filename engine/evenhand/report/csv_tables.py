@@ -83,7 +83,7 @@ def _proxies(audit: Audit) -> Rows:
 def _invariance(audit: Audit) -> Rows:
     for check in audit.invariance:
         row = check.model_dump(exclude={"effects"})
-        for key in ("varied", "not_varied", "given_away_by"):
+        for key in ("varied", "not_varied", "given_away_by", "near_copies"):
             row[key] = json.dumps(row[key], ensure_ascii=False)
         yield row
 

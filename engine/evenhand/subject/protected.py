@@ -13,7 +13,9 @@ from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import normalise_text
 from evenhand.definition import Definition
 from evenhand.records import Bools, Ints
+from evenhand.subject.arithmetic import arithmetic_partners
 from evenhand.subject.dependence import MISSING_LEVEL, NAMED, UNNAMED, Levels, Standard, examples
+from evenhand.subject.near_copies import is_near_copy
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,48 @@ class ProtectedAttributes:
             if column not in columns
             and examples(key, own, UNNAMED, lambda: self._is_distinct) is not None
         ]
+
+    def near_copies(self, attribute: str) -> list[str]:
+        """The other inputs that all but give away the attribute, or a sizeable group of it.
+
+        These include the finer inputs, and namesakes that are computed from it.
+        """
+        levels = self.levels(attribute)
+        copies = set(self.finer_inputs(attribute))
+        if namesakes := self.namesakes(attribute):
+            copies.update(arithmetic_partners(self.frame, attribute, namesakes))
+        for column in self._other_inputs(attribute):
+            if is_near_copy(self._input_levels[column], levels, lambda: self._is_distinct):
+                copies.add(column)
+        return [column for column in self.inputs if column in copies]
+
+    def tied_inputs(self, attribute: str) -> list[str]:
+        """The other inputs that may change with it: namesakes, near-copies and computed ones."""
+        tied = {
+            *self.namesakes(attribute),
+            *self.near_copies(attribute),
+            *self._computed_inputs(attribute),
+        }
+        return [column for column in self.inputs if column in tied]
+
+    def _computed_inputs(self, attribute: str) -> list[str]:
+        """The other inputs that are arithmetic on the attribute and one more column.
+
+        The data cannot tell a product from its factor. Where only the other column bears the
+        attribute's name, that one is taken to be the product.
+        """
+        partners = arithmetic_partners(self.frame, attribute, self._other_inputs(attribute))
+        return [
+            column
+            for column, names in partners.items()
+            if _is_named_for(column, attribute)
+            or not all(_is_named_for(name, attribute) for name in names)
+        ]
+
+    def _other_inputs(self, attribute: str) -> list[str]:
+        """The inputs that stay as they are when the attribute is varied."""
+        varied = self.columns(attribute)
+        return [column for column in self.inputs if column not in varied]
 
     def levels(self, attribute: str) -> Levels:
         """Each row's value of the attribute, as a code."""

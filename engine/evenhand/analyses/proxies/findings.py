@@ -17,6 +17,9 @@ BY_CONSTRUCTION = "This holds by construction and is no evidence of fairness."
 
 def proxy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     yield from (_direct_use(check, audit) for check in audit.invariance if check.is_input)
+    for check in audit.invariance:
+        if check.near_copies and not check.is_input:
+            yield _read_through_near_copies(check)
     probed = sorted(
         (proxy for proxy in audit.proxy if proxy.auroc), key=lowest_plausible, reverse=True
     )
@@ -104,6 +107,16 @@ def _not_inputs(checks: Sequence[Invariance]) -> Finding:
         headline=f"The model {'was not seen to' if by_trial else 'does not'} read "
         f"{series(names, conjunction='or')}.",
         detail=" ".join(sentences),
+    )
+
+
+def _read_through_near_copies(check: Invariance) -> Finding:
+    return Finding(
+        id=f"near-copy/{check.attribute}",
+        level="caution",
+        section=SECTION,
+        headline=f"{check.attribute} reaches the model through {series(check.near_copies)}.",
+        detail=" ".join([f"Its effect is unknown: {check.not_evaluable}.", *untried_notes(check)]),
     )
 
 

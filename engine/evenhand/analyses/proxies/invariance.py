@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.proxies.notes import near_copy_reason
 from evenhand.analyses.proxies.results import Invariance
 from evenhand.data.schema import Feature
 from evenhand.models.blackbox import Model
@@ -26,15 +27,17 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
     columns = subject.attributes.columns(attribute)
     namesakes = tuple(_read(subject, subject.attributes.namesakes(attribute)))
     finer = tuple(_read(subject, subject.attributes.finer_inputs(attribute)))
+    near_copies = tuple(_read(subject, subject.attributes.near_copies(attribute)))
     if not columns:
         return Invariance(
             attribute=attribute,
             is_input=False,
             rows=len(rows),
             bands_changed=0 if bands else None,
-            not_evaluable=_why_unknown(subject, attribute, is_read=False),
+            not_evaluable=_why_unknown(subject, attribute, near_copies, is_read=False),
             not_varied=namesakes,
             given_away_by=finer,
+            near_copies=near_copies,
         )
 
     unchanged = subject.attributes.given(rows, {})
@@ -71,9 +74,12 @@ def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance
         varied=tuple(columns),
         not_varied=namesakes,
         given_away_by=finer,
+        near_copies=near_copies,
         is_unread_by_trial=not is_input and not all(map(model.is_unread_by_construction, columns)),
         values_untried=len(_first_rows(subject, attribute)) - len(sources),
-        not_evaluable=None if has_effect else _why_unknown(subject, attribute, bool(read)),
+        not_evaluable=None
+        if has_effect
+        else _why_unknown(subject, attribute, near_copies, bool(read)),
     )
 
 
@@ -138,8 +144,12 @@ def _unseen_values(subject: Subject, attribute: str) -> list[tuple[Feature, int]
     return unseen
 
 
-def _why_unknown(subject: Subject, attribute: str, is_read: bool) -> str | None:
+def _why_unknown(
+    subject: Subject, attribute: str, near_copies: Sequence[str], is_read: bool
+) -> str | None:
     """Why finding no change says nothing, if that is so."""
+    if near_copies:
+        return near_copy_reason(near_copies)
     suspects = _read(subject, subject.attributes.namesakes(attribute))
     has_one_value = len(_first_rows(subject, attribute)) == 1
     if has_one_value and not _unseen_values(subject, attribute):

@@ -1,5 +1,7 @@
 """Sentences on what the proxy audit and the invariance check could not look at."""
 
+from collections.abc import Sequence
+
 from evenhand.analyses.proxies.results import Invariance, Proxy
 from evenhand.text.wording import count, series
 
@@ -34,8 +36,24 @@ def untried_notes(check: Invariance) -> list[str]:
             f"Not varied, though {check.attribute} can be read off in full from each: "
             f"{series(check.given_away_by, 20)}."
         )
+    near_copies = [column for column in check.near_copies if column not in check.given_away_by]
+    if near_copies and check.has_effect:
+        notes.append(
+            f"Not varied, though each all but gives {check.attribute} away or is made from it: "
+            f"{series(near_copies, 20)}."
+        )
     if check.values_untried and (check.is_input or check.is_unread_by_trial):
         notes.append(
             f"Not tried: {count(check.values_untried, 'more value')} of {check.attribute}."
         )
     return notes
+
+
+def near_copy_reason(near_copies: Sequence[str]) -> str:
+    """Why finding no change says nothing when the model reads these, and what to do about it."""
+    names = series([f"'{column}'" for column in near_copies], 20)
+    which = "which" if len(near_copies) == 1 else "each of which"
+    return (
+        f"the model reads {names}, {which} all but gives it away or is made from it, and was not "
+        "varied (list such an input as excluded to see what it changes, or refit without it)"
+    )

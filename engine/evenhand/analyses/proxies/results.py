@@ -92,6 +92,8 @@ class Invariance(Record):
     is_unread_by_trial: bool = False
     # Where anything changed: by how much and which way, for each group.
     effects: tuple[DirectEffect, ...] = ()
+    # Inputs that were left alone though they all but give it away, or are computed from it.
+    near_copies: tuple[str, ...] = ()
 
     @property
     def has_effect(self) -> bool:
