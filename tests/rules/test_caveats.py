@@ -54,6 +54,35 @@ def test_a_change_that_no_row_can_make_is_marked(model, frame):
         assert result.is_vacuous
 
 
+TIED_TO_AGE = {
+    "age_and_more": lambda f: f.age * f.debt / f.income,
+    "product": lambda f: f.age * f.debt / 100,
+    "rounded_ratio": lambda f: (f.income / f.age).round(2),
+    "birth_year": lambda f: 2005 - f.age - f.index % 2,
+}
+
+
+@pytest.mark.parametrize("tied", TIED_TO_AGE)
+@pytest.mark.parametrize("reads_age", [False, True])
+def test_a_proof_names_the_input_that_goes_with_its_feature(frame, tied, reads_age):
+    frame = frame.assign(**{tied: TIED_TO_AGE[tied]})
+    model = fitted(frame, inputs=["age", tied] if reads_age else [tied])
+    model[-1].coef_[0] = 1
+    (result,) = verdicts(model, frame, change("age", "lowers_score", "good"), uses_rows=True)
+    assert result.verdict == "proved"
+    assert f"the model reads {tied}, which the rule holds fixed" in result.reason
+    assert "by construction" not in result.reason
+
+
+def test_a_factor_of_an_unread_product_is_not_named(frame):
+    frame = frame.assign(age_x_debt=frame.age * frame.debt)
+    model = fitted(frame, inputs=["age", "debt", "income"])
+    model[-1].coef_[0] = 1
+    (result,) = verdicts(model, frame, change("age", "lowers_score", "good"), uses_rows=True)
+    assert result.verdict == "proved"
+    assert result.reason is None
+
+
 def test_the_mark_and_the_range_reach_the_terminal_the_json_and_the_pdf(run, files, frame):
     rules = write_rules(files / "rules.json", "good", "age >= 18")
     span = f"age: {frame.age.min()} to {frame.age.max()}"

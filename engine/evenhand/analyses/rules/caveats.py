@@ -104,13 +104,15 @@ def weakness(claim: Claim, lowered: Lowered, seconds: float) -> Facts:
         return _unreached_outcome(claim, lowered, seconds)
     if not claim.is_of_an_input:
         return unread_feature(claim)
+    reasons = []
+    if held := _tied_inputs_in_words(claim):
+        reasons.append(f"it holds when {claim.spec.feature} changes alone, but {held}")
     if rows := claim.rows_broken_by_a_gap():
-        reason = (
+        reasons.append(
             f"it holds between values of {claim.spec.feature}, but a change to or from a missing "
             f"value, which it does not cover, has that effect on {count(rows, 'row')}"
         )
-        return {"reason": reason}
-    return {}
+    return {"reason": "; and ".join(reasons)} if reasons else {}
 
 
 def unread_feature(claim: PairClaim) -> Facts:
@@ -119,7 +121,24 @@ def unread_feature(claim: PairClaim) -> Facts:
         f"the model does not read {claim.spec.feature}, so this holds by construction and is no "
         "evidence of fairness"
     )
+    if held := _tied_inputs_in_words(claim):
+        reason = f"it holds only because {claim.spec.feature} itself is no input: {held}"
     return {"verdict": "proved", "reason": reason, "is_vacuous": True}
+
+
+def _tied_inputs_in_words(claim: PairClaim) -> str | None:
+    """A clause on the inputs that the rule holds fixed, though they go with its feature."""
+    if not claim.setting.has_data:
+        return None
+    subject = claim.setting.subject
+    tied = subject.attributes.tied_inputs(claim.spec.feature)
+    read = [column for column in tied if subject.schema.index_of(column) is not None]
+    if not read:
+        return None
+    return (
+        f"the model reads {series(read, 20)}, which the rule holds fixed and which may be made "
+        f"from {claim.spec.feature} or all but give it away"
+    )
 
 
 def _unreached_outcome(claim: OutcomeClaim, lowered: Lowered, seconds: float) -> Facts:
