@@ -20,6 +20,7 @@ _lock = Lock()
 
 
 def current_workspace() -> Workspace:
+    """The visitor's workspace, which is made on their first visit."""
     token = st.session_state.get(_TOKEN) or st.query_params.get(_TOKEN, "")
     _start_sweeping()
     with _lock:
@@ -50,14 +51,17 @@ def _start_sweeping() -> None:
 
 
 def _sweep() -> None:
-    """On a timer, so that data is deleted on time even if no one comes back."""
+    """Delete idle workspaces on a timer, so that data goes even if no one comes back."""
     while True:
         with _lock:
-            for idle in [key for key, space in _workspaces.items() if _has_expired(space)]:
-                _workspaces.pop(idle).close()
-            for workspace in _workspaces.values():
-                with contextlib.suppress(OSError):
-                    os.utime(workspace.folder)
+            for token, workspace in list(_workspaces.items()):
+                if _has_expired(workspace):
+                    del _workspaces[token]
+                    workspace.close()
+                else:
+                    # So that the folder does not look abandoned.
+                    with contextlib.suppress(OSError):
+                        os.utime(workspace.folder)
         delete_abandoned()
         time.sleep(600)
 
@@ -69,4 +73,5 @@ def _has_expired(workspace: Workspace) -> bool:
 @atexit.register
 def close_all() -> None:
     while _workspaces:
-        _workspaces.popitem()[1].close()
+        _, workspace = _workspaces.popitem()
+        workspace.close()

@@ -1,13 +1,12 @@
 """One visitor's files, settings, worker and results. It outlives pages and reloads."""
 
 import json
-import re
 import secrets
 import shutil
 import time
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any
 
 from evenhand.definition import REPORT_KEYS, Definition, definition_from
 from evenhand.errors import InputError
@@ -15,29 +14,32 @@ from evenhand.models.loading import may_run_code
 from evenhand.report.document import open_saved
 from evenhand.result import Audit
 from evenhand.settings.model_options import is_address
-from evenhand.storage.yaml_files import parse_yaml
 from evenhand.worker.client import Job, Worker
 from evenhand.worker.guesses import guess_keys
 from evenhand.worker.preview import Preview
-from pages.parts.storage import keep_upload, new_folder
+from pages.parts import drafts
+from pages.parts.storage import free_name, keep_upload, new_folder, safe_name
 
-# A count of changes to the files, and the settings.
-_State: TypeAlias = tuple[int, Definition]
-OUTSIDE_KEYS = ("data", "model", "python", "hosted", "suite", "specs", "train_data", "compare")
-_MODEL_SETTINGS = (
-    "favourable",
-    "order",
-    "decline_above",
-    "approve_from",
-    "out_of_fold",
-    "counterfactuals",
-    "specs",
-)
+_QUESTIONS = ("case", "candidate")
 _KEPT_ANSWERS = 50
 _CHECK_SECONDS = 20
 
 
+@dataclass(frozen=True)
+class _AuditInputs:
+    """All that an audit's results depend on."""
+
+    files_version: int
+    definition: Definition
+
+
 class Workspace:
+    """The state behind one visitor's pages.
+
+    Pages change the files and the draft, and start jobs. `poll_worker` takes in the results.
+    `refusal_for` gives the reason why some settings may not go to the worker, or None.
+    """
+
     def __init__(
         self, refusal_for: Callable[[Mapping[str, Any]], str | None] = lambda _: None
     ) -> None:
@@ -57,19 +59,28 @@ class Workspace:
         self.error: str | None = None
         # Part of the form's widget keys, so that a new value makes them read the draft again.
         self.revision = secrets.token_hex(4)
-        self._absorbed = self._uploads = 0
-        self._requested: _State | None = None
-        self._audited: _State | None = None
-        self._shelved: dict[str, Any] = {}
+        # Goes up with each change to the files.
+        self._files_version = 0
+        # How many of the job's results have been taken in.
+        self._results_taken = 0
+        # The inputs of the last audit that was started, and of the one that is shown.
+        self._requested: _AuditInputs | None = None
+        self._audited: _AuditInputs | None = None
+        # Settings for a model, kept while there is none.
+        self._shelved_settings: dict[str, Any] = {}
         # The column of decisions or scores that was guessed for want of a model.
         self._guessed_source: str | None = None
-        self._made_here: set[str] = set()
+        self._sample_files: set[str] = set()
+        # The jobs that answered recent questions, by question.
         self._questions: dict[str, Job] = {}
 
     @property
     def is_audit_current(self) -> bool:
-        """A saved audit is behind as soon as there are files here."""
-        return self._audited == self._state() if self._audited else not self.draft
+        """Whether the audit was made from the present files and settings."""
+        if self._audited is None:
+            # A saved audit is out of date as soon as there are files here.
+            return not self.draft
+        return self._audited == self._current_inputs()
 
     @property
     def is_busy(self) -> bool:
@@ -86,15 +97,19 @@ class Workspace:
 
     @property
     def audited_keys(self) -> dict[str, Any]:
-        return self._audited[1].as_keys() if self._audited else {}
+        """The settings that the audit was made with."""
+        return self._audited.definition.as_keys() if self._audited else {}
 
     @property
     def has_news(self) -> bool:
-        return self.job is not None and (not self.is_busy or self.job.result_count > self._absorbed)
+        """Whether the job has ended or sent a result since the worker was last polled."""
+        if self.job is None:
+            return False
+        return not self.is_busy or self.job.result_count > self._results_taken
 
     def add_file(self, role: str, name: str, content: bytes) -> None:
-        """`role` is the definition's key for the file."""
-        name = _safe_name(name)
+        """Take an upload as the model or the data. `role` is the definition's key for it."""
+        name = safe_name(name)
         if self.sample is not None:
             self._start_afresh()
         if name != self.draft.get(role) and (self.files / name).exists():
@@ -117,30 +132,25 @@ class Workspace:
         self.read_files()
 
     def take_settings(self, content: bytes, name: str) -> None:
-        """Whatever an uploaded definition says about files, addresses and programs is left out."""
-        keys = definition_from(parse_yaml(content, name), name).as_keys()
-        search = keys.get("counterfactuals", {}) | {"explain": None}
-        own = {key: self.draft[key] for key in OUTSIDE_KEYS if key in self.draft}
-        self.draft = (
-            {key: keys[key] for key in keys.keys() - OUTSIDE_KEYS}
-            | own
-            | {"counterfactuals": search}
-        )
-        self._shelved = {} if "model" in own else self._model_settings()
+        """Replace the settings with those of an uploaded definition. The files stay."""
+        settings = drafts.from_upload(content, name)
+        self.draft = settings | drafts.only(self.draft, drafts.OUTSIDE_KEYS)
+        if "model" in self.draft:
+            self._shelved_settings = {}
+        else:
+            self._shelve_model_settings()
         self._guessed_source = None
         self.read_files()
 
     def attach(self, name: str, content: bytes) -> str:
         """Keep a file beside the model and the data, and return the name to refer to it by."""
-        name = _safe_name(name)
-        while (self.files / name).exists() and (self.files / name).read_bytes() != content:
-            name = f"{Path(name).stem[:50]}-{secrets.token_hex(2)}{Path(name).suffix}"
+        name = free_name(self.files, safe_name(name), content)
         keep_upload(self.files, name, content)
         return name
 
     def add_module(self, name: str, content: bytes) -> None:
         """Keep a Python file beside a pickled model, which may import it."""
-        keep_upload(self.files, _safe_name(name), content)
+        keep_upload(self.files, safe_name(name), content)
         self._files_changed()
         # The worker may have imported an earlier version.
         self.worker.stop()
@@ -150,73 +160,79 @@ class Workspace:
         self.read_files()
 
     def switch_model(self, name: str) -> None:
-        """To another of a sample's models."""
+        """Use another of the sample's models."""
         self._files_changed()
         self.draft["model"] = name
         self.read_files()
 
     def open_sample(self, name: str) -> None:
         self._start_afresh()
-        self.sample, self.is_model_trusted = name, True
+        self.sample = name
+        self.is_model_trusted = True
         self._start("sample", name=name)
 
     def read_files(self) -> None:
         """Look at the uploads, once there is data and any model may be loaded."""
         self.cancel()
-        self.preview = self.error = None
-        if "data" in self.draft and ("model" not in self.draft or self.is_model_trusted):
-            sources = ("data", "model", "read", "python", "hosted", "booster", "categories")
-            self._start("preview", keys={key: self.draft.get(key) for key in sources})
+        self.preview = None
+        self.error = None
+        may_load = "model" not in self.draft or self.is_model_trusted
+        if "data" in self.draft and may_load:
+            self._start("preview", keys={key: self.draft.get(key) for key in drafts.LOADING_KEYS})
         else:
+            # It takes seconds to start, and will be needed soon.
             self.worker.wake()
 
     def open_saved(self, content: bytes) -> None:
+        """Show a saved audit, in place of any files and settings."""
         audit = open_saved(content)
         self._start_afresh()
-        self.audit, self.is_audit_complete, self._audited, self.error = audit, True, None, None
+        self.audit = audit
+        self.is_audit_complete = True
+        self._audited = None
+        self.error = None
         self.revision = secrets.token_hex(4)
 
     def annotate(self, **words: Any) -> None:
         """Set keys that change the report alone, in the audit and for any later run."""
         assert self.audit is not None
-        self.audit = self.audit.model_copy(
-            update={
-                "definition": {
-                    k: v for k, v in (self.audit.definition | words).items() if k not in words or v
-                }
-            }
-        )
+        emptied = [key for key, value in words.items() if not value]
+        definition = drafts.without(self.audit.definition | words, emptied)
+        self.audit = self.audit.model_copy(update={"definition": definition})
         if self._has_audited_files():
             self.draft |= words
 
     def run_audit(self) -> None:
         self._start("audit", keys=self.draft)
-        self._requested = self._state()
+        self._requested = self._current_inputs()
 
     def audit_with(self, **changes: Any) -> None:
         """Audit again with some keys changed. Keys that cannot be used leave all as it was."""
         keys = {key: value for key, value in (self.draft | changes).items() if value is not None}
-        self._start("check", keys=keys)
-        assert self.job is not None
+        check = self._start("check", keys=keys)
         # A check that takes longer is left to the audit, which can be cancelled.
-        if self.job.ended.wait(_CHECK_SECONDS) and (error := self.job.error):
+        if check.ended.wait(_CHECK_SECONDS) and check.error:
             self.job = None
-            raise InputError(error)
+            raise InputError(check.error)
         self.draft = keys
         self.run_audit()
 
     def ask(self, task: str, **arguments: Any) -> Job:
-        """The job that answers a quick question. One in progress is never killed for the next."""
-        key = json.dumps([self._uploads, task, arguments])
-        if key not in self._questions:
-            if self.job is not None and not self.job.ended.wait(1):
-                return Job(task)
-            self._start(task, **arguments)
-            assert self.job is not None
-            recent = list(self._questions.items())[-_KEPT_ANSWERS:]
-            self._questions = dict(recent) | {key: self.job}
-            self.job.ended.wait(0.3)
-        return self._questions[key]
+        """Return the job that answers a quick question, and start it if the question is new.
+
+        A job in progress is never killed for a question. An empty job stands in until it ends.
+        """
+        question = json.dumps([self._files_version, task, arguments])
+        if question in self._questions:
+            return self._questions[question]
+        if self.job is not None and not self.job.ended.wait(1):
+            return Job(task)
+        job = self._start(task, **arguments)
+        recent = list(self._questions.items())[-_KEPT_ANSWERS:]
+        self._questions = dict(recent) | {question: job}
+        # A quick answer is then shown in this same run of the page.
+        job.ended.wait(0.3)
+        return job
 
     def cancel(self) -> None:
         if self.is_busy:
@@ -228,85 +244,99 @@ class Workspace:
         job = self.job
         if job is None:
             return
-        has_ended, results, result = job.ended.is_set(), job.result_count, job.result
-        if job.task == "audit" and result and results > self._absorbed:
-            self.audit, self.is_audit_complete = Audit.from_json(result), False
-            self._audited = self._requested
-            # Words may have been typed since the run began.
-            self.annotate(**{key: self.draft[key] for key in REPORT_KEYS if key in self.draft})
-        self._absorbed = results
-        if not has_ended:
-            return
-        self.job = None
-        if job in self._questions.values():
-            job.error = "That was cancelled." if job.is_cancelled else job.error
-            return
-        self.error = job.error
-        if job.error or job.is_cancelled or result is None:
-            return
-        if job.task == "audit":
-            self.is_audit_complete = True
-        elif job.task == "sample":
-            self.draft = Definition.model_validate_json(result).as_keys()
-            self._made_here = {path.name for path in self.files.iterdir()}
-            self.read_files()
-        elif job.task == "preview":
-            self._take_preview(Preview.model_validate_json(result))
+        # Another thread writes the job. Read in this order, an ended job's result is its last.
+        has_ended = job.ended.is_set()
+        result_count = job.result_count
+        result = job.result
+        if job.task == "audit" and result and result_count > self._results_taken:
+            self._take_audit(Audit.from_json(result))
+        self._results_taken = result_count
+        if has_ended:
+            self.job = None
+            self._finish(job)
 
     def close(self) -> None:
+        """Stop the worker, and delete every file."""
         self.worker.stop()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _has_audited_files(self) -> bool:
-        return self._audited is not None and self._audited[0] == self._uploads
+        return self._audited is not None and self._audited.files_version == self._files_version
 
-    def _model_settings(self) -> dict[str, Any]:
-        return {key: self.draft[key] for key in _MODEL_SETTINGS if key in self.draft}
-
-    def _state(self) -> _State | None:
+    def _current_inputs(self) -> _AuditInputs | None:
+        """The inputs that an audit would have now, or None if the draft is not valid."""
         try:
-            return self._uploads, definition_from(self.draft | dict.fromkeys(REPORT_KEYS))
+            definition = definition_from(drafts.without(self.draft, REPORT_KEYS))
         except InputError:
             return None
+        return _AuditInputs(self._files_version, definition)
 
-    def _start(self, task: str, **arguments: Any) -> None:
-        keys = arguments.get("keys", {})
-        refusal = self._refusal_for(self._uploaded(keys))
-        self.job = Job(task, error=refusal) if refusal else self.worker.start(task, **arguments)
-        self.error, self._absorbed = None, 0
-        if refusal:
-            self.job.ended.set()
-        if task not in ("case", "candidate"):
+    def _start(self, task: str, **arguments: Any) -> Job:
+        """Start a task in the worker. One that is not permitted ends at once, with the reason."""
+        keys = self._without_sample_models(arguments.get("keys", {}))
+        if refusal := self._refusal_for(keys):
+            job = Job(task, error=refusal)
+            job.ended.set()
+        else:
+            job = self.worker.start(task, **arguments)
+        self.job = job
+        self.error = None
+        self._results_taken = 0
+        if task not in _QUESTIONS:
             self._questions = {}
+        return job
 
-    def _uploaded(self, keys: dict[str, Any]) -> dict[str, Any]:
-        """Without a sample's own pickles, which were made here."""
-        model, others = keys.get("model"), keys.get("compare", ())
+    def _without_sample_models(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """The keys without a sample's pickles, which were made here and need no permission."""
+        model = keys.get("model")
+        others = keys.get("compare", ())
         return keys | {
-            "model": None if model in self._made_here else model,
-            "compare": [name for name in others if name not in self._made_here],
+            "model": None if model in self._sample_files else model,
+            "compare": [name for name in others if name not in self._sample_files],
         }
 
+    def _finish(self, job: Job) -> None:
+        """Take in the error or the last result of a job that has ended."""
+        if job in self._questions.values():
+            # The page that asked shows the answer, or the error.
+            if job.is_cancelled:
+                job.error = "That was cancelled."
+            return
+        self.error = job.error
+        if job.error or job.is_cancelled or job.result is None:
+            return
+        if job.task == "audit":
+            self.is_audit_complete = True
+        elif job.task == "sample":
+            self._take_sample(Definition.model_validate_json(job.result))
+        elif job.task == "preview":
+            self._take_preview(Preview.model_validate_json(job.result))
+
+    def _take_audit(self, audit: Audit) -> None:
+        """Show the results so far of the audit that is running."""
+        self.audit = audit
+        self.is_audit_complete = False
+        self._audited = self._requested
+        # Words may have been typed since the run began.
+        self.annotate(**drafts.only(self.draft, REPORT_KEYS))
+
+    def _take_sample(self, definition: Definition) -> None:
+        self.draft = definition.as_keys()
+        self._sample_files = {path.name for path in self.files.iterdir()}
+        self.read_files()
+
     def _take_preview(self, preview: Preview) -> None:
-        """The user's own settings stay, as far as the new files have their columns."""
-        guesses = guess_keys(preview)
+        """Keep the user's settings where they suit the new files, and guess the rest."""
         if preview.model is not None:
-            self.draft, self._shelved = self.draft | self._shelved, {}
-        groups = self.draft.get("groups", [])
+            self.draft = self.draft | self._shelved_settings
+            self._shelved_settings = {}
         if self.sample is None:
-            if not any(group.get("column") in preview.names for group in groups):
-                self.draft.pop("groups", None)
-            for key in ("label", "decision", "score"):
-                if self.draft.get(key) not in (None, *preview.names):
-                    for lost in (key, "favourable", "favourable_label"):
-                        self.draft.pop(lost, None)
-                elif self.draft.get(key) is None:
-                    self.draft.pop(key, None)
+            guesses = guess_keys(preview)
+            self.draft = drafts.fitted_to(self.draft, preview)
             self._settle_guessed_source(preview, guesses)
-            if preview.model is not None and preview.model.inputs:
-                self.draft.pop("inputs", None)
             self.draft = guesses | self.draft
-        self.preview, self.revision = preview, secrets.token_hex(4)
+        self.preview = preview
+        self.revision = secrets.token_hex(4)
 
     def _settle_guessed_source(self, preview: Preview, guesses: dict[str, Any]) -> None:
         """Keep a guess at the decisions from standing beside a model that is uploaded later."""
@@ -314,43 +344,47 @@ class Workspace:
         if preview.model is None and not chosen:
             self._guessed_source = guesses.get("decision") or guesses.get("score")
         elif preview.model is not None and chosen and chosen == self._guessed_source:
-            self.draft.pop("decision", None)
-            self.draft.pop("score", None)
+            self.draft = drafts.without(self.draft, ("decision", "score"))
             self._guessed_source = None
 
-    def _delete(self, role: str) -> None:
-        if role == "model" and role in self.draft:
-            # The form for data alone has no place for these, and the next model should find them.
-            self._shelved = self._model_settings()
-            self._delete_model_options()
-        self._files_changed()
-        if role in self.draft and not is_address(name := self.draft.pop(role)):
-            (self.files / name).unlink(missing_ok=True)
-        if role == "model":
-            self.draft = {
-                k: v for k, v in self.draft.items() if k not in ("hosted", "python", "classes")
-            }
+    def _shelve_model_settings(self) -> None:
+        self._shelved_settings = drafts.only(self.draft, drafts.MODEL_SETTINGS)
 
-    def _delete_model_options(self) -> None:
-        """These belong to one model, and would misread the next."""
-        self.draft.pop("booster", None)
-        self.draft.pop("categories", None)
+    def _delete(self, role: str) -> None:
+        """Delete the model or the data, with whatever belongs to it alone."""
+        self._files_changed()
+        if role == "model":
+            self._forget_model()
+        if role in self.draft:
+            name = self.draft.pop(role)
+            if not is_address(name):
+                (self.files / name).unlink(missing_ok=True)
+
+    def _forget_model(self) -> None:
+        """Shelve the settings that the next model can use, and drop what would misread it."""
+        self.draft = drafts.without(self.draft, drafts.MODEL_SOURCE_KEYS)
+        if "model" not in self.draft:
+            return
+        self._shelve_model_settings()
+        self.draft = drafts.without(self.draft, drafts.MODEL_OPTIONS)
         for module in self.files.glob("*.py"):
             module.unlink()
+            # The worker may have imported it.
             self.worker.stop()
 
     def _files_changed(self) -> None:
-        """Responses, and consent to include rows, belong to the files that they were given for."""
-        self._uploads += 1
-        self.draft = {k: v for k, v in self.draft.items() if k not in ("responses", "attach_rows")}
+        """Count a change to the files, and drop what held only for the earlier ones."""
+        self._files_version += 1
+        self.draft = drafts.without(self.draft, ("responses", "attach_rows"))
 
     def _start_afresh(self) -> None:
+        """Delete the files and the settings. Any audit stays on show."""
         self.cancel()
         shutil.rmtree(self.files, ignore_errors=True)
-        self._made_here, self._shelved = set(), {}
-        self._uploads += 1
-        self.draft, self.sample, self.preview, self.is_model_trusted = {}, None, None, False
-
-
-def _safe_name(name: str) -> str:
-    return re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name)[-60:].lstrip(". ") or "upload"
+        self._files_version += 1
+        self._sample_files = set()
+        self._shelved_settings = {}
+        self.draft = {}
+        self.sample = None
+        self.preview = None
+        self.is_model_trusted = False
