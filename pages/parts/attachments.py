@@ -17,24 +17,25 @@ TABLE_TYPES = ["csv", "tsv", "txt", "data", "xlsx", "xlsm", "parquet", *COMPRESS
 def attachment(
     workspace: Workspace, label: str, current: str | None, types: list[str], purpose: str
 ) -> str | None:
-    """The name of the file that the setting has after this run of the page."""
+    """Show the attached file, or else an uploader. Return the file's name, if there is one."""
     key = f"attachment/{label}"
-    current = cast(str | None, st.session_state.pop(f"{key}/new", current))
+    # A callback runs before the page does, and leaves the new name or None under this key.
+    change_key = f"{key}/new"
+    current = cast(str | None, st.session_state.pop(change_key, current))
+
+    def remove() -> None:
+        st.session_state[change_key] = None
+
     if current:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f"{label}: :material/draft: {plain(current)}", width="stretch")
-            st.button(
-                "Remove",
-                f"{key}/remove",
-                on_click=st.session_state.update,
-                args=({f"{key}/new": None},),
-            )
+            st.button("Remove", f"{key}/remove", on_click=remove)
         return current
 
     def keep() -> None:
         if upload := st.session_state[key]:
             try:
-                st.session_state[f"{key}/new"] = workspace.attach(upload.name, upload.getvalue())
+                st.session_state[change_key] = workspace.attach(upload.name, upload.getvalue())
             except InputError as error:
                 workspace.error = str(error)
 

@@ -13,6 +13,7 @@ from evenhand.settings.features import Kind
 from evenhand.settings.read_options import Source, keys_for
 from evenhand.text.wording import count
 from evenhand.worker.preview import ModelPreview, Preview
+from pages.parts import drafts
 from pages.parts.fields import Fields
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
@@ -50,6 +51,7 @@ _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
 
 
 def show_data_preview(workspace: Workspace) -> None:
+    """Show the first rows, with the fields that correct how they were read."""
     preview = workspace.preview
     if preview is None and not workspace.error:
         if workspace.is_model_trusted or "model" not in workspace.draft:
@@ -58,32 +60,38 @@ def show_data_preview(workspace: Workspace) -> None:
     label = "How the data is read"
     if preview is not None:
         label = f"Data: {count(preview.rows, 'row')}, {count(len(preview.columns), 'column')}"
-        for note in [*preview.notes, *(note for one in preview.columns for note in one.notes[:3])]:
+        notes = list(preview.notes)
+        for column in preview.columns:
+            notes += column.notes[:3]
+        for note in notes:
             st.caption(f":material/info: {plain(note)}")
-    with st.expander(label, expanded="'read" in (workspace.error or ""), icon=":material/table:"):
+    error_names_read_option = "'read" in (workspace.error or "")
+    with st.expander(label, expanded=error_names_read_option, icon=":material/table:"):
         if preview is not None:
             st.dataframe(pd.DataFrame(preview.head, columns=preview.names), height=250)
-            _column_kinds(workspace, preview)
-        _read_options(workspace)
+            _edit_column_kinds(workspace, preview)
+        _edit_read_options(workspace)
 
 
 def show_preflight(model: ModelPreview) -> None:
+    """Show what a first try of the model found."""
     if model.checks:
         st.caption(" ".join(f":material/check: {plain(check)}" for check in model.checks))
     if model.problem:
         st.error(plain(model.problem), icon=":material/error:")
 
 
-def _column_kinds(workspace: Workspace, preview: Preview) -> None:
+def _edit_column_kinds(workspace: Workspace, preview: Preview) -> None:
+    """Show each column's kind, and keep in the draft those that the user corrects."""
     features = workspace.draft.get("features", {})
     rows = [
         {
-            "name": one.name,
-            "kind": features.get(one.name, {}).get("kind", one.kind),
-            "distinct": one.distinct,
-            "missing": one.missing,
+            "name": column.name,
+            "kind": features.get(column.name, {}).get("kind", column.kind),
+            "distinct": column.distinct,
+            "missing": column.missing,
         }
-        for one in preview.columns
+        for column in preview.columns
     ]
     meaning = (
         "A category's codes have no order, and an integer stays whole. Double-click to correct it."
@@ -98,19 +106,21 @@ def _column_kinds(workspace: Workspace, preview: Preview) -> None:
     }
     edited = Fields({}, workspace.revision).grid("kinds", pd.DataFrame(rows), columns)
     for column, row in zip(preview.columns, edited, strict=True):
-        keys = {key: value for key, value in features.get(column.name, {}).items() if key != "kind"}
-        features[column.name] = keys | ({} if row["kind"] == column.kind else {"kind": row["kind"]})
+        keys = drafts.without(features.get(column.name, {}), ["kind"])
+        if row["kind"] != column.kind:
+            keys["kind"] = row["kind"]
+        features[column.name] = keys
     workspace.draft["features"] = {name: keys for name, keys in features.items() if keys}
 
 
-def _source(path: Path) -> Source:
+def _kind_of_source(path: Path) -> Source:
     endings = {ending.lower() for ending in path.suffixes}
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         return "workbook"
     return "Parquet file" if ".parquet" in endings else "text table"
 
 
-def _sheet(path: Path, current: str | None) -> str | None:
+def _choose_sheet(path: Path, current: str | None) -> str | None:
     with contextlib.suppress(InputError):
         names = sheet_names(path.read_bytes(), path.name)
         return st.selectbox(
@@ -123,34 +133,34 @@ def _sheet(path: Path, current: str | None) -> str | None:
     return None
 
 
-def _choice(key: str, current: str | None) -> str | None:
+def _choose_option(key: str, current: str | None) -> str | None:
     label, choices = _READ_CHOICES[key]
     named = {None: "Detect"} | choices
     if current not in named:
         # A definition from a file may hold a value that the form does not offer.
         named[current] = str(current)
     index = list(named).index(current)
-    return st.selectbox(label, named, index, named.__getitem__, width=_FIELD_WIDTH)
+    return st.selectbox(label, named, index, format_func=named.__getitem__, width=_FIELD_WIDTH)
 
 
-def _read_options(workspace: Workspace) -> None:
+def _edit_read_options(workspace: Workspace) -> None:
     """Show the keys that apply to this kind of file, and drop any left from another."""
     current = workspace.draft.get("read", {})
     path = workspace.files / workspace.draft["data"]
-    usable = keys_for(_source(path))
+    usable = keys_for(_kind_of_source(path))
     chosen: dict[str, Any] = {}
     with st.container(horizontal=True):
         if "sheet" in usable:
-            chosen["sheet"] = _sheet(path, current.get("sheet"))
+            chosen["sheet"] = _choose_sheet(path, current.get("sheet"))
         for key in _READ_CHOICES:
             if key in usable:
-                chosen[key] = _choice(key, current.get(key))
+                chosen[key] = _choose_option(key, current.get(key))
         if "header" in usable:
             chosen["header"] = st.number_input(
                 "Header row",
-                0,
-                100,
-                current.get("header"),
+                min_value=0,
+                max_value=100,
+                value=current.get("header"),
                 placeholder="Detect",
                 help="0 if there is none.",
                 width=_FIELD_WIDTH,

@@ -1,6 +1,6 @@
 """The part of the form that says how a decision is reached and which outcome is good."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import streamlit as st
 
@@ -12,98 +12,54 @@ from pages.parts.fields import Fields
 from pages.parts.text import plain
 
 _CUT_OFFS = ("decline_above", "approve_from")
+# The keys that some fields chose, and what the user still has to answer there.
+_Chosen: TypeAlias = tuple[dict[str, Any], str | None]
 
 
-def decision_fields(fields: Fields, preview: Preview) -> tuple[dict[str, Any], str | None]:
-    """The keys chosen, and what the user still has to answer."""
+def decision_fields(fields: Fields, preview: Preview) -> _Chosen:
+    """Show the fields. Return the keys chosen, and the first thing that is still unanswered."""
     model = preview.model
-    keys = {} if model else _recorded_source(fields, preview)
-    if model is not None:
+    if model is None:
+        keys = _recorded_source(fields, preview)
+    else:
         st.caption(plain(model.description))
-    taken = {*keys.values(), *(model.inputs if model else ())}
-    keys["label"] = fields.one(
-        "What really happened",
-        "label",
-        [name for name in preview.names if name not in taken],
-        "No such column",
-        "The true outcome. Without it, approvals are audited but errors are not.",
-    )
+        keys = {}
+    keys["label"] = _label(fields, preview, keys)
     if model is None and not (keys.get("decision") or keys.get("score")):
         return keys, "Choose the column that holds the decisions or scores."
 
-    unanswered = None
-    column, outcomes = _outcomes(preview, keys)
-    record_fields = fields
+    model_fields = fields
     if model is not None and fields.saved.get("decision"):
-        fields = _with_model_favourable(fields)
+        model_fields = _with_model_favourable(fields)
+
+    column, outcomes = _outcomes(preview, keys)
     if labels := _labels_to_match(preview, keys["label"]):
-        meaning = (
-            "The model's file knows its classes only by number. Pick the label's values in "
-            "that order."
-        )
-        names = keys["classes"] = fields.some(
-            f"The names of classes {plain(series(outcomes))}", "classes", labels, meaning
-        )
-        if len(names) != len(outcomes):
+        keys["classes"] = _class_names(model_fields, outcomes, labels)
+        if len(keys["classes"]) != len(outcomes):
             return keys, "Name the model's classes."
-        outcomes = names
-    if model is not None and model.is_regressor:
-        saved = "".join(fields.saved.get("favourable", ["?"])) or "neither"
-        better = Fields({"better": saved}, fields.prefix).one(
-            "Which predictions are better for the person?",
-            "better",
-            ["higher", "lower", "neither"],
-            "Choose",
-        )
-        keys["favourable"] = [better] if better in ("higher", "lower") else []
-        unanswered = None if better else "Say whether higher or lower predictions are better."
-        if not better:
-            del keys["favourable"]
-    elif outcomes:
-        label = "Favourable decision" if keys.get("decision") else "Favourable outcome"
-        keys["favourable"] = _good_values(fields, label, "favourable", column, outcomes)
-        if not keys["favourable"] and len(outcomes) <= 2:
-            unanswered = "Choose the favourable outcome."
-        if model is not None and len(outcomes) > 2:
-            meaning = (
-                "Where the classes are grades, pick all of them in order. Each row then gets "
-                "a way to a better grade and to a worse one."
-            )
-            keys["order"] = fields.some(
-                "Order of the classes, worst first", "order", outcomes, meaning
-            )
-            if not keys["favourable"] and not keys["order"]:
-                st.caption("With no favourable outcome, there are no approval rates and no burden.")
-    elif model is not None:
-        typed = fields.text("The model's favourable answer", "favourable")
-        keys["favourable"] = [typed] if typed else []
+        outcomes = keys["classes"]
 
-    if keys.get("decision") and keys["label"]:
-        labels = list(preview.column(keys["label"]).values)
-        good = _good_values(fields, "Good true outcome", "favourable_label", keys["label"], labels)
-        keys["favourable_label"] = good
-        unanswered = unanswered or (None if good else "Choose the good true outcome.")
-
-    if model is not None:
-        record, lacking = _record_beside_model(record_fields, preview, model, keys)
-        keys |= record
-        unanswered = unanswered or lacking
-
-    cut_off = _cut_off(fields, preview, keys)
-    if "" in cut_off.values() or (keys.get("score") and not cut_off):
-        unanswered = unanswered or "Give the cut-off."
-    return keys | cut_off, unanswered
+    favourable, favourable_lacks = _favourable(model_fields, model, keys, column, outcomes)
+    keys |= favourable
+    if model is None:
+        record, record_lacks = _good_true_outcome(fields, preview, keys)
+    else:
+        record, record_lacks = _record_beside_model(fields, preview, model, keys)
+    keys |= record
+    cut_off, cut_off_lacks = _cut_off(model_fields, model, keys)
+    keys |= cut_off
+    return keys, favourable_lacks or record_lacks or cut_off_lacks
 
 
 def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, Any]:
+    """Ask which columns the decisions rest on, unless the model names them itself."""
     model = preview.model
     outcomes = {keys.get(key) for key in ("label", "decision", "score")}
     names = [name for name in preview.names if name not in outcomes]
     if model is None:
         purpose = "The proxy audit asks whether these columns give the protected ones away."
-        return {
-            "inputs": fields.some("Columns that the decisions rested on", "inputs", names, purpose)
-        }
+        inputs = fields.some("Columns that the decisions rested on", "inputs", names, purpose)
+        return {"inputs": inputs}
     if not model.unnamed_inputs and not model.inputs:
         meaning = "The model does not name its columns. By default it is sent all but the label."
         return {"inputs": fields.some("The model's columns, in order", "inputs", names, meaning)}
@@ -118,10 +74,90 @@ def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
 
 
 def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
+    """Ask for the column of decisions or scores that is audited in place of a model."""
     sources = {"decision": "A column of decisions", "score": "A column of scores"}
-    current = Fields({"source": "score" if "score" in fields.saved else "decision"}, fields.prefix)
-    source = current.pick("With no model, audit", "source", sources)
-    return {source: fields.one(f"Column of {source}s", source, _suited(preview, source), "Choose")}
+    saved = "score" if "score" in fields.saved else "decision"
+    source = fields.starting_from(source=saved).pick("With no model, audit", "source", sources)
+    column = fields.one(f"Column of {source}s", source, _suited(preview, source), "Choose")
+    return {source: column}
+
+
+def _label(fields: Fields, preview: Preview, record: dict[str, Any]) -> str | None:
+    taken = preview.model.inputs if preview.model else record.values()
+    return fields.one(
+        "What really happened",
+        "label",
+        [name for name in preview.names if name not in taken],
+        "No such column",
+        "The true outcome. Without it, approvals are audited but errors are not.",
+    )
+
+
+def _class_names(fields: Fields, classes: list[str], labels: list[str]) -> list[str]:
+    """Ask which of the label's values each of the model's numbered classes stands for."""
+    meaning = (
+        "The model's file knows its classes only by number. Pick the label's values in that order."
+    )
+    return fields.some(f"The names of classes {plain(series(classes))}", "classes", labels, meaning)
+
+
+def _favourable(
+    fields: Fields,
+    model: ModelPreview | None,
+    keys: dict[str, Any],
+    column: str | None,
+    outcomes: list[str],
+) -> _Chosen:
+    """Ask what is good for the person, in the way that suits the kind of outcome."""
+    if model is not None and model.is_regressor:
+        return _better_direction(fields)
+    if not outcomes:
+        if model is None:
+            return {}, None
+        typed = fields.text("The model's favourable answer", "favourable")
+        return {"favourable": [typed] if typed else []}, None
+
+    label = "Favourable decision" if keys.get("decision") else "Favourable outcome"
+    good = _good_values(fields, label, "favourable", column, outcomes)
+    if len(outcomes) <= 2:
+        return {"favourable": good}, None if good else "Choose the favourable outcome."
+    if model is None:
+        return {"favourable": good}, None
+
+    meaning = (
+        "Where the classes are grades, pick all of them in order. Each row then gets a way to a "
+        "better grade and to a worse one."
+    )
+    order = fields.some("Order of the classes, worst first", "order", outcomes, meaning)
+    if not good and not order:
+        st.caption("With no favourable outcome, there are no approval rates and no burden.")
+    return {"favourable": good, "order": order}, None
+
+
+def _better_direction(fields: Fields) -> _Chosen:
+    """Ask whether a regressor's higher or lower predictions are favourable."""
+    # An empty list means neither, and no key at all means that the user has yet to say.
+    saved = None
+    if "favourable" in fields.saved:
+        saved = "".join(fields.saved["favourable"]) or "neither"
+    better = fields.starting_from(better=saved).one(
+        "Which predictions are better for the person?",
+        "better",
+        ["higher", "lower", "neither"],
+        "Choose",
+    )
+    if better is None:
+        return {}, "Say whether higher or lower predictions are better."
+    return {"favourable": [] if better == "neither" else [better]}, None
+
+
+def _good_true_outcome(fields: Fields, preview: Preview, keys: dict[str, Any]) -> _Chosen:
+    """Ask for the label's good value, where recorded decisions have words of their own."""
+    if not (keys.get("decision") and keys["label"]):
+        return {}, None
+    labels = list(preview.column(keys["label"]).values)
+    good = _good_values(fields, "Good true outcome", "favourable_label", keys["label"], labels)
+    return {"favourable_label": good}, None if good else "Choose the good true outcome."
 
 
 def _suited(preview: Preview, source: str) -> list[str]:
@@ -139,10 +175,10 @@ def _with_model_favourable(fields: Fields) -> Fields:
 
 def _record_beside_model(
     fields: Fields, preview: Preview, model: ModelPreview, keys: dict[str, Any]
-) -> tuple[dict[str, Any], str | None]:
-    """The keys that hold the model against recorded decisions or scores, and what they lack."""
+) -> _Chosen:
+    """Ask for recorded decisions or scores to check the model against."""
     saved = next((key for key in ("decision", "score") if fields.saved.get(key)), None)
-    source = Fields({"record": saved}, fields.prefix).pick(
+    source = fields.starting_from(record=saved).pick(
         "Check the model against what production recorded",
         "record",
         {None: "No check", "decision": "Recorded decisions", "score": "Recorded scores"},
@@ -157,8 +193,8 @@ def _record_beside_model(
         return {}, None
 
     names = [name for name in _suited(preview, source) if name not in taken]
-    chosen = Fields({source: fields.saved.get(source) or likely.get(source)}, fields.prefix)
-    column = chosen.one(f"Column of {source}s", source, names, "Choose")
+    start = {source: fields.saved.get(source) or likely.get(source)}
+    column = fields.starting_from(**start).one(f"Column of {source}s", source, names, "Choose")
     if column is None:
         return {}, f"Choose the column of {source}s."
     if source == "score":
@@ -166,7 +202,8 @@ def _record_beside_model(
     values = list(preview.column(column).values)
     good = _good_values(fields, "Favourable decision", "favourable", column, values)
     record = {"decision": column, "favourable": good}
-    record["favourable_label"] = keys.get("favourable") or keys.get("order", [])[-1:]
+    best_grade = keys.get("order", [])[-1:]
+    record["favourable_label"] = keys.get("favourable") or best_grade
     return record, None if good else "Choose the favourable decision."
 
 
@@ -179,46 +216,64 @@ def _outcomes(preview: Preview, keys: dict[str, Any]) -> tuple[str | None, list[
 
 
 def _labels_to_match(preview: Preview, label: str | None) -> list[str]:
-    """The label's values, where the model has numbers in their place."""
-    classes = preview.model.classes if preview.model and label else ()
-    values = preview.column(label).values if label else ()
-    is_numbered = classes == tuple(map(str, range(len(classes)))) and len(values) == len(classes)
-    return list(values) if is_numbered and None in map(Vocabulary(classes).find, values) else []
+    """The label's values, if the model's classes are 0, 1 and so on in their place."""
+    if preview.model is None or not label:
+        return []
+    classes = preview.model.classes
+    values = preview.column(label).values
+    numbers = tuple(str(number) for number in range(len(values)))
+    if classes != numbers:
+        return []
+    known = Vocabulary(classes)
+    are_all_known = all(known.find(value) is not None for value in values)
+    return [] if are_all_known else list(values)
 
 
 def _good_values(
     fields: Fields, label: str, key: str, column: str | None, outcomes: list[str]
 ) -> list[str]:
-    """What was good in one column says nothing about another, so a new column starts afresh."""
+    """Ask which of a column's values are good for the person."""
+    # What was good in one column says nothing about another, so a new column starts afresh.
     is_same_column = column in (fields.saved.get("label"), fields.saved.get("decision"))
-    own = fields.under(f"for {column}", fields.saved if is_same_column else {})
+    column_fields = fields.under(f"for {column}", fields.saved if is_same_column else {})
     meaning = "The value that is good for the person."
-    return own.some(label, key, outcomes, meaning, guess_favourable(outcomes, column))
+    return column_fields.some(label, key, outcomes, meaning, guess_favourable(outcomes, column))
 
 
-def _cut_off(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, str]:
-    model = preview.model
+def _cut_off(fields: Fields, model: ModelPreview | None, keys: dict[str, Any]) -> _Chosen:
+    """Ask for the kind of cut-off and its value, where there is a number to cut."""
+    choices = _cut_off_choices(model, keys)
+    if not choices:
+        return {}, None
+    saved_kind = next((key for key in _CUT_OFFS if key in fields.saved), None)
+    saved_value = fields.saved[saved_kind] if saved_kind else ""
+    current = fields.starting_from(kind=saved_kind, value=saved_value)
+    kind = current.pick("Cut-off", "kind", choices, "Use the one that is used on real people.")
+    if not kind:
+        # Recorded scores are no decisions without one.
+        return {}, "Give the cut-off." if keys.get("score") else None
+    value = current.text("Cut-off value, such as 0.3 or 1/6", "value")
+    return {kind: value}, None if value else "Give the cut-off."
+
+
+def _cut_off_choices(model: ModelPreview | None, keys: dict[str, Any]) -> dict[str | None, str]:
+    """The title of each kind of cut-off that applies, by its key. None stands for no cut-off."""
     if keys.get("score"):
-        choices = {
+        return {
             None: "Choose",
             "approve_from": "Approve from a score",
             "decline_above": "Decline above a score",
         }
-    elif model is not None and model.is_regressor:
-        is_lower = (keys.get("favourable_label") or keys.get("favourable")) == ["lower"]
-        fixed = {"decline_above": "Decline above"} if is_lower else {"approve_from": "Approve from"}
-        choices = {None: "None: compare the predictions"} | {
-            k: f"{v} a prediction" for k, v in fixed.items()
-        }
-    elif model is not None and model.has_probabilities:
-        choices = {
+    if model is not None and model.is_regressor:
+        no_cut_off = "None: compare the predictions"
+        better = keys.get("favourable_label") or keys.get("favourable")
+        if better == ["lower"]:
+            return {None: no_cut_off, "decline_above": "Decline above a prediction"}
+        return {None: no_cut_off, "approve_from": "Approve from a prediction"}
+    if model is not None and model.has_probabilities:
+        return {
             None: "The model's own prediction",
             "decline_above": "Decline above a probability of a bad outcome",
             "approve_from": "Approve from a probability of a good outcome",
         }
-    else:
-        return {}
-    kind = next((key for key in _CUT_OFFS if key in fields.saved), None)
-    current = Fields({"kind": kind, "value": fields.saved.get(kind or "", "")}, fields.prefix)
-    kind = current.pick("Cut-off", "kind", choices, "Use the one that is used on real people.")
-    return {kind: current.text("Cut-off value, such as 0.3 or 1/6", "value")} if kind else {}
+    return {}

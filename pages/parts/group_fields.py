@@ -2,7 +2,7 @@
 
 import re
 from itertools import combinations, product
-from typing import Any
+from typing import Any, TypeAlias
 
 import streamlit as st
 
@@ -12,54 +12,37 @@ from evenhand.worker.preview import ColumnPreview, Preview
 from pages.parts.fields import Fields
 from pages.parts.text import plain
 
-_HIGHEST = "The group approved most often"
-_REFERENCE = "Every other group's approval rate is divided by this group's."
+# One entry of the definition's `groups`.
+_Grouping: TypeAlias = dict[str, Any]
 
 
 def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict[str, Any]:
+    """Ask for the groupings, and for the other columns that the model must not use."""
     saved = fields.saved.get("groups", [])
-    by_column: dict[str, dict[str, Any]] = {}
-    # A second grouping of one column can come from a file, and is kept as it is.
-    further = [
-        group
-        for group in saved
-        if group.get("column") and by_column.setdefault(group["column"], group) is not group
-    ]
-    by_cross = {" by ".join(group["cross"]): group for group in saved if group.get("cross")}
-    chosen = Fields({"columns": list(by_column), "crosses": list(by_cross)}, fields.prefix)
+    by_column, repeats = _groupings_by_column(saved)
     outcomes = {keys.get(key) for key in ("label", "decision", "score")}
     names = [name for name in preview.names if name not in outcomes]
 
-    columns = chosen.some(
+    columns = fields.starting_from(columns=list(by_column)).some(
         "Protected columns",
         "columns",
         [name for name in names if preview.column(name).values or preview.column(name).bands],
         "People are grouped by each of these, and the groups are compared.",
     )
-    groups, labels = [], {}
+    groupings = []
+    # The names of each grouping's groups.
+    labels: dict[str, list[str]] = {}
     for name in columns:
-        own = fields.under(f"group {name}", by_column.get(name, {}))
-        group, own_labels = _grouping(own, preview.column(name))
-        labels[group.get("name") or name] = own_labels
-        groups.append(group)
-    for group in (group for group in further if group["column"] in columns):
-        labels[group.get("name") or group["column"]] = []
-        groups.append(group)
-
-    pairs = {" by ".join(pair): pair for pair in combinations(labels, 2)}
-    pairs |= {
-        name: one["cross"] for name, one in by_cross.items() if set(one["cross"]) <= labels.keys()
-    }
-    meaning = "Compares the combinations of two groupings, where a gap can hide."
-    for name in chosen.some("Crossed groupings", "crosses", list(pairs), meaning) if pairs else []:
-        cells = [CROSS_MARK.join(cell) for cell in product(*(labels[part] for part in pairs[name]))]
-        own = fields.under(f"cross {name}", by_cross.get(name, {}))
-        reference = own.one(
-            f"Reference for {plain(name)}", "reference", cells, _HIGHEST, _REFERENCE
-        )
-        groups.append(
-            {"name": own.saved.get("name"), "cross": list(pairs[name]), "reference": reference}
-        )
+        column_fields = fields.under(f"group {name}", by_column.get(name, {}))
+        grouping, group_names = _grouping(column_fields, preview.column(name))
+        groupings.append(grouping)
+        labels[grouping.get("name") or name] = group_names
+    # A second grouping of one column can come from a file, and is kept as it is.
+    for grouping in repeats:
+        if grouping["column"] in columns:
+            groupings.append(grouping)
+            labels[grouping.get("name") or grouping["column"]] = []
+    groupings += _crossed_groupings(fields, saved, labels)
 
     excluded = fields.some(
         "Other columns that the model must not use",
@@ -67,27 +50,75 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
         [name for name in names if name not in columns],
         "They form no groups, but are checked for proxies and for direct use.",
     )
-    return {"groups": groups, "excluded": excluded}
+    return {"groups": groupings, "excluded": excluded}
 
 
-def _grouping(fields: Fields, column: ColumnPreview) -> tuple[dict[str, Any], list[str]]:
-    """The grouping's keys, and the names of its groups."""
-    group: dict[str, Any] = {"name": fields.saved.get("name"), "column": column.name}
-    labels, name = list(column.values), plain(column.name)
+def _groupings_by_column(saved: list[_Grouping]) -> tuple[dict[str, _Grouping], list[_Grouping]]:
+    """The first saved grouping of each column, and all the later ones."""
+    by_column = {}
+    repeats = []
+    for grouping in saved:
+        column = grouping.get("column")
+        if column in by_column:
+            repeats.append(grouping)
+        elif column:
+            by_column[column] = grouping
+    return by_column, repeats
+
+
+def _crossed_groupings(
+    fields: Fields, saved: list[_Grouping], labels: dict[str, list[str]]
+) -> list[_Grouping]:
+    """Ask which groupings to cross, and for the reference of each cross."""
+    saved_crosses = {" by ".join(entry["cross"]): entry for entry in saved if entry.get("cross")}
+    offered = {" by ".join(pair): pair for pair in combinations(labels, 2)}
+    for name, cross in saved_crosses.items():
+        if all(part in labels for part in cross["cross"]):
+            offered[name] = cross["cross"]
+    if not offered:
+        return []
+
+    chosen = fields.starting_from(crosses=list(saved_crosses)).some(
+        "Crossed groupings",
+        "crosses",
+        list(offered),
+        "Compares the combinations of two groupings, where a gap can hide.",
+    )
+    crosses = []
+    for name in chosen:
+        parts = list(offered[name])
+        labels_of_parts = [labels[part] for part in parts]
+        cells = [CROSS_MARK.join(cell) for cell in product(*labels_of_parts)]
+        cross = saved_crosses.get(name, {})
+        reference = _reference(fields.under(f"cross {name}", cross), name, cells)
+        crosses.append({"name": cross.get("name"), "cross": parts, "reference": reference})
+    return crosses
+
+
+def _grouping(fields: Fields, column: ColumnPreview) -> tuple[_Grouping, list[str]]:
+    """Ask for a column's bands and reference. Return the grouping and the names of its groups."""
+    grouping: _Grouping = {"name": fields.saved.get("name"), "column": column.name}
+    labels = list(column.values)
     with st.container(horizontal=True):
-        if column.bands or fields.saved.get("bands"):
-            start = Fields(
-                {"bands": fields.saved.get("bands") or list(column.bands)}, fields.prefix
-            )
-            typed = start.text(f"Bands of {name} start at", "bands")
-            group["bands"] = [edge for edge in re.split(r"[,;\s]+", typed) if edge]
+        if edges := fields.saved.get("bands") or list(column.bands):
+            title = f"Bands of {plain(column.name)} start at"
+            typed = fields.starting_from(bands=edges).text(title, "bands")
+            grouping["bands"] = re.findall(r"[^,;\s]+", typed)
             try:
-                bands = GroupingSettings(**group).bands
-                labels = band_labels(bands, column.is_whole) if bands else labels
+                if bands := GroupingSettings(**grouping).bands:
+                    labels = band_labels(bands, column.is_whole)
             except ValueError:
                 # The form's own check of the whole definition names the mistake.
                 labels = []
-        group["reference"] = fields.one(
-            f"Reference for {name}", "reference", labels, _HIGHEST, _REFERENCE
-        )
-    return group, labels
+        grouping["reference"] = _reference(fields, column.name, labels)
+    return grouping, labels
+
+
+def _reference(fields: Fields, grouping: str, labels: list[str]) -> str | None:
+    return fields.one(
+        f"Reference for {plain(grouping)}",
+        "reference",
+        labels,
+        "The group approved most often",
+        "Every other group's approval rate is divided by this group's.",
+    )

@@ -26,6 +26,7 @@ def show_model_options(workspace: Workspace) -> None:
                 module = st.file_uploader("A Python module that it needs", ["py"], help=meaning)
             is_submitted = st.form_submit_button("Use these options", type="primary")
         if is_submitted:
+            # Raises InputError before the draft has changed.
             definition_from(keys, "Model options")
             workspace.draft |= keys
             if module is not None:
@@ -35,7 +36,9 @@ def show_model_options(workspace: Workspace) -> None:
 
 
 def _category_levels(saved: dict[str, list[Any]]) -> dict[str, list[Any]]:
-    shown = "\n".join(f"{column}: {', '.join(map(spell, saved[column]))}" for column in saved)
+    """Ask for each category's levels, in the order that the model was trained with."""
+    lines = [f"{column}: {', '.join(map(spell, levels))}" for column, levels in saved.items()]
+    shown = "\n".join(lines)
     typed = st.text_area(
         "Categories, one column a line",
         shown,
@@ -45,11 +48,16 @@ def _category_levels(saved: dict[str, list[Any]]) -> dict[str, list[Any]]:
     if typed == shown:
         # Levels from a settings file may hold commas.
         return saved
-    entries = (line.partition(":") for line in typed.splitlines() if line.strip())
-    return {column.strip(): _levels(levels) for column, _, levels in entries}
+    categories = {}
+    for line in typed.splitlines():
+        if line.strip():
+            column, _, levels = line.partition(":")
+            categories[column.strip()] = _parse_levels(levels)
+    return categories
 
 
-def _levels(typed: str) -> list[Any]:
+def _parse_levels(typed: str) -> list[Any]:
+    """Parse `A, B` or `[A, B]`. The levels are numbers if all are written as plain integers."""
     typed = typed.strip()
     if typed.startswith("[") and typed.endswith("]"):
         typed = typed[1:-1]
@@ -65,7 +73,7 @@ def _booster(saved: dict[str, Any]) -> dict[str, Any]:
         "Rounds of a booster that was stopped early",
         list(_ROUNDS),
         list(_ROUNDS).index(saved.get("rounds", "best")),
-        _ROUNDS.__getitem__,
+        format_func=_ROUNDS.__getitem__,
         help="XGBoost's classifier and regressor stop at the best. Its Booster uses all.",
     )
     missing = st.number_input(

@@ -24,7 +24,9 @@ def is_local() -> bool:
 
 
 def refusal_of(ability: Ability) -> str | None:
-    if is_local() or ability in os.environ.get("EVENHAND_ALLOW", "").replace(",", " ").split():
+    """Why visitors may not do this, or None if they may."""
+    allowed = os.environ.get("EVENHAND_ALLOW", "").replace(",", " ").split()
+    if is_local() or ability in allowed:
         return None
     return (
         f"This dashboard can be reached from other machines, so it does not {_NAMES[ability]}. "
@@ -35,15 +37,18 @@ def refusal_of(ability: Ability) -> str | None:
 
 def refusal_for(keys: Mapping[str, Any]) -> str | None:
     """Why these settings may not go to the worker, if they may not."""
-    models = list(filter(None, [keys.get("model"), *keys.get("compare", ())]))
+    models = [name for name in (keys.get("model"), *keys.get("compare", ())) if name]
     needs: dict[Ability, bool] = {
         "pickle": any(map(may_run_code, models)),
         "hosted": any(map(is_address, models)),
         "python": bool(keys.get("python")),
     }
-    if refusal := next(filter(None, (refusal_of(one) for one in needs if needs[one])), None):
-        return refusal
-    variables = (keys.get("hosted") or {}).get("headers", {}).values()
+    for ability, is_needed in needs.items():
+        refusal = refusal_of(ability)
+        if is_needed and refusal:
+            return refusal
+    hosted = keys.get("hosted") or {}
+    variables = hosted.get("headers", {}).values()
     if not is_local() and not all(variable.startswith(HEADER_PREFIX) for variable in variables):
         return (
             f"Here a header can come only from a variable whose name starts with {HEADER_PREFIX}."

@@ -13,6 +13,7 @@ from pages.parts.results import shown_errors
 from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
+# By the definition's key: an uploader's label, file types and help.
 _ROLES = {
     "model": (
         "Model",
@@ -25,19 +26,20 @@ _ROLES = {
 
 
 def show_sources(workspace: Workspace) -> None:
-    is_settled = workspace.preview is not None
+    """Show the ways to choose what to audit, folded away once the files have been read."""
+    are_files_read = workspace.preview is not None
     names = [without_secrets(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
-    label = f"Files: {plain(' and '.join(names))}" if is_settled else "Choose what to audit"
-    with st.expander(label, expanded=not is_settled, icon=":material/folder_open:"):
-        own, samples = st.columns([4, 5], gap="large")
-        with own:
+    label = f"Files: {plain(' and '.join(names))}" if are_files_read else "Choose what to audit"
+    with st.expander(label, expanded=not are_files_read, icon=":material/folder_open:"):
+        own_files, samples = st.columns([4, 5], gap="large")
+        with own_files:
             st.subheader("Your own files", anchor=False)
             for role in _ROLES:
                 _file_slot(workspace, role)
             st.caption("No model? Data with a column of decisions or scores is enough for a start.")
             with st.container(horizontal=True):
                 _hosted_model(workspace)
-                _interpreter(workspace)
+                _other_interpreter(workspace)
                 if "model" in workspace.draft and workspace.sample is None:
                     show_model_options(workspace)
                 _settings_file(workspace)
@@ -47,18 +49,18 @@ def show_sources(workspace: Workspace) -> None:
             _saved_audit(workspace)
     if "model" in workspace.draft and not workspace.is_model_trusted:
         _ask_for_trust(workspace)
-    if workspace.sample is not None and is_settled:
+    if workspace.sample is not None and are_files_read:
         _sample_files(workspace)
 
 
 def _file_slot(workspace: Workspace, role: str) -> None:
+    """Show the file that has this role, or else an uploader for it."""
     label, types, purpose = _ROLES[role]
     if role in workspace.draft and workspace.sample is None:
         st.markdown(label)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f":material/draft: {plain(without_secrets(workspace.draft[role]))}", width="stretch"
-            )
+            name = without_secrets(workspace.draft[role])
+            st.markdown(f":material/draft: {plain(name)}", width="stretch")
             st.button("Remove", f"remove-{role}", on_click=workspace.remove_file, args=(role,))
         return
 
@@ -88,23 +90,23 @@ def _hosted_model(workspace: Workspace) -> None:
             if st.form_submit_button("Use this model", type="primary"):
                 if not is_address(address):
                     raise InputError("The address must start with https:// or http://.")
-                workspace.use_address(
-                    address, {"batch": batch, "headers": {header: variable} if header else {}}
-                )
+                headers = {header: variable} if header else {}
+                workspace.use_address(address, {"batch": batch, "headers": headers})
                 st.rerun()
 
 
-def _interpreter(workspace: Workspace) -> None:
-    if workspace.sample is not None or not may_run_code(workspace.draft.get("model", "none.zip")):
+def _other_interpreter(workspace: Workspace) -> None:
+    """Offer to run an uploaded pickle in another Python."""
+    has_pickle = "model" in workspace.draft and may_run_code(workspace.draft["model"])
+    if workspace.sample is not None or not has_pickle:
         return
     with st.popover("Another Python", type="tertiary"), shown_errors():
         if refusal := refusal_of("python"):
             raise InputError(refusal)
         meaning = "For a model from other library versions. It then runs there, as a black box."
         current = workspace.draft.get("python", "")
-        if (
-            path := st.text_input("Full path of the interpreter", current, help=meaning).strip()
-        ) != current:
+        path = st.text_input("Full path of the interpreter", current, help=meaning).strip()
+        if path != current:
             workspace.draft["python"] = path
             workspace.read_files()
             st.rerun()
@@ -154,6 +156,7 @@ def _saved_audit(workspace: Workspace) -> None:
 
 
 def _sample_files(workspace: Workspace) -> None:
+    """Offer the sample's other models, and its files to download."""
     models = sorted(path.name for path in workspace.files.glob("*.joblib"))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(models) > 1:
