@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from evenhand.text.blocks import Axis, Chart, Mark, Plot
+from evenhand.text.blocks import Axis, Chart, Mark, Plot, Point, Series
 from evenhand.text.safe_text import shortened
 from pages.parts.text import shown
 
@@ -40,45 +40,14 @@ def label(text: str, width: int = 38) -> str:
 
 
 def figure(chart: Chart) -> go.Figure:
+    """Draw a chart: one row for each point, with its label on the left and figures on the right."""
     result = go.Figure()
-    for mark, (colour, symbol) in _MARKS.items():
-        marked = [
-            (row, p) for row, p in enumerate(chart.points) if p.mark == mark and p.value is not None
-        ]
-        values = [point.value or 0 for _, point in marked]
-        whiskers = {
-            "array": [None if p.high is None else p.high - (p.value or 0) for _, p in marked],
-            "arrayminus": [None if p.low is None else (p.value or 0) - p.low for _, p in marked],
-            "color": colour,
-            "thickness": 2,
-            "width": 0,
-        }
-        has_lines = any(point.low is not None for point in chart.points)
-        common = {
-            "x": values,
-            "y": [row for row, _ in marked],
-            "error_x": whiskers,
-            "hovertext": [f"{label(p.label)}: {label(p.text)}<br>{p.interval}" for _, p in marked],
-            "hoverinfo": "text",
-        }
-        if chart.bars:
-            result.add_bar(
-                **common,
-                orientation="h",
-                marker={"color": colour, "opacity": 0.45 if has_lines else 1},
-                width=0.6,
-            )
-        else:
-            marker = {"color": colour, "symbol": symbol, "size": 12}
-            result.add_scatter(**common, mode="markers", marker=marker, cliponaxis=False)
+    for mark in _MARKS:
+        _add_points(result, chart, mark)
     if chart.line is not None:
-        result.add_vline(
-            chart.line[0],
-            line=_GUIDE,
-            annotation={"text": label(chart.line[1]), "yanchor": "bottom", "xanchor": "center"},
-        )
+        _add_vertical_guide(result, *chart.line)
 
-    rows = {
+    row_axis = {
         "tickvals": list(range(len(chart.points))),
         "range": [len(chart.points) - 0.5, -0.5],
         "showgrid": False,
@@ -88,6 +57,8 @@ def figure(chart: Chart) -> go.Figure:
         "ticklabelstandoff": 12,
         "tickfont": {"size": 14},
     }
+    labels = [label(point.label) for point in chart.points]
+    figures = [label(point.text) for point in chart.points]
     # An empty trace, without which Plotly leaves out the axis that prints the figures.
     result.add_scatter(x=[None], y=[0], yaxis="y2", hoverinfo="skip")
     result.update_layout(
@@ -96,59 +67,93 @@ def figure(chart: Chart) -> go.Figure:
         showlegend=False,
         barmode="overlay",
         xaxis=_scale(chart.axis),
-        yaxis=rows | {"ticktext": [label(point.label) for point in chart.points]},
-        yaxis2=rows
-        | {"ticktext": [label(p.text) for p in chart.points], "overlaying": "y", "side": "right"},
+        yaxis=row_axis | {"ticktext": labels},
+        yaxis2=row_axis | {"ticktext": figures, "overlaying": "y", "side": "right"},
     )
     return result
 
 
 def plot_figure(plot: Plot) -> go.Figure:
+    """Draw a plot: lines or marks over two axes."""
     result = go.Figure()
     for series, (colour, dash) in zip(plot.series, cycle(_LINES)):
-        style: dict[str, Any] = {
-            "mode": "lines",
-            "line": {"color": colour, "dash": dash, "width": 2.5},
-        }
-        if series.mark is not None:
-            colour, symbol = _MARKS[series.mark]
-            style = {
-                "mode": "markers",
-                "marker": {
-                    "color": colour,
-                    "symbol": symbol,
-                    "size": 9 if series.mark == "plain" else 14,
-                },
-            }
-        across, up = ([point and point[side] for point in series.points] for side in (0, 1))
-        details = [label(text, 60) for text in series.details]
         result.add_scatter(
-            x=across,
-            y=up,
+            x=[None if point is None else point[0] for point in series.points],
+            y=[None if point is None else point[1] for point in series.points],
             name=label(series.label),
-            hovertext=details,
+            hovertext=[label(text, 60) for text in series.details],
             hoverinfo="text",
             cliponaxis=False,
-            **style,
+            **_series_style(series, colour, dash),
         )
     if plot.upright is not None:
-        result.add_vline(
-            plot.upright[0],
-            line=_GUIDE,
-            annotation={"text": label(plot.upright[1]), "yanchor": "bottom", "xanchor": "center"},
-        )
+        _add_vertical_guide(result, *plot.upright)
     if plot.level is not None:
-        result.add_hline(
-            plot.level[0], line=_GUIDE, annotation={"text": label(plot.level[1]), "yanchor": "top"}
-        )
+        value, text = plot.level
+        result.add_hline(value, line=_GUIDE, annotation={"text": label(text), "yanchor": "top"})
+    has_legend = len(plot.series) > 1
     result.update_layout(
-        height=360 if len(plot.series) > 1 or plot.level else 260,
+        height=360 if has_legend or plot.level else 260,
         margin={"l": 60, "r": 20, "t": 28, "b": 50},
-        showlegend=len(plot.series) > 1,
+        showlegend=has_legend,
         xaxis=_scale(plot.x_axis) | {"title": label(plot.x_title, 80)},
         yaxis=_scale(plot.y_axis) | {"title": label(plot.y_title)},
     )
     return result
+
+
+def _add_points(result: go.Figure, chart: Chart, mark: Mark) -> None:
+    """Add one trace for the points that have this mark and a value."""
+    colour, symbol = _MARKS[mark]
+    by_row = {
+        row: point
+        for row, point in enumerate(chart.points)
+        if point.mark == mark and point.value is not None
+    }
+    points = list(by_row.values())
+    trace = {
+        "x": [point.value or 0 for point in points],
+        "y": list(by_row),
+        "error_x": _whiskers(points, colour),
+        "hovertext": [_hover_text(point) for point in points],
+        "hoverinfo": "text",
+    }
+    if chart.bars:
+        # A pale bar lets its whisker show through.
+        has_intervals = any(point.low is not None for point in chart.points)
+        marker = {"color": colour, "opacity": 0.45 if has_intervals else 1}
+        result.add_bar(**trace, orientation="h", marker=marker, width=0.6)
+    else:
+        marker = {"color": colour, "symbol": symbol, "size": 12}
+        result.add_scatter(**trace, mode="markers", marker=marker, cliponaxis=False)
+
+
+def _whiskers(points: list[Point], colour: str) -> dict[str, Any]:
+    """The intervals as Plotly takes them: by their lengths above and below each value."""
+    above = []
+    below = []
+    for point in points:
+        value = point.value or 0
+        above.append(None if point.high is None else point.high - value)
+        below.append(None if point.low is None else value - point.low)
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
+
+
+def _hover_text(point: Point) -> str:
+    return f"{label(point.label)}: {label(point.text)}<br>{point.interval}"
+
+
+def _series_style(series: Series, line_colour: str, dash: str) -> dict[str, Any]:
+    if series.mark is None:
+        return {"mode": "lines", "line": {"color": line_colour, "dash": dash, "width": 2.5}}
+    colour, symbol = _MARKS[series.mark]
+    size = 9 if series.mark == "plain" else 14
+    return {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": size}}
+
+
+def _add_vertical_guide(result: go.Figure, value: float, text: str) -> None:
+    annotation = {"text": label(text), "yanchor": "bottom", "xanchor": "center"}
+    result.add_vline(value, line=_GUIDE, annotation=annotation)
 
 
 def _scale(axis: Axis) -> dict[str, Any]:

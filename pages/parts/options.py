@@ -14,6 +14,7 @@ from pages.parts.text import plain
 
 
 def choose_row(audit: Audit) -> int:
+    """Ask for a row, starting from the first that was declined and searched."""
     declined = (entry.row for entry in audit.counterfactuals if entry.direction == "better")
     return st.number_input(
         "Row of the data, counted from 0",
@@ -36,11 +37,9 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
 
 def show_reasons(reasons: Sequence[Reason], band: str | None) -> None:
     st.subheader("Principal reasons", anchor=False)
-    st.markdown(
-        "\n".join(f"1. {plain(text)}" for text in reasons_in_words(reasons))
-        or f"This row {NO_REASON}."
-    )
-    st.caption(
-        "What counted against this row, compared with a typical one."
-        + f" Score band: {plain(band or '')}." * bool(band)
-    )
+    items = [f"1. {plain(text)}" for text in reasons_in_words(reasons)]
+    st.markdown("\n".join(items) or f"This row {NO_REASON}.")
+    caption = "What counted against this row, compared with a typical one."
+    if band:
+        caption += f" Score band: {plain(band)}."
+    st.caption(caption)

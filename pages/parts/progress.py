@@ -15,8 +15,10 @@ def show_progress(workspace: Workspace) -> None:
 
 
 def watched_answer(workspace: Workspace, task: str, **arguments: Any) -> Job:
-    """A page's own question starts after the router has drawn any progress."""
-    was_idle, job = workspace.job is None, workspace.ask(task, **arguments)
+    """Ask the worker a question, and show its progress until the answer is there."""
+    was_idle = workspace.job is None
+    job = workspace.ask(task, **arguments)
+    # The router has already drawn the progress of any job that was running.
     if was_idle:
         show_progress(workspace)
     return job
@@ -24,6 +26,7 @@ def watched_answer(workspace: Workspace, task: str, **arguments: Any) -> Job:
 
 @st.fragment(run_every=0.4)
 def _watch(workspace: Workspace) -> None:
+    """Draw the job's progress, and run the whole page again when the job has news."""
     job = workspace.job
     if job is None or workspace.has_news:
         st.rerun()

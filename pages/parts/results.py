@@ -9,9 +9,11 @@ from evenhand.errors import InputError
 from evenhand.result import Audit
 from pages.parts.text import learn_names, plain, shown
 from pages.parts.visitors import current_workspace
+from pages.parts.workspace import Workspace
 
 
 def open_page(title: str, question: str) -> Audit:
+    """Show a page's heading and return the audit. With no audit, say why and stop the page."""
     workspace = current_workspace()
     st.title(title)
     st.markdown(question)
@@ -29,6 +31,13 @@ def open_page(title: str, question: str) -> Audit:
             )
         st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
         st.stop()
+    _warn_unless_final(workspace)
+    learn_names(workspace.audit)
+    return workspace.audit
+
+
+def _warn_unless_final(workspace: Workspace) -> None:
+    """Say so if the audit is still running, was stopped, or is out of date."""
     if workspace.is_auditing:
         st.info("The audit is still running, so more may appear here.", icon=":material/pending:")
     elif not workspace.is_audit_complete:
@@ -43,16 +52,14 @@ def open_page(title: str, question: str) -> Audit:
             "Run it again from Set up.",
             icon=":material/history:",
         )
-    learn_names(workspace.audit)
-    return workspace.audit
 
 
 def stop_unless(has_results: object, audit: Audit, section: str) -> None:
-    """Where a page has nothing to show, say what it lacks."""
+    """Where a page has nothing to show, say what it lacks and stop the page."""
     if not has_results:
-        for gap in audit.not_assessed:
-            if gap.section == section:
-                st.info(f"Not assessed. {plain(gap.text)}", icon=":material/info:")
+        for omission in audit.not_assessed:
+            if omission.section == section:
+                st.info(f"Not assessed. {plain(omission.text)}", icon=":material/info:")
         st.stop()
 
 
@@ -65,12 +72,14 @@ def choose(label: str, options: Sequence[str], key: str) -> str:
     """A choice among users' names. A link to the page may ask for one through `key`."""
     wanted = st.query_params.get(key)
     index = options.index(wanted) if wanted in options else 0
-    return st.selectbox(label, options, index, shown, width=320, disabled=len(options) == 1)
+    return st.selectbox(
+        label, options, index, format_func=shown, width=320, disabled=len(options) == 1
+    )
 
 
 @contextmanager
 def shown_errors() -> Iterator[None]:
-    """Bad input ends the block with its message, and the page goes on."""
+    """Show the message of an InputError in the block, and let the page go on."""
     try:
         yield
     except InputError as error:

@@ -25,37 +25,56 @@ _EFFECTS: dict[Never, str] = {
 
 
 def edit_rules(workspace: Workspace, audit: Audit) -> None:
-    name, specs = workspace.draft.get("specs"), tuple[Spec, ...]()
-    with shown_errors():
-        specs = read_specs(read_file(workspace.files / name), name) if name else ()
+    """Show the three ways to add rules, and the way to remove or download them."""
+    file_name = workspace.draft.get("specs")
+    specs: Sequence[Spec] = ()
+    if file_name:
+        with shown_errors():
+            specs = read_specs(read_file(workspace.files / file_name), file_name)
+    default_name = f"rule {len(specs) + 1}"
+
     st.header("Add a rule", anchor=False)
     typed, paired, uploaded = st.tabs(["About an outcome", "About a change", "From a file"])
-    for tab, form in ((typed, _typed_rule), (paired, _pair_rule), (uploaded, _uploaded_rules)):
-        with tab, shown_errors():
-            new = form(audit, f"rule {len(specs) + 1}")
-            for spec in new[:20]:
-                st.info(plain(rule_in_words(spec)), icon=":material/gavel:")
-            if st.button("Add and prove", form.__name__, type="primary", disabled=not new):
-                kept = [spec for spec in specs if spec.name not in {one.name for one in new}]
-                _prove(workspace, [*kept, *new])
+    with typed, shown_errors():
+        _offer_to_add(workspace, specs, _typed_rule(audit, default_name), "add typed rule")
+    with paired, shown_errors():
+        _offer_to_add(workspace, specs, _pair_rule(audit, default_name), "add pair rule")
+    with uploaded, shown_errors():
+        _offer_to_add(workspace, specs, _uploaded_rules(), "add uploaded rules")
     if specs:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            unwanted = st.multiselect(
-                "Rules to remove", list(dict.fromkeys(spec.name for spec in specs)), width=400
-            )
-            if st.button("Remove", disabled=not unwanted):
-                with shown_errors():
-                    _prove(workspace, [spec for spec in specs if spec.name not in unwanted])
+            _offer_to_remove(workspace, specs)
             st.download_button(
                 "Download as Silas JSON",
                 write_specs(specs),
-                name,
+                file_name,
                 icon=":material/download:",
                 on_click="ignore",
             )
 
 
+def _offer_to_add(
+    workspace: Workspace, specs: Sequence[Spec], new: Sequence[Spec], key: str
+) -> None:
+    """Read the new rules back in words. Once added, each replaces any rule of its name."""
+    for spec in new[:20]:
+        st.info(plain(rule_in_words(spec)), icon=":material/gavel:")
+    if st.button("Add and prove", key, type="primary", disabled=not new):
+        new_names = {spec.name for spec in new}
+        kept = [spec for spec in specs if spec.name not in new_names]
+        _prove(workspace, [*kept, *new])
+
+
+def _offer_to_remove(workspace: Workspace, specs: Sequence[Spec]) -> None:
+    names = list(dict.fromkeys(spec.name for spec in specs))
+    unwanted = st.multiselect("Rules to remove", names, width=400)
+    if st.button("Remove", disabled=not unwanted):
+        with shown_errors():
+            _prove(workspace, [spec for spec in specs if spec.name not in unwanted])
+
+
 def _prove(workspace: Workspace, specs: Sequence[Spec]) -> None:
+    """Audit again with exactly these rules."""
     name = workspace.attach("specs.json", write_specs(specs).encode()) if specs else None
     with st.spinner("Checking the rules against the model"):
         workspace.audit_with(specs=name)
@@ -63,6 +82,7 @@ def _prove(workspace: Workspace, specs: Sequence[Spec]) -> None:
 
 
 def _typed_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
+    """Ask for a rule about an outcome. Return it alone, or nothing while it is unfinished."""
     with st.container(horizontal=True):
         name = st.text_input("Name", placeholder=default_name, width=220).strip() or default_name
         outcome = st.selectbox("Whenever the outcome is", audit.scope.outcomes, width=220)
@@ -75,20 +95,18 @@ def _typed_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
     )
     if outcome is None:
         st.caption("A model that predicts a number has outcomes once it has a cut-off.")
-    return (
-        _as_saved(Specification(name, outcome, parse_rule(text, name)))
-        if text.strip() and outcome
-        else ()
-    )
+    if not text.strip() or not outcome:
+        return ()
+    return _as_saved(Specification(name, outcome, parse_rule(text, name)))
 
 
 def _pair_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
-    names = list(
-        dict.fromkeys([*audit.scope.features, *definition_from(audit.definition).protected])
-    )
+    """Ask for a rule about a change. Return it alone, or nothing while it is unfinished."""
+    protected = definition_from(audit.definition).protected
+    names = list(dict.fromkeys([*audit.scope.features, *protected]))
     with st.container(horizontal=True):
         name = st.text_input("Name", placeholder=default_name, key="pair name", width=220).strip()
-        feature = st.selectbox("A change to", names, None)
+        feature = st.selectbox("A change to", names, index=None)
         never = st.selectbox("What it never does", list(_EFFECTS), format_func=_EFFECTS.__getitem__)
     text = st.text_input(
         "Only a change that makes this true (optional)",
@@ -98,16 +116,15 @@ def _pair_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
     if feature is None:
         return ()
     name = name or default_name
-    return _as_saved(
-        PairRule(name, feature, never, parse_rule(text, name) if text.strip() else None)
-    )
+    condition = parse_rule(text, name) if text.strip() else None
+    return _as_saved(PairRule(name, feature, never, condition))
 
 
-def _uploaded_rules(audit: Audit, default_name: str) -> Sequence[Spec]:
+def _uploaded_rules() -> Sequence[Spec]:
     upload = st.file_uploader("Specifications in Silas's JSON", ["json"], max_upload_size=5)
     return read_specs(upload.getvalue(), upload.name) if upload else ()
 
 
 def _as_saved(spec: Spec) -> Sequence[Spec]:
-    """By way of the file format, whose limits then apply to typed rules too."""
+    """The rule as read back from its file format, whose limits then apply to it too."""
     return read_specs(write_specs([spec]).encode(), spec.name)

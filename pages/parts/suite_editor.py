@@ -25,15 +25,19 @@ _NOT_ASKED = ("bands", "specs")
 
 
 def edit_suite(workspace: Workspace) -> None:
-    name, suite = workspace.draft.get("suite"), Suite("Policy", ())
-    with shown_errors():
-        suite = read_suite(read_file(workspace.files / name), name) if name else suite
+    """Show the two ways to add tests, and the way to remove or download them."""
+    file_name = workspace.draft.get("suite")
+    suite = Suite("Policy", ())
+    if file_name:
+        with shown_errors():
+            suite = read_suite(read_file(workspace.files / file_name), file_name)
     st.header("Add a test", anchor=False)
     form, upload = st.tabs(["In a form", "From a file"])
     with form, shown_errors():
         entry = _test_form(workspace)
         if st.button("Add and run", type="primary"):
-            _run(workspace, replace(suite, tests=(*suite.tests, build_test(entry, "The new test"))))
+            test = build_test(entry, "The new test")
+            _run(workspace, replace(suite, tests=(*suite.tests, test)))
     with upload, shown_errors():
         file = st.file_uploader("A suite in modeltest's YAML", ["yaml", "yml"], max_upload_size=1)
         if st.button("Run this suite instead", type="primary", disabled=file is None) and file:
@@ -41,74 +45,68 @@ def edit_suite(workspace: Workspace) -> None:
         st.caption("Drift tests need the training data, which goes under More settings on Set up.")
     if suite.tests:
         with st.container(horizontal=True, vertical_alignment="bottom"), shown_errors():
-            labels = [
-                f"{number}. {type(test).__name__}"
-                for number, test in enumerate(suite.tests, start=1)
-            ]
-            unwanted = st.multiselect("Tests to remove", labels, width=400)
-            st.download_button(
-                "Download the suite",
-                suite.to_yaml(),
-                name,
-                icon=":material/download:",
-                on_click="ignore",
-            )
-            if st.button("Remove", disabled=not unwanted):
-                _run(
-                    workspace,
-                    replace(
-                        suite,
-                        tests=tuple(
-                            test
-                            for test, label in zip(suite.tests, labels, strict=True)
-                            if label not in unwanted
-                        ),
-                    ),
-                )
+            _offer_to_remove(workspace, suite, file_name)
+
+
+def _offer_to_remove(workspace: Workspace, suite: Suite, file_name: str | None) -> None:
+    tests = {
+        f"{number}. {type(test).__name__}": test for number, test in enumerate(suite.tests, start=1)
+    }
+    unwanted = st.multiselect("Tests to remove", list(tests), width=400)
+    st.download_button(
+        "Download the suite",
+        suite.to_yaml(),
+        file_name,
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    if st.button("Remove", disabled=not unwanted):
+        kept = tuple(test for label, test in tests.items() if label not in unwanted)
+        _run(workspace, replace(suite, tests=kept))
 
 
 def _run(workspace: Workspace, suite: Suite) -> None:
-    workspace.audit_with(
-        suite=workspace.attach("suite.yaml", suite.to_yaml().encode()) if suite.tests else None
-    )
+    """Audit again with exactly this suite."""
+    name = workspace.attach("suite.yaml", suite.to_yaml().encode()) if suite.tests else None
+    workspace.audit_with(suite=name)
     st.rerun()
 
 
 def _test_form(workspace: Workspace) -> dict[str, Any]:
+    """Ask for a type of test and its parameters, and return them as an entry of a suite."""
     kind = st.selectbox("Type", list(TYPES), width=320)
     st.markdown(plain(TYPES[kind].__doc__ or ""))
     columns = workspace.preview.names if workspace.preview else []
-    groupings = (
-        [group.title for group in definition_from(workspace.audit.definition).groups]
-        if workspace.audit
-        else []
-    )
+    groupings = []
+    if workspace.audit:
+        groupings = [group.title for group in definition_from(workspace.audit.definition).groups]
+    groupings_and_columns = list(dict.fromkeys([*groupings, *columns]))
+
+    params = {}
     with st.container(horizontal=True):
-        params = {
-            name: _parameter(
-                kind,
-                name,
-                field,
-                list(dict.fromkeys([*groupings, *columns])) if name.endswith("_col") else columns,
-            )
-            for name, field in TYPES[kind].model_fields.items()
-            if name not in _NOT_ASKED
-        }
-    return {"type": kind, "params": {name: value for name, value in params.items() if value}}
+        for name, field in TYPES[kind].model_fields.items():
+            if name in _NOT_ASKED:
+                continue
+            choices = groupings_and_columns if name.endswith("_col") else columns
+            if value := _parameter(kind, name, field, choices):
+                params[name] = value
+    return {"type": kind, "params": params}
 
 
 def _parameter(kind: str, name: str, field: FieldInfo, columns: Sequence[str]) -> Any:
+    """Ask for one parameter of a test, with the widget that suits its type."""
     common: dict[str, Any] = {
         "key": f"test/{kind}/{name}",
         "help": _MEANINGS.get(name),
         "width": 190,
     }
-    label, default = plain(name), None if field.is_required() else field.default
+    label = plain(name)
+    default = None if field.is_required() else field.default
     if name.endswith("_col"):
         return st.selectbox(
             label,
             columns,
-            None if field.default is None else 0,
+            index=None if field.default is None else 0,
             placeholder="Every grouping",
             **common,
         )

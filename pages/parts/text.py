@@ -11,6 +11,7 @@ from evenhand.text.safe_text import Shortener
 _JOINER = "\N{WORD JOINER}"
 # Streamlit turns these into links, emoji and symbols even after Markdown's escapes are applied.
 _REWRITTEN = re.compile(r"(?<=[<>~-])(?=[-=>])|(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
+_ASCII_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 
 
 def learn_names(audit: Audit) -> None:
@@ -27,4 +28,5 @@ def shown(text: str) -> str:
 def plain(text: str) -> str:
     """Markdown that shows `text` as it is, and fetches nothing."""
     line = " ".join(shown(text).split())
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _REWRITTEN.sub(_JOINER, line))
+    line = _REWRITTEN.sub(_JOINER, line)
+    return _ASCII_PUNCTUATION.sub(r"\\\1", line)
