@@ -21,51 +21,64 @@ from pages.parts.workspace import Workspace
 
 def ask_for_search(workspace: Workspace, audit: Audit) -> None:
     settings = definition_from(audit.definition).alternatives or AlternativeSettings()
-    compared = [one for one in audit.groups if has_ratio(one)]
     groups = {
-        f"{one.grouping}: {one.group}": {"grouping": one.grouping, "group": one.group}
-        for one in compared
+        f"{entry.grouping}: {entry.group}": {"grouping": entry.grouping, "group": entry.group}
+        for entry in audit.groups
+        if has_ratio(entry)
     }
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         group = st.selectbox(
-            "For the group", list(groups), None, placeholder="The one furthest behind"
+            "For the group", list(groups), index=None, placeholder="The one furthest behind"
         )
         meaning = "AUROC is 0.5 for a guess and 1 for a perfect ranking."
         loss = st.number_input(
-            "AUROC that may be lost", 0.0, 0.5, settings.max_loss, 0.005, "%.3f", help=meaning
+            "AUROC that may be lost",
+            min_value=0.0,
+            max_value=0.5,
+            value=settings.max_loss,
+            step=0.005,
+            format="%.3f",
+            help=meaning,
         )
-        number = st.number_input("Models to try", 1, 200, settings.candidates, 10)
+        candidates = st.number_input(
+            "Models to try", min_value=1, max_value=200, value=settings.candidates, step=10
+        )
         is_asked = st.button("Search", type="primary", icon=":material/search:")
     if is_asked:
+        keys: dict[str, object] = {"max_loss": loss, "candidates": candidates}
+        if group:
+            keys.update(groups[group])
         with shown_errors():
-            workspace.audit_with(
-                alternatives={"max_loss": loss, "candidates": number} | groups.get(group or "", {})
-            )
+            workspace.audit_with(alternatives=keys)
             st.rerun()
 
 
-def offer_download(workspace: Workspace, found: Alternatives) -> None:
-    trials = {variant_in_words(one.variant): one for one in found.trials if one.problem is None}
-    chosen = (
-        0
-        if found.chosen is None
-        else list(trials).index(variant_in_words(found.trials[found.chosen].variant))
-    )
+def offer_download(workspace: Workspace, alternatives: Alternatives) -> None:
+    """Let the user fit one of the variants that were tried, and download it."""
+    variants = {
+        variant_in_words(trial.variant): trial.variant
+        for trial in alternatives.trials
+        if trial.problem is None
+    }
+    names = list(variants)
+    index = 0
+    if alternatives.chosen is not None:
+        chosen = alternatives.trials[alternatives.chosen]
+        index = names.index(variant_in_words(chosen.variant))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("A candidate to download", list(trials), chosen, width=560)
-        if name is None or not (
-            st.button("Fit it on all rows") or st.session_state.get("candidate") == name
-        ):
+        name = st.selectbox("A candidate to download", names, index, width=560)
+        if name is None:
             return
-        st.session_state["candidate"] = name
-        job = watched_answer(
-            workspace,
-            "candidate",
-            keys=workspace.audited_keys,
-            variant=trials[name].variant.model_dump(),
-        )
+        # A button is true for one run of the page only, and the fit takes several.
+        if st.button("Fit it on all rows"):
+            st.session_state["candidate"] = name
+        if st.session_state.get("candidate") != name:
+            return
+        variant = variants[name].model_dump()
+        job = watched_answer(workspace, "candidate", keys=workspace.audited_keys, variant=variant)
         if job.result:
-            path = workspace.folder / "candidates" / SourceFile.model_validate_json(job.result).name
+            file = SourceFile.model_validate_json(job.result)
+            path = workspace.folder / "candidates" / file.name
             st.download_button(
                 "Download the model",
                 path.read_bytes,
@@ -85,7 +98,8 @@ audit = open_page(
     "Alternatives", "Is there a model that treats a group more evenly, and performs about as well?"
 )
 show_caveats(whose_decisions(audit))
-workspace, found = current_workspace(), audit.alternatives
+workspace = current_workspace()
+alternatives = audit.alternatives
 if audit.scope.model is None:
     st.info(
         "Alternatives are variants of a model, and this audit has no model.", icon=":material/info:"
@@ -93,21 +107,21 @@ if audit.scope.model is None:
     st.stop()
 if workspace.can_ask_model:
     ask_for_search(workspace, audit)
-if found is None and "alternatives" not in audit.unavailable and not workspace.is_auditing:
+if alternatives is None and "alternatives" not in audit.unavailable and not workspace.is_auditing:
     st.info(
         "No search has been run. It refits the model many times, so it runs only on request.",
         icon=":material/info:",
     )
-stop_unless(found, audit, "alternatives")
-assert found is not None
+stop_unless(alternatives, audit, "alternatives")
+assert alternatives is not None
 
-finding = alternative_finding(found)
+finding = alternative_finding(alternatives)
 st.markdown(f"**{plain(finding.headline)}** {plain(finding.detail)}")
-show_chart(views.trial_plot(found))
-if found.changes:
-    show_table(views.confirmation_table(found))
+show_chart(views.trial_plot(alternatives))
+if alternatives.changes:
+    show_table(views.confirmation_table(alternatives))
 with st.expander("What was tried", icon=":material/table:"):
-    show_table(views.trial_table(found))
+    show_table(views.trial_table(alternatives))
 if workspace.can_ask_model:
-    offer_download(workspace, found)
+    offer_download(workspace, alternatives)
 show_method(audit, "alternatives")

@@ -21,7 +21,8 @@ row = choose_row(audit)
 if workspace.can_ask_model:
     show_live_case(workspace, audit, row)
 else:
-    for entry in (entry for entry in audit.reasons if entry.row == row):
-        show_reasons(entry.reasons, entry.band)
+    for entry in audit.reasons:
+        if entry.row == row:
+            show_reasons(entry.reasons, entry.band)
     show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
     st.caption("Values can be edited when the model is here and its audit has finished.")

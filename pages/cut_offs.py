@@ -10,10 +10,11 @@ audit = open_page(
     "Cut-offs", f"How much of a gap comes from where the line is drawn? {views.MEANING}"
 )
 stop_unless(audit.cut_offs, audit, "cut_offs")
-curves, grouping = audit.cut_offs, None
+curves = audit.cut_offs
 assert curves is not None
 show_caveats(views.caveats(audit, curves))
 
+grouping = None
 if names := views.groupings_of(curves):
     grouping = choose("Grouping", names, "about")
     show_chart(views.ratio_plot(audit, curves, grouping))

@@ -37,16 +37,17 @@ if metrics:
             "is a heuristic, not a legal standard."
         )
 if classes := groups.predicted_classes(audit, grouping):
-    show_chart(groups.class_chart(audit, grouping, choose("Class", classes, "class")))
+    predicted_class = choose("Class", classes, "class")
+    show_chart(groups.class_chart(audit, grouping, predicted_class))
 
 with st.expander("Counts and intervals", icon=":material/table:", expanded=not metrics):
     for table in groups.group_tables(audit, grouping):
         show_table(table)
 show_method(audit, "groups")
 
-if found := audit.reconciliation:
+if reconciled := audit.reconciliation:
     st.header(reconciliation.TITLE, anchor=False)
-    st.markdown(plain(reconciliation.reconciliation_in_words(audit, found)))
-    if found.overrides.total:
-        show_table(reconciliation.override_table(found, grouping))
+    st.markdown(plain(reconciliation.reconciliation_in_words(audit, reconciled)))
+    if reconciled.overrides.total:
+        show_table(reconciliation.override_table(reconciled, grouping))
     show_method(audit, "reconciliation")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.analyses.policy import section as views
 from evenhand.analyses.policy.junit import junit_xml
-from evenhand.analyses.policy.results import PolicyResult
+from evenhand.analyses.policy.results import Measure, PolicyResult
 from evenhand.analyses.policy.words import (
     DEFINITION_FILE,
     figure,
@@ -29,22 +29,24 @@ BADGES = {
 }
 
 
+def measure_line(measure: Measure) -> str:
+    icon = "check" if measure.is_met else "close"
+    value = plain(figure(measure))
+    limit = plain(spell(measure.limit))
+    name = plain(measure.name)
+    return f":material/{icon}: {name}: **{value}**, and must be {measure.bound} {limit}"
+
+
 def show_result(result: PolicyResult) -> None:
     with st.container(border=True, gap="xsmall"):
         st.markdown(f":{BADGES[result.status]} **{plain(title_of(result))}**")
-        lines = [
-            f":material/{'check' if one.is_met else 'close'}: {plain(one.name)}: "
-            f"**{plain(figure(one))}**, and must be {one.bound} {plain(spell(one.limit))}"
-            for one in result.measures
-        ]
-        st.markdown(
-            "  \n".join(
-                lines
-                if result.status in ("passed", "failed") and lines
-                else [*lines, plain(result.detail)]
-            )
-        )
-        if rest := supporting_lines(result)[len(lines) :]:
+        lines = [measure_line(measure) for measure in result.measures]
+        has_verdict = result.status in ("passed", "failed")
+        if not (has_verdict and lines):
+            lines.append(plain(result.detail))
+        st.markdown("  \n".join(lines))
+        # The first supporting lines repeat the measures.
+        if rest := supporting_lines(result)[len(result.measures) :]:
             st.caption("  \n".join(map(plain, rest)))
 
 

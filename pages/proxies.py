@@ -17,7 +17,8 @@ show_table(proxies.proxy_table(audit))
 probed = {proxy.attribute: proxy for proxy in audit.proxy if proxy.features}
 if probed:
     st.header("Which features carry it?", anchor=False)
-    show_chart(proxies.feature_chart(probed[choose("Attribute", list(probed), "about")]))
+    attribute = choose("Attribute", list(probed), "about")
+    show_chart(proxies.feature_chart(probed[attribute]))
 if audit.invariance:
     st.header("Does the model use them directly?", anchor=False)
     for table in proxies.direct_use_tables(audit):

@@ -16,13 +16,12 @@ st.caption(f"{views.MEANING} {views.coverage_in_words(summary)}")
 stop_unless(summary.shares, audit, "reasons")
 show_chart(views.reason_chart(summary))
 
-if names := list(dict.fromkeys(group.grouping for group in summary.groups)):
+groupings = list(dict.fromkeys(group.grouping for group in summary.groups))
+if groupings:
     st.header("Do groups get different reasons?", anchor=False)
     with st.container(horizontal=True):
-        grouping, feature = (
-            choose("Grouping", names, "about"),
-            choose("Reason", list(summary.shares), "reason"),
-        )
+        grouping = choose("Grouping", groupings, "about")
+        feature = choose("Reason", list(summary.shares), "reason")
     show_chart(views.reason_group_chart(summary, grouping, feature))
     for table in views.reason_tables(summary, grouping):
         show_table(table)

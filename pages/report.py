@@ -23,9 +23,8 @@ with st.container(border=True):
         owner = fields.text("Owner of the model", "owner")
         period = fields.text("Period that the data covers", "data_period")
     purpose = fields.text("What the model is used for", "purpose")
-    answered = sum(
-        finding.id in audit.definition.get("responses", {}) for finding in audit.findings
-    )
+    responses = audit.definition.get("responses", {})
+    answered = sum(finding.id in responses for finding in audit.findings)
     st.page_link(
         "findings.py",
         label=f"{answered} of {count(len(audit.findings), 'finding')} have a response",
@@ -33,9 +32,9 @@ with st.container(border=True):
     )
     has_rows = st.checkbox(
         "Include the values of single rows in the saved audit, the tables and the PDF's attachment",
-        bool(audit.definition.get("attach_rows")),
-        f"report/{workspace.revision}/rows",
-        "Counterfactuals, reasons and counterexamples describe individual people.",
+        value=bool(audit.definition.get("attach_rows")),
+        key=f"report/{workspace.revision}/rows",
+        help="Counterfactuals, reasons and counterexamples describe individual people.",
         disabled=audit == audit.without_rows(),
     )
 workspace.annotate(owner=owner, purpose=purpose, data_period=period, attach_rows=has_rows)
@@ -63,11 +62,11 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
         definition_from(audit.definition).to_yaml,
     ),
 ]
-for kind, file_name, use, make in downloads:
+for kind, file_name, description, make_content in downloads:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         st.download_button(
             f"Download {kind}",
-            make,
+            make_content,
             file_name,
             type="primary" if kind == "PDF" else "secondary",
             icon=":material/download:",
@@ -76,4 +75,4 @@ for kind, file_name, use, make in downloads:
             disabled=not workspace.is_audit_complete and kind != "YAML",
             width=190,
         )
-        st.markdown(use, width="stretch")
+        st.markdown(description, width="stretch")

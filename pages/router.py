@@ -11,6 +11,7 @@ from pages.parts.visitors import current_workspace
 icon = (Path(__file__).parent / "parts" / "icon.svg").read_text()
 st.set_page_config(page_title="Evenhand", page_icon=icon, layout="wide")
 
+# Under each heading: a page's file, title and icon.
 PAGES = {
     "": [("setup", "Set up", "tune"), ("findings", "Findings", "flag")],
     "Investigate": [
@@ -30,16 +31,14 @@ PAGES = {
     ],
     "Hand over": [("report", "Report", "description")],
 }
-page = st.navigation(
-    {
-        heading: [
-            st.Page(f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "setup")
-            for name, title, icon in pages
-        ]
-        for heading, pages in PAGES.items()
-    },
-    expanded=True,
-)
+
+
+def page_for(name: str, title: str, icon: str) -> st.Page:
+    return st.Page(f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "setup")
+
+
+menu = {heading: [page_for(*entry) for entry in entries] for heading, entries in PAGES.items()}
+page = st.navigation(menu, expanded=True)
 st.html("<style>.stMainBlockContainer {max-width: 1150px; padding: 3.5rem 3rem 4rem}</style>")
 
 workspace = current_workspace()

@@ -26,11 +26,14 @@ if workspace.job is not None and not workspace.is_auditing:
 elif "data" in workspace.draft:
     show_data_preview(workspace)
 
-if workspace.preview is not None and workspace.preview.model is not None:
-    show_preflight(workspace.preview.model)
-if workspace.preview is not None and show_settings(workspace, workspace.preview):
-    workspace.run_audit()
-    st.switch_page("findings.py")
+preview = workspace.preview
+if preview is not None:
+    if preview.model is not None:
+        show_preflight(preview.model)
+    is_run_asked = show_settings(workspace, preview)
+    if is_run_asked:
+        workspace.run_audit()
+        st.switch_page("findings.py")
 
 if workspace.draft or workspace.audit:
     st.button(
