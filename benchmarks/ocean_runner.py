@@ -1,4 +1,4 @@
-"""Runs OCEAN in its own interpreter, on trees and rows that `counterfactuals.py` wrote as JSON."""
+"""Runs OCEAN in its own interpreter, on trees and rows that `peers.py` wrote as JSON."""
 
 import json
 import sys
@@ -16,7 +16,9 @@ ARRAYS = ("feature", "threshold", "children_left", "children_right", "n_node_sam
 
 
 def mapper_of(job):
-    features, columns = {}, []
+    """OCEAN's description of the features and their columns."""
+    features = {}
+    columns = []
     for name, levels in job["numeric"].items():
         features[name] = Feature(Feature.Type.DISCRETE, levels=tuple(levels), thresholds=[])
         columns.append((name, ""))
@@ -27,9 +29,13 @@ def mapper_of(job):
 
 
 def weigh_by_range(explainer, numeric):
-    """OCEAN's discrete features are whole numbers, and its distance has no weights of its own."""
+    """Divide each number's share of the distance by its range.
+
+    OCEAN's discrete features are whole numbers, and its distance has no weights of its own.
+    """
     spans = {id(explainer.mapper[name]): len(levels) - 1 for name, levels in numeric.items()}
-    distance, unit = explainer.Lp, explainer._obj_scale
+    distance = explainer.Lp
+    unit = explainer._obj_scale
 
     def weighted(x, variable, **options):
         explainer._obj_scale = round(unit / spans.get(id(variable), 1))
@@ -38,28 +44,30 @@ def weigh_by_range(explainer, numeric):
     explainer.Lp = weighted
 
 
+def as_estimator(tree):
+    """An object that passes for a fitted scikit-learn tree."""
+    arrays = {name: np.array(tree[name]) for name in ARRAYS}
+    nodes = SimpleNamespace(node_count=len(tree["feature"]), max_depth=tree["max_depth"], **arrays)
+    return SimpleNamespace(tree_=nodes)
+
+
 def main(path):
+    """Read the job from `path`, and write the answers over it."""
     job = json.loads(path.read_text())
-    trees = [
-        SimpleNamespace(
-            tree_=SimpleNamespace(
-                node_count=len(tree["feature"]),
-                max_depth=tree["max_depth"],
-                **{name: np.array(tree[name]) for name in ARRAYS},
-            )
-        )
-        for tree in job["trees"]
-    ]
-    explainer, answers = ConstraintProgrammingExplainer(trees, mapper=mapper_of(job)), []
+    trees = [as_estimator(tree) for tree in job["trees"]]
+    explainer = ConstraintProgrammingExplainer(trees, mapper=mapper_of(job))
     weigh_by_range(explainer, job["numeric"])
+    answers = []
     for row in job["rows"]:
         started = time.process_time()
-        found = explainer.explain(np.array(row), y=1, norm=1, max_time=job["limit"], num_workers=1)
+        solution = explainer.explain(
+            np.array(row), y=1, norm=1, max_time=job["limit"], num_workers=1
+        )
         answers.append(
             {
                 "seconds": time.process_time() - started,
                 "is_optimal": explainer.get_solving_status() == "OPTIMAL",
-                "row": None if found is None else [float(value) for value in found.x],
+                "row": None if solution is None else [float(value) for value in solution.x],
             }
         )
     path.write_text(json.dumps(answers))

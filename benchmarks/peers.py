@@ -20,8 +20,9 @@ from benchmarks.setups import whole_number_trees
 OCEAN_SECONDS_A_ROW = 30
 
 
-def _run(setup, count, explain):
-    rows = (setup.declined.iloc[[place]] for place in range(count))
+def _timed_run(setup, count, explain):
+    """Time `explain` on each of the first declined rows, and judge the rows that it returns."""
+    rows = (setup.declined.iloc[[row]] for row in range(count))
     with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
         warnings.simplefilter("ignore")
         changed, seconds = cpu_seconds(lambda: pd.concat(map(explain, rows)))
@@ -42,17 +43,18 @@ def run_dice(setup, count):
     dice = dice_ml.Dice(data, dice_ml.Model(model=setup.model, backend="sklearn"), method="genetic")
 
     def explain(row):
-        found = dice.generate_counterfactuals(row.astype(texts), total_CFs=1, desired_class=1)
-        return found.cf_examples_list[0].final_cfs_df[row.columns]
+        explanation = dice.generate_counterfactuals(row.astype(texts), total_CFs=1, desired_class=1)
+        return explanation.cf_examples_list[0].final_cfs_df[row.columns]
 
-    return _run(setup, count, explain)
+    return _timed_run(setup, count, explain)
 
 
 def run_nice(setup, count):
     from nice import NICE
 
     columns = setup.declined.columns
-    levels = {c: pd.Index(setup.frame[c].unique()) for c in columns if c not in setup.numeric}
+    categorical = [name for name in columns if name not in setup.numeric]
+    levels = {name: pd.Index(setup.frame[name].unique()) for name in categorical}
 
     def encode(rows):
         codes = {name: index.get_indexer(rows[name]) for name, index in levels.items()}
@@ -70,31 +72,16 @@ def run_nice(setup, count):
         num_feat=[columns.get_loc(name) for name in setup.numeric],
         optimization="proximity",
     )
-    return _run(setup, count, lambda row: decode(nice.explain(encode(row))))
+    return _timed_run(setup, count, lambda row: decode(nice.explain(encode(row))))
 
 
 def run_ocean(setup, count):
-    """OCEAN needs Python 3.12, whose interpreter OCEAN_PYTHON names.
+    """Run OCEAN in the Python 3.12 that OCEAN_PYTHON names.
 
     It takes neither pipelines nor gradient boosting, so it gets the same trees with each number
     counted from its least value, as a discrete feature.
     """
-    prepare, data = setup.model[0], setup.frame[setup.numeric]
-    encoder, low, span = (
-        prepare.named_transformers_["remainder"],
-        data.min(),
-        data.max() - data.min(),
-    )
-    names = dict(zip(encoder.feature_names_in_, encoder.categories_, strict=True))
-    rows = prepare.transform(setup.declined[:count])
-    rows[:, : len(span)] = setup.declined[:count][setup.numeric] - low
-    job = {
-        "numeric": {name: list(range(span[name] + 1)) for name in span.index},
-        "categories": {name: list(codes) for name, codes in names.items()},
-        "trees": list(whole_number_trees(setup, low.to_numpy(), span.to_numpy())),
-        "rows": rows.tolist(),
-        "limit": OCEAN_SECONDS_A_ROW,
-    }
+    job = _ocean_job(setup, count)
     with TemporaryDirectory() as folder:
         path = Path(folder, "job.json")
         path.write_text(json.dumps(job))
@@ -102,13 +89,32 @@ def run_ocean(setup, count):
         subprocess.run([os.environ["OCEAN_PYTHON"], "-W", "ignore", runner, path], check=True)
         answers = json.loads(path.read_text())
 
-    found = np.array(
-        [answer["row"] or own for answer, own in zip(answers, job["rows"], strict=True)]
-    )
-    numbers = (pd.DataFrame(found[:, : len(span)], columns=span.index) + low).round()
-    texts = pd.DataFrame(encoder.inverse_transform(found[:, len(span) :]), columns=list(names))
-    changed = numbers.astype(int).join(texts)[setup.declined.columns]
+    # A row with no answer stays as it was.
+    rows = [answer["row"] or row for answer, row in zip(answers, job["rows"], strict=True)]
+    changed = _decoded(setup, np.array(rows))
     is_optimal = np.array([answer["is_optimal"] for answer in answers])
     distances = np.where(is_optimal, range_distances(setup, changed), np.nan)
     seconds = np.mean([answer["seconds"] for answer in answers])
     return Run(seconds, distances, valid_share(setup, changed), is_optimal.mean())
+
+
+def _ocean_job(setup, count):
+    """The features, the trees and the first declined rows, as `ocean_runner.py` reads them."""
+    declined = setup.declined[:count]
+    rows = setup.model[0].transform(declined)
+    rows[:, : len(setup.numeric)] = declined[setup.numeric] - setup.low
+    return {
+        "numeric": {name: list(range(span + 1)) for name, span in setup.span.items()},
+        "categories": setup.categories,
+        "trees": list(whole_number_trees(setup)),
+        "rows": rows.tolist(),
+        "limit": OCEAN_SECONDS_A_ROW,
+    }
+
+
+def _decoded(setup, matrix):
+    """OCEAN's rows in the data's own columns and units."""
+    offsets, one_hot = np.hsplit(matrix, [len(setup.numeric)])
+    numbers = pd.DataFrame(offsets, columns=setup.numeric) + setup.low
+    texts = pd.DataFrame(setup.encoder.inverse_transform(one_hot), columns=list(setup.categories))
+    return numbers.round().astype(int).join(texts)[setup.declined.columns]

@@ -1,141 +1,146 @@
 """Veritas and a plain z3 encoding. Each returns a function that gives a rule's verdict."""
 
 import math
+from collections import deque
 
 import z3
 
+from benchmarks.rules import Between
 from benchmarks.setups import whole_number_trees
 
 SECONDS_A_RULE = 30
 
 
-def plain_trees(setup):
-    """Trees over whole numbers and one-hot columns, whose sum is above 0 for an approval."""
-    names = setup.model[0].named_transformers_["remainder"]
-    hot = [
-        (name, value)
-        for name, values in zip(names.feature_names_in_, names.categories_, strict=True)
-        for value in values
-    ]
-    data = setup.frame[setup.numeric]
-    low, span = data.min().to_numpy(), (data.max() - data.min()).to_numpy()
-    trees = list(whole_number_trees(setup, low, span))
-    for tree in trees:
-        tree["score"] = [value[0][1] - value[0][0] for value in tree["value"]]
-    return trees, hot, low, span
+class PlainModel:
+    """Trees over whole numbers and then one-hot columns, whose sum is above 0 for an approval."""
 
+    def __init__(self, setup):
+        self.trees = list(whole_number_trees(setup))
+        for tree in self.trees:
+            tree["score"] = [good - bad for [(bad, good)] in tree["value"]]
+        self.numeric = setup.numeric
+        self.low = setup.low.tolist()
+        self.span = setup.span.tolist()
+        # By category, the column of each of its values.
+        self.one_hot = {}
+        self.column_count = len(self.numeric)
+        for name, values in setup.categories.items():
+            columns = enumerate(values, start=self.column_count)
+            self.one_hot[name] = {value: column for column, value in columns}
+            self.column_count += len(values)
 
-def limits(setup, rule, hot, low, span):
-    """By column, its least and greatest value under the rule's conditions."""
-    box = [[0, int(size)] for size in span] + [[0, 1] for _ in hot]
-    for name, *values in rule:
-        if name in setup.numeric:
-            place = setup.numeric.index(name)
-            box[place] = [int(value - low[place]) for value in values]
-        for place, (column, value) in enumerate(hot, start=len(span)):
-            if column == name and value not in values[0]:
-                box[place] = [0, 0]
-    return box
-
-
-def one_hot_sets(hot, first):
-    return [
-        [at for at, (column, _) in enumerate(hot, first) if column == name] for name in dict(hot)
-    ]
+    def limits(self, rule):
+        """The least and greatest value of each column under the rule's conditions."""
+        box = [(0, span) for span in self.span]
+        box += [(0, 1)] * (self.column_count - len(self.numeric))
+        for condition in rule:
+            if isinstance(condition, Between):
+                column = self.numeric.index(condition.name)
+                box[column] = (condition.low - self.low[column], condition.high - self.low[column])
+            else:
+                for value, column in self.one_hot[condition.name].items():
+                    if value not in condition.values:
+                        box[column] = (0, 0)
+        return box
 
 
 def veritas_prover(setup):
     import veritas
 
-    trees, hot, low, span = plain_trees(setup)
+    model = PlainModel(setup)
     ensemble = veritas.AddTree(1, veritas.AddTreeType.REGR)
-    for columns in one_hot_sets(hot, len(span)):
-        _penalise_all_but_one(ensemble.add_tree(), columns)
-    for tree in trees:
-        built = ensemble.add_tree()
-        waiting = [(0, built.root())]
-        for ours, theirs in waiting:
-            if tree["feature"][ours] < 0:
-                built.set_leaf_value(theirs, 0, tree["score"][ours])
-            else:
-                built.split(theirs, tree["feature"][ours], tree["threshold"][ours])
-                waiting += [
-                    (tree["children_left"][ours], built.left(theirs)),
-                    (tree["children_right"][ours], built.right(theirs)),
-                ]
+    for columns in model.one_hot.values():
+        _penalise_all_but_one(ensemble.add_tree(), list(columns.values()))
+    for tree in model.trees:
+        _copy_tree(tree, ensemble.add_tree())
 
     def verdict(rule):
         config = veritas.Config(veritas.HeuristicType.MAX_OUTPUT)
-        config.ignore_state_when_worse_than = config.stop_when_atleast_bound_better_than = 0.0
+        config.ignore_state_when_worse_than = 0.0
+        config.stop_when_atleast_bound_better_than = 0.0
         # Any violation will do, and a wide focus finds one far sooner than the default.
-        config.focal_eps, config.max_focal_size = 0.1, 10_000
+        config.focal_eps = 0.1
+        config.max_focal_size = 10_000
         config.max_memory = 4 * 10**9
         box = [
-            (at, veritas.Interval(a - 0.25, b + 0.25))
-            for at, (a, b) in enumerate(limits(setup, rule, hot, low, span))
+            (column, veritas.Interval(least - 0.25, greatest + 0.25))
+            for column, (least, greatest) in enumerate(model.limits(rule))
         ]
         search = config.get_search(ensemble, box)
-        while (
-            reason := search.steps(100)
-        ) == veritas.StopReason.NONE and not search.num_solutions():
-            if search.time_since_start() > SECONDS_A_RULE:
+        while True:
+            reason = search.steps(100)
+            if search.num_solutions():
+                return "violated"
+            if reason == veritas.StopReason.NO_MORE_OPEN:
+                return "proved"
+            if reason != veritas.StopReason.NONE or search.time_since_start() > SECONDS_A_RULE:
                 return "unknown"
-        if search.num_solutions():
-            return "violated"
-        return "proved" if reason == veritas.StopReason.NO_MORE_OPEN else "unknown"
 
     return verdict
 
 
+def _copy_tree(source, target):
+    """Build one of a plain model's trees in an empty Veritas tree."""
+    waiting = deque([(0, target.root())])
+    while waiting:
+        node, copy = waiting.popleft()
+        if source["feature"][node] < 0:
+            target.set_leaf_value(copy, 0, source["score"][node])
+        else:
+            target.split(copy, source["feature"][node], source["threshold"][node])
+            waiting.append((source["children_left"][node], target.left(copy)))
+            waiting.append((source["children_right"][node], target.right(copy)))
+
+
 def _penalise_all_but_one(tree, columns):
-    """Veritas has no one-hot constraint, so a tree sinks every row without exactly one 1."""
-    waiting = [(tree.root(), 0, 0)]
-    for node, done, ones in waiting:
-        if done == len(columns) or ones > 1:
+    """Build a tree that sinks every row without exactly one 1 in these columns.
+
+    Veritas has no one-hot constraint.
+    """
+    waiting = deque([(tree.root(), 0, 0)])
+    while waiting:
+        node, depth, ones = waiting.popleft()
+        if depth == len(columns) or ones > 1:
             tree.set_leaf_value(node, 0, 0 if ones == 1 else -1e6)
         else:
-            tree.split(node, columns[done], 0.5)
-            waiting += [(tree.left(node), done + 1, ones), (tree.right(node), done + 1, ones + 1)]
+            tree.split(node, columns[depth], 0.5)
+            waiting.append((tree.left(node), depth + 1, ones))
+            waiting.append((tree.right(node), depth + 1, ones + 1))
 
 
 def z3_prover(setup):
-    trees, hot, low, span = plain_trees(setup)
-    numbers, flags = z3.IntVector("x", len(span)), z3.BoolVector("b", len(hot))
-    columns = [*numbers, *flags]
+    model = PlainModel(setup)
+    numbers = z3.IntVector("x", len(model.numeric))
+    flags = z3.BoolVector("b", model.column_count - len(numbers))
+    variables = [*numbers, *flags]
 
-    def value(tree, node):
-        place = tree["feature"][node]
-        if place < 0:
+    def score(tree, node):
+        column = tree["feature"][node]
+        if column < 0:
             return z3.RealVal(f"{tree['score'][node]:.9f}")
-        is_left = (
-            columns[place] <= math.floor(tree["threshold"][node])
-            if place < len(span)
-            else z3.Not(columns[place])
-        )
-        return z3.If(
-            is_left,
-            value(tree, tree["children_left"][node]),
-            value(tree, tree["children_right"][node]),
-        )
+        if column < len(numbers):
+            goes_left = variables[column] <= math.floor(tree["threshold"][node])
+        else:
+            goes_left = z3.Not(variables[column])
+        left = score(tree, tree["children_left"][node])
+        right = score(tree, tree["children_right"][node])
+        return z3.If(goes_left, left, right)
 
-    facts = [z3.Sum([value(tree, 0) for tree in trees]) > 0]
-    facts += [
-        z3.PbEq([(columns[at], 1) for at in places], 1) for places in one_hot_sets(hot, len(span))
-    ]
+    is_approved = z3.Sum([score(tree, 0) for tree in model.trees]) > 0
+    facts = [is_approved]
+    for columns in model.one_hot.values():
+        weighted_flags = [(variables[column], 1) for column in columns.values()]
+        facts.append(z3.PbEq(weighted_flags, 1))
 
     def verdict(rule):
-        solver, box = z3.Solver(), limits(setup, rule, hot, low, span)
+        solver = z3.Solver()
         solver.set(timeout=1000 * SECONDS_A_RULE)
-        solver.add(
-            *facts, *(z3.And(a <= x, x <= b) for x, (a, b) in zip(numbers, box, strict=False))
-        )
-        solver.add(
-            *(
-                z3.Not(flag)
-                for flag, (_, most) in zip(flags, box[len(span) :], strict=True)
-                if not most
-            )
-        )
+        solver.add(*facts)
+        for variable, (least, greatest) in zip(variables, model.limits(rule), strict=True):
+            if z3.is_int(variable):
+                solver.add(z3.And(least <= variable, variable <= greatest))
+            elif greatest == 0:
+                solver.add(z3.Not(variable))
         return {"sat": "violated", "unsat": "proved"}.get(str(solver.check()), "unknown")
 
     return verdict

@@ -3,6 +3,7 @@
 import runpy
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,16 +30,47 @@ class Setup:
     declined: pd.DataFrame
     train: pd.DataFrame
 
+    @cached_property
+    def low(self):
+        """The least value of each numeric column."""
+        return self.frame[self.numeric].min()
+
+    @cached_property
+    def span(self):
+        """The distance from the least to the greatest value of each numeric column."""
+        return self.frame[self.numeric].max() - self.low
+
+    @property
+    def encoder(self):
+        """The model's one-hot encoder, whose columns follow the numeric ones."""
+        return self.model[0].named_transformers_["remainder"]
+
+    @property
+    def categories(self):
+        """The values of each categorical column, in the encoder's order."""
+        columns = zip(self.encoder.feature_names_in_, self.encoder.categories_, strict=True)
+        return {name: list(values) for name, values in columns}
+
 
 def load(data):
+    """The rows of `adult` or `german`, with the label in `target`."""
     if data == "adult":
-        frame = runpy.run_path(str(FOLDER / "adult" / "recipe.py"))["load_data"]()
-        return frame.drop(columns="income").assign(target=(frame.income == ">50K") * 1)
+        frame = load_adult()
+        is_favourable = frame.income == ">50K"
+        return frame.drop(columns="income").assign(target=is_favourable.astype(int))
     frame = pd.read_csv(FOLDER / "german_credit" / "german.data", sep=" ", header=None)
-    return frame.iloc[:, :20].rename(columns=lambda at: f"a{at + 1}").assign(target=2 - frame[20])
+    features = frame.iloc[:, :20].rename(columns=lambda index: f"a{index + 1}")
+    # In the file, 1 is good and 2 is bad.
+    return features.assign(target=2 - frame[20])
+
+
+def load_adult():
+    recipe = runpy.run_path(str(FOLDER / "adult" / "recipe.py"))
+    return recipe["load_data"]()
 
 
 def build(data, kind, trees=100):
+    """Fit a `boosted`, `forest` or `network` model on 70% of the data."""
     frame = load(data)
     train, test = train_test_split(frame, test_size=0.3, random_state=0)
     features = frame.drop(columns="target")
@@ -60,30 +92,44 @@ def build(data, kind, trees=100):
         model.fit(train.drop(columns="target"), train.target)
     # German credit has too few declined test rows, so declined training rows follow them.
     rows = pd.concat([test, train]).drop(columns="target")
-    return Setup(
-        f"{data.title()}, {kind}", model, frame, numeric, rows[model.predict(rows) == 0], train
-    )
+    declined = rows[model.predict(rows) == 0]
+    return Setup(f"{data.title()}, {kind}", model, frame, numeric, declined, train)
 
 
-def whole_number_trees(setup, low, span):
-    """The trees for a peer, with each number unscaled and counted from its least value."""
-    prepare, model = setup.model[0], setup.model[-1]
-    scaler, members = prepare.transformers_[0][1], np.ravel(model.estimators_)
+def whole_number_trees(setup):
+    """Yield the trees for a peer, with each number unscaled and counted from its least value."""
+    model = setup.model[-1]
+    members = np.ravel(model.estimators_)
+    scaled_values = _scaled_whole_numbers(setup)
     for member in members:
         tree = member.tree_
-        threshold, value = tree.threshold.copy(), tree.value
-        for at in range(len(span)):
-            wholes = low[at] + np.arange(span[at] + 1)
-            scaled = ((wholes - scaler.mean_[at]) / scaler.scale_[at]).astype(np.float32)
-            mine = tree.feature == at
-            threshold[mine] = np.searchsorted(scaled, threshold[mine], "right") - 0.5
+        threshold = tree.threshold.copy()
+        for feature, scaled in enumerate(scaled_values):
+            nodes = tree.feature == feature
+            threshold[nodes] = np.searchsorted(scaled, threshold[nodes], "right") - 0.5
+        value = tree.value
         if hasattr(model, "init_"):
-            # The first class scores 0, and each tree carries a share of the prior.
-            score = model.learning_rate * value + logit(model.init_.class_prior_[1]) / len(members)
-            value = np.concatenate([0 * score, score], axis=2)
-        lists = ("feature", "children_left", "children_right", "n_node_samples")
-        yield {name: getattr(tree, name).tolist() for name in lists} | {
+            # In boosting the first class scores 0, and each tree carries a share of the prior.
+            prior = logit(model.init_.class_prior_[1])
+            score = model.learning_rate * value + prior / len(members)
+            value = np.concatenate([np.zeros_like(score), score], axis=2)
+        yield {
+            "feature": tree.feature.tolist(),
+            "children_left": tree.children_left.tolist(),
+            "children_right": tree.children_right.tolist(),
+            "n_node_samples": tree.n_node_samples.tolist(),
             "threshold": threshold.tolist(),
             "value": value.tolist(),
             "max_depth": int(tree.max_depth),
         }
+
+
+def _scaled_whole_numbers(setup):
+    """Every whole number in each numeric column's range, scaled as the trees see it."""
+    scaler = setup.model[0].named_transformers_["standardscaler"]
+    columns = []
+    for feature, name in enumerate(setup.numeric):
+        wholes = setup.low[name] + np.arange(setup.span[name] + 1)
+        scaled = (wholes - scaler.mean_[feature]) / scaler.scale_[feature]
+        columns.append(scaled.astype(np.float32))
+    return columns

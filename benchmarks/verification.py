@@ -1,6 +1,7 @@
 """Rules decided by Evenhand, Veritas and plain z3, and how the time grows with the trees."""
 
 import time
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,92 +26,102 @@ from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 
 
+@dataclass(frozen=True)
+class Timing:
+    verdicts: list[str]
+    # Processor seconds for all the rules, and to make the model ready for them.
+    seconds: float
+    readying: float
+
+
+def as_spec(rule):
+    return Specification("rule", "1", parse_rule(as_text(rule), "rule"))
+
+
 def evenhand_prover(setup):
-    """Held to the proof alone, as the peers are: no row of the data may settle a rule."""
+    """Evenhand's prover alone, as for the peers: no row of the data may settle a rule."""
     definition = definition_from({})
     subject = prepare(definition, load_inputs(definition, Path(), setup.model, setup.frame))
-    setting = proof_context_for(subject, [])
-    assert setting.lowered
-    assert setting.readings
+    context = proof_context_for(subject, [])
+    assert context.lowered
+    assert context.readings
     compile_search()
 
     def verdict(rule):
-        spec = Specification("rule", "1", parse_rule(as_text(rule), "rule"))
-        ((_, claim),) = bind_claims([spec], setting)
-        hunt = SearchBudget(time.monotonic() + 600, lambda row: claim.breaks(row[None, :])[0])
-        row = counterexample(claim, setting.lowered, hunt)
-        return "violated" if row is not None else "unknown" if hunt.doubt else "proved"
+        ((_, claim),) = bind_claims([as_spec(rule)], context)
+        budget = SearchBudget(time.monotonic() + 600, lambda row: claim.breaks(row[None, :])[0])
+        row = counterexample(claim, context.lowered, budget)
+        if row is not None:
+            return "violated"
+        return "unknown" if budget.doubt else "proved"
 
     return verdict
 
 
 def timed(make_prover, setup, rules):
-    """Verdicts, seconds for all the rules, and seconds to ready the model."""
     prover, readying = cpu_seconds(lambda: make_prover(setup))
-    return *cpu_seconds(lambda: [prover(rule) for rule in rules]), readying
+    verdicts, seconds = cpu_seconds(lambda: [prover(rule) for rule in rules])
+    return Timing(verdicts, seconds, readying)
 
 
 def whole_command(setup, rules):
+    """The time and memory of `evenhand verify` on these rules."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         joblib.dump(setup.model, folder / "model.joblib")
         setup.frame.to_csv(folder / "data.csv", index=False)
-        (folder / "rules.json").write_text(
-            write_specs(
-                [Specification("rule", "1", parse_rule(as_text(rule), "")) for rule in rules]
-            )
-        )
+        specs = [as_spec(rule) for rule in rules]
+        (folder / "rules.json").write_text(write_specs(specs))
         seconds, memory = run_evenhand(
             "verify", folder / "model.joblib", folder / "rules.json", "--data", folder / "data.csv"
         )
     return f"{seconds:.1f} s, {memory:.0f} MB"
 
 
+def comparison_cell(timing):
+    cell = f"{timing.seconds:.2f} s (+{timing.readying:.2f})"
+    if undecided := timing.verdicts.count("unknown"):
+        cell += f", {undecided} undecided"
+    return cell
+
+
 def compare():
-    rows, totals = [], np.zeros(3)
-    for setup in (build(*names) for names in TREE_SETUPS):
+    provers = (evenhand_prover, veritas_prover, z3_prover)
+    totals = np.zeros(len(provers))
+    rows = []
+    for data, kind in TREE_SETUPS:
+        setup = build(data, kind)
         rules = rules_for(setup, evenhand_prover(setup))
-        runs = [
-            timed(prover, setup, rules) for prover in (evenhand_prover, veritas_prover, z3_prover)
-        ]
-        ours, cells = runs[0][0], []
-        for verdicts, seconds, readying in runs:
-            assert all(
-                theirs in (mine, "unknown") for mine, theirs in zip(ours, verdicts, strict=True)
-            ), (ours, verdicts)
-            undecided = f", {verdicts.count('unknown')} undecided" if "unknown" in verdicts else ""
-            cells.append(f"{seconds:.2f} s (+{readying:.2f}){undecided}")
-        totals += [run[1] for run in runs]
-        rows.append(
-            [
-                setup.name,
-                f"{ours.count('proved')} / {ours.count('violated')}",
-                *cells,
-                whole_command(setup, rules),
-            ]
-        )
-    rows.append(
-        ["Total", "", *(f"{total:.2f} s ({total / totals[0]:.0f}x)" for total in totals), ""]
-    )
+        timings = [timed(prover, setup, rules) for prover in provers]
+        ours = timings[0].verdicts
+        for timing in timings:
+            for our_verdict, verdict in zip(ours, timing.verdicts, strict=True):
+                assert verdict in (our_verdict, "unknown"), (ours, timing.verdicts)
+        totals += [timing.seconds for timing in timings]
+        tally = f"{ours.count('proved')} / {ours.count('violated')}"
+        cells = [comparison_cell(timing) for timing in timings]
+        rows.append([setup.name, tally, *cells, whole_command(setup, rules)])
+    total_cells = [f"{total:.2f} s ({total / totals[0]:.0f}x)" for total in totals]
+    rows.append(["Total", "", *total_cells, ""])
     print_table(
         ["Model", "True / false", "Evenhand", "Veritas", "Plain z3", "`evenhand verify`"], rows
     )
 
 
+def growth_cell(setup):
+    rules = rules_for(setup, evenhand_prover(setup))
+    timing = timed(evenhand_prover, setup, rules)
+    cell = f"{timing.seconds:.2f} s (+{timing.readying:.1f})"
+    if "unknown" in timing.verdicts:
+        cell += ", undecided"
+    return cell
+
+
 def growth(sizes=(100, 300, 1000)):
     rows = []
-    for names in TREE_SETUPS:
-        setups = [build(*names, size) for size in sizes]
-        runs = [timed(evenhand_prover, one, rules_for(one, evenhand_prover(one))) for one in setups]
-        rows.append(
-            [
-                setups[0].name,
-                *(
-                    f"{seconds:.2f} s (+{readying:.1f})" + ", undecided" * ("unknown" in verdicts)
-                    for verdicts, seconds, readying in runs
-                ),
-            ]
-        )
+    for data, kind in TREE_SETUPS:
+        setups = [build(data, kind, size) for size in sizes]
+        rows.append([setups[0].name, *map(growth_cell, setups)])
     print_table(["Model", *(f"{size:,} trees" for size in sizes)], rows)
 
 
