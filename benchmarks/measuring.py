@@ -1,5 +1,6 @@
 """Timing, memory and tables for the benchmarks."""
 
+import json
 import os
 import subprocess
 import sys
@@ -15,8 +16,9 @@ def cpu_seconds(work):
 
 
 def run_evenhand(*arguments, env=None):
-    """Seconds on the clock, and the peak megabytes of the command and its helpers together."""
-    started, peak = time.perf_counter(), 0
+    """Run a command. Return its seconds on the clock, and its peak megabytes with helpers."""
+    started = time.perf_counter()
+    peak = 0
     command = [sys.executable, "-m", "evenhand", *map(str, arguments)]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=os.environ | (env or {}), **quiet) as process:
@@ -28,17 +30,28 @@ def run_evenhand(*arguments, env=None):
     return time.perf_counter() - started, peak
 
 
+def saved_audit(folder):
+    """The content of the audit.json in an output folder."""
+    return json.loads((folder / "audit.json").read_text())
+
+
 def _megabytes(pid):
-    """Proportional set size from Linux's /proc, which counts shared pages once."""
+    """The proportional set size of a process and its descendants, which counts shared pages once.
+
+    It comes from Linux's /proc.
+    """
+    children = []
     try:
         lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
-        own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1000
-        lists = [task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/children")]
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            children += listing.read_text().split()
     except OSError:
         return 0
-    return own + sum(map(_megabytes, " ".join(lists).split()))
+    kilobytes = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
+    return kilobytes / 1000 + sum(map(_megabytes, children))
 
 
 def print_table(columns, rows):
+    """Print a Markdown table."""
     for row in [columns, ["---"] * len(columns), *rows]:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

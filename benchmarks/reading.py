@@ -1,6 +1,5 @@
 """A CSV of a million rows in Adult's shape, beside pandas.read_csv."""
 
-import runpy
 import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import print_table
+from benchmarks.setups import load_adult
 from evenhand.data.reading import read_table
-from evenhand.data.samples import FOLDER
 from evenhand.data.table import Expectations
 from evenhand.settings.read_options import ReadOptions
 
 
-def million_rows(rows=1_000_000):
-    frame = runpy.run_path(str(FOLDER / "adult" / "recipe.py"))["load_data"]()
-    return frame.sample(rows, replace=True, random_state=0, ignore_index=True)
+def resampled_adult(rows):
+    """Rows drawn from Adult, with replacement."""
+    return load_adult().sample(rows, replace=True, random_state=0, ignore_index=True)
 
 
 def main():
     with TemporaryDirectory() as folder:
         path = Path(folder, "book.csv")
-        million_rows().to_csv(path, index=False)
+        resampled_adult(1_000_000).to_csv(path, index=False)
         readers = (
             lambda: read_table(path.read_bytes(), path.name, ReadOptions(), Expectations()),
             lambda: pd.read_csv(path),

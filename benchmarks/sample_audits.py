@@ -1,15 +1,23 @@
 """The whole German credit audit from the command line, PDF included."""
 
-import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.measuring import print_table, run_evenhand
+from benchmarks.measuring import print_table, run_evenhand, saved_audit
 from evenhand.data.samples import write_sample
 
+# Each model, and whether this is the first run of its search, which compiles the kernels.
+RUNS = [
+    ("logistic", True),
+    ("logistic", False),
+    ("forest", False),
+    ("network", True),
+    ("network", False),
+]
 
-def step(folder, name):
-    return f"{json.loads((folder / 'out' / 'audit.json').read_text())['seconds'][name]:.1f} s"
+
+def stage_time(out, stage):
+    return f"{saved_audit(out)['seconds'][stage]:.1f} s"
 
 
 def main():
@@ -17,27 +25,23 @@ def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
         definition = write_sample("german_credit", folder / "sample")
-        text, kernels = definition.read_text(), {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-        for label, model in (
-            ("logistic, first run (compiles the search)", "logistic"),
-            ("logistic", "logistic"),
-            ("forest", "forest"),
-            ("network, first run (compiles the search)", "network"),
-            ("network", "network"),
-        ):
-            definition.write_text(text.replace("model: logistic", f"model: {model}"))
-            seconds, memory = run_evenhand(
-                "audit", definition, "--out", folder / "out", env=kernels
-            )
-            rows.append(
-                [label, f"{seconds:.0f} s", f"{memory:.0f} MB", step(folder, "drivers"), ""]
-            )
-            if "first" not in label:
-                definition.write_text(
-                    f"{definition.read_text()}sections: groups\nalternatives: true\n"
-                )
-                run_evenhand("audit", definition, "--out", folder / "out", env=kernels)
-                rows[-1][-1] = step(folder, "alternatives")
+        original = definition.read_text()
+        out = folder / "out"
+        own_kernel_cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
+
+        def audit(text):
+            definition.write_text(text)
+            return run_evenhand("audit", definition, "--out", out, env=own_kernel_cache)
+
+        for model, is_first in RUNS:
+            text = original.replace("model: logistic", f"model: {model}")
+            seconds, memory = audit(text)
+            cells = [f"{seconds:.0f} s", f"{memory:.0f} MB", stage_time(out, "drivers")]
+            if is_first:
+                rows.append([f"{model}, first run (compiles the search)", *cells, ""])
+            else:
+                audit(f"{text}sections: groups\nalternatives: true\n")
+                rows.append([model, *cells, stage_time(out, "alternatives")])
     print_table(["Model", "Whole audit", "Memory", "Drivers", "50 alternatives"], rows)
 
 
