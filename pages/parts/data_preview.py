@@ -35,6 +35,10 @@ _READ_CHOICES: dict[str, tuple[str, dict[str | None, str]]] = {
             "month_first": "Dates: 01/31/2024",
         },
     ),
+    "cells": (
+        "Codes and text",
+        {"tidied": "Tidied", "as_written": "As written", "as_pandas": "As pandas reads them"},
+    ),
     "encoding": (
         "Encoding",
         {

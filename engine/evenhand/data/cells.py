@@ -133,7 +133,9 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
     if missing_marks:
         notes.append(f"Read as missing values: {listing(sorted(missing_marks))}.")
     frame = pd.DataFrame({name: columns[name] for name in cells.column_names}, copy=False)
-    return Table(frame, tuple(notes))
+    hidden = filter(expected.hides_values, cells.column_names)
+    written = pa.table({name: texts[name] for name in hidden}).to_pandas()
+    return Table(frame, tuple(notes), written=written)
 
 
 def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> "pd.Series[Any] | None":

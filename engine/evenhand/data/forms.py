@@ -3,7 +3,7 @@
 A CSV does not say whether the model was trained on `2024-01-31` as text or as a date.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -21,12 +21,9 @@ from evenhand.data.dates import (
     text_formats,
 )
 from evenhand.data.table import Expectations, Table
+from evenhand.data.trials import Ask, are_same, evenly_spaced, reads_column
 from evenhand.errors import InputError, listing
 
-# A model's answers for some rows, or None if it refuses them.
-Ask = Callable[[pd.DataFrame], pd.DataFrame | None]
-
-_TRIAL_ROWS = 500
 # Up to so many columns of dates, each may take another form than the rest.
 _MAX_SEPARATE = 3
 
@@ -76,7 +73,7 @@ def in_forms_that_model_takes(
 
 def _trial_rows(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Rows from all over the data, and each column's first gap, since forms differ most there."""
-    spread = np.arange(0, len(frame), max(len(frame) // _TRIAL_ROWS, 1))
+    spread = np.arange(len(frame))[evenly_spaced(len(frame))]
     gaps = [int(frame[name].isna().argmax()) for name in names]
     return frame.iloc[np.union1d(spread, gaps)]
 
@@ -121,26 +118,20 @@ def _with(frame: pd.DataFrame, forms: Sequence[_Form]) -> pd.DataFrame:
     return frame
 
 
-def _are_same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    if first.to_numpy().dtype.kind == second.to_numpy().dtype.kind == "f":
-        return bool(np.allclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True))
-    return first.equals(second)
-
-
 def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
     """Whether a model that accepts the column in both forms only understands this one."""
     (name,) = form.columns
     changed = form.put_into(rows)
     own = ask(rows)
     other = ask(changed)
-    if own is None or other is None or _are_same(own, other):
+    if own is None or other is None or are_same(own, other):
         return False
-    reads_own = _reads(ask, rows, name, own)
-    reads_other = _reads(ask, changed, name, other)
+    reads_own = reads_column(ask, rows, name, own)
+    reads_other = reads_column(ask, changed, name, other)
     if reads_own != reads_other:
         return reads_other
     again = ask(rows)
-    if again is None or not _are_same(own, again):
+    if not are_same(own, again):
         # The pre-flight explains a model that answers at random.
         return False
     raise InputError(
@@ -148,14 +139,6 @@ def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
         "was trained on (in the dashboard, the field 'Dates'): 'read: {dates: text}', or dates, "
         "with 'read: {dates: year_first}', day_first or month_first."
     )
-
-
-def _reads(ask: Ask, rows: pd.DataFrame, name: str, answers: pd.DataFrame) -> bool:
-    """Whether giving the rows each other's values of the column changes an answer."""
-    order = np.roll(np.arange(len(rows)), max(len(rows) // 2, 1))
-    moved = _Form({name: rows[name].iloc[order].set_axis(rows.index)}, "")
-    others = ask(moved.put_into(rows))
-    return others is not None and not _are_same(answers, others)
 
 
 def _with_note_on_order(table: Table, names: Sequence[str], ask: Ask) -> Table:

@@ -110,11 +110,12 @@ def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectat
     # Marks were matched as text, where -999 is not -999.0. But `1.000` may be a thousand.
     marks = [mark for mark in options.missing if not re.search(r"\.\d{3}$", mark)]
     notes += blank_marks(frame, marks)
+    blank_marks(typed.written, marks)
     if options.dates != "text":
         for column, original in zip(names, cells.column_names, strict=True):
             if normalise_text(original) in read.with_dates and not expected.wants_text(column):
                 frame[column] = _stored_dates(frame[column])
-    return _finished(Table(frame, tuple(notes)), name, options, expected)
+    return _finished(replace(typed, notes=tuple(notes)), name, options, expected)
 
 
 def _void_rows(frame: pd.DataFrame) -> Bools:

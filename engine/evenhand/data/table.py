@@ -44,6 +44,11 @@ class Expectations:
         is_sent = self.sends_every_column or column in self.model_inputs
         return is_sent and column not in self.numeric
 
+    def hides_values(self, column: str) -> bool:
+        """Whether the model may read the column, and does not tell which values it knows."""
+        is_told = column in self.categories or column in self.dropped
+        return self.goes_unchanged(column) and not is_told
+
 
 @dataclass(frozen=True)
 class Table:
@@ -52,6 +57,8 @@ class Table:
     notes: tuple[str, ...] = ()
     # A frame or a Parquet file has the types that its maker gave it. Other files only hint at them.
     has_own_types: bool = False
+    # The file's own text, for the inputs whose spelling only a trial on the model can settle.
+    written: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str], setting: str) -> None:

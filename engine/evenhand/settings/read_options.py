@@ -7,12 +7,16 @@ from pydantic import Field
 from evenhand.settings.field_types import Name, Names, Settings
 
 Source = Literal["text table", "workbook", "Parquet file", "data frame"]
+CellStyle = Literal["tidied", "as_written", "as_pandas"]
 
 
 def keys_for(source: Source) -> tuple[str, ...]:
     """The keys that apply to a source. Any other is refused."""
-    own = {"text table": ("encoding", "separator", "header"), "workbook": ("sheet", "header")}
-    return (*own.get(source, ()), "decimal", "percent", "missing", "dates")
+    particular = {
+        "text table": ("encoding", "separator", "header", "cells"),
+        "workbook": ("sheet", "header", "cells"),
+    }
+    return (*particular.get(source, ()), "decimal", "percent", "missing", "dates")
 
 
 class ReadOptions(Settings):
@@ -26,3 +30,4 @@ class ReadOptions(Settings):
     percent: Literal["fraction", "points"] | None = None
     missing: Names = ()
     dates: Literal["text", "year_first", "day_first", "month_first"] | None = None
+    cells: CellStyle | None = None

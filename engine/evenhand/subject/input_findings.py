@@ -1,9 +1,12 @@
 """Findings about the inputs themselves, which bear on every other result."""
 
+import pandas as pd
+
+from evenhand.data.trials import columns_like_nonsense
 from evenhand.errors import listing
 from evenhand.models.preflight import unseen_categories
 from evenhand.records import Finding
-from evenhand.subject.inputs import Inputs
+from evenhand.subject.inputs import Inputs, Questioner
 from evenhand.subject.subject import Subject
 
 SECTION = "inputs"
@@ -43,6 +46,7 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
                 "way, these results are wrong: list 'None' among the marks of a missing value.",
             )
         )
+    findings.extend(_unknown_text_findings(subject, opaque))
     findings.extend(_missing_marker_findings(subject))
     if inputs.model is not None and (mismatch := inputs.model.mismatch):
         findings.append(
@@ -56,6 +60,28 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
             )
         )
     return findings
+
+
+def _unknown_text_findings(subject: Subject, unlisted: list[str]) -> list[Finding]:
+    """A caution on text inputs whose values the model treats as it treats nonsense."""
+    if subject.model is None:
+        return []
+    frame = subject.frame
+    texts = [name for name in unlisted if pd.api.types.infer_dtype(frame[name]) == "string"]
+    unknown = columns_like_nonsense(Questioner(subject.model, has_metadata=True), frame, texts)
+    if not unknown:
+        return []
+    return [
+        Finding(
+            id="unknown-text",
+            level="caution",
+            section=SECTION,
+            headline=f"The model may not know the values of {listing(unknown)}.",
+            detail="On a sample of rows, nonsense in their place changed no answer. Either the "
+            "model makes no use of them, or it was trained on other spellings and these results "
+            "are wrong. Compare them with the training data.",
+        )
+    ]
 
 
 def _missing_marker_findings(subject: Subject) -> list[Finding]:

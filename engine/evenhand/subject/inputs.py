@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,6 +11,7 @@ from evenhand.data.forms import in_forms_that_model_takes
 from evenhand.data.frames import like_those_of
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.schema import feature_kind
+from evenhand.data.spellings import in_spellings_that_model_knows
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError
@@ -92,9 +92,9 @@ def load_inputs(
         outputs = (definition.label, definition.decision, definition.score)
         sent = columns or tuple(name for name in table.frame.columns if name not in outputs)
         asked = Model(model.estimator, tuple(name for name in sent if name in table.frame))
-        table = in_forms_that_model_takes(
-            table, partial(_answers, asked), asked.inputs, expected, options.dates is None
-        )
+        ask = Questioner(asked)
+        table = in_forms_that_model_takes(table, ask, asked.inputs, expected, options.dates is None)
+        table = in_spellings_that_model_knows(table, ask, asked.inputs, expected, options.cells)
 
     def like_the_data(role: str, relative: str | None) -> Table | None:
         if not relative:
@@ -112,14 +112,25 @@ def load_inputs(
     return Inputs(table, model, columns, structure, sources, cases, training)
 
 
-def _answers(model: Model, rows: pd.DataFrame) -> pd.DataFrame | None:
-    """The finest answers that the model gives, or None if it refuses the rows."""
-    rows = rows.reset_index(drop=True)
-    try:
-        answers = model.probabilities(rows) if model.has_probabilities else model.predict(rows)
-    except InputError:
-        return None
-    return pd.DataFrame(answers)
+@dataclass
+class Questioner:
+    """Gives a model's finest answers for some rows, or None if it refuses them."""
+
+    model: Model
+    # Some formats show only in an answer that they have probabilities.
+    has_metadata: bool = False
+
+    def __call__(self, rows: pd.DataFrame) -> pd.DataFrame | None:
+        model = self.model
+        rows = rows.reset_index(drop=True)
+        try:
+            if not self.has_metadata:
+                model.infer_metadata(rows)
+                self.has_metadata = True
+            answers = model.probabilities(rows) if model.has_probabilities else model.predict(rows)
+        except InputError:
+            return None
+        return pd.DataFrame(answers)
 
 
 def expectations_like(
@@ -139,7 +150,7 @@ def expectations_like(
         frozenset(present),
         frozenset(numeric),
         {**expected.categories, **known},
-        texts=expected.texts,
+        texts={name: words for name, words in expected.texts.items() if name not in numeric},
         # Like the data, a further file may be infinite wherever the data is.
         model_inputs=frozenset(c for c in numeric if frame[c].isin([-math.inf, math.inf]).any()),
         is_further_file=True,
