@@ -239,3 +239,9 @@ def test_dates_that_the_key_cannot_read_are_refused_if_used(second, first, messa
 def test_a_mark_of_a_missing_number_matches_its_other_spellings():
     frame = read("x,y\n-99.50,1\n2.25,-9.0\n", {"missing": [-99.5, -9]}).frame
     assert frame.isna().to_numpy().tolist() == [[True, False], [False, True]]
+
+
+def test_padding_that_the_model_knows_is_kept_without_a_remark():
+    table = read("x,sex\n1, male\n2, female\n", categories={"sex": (" female", " male")})
+    assert table.frame.sex.tolist() == [" male", " female"]
+    assert not table.notes

@@ -126,7 +126,11 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
         columns[name] = spellings.spread(values)
         if name in expected.categories:
             pairs = zip(spellings.cells, values, strict=True)
-            words = {cell.strip(): value for cell, value in pairs if isinstance(value, str)}
+            words = {
+                cell.strip(): value
+                for cell, value in pairs
+                if isinstance(value, str) and value != cell
+            }
             notes += respelling_note(name, words)
         pairs = zip(spellings.cells, values, strict=True)
         missing_marks |= {cell.strip() for cell, value in pairs if value is None} - {""}
