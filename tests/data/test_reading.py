@@ -101,6 +101,9 @@ def test_categories_that_the_model_knows_stay_categories():
         ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": ","}, 1.2),
         ("x;y\n1,200;a\n7;b\n", "thousands or decimals", {"decimal": "."}, 1200),
         ("x;y\n1.200;a\n950;b\n", "thousands or decimals", {"decimal": ","}, 1200),
+        ("x\ty\n6.248\ta\n378\tb\n", "thousands or decimals", {"decimal": ","}, 6248),
+        ("x|y\n6.248|a\n378|b\n", "thousands or decimals", {"decimal": ","}, 6248),
+        ("x,y\n6.248,a\n378,b\n", "thousands or decimals", {"decimal": "."}, 6.248),
         ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "fraction"}, 0.12),
         ("x,y\n12%,a\n7%,b\n", "percentages", {"percent": "points"}, 12),
     ],
@@ -132,6 +135,19 @@ def test_an_ambiguous_number_is_refused_until_a_key_settles_it(content, message,
 def test_an_unreadable_file_names_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         read(content, used=frozenset("x"), numeric=frozenset("x"))
+
+
+@pytest.mark.parametrize("others", ["378.000", "0", "-999", "378\n0.125", "378\n6.25", "1378"])
+def test_an_ordinary_column_with_three_decimals_gets_no_question(others):
+    table = read(f"x\n6.248\n{others}\n", used=frozenset("x"))
+    assert table.frame.x[0] == 6.248
+    assert not table.notes
+
+
+def test_a_point_that_may_separate_thousands_is_named_where_other_columns_settle_it():
+    table = read("x,rate\n6.248,0.5\n378,1.25\n", used=frozenset("x"))
+    assert table.frame.x[0] == 6.248
+    assert "'6.248' was read as a decimal point" in table.notes[0]
 
 
 def test_an_unused_column_of_lists_does_not_set_the_decimal_mark():

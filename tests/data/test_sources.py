@@ -117,6 +117,15 @@ def test_a_key_on_layout_works_or_is_refused(source, key, value, applies_to, sav
             frame_of(data, **{key: value})
 
 
+def test_a_workbooks_text_with_points_for_thousands_gets_a_question(people, saved):
+    people["x"] = 378 + 5870 * people.good
+    model = fitted(people, None, "x")
+    path = saved(people.assign(x=people.x.map({378: "378", 6248: "6.248"})), "xlsx")
+    with pytest.raises(InputError, match="thousands or decimals"):
+        audited(model, path)
+    assert audited(model, path, read={"decimal": ","}) == approvals(model, people)
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_a_model_of_dates_gets_dates(source, people, saved):
     model = fitted(people, age_from_dates)

@@ -136,6 +136,11 @@ def type_cells(read: Cells, options: ReadOptions, expected: Expectations) -> Tab
         missing_marks |= {cell.strip() for cell, value in pairs if value is None} - {""}
     if missing_marks:
         notes.append(f"Read as missing values: {listing(sorted(missing_marks))}.")
+    if options.decimal is None and file_mark != ",":
+        for name, column in columns.items():
+            is_stored = normalise_text(name) in read.with_points
+            if column.dtype.kind == "f" and not is_stored and expected.may_use(name):
+                notes += _check_points(name, texts[name], file_mark)
     frame = pd.DataFrame({name: columns[name] for name in cells.column_names}, copy=False)
     hidden = filter(expected.hides_values, cells.column_names)
     written = pa.table({name: texts[name] for name in hidden}).to_pandas()
@@ -154,6 +159,26 @@ def _plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> "pd.Series[A
         except pa.ArrowInvalid:
             continue
     return None
+
+
+def _check_points(name: str, column: pa.ChunkedArray, file_mark: DecimalMark | None) -> list[str]:
+    """Refuse a column such as `378`, `6.248`, or give a note if others show a decimal point.
+
+    Whatever writes 6.248 as a decimal also writes 378.000, or else drops zeros and writes 6.25.
+    """
+    if "," not in decimal_marks(_present(column[:1000])):
+        return []
+    cells = [cell.strip() for cell in _present(column.unique())]
+    with_point = next((cell for cell in cells if "." in cell), None)
+    has_bare_number = any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in cells)
+    if with_point is None or not has_bare_number or decimal_marks(cells) != {".", ","}:
+        return []
+    if file_mark is None:
+        raise _unclear_mark(name, with_point)
+    return [
+        f"In '{name}', the point in '{with_point}' was read as a decimal point, as in other "
+        "columns. If it separates thousands, remove it from the file."
+    ]
 
 
 def _has_comma(spellings: _Spellings) -> bool:
@@ -236,9 +261,13 @@ def decimal_mark(
         return next(iter(possible))
     unclear = next((cell for cell in cells if "," in cell or "." in cell), None)
     if file_mark is None and unclear is not None:
-        raise InputError(
-            f"Column '{name}' holds '{unclear}', whose mark may separate thousands or decimals. "
-            "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
-            "'read: {decimal: \",\"}'."
-        )
+        raise _unclear_mark(name, unclear)
     return file_mark or "."
+
+
+def _unclear_mark(name: str, cell: str) -> InputError:
+    return InputError(
+        f"Column '{name}' holds '{cell}', whose mark may separate thousands or decimals. "
+        "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
+        "'read: {decimal: \",\"}'."
+    )
