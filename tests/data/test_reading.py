@@ -55,6 +55,7 @@ VARIANTS = {
     "empty rows": CLEAN.replace("Bern,7", "\n,,\n  \nBern,7") + ",,\n",
     "repeated header": CLEAN.replace("Bern,7", "city,amount,rate\nBern,7"),
     "totals": CLEAN + "Total,1001242,\n",
+    "totals and averages": CLEAN + "Total,1001242,\nAverage:,250310.5,1.25\nMax,1000000,2\n",
     "padding": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "question mark": CLEAN.replace("7,", "7,?"),
@@ -76,6 +77,18 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(variant, used):
 def test_what_was_skipped_or_assumed_is_told():
     notes = " ".join(read("Title\n" + VARIANTS["question mark"] + ",,\n").notes)
     assert all(part in notes for part in ("above the table: 1", "Empty rows skipped: 1", "'?'"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,x\nAda,1\nMax,2\n",
+        "rating,x\nAverage,1\nGood,2\nAverage,3\n",
+        "rating,sex,x\nGood,f,1\nAverage,m,2\n",
+    ],
+)
+def test_a_person_is_not_taken_for_a_row_of_statistics(content):
+    assert len(read(content).frame) == content.count("\n") - 1
 
 
 def test_a_file_with_no_header_keeps_its_first_row():

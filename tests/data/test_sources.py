@@ -117,6 +117,16 @@ def test_a_key_on_layout_works_or_is_refused(source, key, value, applies_to, sav
             frame_of(data, **{key: value})
 
 
+@pytest.mark.parametrize("source", ["csv", "xlsx"])
+def test_totals_and_averages_at_the_foot_are_no_people(source, people, saved):
+    people = people.reindex(columns=["comment", "sex", "debt", "good"])
+    foot = pd.DataFrame({"sex": ["Total", "Average"], "debt": [540, 4.5]})
+    path = saved(pd.concat([people, foot]), source)
+    audit = evenhand.audit(fitted(people, None, "debt"), path, **KEYS)
+    assert sum(group.n for group in audit.groups) == len(people)
+    assert "Rows that sum up the others were skipped: 'Total', 'Average'." in audit.scope.remarks
+
+
 def test_a_workbooks_text_with_points_for_thousands_gets_a_question(people, saved):
     people["x"] = 378 + 5870 * people.good
     model = fitted(people, None, "x")

@@ -81,7 +81,7 @@ def _header_row(
         return full[0]
 
     def names_numbers(row: Sequence[str]) -> bool:
-        words = [cell for place, cell in enumerate(row) if place in numeric and _is_word(cell)]
+        words = [cell for place, cell in enumerate(row) if place in numeric and is_word(cell)]
         return len(words) > len(numeric) / 2
 
     # Of several rows of words above the numbers, the lowest names the columns.
@@ -91,7 +91,7 @@ def _header_row(
             header = place
         elif len(rows[place]) == width:
             break
-    if header is None and any(_is_word(rows[candidates[0]][column]) for column in numeric):
+    if header is None and any(is_word(rows[candidates[0]][column]) for column in numeric):
         return candidates[0]
     return header
 
@@ -100,10 +100,10 @@ def is_number_like(cell: str) -> bool:
     return _NUMBER_LIKE.fullmatch(cell.strip()) is not None
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return cell.casefold() not in MISSING_MARKS and not _NUMBER_LIKE.fullmatch(cell)
 
 
 def _holds_numbers(body: Sequence[Sequence[str]], column: int) -> bool:
     cells = [row[column] for row in body if column < len(row)]
-    return not any(map(_is_word, cells)) and any(map(_NUMBER_LIKE.fullmatch, cells))
+    return not any(map(is_word, cells)) and any(map(_NUMBER_LIKE.fullmatch, cells))

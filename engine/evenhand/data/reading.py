@@ -4,12 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from evenhand.data.cells import Cells, type_cells
 from evenhand.data.compression import ZIP, unpacked
@@ -19,6 +16,7 @@ from evenhand.data.delimited import read_delimited
 from evenhand.data.frames import blank_marks, read_dates, read_numbers
 from evenhand.data.limits import SizeLimit
 from evenhand.data.parquet import read_parquet
+from evenhand.data.skipping import without_blanks, without_repeated_headers, without_summaries
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import normalise_text
 from evenhand.data.workbooks import read_workbook
@@ -27,7 +25,6 @@ from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
@@ -91,8 +88,9 @@ def _from_typed(
 
 
 def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectations) -> Table:
-    cells, blank_notes = _without_blanks(read.table)
-    cells, summary_notes = _without_summaries(cells)
+    cells, blank_notes = without_blanks(read.table)
+    cells, header_notes = without_repeated_headers(cells)
+    cells, summary_notes = without_summaries(cells)
 
     def are_equal(first: int, second: int) -> bool:
         return bool(cells.column(first).equals(cells.column(second)))
@@ -106,7 +104,7 @@ def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectat
         # Without those gaps, a column may hold whole numbers after all.
         typed = type_cells(replace(read, table=named.filter(~is_void)), options, expected)
     frame = typed.frame
-    notes = [*read.notes, *blank_notes, *summary_notes, *name_notes, *typed.notes]
+    notes = [*read.notes, *blank_notes, *header_notes, *summary_notes, *name_notes, *typed.notes]
     # Marks were matched as text, where -999 is not -999.0. But `1.000` may be a thousand.
     marks = [mark for mark in options.missing if not re.search(r"\.\d{3}$", mark)]
     notes += blank_marks(frame, marks)
@@ -139,36 +137,6 @@ def _finished(table: Table, name: str, options: ReadOptions, expected: Expectati
     date_notes = read_dates(table.frame, options, expected)
     type_notes = conform(table.frame, expected)
     return replace(table, notes=(*table.notes, *date_notes, *type_notes))
-
-
-def _without_blanks(cells: pa.Table) -> tuple[pa.Table, list[str]]:
-    def blank(column: pa.ChunkedArray) -> pa.ChunkedArray:
-        return pc.equal(pc.utf8_trim_whitespace(column), "")
-
-    named = zip(cells.column_names, cells.columns, strict=True)
-    kept = [at for at, (name, data) in enumerate(named) if name or not pc.all(blank(data)).as_py()]
-    cells = cells.select(kept)
-    if not kept or not pc.any(blank(cells.column(0))).as_py():
-        return cells, []
-    empty = reduce(pc.and_, map(blank, cells.columns))
-    count = pc.sum(empty).as_py()
-    return cells.filter(pc.invert(empty)), [f"Empty rows skipped: {count:,}."] if count else []
-
-
-def _without_summaries(cells: pa.Table) -> tuple[pa.Table, list[str]]:
-    """Leave out rows that are no people: the header over again, and a last row of totals."""
-    notes = []
-    if cells.num_columns > 1 and pc.any(pc.equal(cells.column(0), cells.column_names[0])).as_py():
-        repeated = reduce(pc.and_, map(pc.equal, cells.columns, cells.column_names))
-        if count := pc.sum(repeated).as_py():
-            cells = cells.filter(pc.invert(repeated))
-            notes.append(f"Repeats of the header skipped: {count:,}.")
-    first = cells.column(0) if cells.num_columns and cells.num_rows > 1 else None
-    is_total = first is not None and normalise_text(first[-1].as_py()).rstrip(":") in _TOTALS
-    if first is not None and is_total and pc.sum(pc.equal(first, first[-1])).as_py() == 1:
-        notes.append(f"The last row, '{first[-1].as_py()}', was skipped.")
-        cells = cells.slice(0, cells.num_rows - 1)
-    return cells, notes
 
 
 def _column_names(
