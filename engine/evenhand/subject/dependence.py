@@ -1,4 +1,4 @@
-"""Whether one column determines another, by more than chance.
+"""Whether one column, the key, determines another by more than chance.
 
 An identifier trivially determines everything, and anything determines a constant. So a dependence
 counts only by its evidence: the logarithm of how many times fewer ways there are to arrange a
@@ -29,16 +29,16 @@ _ORDERED_OBJECTS = ("date", "decimal", "floating", "integer", "mixed-integer-flo
 
 @dataclass(frozen=True)
 class Standard:
-    """What it takes to call a column determined."""
+    """The evidence that it takes to call a column determined, and the exceptions allowed."""
 
-    evidence: float
+    min_evidence: float
     # Rows that break the dependence, as a share of those that lack the column's commonest value.
-    strays: float
+    max_stray_share: float
 
 
-UNNAMED = Standard(evidence=math.log(10_000), strays=0.01)
+UNNAMED = Standard(min_evidence=math.log(10_000), max_stray_share=0.01)
 # The name is evidence too, as that of `sex_male` is.
-NAMED = Standard(evidence=math.log(3), strays=0.1)
+NAMED = Standard(min_evidence=math.log(3), max_stray_share=0.1)
 
 
 @dataclass(frozen=True)
@@ -62,89 +62,118 @@ class Levels:
         return np.argsort(self.codes, kind="stable")
 
 
-def examples(
+def example_rows(
     key: Levels, column: Levels, standard: Standard, distinct_rows: Callable[[], Bools]
 ) -> Ints | None:
-    """For each level of the key in turn, a row that shows the column's value there.
+    """One row for each level of the key, in order, that shows the column's value at that level.
 
     None if the key does not determine the column. `distinct_rows` masks repeated records.
     """
-    is_known = (key.codes != MISSING_LEVEL) & (column.codes != MISSING_LEVEL)
-    attempts = [key.order]
-    if not is_known.all():
-        # A copy may have gaps of its own, or may have been filled in where the key has them.
-        attempts.append(key.order[(key.codes != MISSING_LEVEL)[key.order]])
-        attempts.append(key.order[is_known[key.order]])
-    for attempt in attempts:
-        rows = _conforming(key, column, attempt, standard)
-        if rows is None or _evidence(key, column, rows) < standard.evidence:
+    for rows in _rows_to_try(key, column):
+        conforming = _conforming_rows(key, column, rows, standard)
+        if conforming is None or _evidence(key, column, conforming) < standard.min_evidence:
             continue
-        firsts = rows[_starts(key.codes[rows])]
-        if len(firsts) > FEW_LEVELS:
-            rows = rows[distinct_rows()[rows]]
-        if _evidence(key, column, rows) >= standard.evidence:
-            return firsts
+        examples = conforming[_run_starts(key.codes[conforming])]
+        if len(examples) <= FEW_LEVELS:
+            return examples
+        distinct = conforming[distinct_rows()[conforming]]
+        if _evidence(key, column, distinct) >= standard.min_evidence:
+            return examples
     return None
 
 
-def _is_identifier(column: "pd.Series[Any]", distinct: int) -> bool:
+def _is_identifier(column: "pd.Series[Any]", distinct_values: int) -> bool:
     """Whether it holds whole numbers that lie too close together to all differ by chance."""
-    if column.dtype.kind not in "iuf" or distinct < max(len(column), 2):
+    if column.dtype.kind not in "iuf" or distinct_values < max(len(column), 2):
         return False
     numbers = column.to_numpy(float)
-    return bool(len(numbers) ** 2 > 20 * np.ptp(numbers) and (numbers % 1 == 0).all())
+    # Random whole numbers this crowded would be expected to hold ten equal pairs.
+    is_crowded = len(numbers) ** 2 > 20 * np.ptp(numbers)
+    return bool(is_crowded and (numbers % 1 == 0).all())
 
 
-def _conforming(key: Levels, column: Levels, rows: Ints, standard: Standard) -> Ints | None:
+def _rows_to_try(key: Levels, column: Levels) -> list[Ints]:
+    """The sets of rows on which the dependence may hold, each sorted by the key.
+
+    A copy may have been filled in where the key has gaps, or may have gaps of its own.
+    """
+    has_key = key.codes != MISSING_LEVEL
+    has_both = has_key & (column.codes != MISSING_LEVEL)
+    rows = key.order
+    if has_both.all():
+        return [rows]
+    return [rows, rows[has_key[rows]], rows[has_both[rows]]]
+
+
+def _conforming_rows(key: Levels, column: Levels, rows: Ints, standard: Standard) -> Ints | None:
     """The rows that hold their level's commonest value, or None if too many others do not."""
     if len(rows) == 0:
         return None
     levels = key.codes[rows]
     values = column.codes[rows]
-    counts = np.bincount(values)
-    allowed = standard.strays * (len(rows) - counts.max())
-    breaks = np.count_nonzero((np.diff(levels) == 0) & (np.diff(values) != 0))
-    if breaks == 0:
+    rows_without_commonest = len(rows) - np.bincount(values).max()
+    max_strays = standard.max_stray_share * rows_without_commonest
+    changes_within_levels = np.count_nonzero((np.diff(levels) == 0) & (np.diff(values) != 0))
+    if changes_within_levels == 0:
         return rows
     # A stray differs from two neighbours at most, which rules most columns out without a sort.
-    if breaks > 2 * allowed:
+    if changes_within_levels > 2 * max_strays:
         return None
-    pairs, pair_of_row, sizes = np.unique(
-        levels * len(counts) + values, return_inverse=True, return_counts=True
-    )
-    level_of_pair = pairs // len(counts)
-    commonest = np.lexsort([-sizes, level_of_pair])[_starts(level_of_pair)]
-    conforms = np.isin(pair_of_row, commonest)
-    return rows[conforms] if np.count_nonzero(~conforms) <= allowed else None
+    conforms = _is_commonest_of_level(levels, values)
+    return rows[conforms] if np.count_nonzero(~conforms) <= max_strays else None
+
+
+def _is_commonest_of_level(levels: Ints, values: Ints) -> Bools:
+    """Whether each row holds the commonest value among the rows of its level."""
+    value_count = values.max() + 1
+    pair_codes = levels * value_count + values
+    pairs, pair_of_row, sizes = np.unique(pair_codes, return_inverse=True, return_counts=True)
+    level_of_pair = pairs // value_count
+    by_level_then_size = np.lexsort([-sizes, level_of_pair])
+    commonest_pairs = by_level_then_size[_run_starts(level_of_pair)]
+    return np.isin(pair_of_row, commonest_pairs)
 
 
 def _evidence(key: Levels, column: Levels, rows: Ints) -> float:
-    """Add the evidence of rows that share a level to that of the levels' order."""
+    """The evidence of rows that share a level, plus that of the levels' order."""
     if len(rows) == 0:
         return 0.0
     values = column.codes[rows]
-    by_level = values[_starts(key.codes[rows])]
+    value_of_level = values[_run_starts(key.codes[rows])]
     evidence = 0.0
-    # With more levels than this, the key more likely names people who have several rows each.
-    if len(by_level) <= max(min(len(rows) / 2, _MANY_LEVELS), len(rows) / _ROWS_FOR_EACH_OF_MANY):
-        evidence += _arrangements(values) - _arrangements(by_level)
+    if len(value_of_level) <= _max_categories(len(rows)):
+        evidence += _log_arrangements(values) - _log_arrangements(value_of_level)
     if key.is_ordered:
-        simple = min(_as_steps(by_level), _as_curve(by_level) if column.is_ordered else math.inf)
-        evidence += max(_arrangements(by_level) - simple, 0.0)
+        as_simple = _log_arrangements_as_steps(value_of_level)
+        if column.is_ordered:
+            as_simple = min(as_simple, _log_arrangements_as_curve(value_of_level))
+        evidence += max(_log_arrangements(value_of_level) - as_simple, 0.0)
     return evidence
 
 
-def _as_steps(values: Ints) -> float:
+def _max_categories(rows: int) -> float:
+    """The most levels that count as categories. More likely name people with several rows each."""
+    in_a_small_table = min(rows / 2, _MANY_LEVELS)
+    return max(in_a_small_table, rows / _ROWS_FOR_EACH_OF_MANY)
+
+
+def _log_arrangements(values: Ints) -> float:
+    """The log of the number of different orders of the values."""
+    counts = np.bincount(values)
+    return float(gammaln(len(values) + 1) - gammaln(counts + 1).sum())
+
+
+def _log_arrangements_as_steps(values: Ints) -> float:
     """The log of the number of arrangements in as few runs, as `is_senior` has along age."""
-    runs = values[_starts(values)]
+    runs = values[_run_starts(values)]
     repeats = len(runs) - len(np.unique(runs))
     # A close proxy also has fewer runs than chance gives, but it flickers near each step.
     if repeats > _MAX_TURNS:
         return math.inf
-    return _arrangements(runs) + repeats * math.log(len(values))
+    return _log_arrangements(runs) + repeats * math.log(len(values))
 
 
-def _as_curve(values: Ints) -> float:
+def _log_arrangements_as_curve(values: Ints) -> float:
     """The log of the number of arrangements with as few turns, as a logarithm or a square has."""
     slopes = np.sign(np.diff(values))
     turns = np.count_nonzero(np.diff(slopes[slopes != 0]))
@@ -153,11 +182,6 @@ def _as_curve(values: Ints) -> float:
     return math.log(2) + len(values) * math.log(turns + 1)
 
 
-def _arrangements(values: Ints) -> float:
-    """The log of the number of different orders of the values."""
-    return float(gammaln(len(values) + 1) - gammaln(np.bincount(values) + 1).sum())
-
-
-def _starts(values: Ints) -> Ints:
-    """Where each run of equal values begins."""
+def _run_starts(values: Ints) -> Ints:
+    """The index at which each run of equal values begins."""
     return np.flatnonzero(np.diff(values, prepend=-1))
