@@ -26,7 +26,7 @@ _MIN_GAIN = 20
 def arithmetic_partners(
     frame: pd.DataFrame, attribute: str, inputs: Sequence[str]
 ) -> dict[str, list[str]]:
-    """For each input that is arithmetic on the attribute, the columns that it is combined with."""
+    """The inputs that are arithmetic on the attribute, each with the columns that complete it."""
     step = math.ceil(len(frame) / _SAMPLE_ROWS)
     numbers = frame.iloc[::step].select_dtypes(["number", "bool"], exclude="timedelta")
     if attribute not in numbers.columns:

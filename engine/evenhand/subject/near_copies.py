@@ -104,7 +104,7 @@ def _is_sizeable(group_rows: Ints, rows: int) -> Bools:
 
 
 def _explained(members: Ints, others: Ints) -> Floats:
-    """For each group, the share of the variance of membership that the cells explain.
+    """The share of the variance of each group's membership that the cells explain.
 
     Each row is predicted from the other rows of its cell, so small cells gain nothing by chance.
     A row that is alone in its cell is predicted by the group's share of all rows.
@@ -118,7 +118,7 @@ def _explained(members: Ints, others: Ints) -> Floats:
 
 
 def _is_half_in_pure_cells(side: Ints, sizes: Ints) -> Bools:
-    """For each group, whether half of one side's rows are in cells that hold little else."""
+    """Whether half of the rows on this side of each group are in cells that hold little else."""
     is_pure = (sizes >= _PURE_ROWS) & (side >= _PURE_SHARE * sizes)
     in_pure_cells = np.where(is_pure, side, 0).sum(axis=0)
     return np.asarray(in_pure_cells >= side.sum(axis=0) / 2)

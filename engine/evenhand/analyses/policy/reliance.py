@@ -14,8 +14,10 @@ from evenhand.analyses.proxies.analysis import analyse_invariance
 from evenhand.analyses.proxies.notes import untried_notes
 from evenhand.analyses.proxies.results import Invariance
 from evenhand.data.table import require_columns
+from evenhand.definition import Definition
 from evenhand.errors import InputError
 from evenhand.settings.field_types import Names
+from evenhand.subject.subject import Subject
 from evenhand.text.wording import series
 
 
@@ -25,13 +27,15 @@ class FeatureDominanceTest(PolicyTest):
     max_top_share: MaxShare = 0.9
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        sizes = judgement.values = _importance(context)
-        share = max(sizes.values()) / sum(sizes.values())
+        importance = _importance(context)
+        judgement.values = importance
+        top_feature = next(iter(importance))
+        share = max(importance.values()) / sum(importance.values())
         failure = (
             f"Top feature accounts for {share:.2f} of attribution (> max_top_share "
-            f"{self.max_top_share}); attributions: {sizes}"
+            f"{self.max_top_share}); attributions: {importance}"
         )
-        judgement.at_most(f"share of {next(iter(sizes))}", share, self.max_top_share, failure)
+        judgement.at_most(f"share of {top_feature}", share, self.max_top_share, failure)
 
 
 class TopFeaturesTest(PolicyTest):
@@ -41,21 +45,22 @@ class TopFeaturesTest(PolicyTest):
     k: Annotated[int, Field(ge=1)] = 3
 
     def judge(self, context: Context, judgement: Judgement) -> None:
-        sizes = judgement.values = _importance(context)
+        importance = _importance(context)
+        judgement.values = importance
         schema = context.subject.schema
-        expected = {
-            schema.names[place]
-            for place in map(schema.index_of, self.expected_features)
-            if place is not None
-        }
-        # A feature that ties for the last place is among the top too.
-        least = min(list(sizes.values())[: self.k])
-        top = [name for name, size in sizes.items() if size >= least and size > 0]
-        unexpected = [name for name in top if name not in expected]
-        if expected >= sizes.keys():
+        indices = [schema.index_of(name) for name in self.expected_features]
+        expected = {schema.names[index] for index in indices if index is not None}
+        if expected.issuperset(importance):
             judgement.notes.append("Every feature of this model is expected, so any order passes.")
-        failure = f"Unexpected top-{self.k} features: {unexpected}; attributions: {sizes}"
+        unexpected = [name for name in self._top_features(importance) if name not in expected]
+        failure = f"Unexpected top-{self.k} features: {unexpected}; attributions: {importance}"
         judgement.at_most(f"unexpected among the top {self.k}", len(unexpected), 0, failure)
+
+    def _top_features(self, importance: dict[str, float]) -> list[str]:
+        """The first k features and any that tie with the last, less those with no attribution."""
+        top_sizes = list(importance.values())[: self.k]
+        least = min(top_sizes)
+        return [name for name, size in importance.items() if size >= least and size > 0]
 
 
 class ExcludedNoEffectTest(PolicyTest):
@@ -65,36 +70,41 @@ class ExcludedNoEffectTest(PolicyTest):
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         subject = context.subject_with_model
-        definition = context.definition
-        names = self.columns or definition.protected
+        names = self.columns or context.definition.protected
         if not names:
             raise InputError("Name the excluded columns with 'columns'.")
-        require_columns(
-            subject.frame, [name for name in names if name not in subject.schema.names], "columns"
-        )
-        if others := [name for name in names if name not in definition.protected]:
-            # An input may stand for two of the columns together.
-            excluded = (*definition.excluded, *others)
-            subject = replace(
-                subject, definition=definition.model_copy(update={"excluded": excluded})
-            )
+        not_features = [name for name in names if name not in subject.schema.names]
+        require_columns(subject.frame, not_features, "columns")
+        subject = _with_protected(subject, context.definition, names)
         checks = analyse_invariance(subject, context.executor, names)
         judgement.notes += _what_was_tried(checks, len(subject.frame))
         for check in checks:
-            judgement.notes += untried_notes(check)
-            if check.not_evaluable:
-                judgement.cannot_tell(f"for {check.attribute}, {check.not_evaluable}")
-            moved = max(check.scores_changed or 0, check.decisions_changed or 0)
-            failure = (
-                f"{check.attribute} changes the score or decision of {moved:,} of "
-                f"{check.rows:,} rows"
-            )
-            judgement.at_most(f"rows that {check.attribute} changes", moved, 0, failure)
+            _judge_invariance(check, judgement)
+
+
+def _with_protected(subject: Subject, definition: Definition, names: Sequence[str]) -> Subject:
+    """The subject with all these columns protected, since an input may stand for two together."""
+    unprotected = [name for name in names if name not in definition.protected]
+    if not unprotected:
+        return subject
+    excluded = (*definition.excluded, *unprotected)
+    return replace(subject, definition=definition.model_copy(update={"excluded": excluded}))
+
+
+def _judge_invariance(check: Invariance, judgement: Judgement) -> None:
+    judgement.notes += untried_notes(check)
+    if check.not_evaluable:
+        judgement.cannot_tell(f"for {check.attribute}, {check.not_evaluable}")
+    changed = max(check.scores_changed or 0, check.decisions_changed or 0)
+    failure = (
+        f"{check.attribute} changes the score or decision of {changed:,} of {check.rows:,} rows"
+    )
+    judgement.at_most(f"rows that {check.attribute} changes", changed, 0, failure)
 
 
 def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
     """Sentences on what a finding of no change rests on."""
-    unread = [check for check in checks if not check.is_input and not check.not_evaluable]
+    unread = [check for check in checks if check.is_unread]
     by_construction = [check.attribute for check in unread if not check.is_unread_by_trial]
     by_trial = [check.attribute for check in unread if check.is_unread_by_trial]
     notes = []
@@ -113,6 +123,7 @@ def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
 
 
 def _importance(context: Context) -> dict[str, float]:
+    """The size of each feature's attribution, the largest first."""
     if not any(context.importance.values()):
         raise NotEvaluableError("no feature changes the model's score")
     return context.importance

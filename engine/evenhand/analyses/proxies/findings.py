@@ -16,39 +16,41 @@ BY_CONSTRUCTION = "This holds by construction and is no evidence of fairness."
 
 
 def proxy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
-    yield from (_direct_use(check, audit) for check in audit.invariance if check.is_input)
+    """Findings on direct use, then on proxies from the strongest, then on what is not read."""
+    for check in audit.invariance:
+        if check.is_input:
+            yield _direct_use(check, audit)
     for check in audit.invariance:
         if check.near_copies and not check.is_input:
             yield _read_through_near_copies(check)
-    probed = sorted(
-        (proxy for proxy in audit.proxy if proxy.auroc), key=lowest_plausible, reverse=True
-    )
-    yield from (_carried(proxy) for proxy in probed if lowest_plausible(proxy) > NOTABLE_AUROC)
-    weak = [proxy for proxy in probed if lowest_plausible(proxy) <= NOTABLE_AUROC]
+
+    probed = [proxy for proxy in audit.proxy if proxy.auroc]
+    weak = []
+    for proxy in sorted(probed, key=lowest_plausible, reverse=True):
+        if lowest_plausible(proxy) > NOTABLE_AUROC:
+            yield _strong_proxy(proxy)
+        else:
+            weak.append(proxy)
     if weak:
-        figures = [f"{p.attribute} {with_interval(p.auroc, decimal)}" for p in weak if p.auroc]
-        yield Finding(
-            id="weak-proxies",
-            level="note",
-            section=SECTION,
-            headline=f"No strong proxy was shown for {series([p.attribute for p in weak])}.",
-            detail=f"AUROC, where 0.5 is a guess and 1 is certainty: {'; '.join(figures)}."
-            + "".join(f" {note}" for proxy in weak for note in left_out_notes(proxy)),
-        )
-    absent = [check for check in audit.invariance if not (check.is_input or check.not_evaluable)]
-    if absent:
-        yield _not_inputs(absent)
+        yield _weak_proxies(weak)
+
+    unread = [check for check in audit.invariance if check.is_unread]
+    if unread:
+        yield _not_inputs(unread)
 
 
 def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
+    """What the proxy audit and the invariance check could not assess, and why."""
     if not definition.protected:
-        yield NotAssessed(
-            id="proxy", section=SECTION, text="Proxies: no protected column was chosen."
-        )
-    for reason in dict.fromkeys(filter(None, (proxy.not_evaluable for proxy in audit.proxy))):
-        names = [proxy.attribute for proxy in audit.proxy if proxy.not_evaluable == reason]
-        text = f"Proxies for {series(names)}: {reason}."
-        yield NotAssessed(id=f"proxy/{names[0]}", section=SECTION, text=text)
+        text = "Proxies: no protected column was chosen."
+        yield NotAssessed(id="proxy", section=SECTION, text=text)
+    attributes_by_reason: dict[str, list[str]] = {}
+    for proxy in audit.proxy:
+        if proxy.not_evaluable:
+            attributes_by_reason.setdefault(proxy.not_evaluable, []).append(proxy.attribute)
+    for reason, attributes in attributes_by_reason.items():
+        text = f"Proxies for {series(attributes)}: {reason}."
+        yield NotAssessed(id=f"proxy/{attributes[0]}", section=SECTION, text=text)
     for check in audit.invariance:
         if check.not_evaluable:
             text = f"Whether {check.attribute} changes a decision: {check.not_evaluable}."
@@ -60,52 +62,80 @@ def proxy_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
 
 def lowest_plausible(proxy: Proxy) -> float:
     """The highest lower bound of an AUROC, of either probe, in the mean or for one group."""
-    means = [estimate.low or 0 for estimate in (proxy.auroc, proxy.boosted_auroc) if estimate]
-    if proxy.classes == 2 and (proxy.exposures or proxy.not_singled_out):
-        # One of the two is small, and then the mean's own interval is too narrow.
-        means = []
-    return max([*means, *(exposure.low for exposure in proxy.exposures)], default=0)
+    bounds = [exposure.low for exposure in proxy.exposures]
+    # Where one of two groups is small, the mean's own interval is too narrow.
+    is_one_of_two_small = proxy.classes == 2 and (proxy.exposures or proxy.not_singled_out)
+    if not is_one_of_two_small:
+        bounds += [mean.low or 0 for mean in (proxy.auroc, proxy.boosted_auroc) if mean]
+    return max(bounds, default=0)
 
 
-def _carried(proxy: Proxy) -> Finding:
+def _strong_proxy(proxy: Proxy) -> Finding:
     assert proxy.auroc is not None
     assert proxy.boosted_auroc is not None
-    strongest = [f"{entry.feature} ({decimal(entry.auroc)})" for entry in proxy.features[:3]]
-    exposed = ""
+    sentences = [
+        f"Over {count(proxy.rows, 'row')} they predict it with an AUROC of "
+        f"{with_interval(proxy.auroc, decimal)}, or {decimal(proxy.boosted_auroc.value)} with "
+        "boosted trees; 0.5 is a guess."
+    ]
     if proxy.exposures:
         surest = max(proxy.exposures, key=lambda exposure: exposure.low)
         by_trees = " with boosted trees" if surest.probe == "boosted" else ""
-        exposed = f" For '{surest.group}' against the rest it is {decimal(surest.auroc)}{by_trees}."
+        sentences.append(
+            f"For '{surest.group}' against the rest it is {decimal(surest.auroc)}{by_trees}."
+        )
+    strongest = [f"{entry.feature} ({decimal(entry.auroc)})" for entry in proxy.features[:3]]
+    sentences.append(f"Strongest alone: {series(strongest)}.")
     return Finding(
         id=f"proxy/{proxy.attribute}",
         level="caution",
         section=SECTION,
         about=proxy.attribute,
         headline=f"{proxy.attribute} can be inferred from the permitted features.",
-        detail=f"Over {count(proxy.rows, 'row')} they predict it with an AUROC of "
-        f"{with_interval(proxy.auroc, decimal)}, or {decimal(proxy.boosted_auroc.value)} with "
-        f"boosted trees; 0.5 is a guess.{exposed} Strongest alone: {series(strongest)}.",
+        detail=" ".join(sentences),
+    )
+
+
+def _weak_proxies(proxies: Sequence[Proxy]) -> Finding:
+    attributes = [proxy.attribute for proxy in proxies]
+    figures = [
+        f"{proxy.attribute} {with_interval(proxy.auroc, decimal)}"
+        for proxy in proxies
+        if proxy.auroc
+    ]
+    sentences = [f"AUROC, where 0.5 is a guess and 1 is certainty: {'; '.join(figures)}."]
+    for proxy in proxies:
+        sentences += left_out_notes(proxy)
+    return Finding(
+        id="weak-proxies",
+        level="note",
+        section=SECTION,
+        headline=f"No strong proxy was shown for {series(attributes)}.",
+        detail=" ".join(sentences),
     )
 
 
 def _not_inputs(checks: Sequence[Invariance]) -> Finding:
-    names = [check.attribute for check in checks]
+    attributes = [check.attribute for check in checks]
     by_trial = [check.attribute for check in checks if check.is_unread_by_trial]
-    sentences = [f"Changing {'them' if names[1:] else 'it'} changes no score or decision."]
+    pronoun = "it" if len(attributes) == 1 else "them"
+    sentences = [f"Changing {pronoun} changes no score or decision."]
     if by_trial:
+        does_not = "was not seen to"
         sentences.append(
             f"For {series(by_trial)} that rests on trials of {count(checks[0].rows, 'row')}, and "
             "other rows could still be affected. It is no evidence of fairness."
         )
     else:
+        does_not = "does not"
         sentences.append(BY_CONSTRUCTION)
-    sentences += [note for check in checks for note in untried_notes(check)]
+    for check in checks:
+        sentences += untried_notes(check)
     return Finding(
         id="not-inputs",
         level="note",
         section=SECTION,
-        headline=f"The model {'was not seen to' if by_trial else 'does not'} read "
-        f"{series(names, conjunction='or')}.",
+        headline=f"The model {does_not} read {series(attributes, conjunction='or')}.",
         detail=" ".join(sentences),
     )
 
@@ -127,9 +157,11 @@ def _direct_use(check: Invariance, audit: Audit) -> Finding:
     tried = f"Giving {rows} each of {count(check.values_tried, 'value')}"
     if check.has_effect:
         headline = f"The model uses {check.attribute} directly."
-        sentences = [f"{tried} of it, with all else the same, changed {_changed(check)}."]
+        sentences = []
         if check.effects:
-            sentences = [*_effect_in_words(max(check.effects, key=_size)), *sentences]
+            largest = max(check.effects, key=_effect_size)
+            sentences += _effect_in_words(largest)
+        sentences.append(f"{tried} of it, with all else the same, changed {_changed(check)}.")
     elif check.not_evaluable:
         headline = f"{check.attribute} is an input of the model, and its effect is unknown."
         sentences = [f"It could not be tried in full: {check.not_evaluable}."]
@@ -148,42 +180,53 @@ def _direct_use(check: Invariance, audit: Audit) -> Finding:
 
 
 def _changed(check: Invariance) -> str:
-    numbers = {"decision": check.decisions_changed, "score": check.scores_changed}
-    return series(
-        [
-            f"the {what} of {number:,} ({wording.percent(number / check.rows)})"
-            for what, number in numbers.items()
-            if number
-        ]
-    )
+    """A phrase such as "the decision of 12 (4.0%) and the score of 300 (100.0%)"."""
+    rows_changed = {"decision": check.decisions_changed, "score": check.scores_changed}
+    phrases = [
+        f"the {what} of {rows:,} ({wording.percent(rows / check.rows)})"
+        for what, rows in rows_changed.items()
+        if rows
+    ]
+    return series(phrases)
 
 
-def _size(effect: DirectEffect) -> tuple[float, int]:
-    change = abs(effect.score_change.value) if effect.score_change else 0.0
-    return change, (effect.gained or 0) + (effect.lost or 0)
+def _effect_size(effect: DirectEffect) -> tuple[float, int]:
+    """A sort key: the size of the change in score, then the approvals that change."""
+    score_change = abs(effect.score_change.value) if effect.score_change else 0.0
+    approvals_changed = (effect.gained or 0) + (effect.lost or 0)
+    return score_change, approvals_changed
 
 
 def _effect_in_words(effect: DirectEffect) -> list[str]:
+    """Sentences on the group's change in score and in approvals, for whichever are known."""
+    members = f"the {count(effect.rows, 'row')} of '{effect.group}'"
     reference = f"'{effect.reference}'"
     if effect.value != effect.reference:
         reference += f" ({effect.value})"
     sentences = []
-    if effect.score_change and effect.score_change.value and effect.mean_score is not None:
-        change = effect.score_change.value
-        size = f"{100 * abs(change):.1f} points"
+    change = effect.score_change.value if effect.score_change else 0.0
+    if change and effect.mean_score is not None:
         if effect.score == "prediction":
-            size = amount(abs(change))
-            otherwise = effect.mean_score + change
-            if min(effect.mean_score, otherwise) > 0:
-                size += f" ({wording.percent(abs(change) / otherwise)})"
+            size = _prediction_change(effect.mean_score, change)
+        else:
+            size = f"{100 * abs(change):.1f} points"
+        direction = "lower" if change > 0 else "higher"
         sentences.append(
-            f"The mean {effect.score} for the {count(effect.rows, 'row')} of '{effect.group}' is "
-            f"{size} {'lower' if change > 0 else 'higher'} than it would be as {reference}, with "
-            "all else the same."
+            f"The mean {effect.score} for {members} is {size} {direction} than it would be as "
+            f"{reference}, with all else the same."
         )
     if effect.gained is not None:
         sentences.append(
-            f"As {reference}, {effect.gained:,} of the {count(effect.rows, 'row')} of "
-            f"'{effect.group}' would gain the model's approval and {effect.lost:,} would lose it."
+            f"As {reference}, {effect.gained:,} of {members} would gain the model's approval and "
+            f"{effect.lost:,} would lose it."
         )
     return sentences
+
+
+def _prediction_change(mean: float, change: float) -> str:
+    """The size of the change, and its share of the new mean where both means are positive."""
+    size = amount(abs(change))
+    new_mean = mean + change
+    if min(mean, new_mean) > 0:
+        size += f" ({wording.percent(abs(change) / new_mean)})"
+    return size

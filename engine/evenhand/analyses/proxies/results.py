@@ -9,6 +9,8 @@ NOTABLE_AUROC = 0.6
 
 
 class FeatureAuroc(Record):
+    """How well one feature alone tells an attribute's groups apart."""
+
     feature: str
     auroc: float
 
@@ -24,7 +26,10 @@ class Exposure(Record):
 
 
 class Proxy(Record):
+    """How well the permitted features predict one attribute."""
+
     attribute: str
+    # Of the logistic probe and of the boosted one. Above two classes, each is a mean over them.
     auroc: Estimate | None = None
     boosted_auroc: Estimate | None = None
     # Above two classes: the one that the logistic probe tells best from the rest.
@@ -40,7 +45,8 @@ class Proxy(Record):
     # The same as `most_exposed`, for the boosted probe.
     boosted_most_exposed: str | None = None
     boosted_most_exposed_auroc: Estimate | None = None
-    # Each group against the rest, by each probe, the highest first. Of two, only a small one.
+    # Each group against the rest, by each probe, the highest first. Where there are two
+    # groups, only a small one is listed.
     exposures: tuple[Exposure, ...] = ()
     # Groups that count in the means, but have too few rows to be judged one by one.
     not_singled_out: tuple[str, ...] = ()
@@ -67,11 +73,14 @@ class DirectEffect(Record):
 
 
 class Invariance(Record):
+    """What changes when rows are given the other values of one attribute."""
+
     attribute: str
     # Whether the model reads any input that stands for the attribute.
     is_input: bool
     rows: int
     values_tried: int = 0
+    # Counts of rows. None where the model gives no score, or no decision.
     scores_changed: int | None = 0
     decisions_changed: int | None = 0
     # None without score bands, or without reasons. Reasons are tried on fewer rows.
@@ -98,3 +107,8 @@ class Invariance(Record):
     @property
     def has_effect(self) -> bool:
         return bool(self.scores_changed or self.decisions_changed)
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether the model was shown not to read the attribute, by construction or by trial."""
+        return not self.is_input and not self.not_evaluable
