@@ -24,10 +24,10 @@ def test_a_surcharge_is_given_with_its_direction_and_size(frame, reference):
     keys = {"favourable": "lower", "label": None, "inputs": ["debt", "sex"], "groups": groups}
     result = audit(Pricing(), frame, "proxy", **keys)
     (effect,) = result.invariance[0].effects
-    own = frame[frame.sex == effect.group]
-    expected = Pricing().predict(own.assign(sex=effect.reference)) - Pricing().predict(own)
+    members = frame[frame.sex == effect.group]
+    expected = Pricing().predict(members.assign(sex=effect.reference)) - Pricing().predict(members)
     assert effect.reference == (reference or "male")
-    assert effect.rows == len(own)
+    assert effect.rows == len(members)
     assert effect.score_change.value == pytest.approx(expected.mean())
     words = "(5.6%) lower" if reference else "(5.9%) higher"
     assert words in finding(result, "direct-use/sex").detail
@@ -51,7 +51,8 @@ def test_approvals_gained_and_lost_are_counted_at_the_median_of_the_references_b
 def test_a_column_that_is_only_excluded_is_set_against_its_largest_group(frame):
     model = fitted(frame, inputs=INPUTS)
     result = audit(model, frame, "proxy", excluded=["housing"])
-    assert {one.reference for one in result.invariance[0].effects} == {frame.housing.mode()[0]}
+    references = {effect.reference for effect in result.invariance[0].effects}
+    assert references == {frame.housing.mode()[0]}
     assert "Mean change in probability of approval" in direct_use_tables(result)[1].columns
 
 

@@ -1,3 +1,5 @@
+"""The probes find what gives an attribute away, and the invariance check counts direct use."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from tests.helpers import INPUTS, Rules, audit, finding, fitted
 
 
 def probe(columns, attribute, **keys):
+    """A proxy audit, with no model, of how well the columns tell the attribute."""
     frame = pd.DataFrame(columns).assign(group=attribute, decision="good")
     keys = {"decision": "decision", "inputs": list(columns), "groups": ["group"]} | keys
     return audit(None, frame, "proxy", **keys)
@@ -18,7 +21,8 @@ def probe(columns, attribute, **keys):
 @pytest.mark.parametrize("count", [2, 4])
 def test_auroc_agrees_with_scikit_learn_given_ties_and_weights(count):
     rng = np.random.default_rng(count)
-    classes, weights = rng.integers(count, size=300), rng.uniform(1, 5, 300)
+    classes = rng.integers(count, size=300)
+    weights = rng.uniform(1, 5, 300)
     scores = rng.integers(1, 4, (300, count)) + np.eye(count)[classes]
     scores /= scores.sum(axis=1, keepdims=True)
     theirs = scores[:, 1] if count == 2 else scores
@@ -29,7 +33,8 @@ def test_auroc_agrees_with_scikit_learn_given_ties_and_weights(count):
 @pytest.mark.parametrize("count", [2, 3])
 def test_delong_agrees_with_the_bootstrap(count):
     rng = np.random.default_rng(0)
-    classes, weights = rng.integers(count, size=900), rng.uniform(1, 3, 900)
+    classes = rng.integers(count, size=900)
+    weights = rng.uniform(1, 3, 900)
     scores = rng.normal(size=(900, count)) + np.eye(count)[classes]
     resampled = auroc_estimate(classes, scores, weights, rng)
     width = 2 * 1.96 * _delong_error(classes, scores, weights)
@@ -44,7 +49,8 @@ def test_a_planted_proxy_has_its_theoretical_auroc(monkeypatch, sample_rows):
     result = probe({"noise": rng.normal(size=1500), "tell": rng.normal(member, 1)}, member)
     (proxy,) = result.proxy
     assert proxy.auroc.low < norm.cdf(2**-0.5) < proxy.auroc.high
-    assert (proxy.is_sampled, proxy.features[0].feature) == (sample_rows == 600, "tell")
+    assert proxy.is_sampled == (sample_rows == 600)
+    assert proxy.features[0].feature == "tell"
     assert proxy.features[1].auroc == pytest.approx(0.5, abs=0.06)
     assert finding(result, "proxy/group")
 
@@ -57,16 +63,18 @@ def test_noise_with_many_levels_does_not_leak():
 
 
 def test_the_boosted_probe_sees_what_the_linear_one_misses():
-    one, other = np.random.default_rng(0).normal(size=(2, 600))
-    result = probe({"one": one, "other": other}, one * other > 0)
-    assert result.proxy[0].auroc.value < 0.6 < 0.9 < result.proxy[0].boosted_auroc.value
+    x, y = np.random.default_rng(0).normal(size=(2, 600))
+    result = probe({"x": x, "y": y}, x * y > 0)
+    assert result.proxy[0].auroc.value < 0.6
+    assert result.proxy[0].boosted_auroc.value > 0.9
     assert finding(result, "proxy/group")
 
 
 def test_a_one_row_group_leaves_the_others_unaffected():
     attribute = np.array(["a", "b"] * 100 + ["lone"])
     (proxy,) = probe({"tell": (attribute == "a") * 1}, attribute).proxy
-    assert (proxy.auroc.value, proxy.left_out) == (1, ("lone",))
+    assert proxy.auroc.value == 1
+    assert proxy.left_out == ("lone",)
 
 
 def test_with_no_model_the_user_picks_the_columns():
@@ -77,9 +85,8 @@ def test_with_no_model_the_user_picks_the_columns():
 
 def test_an_attribute_that_is_no_input_holds_by_construction(model, frame):
     result = audit(model, frame, "proxy", groups=["sex"], excluded=["age"])
-    assert [(check.is_input, check.decisions_changed) for check in result.invariance] == [
-        (False, 0)
-    ] * 2
+    assert [check.is_input for check in result.invariance] == [False, False]
+    assert [check.decisions_changed for check in result.invariance] == [0, 0]
     assert "no evidence of fairness" in finding(result, "not-inputs").detail
 
 
@@ -142,7 +149,8 @@ def test_the_bound_for_the_easiest_of_many_groups_holds_for_them_all():
     misses = 0
     for _ in range(40):
         best = max(roc_auc_score(inside, rng.normal(0.5 * inside)) for _ in range(10))
-        misses += simultaneous_low(best, np.ones(30), np.ones(300), 10) > truth
+        if simultaneous_low(best, np.ones(30), np.ones(300), 10) > truth:
+            misses += 1
     assert misses <= 3
 
 

@@ -28,6 +28,7 @@ def people(seed=0):
 
 
 def stand_ins(frame, attribute, **added):
+    """The inputs that stand for the attribute, among some unrelated ones and those added."""
     frame = frame.assign(**added)
     inputs = ["income", "owns", "region", "constant", *added]
     schema = infer_schema(frame, inputs, {}, {})
@@ -35,6 +36,7 @@ def stand_ins(frame, attribute, **added):
 
 
 def invariance(frame, inputs, decide, **keys):
+    """The audit of a model that decides so, and its invariance checks by attribute."""
     result = audit(Rules(decide), frame, "proxy", inputs=inputs, **keys)
     return result, {check.attribute: check for check in result.invariance}
 
@@ -93,7 +95,9 @@ def test_repeated_people_do_not_make_their_age_determine_everything():
 @pytest.mark.parametrize("looks_one_hot", [False, True])
 def test_all_dummies_are_varied_and_an_unrelated_namesake_is_not(looks_one_hot):
     frame = people()
-    imputed = (frame.owns == 1) & ((frame.race == "White") | (not looks_one_hot))
+    imputed = frame.owns == 1
+    if looks_one_hot:
+        imputed &= frame.race == "White"
     frame = frame.assign(
         race_asian=frame.race == "Asian", race_black=frame.race == "Black", race_imputed=imputed
     )
