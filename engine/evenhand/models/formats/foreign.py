@@ -24,9 +24,12 @@ class ForeignError(Exception):
 
 
 class ForeignModel:
+    """An estimator that hands each call to `foreign_runner.py` in the model's own interpreter."""
+
     def __init__(self, python: str, path: Path) -> None:
-        self._command = python, str(path.absolute())
-        facts = self._running[1]
+        self._python = python
+        self._path = path.absolute()
+        facts = self._interpreter.facts
         self.description = (
             f"{facts['kind']}, run by Python {facts['python']} with scikit-learn {facts['sklearn']}"
         )
@@ -39,19 +42,28 @@ class ForeignModel:
             setattr(self, method, partial(self._call, method))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Each process that gets a copy starts an interpreter of its own."""
-        return {name: value for name, value in vars(self).items() if name != "_running"}
+        """Leave out the interpreter, so that each process that gets a copy starts its own."""
+        return {name: value for name, value in vars(self).items() if name != "_interpreter"}
 
     def predict(self, rows: Any) -> Any:
         return self._call("predict", rows)
 
     @cached_property
-    def _running(self) -> tuple["subprocess.Popen[bytes]", dict[str, Any]]:
-        python, path = self._command
+    def _interpreter(self) -> "_Interpreter":
+        return _Interpreter(self._python, self._path)
+
+    def _call(self, method: str, rows: Any) -> Any:
+        return self._interpreter.call(method, rows)
+
+
+class _Interpreter:
+    """A process that has loaded the model. It ends when this object is collected."""
+
+    def __init__(self, python: str, path: Path) -> None:
         try:
             # As text, so that none of Evenhand's own folders gets on the other interpreter's path.
-            process = subprocess.Popen(
-                [python, "-c", _RUNNER.read_text(), path],
+            self._process = subprocess.Popen(
+                [python, "-c", _RUNNER.read_text(), str(path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
             )
@@ -60,37 +72,41 @@ class ForeignModel:
                 f"python: {python} cannot be started: {error.strerror}. Give the path of an "
                 "interpreter."
             ) from None
-        weakref.finalize(self, _stop, process)
-        return process, self._reply(process)
-
-    def _call(self, method: str, rows: Any) -> Any:
-        process, frame = self._running[0], pd.DataFrame(rows)
-        columns = [_described(name, column) for name, column in frame.items()]
-        request = json.dumps([method, isinstance(rows, pd.DataFrame), columns], default=_tagged)
-        assert process.stdin is not None
-        with contextlib.suppress(BrokenPipeError):
-            process.stdin.write(request.encode() + b"\n")
-            process.stdin.flush()
-        return self._reply(process)
-
-    def _reply(self, process: "subprocess.Popen[bytes]") -> Any:
-        assert process.stdout is not None
+        weakref.finalize(self, _stop, self._process)
         try:
-            problem, content = json.loads(process.stdout.readline())
+            # What the runner's `facts_of` found out about the model.
+            self.facts: dict[str, Any] = self._read_reply()
+        except ForeignError as error:
+            raise InputError(
+                f"{path.name} does not work in {python} ({error}). That environment needs "
+                "joblib, pandas, and the libraries that the model was saved with."
+            ) from None
+
+    def call(self, method: str, rows: Any) -> Any:
+        """The answer of the model's `method` for the rows."""
+        has_names = isinstance(rows, pd.DataFrame)
+        columns = [_described(name, column) for name, column in pd.DataFrame(rows).items()]
+        request = json.dumps([method, has_names, columns], default=_tagged)
+        assert self._process.stdin is not None
+        # If the process has ended, reading its reply says so.
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(request.encode() + b"\n")
+            self._process.stdin.flush()
+        return self._read_reply()
+
+    def _read_reply(self) -> Any:
+        assert self._process.stdout is not None
+        try:
+            problem, content = json.loads(self._process.stdout.readline())
         except ValueError:
             problem = "the interpreter ended without an answer"
-        if not problem:
-            return content
-        if "_running" in vars(self):
+        if problem:
             raise ForeignError(problem)
-        python, path = self._command
-        raise InputError(
-            f"{Path(path).name} does not work in {python} ({problem}). That environment needs "
-            "joblib, pandas, and the libraries that the model was saved with."
-        )
+        return content
 
 
 def _described(name: Any, column: "pd.Series[Any]") -> dict[str, Any]:
+    """A column with its type, as the runner's `column_of` reads it."""
     described = {"name": name, "dtype": str(column.dtype), "values": column.tolist()}
     if isinstance(column.dtype, pd.CategoricalDtype):
         described["levels"] = column.cat.categories.tolist()

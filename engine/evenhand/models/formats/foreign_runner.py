@@ -11,24 +11,31 @@ from threading import Thread
 from typing import Any
 
 
-def categories_of(step: Any, places: Any, names: Any) -> Any:
-    """Follows the columns at `places` through imputers and branches to the first encoder."""
+def categories_of(step: Any, positions: Any, names: Any) -> Any:
+    """Pairs of a column's position and the categories that its encoder knows.
+
+    The columns at `positions` are followed through imputers and branches to the first encoder.
+    """
+    if hasattr(step, "steps"):
+        not_imputers = (part for _, part in step.steps if not hasattr(part, "statistics_"))
+        return categories_of(next(not_imputers, None), positions, names)
+    pairs = []
+    for _, branch, selection in getattr(step, "transformers_", ()):
+        pairs += categories_of(branch, selected_positions(selection, positions, names), names)
+    known = getattr(step, "categories_", ())
+    if len(known) == len(positions):
+        pairs += [(positions[index], levels.tolist()) for index, levels in enumerate(known)]
+    return [(position, levels) for position, levels in pairs if all(map(is_plain, levels))]
+
+
+def selected_positions(selection: Any, positions: Any, names: Any) -> Any:
+    """The positions that a ColumnTransformer's branch takes, by slice, number, mask or name."""
     import numpy as np
 
-    if hasattr(step, "steps"):
-        first = next((part for _, part in step.steps if not hasattr(part, "statistics_")), None)
-        return categories_of(first, places, names)
-    found = []
-    for _, branch, chosen in getattr(step, "transformers_", ()):
-        keys = chosen if isinstance(chosen, slice) else np.atleast_1d(chosen)
-        if isinstance(keys, slice) or keys.dtype.kind in "iub":
-            found += categories_of(branch, np.asarray(places)[keys].tolist(), names)
-        else:
-            found += categories_of(branch, [names.index(key) for key in keys], names)
-    known = getattr(step, "categories_", ())
-    if len(known) == len(places):
-        found += [(places[at], levels.tolist()) for at, levels in enumerate(known)]
-    return [(place, levels) for place, levels in found if all(map(is_plain, levels))]
+    keys = selection if isinstance(selection, slice) else np.atleast_1d(selection)
+    if isinstance(keys, slice) or keys.dtype.kind in "iub":
+        return np.asarray(positions)[keys].tolist()
+    return [names.index(key) for key in keys]
 
 
 def is_plain(value: Any) -> bool:
@@ -50,7 +57,8 @@ def unknown_categories_of(model: Any) -> Any:
     first = first_step(model)
     if not hasattr(first, "get_booster") or first.get_booster().feature_names is None:
         return []
-    return [at for at, kind in enumerate(first.get_booster().feature_types or ()) if kind == "c"]
+    kinds = first.get_booster().feature_types or ()
+    return [position for position, kind in enumerate(kinds) if kind == "c"]
 
 
 def names_by_position(model: Any) -> Any:
@@ -62,49 +70,69 @@ def names_by_position(model: Any) -> Any:
     return []
 
 
+def is_sklearn(step: Any) -> bool:
+    return type(step).__module__.startswith("sklearn.")
+
+
+def gives_arrays(step: Any) -> bool:
+    """Whether a step gives arrays unless scikit-learn's global setting says otherwise."""
+    hands_frames_on = type(step).__name__ in ("FunctionTransformer", "Pipeline")
+    has_own_setting = hasattr(step, "_sklearn_output_config")
+    return is_sklearn(step) and not hands_frames_on and not has_own_setting
+
+
 def use_pandas_output_if_fitted_so(model: Any) -> None:
-    """scikit-learn's global setting is not saved, but shows in the names that later steps got."""
+    """Switch on scikit-learn's global pandas output if the pipeline was fitted with it.
+
+    The setting is not saved, but shows in the names that later steps got.
+    """
     import sklearn
 
     steps = [step for _, step in model.steps]
     for step, following in zip(steps, steps[1:]):  # noqa: B905, RUF007
-        is_library_step = type(step).__module__.startswith("sklearn.")
-        hands_frames_on = type(step).__name__ in ("FunctionTransformer", "Pipeline")
-        has_own_setting = hasattr(step, "_sklearn_output_config")
-        gives_arrays = is_library_step and not hands_frames_on and not has_own_setting
-        is_named = type(following).__module__.startswith("sklearn.") and hasattr(
-            following, "feature_names_in_"
-        )
-        if gives_arrays and is_named:
+        got_names = is_sklearn(following) and hasattr(following, "feature_names_in_")
+        if gives_arrays(step) and got_names:
             sklearn.set_config(transform_output="pandas")
 
 
-def facts_of(model: Any) -> Any:
+def is_regressor(model: Any) -> bool:
+    sklearn = sys.modules.get("sklearn")
+    if sklearn is None or not isinstance(model, sklearn.base.BaseEstimator):
+        return False
+    return bool(sklearn.base.is_regressor(model))
+
+
+def attributes_of(model: Any) -> Any:
+    """The attributes that the model's stand-in in Evenhand takes on."""
     import numpy as np
 
-    names = ("classes_", "feature_names_in_", "n_features_in_")
     attributes = {
-        name: np.asarray(getattr(model, name)).tolist() for name in names if hasattr(model, name)
+        name: np.asarray(getattr(model, name)).tolist()
+        for name in ("classes_", "feature_names_in_", "n_features_in_")
+        if hasattr(model, name)
     }
-    if names_by_position(model):
-        attributes["feature_names_in_"] = names_by_position(model)
-    sklearn = sys.modules.get("sklearn")
-    is_estimator = sklearn is not None and isinstance(model, sklearn.base.BaseEstimator)
-    attributes["is_regressor"] = bool(sklearn and is_estimator and sklearn.base.is_regressor(model))
+    names = names_by_position(model)
+    if names:
+        attributes["feature_names_in_"] = names
+    attributes["is_regressor"] = is_regressor(model)
+    return attributes
+
+
+def facts_of(model: Any) -> Any:
+    """What Evenhand needs to know of the model before it asks anything."""
+    attributes = attributes_of(model)
+    positions = list(range(attributes.get("n_features_in_", 0)))
+    names = attributes.get("feature_names_in_", [])
+    last_step = model.steps[-1][1] if hasattr(model, "steps") else model
+    methods = [name for name in ("predict_proba", "decision_function") if hasattr(model, name)]
     return {
-        "kind": type(model.steps[-1][1] if hasattr(model, "steps") else model).__name__,
+        "kind": type(last_step).__name__,
         "python": platform.python_version(),
-        "sklearn": getattr(sklearn, "__version__", "absent"),
+        "sklearn": getattr(sys.modules.get("sklearn"), "__version__", "absent"),
         "attributes": attributes,
-        "categories": categories_of(
-            model,
-            list(range(attributes.get("n_features_in_", 0))),
-            attributes.get("feature_names_in_", []),
-        ),
+        "categories": categories_of(model, positions, names),
         "unknown_categories": unknown_categories_of(model),
-        "methods": [
-            name for name in ("predict_proba", "decision_function") if hasattr(model, name)
-        ],
+        "methods": methods,
     }
 
 
@@ -113,6 +141,7 @@ def untagged(entry: Any) -> Any:
     import pandas as pd
 
     if len(entry) > 1:
+        # A column's description, and no cell.
         return entry
     ((kind, arguments),) = entry.items()
     makers = {
@@ -126,6 +155,7 @@ def untagged(entry: Any) -> Any:
 
 
 def column_of(described: Any) -> Any:
+    """A column rebuilt from its values and the name of its type."""
     import pandas as pd
 
     dtype = described["dtype"]
@@ -147,7 +177,32 @@ def answer(model: Any, method: str, has_names: bool, columns: Any) -> Any:
     import pandas as pd
 
     frame = pd.DataFrame({column["name"]: column_of(column) for column in columns})
-    return np.asarray(getattr(model, method)(frame if has_names else frame.values)).tolist()
+    rows = frame if has_names else frame.values
+    return np.asarray(getattr(model, method)(rows)).tolist()
+
+
+def load(path: str) -> Any:
+    import joblib
+
+    # For a module that lies beside the model.
+    sys.path.append(os.path.dirname(path))  # noqa: PTH120
+    model = joblib.load(path)
+    if hasattr(model, "steps"):
+        use_pandas_output_if_fitted_so(model)
+    return model
+
+
+def listen(source: Any, requests: Any) -> None:
+    """Queue each line of `source`, and end the process when it closes."""
+    for line in source:
+        requests.put(line)
+    # Evenhand is gone. End at once, even if the model hangs.
+    os._exit(0)
+
+
+def reply(channel: Any, content: Any = None, error: Any = None) -> None:
+    problem = None if error is None else f"{type(error).__name__}: {error}"
+    print(json.dumps([problem, content]), file=channel, flush=True)
 
 
 def main() -> None:
@@ -157,36 +212,26 @@ def main() -> None:
     # Likewise for the requests. On Windows, importing NumPy hangs while a thread reads stdin.
     source = os.fdopen(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    # For a module that lies beside the model.
-    sys.path.append(os.path.dirname(sys.argv[1]))  # noqa: PTH120
-    loaded = []
-
-    def load() -> Any:
-        import joblib
-
-        loaded.append(joblib.load(sys.argv[1]))
-        if hasattr(loaded[0], "steps"):
-            use_pandas_output_if_fitted_so(loaded[0])
-        return facts_of(loaded[0])
-
-    def send(work: Any, *arguments: Any) -> None:
-        try:
-            reply = [None, work(*arguments)]
-        except Exception as error:
-            reply = [f"{type(error).__name__}: {error}", None]
-        print(json.dumps(reply), file=channel, flush=True)
-
-    def listen() -> None:
-        for line in source:
-            requests.put(line)
-        # Evenhand is gone. End at once, even if the model hangs.
-        os._exit(0)
 
     requests: Any = Queue()
-    Thread(target=listen, daemon=True).start()
-    send(load)
+    Thread(target=listen, args=(source, requests), daemon=True).start()
+    try:
+        model = load(sys.argv[1])
+        facts = facts_of(model)
+    except Exception as error:
+        reply(channel, error=error)
+        # A normal exit would wait for any thread that the model's code has started.
+        os._exit(1)
+    reply(channel, facts)
+
     while True:
-        send(answer, loaded[0], *json.loads(requests.get(), object_hook=untagged))
+        method, has_names, columns = json.loads(requests.get(), object_hook=untagged)
+        try:
+            answers = answer(model, method, has_names, columns)
+        except Exception as error:
+            reply(channel, error=error)
+        else:
+            reply(channel, answers)
 
 
 if __name__ == "__main__":
