@@ -12,7 +12,7 @@ from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, optional_library
 from evenhand.records import Floats
 
-_TYPES = {
+_NUMBER_TYPES = {
     "tensor(float)": np.float32,
     "tensor(double)": np.float64,
     "tensor(int64)": np.int64,
@@ -21,106 +21,128 @@ _TYPES = {
 }
 # Nodes that hand a label on as it is.
 _RESHAPING = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten")
+_ONLY_FATAL_ERRORS = 4
 
 
 class OnnxModel:
     def __init__(self, content: bytes, name: str) -> None:
-        self._content, self._name = content, name
-        onnx = optional_library("onnx", name)
-        graph = onnx.load_from_string(content)
+        self._content = content
+        self._name = name
+        model = optional_library("onnx", name).load_from_string(content)
         helper = import_module("onnx.external_data_helper")
-        if any(map(helper.uses_external_data, helper._get_all_tensors(graph))):
+        if any(map(helper.uses_external_data, helper._get_all_tensors(model))):
             raise InputError(f"{name} keeps its weights in other files. Export it as one file.")
-        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
-        if len(inputs) > 1:
-            self.feature_names_in_ = [entry.name for entry in inputs]
-        elif len(inputs[0].shape) == 2 and isinstance(inputs[0].shape[1], int):
-            self.n_features_in_ = inputs[0].shape[1]
-        else:
-            raise InputError(f"{name} does not take a table of a fixed number of columns.")
-
-        is_text = [entry.type not in _TYPES for entry in inputs] * getattr(
-            self, "n_features_in_", 1
-        )
-        self.text_inputs = np.flatnonzero(is_text).tolist()
-        self.words = frozenset(
-            normalise_text(word.decode())
-            for node in graph.graph.node
-            for part in node.attribute
-            for word in part.strings
-        )
-        is_numbers = [
-            entry.type.startswith("seq(map") or "float" in entry.type or "double" in entry.type
-            for entry in outputs
-        ]
-        self._labels = is_numbers.index(False) if False in is_numbers else None
-        self._scores = is_numbers.index(True) if True in is_numbers else None
-        shape = [] if self._scores is None else outputs[self._scores].shape
-        width = shape[1] if len(shape) == 2 and isinstance(shape[1], int) else 1
-        self.is_regressor = self._labels is None and width == 1
-        if self._labels is not None:
-            classes = _classes_behind(graph.graph, outputs[self._labels].name)
-            if not classes and self._scores is not None:
-                classes = _classes_behind(graph.graph, outputs[self._scores].name)
-        else:
-            classes = _classes_behind(graph.graph, outputs[self._scores or 0].name)
-            classes = classes or list(range(width) if width > 1 else ())
-        if classes:
-            self.classes_ = [
-                value.decode() if isinstance(value, bytes) else value for value in classes
-            ]
+        self._describe_inputs(model.graph)
+        self._describe_outputs(model.graph)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
     def predict(self, rows: Any) -> NDArray[Any]:
-        if self._labels is not None or self.is_regressor:
-            return np.asarray(self._run(rows, self._labels or 0))
-        return np.asarray(np.take(self.classes_, self._run_scores(rows).argmax(axis=1)))
+        if self._label_output is not None:
+            return np.asarray(self._run(rows, self._label_output))
+        if self.is_regressor:
+            return np.asarray(self._run(rows, self._score_output))
+        return np.asarray(np.take(self.classes_, self._scores(rows).argmax(axis=1)))
 
     def infer_metadata(self, rows: Any) -> None:
-        """Nothing in a graph says whether its scores are probabilities, but their values do."""
-        if self._scores is not None and hasattr(self, "classes_"):
-            scores = self._run_scores(rows)
-            if (
-                scores.shape[1:] == (len(self.classes_),)
-                and scores.min() >= -1e-6
-                and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
-            ):
-                self.predict_proba = self._run_scores
+        """Offer `predict_proba` if the scores are probabilities, which only their values show."""
+        if self._score_output is None or not hasattr(self, "classes_"):
+            return
+        scores = self._scores(rows)
+        if scores.shape[1:] != (len(self.classes_),):
+            return
+        if scores.min() >= -1e-6 and np.allclose(scores.sum(axis=1), 1, atol=1e-3):
+            self.predict_proba = self._scores
+
+    def _describe_inputs(self, graph: Any) -> None:
+        """Set the columns' names or number, and which of them are text."""
+        inputs = self._session.get_inputs()
+        if len(inputs) > 1:
+            self.feature_names_in_ = [entry.name for entry in inputs]
+            column_types = [entry.type for entry in inputs]
+        else:
+            width = _fixed_width(inputs[0])
+            if width is None:
+                raise InputError(
+                    f"{self._name} does not take a table of a fixed number of columns."
+                )
+            self.n_features_in_ = width
+            column_types = [inputs[0].type] * width
+        self.text_inputs = [
+            position for position, kind in enumerate(column_types) if kind not in _NUMBER_TYPES
+        ]
+        # Every text in the graph. The categories that it knows are among them.
+        self.words = frozenset(
+            normalise_text(word.decode())
+            for node in graph.node
+            for attribute in node.attribute
+            for word in attribute.strings
+        )
+
+    def _describe_outputs(self, graph: Any) -> None:
+        """Set which outputs hold the labels and the scores, and the classes if there are any."""
+        outputs = self._session.get_outputs()
+        labels = next((entry for entry in outputs if not _holds_scores(entry)), None)
+        scores = next((entry for entry in outputs if _holds_scores(entry)), None)
+        self._label_output: str | None = None if labels is None else labels.name
+        self._score_output: str | None = None if scores is None else scores.name
+
+        classes = _classes_behind(graph, self._label_output)
+        if not classes:
+            classes = _classes_behind(graph, self._score_output)
+        self.is_regressor = False
+        if labels is None:
+            width = _fixed_width(scores)
+            if width is None or width == 1:
+                self.is_regressor = True
+            elif not classes:
+                classes = list(range(width))
+        if classes:
+            self.classes_ = [
+                value.decode() if isinstance(value, bytes) else value for value in classes
+            ]
 
     @cached_property
     def _session(self) -> Any:
         runtime = optional_library("onnxruntime", self._name)
         options = runtime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        options.intra_op_num_threads = 1
+        options.log_severity_level = _ONLY_FATAL_ERRORS
         return runtime.InferenceSession(self._content, options, providers=["CPUExecutionProvider"])
 
-    def _run_scores(self, rows: Any) -> Floats:
-        scores = self._run(rows, self._scores or 0)
-        return (
-            pd.DataFrame(scores)[self.classes_].to_numpy(float)
-            if isinstance(scores, list)
-            else np.asarray(scores, dtype=float)
-        )
+    def _scores(self, rows: Any) -> Floats:
+        scores = self._run(rows, self._score_output)
+        if isinstance(scores, list):
+            # Each row is a mapping from class to score.
+            return pd.DataFrame(scores)[self.classes_].to_numpy(float)
+        return np.asarray(scores, dtype=float)
 
-    def _run(self, rows: Any, output: int) -> Any:
-        inputs, frame = self._session.get_inputs(), pd.DataFrame(rows)
-        parts = (
-            [frame]
-            if len(inputs) == 1
-            else [frame.iloc[:, [place]] for place in range(len(inputs))]
-        )
-        feed = {
-            entry.name: _tensor(part, entry.type).reshape(
-                -1, *[part.shape[1]] * (len(entry.shape) > 1)
-            )
-            for entry, part in zip(inputs, parts, strict=True)
-        }
-        return self._session.run([self._session.get_outputs()[output].name], feed)[0]
+    def _run(self, rows: Any, output: str | None) -> Any:
+        """The values of the graph's output of that name."""
+        inputs = self._session.get_inputs()
+        frame = pd.DataFrame(rows)
+        feed = {}
+        for position, entry in enumerate(inputs):
+            cells = frame if len(inputs) == 1 else frame.iloc[:, [position]]
+            tensor = _tensor(cells, entry.type)
+            feed[entry.name] = tensor if len(entry.shape) > 1 else tensor.ravel()
+        return self._session.run([output], feed)[0]
 
 
-def _classes_behind(graph: Any, output: str) -> list[Any]:
+def _fixed_width(entry: Any) -> int | None:
+    """The number of columns of an input or output, if it is a table and states that."""
+    if len(entry.shape) == 2 and isinstance(entry.shape[1], int):
+        return entry.shape[1]
+    return None
+
+
+def _holds_scores(output: Any) -> bool:
+    kind = str(output.type)
+    return kind.startswith("seq(map") or "float" in kind or "double" in kind
+
+
+def _classes_behind(graph: Any, output: str | None) -> list[Any]:
     """The classes of the node that makes an output. An ensemble's members state other ones."""
     onnx = import_module("onnx")
     makers = {name: node for node in graph.node for name in node.output}
@@ -132,18 +154,19 @@ def _classes_behind(graph: Any, output: str) -> list[Any]:
         return []
     if node.op_type in ("ArrayFeatureExtractor", "Gather") and node.input[0] in constants:
         return list(onnx.numpy_helper.to_array(constants[node.input[0]]).ravel().tolist())
-    for part in node.attribute:
-        if part.name.startswith("classlabels_") and (
-            stated := onnx.helper.get_attribute_value(part)
-        ):
-            return list(stated)
+    for attribute in node.attribute:
+        if attribute.name.startswith("classlabels_"):
+            stated = onnx.helper.get_attribute_value(attribute)
+            if stated:
+                return list(stated)
     return []
 
 
 def _tensor(cells: pd.DataFrame, kind: str) -> NDArray[Any]:
-    if kind not in _TYPES:
+    """The cells as an array of the ONNX type `kind`."""
+    if kind not in _NUMBER_TYPES:
         return cells.astype(object).fillna("").astype(str).to_numpy(object)
     numbers = cells.to_numpy(float, na_value=np.nan)
-    if np.dtype(_TYPES[kind]).kind != "f" and not (numbers % 1 == 0).all():
+    if np.dtype(_NUMBER_TYPES[kind]).kind != "f" and not (numbers % 1 == 0).all():
         raise ValueError(f"'{cells.columns[0]}' must hold whole numbers, with none missing")
-    return numbers.astype(_TYPES[kind])
+    return numbers.astype(_NUMBER_TYPES[kind])

@@ -12,24 +12,28 @@ from evenhand.storage.files import read_file
 
 def forest_in_folder(folder: Path, lone_tree: Any = None) -> tuple[SilasForest, str]:
     """The model, and a hash of every file that it was read from."""
-    digest, root = hashlib.sha256(), folder.resolve()
+    digest = hashlib.sha256()
+    root = folder.resolve()
 
     def read(relative: str) -> bytes:
-        path = (root / _inside(relative, root.name)).resolve()
+        path = (root / _checked_path(relative, root.name)).resolve()
         if not path.is_relative_to(root):
-            raise _outside(relative, root.name)
+            raise _outside_error(relative, root.name)
         if not path.is_file():
             raise InputError(f"{root.name} is not a whole Silas model: it has no {relative}.")
-        digest.update(content := read_file(path))
+        content = read_file(path)
+        digest.update(content)
         return content
 
     return read_forest(read, root.name, lone_tree), digest.hexdigest()
 
 
 def lone_tree(path: Path, content: Any) -> SilasForest:
+    """A forest of the one tree at `path`, with the names from the model directory around it."""
     for folder in path.absolute().parents[:2]:
         if (folder / SUMMARY).is_file():
-            return forest_in_folder(folder, content)[0]
+            forest, _ = forest_in_folder(folder, content)
+            return forest
     raise InputError(
         f"{path.name} is a lone Silas tree, which holds no names. Keep it in its model's "
         f"directory, beside or below {SUMMARY} and {METADATA}."
@@ -37,7 +41,7 @@ def lone_tree(path: Path, content: Any) -> SilasForest:
 
 
 def forest_in_zip(archive: zipfile.ZipFile, name: str) -> SilasForest:
-    """Members are read in memory, so nothing is ever unpacked to disk."""
+    """The one model in an archive. It is read in memory, and never unpacked to disk."""
     members = {member.replace("\\", "/"): member for member in archive.namelist()}
     roots = [
         PurePosixPath(member).parent for member in members if PurePosixPath(member).name == SUMMARY
@@ -48,7 +52,7 @@ def forest_in_zip(archive: zipfile.ZipFile, name: str) -> SilasForest:
         )
 
     def read(relative: str) -> bytes:
-        member = members.get(str(roots[0] / _inside(relative, name)))
+        member = members.get(str(roots[0] / _checked_path(relative, name)))
         if member is None:
             raise InputError(f"{name} is not a whole Silas model: it has no {relative}.")
         return archive.read(member)
@@ -56,12 +60,13 @@ def forest_in_zip(archive: zipfile.ZipFile, name: str) -> SilasForest:
     return read_forest(read, name)
 
 
-def _inside(relative: str, name: str) -> PurePosixPath:
+def _checked_path(relative: str, name: str) -> PurePosixPath:
+    """The path with either kind of slash, refused if it leaves the model's directory."""
     path = PureWindowsPath(relative)
     if path.anchor or ".." in path.parts:
-        raise _outside(relative, name)
+        raise _outside_error(relative, name)
     return PurePosixPath(*path.parts)
 
 
-def _outside(relative: str, name: str) -> InputError:
+def _outside_error(relative: str, name: str) -> InputError:
     return InputError(f"{name} points to '{relative}', which is outside the model's directory.")
