@@ -12,10 +12,11 @@ from evenhand.records import Floats, Ints
 
 
 class _LightGBM:
-    """The text format keeps no class labels, so classes are 0, 1 and so on."""
+    """A bare booster as an estimator. It keeps no labels, so its classes are 0, 1 and so on."""
 
     def __init__(self, booster: Any) -> None:
-        self.booster_, self.n_features_in_ = booster, booster.num_feature()
+        self.booster_ = booster
+        self.n_features_in_ = booster.num_feature()
         self.feature_names_in_ = booster.feature_name()
 
 
@@ -71,10 +72,10 @@ def load_xgboost(content: bytes, name: str) -> Any:
 
 
 def lightgbm_estimator(booster: Any) -> Any:
-    """A bare booster's `predict` gives scores, where an estimator's gives classes."""
+    """A classifier or regressor around a bare booster, whose own `predict` gives scores."""
     objective = booster.dump_model(num_iteration=1).get("objective", "custom").split()[0]
     is_classifier = objective in ("binary", "multiclass", "multiclassova", "cross_entropy")
-    return (LightGBMClassifier if is_classifier else LightGBMRegressor)(booster)
+    return LightGBMClassifier(booster) if is_classifier else LightGBMRegressor(booster)
 
 
 def xgboost_objective(booster: Any) -> str:
@@ -101,5 +102,6 @@ def with_logistic_link(booster: Any) -> Any:
     learner["objective"]["name"] = "binary:logistic"
     # The intercept is stored on the scale of the output.
     parameters = learner["learner_model_param"]
-    parameters["base_score"] = f"[{expit(float(parameters['base_score'].strip('[]'))):.9E}]"
+    log_odds = float(parameters["base_score"].strip("[]"))
+    parameters["base_score"] = f"[{expit(log_odds):.9E}]"
     return load_xgboost(json.dumps(saved).encode(), "The model")

@@ -19,6 +19,7 @@ _FILE_KEYS = {
 
 
 def model_file_in(folder: Path) -> Path:
+    """The file that the folder's manifest names, for the first flavour that Evenhand reads."""
     manifest = parse_yaml(read_file(folder / MANIFEST), MANIFEST)
     flavours = manifest.get("flavors") if isinstance(manifest, dict) else None
     if not isinstance(flavours, dict):

@@ -68,9 +68,10 @@ def load_skops(content: bytes, name: str) -> Any:
     with opened_zip(content, name):
         skops = import_module("skops.io")
     asked = skops.get_untrusted_types(data=content)
-    if strangers := sorted(set(asked) - TRUSTED):
+    untrusted = sorted(set(asked) - TRUSTED)
+    if untrusted:
         raise InputError(
-            f"{name} holds types that are not on the trusted list: {listing(strangers)}. If you "
+            f"{name} holds types that are not on the trusted list: {listing(untrusted)}. If you "
             "trust the file, save the model with joblib instead."
         )
     model = skops.loads(content, trusted=asked)
@@ -82,53 +83,67 @@ def load_skops(content: bytes, name: str) -> Any:
 
 
 def _parts(model: Any) -> list[Any]:
-    parts, seen = [model], {id(model)}
+    """The model, and every object that it holds at any depth."""
+    parts = [model]
+    seen = {id(model)}
+    # The list grows while it is walked.
     for part in parts:
-        inside: Iterable[Any] = ()
-        if isinstance(part, list | tuple) or (
-            isinstance(part, np.ndarray) and part.dtype == object
-        ):
-            inside = part.flat if isinstance(part, np.ndarray) else part
-        elif isinstance(part, dict):
-            inside = part.values()
-        elif hasattr(part, "__dict__") and not isinstance(part, type | ModuleType):
-            inside = vars(part).values()
-        for inner in inside:
+        for inner in _contents(part):
             if id(inner) not in seen:
                 seen.add(id(inner))
                 parts.append(inner)
     return parts
 
 
+def _contents(part: Any) -> Iterable[Any]:
+    """The items of a container, or the attributes of an object."""
+    if isinstance(part, list | tuple):
+        return part
+    if isinstance(part, np.ndarray) and part.dtype == object:
+        return part.flat
+    if isinstance(part, dict):
+        return part.values()
+    if hasattr(part, "__dict__") and not isinstance(part, type | ModuleType):
+        return list(vars(part).values())
+    return ()
+
+
 def _is_sound(part: Any) -> bool:
-    """scikit-learn follows a tree's indices unchecked, so a bad one crashes it or never ends."""
+    """Whether any trees that the part holds itself have valid indices.
+
+    scikit-learn follows them unchecked, so a bad one crashes it or never ends.
+    """
     if type(getattr(part, "tree_", None)).__name__ == "Tree":
         nodes = part.tree_.__getstate__()["nodes"]
-        return _leads_on(
-            nodes["left_child"] != -1,
-            nodes["left_child"],
-            nodes["right_child"],
-            nodes["feature"],
-            part.n_features_in_,
+        return _has_valid_splits(
+            is_split=nodes["left_child"] != -1,
+            left=nodes["left_child"],
+            right=nodes["right_child"],
+            features=nodes["feature"],
+            feature_count=part.n_features_in_,
         )
-    stages = (
-        getattr(part, "_predictors", ()) if type(part).__name__.startswith("HistGradient") else ()
-    )
-    tables = [tree.nodes for stage in stages for tree in stage]
+    if not type(part).__name__.startswith("HistGradient"):
+        return True
+    trees = [tree for stage in getattr(part, "_predictors", ()) for tree in stage]
     return all(
-        _leads_on(
-            nodes["is_leaf"] == 0,
-            nodes["left"],
-            nodes["right"],
-            nodes["feature_idx"],
-            part.n_features_in_,
+        _has_valid_splits(
+            is_split=tree.nodes["is_leaf"] == 0,
+            left=tree.nodes["left"],
+            right=tree.nodes["right"],
+            features=tree.nodes["feature_idx"],
+            feature_count=part.n_features_in_,
         )
-        for nodes in tables
+        for tree in trees
     )
 
 
-def _leads_on(is_split: Bools, left: Ints, right: Ints, columns: Ints, width: int) -> bool:
-    is_later = (np.minimum(left, right) > np.arange(len(left))) & (
-        np.maximum(left, right) < len(left)
-    )
-    return len(left) > 0 and bool((is_later & (columns >= 0) & (columns < width))[is_split].all())
+def _has_valid_splits(
+    is_split: Bools, left: Ints, right: Ints, features: Ints, feature_count: int
+) -> bool:
+    """Whether the tree has a root, and each split tests a real feature and leads to later nodes."""
+    node_count = len(left)
+    children_are_later = np.minimum(left, right) > np.arange(node_count)
+    children_exist = np.maximum(left, right) < node_count
+    feature_exists = (features >= 0) & (features < feature_count)
+    is_valid = children_are_later & children_exist & feature_exists
+    return node_count > 0 and bool(is_valid[is_split].all())

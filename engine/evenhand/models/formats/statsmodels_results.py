@@ -21,7 +21,7 @@ class StatsmodelsRegressor:
     is_regressor = True
 
     def __init__(self, result: Any, chosen: Sequence[str]) -> None:
-        """`chosen` is the definition's `inputs`."""
+        """Wrap a fitted result. `chosen` is the definition's `inputs`."""
         self.result = result
         self.description = f"statsmodels {type(result.model).__name__}"
         # The position and value of a constant column, which the data need not hold.
@@ -34,7 +34,8 @@ class StatsmodelsRegressor:
         constant = _constant_of(result.model, names)
         if constant is not None and len(chosen) != len(names):
             self._constant = constant
-            del names[constant[0]]
+            position, _ = constant
+            del names[position]
         self.n_features_in_ = len(names)
         is_made_up = all(re.fullmatch(r"x\d+|const", name) for name in names)
         was_given_array = is_made_up and type(result.model.data).__name__ != "PandasData"
@@ -45,19 +46,25 @@ class StatsmodelsRegressor:
         return self._expected(rows)
 
     def _expected(self, rows: Any) -> Floats:
-        if self._has_formula:
-            # A formula drops rows with a missing value, which their numbers then show.
-            rows = rows.reset_index(drop=True)
-            expected = np.asarray(pd.DataFrame(self.result.predict(rows)).reindex(rows.index))
-            expected = expected[:, 0] if expected.shape[1] == 1 else expected
-        else:
-            matrix = pd.DataFrame(rows).to_numpy(float, na_value=np.nan)
-            if self._constant is not None:
-                matrix = np.insert(matrix, *self._constant, axis=1)
-            expected = np.asarray(self.result.predict(matrix))
+        """The result's own prediction: an amount, or one or several probabilities a row."""
+        expected = self._by_formula(rows) if self._has_formula else self._by_position(rows)
         if np.isnan(expected).any():
             raise ValueError("it answers NaN for some rows")
         return expected.astype(float)
+
+    def _by_formula(self, rows: pd.DataFrame) -> NDArray[Any]:
+        # A formula drops rows with a missing value. Their row numbers bring them back as NaN.
+        rows = rows.reset_index(drop=True)
+        answered = pd.DataFrame(self.result.predict(rows))
+        expected = np.asarray(answered.reindex(rows.index))
+        return expected[:, 0] if expected.shape[1] == 1 else expected
+
+    def _by_position(self, rows: Any) -> NDArray[Any]:
+        matrix = pd.DataFrame(rows).to_numpy(float, na_value=np.nan)
+        if self._constant is not None:
+            position, value = self._constant
+            matrix = np.insert(matrix, position, value, axis=1)
+        return np.asarray(self.result.predict(matrix))
 
 
 class StatsmodelsClassifier(StatsmodelsRegressor):
@@ -95,7 +102,7 @@ def classes_of(result: Any) -> list[Any]:
 
 
 def _level(name: Any) -> Any:
-    """`good` from a formula's `outcome[good]`."""
+    """The level in a formula's column name: `good` from `outcome[good]`."""
     match = re.fullmatch(r".+?\[(.*)\]", str(name))
     return match[1] if match else name
 
@@ -110,7 +117,10 @@ def _column_names(model: Any) -> list[str]:
 
 
 def _constant_of(model: Any, names: Sequence[str]) -> tuple[int, float] | None:
-    """A column under another name may be an input that never varied in training."""
+    """The position and value of the model's constant column, if it is named as one.
+
+    A column under another name may be an input that never varied in training.
+    """
     position = getattr(model.data, "const_idx", None)
     if position is None or names[int(position)].casefold() not in _CONSTANT_NAMES:
         return None
