@@ -1,4 +1,4 @@
-"""From the object that was saved or passed to one that answers as it did where it was made.
+"""Adapting a saved or passed model, so that it answers here as it did where it was made.
 
 The user's own object is never changed.
 """
@@ -21,9 +21,15 @@ from evenhand.models.rule import names_a_direction
 from evenhand.settings.model_options import BoosterOptions
 from evenhand.text.wording import spell
 
+_EXPONENTIATED = "on the outcome's scale: e to its raw score"
+_LOGARITHMS = "logarithms, as CatBoost gives them"
+# What the predictions are, for each loss that leaves room for doubt.
 _CATBOOST_SCALES = {
-    **dict.fromkeys(("Poisson", "Tweedie"), "on the outcome's scale: e to its raw score"),
-    **dict.fromkeys(("LogLinQuantile", "Cox", "SurvivalAft"), "logarithms, as CatBoost gives them"),
+    "Poisson": _EXPONENTIATED,
+    "Tweedie": _EXPONENTIATED,
+    "LogLinQuantile": _LOGARITHMS,
+    "Cox": _LOGARITHMS,
+    "SurvivalAft": _LOGARITHMS,
 }
 
 
@@ -37,6 +43,7 @@ class Adapted:
 
 
 def adapt(saved: Any, definition: Definition) -> Adapted:
+    """An estimator for the saved object, with a remark on each choice that this took."""
     library = type(saved).__module__.split(".")[0]
     kind = type(saved).__name__
     options = definition.booster
@@ -50,7 +57,9 @@ def adapt(saved: Any, definition: Definition) -> Adapted:
     elif statsmodels_results.is_statsmodels(saved):
         adapted = _statsmodels(saved, definition)
     else:
-        adapted = _with_chosen_rounds(_with_pandas_output(_with_prefit_parts(saved)), options)
+        estimator = _with_prefit_parts(saved)
+        estimator = _with_pandas_output(estimator)
+        adapted = _with_chosen_rounds(estimator, options)
     if options.missing is None:
         return adapted
     unused = "'booster > missing' was not used: it is for an XGBoost file or bare Booster."
@@ -84,8 +93,9 @@ def _bare_lightgbm(booster: Any, options: BoosterOptions) -> Adapted:
     total = booster.current_iteration()
     if not 0 < best < total:
         return Adapted(boosters.lightgbm_estimator(booster))
-    text = booster.model_to_string(num_iteration=best if options.rounds == "best" else total)
-    estimator = boosters.lightgbm_estimator(type(booster)(model_str=text))
+    rounds = best if options.rounds == "best" else total
+    copy = type(booster)(model_str=booster.model_to_string(num_iteration=rounds))
+    estimator = boosters.lightgbm_estimator(copy)
     return Adapted(estimator, (_rounds_remark(best, total, options),))
 
 
@@ -117,11 +127,15 @@ def _statsmodels(result: Any, definition: Definition) -> Adapted:
 
 
 def _with_chosen_rounds(estimator: Any, options: BoosterOptions) -> Adapted:
-    """XGBoost keeps the rounds after its best one. Its estimators skip them; a Booster does not."""
+    """The estimator with its XGBoost parts set to use the best rounds or all, as chosen.
+
+    XGBoost keeps the rounds after its best one. Its estimators skip them; a Booster does not.
+    """
     stopped = _stopped_early(estimator)
     if not stopped:
         return Adapted(estimator)
-    remark = _rounds_remark(stopped[0].best_iteration + 1, stopped[0].num_boosted_rounds(), options)
+    first = stopped[0]
+    remark = _rounds_remark(first.best_iteration + 1, first.num_boosted_rounds(), options)
     if options.rounds == "all":
         estimator = deepcopy(estimator)
         for booster in _stopped_early(estimator):
@@ -130,15 +144,15 @@ def _with_chosen_rounds(estimator: Any, options: BoosterOptions) -> Adapted:
 
 
 def _stopped_early(estimator: Any) -> list[Any]:
-    """The XGBoost boosters that hold rounds beyond their best, where an estimator skips those."""
-    models = filter(boosters.is_xgboost, parts_of(estimator))
-    return [
-        booster
-        for booster in (getattr(model, "_Booster", None) for model in models)
-        if hasattr(booster, "best_iteration")
-        and booster is not None
-        and booster.best_iteration + 1 < booster.num_boosted_rounds()
-    ]
+    """The XGBoost boosters inside the estimator that hold rounds beyond their best."""
+    stopped = []
+    for part in filter(boosters.is_xgboost, parts_of(estimator)):
+        booster = getattr(part, "_Booster", None)
+        if booster is None or not hasattr(booster, "best_iteration"):
+            continue
+        if booster.best_iteration + 1 < booster.num_boosted_rounds():
+            stopped.append(booster)
+    return stopped
 
 
 def _rounds_remark(best: int, total: int, options: BoosterOptions) -> str:
@@ -152,7 +166,10 @@ def _rounds_remark(best: int, total: int, options: BoosterOptions) -> str:
 
 
 def _with_prefit_parts(estimator: Any) -> Any:
-    """A threshold around a fitted model predicts without `fit`, but lacks what `fit` records."""
+    """The estimator with the attributes of `fit` filled in on any threshold that skipped it.
+
+    A threshold around a fitted model predicts without `fit`, but lacks what `fit` records.
+    """
     if not _prefit_thresholds(estimator):
         return estimator
     estimator = deepcopy(estimator)
@@ -165,6 +182,7 @@ def _with_prefit_parts(estimator: Any) -> Any:
 
 
 def _prefit_thresholds(estimator: Any) -> list[Any]:
+    """The threshold wrappers that hold a fitted model, and were never fitted themselves."""
     return [
         part
         for part in parts_of(estimator)
@@ -175,7 +193,10 @@ def _prefit_thresholds(estimator: Any) -> list[Any]:
 
 
 def _with_pandas_output(estimator: Any) -> Any:
-    """`set_config(transform_output="pandas")` is not saved with a model, so each step is told."""
+    """The estimator with each step set to give frames, if it was fitted that way.
+
+    `set_config(transform_output="pandas")` is global, and is not saved with a model.
+    """
     pipelines = [part for part in parts_of(estimator) if isinstance(part, Pipeline)]
     if not any(map(_was_fitted_with_pandas_output, pipelines)):
         return estimator
@@ -203,5 +224,6 @@ def _gives_arrays(step: Any) -> bool:
 
 
 def _follows_global_output(step: Any) -> bool:
+    """Whether the step is a transformer with no output setting of its own."""
     is_transformer = hasattr(step, "transform") and not isinstance(step, Pipeline)
     return is_transformer and "transform" not in getattr(step, "_sklearn_output_config", {})

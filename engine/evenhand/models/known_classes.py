@@ -16,9 +16,12 @@ def is_library_class(part: Any) -> bool:
     kind = type(part)
     if not kind.__module__.startswith(_LIBRARIES):
         return False
-    if getattr(sys.modules.get(kind.__module__), kind.__name__, None) is not kind:
+    module = sys.modules.get(kind.__module__)
+    if getattr(module, kind.__name__, None) is not kind:
+        # The class only claims to come from that module.
         return False
     if not _method_names(kind).isdisjoint(getattr(part, "__dict__", ())):
+        # An attribute of the instance hides a method.
         return False
     return all(_is_library_code(inspect.getattr_static(kind, name, None)) for name in _METHODS)
 
@@ -32,8 +35,10 @@ def parts_of(estimator: Any) -> list[Any]:
     """The model, and every model or transformer that it holds, at any depth."""
     parts = [estimator]
     seen = {id(estimator)}
+    # The list grows while it is walked.
     for part in parts:
-        for inner in _estimators_among(list(getattr(part, "__dict__", {}).values())):
+        attributes = list(getattr(part, "__dict__", {}).values())
+        for inner in _estimators_among(attributes):
             if id(inner) not in seen:
                 seen.add(id(inner))
                 parts.append(inner)
@@ -41,6 +46,7 @@ def parts_of(estimator: Any) -> list[Any]:
 
 
 def _estimators_among(value: Any) -> Iterator[Any]:
+    """The value if it is an estimator, or the estimators in it if it is a list or tuple."""
     if isinstance(value, list | tuple):
         for item in value:
             yield from _estimators_among(item)
@@ -51,11 +57,12 @@ def _estimators_among(value: Any) -> Iterator[Any]:
 
 @lru_cache
 def _method_names(kind: Any) -> frozenset[str]:
-    own = (name for name in dir(kind) if inspect.isfunction(inspect.getattr_static(kind, name)))
-    return frozenset([*own, *_METHODS])
+    names = (name for name in dir(kind) if inspect.isfunction(inspect.getattr_static(kind, name)))
+    return frozenset([*names, *_METHODS])
 
 
 def _is_library_code(method: Any) -> bool:
+    """Whether a known library defines the method and any that it wraps. An absent one passes."""
     # scikit-learn keeps a method that only some instances have in a descriptor's `fn`.
     method = getattr(method, "fn", method)
     if method is None:
@@ -64,8 +71,10 @@ def _is_library_code(method: Any) -> bool:
         # Compiled code, such as a tree's own, names its class or its module.
         owner = getattr(method, "__objclass__", method)
         return str(getattr(owner, "__module__", "")).startswith(_LIBRARIES)
-    layers = (method, inspect.unwrap(method))
-    return all(
-        getattr(layer, "__globals__", {}).get("__name__", "").startswith(_LIBRARIES)
-        for layer in layers
-    )
+    functions = (method, inspect.unwrap(method))
+    return all(_defining_module(function).startswith(_LIBRARIES) for function in functions)
+
+
+def _defining_module(function: Any) -> str:
+    """The module in which a function was written. `functools.wraps` copies `__module__`."""
+    return str(getattr(function, "__globals__", {}).get("__name__", ""))

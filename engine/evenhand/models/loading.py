@@ -21,13 +21,13 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import is_tree
 from evenhand.models.formats.silas_files import forest_in_folder, forest_in_zip, lone_tree
 from evenhand.models.formats.skops_files import load_skops
-from evenhand.models.neighbours import load_with_neighbours
+from evenhand.models.neighbours import load_with_neighbours, missing_module
 from evenhand.models.versions import Mismatch, find_mismatch
 from evenhand.runtime.watchdog import watching
 from evenhand.settings.model_options import BoosterOptions, is_address
 from evenhand.storage.files import SourceFile, Sources, opened_zip, parse_json
 
-_OPTIONAL = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
+_OPTIONAL_LIBRARIES = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,17 @@ def _load_zip(content: bytes, name: str) -> Any:
         return forest_in_zip(archive, name)
 
 
-def _unpickle(content: bytes, name: str) -> Any:
-    """A library's own format may stand under any ending, such as MLflow's model.lgb."""
+def _load_by_content(content: bytes, name: str) -> Any:
+    """Load a booster's own format if the file begins as one, and otherwise a pickle.
+
+    A library's own format may stand under any ending, such as MLflow's model.lgb.
+    """
     if content.startswith(b"CBM1"):
         return load_catboost(content, name)
-    if content.startswith((b"tree\n", b"tree\r", b"{")):
-        return (boosters.load_xgboost if content[:1] == b"{" else boosters.load_lightgbm)(
-            content, name
-        )
+    if content.startswith(b"{"):
+        return boosters.load_xgboost(content, name)
+    if content.startswith((b"tree\n", b"tree\r")):
+        return boosters.load_lightgbm(content, name)
     return joblib.load(io.BytesIO(content))
 
 
@@ -91,10 +94,12 @@ READERS: dict[str, Callable[[bytes, str], Any]] = {
 
 
 def may_run_code(name: str) -> bool:
+    """Whether a model of this name may be a pickle, which runs code as it loads."""
     return not is_address(name) and Path(name).suffix.lower() not in READERS
 
 
 def load_model(definition: Definition, sources: Sources) -> LoadedModel:
+    """Load the definition's model from an address, a folder or a file, and list it in `sources`."""
     source = str(definition.model)
     if is_address(source):
         hosted = HostedModel(source, definition.hosted)
@@ -102,6 +107,7 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
             SourceFile(role="model", name=hosted.address, sha256="none: it is hosted")
         )
         return LoadedModel(hosted)
+
     path = sources.path(source)
     if (path / mlflow_folders.MANIFEST).is_file() and not sources.is_confined:
         path = mlflow_folders.model_file_in(path)
@@ -110,32 +116,40 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
         forest, digest = forest_in_folder(path)
         sources.files.append(SourceFile(role="model", name=path.resolve().name, sha256=digest))
         return LoadedModel(forest)
+
     content, name = sources.read("model", source)
     with watching():
         if definition.python:
-            if definition.booster != BoosterOptions():
-                raise InputError("booster: it cannot change a model that 'python' runs.")
-            beside = sources.folder / Path(definition.python).expanduser()
-            return LoadedModel(
-                ForeignModel(
-                    str(beside.absolute()) if beside.is_file() else definition.python, path
-                )
-            )
-        if path.suffix.lower() == ".json" and is_tree(tree := parse_json(content, name)):
-            return LoadedModel(lone_tree(path, tree))
-        load = partial(READERS.get(path.suffix.lower(), _unpickle), content, name)
-        if may_run_code(name):
-            load = partial(load_with_neighbours, load, path.parent)
-        return _read(load, definition, content, name)
+            return _load_in_other_python(definition, path, sources.folder)
+        return _load_file(definition, path, content, name)
 
 
-def _read(
-    load: Callable[[], Any], definition: Definition, content: bytes, name: str
-) -> LoadedModel:
+def _load_in_other_python(definition: Definition, path: Path, folder: Path) -> LoadedModel:
+    """Start the model under `python`, which is a file seen from `folder`, or else a command."""
+    if definition.booster != BoosterOptions():
+        raise InputError("booster: it cannot change a model that 'python' runs.")
+    python = str(definition.python)
+    interpreter = folder / Path(python).expanduser()
+    if interpreter.is_file():
+        python = str(interpreter.absolute())
+    return LoadedModel(ForeignModel(python, path))
+
+
+def _load_file(definition: Definition, path: Path, content: bytes, name: str) -> LoadedModel:
+    """Load a file in this process, by the reader for its ending."""
+    ending = path.suffix.lower()
+    if ending == ".json":
+        parsed = parse_json(content, name)
+        if is_tree(parsed):
+            return LoadedModel(lone_tree(path, parsed))
+
+    load = partial(READERS.get(ending, _load_by_content), content, name)
     with warnings.catch_warnings(record=True) as caught:
+        # The libraries tell of another version by a warning.
         warnings.simplefilter("always")
         try:
-            return ready_model(load(), definition, find_mismatch(caught))
+            saved = load_with_neighbours(load, path.parent) if may_run_code(name) else load()
+            return ready_model(saved, definition, find_mismatch(caught))
         except InputError:
             raise
         except (Exception, SystemExit) as error:
@@ -143,8 +157,9 @@ def _read(
 
 
 def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) -> InputError:
-    absent = (error.name or "").split(".")[0] if isinstance(error, ModuleNotFoundError) else ""
-    if absent in _OPTIONAL:
+    """The likeliest cause of a failure to load, with its remedy."""
+    absent = missing_module(error) if isinstance(error, ModuleNotFoundError) else ""
+    if absent in _OPTIONAL_LIBRARIES:
         return InputError(f"{name} needs {absent}. Install it with: {install_command(absent)}")
     if mismatch:
         return mismatch.refusal(f"It does not load ({cause(error)}).")

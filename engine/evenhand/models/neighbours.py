@@ -21,7 +21,7 @@ def load_with_neighbours(load: Callable[[], Any], folder: Path) -> Any:
     try:
         model = load()
     except ModuleNotFoundError as error:
-        absent = (error.name or "").split(".")[0]
+        absent = missing_module(error)
         if location in sys.path or not _lies_in(absent, location):
             raise
         # At the end, so that no file there stands in for an installed module.
@@ -33,12 +33,20 @@ def load_with_neighbours(load: Callable[[], Any], folder: Path) -> Any:
     return model
 
 
+def missing_module(error: ModuleNotFoundError) -> str:
+    """The top-level module of the one that could not be imported."""
+    return (error.name or "").split(".")[0]
+
+
 def _lies_in(module: str, location: str) -> bool:
     return bool(module) and PathFinder.find_spec(module, [location]) is not None
 
 
 def _forget_other_folders(location: str) -> None:
-    """Two models may each have a module of the same name, and each must get its own."""
+    """Unload the modules from other models' folders that have a namesake at `location`.
+
+    Two models may each have a module of the same name, and each must get its own.
+    """
     for module, other in list(_imported.items()):
         if other != location and _lies_in(module, location):
             del _imported[module]
@@ -49,7 +57,10 @@ def _forget_other_folders(location: str) -> None:
 
 
 def _send_by_value(location: str) -> None:
-    """Helper processes and a cluster's workers do not have the folder on their path."""
+    """Have the modules from `location` pickled whole, and not by name.
+
+    Helper processes and a cluster's workers do not have the folder on their path.
+    """
     # Before version 1.6, joblib has a copy of its own.
     picklers = {cloudpickle, sys.modules.get("joblib.externals.cloudpickle", cloudpickle)}
     for name, module in list(sys.modules.items()):

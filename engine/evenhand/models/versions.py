@@ -25,29 +25,36 @@ class Mismatch:
         return f"{self.library} {self.saved}, and {self.installed} is installed here"
 
     def refusal(self, problem: str) -> InputError:
-        pin = f"{self.library}=={self.saved if self.saved[0].isdigit() else 'VERSION'}"
-        old_numpy = ' "numpy<2"' * bool(re.match(r"0\.|1\.[0-4]\.", self.saved))
+        """An error that states the problem, and how to run the model in its own environment."""
+        version = self.saved if self.saved[0].isdigit() else "VERSION"
+        packages = f"{self.library}=={version} joblib pandas"
+        predates_numpy_2 = re.match(r"0\.|1\.[0-4]\.", self.saved)
+        if predates_numpy_2:
+            packages += ' "numpy<2"'
         python = (
             r"model-env\Scripts\python.exe" if sys.platform == "win32" else "model-env/bin/python"
         )
         return InputError(
             f"The model was saved with {self}. {problem} Run it in an environment of its own: "
-            f"`python -m venv model-env`, then `{python} -m pip install {pin} joblib "
-            f"pandas{old_numpy}`, and add `python: {python}` to the definition. Or "
-            "refit it with the version here."
+            f"`python -m venv model-env`, then `{python} -m pip install {packages}`, and add "
+            f"`python: {python}` to the definition. Or refit it with the version here."
         )
 
 
 def find_mismatch(
     caught: Sequence[warnings.WarningMessage], unloaded: bytes = b""
 ) -> Mismatch | None:
-    """A load can fail before any part warns, and then the file's own bytes may name the version."""
+    """The other version that saved a model, as the warnings from loading it name it.
+
+    A load can fail before any part warns. Then the bytes of the `unloaded` file may name it.
+    """
     for warning in caught:
         if isinstance(warning.message, InconsistentVersionWarning):
             return Mismatch(
                 "scikit-learn", str(warning.message.original_sklearn_version), sklearn.__version__
             )
-        if "older version of XGBoost" in " ".join(str(warning.message).split()):
+        text = " ".join(str(warning.message).split())
+        if "older version of XGBoost" in text:
             return Mismatch("xgboost", "of another version", import_module("xgboost").__version__)
     stated = re.search(rb"_sklearn_version.{1,12}?(\d\.\d+\.\d+)", unloaded, re.DOTALL)
     if stated and stated[1].decode() != sklearn.__version__:
