@@ -1,7 +1,7 @@
 """Which columns a booster was given as pandas categories, and with which levels.
 
-A booster sees only each level's position, so a level in the wrong place changes its answers with
-no error. What cannot be told for certain is asked.
+A booster sees only each level's position, so levels in the wrong order change its answers with
+no error. Where the model and the data leave a doubt, the user is asked.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -52,19 +52,29 @@ class LevelEvidence:
 
 
 def xgboost_levels(booster: Any) -> dict[int, Levels | None]:
-    """By position, each categorical column's levels. XGBoost stores them from version 3.1."""
+    """Each categorical column's levels, by position. XGBoost stores none before version 3.1."""
     stored = booster.get_categories(export_to_arrow=True)
     columns = [] if stored.empty() else stored.to_arrow()
-    levels = {at: array.to_pylist() for at, (_, array) in enumerate(columns) if array is not None}
+    levels = {
+        position: array.to_pylist()
+        for position, (_, array) in enumerate(columns)
+        if array is not None
+    }
     if booster.feature_names is None:
         # An array holds the positions themselves.
         return dict(levels)
-    kinds = booster.feature_types or ()
-    return {at: levels.get(at) or None for at, kind in enumerate(kinds) if kind == "c"}
+    return {
+        position: levels.get(position) or None
+        for position, kind in enumerate(booster.feature_types or ())
+        if kind == "c"
+    }
 
 
 class LightGBMLevels:
-    """LightGBM stores its lists of levels in the order of their columns, but not the columns."""
+    """A LightGBM booster's lists of levels, and the columns that they may belong to.
+
+    LightGBM stores the lists in the order of their columns, but not which columns those are.
+    """
 
     def __init__(self, booster: Any) -> None:
         self.lists: list[Levels] = booster.pandas_categorical or []
@@ -83,32 +93,33 @@ class LightGBMLevels:
 
     @property
     def possible_positions(self) -> list[int]:
+        """The columns whose range in training fits the codes of at least one list."""
         return [
             position
             for position in range(len(self._trained))
             if any(self._can_hold(position, levels) for levels in self.lists)
         ]
 
-    def place(self, names: Sequence[str | None], evidence: LevelEvidence) -> Placement:
+    def placement_in(self, names: Sequence[str | None], evidence: LevelEvidence) -> Placement:
         """The one placement that fits the data. `names` holds each position's column."""
-        columns = {
-            position: self._column(position, names[position], evidence)
-            for position in self.possible_positions
-        }
-        candidates = {
-            position: column
-            for position, column in columns.items()
-            if any(column.may_be_coded(levels) for levels in self.lists)
-        }
+        candidates = {}
+        for position in self.possible_positions:
+            column = self._column(position, names[position], evidence)
+            if any(column.may_be_coded(levels) for levels in self.lists):
+                candidates[position] = column
+
+        # First by what the data rules out, and then by the ranges that training saw.
         possible = self._placements(candidates, _Column.may_be_coded, _Column.may_be_plain)
         if len(possible) == 1:
             return possible[0]
         agreeing = self._placements(candidates, _Column.agrees_as_coded, _Column.agrees_as_plain)
         if len(agreeing) == 1:
             return agreeing[0]
+
+        # Last, by the columns that the model splits as categories.
         likely = self.likely_placement
         if likely is not None and (not agreeing or self._agrees(likely, candidates)):
-            others = (column for at, column in candidates.items() if at not in likely)
+            others = [column for position, column in candidates.items() if position not in likely]
             if all(column.may_be_plain() for column in others):
                 return likely
         raise InputError(self._question([names[position] for position in candidates]))
@@ -117,10 +128,10 @@ class LightGBMLevels:
         stated = params.get("categorical_column") or params.get("categorical_feature")
         if isinstance(stated, list) and all(isinstance(position, int) for position in stated):
             return tuple(sorted(stated))
-        return tuple(at for at, trained in enumerate(self._trained) if trained.get("values"))
+        return tuple(position for position, seen in enumerate(self._trained) if seen.get("values"))
 
     def _can_hold(self, position: int, levels: Levels) -> bool:
-        """Whether training saw only positions in `levels` there, or -1 for a missing value."""
+        """Whether training saw only codes of `levels` in that column, or -1 for a gap."""
         ends = [self._trained[position].get(key, 0) for key in ("min_value", "max_value")]
         return all(end % 1 == 0 and -1 <= end < len(levels) for end in ends)
 
@@ -137,6 +148,7 @@ class LightGBMLevels:
         )
 
     def _agrees(self, placement: Placement, columns: Mapping[int, "_Column"]) -> bool:
+        """Whether each list of levels agrees with the column that `placement` gives it."""
         return all(
             position in columns and columns[position].agrees_as_coded(levels)
             for position, levels in zip(placement, self.lists, strict=True)
@@ -149,16 +161,18 @@ class LightGBMLevels:
         fits_plain: Callable[["_Column"], bool],
     ) -> list[Placement]:
         """Up to two placements, which is enough to tell whether there is just one."""
-        # By the number of lists placed so far, the ways to have placed them.
-        ways: dict[int, list[Placement]] = {0: [()]}
+        # By the number of lists that the columns so far have taken, the ways to take them.
+        partial: dict[int, list[Placement]] = {0: [()]}
         for position, column in columns.items():
-            extended = dict(ways) if fits_plain(column) else {}
-            for count, placements in ways.items():
+            # The column either takes no list, or takes the next one.
+            extended = dict(partial) if fits_plain(column) else {}
+            for count, placements in partial.items():
                 if count < len(self.lists) and fits_coded(column, self.lists[count]):
-                    longer = [(*placement, position) for placement in placements]
-                    extended[count + 1] = [*extended.get(count + 1, ()), *longer][:2]
-            ways = extended
-        return ways.get(len(self.lists), [])
+                    without_column = extended.get(count + 1, [])
+                    with_column = [(*placement, position) for placement in placements]
+                    extended[count + 1] = (without_column + with_column)[:2]
+            partial = extended
+        return partial.get(len(self.lists), [])
 
     def _question(self, names: Sequence[str | None]) -> str:
         lists = "; ".join(f"[{listing(map(spell, levels))}]" for levels in self.lists)
@@ -173,7 +187,12 @@ class LightGBMLevels:
 
 @dataclass(frozen=True)
 class _Column:
-    """A column of the data, beside the range that training saw at its position."""
+    """A column of the data, beside the range that training saw at its position.
+
+    A column is coded if the model got it as a pandas category, and plain if as numbers.
+    `may_be_...` says that nothing rules a reading out. `agrees_as_...` is stricter: a column that
+    could be either must also stay within the range.
+    """
 
     values: list[Any]
     is_numeric: bool
@@ -204,4 +223,5 @@ class _Column:
 
 
 def _codes(values: Sequence[Any], levels: Levels) -> list[int | None]:
+    """Each value's position in `levels`, or None."""
     return list(map(Vocabulary(levels).find, values))

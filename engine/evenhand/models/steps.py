@@ -6,22 +6,27 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+# Where each wrapper of a single model keeps it.
+_INNER_ATTRIBUTES = {
+    "FrozenEstimator": "estimator",
+    "FixedThresholdClassifier": "estimator_",
+    "TunedThresholdClassifierCV": "estimator_",
+    "TransformedTargetRegressor": "regressor_",
+}
+
 
 def wrapped(estimator: Any) -> list[Any]:
     """The fitted models to which a wrapper hands its input as it is."""
     # A class of the user's own may have a like name and other attributes.
-    kind = type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
+    is_sklearn = type(estimator).__module__.startswith("sklearn.")
+    kind = type(estimator).__name__ if is_sklearn else ""
     if kind == "CalibratedClassifierCV":
         return [member.estimator for member in getattr(estimator, "calibrated_classifiers_", ())]
     if kind.startswith(("Voting", "Stacking", "OneVs")):
         return list(getattr(estimator, "estimators_", ()))
-    inner = {
-        "FrozenEstimator": "estimator",
-        "FixedThresholdClassifier": "estimator_",
-        "TunedThresholdClassifierCV": "estimator_",
-        "TransformedTargetRegressor": "regressor_",
-    }.get(kind, "best_estimator_")
-    return [getattr(estimator, inner)] if hasattr(estimator, inner) else []
+    # A search of any library keeps its model as `best_estimator_`.
+    attribute = _INNER_ATTRIBUTES.get(kind, "best_estimator_")
+    return [getattr(estimator, attribute)] if hasattr(estimator, attribute) else []
 
 
 def first_step(estimator: Any) -> Any:
@@ -39,9 +44,9 @@ def last_step(estimator: Any) -> Any:
         return last_step(estimator.steps[-1][1])
     if isinstance(estimator, FrozenEstimator):
         return last_step(estimator.estimator)
-    return (
-        last_step(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
-    )
+    if hasattr(estimator, "best_estimator_"):
+        return last_step(estimator.best_estimator_)
+    return estimator
 
 
 def is_scorecard(estimator: Any) -> bool:
@@ -51,5 +56,6 @@ def is_scorecard(estimator: Any) -> bool:
 
 
 def passes_through(step: Any) -> bool:
+    """Whether the step hands on its input unchanged."""
     is_identity = isinstance(step, FunctionTransformer) and step.func is None
     return step is None or step == "passthrough" or is_identity

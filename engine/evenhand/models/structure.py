@@ -27,23 +27,35 @@ from evenhand.models.steps import is_scorecard, passes_through, wrapped
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
 
-_NUMERIC_MODULES = tuple(
-    f"sklearn.{name}"
-    for name in (
-        *("linear_model", "tree", "svm", "neighbors", "neural_network", "naive_bayes"),
-        *("decomposition", "discriminant_analysis", "ensemble._forest", "ensemble._gb"),
-        *("preprocessing._data", "preprocessing._discretization", "preprocessing._polynomial"),
-    )
+# Every estimator in these takes numbers alone.
+_NUMERIC_MODULES = (
+    "sklearn.decomposition",
+    "sklearn.discriminant_analysis",
+    "sklearn.ensemble._forest",
+    "sklearn.ensemble._gb",
+    "sklearn.linear_model",
+    "sklearn.naive_bayes",
+    "sklearn.neighbors",
+    "sklearn.neural_network",
+    "sklearn.preprocessing._data",
+    "sklearn.preprocessing._discretization",
+    "sklearn.preprocessing._polynomial",
+    "sklearn.svm",
+    "sklearn.tree",
 )
 
 
 @dataclass
 class PipelineStructure:
+    """What a model's steps show about the user's columns, each known by its name."""
+
+    # The columns that reach a step which uses their values.
     read: set[str] = field(default_factory=set)
     # Those of `read` that enter, beside others, a step of the user's own, which may drop them.
     perhaps_read: set[str] = field(default_factory=set)
     numeric: set[str] = field(default_factory=set)
     categories: dict[str, tuple[Any, ...]] = field(default_factory=dict)
+    # The columns that the model must be given as pandas categories.
     categorical_dtype: set[str] = field(default_factory=set)
     # What an imputer writes in place of a missing value, which is no category of the data.
     fillers: dict[str, Any] = field(default_factory=dict)
@@ -54,6 +66,7 @@ class PipelineStructure:
 
     # Categories whose levels the model does not tell.
     nominal: set[str] = field(default_factory=set)
+    # By column, words that are categories to the model though they may look like gaps.
     texts: dict[str, frozenset[str]] = field(default_factory=dict)
 
     # Whether a booster's levels can be settled only with the data, and what there is to go on.
@@ -67,6 +80,7 @@ class PipelineStructure:
             self.categorical_dtype.add(column)
 
     def learn(self, column: str | None, categories: Sequence[Any]) -> None:
+        """Record a column's categories, without missing values and an imputer's filler."""
         if column is not None:
             known = [own_value(value) for value in categories if not pd.isna(value)]
             filler = self.fillers.get(column)
@@ -76,6 +90,7 @@ class PipelineStructure:
 def dissect(
     estimator: Any, inputs: Sequence[str], evidence: LevelEvidence | None = None
 ) -> PipelineStructure:
+    """Follow the columns named `inputs` through the model, and report what its steps show."""
     structure = PipelineStructure(evidence=evidence)
     _follow(estimator, inputs, structure)
     if evidence is not None:
@@ -91,8 +106,9 @@ def dissect(
 
 
 def _is_users_transformer(step: Any) -> bool:
+    """Whether the step runs code that is not known, and so may drop any of its columns."""
     if isinstance(step, FunctionTransformer):
-        # Histogram boosting passes its numbers through a mere check.
+        # Histogram boosting passes its numbers through a mere check, inside a `partial`.
         function = getattr(step.func, "func", step.func)
         return not isinstance(function, np.ufunc) and function is not check_array
     return hasattr(step, "transform") and not hasattr(step, "predict") and not is_exact(step)
@@ -100,8 +116,8 @@ def _is_users_transformer(step: Any) -> bool:
 
 def _follow(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> Arrivals:
     """Record what `step` does with the columns, and return those that leave it unchanged."""
-    named = {column for column in arrivals if column is not None}
-    if not named or passes_through(step):
+    columns = _named(arrivals)
+    if not columns or passes_through(step):
         return arrivals
     if isinstance(step, Pipeline):
         for _, part in step.steps:
@@ -109,106 +125,23 @@ def _follow(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> Arri
         return arrivals
     if isinstance(step, ColumnTransformer):
         return _follow_branches(step, arrivals, structure)
-    if members := wrapped(step):
+    members = wrapped(step)
+    if members:
         for member in members:
             _follow(member, arrivals, structure)
         if getattr(step, "passthrough", False):
             # A stack's final model gets the columns themselves, beside its members' answers.
-            structure.read |= named
+            structure.read |= columns
         return []
-    if len(named) > 1 and _is_users_transformer(step):
-        structure.perhaps_read |= named
+    if len(columns) > 1 and _is_users_transformer(step):
+        structure.perhaps_read |= columns
         return []
 
-    structure.read |= named
+    structure.read |= columns
     if isinstance(step, SimpleImputer):
-        if step.strategy == "constant" and step.statistics_.dtype == object:
-            pairs = zip(arrivals, step.statistics_, strict=False)
-            structure.fillers |= {
-                name: fill for name, fill in pairs if name and isinstance(fill, str)
-            }
-        if step.strategy in ("mean", "median"):
-            structure.numeric |= named
-        pairs = zip(arrivals, step.statistics_, strict=False)
-        return [column for column, fill in pairs if not pd.isna(fill)]
-    if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
-        for column, categories in zip(arrivals, step.categories_, strict=False):
-            structure.learn(column, categories)
-    elif isinstance(step, SilasForest):
-        structure.numeric |= named
-        structure.categories |= step.categories
-        structure.categorical_dtype |= step.categories.keys()
-        structure.bounds, structure.whole = step.bounds, set(step.whole)
-    elif type(step).__name__.startswith("HistGradientBoosting"):
-        structure.numeric |= named
-        if step._preprocessor is not None:
-            _follow_branches(step._preprocessor, arrivals, structure)
-    elif is_catboost(step):
-        structure.nominal |= {arrivals[place] or "" for place in step.get_cat_feature_indices()}
-        structure.numeric |= named - structure.nominal
-        # It refuses a missing category, so any such word was one in training.
-        structure.texts = dict.fromkeys(structure.nominal, MISSING_TEXT)
-    elif isinstance(step, OnnxModel):
-        structure.texts = {arrivals[place] or "": step.words for place in step.text_inputs}
-        structure.nominal |= structure.texts.keys()
-    elif isinstance(step, ForeignModel):
-        for place, levels in step.categories:
-            structure.learn(arrivals[place], levels)
-        for place in step.unknown_categories:
-            _learn_unstored_levels(arrivals[place], structure)
-    elif is_lightgbm(step):
-        _follow_lightgbm(step, arrivals, structure)
-        structure.numeric |= named
-    elif is_xgboost(step):
-        _follow_xgboost(step, arrivals, structure)
-        structure.numeric |= named
-    elif is_scorecard(step):
-        structure.nominal |= named.intersection(step.binning_process_.categorical_variables or ())
-    elif isinstance(step, StatsmodelsRegressor):
-        if hasattr(step, "n_features_in_"):
-            structure.numeric |= named
-    elif type(step).__module__.startswith(_NUMERIC_MODULES):
-        structure.numeric |= named
+        return _follow_imputer(step, arrivals, structure)
+    _learn_column_kinds(step, arrivals, structure)
     return []
-
-
-def _learn_unstored_levels(column: str | None, structure: PipelineStructure) -> None:
-    if column is None:
-        return
-    structure.needs_evidence = True
-    structure.nominal.add(column)
-    if structure.evidence is not None and column in structure.evidence.frame:
-        structure.learn_dtype(column, structure.evidence.levels_of(column))
-
-
-def _follow_xgboost(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
-    if model.booster == "gblinear":
-        return
-    for position, levels in xgboost_levels(model.get_booster()).items():
-        if levels is None:
-            _learn_unstored_levels(arrivals[position], structure)
-        else:
-            structure.learn_dtype(arrivals[position], levels)
-
-
-def _follow_lightgbm(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
-    stored = LightGBMLevels(model.booster_)
-    structure.nominal |= _names_at(stored.nominal, arrivals)
-    if not stored.lists:
-        return
-    structure.needs_evidence = True
-    placement = stored.likely_placement
-    if structure.evidence is not None:
-        placement = stored.place(arrivals, structure.evidence)
-    if placement is None:
-        structure.nominal |= _names_at(stored.possible_positions, arrivals)
-        return
-    for position, levels in zip(placement, stored.lists, strict=True):
-        structure.learn_dtype(arrivals[position], levels)
-
-
-def _names_at(positions: Iterable[int], arrivals: Arrivals) -> set[str]:
-    return {name for position in positions if (name := arrivals[position]) is not None}
 
 
 def _follow_branches(
@@ -218,9 +151,120 @@ def _follow_branches(
     departures: list[str | None] = [None] * width
     for name, branch, _ in step.transformers_:
         if branch != "drop":
-            places = step._transformer_to_input_indices[name]
-            taken = [arrivals[place] if place < len(arrivals) else None for place in places]
+            positions = step._transformer_to_input_indices[name]
+            taken = [
+                arrivals[position] if position < len(arrivals) else None for position in positions
+            ]
             start = step.output_indices_[name].start
             unchanged = _follow(branch, taken, structure)
             departures[start : start + len(unchanged)] = unchanged
     return departures
+
+
+def _follow_imputer(
+    imputer: SimpleImputer, arrivals: Arrivals, structure: PipelineStructure
+) -> Arrivals:
+    fillers = list(zip(arrivals, imputer.statistics_, strict=False))
+    if imputer.strategy == "constant" and imputer.statistics_.dtype == object:
+        for column, filler in fillers:
+            if column and isinstance(filler, str):
+                structure.fillers[column] = filler
+    if imputer.strategy in ("mean", "median"):
+        structure.numeric |= _named(arrivals)
+    # It drops a column for which it has no filler.
+    return [column for column, filler in fillers if not pd.isna(filler)]
+
+
+def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
+    """Record which columns an encoder or a model takes as numbers, and which as categories."""
+    columns = _named(arrivals)
+    if isinstance(step, OneHotEncoder | OrdinalEncoder | TargetEncoder):
+        for column, categories in zip(arrivals, step.categories_, strict=False):
+            structure.learn(column, categories)
+    elif isinstance(step, SilasForest):
+        structure.numeric |= columns
+        structure.categories |= step.categories
+        structure.categorical_dtype |= step.categories.keys()
+        structure.bounds = step.bounds
+        structure.whole = set(step.whole)
+    elif type(step).__name__.startswith("HistGradientBoosting"):
+        structure.numeric |= columns
+        if step._preprocessor is not None:
+            _follow_branches(step._preprocessor, arrivals, structure)
+    elif is_catboost(step):
+        positions = step.get_cat_feature_indices()
+        structure.nominal |= {arrivals[position] or "" for position in positions}
+        structure.numeric |= columns - structure.nominal
+        # It refuses a missing category, so any such word was one in training.
+        structure.texts = dict.fromkeys(structure.nominal, MISSING_TEXT)
+    elif isinstance(step, OnnxModel):
+        structure.texts = {arrivals[position] or "": step.words for position in step.text_inputs}
+        structure.nominal |= structure.texts.keys()
+    elif isinstance(step, ForeignModel):
+        for position, levels in step.categories:
+            structure.learn(arrivals[position], levels)
+        for position in step.unknown_categories:
+            _learn_unstored_levels(arrivals[position], structure)
+    elif is_lightgbm(step):
+        _learn_lightgbm_levels(step, arrivals, structure)
+        structure.numeric |= columns
+    elif is_xgboost(step):
+        _learn_xgboost_levels(step, arrivals, structure)
+        structure.numeric |= columns
+    elif is_scorecard(step):
+        categorical = step.binning_process_.categorical_variables or ()
+        structure.nominal |= columns.intersection(categorical)
+    elif _takes_only_numbers(step):
+        structure.numeric |= columns
+
+
+def _takes_only_numbers(step: Any) -> bool:
+    if isinstance(step, StatsmodelsRegressor):
+        # Only one without a formula has a number of columns. A formula may take text.
+        return hasattr(step, "n_features_in_")
+    return type(step).__module__.startswith(_NUMERIC_MODULES)
+
+
+def _learn_unstored_levels(column: str | None, structure: PipelineStructure) -> None:
+    """Record a pandas category whose levels must come from the data or the definition."""
+    if column is None:
+        return
+    structure.needs_evidence = True
+    structure.nominal.add(column)
+    if structure.evidence is not None and column in structure.evidence.frame:
+        structure.learn_dtype(column, structure.evidence.levels_of(column))
+
+
+def _learn_xgboost_levels(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
+    if model.booster == "gblinear":
+        return
+    for position, levels in xgboost_levels(model.get_booster()).items():
+        if levels is None:
+            _learn_unstored_levels(arrivals[position], structure)
+        else:
+            structure.learn_dtype(arrivals[position], levels)
+
+
+def _learn_lightgbm_levels(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
+    stored = LightGBMLevels(model.booster_)
+    structure.nominal |= _names_at(stored.nominal, arrivals)
+    if not stored.lists:
+        return
+    structure.needs_evidence = True
+    placement = stored.likely_placement
+    if structure.evidence is not None:
+        placement = stored.placement_in(arrivals, structure.evidence)
+    if placement is None:
+        structure.nominal |= _names_at(stored.possible_positions, arrivals)
+        return
+    for position, levels in zip(placement, stored.lists, strict=True):
+        structure.learn_dtype(arrivals[position], levels)
+
+
+def _named(arrivals: Arrivals) -> set[str]:
+    """The user's columns among the arrivals."""
+    return {column for column in arrivals if column is not None}
+
+
+def _names_at(positions: Iterable[int], arrivals: Arrivals) -> set[str]:
+    return _named([arrivals[position] for position in positions])
