@@ -27,16 +27,21 @@ from evenhand.records import Floats, Scalar
 from evenhand.runtime.watchdog import watching
 
 _BATCH = 100_000
+_METADATA_ROWS = 1000
+_LIGHTGBM_ONE_AGAINST_REST = ("multiclassova", "multiclass_ova", "ova", "ovr")
 
 
 class ModelError(InputError):
     """The model raised an exception when it was asked about some rows."""
 
+    # What the model itself said, without Evenhand's advice.
     own_message = ""
 
 
 @dataclass(frozen=True)
 class Model:
+    """An estimator with the columns that it is sent. Its answers are checked as they come."""
+
     estimator: Any
     # The columns that the model is sent, in its own order.
     inputs: tuple[str, ...]
@@ -65,23 +70,25 @@ class Model:
 
     @property
     def classes(self) -> tuple[Scalar, ...]:
+        """The classes under the user's names, if any were given."""
         return self.class_names or self.own_classes
 
     @property
     def own_classes(self) -> tuple[Scalar, ...]:
-        classes = getattr(self._described, "classes_", None)
+        """The classes as the estimator states them."""
+        classes = getattr(self._describing_part, "classes_", None)
         return () if classes is None else tuple(plain(value) for value in classes)
 
     @property
     def is_regressor(self) -> bool:
-        if isinstance(self._described, BaseEstimator):
-            return bool(is_regressor(self._described))
+        if isinstance(self._describing_part, BaseEstimator):
+            return bool(is_regressor(self._describing_part))
         says_so = getattr(self.estimator, "is_regressor", None) is True
         return says_so or type(self.estimator).__name__ == "CatBoostRegressor"
 
     @property
     def has_probabilities(self) -> bool:
-        """Probabilities mean nothing without the classes that name their columns."""
+        """Whether it gives probabilities, and states the classes that name their columns."""
         if gives_log_odds(last_step(self.estimator)):
             return False
         return bool(self.classes) and hasattr(self.estimator, "predict_proba")
@@ -91,7 +98,7 @@ class Model:
         return len(self.classes) == 2 and hasattr(self.estimator, "decision_function")
 
     @property
-    def _described(self) -> Any:
+    def _describing_part(self) -> Any:
         """The part that states the classes and the task."""
         last = last_step(self.estimator)
         return last.estimator_ if is_scorecard(last) else self.estimator
@@ -102,8 +109,8 @@ class Model:
         last = last_step(self.estimator)
         if is_catboost(last):
             return loss_of(last) == "MultiClassOneVsAll"
-        names = ("multiclassova", "multiclass_ova", "ova", "ovr")
-        return is_lightgbm(last) and getattr(last, "objective", None) in names
+        objective = getattr(last, "objective", None) if is_lightgbm(last) else None
+        return objective in _LIGHTGBM_ONE_AGAINST_REST
 
     def argument(self, frame: pd.DataFrame) -> pd.DataFrame | NDArray[Any]:
         """The rows in the form that the model was fitted on."""
@@ -118,6 +125,7 @@ class Model:
         return frame.to_numpy() if was_fitted_on_array(self.estimator) else frame
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
+        """One class or number for each row."""
         answers = self._ask("predict", frame)
         if answers.shape not in ((len(frame),), (len(frame), 1)):
             raise InputError(
@@ -125,25 +133,25 @@ class Model:
                 "Evenhand audits models that give one answer a row."
             )
         if self.class_names:
-            return (
-                pd.Series(answers.ravel())
-                .map(dict(zip(self.own_classes, self.class_names, strict=True)))
-                .to_numpy()
-            )
+            names = dict(zip(self.own_classes, self.class_names, strict=True))
+            return pd.Series(answers.ravel()).map(names).to_numpy()
         return answers.ravel()
 
     def infer_metadata(self, frame: pd.DataFrame) -> None:
-        """Lets a format that cannot describe itself learn from its answers."""
+        """Let a format that cannot describe itself learn from its answers to some rows."""
         if isinstance(self.estimator, HostedModel | OnnxModel):
-            self._ask("infer_metadata", frame.iloc[:: max(len(frame) // 1000, 1)])
+            step = max(len(frame) // _METADATA_ROWS, 1)
+            self._ask("infer_metadata", frame.iloc[::step])
 
     def numbers(self, frame: pd.DataFrame) -> Floats:
+        """A regression's predictions, all of them finite."""
         values = np.asarray(pd.to_numeric(self.predict(frame), errors="coerce"), dtype=float)
         if not np.isfinite(values).all():
             raise ModelError("The model's predictions are not all finite numbers. Check the model.")
         return values
 
     def probabilities(self, frame: pd.DataFrame) -> Floats:
+        """The probabilities by row and class. Each row adds up to 1."""
         shares = self._ask("predict_proba", frame).astype(float)
         if shares.shape != (len(frame), len(self.classes)):
             raise InputError(
@@ -152,7 +160,9 @@ class Model:
             )
         if self._scores_classes_apart:
             shares = shares / shares.sum(axis=1, keepdims=True)
-        if not (shares.min() >= -1e-6 and np.abs(shares.sum(axis=1) - 1).max() < 1e-3):
+        none_is_negative = shares.min() >= -1e-6
+        add_up = np.abs(shares.sum(axis=1) - 1).max() < 1e-3
+        if not (none_is_negative and add_up):
             raise ModelError(
                 f"The model's probabilities run from {shares.min():.3g} to {shares.max():.3g} and "
                 "do not add up to 1."
@@ -160,12 +170,14 @@ class Model:
         return shares
 
     def margins(self, frame: pd.DataFrame) -> Floats:
+        """The decision function, which rises towards the second class."""
         margins = self._ask("decision_function", frame).astype(float).ravel()
         if np.isnan(margins).any():
             raise ModelError("The model's decision function gave no number for some rows.")
         return margins
 
     def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
+        """Call the estimator's method on the rows, and turn any failure into a ModelError."""
         if len(frame) > _BATCH:
             # A pipeline's encoded columns can take many times the data's own memory.
             batches = (frame.iloc[start : start + _BATCH] for start in range(0, len(frame), _BATCH))
@@ -183,21 +195,22 @@ class Model:
 
 
 def _failure(method: str, error: BaseException) -> ModelError:
-    """The model's own message, whole, and what can be done about it."""
-    said = " ".join(str(error).split()).rstrip(".")
+    """An error with the model's own message, whole, and what can be done about it."""
+    message = " ".join(str(error).split()).rstrip(".")
     if not isinstance(error, ForeignError):
-        said = f"{type(error).__name__}: {said}" if said else type(error).__name__
+        message = f"{type(error).__name__}: {message}" if message else type(error).__name__
     failure = ModelError(
-        f"The model's {method} failed ({said}). That message is the model's own. If it speaks of a "
-        "column or a value, compare the data with what the model was trained on. If the model "
+        f"The model's {method} failed ({message}). That message is the model's own. If it speaks "
+        "of a column or a value, compare the data with what the model was trained on. If the model "
         f"needs more than a table, wrap it in an object whose {method} takes a DataFrame alone. "
         "Or audit its recorded decisions, with 'decision' in place of 'model'."
     )
-    failure.own_message = said
+    failure.own_message = message
     return failure
 
 
 def require_model(estimator: Any, name: str) -> None:
+    """Refuse an object that cannot predict, or that has not been fitted."""
     if isinstance(estimator, type) or not callable(getattr(estimator, "predict", None)):
         raise InputError(
             f"{name} holds a {type(estimator).__name__}, not a model: it has no predict method. "
@@ -211,6 +224,7 @@ def require_model(estimator: Any, name: str) -> None:
 
 
 def describe(estimator: Any) -> str:
+    """The kind of model in words, such as `LogisticRegression in a pipeline`."""
     if isinstance(estimator, ForeignModel | StatsmodelsRegressor):
         return estimator.description
     if isinstance(estimator, Pipeline):

@@ -12,17 +12,37 @@ from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.known_classes import parts_of
 from evenhand.models.steps import is_scorecard, wrapped
 
+# The boosters accept each setting under many names.
 _LIGHTGBM_ROUNDS = (
-    *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),
-    *("num_round", "num_rounds", "nrounds", "num_boost_round", "max_iter"),
+    "n_estimators",
+    "num_iterations",
+    "num_iteration",
+    "n_iter",
+    "num_tree",
+    "num_trees",
+    "num_round",
+    "num_rounds",
+    "nrounds",
+    "num_boost_round",
+    "max_iter",
 )
 _LIGHTGBM_STOPPING = (
-    *("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change"),
+    "early_stopping_round",
+    "early_stopping_rounds",
+    "early_stopping",
+    "n_iter_no_change",
 )
 _CATBOOST_OUTPUT = ("verbose", "silent", "logging_level", "verbose_eval")
 _CATBOOST_ROUNDS = (
-    *("n_estimators", "num_boost_round", "num_trees", "eta", "use_best_model"),
-    *("early_stopping_rounds", "od_type", "od_wait", "od_pval"),
+    "n_estimators",
+    "num_boost_round",
+    "num_trees",
+    "eta",
+    "use_best_model",
+    "early_stopping_rounds",
+    "od_type",
+    "od_wait",
+    "od_pval",
 )
 
 
@@ -32,7 +52,8 @@ def clonable(estimator: Any) -> Any:
         return estimator
     estimator = deepcopy(estimator)
     for part in filter(is_catboost, parts_of(estimator)):
-        if isinstance(categories := part._init_params.get("cat_features"), list):
+        categories = part._init_params.get("cat_features")
+        if isinstance(categories, list):
             part._init_params["cat_features"] = tuple(categories)
     return estimator
 
@@ -67,28 +88,30 @@ def carry_over(copy: Any, original: Any) -> None:
 
 def nominal_positions(estimator: Any) -> set[tuple[int, ...]]:
     """The columns that each fitted LightGBM or CatBoost model inside takes as categories."""
-    found = set()
+    positions = set()
     for part in parts_of(estimator):
         if is_lightgbm(part) and getattr(part, "_Booster", None) is not None:
-            found.add(LightGBMLevels(part.booster_).nominal)
+            positions.add(LightGBMLevels(part.booster_).nominal)
         elif is_catboost(part) and hasattr(part, "is_fitted") and part.is_fitted():
-            found.add(tuple(part.get_cat_feature_indices()))
-    return found
+            positions.add(tuple(part.get_cat_feature_indices()))
+    return positions
 
 
 def _templates(wrapper: Any) -> list[Any]:
     """The unfitted models from which a wrapper makes its members."""
-    if isinstance(members := getattr(wrapper, "estimators", None), list):
-        return [
-            member[-1] for member in members if isinstance(member, tuple) and member[-1] != "drop"
-        ]
+    members = getattr(wrapper, "estimators", None)
+    if isinstance(members, list):
+        # An ensemble lists pairs of a name and a model.
+        models = [member[-1] for member in members if isinstance(member, tuple)]
+        return [model for model in models if model != "drop"]
     return [getattr(wrapper, name) for name in ("estimator", "regressor") if hasattr(wrapper, name)]
 
 
 def _carry_over_lightgbm(copy: Any, original: Any) -> None:
     settings = copy.get_params()
     nominal = LightGBMLevels(original.booster_).nominal
-    if nominal and not settings.keys() & {"categorical_feature", "categorical_column"}:
+    is_already_set = "categorical_feature" in settings or "categorical_column" in settings
+    if nominal and not is_already_set:
         copy.set_params(categorical_feature=list(nominal))
     if original.best_iteration_ > 0:
         rounds = {name: original.best_iteration_ for name in _LIGHTGBM_ROUNDS if name in settings}
@@ -98,13 +121,16 @@ def _carry_over_lightgbm(copy: Any, original: Any) -> None:
 
 def _carry_over_xgboost(copy: Any, original: Any) -> None:
     booster = original.get_booster()
-    was_stopped = hasattr(booster, "best_iteration")
-    if was_stopped or original.early_stopping_rounds:
-        rounds = booster.best_iteration + 1 if was_stopped else booster.num_boosted_rounds()
-        callbacks = [c for c in copy.callbacks or () if type(c).__name__ != "EarlyStopping"]
-        copy.set_params(
-            n_estimators=rounds, early_stopping_rounds=None, callbacks=callbacks or None
-        )
+    if hasattr(booster, "best_iteration"):
+        rounds = booster.best_iteration + 1
+    elif original.early_stopping_rounds:
+        rounds = booster.num_boosted_rounds()
+    else:
+        return
+    callbacks = [
+        callback for callback in copy.callbacks or () if type(callback).__name__ != "EarlyStopping"
+    ]
+    copy.set_params(n_estimators=rounds, early_stopping_rounds=None, callbacks=callbacks or None)
 
 
 def _carry_over_catboost(copy: Any, original: Any) -> None:
@@ -118,5 +144,6 @@ def _carry_over_catboost(copy: Any, original: Any) -> None:
         logging_level="Silent",
         allow_writing_files=False,
     )
-    if nominal := original.get_cat_feature_indices():
+    nominal = original.get_cat_feature_indices()
+    if nominal:
         copy.set_params(cat_features=tuple(nominal))

@@ -1,7 +1,7 @@
 """Which columns a model reads, measured by changing them and asking it again."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.records import Ints
 from evenhand.stats.randomness import stream
+
+# New cells for some columns, one for each row of a trial.
+Change: TypeAlias = dict[str, "pd.Series[Any]"]
 
 # Most columns that are read show it on this many rows.
 _QUICK_ROWS = 200
@@ -25,25 +28,34 @@ def confirm_unread(model: Model, frame: pd.DataFrame, columns: Sequence[str]) ->
 
 
 def find_unread(model: Model, frame: pd.DataFrame, columns: Sequence[str]) -> tuple[str, ...]:
-    """Those of `columns` that no change was found to matter in, alone or together."""
-    rows = _sample(frame, _QUICK_ROWS)
-    answers = _answers(model, rows)
-    unread = [
-        column
-        for column in columns
-        if _can_vary(frame[column])
-        and not _has_effect(model, rows, _extreme_changes(frame, [column], len(rows)), answers)
-    ]
+    """The columns among `columns` whose changes move no answer, alone or together."""
+    unread = _quickly_unread(model, frame, columns)
     if not unread or not _matter_anywhere(model, frame, unread):
         return tuple(unread)
+    # At least one of them has a rare effect, so try each alone, and then the rest together.
     unread = [column for column in unread if not _matter_anywhere(model, frame, [column])]
     if not unread or _matter_anywhere(model, frame, unread):
         return ()
     return tuple(unread)
 
 
+def _quickly_unread(model: Model, frame: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """The columns that vary in the data, and have no effect alone on a small sample."""
+    rows = _sample(frame, _QUICK_ROWS)
+    answers = _answers(model, rows)
+    unread = []
+    for column in columns:
+        changes = _extreme_changes(frame, [column], len(rows))
+        if _can_vary(frame[column]) and not _has_effect(model, rows, changes, answers):
+            unread.append(column)
+    return unread
+
+
 def _matter_anywhere(model: Model, frame: pd.DataFrame, columns: Sequence[str]) -> bool:
-    """Try the extremes on every row, and each value on real rows and on made-up ones."""
+    """Whether changing the columns together moves any answer.
+
+    The extremes are tried on every row, and each value on real rows and on made-up ones.
+    """
     if _has_effect(model, frame, _extreme_changes(frame, columns, len(frame))):
         return True
     real = _sample(frame, _SAMPLED_ROWS)
@@ -61,7 +73,7 @@ def _matter_anywhere(model: Model, frame: pd.DataFrame, columns: Sequence[str]) 
 def _has_effect(
     model: Model,
     rows: pd.DataFrame,
-    changes: Iterator[dict[str, "pd.Series[Any]"]],
+    changes: Iterator[Change],
     answers: list[NDArray[Any]] | None = None,
 ) -> bool:
     """Whether any change moves an answer. An error after a change counts as an effect."""
@@ -79,29 +91,30 @@ def _has_effect(
     return False
 
 
-def _extreme_changes(
-    frame: pd.DataFrame, columns: Sequence[str], count: int
-) -> Iterator[dict[str, "pd.Series[Any]"]]:
+def _extreme_changes(frame: pd.DataFrame, columns: Sequence[str], count: int) -> Iterator[Change]:
     """The columns shuffled, at their lowest values, and at their highest."""
     rng = stream(0, "shuffled columns")
     yield {name: _cells(frame[name], rng.permutation(len(frame))[:count]) for name in columns}
     extremes = {name: _extreme_rows(frame[name]) for name in columns}
-    for end in range(2):
-        yield {name: _cells(frame[name], np.full(count, extremes[name][end])) for name in columns}
+    lowest_rows = {name: np.full(count, low) for name, (low, _) in extremes.items()}
+    yield {name: _cells(frame[name], lowest_rows[name]) for name in columns}
+    highest_rows = {name: np.full(count, high) for name, (_, high) in extremes.items()}
+    yield {name: _cells(frame[name], highest_rows[name]) for name in columns}
 
 
-def _value_changes(
-    frame: pd.DataFrame, columns: Sequence[str], count: int
-) -> Iterator[dict[str, "pd.Series[Any]"]]:
+def _value_changes(frame: pd.DataFrame, columns: Sequence[str], count: int) -> Iterator[Change]:
     """Changes that give every row each trial value of each column, in varied combinations."""
     rng = stream(0, "trial values")
-    values = {name: _trial_rows(frame[name]) for name in columns}
-    offsets = {name: rng.integers(len(values[name]), size=count) for name in columns}
-    for turn in range(max(map(len, values.values()))):
-        yield {
-            name: _cells(frame[name], values[name].take(offsets[name] + turn, mode="wrap"))
-            for name in columns
-        }
+    sources = {name: _trial_rows(frame[name]) for name in columns}
+    # Each row starts at a random value of each column, and moves on by one with each turn.
+    starts = {name: rng.integers(len(sources[name]), size=count) for name in columns}
+    turns = max(len(rows) for rows in sources.values())
+    for turn in range(turns):
+        change = {}
+        for name in columns:
+            rows = sources[name].take(starts[name] + turn, mode="wrap")
+            change[name] = _cells(frame[name], rows)
+        yield change
 
 
 def _trial_rows(column: "pd.Series[Any]") -> Ints:
@@ -140,6 +153,7 @@ def _sample(frame: pd.DataFrame, count: int) -> pd.DataFrame:
 
 
 def _answers(model: Model, rows: pd.DataFrame) -> list[NDArray[Any]]:
+    """The predictions, and the model's finest output beside them."""
     answers = [model.predict(rows)]
     if model.has_probabilities:
         answers.append(model.probabilities(rows))

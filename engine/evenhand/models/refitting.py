@@ -1,4 +1,4 @@
-"""Copies of a model fitted on part of the data, so that no row is judged by its own lesson."""
+"""Copies of a model fitted in folds, so that each row is decided by a copy that never saw it."""
 
 import warnings
 from dataclasses import fields, replace
@@ -28,28 +28,34 @@ def out_of_fold(
     model: Model, rule: DecisionRule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
 ) -> Decisions:
     """Each row's decision from a copy of the model that was fitted without it."""
-    parts: list[Decisions] = []
-    tested = []
-    for train, test in fold_rows(rule, truth, folds, seed):
-        copy = refit(model, frame.iloc[train], own_targets(model, rule, truth)[train])
-        if not parts:
-            rows = frame.iloc[train]
-            require_alike(decide(copy, rule, rows), decide(model, rule, rows), truth, train)
+    targets = own_targets(model, rule, truth)
+    parts = []
+    tested_rows = []
+    for fold, (train, test) in enumerate(fold_rows(rule, truth, folds, seed)):
+        training = frame.iloc[train]
+        copy = refit(model, training, targets[train])
+        if fold == 0:
+            require_alike(decide(copy, rule, training), decide(model, rule, training), truth, train)
         parts.append(decide(copy, rule, frame.iloc[test]))
-        tested.append(test)
-    order = np.argsort(np.concatenate(tested))
-    return Decisions(
-        **{
-            field.name: np.concatenate([getattr(part, field.name) for part in parts])[order]
-            for field in fields(Decisions)
-            if getattr(parts[0], field.name) is not None
-        }
-    )
+        tested_rows.append(test)
+    return _in_row_order(parts, tested_rows)
+
+
+def _in_row_order(parts: list[Decisions], rows: list[Ints]) -> Decisions:
+    """Join the folds' decisions, given the rows of the data that each is about."""
+    order = np.argsort(np.concatenate(rows))
+    joined = {}
+    for field in fields(Decisions):
+        arrays = [getattr(part, field.name) for part in parts]
+        if arrays[0] is not None:
+            joined[field.name] = np.concatenate(arrays)[order]
+    return Decisions(**joined)
 
 
 def fold_rows(rule: DecisionRule, truth: Truth, folds: int, seed: int) -> list[tuple[Ints, Ints]]:
     """Training and test rows of each fold. Rows with no label are only ever tested."""
-    labelled, unlabelled = np.flatnonzero(truth.known), np.flatnonzero(~truth.known)
+    labelled = np.flatnonzero(truth.known)
+    unlabelled = np.flatnonzero(~truth.known)
     strata = np.zeros(len(labelled), int) if truth.actual is None else truth.actual[labelled]
     fewest = np.bincount(strata, minlength=max(len(rule.classes), 1)).min()
     if fewest < folds:
@@ -57,8 +63,8 @@ def fold_rows(rule: DecisionRule, truth: Truth, folds: int, seed: int) -> list[t
             f"out_of_fold: {folds} folds need {folds} labelled rows of each outcome, and one has "
             f"{fewest}. Use fewer folds or more data."
         )
-    kind = KFold if truth.actual is None else StratifiedKFold
-    splits = kind(folds, shuffle=True, random_state=seed).split(labelled, strata)
+    splitter = KFold if truth.actual is None else StratifiedKFold
+    splits = splitter(folds, shuffle=True, random_state=seed).split(labelled, strata)
     return [
         (labelled[train], np.concatenate([labelled[test], unlabelled[fold::folds]]))
         for fold, (train, test) in enumerate(splits)
@@ -66,6 +72,7 @@ def fold_rows(rule: DecisionRule, truth: Truth, folds: int, seed: int) -> list[t
 
 
 def unfitted_copy(model: Model) -> Any:
+    """A seeded copy of the estimator, set to learn as the original did."""
     if not hasattr(model.estimator, "get_params"):
         raise RefitError("it does not give its settings, as scikit-learn's estimators do")
     try:
@@ -74,7 +81,11 @@ def unfitted_copy(model: Model) -> Any:
         if any(type(part).__name__ == "FrozenEstimator" for part in [copy, *settings.values()]):
             raise TypeError("a frozen part keeps what it learnt from every row")
         # A model left unseeded would give another audit on every run.
-        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
+        unseeded = [
+            name
+            for name, value in settings.items()
+            if name.endswith("random_state") and value is None
+        ]
         copy.set_params(**dict.fromkeys(unseeded, 0))
         carry_over(copy, model.estimator)
     except Exception as error:
@@ -83,6 +94,7 @@ def unfitted_copy(model: Model) -> Any:
 
 
 def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
+    """Fit the estimator without warnings, and raise any failure as a RefitError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -93,14 +105,13 @@ def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
 
 def own_targets(model: Model, rule: DecisionRule, truth: Truth) -> Any:
     """The labels as the model itself spells them."""
-    return (
-        truth.value
-        if truth.actual is None
-        else np.asarray(model.own_classes or rule.classes)[truth.actual]
-    )
+    if truth.actual is None:
+        return truth.value
+    return np.asarray(model.own_classes or rule.classes)[truth.actual]
 
 
 def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
+    """The model with a copy of its estimator that was fitted on these rows."""
     try:
         if model.is_bare_xgboost:
             raise RefitError("a saved booster does not keep the settings that it was fitted with")
@@ -118,9 +129,9 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
 def _require_same_columns(copy: Any, model: Model) -> None:
     if nominal_positions(copy) != nominal_positions(model.estimator):
         raise RefitError("its fit was told which columns are categories, and a copy takes others")
-    ours = dissect(copy, model.inputs)
-    theirs = dissect(model.estimator, model.inputs)
+    refitted = dissect(copy, model.inputs)
+    original = dissect(model.estimator, model.inputs)
     # An older XGBoost knows that a column is a category, and not its levels.
-    differing = (ours.categories.keys() ^ theirs.categories.keys()) - theirs.nominal
-    if differing or ours.read != theirs.read:
+    differing = (refitted.categories.keys() ^ original.categories.keys()) - original.nominal
+    if differing or refitted.read != original.read:
         raise RefitError("it picks its columns by type, and the data's types are not the same")
