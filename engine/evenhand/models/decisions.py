@@ -18,7 +18,7 @@ from evenhand.text.wording import spell
 
 @dataclass(frozen=True)
 class Decisions:
-    """One entry a row. What the task does not have is None."""
+    """A model's answers, with one entry a row. What the task does not have is None."""
 
     approved: Bools | None = None
     # A position in `DecisionRule.classes`, or -1 for a class that the model had not shown before.
@@ -36,15 +36,15 @@ class Decisions:
 
     @property
     def score(self) -> Floats | None:
-        """Whatever continuous output there is, one row of it for each row of data."""
+        """The continuous output as a matrix: the prediction, or else the probabilities."""
         return self.probabilities if self.value is None else self.value[:, None]
 
     @property
     def banded_score(self) -> Floats | None:
         """The one number that score bands cut: the prediction, or the probability of approval."""
-        if self.value is not None or self.risk is None:
+        if self.value is not None:
             return self.value
-        return (1 - self.risk).round(12)
+        return None if self.risk is None else (1 - self.risk).round(12)
 
 
 class SavedDecisions(Record):
@@ -66,8 +66,11 @@ class Truth:
     """The label column. Entries count only where `known`."""
 
     known: Bools
+    # Whether the outcome was favourable.
     good: Bools | None = None
+    # A position in `DecisionRule.classes`.
     actual: Ints | None = None
+    # A regression's outcome.
     value: Floats | None = None
 
 
@@ -75,14 +78,18 @@ def class_indices(answers: ArrayLike, classes: Sequence[Scalar]) -> Ints:
     """Each answer's position in `classes`; -1 where it is missing or not among them."""
     codes, distinct = pd.factorize(np.asarray(answers))
     vocabulary = Vocabulary(classes)
-    places = [vocabulary.find(value) for value in distinct]
-    return np.array([-1 if place is None else place for place in [*places, None]])[codes]
+    matches = [vocabulary.find(value) for value in distinct]
+    indices = [-1 if index is None else index for index in matches]
+    # A missing answer has the code -1, which picks the last entry.
+    return np.array([*indices, -1])[codes]
 
 
 def decide(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Decisions:
+    """Ask the model about the rows, and apply the rule to its answers."""
     if rule.task == "regression":
         value = model.numbers(frame)
-        return Decisions(rule.cut_off.approves(value) if rule.cut_off else None, value=value)
+        approved = rule.cut_off.approves(value) if rule.cut_off else None
+        return Decisions(approved, value=value)
 
     probabilities = model.probabilities(frame) if model.has_probabilities else None
     risk = None
@@ -92,19 +99,25 @@ def decide(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Decisions:
         approved = rule.cut_off.approves(rule.compared(probabilities))
         return Decisions(approved, risk=risk, probabilities=probabilities)
 
+    predicted = _predicted_classes(model, rule, frame)
+    approved = np.isin(predicted, rule.favourable) if rule.favourable else None
+    return Decisions(approved, predicted, risk, probabilities=probabilities)
+
+
+def _predicted_classes(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Ints:
+    """Each prediction's position among the rule's classes.
+
+    Only a model that states no classes may answer with a new one, and none may give no answer.
+    """
     answers = model.predict(frame)
     predicted = class_indices(answers, rule.classes)
-    if (predicted < 0).any() and (model.classes or pd.isna(answers).any()):
+    is_unknown = predicted < 0
+    if is_unknown.any() and (model.classes or pd.isna(answers).any()):
         raise InputError(
-            f"The model answered '{spell(answers[predicted < 0][0])}', which is not one of its "
+            f"The model answered '{spell(answers[is_unknown][0])}', which is not one of its "
             f"classes ({listing(map(spell, rule.classes))}). Check the model's predict method."
         )
-    return Decisions(
-        np.isin(predicted, rule.favourable) if rule.favourable else None,
-        predicted,
-        risk,
-        probabilities=probabilities,
-    )
+    return predicted
 
 
 def support(model: Model, classes: Sequence[Scalar], wanted: Bools, frame: pd.DataFrame) -> Floats:
@@ -113,25 +126,28 @@ def support(model: Model, classes: Sequence[Scalar], wanted: Bools, frame: pd.Da
         return np.asarray(model.probabilities(frame)[:, wanted].sum(axis=1))
     if model.has_margins:
         return model.margins(frame) * (1 if wanted[1] else -1)
-    return np.isin(class_indices(model.predict(frame), classes), np.flatnonzero(wanted)).astype(
-        float
-    )
+    predicted = class_indices(model.predict(frame), classes)
+    return np.isin(predicted, np.flatnonzero(wanted)).astype(float)
 
 
 def read_truth(labels: "pd.Series[Any]", rule: DecisionRule) -> Truth:
+    """Read the label column in the rule's terms, and refuse a label that does not fit them."""
     known = labels.notna().to_numpy()
     if rule.task == "regression":
         if not pd.api.types.is_numeric_dtype(labels):
             raise InputError(f"label: the model predicts a number, but '{labels.name}' holds text.")
         value = labels.to_numpy(float, na_value=np.nan)
-        return Truth(known, rule.cut_off.approves(value) if rule.cut_off else None, value=value)
+        good = rule.cut_off.approves(value) if rule.cut_off else None
+        return Truth(known, good, value=value)
+
     actual = class_indices(labels, rule.classes)
-    strangers = labels[known & (actual < 0)].unique()
-    if len(strangers):
+    unknown = labels[known & (actual < 0)].unique()
+    if len(unknown):
         raise InputError(
-            f"label: column '{labels.name}' holds {listing(map(spell, strangers), limit=4)}, but "
+            f"label: column '{labels.name}' holds {listing(map(spell, unknown), limit=4)}, but "
             f"the model's classes are {listing(map(spell, rule.classes))}. Choose the column that "
             "the model was trained to predict, written as it was in training. If the model knows "
             "its classes only by number, name them in that order with 'classes'."
         )
-    return Truth(known, np.isin(actual, rule.favourable) if rule.favourable else None, actual)
+    good = np.isin(actual, rule.favourable) if rule.favourable else None
+    return Truth(known, good, actual)

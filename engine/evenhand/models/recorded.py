@@ -20,14 +20,15 @@ MAX_CLASSES = 50
 def recorded_decisions(
     definition: Definition, frame: pd.DataFrame
 ) -> tuple[DecisionRule, Decisions, Truth | None]:
+    """The rule, the decisions and the truth of an audit that has a column and no model."""
     labels = frame[definition.label] if definition.label else None
     if definition.out_of_fold:
         raise InputError("out_of_fold refits a model, and this audit has none. Remove it.")
     if definition.decision:
         if cut_off_of(definition):
             raise InputError("A cut-off applies to a score, not to a 'decision' column. Remove it.")
-        return _from_decisions(definition, _complete(frame[definition.decision]), labels)
-    return _from_scores(definition, _complete(frame[str(definition.score)]), labels)
+        return _from_decisions(definition, frame[definition.decision], labels)
+    return _from_scores(definition, frame[str(definition.score)], labels)
 
 
 def distinct_classes(*columns: Any) -> list[Scalar]:
@@ -48,85 +49,99 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
 
 def bare(value: Scalar) -> str:
     """A value without the quotes and closing marks that exports leave: `>50K.` is `>50K`."""
-    return normalise_text(value).rstrip(".,; '\"").lstrip("'\"") or normalise_text(value)
+    text = normalise_text(value)
+    return text.rstrip(".,; '\"").lstrip("'\"") or text
 
 
-def _complete(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def _require_complete(column: "pd.Series[Any]") -> None:
     gaps = np.flatnonzero(column.isna())
     if len(gaps):
         raise InputError(
             f"Column '{column.name}' is empty in {len(gaps):,} of the rows, first in data row "
             f"{gaps[0] + 1:,}. Every row needs a decision: fill those in or remove them."
         )
-    return column
 
 
-def _favourable_places(
-    values: Sequence[Scalar], column: "pd.Series[Any]", key: str
-) -> tuple[list[Scalar], tuple[int, ...]]:
-    """The column's classes, and the positions of those that `values` name."""
+def _rule_for(column: "pd.Series[Any]", good_values: Sequence[Scalar], key: str) -> DecisionRule:
+    """A rule with the column's classes, of which those that `good_values` name are favourable.
+
+    `key` is the setting that gave the values, for an error to name.
+    """
     classes = distinct_classes(column)
-    named = [place for place in map(Vocabulary(classes).find, values) if place is not None]
-    good = {bare(value) for value in [*values, *(classes[place] for place in named)]}
-    places = {place for place, value in enumerate(classes) if bare(value) in good}
-    known = f"column '{column.name}' ({listing(map(spell, classes))})"
-    if not values or (len(classes) > 1 and not places):
-        raise InputError(f"'{key}' must name the good value of {known}.")
-    if len(places) == len(classes) and len(set(map(bare, classes))) > 1:
+    vocabulary = Vocabulary(classes)
+    good_spellings = {bare(value) for value in good_values}
+    for value in good_values:
+        index = vocabulary.find(value)
+        if index is not None:
+            good_spellings.add(bare(classes[index]))
+    spellings = [bare(value) for value in classes]
+    favourable = tuple(index for index, text in enumerate(spellings) if text in good_spellings)
+
+    described = f"column '{column.name}' ({listing(map(spell, classes))})"
+    if not good_values or (len(classes) > 1 and not favourable):
+        raise InputError(f"'{key}' must name the good value of {described}.")
+    if len(favourable) == len(classes) and len(set(spellings)) > 1:
         raise InputError(
-            f"'{key}' names every value of {known}. Give the good decision as 'favourable', and "
-            "the good outcome as 'favourable_label'."
+            f"'{key}' names every value of {described}. Give the good decision as 'favourable', "
+            "and the good outcome as 'favourable_label'."
         )
-    return classes, tuple(sorted(places))
+    return DecisionRule("classification", tuple(classes), favourable)
 
 
-def _labels_truth(definition: Definition, labels: "pd.Series[Any] | None") -> Truth | None:
-    """Labels have their own words: 1 may be good in `approved` and bad in `defaulted`."""
+def _truth_of(definition: Definition, labels: "pd.Series[Any] | None") -> Truth | None:
+    """Read the labels by a rule of their own: 1 may be good in `approved`, bad in `defaulted`."""
     if labels is None:
         return None
-    values = definition.favourable_label or definition.favourable or definition.order[-1:]
-    classes, good = _favourable_places(values, labels, "favourable_label")
-    return read_truth(labels, DecisionRule("classification", tuple(classes), good))
+    good_values = definition.favourable_label or definition.favourable or definition.order[-1:]
+    return read_truth(labels, _rule_for(labels, good_values, "favourable_label"))
 
 
 def _from_decisions(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
 ) -> tuple[DecisionRule, Decisions, Truth | None]:
-    values = definition.favourable or definition.order[-1:]
-    classes, good = _favourable_places(values, column, "favourable")
-    known = Vocabulary(distinct_classes(classes, [] if labels is None else labels))
-    for value in values if len(classes) > 1 else ():
-        known.require(value, "favourable", "the decisions")
-    approved = np.isin(class_indices(column, classes), good)
-    rule = DecisionRule("classification", tuple(classes), good)
-    return rule, Decisions(approved), _labels_truth(definition, labels)
+    _require_complete(column)
+    good_values = definition.favourable or definition.order[-1:]
+    rule = _rule_for(column, good_values, "favourable")
+    known = Vocabulary(distinct_classes(list(rule.classes), [] if labels is None else labels))
+    # Where everyone got one decision, the good value need not be in the data.
+    if len(rule.classes) > 1:
+        for value in good_values:
+            known.require(value, "favourable", "the decisions")
+    approved = np.isin(class_indices(column, rule.classes), rule.favourable)
+    return rule, Decisions(approved), _truth_of(definition, labels)
 
 
 def _from_scores(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
 ) -> tuple[DecisionRule, Decisions, Truth | None]:
+    _require_complete(column)
     if not pd.api.types.is_numeric_dtype(column):
         raise InputError(f"score: column '{column.name}' holds text. Name it as 'decision'.")
-    value, cut_off = column.to_numpy(float), cut_off_of(definition)
-    labels_are_classes = labels is not None and (
-        bool(definition.favourable_label) or labels.nunique() <= 2
-    )
+    scores = column.to_numpy(float)
+    cut_off = cut_off_of(definition)
     if names_a_direction(definition):
+        # Built first, since it refuses a cut-off that contradicts the direction.
         rule = regression_rule(definition)
-        if not labels_are_classes:
-            decisions = Decisions(cut_off.approves(value) if cut_off else None, value=value)
-            return rule, decisions, None if labels is None else read_truth(labels, rule)
+        if not _are_classes(labels, definition):
+            approved = cut_off.approves(scores) if cut_off else None
+            truth = None if labels is None else read_truth(labels, rule)
+            return rule, Decisions(approved, value=scores), truth
+
     if cut_off is None:
         raise InputError(
             "A score column needs a cut-off: 'approve_from' where higher scores are better, or "
             "'decline_above' where they are worse."
         )
     risk = None
-    if value.min() >= 0 and value.max() <= 1:
-        risk = value if cut_off.key == "decline_above" else 1 - value
-    decisions = Decisions(cut_off.approves(value), risk=risk, value=value)
-    return (
-        DecisionRule("classification", cut_off=cut_off),
-        decisions,
-        _labels_truth(definition, labels),
-    )
+    if scores.min() >= 0 and scores.max() <= 1:
+        risk = scores if cut_off.key == "decline_above" else 1 - scores
+    rule = DecisionRule("classification", cut_off=cut_off)
+    decisions = Decisions(cut_off.approves(scores), risk=risk, value=scores)
+    return rule, decisions, _truth_of(definition, labels)
+
+
+def _are_classes(labels: "pd.Series[Any] | None", definition: Definition) -> bool:
+    """Whether there are labels, and they are classes and not amounts on the score's scale."""
+    if labels is None:
+        return False
+    return bool(definition.favourable_label) or labels.nunique() <= 2

@@ -15,6 +15,8 @@ from evenhand.text.wording import spell
 
 Task: TypeAlias = Literal["classification", "regression"]
 
+_DIRECTIONS = {"higher": 1, "lower": -1}
+
 
 @dataclass(frozen=True)
 class CutOff:
@@ -22,6 +24,15 @@ class CutOff:
     threshold: float
     # As the user wrote it, such as 1/6.
     text: str
+
+    @property
+    def better_direction(self) -> int:
+        """1 where higher values are better, and -1 where lower ones are."""
+        return 1 if self.key == "approve_from" else -1
+
+    @property
+    def opposite_key(self) -> str:
+        return "decline_above" if self.key == "approve_from" else "approve_from"
 
     def approves(self, values: Floats) -> Bools:
         if self.key == "decline_above":
@@ -49,9 +60,13 @@ class DecisionRule:
         return np.isin(np.arange(len(self.classes)), self.favourable)
 
     def compared(self, probabilities: Floats) -> Floats:
-        """The probability that the cut-off speaks of."""
+        """The probability that is compared with the cut-off.
+
+        That is the favourable classes' for `approve_from`, and the others' for `decline_above`.
+        """
         assert self.cut_off is not None
-        wanted = self.favourable_mask == (self.cut_off.key == "approve_from")
+        is_approving = self.cut_off.key == "approve_from"
+        wanted = self.favourable_mask if is_approving else ~self.favourable_mask
         return np.asarray(probabilities[:, wanted].sum(axis=1))
 
 
@@ -66,35 +81,42 @@ def cut_off_of(definition: Definition) -> CutOff | None:
 
 
 def names_a_direction(definition: Definition) -> bool:
-    return [normalise_text(value) for value in definition.favourable] in (["higher"], ["lower"])
+    """Whether `favourable` is 'higher' or 'lower', as it is for a model that predicts a number."""
+    return _named_direction(definition) != 0
+
+
+def _named_direction(definition: Definition) -> int:
+    """1 where `favourable` is 'higher', -1 where it is 'lower', and otherwise 0."""
+    if len(definition.favourable) != 1:
+        return 0
+    return _DIRECTIONS.get(normalise_text(definition.favourable[0]), 0)
 
 
 def regression_rule(definition: Definition) -> DecisionRule:
+    """The rule for a model that predicts a number."""
     cut_off = cut_off_of(definition)
     if definition.order or (definition.favourable and not names_a_direction(definition)):
         raise InputError(
             "The model predicts a number, so 'favourable' is 'higher' or 'lower', and 'order' "
             "does not apply."
         )
-    better_direction = {"higher": 1, "lower": -1, "": 0}[
-        "".join(map(normalise_text, definition.favourable))
-    ]
+    better_direction = _named_direction(definition)
     if cut_off is not None:
-        implied = 1 if cut_off.key == "approve_from" else -1
-        if better_direction == -implied:
-            other = "decline_above" if implied == 1 else "approve_from"
+        if better_direction == -cut_off.better_direction:
             raise InputError(
                 f"'{cut_off.key}' contradicts 'favourable: {definition.favourable[0]}'. "
-                f"Use '{other}', or change 'favourable'."
+                f"Use '{cut_off.opposite_key}', or change 'favourable'."
             )
-        better_direction = implied
+        better_direction = cut_off.better_direction
     return DecisionRule("regression", cut_off=cut_off, better_direction=better_direction)
 
 
 def class_rule(
     definition: Definition, classes: Sequence[Scalar], has_probabilities: bool
 ) -> DecisionRule:
-    vocabulary, owner = Vocabulary(classes), "the model's classes"
+    """The rule for a classifier, with the definition checked against its classes."""
+    vocabulary = Vocabulary(classes)
+    owner = "the model's classes"
     favourable = {vocabulary.require(value, "favourable", owner) for value in definition.favourable}
     order = tuple(vocabulary.require(value, "order", owner) for value in definition.order)
     names = listing(map(spell, classes))
