@@ -1,5 +1,6 @@
-"""The decisions or scores recorded beside a model, and the model's settings that follow."""
+"""Decisions or scores recorded beside a model, and the model's settings that follow from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +30,7 @@ class RecordedColumn:
     definition: Definition
     rule: DecisionRule
     decisions: Decisions
+    # How a column of scores relates to the model's output.
     scores: ScoreCheck | None = None
 
     @property
@@ -36,7 +38,7 @@ class RecordedColumn:
         return str(self.definition.decision or self.definition.score)
 
     def in_place_of(self, decisions: Decisions) -> Decisions:
-        """A model's decisions with the recorded approvals for its own."""
+        """A model's decisions, with its approvals replaced by the recorded ones."""
         return replace(decisions, approved=self.decisions.approved, predicted=None)
 
 
@@ -55,12 +57,14 @@ def read_record(
 
 
 def _read(definition: Definition, frame: pd.DataFrame, **changes: object) -> RecordedColumn:
-    alone = definition.model_copy(update={"label": None, "favourable_label": (), **changes})
-    rule, decisions, _ = recorded_decisions(alone, frame)
-    return RecordedColumn(alone, rule, decisions)
+    """Read the column under the definition with these changes, and without the labels."""
+    for_record = definition.model_copy(update={"label": None, "favourable_label": (), **changes})
+    rule, decisions, _ = recorded_decisions(for_record, frame)
+    return RecordedColumn(for_record, rule, decisions)
 
 
 def _for_the_model(definition: Definition, favourable: tuple[Scalar, ...]) -> Definition:
+    """The definition without the recorded column, and with the model's own good classes."""
     changes = {"decision": None, "score": None, "favourable_label": (), "favourable": favourable}
     return definition.model_copy(update=changes)
 
@@ -68,66 +72,76 @@ def _for_the_model(definition: Definition, favourable: tuple[Scalar, ...]) -> De
 def _beside_decisions(
     definition: Definition, frame: pd.DataFrame, model: Model
 ) -> tuple[RecordedColumn, Definition]:
-    """`favourable` names the good decision, and the model's good class too unless another does."""
-    words = distinct_classes(frame[str(definition.decision)])
+    """Read a column of decisions, and share out `favourable` between it and the model."""
+    recorded_values = distinct_classes(frame[str(definition.decision)])
     named = definition.favourable or definition.order[-1:]
-    good_decisions = tuple(one for one in named if Vocabulary(words).find(one) is not None)
-    others = tuple(one for one in named if one not in good_decisions)
-    if not good_decisions and len(words) > 1:
+    good_decisions = _among(named, recorded_values)
+    if not good_decisions and len(recorded_values) > 1:
         raise InputError(
             f"'favourable' must name the good value of column '{definition.decision}' "
-            f"({listing(map(spell, words))}). Where the model's good class has another name, give "
-            "that as 'favourable_label'."
+            f"({listing(map(spell, recorded_values))}). Where the model's good class has another "
+            "name, give that as 'favourable_label'."
         )
     record = _read(definition, frame, favourable=good_decisions or named, order=(), **_NO_CUT_OFF)
+    return record, _for_the_model(definition, _good_classes(definition, model, good_decisions))
 
+
+def _good_classes(
+    definition: Definition, model: Model, good_decisions: tuple[Scalar, ...]
+) -> tuple[Scalar, ...]:
+    """The model's `favourable`, where the definition's also names the good recorded decisions."""
     if definition.favourable_label:
-        return record, _for_the_model(definition, definition.favourable_label)
-    if model.is_regressor or not definition.favourable:
-        return record, _for_the_model(definition, others if definition.favourable else ())
+        return definition.favourable_label
+    if not definition.favourable:
+        return ()
+    not_decisions = tuple(value for value in definition.favourable if value not in good_decisions)
+    if model.is_regressor:
+        return not_decisions
     if not model.classes:
-        return record, _for_the_model(definition, others or good_decisions)
-    shared = tuple(one for one in good_decisions if Vocabulary(model.classes).find(one) is not None)
-    if not shared and not others:
+        return not_decisions or good_decisions
+    shared = _among(good_decisions, model.classes)
+    if not shared and not not_decisions:
         raise InputError(
             f"'favourable' names the good decision. Name the model's good class too, as "
             f"'favourable_label'. Choose from {listing(map(spell, model.classes))}."
         )
-    return record, _for_the_model(definition, (*shared, *others))
+    return (*shared, *not_decisions)
+
+
+def _among(values: Sequence[Scalar], known: Sequence[Scalar]) -> tuple[Scalar, ...]:
+    """The values that are a spelling of one in `known`."""
+    vocabulary = Vocabulary(known)
+    return tuple(value for value in values if vocabulary.find(value) is not None)
 
 
 def _beside_scores(
     definition: Definition, frame: pd.DataFrame, model: Model
 ) -> tuple[RecordedColumn, Definition]:
-    """The cut-off is on the score, and the model gets the one that decides the same rows alike."""
+    """Read a column of scores, and find the model's cut-off that matches the one on the scores."""
     record = _read(definition, frame, favourable=(), order=())
     favourable = definition.favourable_label or definition.favourable
-    alone = _for_the_model(definition, favourable).model_copy(update=_NO_CUT_OFF)
-    cut_off = cut_off_of(definition)
-    assert cut_off is not None
-    assert record.decisions.value is not None
-    scores = record.decisions.value
-    predicts_a_number = model.is_regressor or names_a_direction(alone)
+    for_model = _for_the_model(definition, favourable).model_copy(update=_NO_CUT_OFF)
+    predicts_a_number = model.is_regressor or names_a_direction(for_model)
     if not predicts_a_number and not model.has_probabilities:
-        return replace(record, scores=ScoreCheck(relation="unchecked")), alone
+        return replace(record, scores=ScoreCheck(relation="unchecked")), for_model
 
+    cut_off = cut_off_of(definition)
+    scores = record.decisions.value
+    assert cut_off is not None
+    assert scores is not None
+    rising_scores = cut_off.better_direction * scores
     if predicts_a_number:
         outputs = model.numbers(frame)
-        direction = _better_direction(alone, _direction(cut_off) * scores, outputs)
+        direction = _better_direction(for_model, rising_scores, outputs)
     else:
-        direction = _direction(cut_off)
-        outputs = _probability(alone, frame, model, cut_off)
-    rows = ScoredRows(_direction(cut_off) * scores, direction * outputs, not predicts_a_number)
+        outputs = _probability(for_model, frame, model, cut_off)
+        direction = cut_off.better_direction
+    rows = ScoredRows(rising_scores, direction * outputs, are_probabilities=not predicts_a_number)
     check = _check(rows, are_equal_when_rounded(scores, outputs))
     _require_same_direction(check, record, cut_off)
 
-    own = _own_cut_off(record, cut_off, rows, outputs, direction, check.relation)
-    return replace(record, scores=check), alone.model_copy(update=own)
-
-
-def _direction(cut_off: CutOff) -> int:
-    """1 where higher is better, and -1 where lower is."""
-    return 1 if cut_off.key == "approve_from" else -1
+    setting = _model_cut_off(record, cut_off, rows, outputs, direction, check.relation)
+    return replace(record, scores=check), for_model.model_copy(update=setting)
 
 
 def _better_direction(definition: Definition, scores: Floats, predictions: Floats) -> int:
@@ -141,7 +155,7 @@ def _better_direction(definition: Definition, scores: Floats, predictions: Float
 def _probability(
     definition: Definition, frame: pd.DataFrame, model: Model, cut_off: CutOff
 ) -> Floats:
-    """The probability that a cut-off of this kind speaks of."""
+    """The model's probability that a cut-off of this kind is compared with."""
     rule = class_rule(definition, model.classes, has_probabilities=True)
     if not rule.favourable:
         raise InputError(
@@ -152,6 +166,7 @@ def _probability(
 
 
 def _check(rows: ScoredRows, are_equal: bool) -> ScoreCheck:
+    """How the scores relate to the model's outputs."""
     differing = rows.rows_off_the_curve()
     relation: Relation = "equal" if are_equal else "monotone"
     if differing:
@@ -164,17 +179,15 @@ def _check(rows: ScoredRows, are_equal: bool) -> ScoreCheck:
 def _require_same_direction(check: ScoreCheck, record: RecordedColumn, cut_off: CutOff) -> None:
     if check.rank_correlation is None or check.rank_correlation > _OPPOSED:
         return
-    meant, other = "better", "decline_above"
-    if cut_off.key == "decline_above":
-        meant, other = "worse", "approve_from"
+    meant = "better" if cut_off.key == "approve_from" else "worse"
     raise InputError(
         f"'{cut_off.key}' says that a higher '{record.name}' is {meant}, and the model says the "
-        f"opposite (rank correlation {check.rank_correlation:.2f}). Use '{other}', or check "
-        "that 'favourable' names the model's good outcome."
+        f"opposite (rank correlation {check.rank_correlation:.2f}). Use '{cut_off.opposite_key}', "
+        "or check that 'favourable' names the model's good outcome."
     )
 
 
-def _own_cut_off(
+def _model_cut_off(
     record: RecordedColumn,
     cut_off: CutOff,
     rows: ScoredRows,
@@ -182,20 +195,20 @@ def _own_cut_off(
     direction: int,
     relation: Relation,
 ) -> dict[str, object]:
-    """The model's cut-off, as a key of the definition."""
+    """The model's cut-off, as a key of the definition and its value."""
     approved = record.decisions.approved
     assert approved is not None
     if relation == "equal" and np.array_equal(cut_off.approves(outputs), approved):
         return {cut_off.key: getattr(record.definition, cut_off.key)}
     if approved.all() or not approved.any():
+        verb = "approves" if approved.any() else "declines"
         raise InputError(
-            f"{cut_off.key}: {cut_off.text} {'approves' if approved.any() else 'declines'} every "
-            f"row, so the model's own cut-off cannot be found from it. The cut-off is on "
-            f"'{record.name}', which runs from {_range_of(record)}."
+            f"{cut_off.key}: {cut_off.text} {verb} every row, so the model's own cut-off cannot "
+            f"be found from it. The cut-off is on '{record.name}', which runs from "
+            f"{_range_of(record)}."
         )
-    threshold = rows.matching_threshold(
-        _direction(cut_off) * cut_off.threshold, int(approved.sum())
-    )
+    score_threshold = cut_off.better_direction * cut_off.threshold
+    threshold = rows.matching_threshold(score_threshold, int(approved.sum()))
     key = "approve_from" if direction == 1 else "decline_above"
     return {key: direction * threshold}
 

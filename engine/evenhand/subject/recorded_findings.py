@@ -29,7 +29,9 @@ def recorded_findings(subject: Subject) -> Iterator[Finding]:
 
 
 def _several_values(adverse: "pd.Series[Any]", meaning: str) -> Iterator[Finding]:
+    """A caution if the adverse cells hold more than one value, spellings aside."""
     counts = adverse.value_counts()
+    # A pandas category also lists the levels that no row has.
     counts = counts[counts > 0]
     if len({bare(spell(value)) for value in counts.index}) < 2:
         return

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand.records import Floats
+from evenhand.records import Bools, Floats
 
 # The same model gives outputs this far apart, relative to their size, in single precision.
 _NOISE = 1e-6
@@ -26,6 +26,7 @@ class ScoredRows:
 
     @property
     def noise(self) -> float:
+        """How far an output may move by rounding error alone."""
         return _NOISE if self.are_probabilities else _NOISE * float(np.abs(self.outputs).max())
 
     def rank_correlation(self) -> float | None:
@@ -39,10 +40,11 @@ class ScoredRows:
             # One score for everyone follows from any model, and so confirms none.
             return len(self.scores) if np.ptp(self.outputs) > self.noise else 0
         kept = ~self._breaks_a_tie()
-        order = np.lexsort((self.outputs[kept], self.scores[kept]))
-        return len(self.scores) - _longest_rising(self.outputs[kept][order], self.noise)
+        outputs = self.outputs[kept]
+        by_score = np.lexsort((outputs, self.scores[kept]))
+        return len(self.scores) - _longest_rising(outputs[by_score], self.noise)
 
-    def _breaks_a_tie(self) -> np.ndarray:
+    def _breaks_a_tie(self) -> Bools:
         """The rows whose score is not that of most others with the very same output."""
         by_output = pd.Series(self.scores).groupby(self.outputs)
         usual = by_output.transform("quantile", 0.5, interpolation="lower").to_numpy()
@@ -51,8 +53,9 @@ class ScoredRows:
             return np.asarray(differs)
         # Probabilities run together near 0 and 1, where log odds and points do not.
         is_saturated = np.abs(self.outputs - self.outputs.round()) < _NOISE
-        has_others = not is_saturated.all()
-        return np.asarray(differs & ~(is_saturated & has_others))
+        if is_saturated.all():
+            return np.asarray(differs)
+        return np.asarray(differs & ~is_saturated)
 
     def matching_threshold(self, threshold: float, approved: int) -> float:
         """The output from which the model approves as nearly as it can `approved` rows.
@@ -62,30 +65,33 @@ class ScoredRows:
         levels, counts = np.unique(self.outputs, return_counts=True)
         if len(levels) == 1:
             return float(levels[0])
-        above = len(self.outputs) - np.cumsum(counts)[:-1]
-        step = int(np.abs(above - approved).argmin())
-        lower = float(levels[step])
-        upper = float(levels[step + 1])
+        # For a cut just above each level, the number of rows approved.
+        rows_above = len(self.outputs) - np.cumsum(counts)[:-1]
+        level = int(np.abs(rows_above - approved).argmin())
+        lower = float(levels[level])
+        upper = float(levels[level + 1])
+
         ordered = np.sort(self.scores)
-        best_declined, worst_approved = ordered[-approved - 1], ordered[-approved]
-        position = (threshold - best_declined) / (worst_approved - best_declined)
+        best_declined = ordered[-approved - 1]
+        worst_approved = ordered[-approved]
+        fraction = (threshold - best_declined) / (worst_approved - best_declined)
         # Clear of both rows, so that the last digit of an output decides nothing.
-        target = lower + float(np.clip(position, 0.1, 0.9)) * (upper - lower)
+        target = lower + float(np.clip(fraction, 0.1, 0.9)) * (upper - lower)
         return _shortest_near(target, 0.05 * (upper - lower))
 
 
 def are_equal_when_rounded(scores: Floats, outputs: Floats) -> bool:
     """Whether the scores are the outputs, to as many decimals as the scores have."""
-    unit = next(
-        (
-            10.0**-decimals
-            for decimals in range(_MOST_DECIMALS)
-            if np.allclose(scores, scores.round(decimals), rtol=0, atol=1e-13)
-        ),
-        0.0,
-    )
     noise = _NOISE * max(float(np.abs(outputs).max()), 1.0)
-    return bool(np.abs(scores - outputs).max() <= unit / 2 + noise)
+    return bool(np.abs(scores - outputs).max() <= _rounding_unit(scores) / 2 + noise)
+
+
+def _rounding_unit(scores: Floats) -> float:
+    """The unit of the scores' last decimal, such as 0.01; 0 if they were not rounded."""
+    for decimals in range(_MOST_DECIMALS):
+        if np.allclose(scores, scores.round(decimals), rtol=0, atol=1e-13):
+            return 10.0**-decimals
+    return 0.0
 
 
 def _longest_rising(values: Floats, noise: float) -> int:

@@ -12,7 +12,7 @@ from evenhand.errors import listing
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.models.fold_comparison import performance_remark
-from evenhand.models.rule import DecisionRule
+from evenhand.models.rule import CutOff, DecisionRule
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.results import Scope
@@ -25,8 +25,31 @@ _PACKAGES = ("evenhand", "scikit-learn", "numpy", "pandas", "scipy")
 def describe_scope(
     subject: Subject, inputs: Inputs, groupings: Sequence[Grouping], decisions: Decisions
 ) -> Scope:
-    """`decisions` are those behind the group metrics, which may be out of fold."""
-    remarks = [*inputs.table.notes, *(note for grouping in groupings for note in grouping.notes)]
+    """State what was audited. `decisions` are the group metrics', which may be out of fold."""
+    return Scope(
+        date=datetime.now(UTC).date().isoformat(),
+        rows=len(subject.frame),
+        labelled=None if subject.truth is None else int(subject.truth.known.sum()),
+        good_labels=_good_labels(subject),
+        approved=None if decisions.approved is None else int(decisions.approved.sum()),
+        task=subject.rule.task,
+        outcomes=_outcomes(subject.rule),
+        model=None if subject.model is None else describe(subject.model.estimator),
+        features=tuple(subject.schema.names),
+        decision=_record_and_model_in_words(subject),
+        files=inputs.files,
+        versions=_versions(),
+        remarks=_remarks(subject, inputs, groupings, decisions),
+    )
+
+
+def _remarks(
+    subject: Subject, inputs: Inputs, groupings: Sequence[Grouping], decisions: Decisions
+) -> tuple[str, ...]:
+    """What was chosen or assumed in reading the data, forming groups and asking the model."""
+    remarks = list(inputs.table.notes)
+    for grouping in groupings:
+        remarks.extend(grouping.notes)
     if subject.model is not None:
         remarks.extend(subject.model.remarks)
     if subject.definition.out_of_fold:
@@ -39,69 +62,89 @@ def describe_scope(
             remarks.append(performance_remark(decisions, subject.decisions, subject.truth))
     if subject.model is None and decisions.risk is not None and subject.truth is not None:
         remarks.append("Scores lie between 0 and 1, so calibration treats them as probabilities.")
-    return Scope(
-        date=datetime.now(UTC).date().isoformat(),
-        rows=len(subject.frame),
-        labelled=None if subject.truth is None else int(subject.truth.known.sum()),
-        good_labels=_good_labels(subject),
-        approved=None if decisions.approved is None else int(decisions.approved.sum()),
-        task=subject.rule.task,
-        outcomes=tuple(
-            spell(subject.rule.classes[at])
-            for at in np.argsort(~subject.rule.favourable_mask, kind="stable")
-        )
-        or ("approved", "declined") * subject.rule.has_approval,
-        model=None if subject.model is None else describe(subject.model.estimator),
-        features=tuple(subject.schema.names),
-        decision=_decisions_in_words(subject),
-        files=inputs.files,
-        versions={"python": platform.python_version()}
-        | {name: version(name) for name in _PACKAGES},
-        remarks=tuple(remarks),
-    )
+    return tuple(remarks)
+
+
+def _outcomes(rule: DecisionRule) -> tuple[str, ...]:
+    """The names of the possible decisions, with the favourable ones first."""
+    if rule.classes:
+        order = np.argsort(~rule.favourable_mask, kind="stable")
+        return tuple(spell(rule.classes[index]) for index in order)
+    return ("approved", "declined") if rule.has_approval else ()
+
+
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **packages}
 
 
 def _good_labels(subject: Subject) -> tuple[str, ...]:
-    truth, label = subject.truth, subject.definition.label
+    """The values of the label column that count as a good outcome."""
+    truth = subject.truth
+    label = subject.definition.label
     if truth is None or truth.good is None or truth.actual is None or label is None:
         return ()
-    return tuple(sorted(map(spell, subject.frame[label][truth.good & truth.known].unique())))
+    good_values = subject.frame[label][truth.good & truth.known].unique()
+    return tuple(sorted(map(spell, good_values)))
 
 
-def _decisions_in_words(subject: Subject) -> str:
-    own = decision_in_words(subject)
+def _record_and_model_in_words(subject: Subject) -> str:
+    """How rows are decided: by any recorded column beside the model, and by the subject's rule."""
+    by_model = decision_in_words(subject)
     record = subject.record
     if record is None:
-        return own
+        return by_model
     follows = record.scores is not None and subject.rule.cut_off is not None
-    label = "The model's cut-off, which follows from that" if follows else "The model's own rule"
-    recorded = _rule_in_words(record.rule, record.definition)
-    return f"{recorded} {label}: {own[0].lower()}{own[1:]}"
+    lead = "The model's cut-off, which follows from that" if follows else "The model's own rule"
+    by_record = _rule_in_words(record.rule, record.definition)
+    return f"{by_record} {lead}: {by_model[0].lower()}{by_model[1:]}"
 
 
 def decision_in_words(subject: Subject) -> str:
+    """The subject's own rule as a sentence, without any recorded column beside it."""
     return _rule_in_words(subject.rule, subject.definition)
 
 
 def _rule_in_words(rule: DecisionRule, definition: Definition) -> str:
-    names = [spell(value) for value in rule.classes]
-    good = " or ".join(f"'{names[place]}'" for place in rule.favourable)
-    bad = " or ".join(f"'{name}'" for at, name in enumerate(names) if at not in rule.favourable)
     if rule.cut_off is not None:
-        declines = rule.cut_off.key == "decline_above"
-        quantity = f"the probability of {bad if declines else good}"
-        if definition.score or rule.task == "regression":
-            quantity = f"'{definition.score}'" if definition.score else "the prediction"
-        if declines:
+        quantity = _compared_quantity(rule, rule.cut_off, definition)
+        if rule.cut_off.key == "decline_above":
             return f"Declined when {quantity} is above {rule.cut_off.text}."
         return f"Approved when {quantity} is {rule.cut_off.text} or more."
     if rule.task == "regression":
         better = {1: "higher is better", -1: "lower is better", 0: "neither direction is better"}
         return f"The model predicts a number, with no threshold; {better[rule.better_direction]}."
+
+    good, bad = _good_and_bad_classes(rule)
     if definition.decision:
-        sides = [f"approved when {good}"] * bool(good) + [f"declined when {bad}"] * bool(bad)
+        sides = []
+        if good:
+            sides.append(f"approved when {good}")
+        if bad:
+            sides.append(f"declined when {bad}")
         return f"By the column '{definition.decision}': {', and '.join(sides)}."
+    names = [spell(value) for value in rule.classes]
     if not rule.favourable:
         return f"The model predicts one of {listing(names)}; none counts as favourable."
-    order = f" Worst to best: {listing(names[at] for at in rule.order)}." if rule.order else ""
-    return f"Approved when the model predicts {good}.{order}"
+    sentence = f"Approved when the model predicts {good}."
+    if rule.order:
+        sentence += f" Worst to best: {listing(names[index] for index in rule.order)}."
+    return sentence
+
+
+def _compared_quantity(rule: DecisionRule, cut_off: CutOff, definition: Definition) -> str:
+    """What the cut-off is compared with, in words."""
+    if definition.score:
+        return f"'{definition.score}'"
+    if rule.task == "regression":
+        return "the prediction"
+    good, bad = _good_and_bad_classes(rule)
+    return f"the probability of {bad if cut_off.key == 'decline_above' else good}"
+
+
+def _good_and_bad_classes(rule: DecisionRule) -> tuple[str, str]:
+    """The favourable classes and the others, each in the form `'a' or 'b'`."""
+    quoted = [f"'{spell(value)}'" for value in rule.classes]
+    good = [quoted[index] for index in rule.favourable]
+    bad = [name for index, name in enumerate(quoted) if index not in rule.favourable]
+    return " or ".join(good), " or ".join(bad)
