@@ -58,9 +58,9 @@ def test_overrides_are_counted_by_group_and_direction_and_the_record_is_audited(
 
 def test_a_record_read_the_wrong_way_round_is_flagged():
     frame = FRAME.assign(made=np.where(GOOD > 0.5, "bad", "good"))
-    found = finding(reconciled(frame, decision="made"), "reconciliation")
-    assert found.level == "flag"
-    assert "favourable value" in found.detail
+    flagged = finding(reconciled(frame, decision="made"), "reconciliation")
+    assert flagged.level == "flag"
+    assert "favourable value" in flagged.detail
 
 
 @pytest.mark.parametrize(
@@ -169,4 +169,4 @@ def test_the_rows_off_the_curve_are_the_fewest_by_brute_force(seed):
         )
 
     most = max(size for size in range(9) if any(map(is_monotone, combinations(range(8), size))))
-    assert ScoredRows(scores, outputs, True).rows_off_the_curve() == 8 - most
+    assert ScoredRows(scores, outputs, are_probabilities=True).rows_off_the_curve() == 8 - most

@@ -43,7 +43,7 @@ def approvals(model, frame, **keys):
 
 @pytest.fixture
 def numbered(frame):
-    """With an outcome of 0 or 1, and the columns in another order than in training."""
+    """The applicants with an outcome of 0 or 1, and the columns in reverse order."""
     return frame.assign(outcome=(frame.outcome == "good").astype(int))[frame.columns[::-1]]
 
 
@@ -83,6 +83,9 @@ def test_statsmodels_with_several_classes(frame):
     result = sm.MNLogit(frame.housing, rows).fit(disp=0)
     expected = (result.predict(rows).to_numpy().argmax(axis=1) == 1).sum()
     assert approvals(result, frame, label="housing", favourable="own") == expected
+
+
+def test_statsmodels_with_ordered_classes(frame):
     frame["grade"] = pd.cut(frame.income + frame.age / 4, 3, labels=["c", "b", "a"])
     result = OrderedModel(frame.grade, frame[NUMBERS]).fit(method="bfgs", disp=0)
     expected = (result.predict(frame[NUMBERS]).to_numpy().argmax(axis=1) == 2).sum()
@@ -124,9 +127,8 @@ def test_a_pipeline_that_was_fitted_with_pandas_output(frame, tmp_path, python):
     scale = make_column_transformer((StandardScaler(), ["debt"]), remainder="passthrough")
     with sklearn.config_context(transform_output="pandas"):
         model = make_pipeline(SimpleImputer(), scale, LogisticRegression())
-        expected = (
-            model.fit(frame[NUMBERS], frame.outcome).predict(frame[NUMBERS]) == "good"
-        ).sum()
+        model.fit(frame[NUMBERS], frame.outcome)
+        expected = (model.predict(frame[NUMBERS]) == "good").sum()
     joblib.dump(model, tmp_path / "model.joblib")
     assert approvals(tmp_path / "model.joblib", frame, python=python) == expected
 
@@ -134,9 +136,8 @@ def test_a_pipeline_that_was_fitted_with_pandas_output(frame, tmp_path, python):
 def test_an_optbinning_scorecard(numbered):
     optbinning = pytest.importorskip("optbinning")
     binning = optbinning.BinningProcess(INPUTS, categorical_variables=["housing"])
-    card = optbinning.Scorecard(binning, LogisticRegression()).fit(
-        numbered[INPUTS], numbered.outcome
-    )
+    card = optbinning.Scorecard(binning, LogisticRegression())
+    card.fit(numbered[INPUTS], numbered.outcome)
     result = audit(card, numbered, "groups", favourable=1, approve_from=0.7)
     assert result.scope.approved == (card.predict_proba(numbered)[:, 1] >= 0.7).sum()
     assert list(result.scope.features) == INPUTS
@@ -144,7 +145,8 @@ def test_an_optbinning_scorecard(numbered):
 
 def test_skops_with_splines_and_a_selector(frame, tmp_path):
     model = make_pipeline(SplineTransformer(), SelectKBest(k=6), LogisticRegression())
-    skops.io.dump(model.fit(frame[NUMBERS], frame.outcome), tmp_path / "model.skops")
+    model.fit(frame[NUMBERS], frame.outcome)
+    skops.io.dump(model, tmp_path / "model.skops")
     expected = (model.predict(frame[NUMBERS]) == "good").sum()
     assert approvals(tmp_path / "model.skops", frame) == expected
 

@@ -33,6 +33,7 @@ def groups_of(model, data, **keys):
 
 
 def assert_approves(result, frame, approved):
+    """The audit approves as many of each sex as the mask `approved` does."""
     expected = pd.Series(np.ravel(approved)).groupby(frame.sex).sum().tolist()
     assert [group.approved for group in result.groups] == expected
 
@@ -58,7 +59,8 @@ def trained_xgboost(frame, objective="binary:logistic", missing=np.nan):
 @pytest.mark.parametrize("loss", ["Poisson", "Tweedie:variance_power=1.5", "MAE"])
 def test_a_catboost_file_keeps_its_link(frame, tmp_path, loss):
     model = catboost.CatBoostRegressor(loss_function=loss, **QUIET_CATBOOST)
-    model.fit(frame[NUMBERS], frame.age / 10).save_model(str(tmp_path / "model.cbm"))
+    model.fit(frame[NUMBERS], frame.age / 10)
+    model.save_model(str(tmp_path / "model.cbm"))
     women = groups_of(tmp_path / "model.cbm", frame, favourable="lower").groups[0]
     expected = model.predict(frame[NUMBERS])[frame.sex == "female"].mean()
     assert women.metrics.mean_prediction.value == pytest.approx(expected)
@@ -99,32 +101,44 @@ def test_log_odds_from_xgboost(frame):
     assert_approves(groups_of(model, frame), frame, model.predict(frame[NUMBERS]))
 
 
-@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def stopped_xgboost(frame):
+    """A booster that was stopped early, and its scores with the best rounds and with all."""
+    early = frame[:200]
+    late = frame[200:]
+    booster = xgboost.train(
+        {"objective": "binary:logistic", "nthread": 1},
+        xgboost.DMatrix(early[NUMBERS], early.outcome),
+        100,
+        evals=[(xgboost.DMatrix(late[NUMBERS], late.outcome), "late")],
+        early_stopping_rounds=30,
+        verbose_eval=False,
+    )
+    rows = xgboost.DMatrix(frame[NUMBERS])
+    best = booster.predict(rows, iteration_range=(0, booster.best_iteration + 1))
+    every = booster.predict(rows)
+    return booster, best, every
+
+
+def stopped_lightgbm(frame):
+    """A booster that was stopped early, and its scores with the best rounds and with all."""
+    early = frame[:200]
+    late = frame[200:]
+    booster = lightgbm.train(
+        {"objective": "binary", "verbose": -1, "num_threads": 1, "learning_rate": 0.5},
+        lightgbm.Dataset(early[NUMBERS], early.outcome),
+        valid_sets=[lightgbm.Dataset(late[NUMBERS], late.outcome)],
+        callbacks=[lightgbm.early_stopping(30, verbose=False)],
+        keep_training_booster=True,
+    )
+    best = booster.predict(frame[NUMBERS])
+    every = booster.predict(frame[NUMBERS], num_iteration=-1)
+    return booster, best, every
+
+
+@pytest.mark.parametrize("train", [stopped_xgboost, stopped_lightgbm])
 @pytest.mark.parametrize("rounds", ["best", "all"])
-def test_the_rounds_of_a_booster_that_was_stopped_early(frame, library, rounds):
-    early, late = frame[:200], frame[200:]
-    if library == "xgboost":
-        booster = xgboost.train(
-            {"objective": "binary:logistic", "nthread": 1},
-            xgboost.DMatrix(early[NUMBERS], early.outcome),
-            100,
-            evals=[(xgboost.DMatrix(late[NUMBERS], late.outcome), "late")],
-            early_stopping_rounds=30,
-            verbose_eval=False,
-        )
-        rows = xgboost.DMatrix(frame[NUMBERS])
-        best = booster.predict(rows, iteration_range=(0, booster.best_iteration + 1))
-        every = booster.predict(rows)
-    else:
-        booster = lightgbm.train(
-            {"objective": "binary", "verbose": -1, "num_threads": 1, "learning_rate": 0.5},
-            lightgbm.Dataset(early[NUMBERS], early.outcome),
-            valid_sets=[lightgbm.Dataset(late[NUMBERS], late.outcome)],
-            callbacks=[lightgbm.early_stopping(30, verbose=False)],
-            keep_training_booster=True,
-        )
-        best = booster.predict(frame[NUMBERS])
-        every = booster.predict(frame[NUMBERS], num_iteration=-1)
+def test_the_rounds_of_a_booster_that_was_stopped_early(frame, train, rounds):
+    booster, best, every = train(frame)
     assert np.sum(best >= 0.7) != np.sum(every >= 0.7)
     result = groups_of(booster, frame, approve_from=0.7, booster={"rounds": rounds})
     assert_approves(result, frame, (best if rounds == "best" else every) >= 0.7)
@@ -146,7 +160,7 @@ def test_the_number_that_stood_for_a_missing_value(frame, tmp_path):
 
 
 def graded(frame, grades, counts, ordered=True):
-    """The outcome follows a `grade`, which stands after a count of `children`."""
+    """The applicants with an outcome that follows a `grade`, after a count of `children`."""
     rng = np.random.default_rng(0)
     codes = rng.integers(len(grades), size=len(frame))
     return frame.assign(
@@ -179,9 +193,8 @@ def test_xgboost_levels_that_the_model_lacks_are_asked_for(frame, tmp_path, is_f
     data = as_csv(frame, tmp_path)
     with pytest.raises(InputError, match="'grade' as a category"):
         groups_of(path, data, **keys)
-    assert_approves(
-        groups_of(path, data, categories={"grade": grades}, **keys), frame, frame.outcome
-    )
+    result = groups_of(path, data, categories={"grade": grades}, **keys)
+    assert_approves(result, frame, frame.outcome)
 
 
 @pytest.mark.parametrize(

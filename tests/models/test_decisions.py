@@ -1,3 +1,5 @@
+"""From a model's answers or a recorded column to decisions, and the errors on the way."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,14 +66,12 @@ def test_decisions_and_labels_have_their_own_words(model, frame, decisions, labe
         approvals(None, frame, decision="decision", favourable=wrong)
     keys = {"favourable": decisions[0], "favourable_label": labels[0], "groups": ["sex"]}
     recorded = audit(None, frame, "groups", decision="decision", **keys).groups[0]
-    assert (recorded.approved, recorded.false_positives) == (
-        direct.approved,
-        direct.false_positives,
-    )
+    assert recorded.approved == direct.approved
+    assert recorded.false_positives == direct.false_positives
 
 
 def test_a_scores_cut_off_is_not_applied_to_a_yes_or_no_label(frame):
-    frame["outcome"] = (frame.outcome == "bad") * 1
+    frame["outcome"] = (frame.outcome == "bad").astype(int)
     keys = {"score": "income", "approve_from": 45, "favourable": "higher", "groups": ["sex"]}
     with pytest.raises(InputError, match="favourable_label"):
         audit(None, frame, **keys)
@@ -83,9 +83,11 @@ def test_a_scores_cut_off_is_not_applied_to_a_yes_or_no_label(frame):
 def test_folds_refit_the_same_model_though_the_data_has_lost_its_category_dtype(frame, is_native):
     frame["housing"] = frame.housing.map({"rent": 1, "own": 2, "free": 3})
     typed = frame.astype({"housing": "category"})
-    by_dtype = (OneHotEncoder(), make_column_selector(dtype_include="category"))
-    model = make_pipeline(make_column_transformer(by_dtype), LogisticRegression())
-    model = HistGradientBoostingClassifier(max_iter=5) if is_native else model
+    if is_native:
+        model = HistGradientBoostingClassifier(max_iter=5)
+    else:
+        by_dtype = (OneHotEncoder(), make_column_selector(dtype_include="category"))
+        model = make_pipeline(make_column_transformer(by_dtype), LogisticRegression())
     model.fit(typed[INPUTS], typed.outcome)
     assert approvals(model, frame, out_of_fold=3) == approvals(model, typed, out_of_fold=3)
 
@@ -112,17 +114,16 @@ def test_a_model_fitted_on_an_array_needs_its_columns_named(frame):
     model = LogisticRegression().fit(numbers, frame.outcome)
     with pytest.raises(InputError, match="List them under 'inputs'"):
         approvals(model, frame)
-    assert (
-        approvals(model, frame, inputs=["debt", "income"])
-        == (model.predict(numbers) == "good").sum()
-    )
+    expected = (model.predict(numbers) == "good").sum()
+    assert approvals(model, frame, inputs=["debt", "income"]) == expected
 
 
 def test_a_column_that_the_pipeline_drops_is_no_feature(frame):
     keep = make_column_transformer(("passthrough", ["income", "debt"]))
     model = make_pipeline(keep, LogisticRegression()).fit(frame, frame.outcome)
     result = audit(model, frame, groups=["sex"], counterfactuals={"rows": 5})
-    assert (result.scope.features, result.invariance[0].is_input) == (("income", "debt"), False)
+    assert result.scope.features == ("income", "debt")
+    assert result.invariance[0].is_input is False
 
 
 def test_an_unseen_category_that_the_model_accepts_is_a_finding(frame):

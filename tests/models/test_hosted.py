@@ -20,7 +20,7 @@ FORMS = {
     "labels only": lambda labels, shares: {"predictions": labels},
     "one score": lambda labels, shares: {
         "predictions": labels,
-        "scores": [s[1] for s in shares],
+        "scores": [row[1] for row in shares],
         "threshold": 0.5,
     },
     "all scores": lambda labels, shares: {
@@ -34,52 +34,73 @@ FORMS = {
 
 UNSOUND = {
     "no score": lambda labels, shares: {
-        "scores": [None, *(s[1] for s in shares[1:])],
+        "scores": [None, *(row[1] for row in shares[1:])],
         "threshold": 0.5,
     },
     "contradict": lambda labels, shares: {"predictions": labels, "scores": list(map(max, shares))},
 }
 
 
+class Handler(BaseHTTPRequestHandler):
+    """Answers in the server's `form`, and misbehaves by the next of the server's `habits`.
+
+    A habit is a word, a status, a dict with the `wait` to ask for, or None to behave.
+    """
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        rows = request["payload"]["instances"]
+        self.server.sizes.append(len(rows))
+        habit = next(self.server.habits, None)
+        if habit == "stalls":
+            self.server.closing.wait(5)
+            return
+        body = json.dumps({"payload": self.payload(rows, habit)}).encode()
+        self.send_status_and_headers(habit, len(body))
+        if habit in ("cut", "cut short of its length"):
+            body = body[: len(body) // 2]
+        elif habit == "html":
+            body = b"<html>"
+        self.wfile.write(body)
+
+    def payload(self, rows, habit):
+        if habit == "short":
+            return {"predictions": ["good"]}
+        key = self.headers["Authorization"]
+        if habit == "refuses" or key != f"Bearer {SECRET}":
+            return {"success": False, "error": f"bad key {key}"}
+        frame = pd.DataFrame(rows, columns=INPUTS)
+        labels = self.server.model.predict(frame).tolist()
+        shares = self.server.model.predict_proba(frame).tolist()
+        form = (FORMS | UNSOUND)[self.server.form]
+        return form(labels, shares)
+
+    def send_status_and_headers(self, habit, length):
+        if isinstance(habit, dict):
+            self.send_response(429)
+            self.send_header("Retry-After", habit["wait"])
+        else:
+            self.send_response(habit if isinstance(habit, int) else 200)
+        if habit == "cut short of its length":
+            self.send_header("Content-Length", length)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
 @pytest.fixture
 def server(model, monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            rows = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["payload"][
-                "instances"
-            ]
-            host.sizes.append(len(rows))
-            frame, habit = pd.DataFrame(rows, columns=INPUTS), next(host.habits, None)
-            payload = (FORMS | UNSOUND)[host.form](
-                model.predict(frame).tolist(), model.predict_proba(frame).tolist()
-            )
-            if habit == "stalls":
-                host.closing.wait(5)
-                return
-            if habit == "refuses" or self.headers["Authorization"] != f"Bearer {SECRET}":
-                payload = {"success": False, "error": f"bad key {self.headers['Authorization']}"}
-            body = json.dumps(
-                {"payload": {"predictions": ["good"]} if habit == "short" else payload}
-            ).encode()
-            status = 429 if isinstance(habit, dict) else habit
-            self.send_response(status if isinstance(status, int) else 200)
-            if isinstance(habit, dict):
-                self.send_header("Retry-After", habit["wait"])
-            if habit == "cut short of its length":
-                self.send_header("Content-Length", len(body))
-            if str(habit).startswith("cut"):
-                body = body[: len(body) // 2]
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-            self.wfile.write(b"<html>" if habit == "html" else body)
-
-        def log_message(self, *arguments):
-            pass
-
     monkeypatch.setenv("MODEL_KEY", f"Bearer {SECRET}")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as host:
-        host.form, host.habits, host.sizes, host.closing = "all scores", iter(()), [], Event()
+        host.model = model
+        host.form = "all scores"
+        host.habits = iter(())
+        # The number of rows in each request so far.
+        host.sizes = []
+        host.closing = Event()
         Thread(target=host.serve_forever, args=(0.02,), daemon=True).start()
         yield host
         host.closing.set()
@@ -104,21 +125,16 @@ def hosted_audit(server, frame, *sections, **options):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_answer_gives_the_local_models_results(server, model, frame, form):
     server.form = form
-    hosted, local = (
-        hosted_audit(server, frame).groups[0],
-        audit(model, frame, "groups", groups=["sex"]).groups[0],
-    )
-    assert (hosted.approved, hosted.false_positives, max(server.sizes)) == (
-        local.approved,
-        local.false_positives,
-        200,
-    )
+    hosted = hosted_audit(server, frame).groups[0]
+    local = audit(model, frame, "groups", groups=["sex"]).groups[0]
+    assert hosted.approved == local.approved
+    assert hosted.false_positives == local.false_positives
+    assert max(server.sizes) == 200
     gap = hosted.metrics.calibration_gap
-    assert (
-        gap is None
-        if form == "labels only"
-        else gap.value == pytest.approx(local.metrics.calibration_gap.value)
-    )
+    if form == "labels only":
+        assert gap is None
+    else:
+        assert gap.value == pytest.approx(local.metrics.calibration_gap.value)
 
 
 def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model, frame, tmp_path):
@@ -126,9 +142,9 @@ def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model
     result = hosted_audit(server, frame, "counterfactuals", timeout=1)
     assert all(entry.status == "found" for entry in result.counterfactuals)
     evenhand.write_outputs(result, tmp_path)
-    assert SECRET not in result.to_json() + "".join(
-        pdf_pages((tmp_path / "report.pdf").read_bytes())
-    )
+    pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
+    assert SECRET not in result.to_json()
+    assert SECRET not in "".join(pages)
 
 
 @pytest.mark.parametrize(

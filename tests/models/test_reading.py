@@ -83,7 +83,8 @@ def test_a_method_replaced_on_the_instance_is_caught_though_it_acts_on_one_row(f
     pipeline.predict = lambda rows: np.where(
         (rows.income > 400) & (rows.male == 0), "bad", plain(rows)
     )
-    assert "male" in bound(pipeline, frame)[1]
+    _, used = bound(pipeline, frame)
+    assert "male" in used
 
 
 def test_a_subclass_drops_nothing_by_construction(frame):
@@ -118,7 +119,8 @@ def test_columns_that_a_step_of_the_users_own_ignores_are_no_inputs(frame, first
 def test_a_rare_effect_of_a_column_is_found(rule, expected):
     frame = applicants(1000)
     frame.loc[777, ["age", "income", "sex"]] = [200, 10, "male"]
-    assert set(bound(Rules(rule), frame)[1]) == expected
+    _, used = bound(Rules(rule), frame)
+    assert set(used) == expected
 
 
 def test_a_column_that_is_handled_to_no_effect_keeps_a_real_value_in_made_up_rows(frame):

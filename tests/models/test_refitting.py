@@ -31,9 +31,8 @@ def out_of_fold(model, frame):
 def assert_like_folds_by_hand(original, fit_copy, frame):
     rows = frame[COLUMNS]
     scores = np.empty(len(frame))
-    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(
-        rows, frame.outcome
-    ):
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+    for train, test in folds.split(rows, frame.outcome):
         copy = fit_copy(rows.iloc[train], frame.outcome.iloc[train])
         scores[test] = copy.predict_proba(rows.iloc[test])[:, 1]
     result = out_of_fold(original, frame)
@@ -89,9 +88,8 @@ def test_xgboost_keeps_the_rounds_at_which_it_stopped(frame):
 def test_catboost_keeps_its_categories_and_rounds(frame, told):
     settings = {"verbose": 0, "allow_writing_files": False, "thread_count": 1, "learning_rate": 0.7}
     categories = {"cat_features": ["branch"]}
-    model = catboost.CatBoostClassifier(
-        n_estimators=100, **settings, **(categories if told == "constructor" else {})
-    )
+    in_constructor = categories if told == "constructor" else {}
+    model = catboost.CatBoostClassifier(n_estimators=100, **settings, **in_constructor)
     late = (frame[COLUMNS][200:], frame.outcome[200:])
     model.fit(
         frame[COLUMNS][:200],
