@@ -16,12 +16,15 @@ LARGEST = sys.float_info.max
 
 @dataclass(frozen=True)
 class Axis:
+    """The values that one feature may take. For a category, they are its codes."""
+
     feature: Feature
     low: float
     high: float
     # Values lie on a grid with this many decimals; None allows every number.
     decimals: int | None
     has_missing: bool
+    # The value that a counterexample takes where any would do.
     typical: float
     # What counts as a large change.
     scale: float
@@ -34,63 +37,93 @@ class Axis:
 
     @property
     def domain(self) -> Domain:
+        """The values that the lowered form must be right about."""
+        is_whole = self.decimals == 0
         if self.is_unbounded:
-            return Domain(max(self.low, -FARTHEST), FARTHEST, self.decimals == 0, self.has_missing)
+            return Domain(max(self.low, -FARTHEST), FARTHEST, is_whole, self.has_missing)
         ends = [self.low, self.high, *self.infinities]
-        return Domain(min(ends), max(ends), self.decimals == 0, self.has_missing)
+        return Domain(min(ends), max(ends), is_whole, self.has_missing)
 
-    def at_least(self, values: Floats) -> Floats:
+    def round_up(self, values: Floats) -> Floats:
+        """Each value, raised to the grid if it is not on it."""
         if self.decimals is None:
             return values
-        step, divisor = 10.0 ** max(-self.decimals, 0), 10.0 ** max(self.decimals, 0)
+        # One of the two is 1. Whole powers of ten are exact, where 0.1 is not.
+        step = 10.0 ** max(-self.decimals, 0)
+        divisor = 10.0 ** max(self.decimals, 0)
         steps = np.rint(values * divisor / step)
-        steps += steps * step / divisor < values
-        return np.asarray(np.maximum(steps * step / divisor, values) + 0.0)
+        steps[steps * step / divisor < values] += 1
+        rounded = np.maximum(steps * step / divisor, values)
+        # Adding zero turns -0.0 into 0.0.
+        return np.asarray(rounded + 0.0)
 
-    def at_most(self, values: Floats) -> Floats:
-        return 0.0 - self.at_least(-values)
+    def round_down(self, values: Floats) -> Floats:
+        """Each value, lowered to the grid if it is not on it."""
+        return 0.0 - self.round_up(-values)
 
     def in_words(self) -> str:
+        values = self._values_in_words()
+        return f"{values}, or missing" if self.has_missing else values
+
+    def _values_in_words(self) -> str:
         if self.feature.is_category:
-            text = listing(map(spell, self.feature.categories), limit=12)
-        elif self.is_unbounded:
-            text = "any finite number" + (f" from {self.low!r}" if self.low > -LARGEST else "")
-        else:
-            text = self.feature.span(self.low, self.high)
-            if self.decimals is not None and self.feature.timeline is None:
-                step = spell(10.0**-self.decimals)
-                text += f", in steps of {step}" if self.decimals else ", whole"
-        return text + (", or missing" if self.has_missing else "")
+            return listing(map(spell, self.feature.categories), limit=12)
+        if self.is_unbounded:
+            start = f" from {self.low!r}" if self.low > -LARGEST else ""
+            return f"any finite number{start}"
+        span = self.feature.span(self.low, self.high)
+        if self.decimals is None or self.feature.timeline is not None:
+            return span
+        if self.decimals == 0:
+            return f"{span}, whole"
+        return f"{span}, in steps of {spell(10.0**-self.decimals)}"
 
 
 def axis_in_data(feature: Feature, column: Floats) -> Axis:
-    """A column keeps its decimals if all of its values do. Otherwise any number counts."""
+    """The axis that a column spans. It has a grid only if all of the column's values lie on it."""
     has_missing = bool(np.isnan(column).any())
-    infinities = tuple(one for one in feature.infinities or () if one in column)
-    present = column[~np.isnan(column) & ~np.isin(column, infinities)]
-    typical = float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
+    infinities = tuple(stand_in for stand_in in feature.infinities or () if stand_in in column)
+    finite = column[~np.isnan(column) & ~np.isin(column, infinities)]
+    typical = float(np.quantile(finite, 0.5, method="lower")) if len(finite) else 0.0
     if feature.is_category:
-        return Axis(feature, 0, len(feature.categories) - 1, 0, has_missing, typical, 1)
-    scale = feature.high - feature.low or 1
+        return _category_axis(feature, has_missing, typical)
     axis = Axis(
         feature,
-        feature.low,
-        feature.high,
-        feature.decimals,
-        has_missing,
-        typical,
-        scale,
-        infinities,
+        low=feature.low,
+        high=feature.high,
+        decimals=feature.decimals,
+        has_missing=has_missing,
+        typical=typical,
+        scale=(feature.high - feature.low) or 1,
+        infinities=infinities,
     )
-    is_on_grid = feature.decimals >= 0 and (axis.at_least(present) == present).all()
+    is_on_grid = feature.decimals >= 0 and (axis.round_up(finite) == finite).all()
     return axis if is_on_grid else replace(axis, decimals=None)
 
 
 def axis_without_data(feature: Feature, bounds: tuple[float, float] | None) -> Axis:
+    """The axis within the bounds that the model states, or else of every finite number."""
     if feature.is_category:
-        return Axis(feature, 0, len(feature.categories) - 1, 0, False, 0, 1)
+        return _category_axis(feature, has_missing=False, typical=0)
     if bounds is None:
-        return Axis(feature, -LARGEST, LARGEST, None, False, 0, 100)
-    (low, high), decimals = bounds, 0 if feature.kind == "integer" else None
-    middle = min(max(float(round((low + high) / 2)), low), high)
-    return Axis(feature, low, high, decimals, False, middle, high - low or 1)
+        return Axis(
+            feature, -LARGEST, LARGEST, decimals=None, has_missing=False, typical=0, scale=100
+        )
+    low, high = bounds
+    middle = float(round((low + high) / 2))
+    return Axis(
+        feature,
+        low=low,
+        high=high,
+        decimals=0 if feature.kind == "integer" else None,
+        has_missing=False,
+        typical=min(max(middle, low), high),
+        scale=(high - low) or 1,
+    )
+
+
+def _category_axis(feature: Feature, has_missing: bool, typical: float) -> Axis:
+    last_code = len(feature.categories) - 1
+    return Axis(
+        feature, 0, last_code, decimals=0, has_missing=has_missing, typical=typical, scale=1
+    )

@@ -1,14 +1,14 @@
-"""A rule bound to a model, as a test of rows. A pair is one row with the changed value added."""
+"""Rules bound to a model's features, so that they can test rows of the matrix."""
 
 import time
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from evenhand.analyses.rules.axes import Axis
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.formulas import PairRule
+from evenhand.analyses.rules.formulas import OutcomeRule, PairRule
 from evenhand.analyses.rules.logic import Gate, Logic, holds
 from evenhand.analyses.rules.proof_context import ProofContext
 from evenhand.models.decisions import decide, support
@@ -17,153 +17,200 @@ from evenhand.search.goals import Goals, Reading
 from evenhand.stats.randomness import stream
 
 # A pair rule is tried on this many of the evaluation rows, at this many values each.
-PAIR_ROWS, PAIR_VALUES = 5000, 40
-# Libraries may add in another order on another call.
+PAIR_ROWS = 5000
+PAIR_VALUES = 40
+# Scores this close count as equal, since libraries may add in another order on another call.
 _SAME_SCORE = 1e-12
 
 
+class Breaches(NamedTuple):
+    """The evaluation rows that break a rule."""
+
+    positions: Ints
+    # For each, the row or the pair that breaks it.
+    counterexamples: Floats
+    rows_checked: int
+
+
 @dataclass(frozen=True)
-class OutcomeClaim:
-    setting: ProofContext
-    # Where the formula is false, so that the outcome would break the rule.
+class BoundOutcomeRule:
+    """An outcome rule, which a row breaks if `logic` holds and the model reaches `goal`."""
+
+    rule: OutcomeRule
+    context: ProofContext
+    # True where the rule's formula is false.
     logic: Logic
     goal: Goals
 
     @property
     def axes(self) -> tuple[Axis, ...]:
-        return self.setting.proved_axes
+        return self.context.proved_axes
 
     def breaks(self, rows: Floats) -> Bools:
-        broken = holds(self.logic, rows)
-        if broken.any():
-            broken[broken] = self.is_outcome(
-                self.setting.oracle.confirm(rows[broken]), broken.sum()
-            )
-        return broken
+        """Whether each row breaks the rule on the real model."""
+        is_broken = holds(self.logic, rows)
+        if is_broken.any():
+            suspects = rows[is_broken]
+            reading = self.context.oracle.confirm(suspects)
+            is_broken[is_broken] = self.is_outcome(reading, len(suspects))
+        return is_broken
 
     def nearness(self, rows: Floats) -> tuple[Bools, Floats]:
-        """For rows where the logic holds: whether each breaks the rule, and how near it comes."""
-        reading, owners = self.setting.oracle.ask(rows), np.zeros(len(rows), int)
-        return self.goal.reached(reading, owners), self.goal.margin(reading, owners)
+        """Whether each row breaks the rule, given that the logic holds, and how near it comes."""
+        reading = self.context.oracle.ask(rows)
+        only_goal = np.zeros(len(rows), int)
+        return self.goal.reached(reading, only_goal), self.goal.margin(reading, only_goal)
 
-    def is_outcome(self, reading: Reading, count: int) -> Bools:
-        return self.goal.reached(reading, np.zeros(count, int))
+    def is_outcome(self, reading: Reading, row_count: int) -> Bools:
+        """Whether each of the model's answers is the rule's outcome."""
+        only_goal = np.zeros(row_count, int)
+        return self.goal.reached(reading, only_goal)
 
-    def in_data(self) -> tuple[Ints, Floats, int]:
-        """The rows that break the rule, as positions and as values, and how many were tried."""
-        matrix = self.setting.matrix
-        broken = holds(self.logic, matrix) & self.is_outcome(self.setting.readings, len(matrix))
-        return np.flatnonzero(broken), matrix[broken], len(matrix)
+    def breaches_in_data(self) -> Breaches:
+        matrix = self.context.matrix
+        is_broken = holds(self.logic, matrix) & self.is_outcome(self.context.readings, len(matrix))
+        return Breaches(np.flatnonzero(is_broken), matrix[is_broken], len(matrix))
 
 
 @dataclass(frozen=True)
-class PairClaim:
-    setting: ProofContext
+class BoundPairRule:
+    """A pair rule, which a pair breaks if `logic` holds and the change has the effect ruled out.
+
+    A pair is the row before the change with one more column: the feature's value after it.
+    """
+
+    rule: PairRule
+    context: ProofContext
     # Which changes the rule speaks of. With `entering`, its last part is that of the second row.
     logic: Gate
-    spec: PairRule
-    place: int
+    # The index of the feature that changes.
+    index: int
     # The classes whose score is meant.
-    scored: Bools
+    scored_classes: Bools
     # The model's other features that this one determines in the data.
     followers: tuple[str, ...] = ()
 
     @property
     def is_true_by_construction(self) -> bool:
         """Whether the feature cannot reach the model's answer."""
-        model = self.setting.oracle.model
-        return not self.is_of_an_input and model.is_unread_by_construction(self.spec.feature)
+        if self.is_about_an_input:
+            return False
+        return self.context.model.is_unread_by_construction(self.rule.feature)
 
     @property
-    def is_of_an_input(self) -> bool:
-        return self.place < len(self.setting.subject.schema.features)
+    def is_about_an_input(self) -> bool:
+        """Whether the feature is one of the model's, rather than another column of the data."""
+        return self.index < len(self.context.subject.schema.features)
 
     @property
     def axes(self) -> tuple[Axis, ...]:
-        return (*self.setting.proved_axes, self.setting.proved_axes[self.place])
+        axes = self.context.proved_axes
+        return (*axes, axes[self.index])
 
-    def both(self, pairs: Floats) -> tuple[Floats, Floats]:
-        before, after = pairs[:, :-1], pairs[:, :-1].copy()
-        after[:, self.place] = pairs[:, -1]
+    def before_and_after(self, pairs: Floats) -> tuple[Floats, Floats]:
+        """The two rows of each pair."""
+        before = pairs[:, :-1]
+        after = before.copy()
+        after[:, self.index] = pairs[:, -1]
         return before, after
 
-    def level(self, rows: Floats) -> Floats:
+    def answers(self, rows: Floats) -> Floats:
         """What the rule compares: the score, or a code for the decision."""
-        model, rule = self.setting.oracle.model, self.setting.subject.rule
-        frame = self.setting.schema.decode(rows)
-        if self.spec.never == "changes_decision":
-            return np.asarray(decide(model, rule, frame).outcome, dtype=float)
-        if rule.task == "regression":
+        model = self.context.model
+        decision_rule = self.context.decision_rule
+        frame = self.context.schema.decode(rows)
+        if self.rule.never == "changes_decision":
+            return np.asarray(decide(model, decision_rule, frame).outcome, dtype=float)
+        if decision_rule.task == "regression":
             return model.numbers(frame)
-        return support(model, rule.classes, self.scored, frame)
+        return support(model, decision_rule.classes, self.scored_classes, frame)
 
     def breaks(self, pairs: Floats) -> Bools:
-        broken = holds(self.logic, pairs)
-        if broken.any():
-            broken[broken] = self.nearness(pairs[broken])[0]
-        return broken
+        """Whether each pair breaks the rule on the real model."""
+        is_broken = holds(self.logic, pairs)
+        if is_broken.any():
+            has_effect, _ = self.nearness(pairs[is_broken])
+            is_broken[is_broken] = has_effect
+        return is_broken
 
     def nearness(self, pairs: Floats) -> tuple[Bools, Floats]:
-        excess = self._excess(*map(self.level, self.both(pairs)))
+        """Whether each pair breaks the rule, given that the logic holds, and how near it comes."""
+        before, after = self.before_and_after(pairs)
+        excess = self._excess(self.answers(before), self.answers(after))
         return excess > 0, excess
 
-    def in_data(self) -> tuple[Ints, Floats, int]:
-        """Each row as the first and as the second of a pair. The clearest breaches come first."""
-        matrix = self.setting.matrix
-        chosen = self._chosen_rows()
-        rows, own = matrix[chosen], matrix[chosen, self.place]
-        level, worst, pairs = self.level(rows), np.zeros(len(rows)), np.c_[rows, own]
-        for value in self._other_values():
+    def breaches_in_data(self) -> Breaches:
+        """Try each row as the first and as the second of a pair. The clearest come first."""
+        positions = self._sampled_positions()
+        rows = self.context.matrix[positions]
+        actual_values = rows[:, self.index]
+        actual_answers = self.answers(rows)
+        worst_excess = np.zeros(len(rows))
+        worst_pairs = np.c_[rows, actual_values]
+
+        def keep_worse(pairs: Floats, excess: Floats) -> None:
+            is_worse = holds(self.logic, pairs) & (excess > worst_excess)
+            worst_excess[is_worse] = excess[is_worse]
+            worst_pairs[is_worse] = pairs[is_worse]
+
+        for value in self._values_to_try():
             outward = np.c_[rows, np.full(len(rows), value)]
-            moved = self.both(outward)[1]
-            other = self.level(moved)
-            for pair, excess in (
-                (outward, self._excess(level, other)),
-                (np.c_[moved, own], self._excess(other, level)),
-            ):
-                is_worse = holds(self.logic, pair) & (excess > worst)
-                worst[is_worse], pairs[is_worse] = excess[is_worse], pair[is_worse]
-        order = np.argsort(-worst, kind="stable")[: np.count_nonzero(worst)]
-        return chosen[order], pairs[order], len(rows)
+            _, moved = self.before_and_after(outward)
+            moved_answers = self.answers(moved)
+            keep_worse(outward, self._excess(actual_answers, moved_answers))
+            inward = np.c_[moved, actual_values]
+            keep_worse(inward, self._excess(moved_answers, actual_answers))
+        worst_first = np.argsort(-worst_excess, kind="stable")
+        broken = worst_first[: np.count_nonzero(worst_excess)]
+        return Breaches(positions[broken], worst_pairs[broken], len(rows))
 
     def rows_broken_by_a_gap(self) -> int:
-        """For a rule about any change: on how many rows emptying or filling the feature tells."""
-        axis = self.axes[self.place]
-        if not axis.has_missing or self.spec.is_increase or self.spec.entering is not None:
+        """On how many rows emptying or filling the feature has the effect that is ruled out.
+
+        Only a rule about any change at all is tried so. Others give 0.
+        """
+        axis = self.axes[self.index]
+        if not axis.has_missing or self.rule.is_increase or self.rule.entering is not None:
             return 0
-        rows = self.setting.matrix[self._chosen_rows()]
-        others = np.where(np.isnan(rows[:, self.place]), axis.typical, np.nan)
-        return int(self.nearness(np.c_[rows, others])[0].sum())
+        rows = self.context.matrix[self._sampled_positions()]
+        new_values = np.where(np.isnan(rows[:, self.index]), axis.typical, np.nan)
+        has_effect, _ = self.nearness(np.c_[rows, new_values])
+        return int(has_effect.sum())
 
-    def _chosen_rows(self) -> Ints:
-        return np.sort(stream(0, "pairs").permutation(len(self.setting.matrix))[:PAIR_ROWS])
+    def _sampled_positions(self) -> Ints:
+        shuffled = stream(0, "pairs").permutation(len(self.context.matrix))
+        return np.sort(shuffled[:PAIR_ROWS])
 
-    def _other_values(self) -> Floats:
-        feature, column = (
-            self.setting.schema.features[self.place],
-            self.setting.matrix[:, self.place],
-        )
-        values = (
-            np.arange(len(feature.categories), dtype=float)
-            if feature.is_category
-            else np.unique(column[~np.isnan(column)])
-        )
-        return np.take(
-            values,
-            np.unique(
-                np.linspace(0, len(values) - 1, min(len(values), PAIR_VALUES)).round().astype(int)
-            ),
-        )
+    def _values_to_try(self) -> Floats:
+        """The feature's values in the data, or an even spread of them if there are many."""
+        feature = self.context.schema.features[self.index]
+        if feature.is_category:
+            values = np.arange(len(feature.categories), dtype=float)
+        else:
+            column = self.context.matrix[:, self.index]
+            values = np.unique(column[~np.isnan(column)])
+        spread = np.linspace(0, len(values) - 1, min(len(values), PAIR_VALUES))
+        return np.take(values, np.unique(spread.round().astype(int)))
 
     def _excess(self, before: Floats, after: Floats) -> Floats:
-        change = {"lowers_score": before - after, "raises_score": after - before}
+        """How far each answer moves in the way that is ruled out, beyond noise."""
+        if self.rule.never == "lowers_score":
+            move = before - after
+        elif self.rule.never == "raises_score":
+            move = after - before
+        else:
+            move = np.abs(after - before)
         noise = _SAME_SCORE * (1 + np.abs(before))
-        return np.asarray(change.get(self.spec.never, np.abs(after - before)) - noise)
+        return np.asarray(move - noise)
 
 
-Claim: TypeAlias = OutcomeClaim | PairClaim
+BoundRule: TypeAlias = BoundOutcomeRule | BoundPairRule
 
 
-def hunt_for(claim: Claim, seconds: float) -> SearchBudget:
-    """Start the clock on a search for a row that breaks the claim."""
-    return SearchBudget(time.monotonic() + seconds, lambda row: bool(claim.breaks(row[None, :])[0]))
+def budget_for(bound: BoundRule, seconds: float) -> SearchBudget:
+    """Start the clock on a search for a row that breaks the rule."""
+
+    def confirm(row: Floats) -> bool:
+        return bool(bound.breaks(row[None, :])[0])
+
+    return SearchBudget(time.monotonic() + seconds, confirm)

@@ -22,7 +22,9 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
 }
-_EPSILON, _TINY = 2.0**-51, 1e-300
+# Generous bounds on what one rounding does to a float.
+_RELATIVE_ERROR = 2.0**-51
+_ABSOLUTE_ERROR = 1e-300
 
 
 def as_decimal(value: float) -> Fraction:
@@ -44,34 +46,49 @@ def compute(
         return constant(0) - parts[0]
     if term.kind == "Square":
         return parts[0] * parts[0]
-    return reduce(
-        {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": divide}[term.kind], parts
-    )
+    operations = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": divide}
+    return reduce(operations[term.kind], parts)
 
 
-def compare(comparison: Node, columns: Mapping[str, Floats], rows: int) -> Bools:
-    """Floats settle most rows. Those that rounding could turn are done again in fractions."""
-    with np.errstate(all="ignore"):
-        left, right = (
-            compute(side, lambda name: _Rough.of(columns[name]), _Rough.of)
-            for side in comparison.operands
-        )
-        gap = left - right
-        result = np.array(np.broadcast_to(COMPARE[comparison.kind](gap.value, 0), rows))
-        is_unsure = np.array(np.broadcast_to(~(np.abs(gap.value) > 2 * gap.error), rows))
-    table = np.column_stack([*columns.values(), np.zeros(rows)])
+def compare(comparison: Node, columns: Mapping[str, Floats], row_count: int) -> Bools:
+    """Whether the comparison holds in each row.
+
+    Floats settle most rows. Those that rounding could turn are done again in fractions.
+    """
+    holds, is_unsure = _compare_in_floats(comparison, columns, row_count)
+    # The column of zeros gives a comparison of constants a table too.
+    table = np.column_stack([*columns.values(), np.zeros(row_count)])
     is_unsure &= ~np.isnan(table).any(axis=1)
-    distinct, which = np.unique(table[is_unsure], axis=0, return_inverse=True)
-    answers = [_exactly(comparison, dict(zip(columns, row, strict=False))) for row in distinct]
-    result[is_unsure] = np.array(answers, dtype=bool)[which]
-    return result
+    distinct, inverse = np.unique(table[is_unsure], axis=0, return_inverse=True)
+    answers = [
+        _compare_in_fractions(comparison, dict(zip(columns, row, strict=False))) for row in distinct
+    ]
+    holds[is_unsure] = np.array(answers, dtype=bool)[inverse]
+    return holds
 
 
-def _exactly(comparison: Node, row: Mapping[str, float]) -> bool:
+def _compare_in_floats(
+    comparison: Node, columns: Mapping[str, Floats], row_count: int
+) -> tuple[Bools, Bools]:
+    """Each row's answer, and whether rounding could have turned it."""
+
+    def variable(name: str) -> _Rough:
+        return _Rough.of(columns[name])
+
+    with np.errstate(all="ignore"):
+        left, right = (compute(side, variable, _Rough.of) for side in comparison.operands)
+        difference = left - right
+        holds = COMPARE[comparison.kind](difference.value, 0)
+        is_sure = np.abs(difference.value) > 2 * difference.error
+    return np.full(row_count, holds), np.full(row_count, ~is_sure)
+
+
+def _compare_in_fractions(comparison: Node, row: Mapping[str, float]) -> bool:
+    def variable(name: str) -> Fraction:
+        return as_decimal(row[name])
+
     try:
-        left, right = (
-            compute(side, lambda name: as_decimal(row[name])) for side in comparison.operands
-        )
+        left, right = (compute(side, variable) for side in comparison.operands)
     except ZeroDivisionError:
         return False
     return bool(COMPARE[comparison.kind](left, right))
@@ -86,7 +103,9 @@ class _Rough:
 
     @classmethod
     def of(cls, value: Any, error: Any = 0.0) -> "_Rough":
-        return cls(np.asarray(value, dtype=float), error + _EPSILON * np.abs(value) + _TINY)
+        """A value whose error is `error` and one more rounding."""
+        error = error + _RELATIVE_ERROR * np.abs(value) + _ABSOLUTE_ERROR
+        return cls(np.asarray(value, dtype=float), error)
 
     def __add__(self, other: "_Rough") -> "_Rough":
         return self.of(self.value + other.value, self.error + other.error)
@@ -99,7 +118,7 @@ class _Rough:
         return self.of(self.value * other.value, error)
 
     def __truediv__(self, other: "_Rough") -> "_Rough":
-        value, least = self.value / other.value, np.abs(other.value) - other.error
-        return self.of(
-            value, np.where(least > 0, (self.error + np.abs(value) * other.error) / least, np.inf)
-        )
+        value = self.value / other.value
+        least_divisor = np.abs(other.value) - other.error
+        error = (self.error + np.abs(value) * other.error) / least_divisor
+        return self.of(value, np.where(least_divisor > 0, error, np.inf))

@@ -1,4 +1,4 @@
-"""Rules as they are written: Silas's specifications, and rules about a pair of inputs."""
+"""Rules as they are written: about an outcome, as in Silas, or about a pair of inputs."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ MAX_DEGREE = 64
 COMPARISONS = ("=", ">", ">=", "<", "<=")
 CONNECTIVES = ("!", "&&", "||", "=>", "Xor")
 OPERATIONS = ("Negative", "Square", "+", "-", "*", "/")
+# A formula is true or false, and a term is a number.
 FORMULAS = ("BooleanConstant", "Membership", *COMPARISONS, *CONNECTIVES)
 TERMS = ("ArithmeticConstant", "ArithmeticVariable", *OPERATIONS)
 
@@ -24,36 +25,46 @@ Never: TypeAlias = Literal["lowers_score", "raises_score", "changes_score", "cha
 
 @dataclass(frozen=True)
 class Node:
+    """A formula or a term, with the parts that it is made of."""
+
     # One of FORMULAS or TERMS, which are Silas's names.
     kind: str
     operands: tuple["Node", ...] = ()
+    # For a variable or a membership, the feature's name.
     name: str = ""
     value: float = 0
     subset: tuple[Scalar | None, ...] = ()
     # For a constant that is a date, its text.
     date: str = ""
     # Where it stands in its rule, for messages.
-    place: str = field(default="", compare=False)
+    location: str = field(default="", compare=False)
 
     def walk(self) -> Iterator["Node"]:
+        """This node and all those below it."""
         yield self
         for operand in self.operands:
             yield from operand.walk()
 
     @property
     def names(self) -> list[str]:
+        """The features that it names, each once."""
         return list(dict.fromkeys(node.name for node in self.walk() if node.name))
 
     @property
     def degree(self) -> int:
-        degrees = [operand.degree for operand in self.operands] or [1]
+        """The most factors in any product, once it is multiplied out."""
+        if not self.operands:
+            return 1
+        degrees = [operand.degree for operand in self.operands]
         if self.kind in ("*", "/"):
             return sum(degrees)
-        return max(degrees) * (2 if self.kind == "Square" else 1)
+        if self.kind == "Square":
+            return 2 * degrees[0]
+        return max(degrees)
 
 
 @dataclass(frozen=True)
-class Specification:
+class OutcomeRule:
     """Whenever the model gives `outcome`, the formula holds."""
 
     name: str
@@ -62,6 +73,7 @@ class Specification:
 
     @property
     def names(self) -> list[str]:
+        """The features that it names."""
         return self.formula.names
 
 
@@ -82,14 +94,24 @@ class PairRule:
 
     @property
     def names(self) -> list[str]:
+        """The features that it names."""
         return [self.feature]
 
     @property
     def is_increase(self) -> bool:
+        """Whether the change is an increase of the feature."""
         return self.entering is None and self.never in ("lowers_score", "raises_score")
 
 
-Spec: TypeAlias = Specification | PairRule
+Rule: TypeAlias = OutcomeRule | PairRule
+# Silas's names for them, which the rule editor and the benchmarks use.
+Specification = OutcomeRule
+Spec: TypeAlias = Rule
+
+
+def operand_kinds(kind: str) -> tuple[str, ...]:
+    """The kinds of node that an operator takes."""
+    return FORMULAS if kind in CONNECTIVES else TERMS
 
 
 def is_date(value: object) -> bool:
@@ -97,5 +119,7 @@ def is_date(value: object) -> bool:
     return isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d([ T]|$)", value) is not None
 
 
-def refusal(rule: str, place: str, problem: str) -> InputError:
-    return InputError(f"Rule '{rule}'{f', at {place}' if place else ''}: {problem}")
+def refusal(rule_name: str, location: str, problem: str) -> InputError:
+    """The error for a mistake in a rule. An empty `location` means the rule as a whole."""
+    where = f", at {location}" if location else ""
+    return InputError(f"Rule '{rule_name}'{where}: {problem}")

@@ -1,7 +1,7 @@
 """Searching a region for a row at which an additive model meets its conditions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import z3
@@ -9,170 +9,232 @@ import z3
 from evenhand.analyses.rules.axes import LARGEST
 from evenhand.analyses.rules.budget import ROUNDING, SearchBudget
 from evenhand.analyses.rules.regions import Pieces, Region, halves
-from evenhand.analyses.rules.solver import Solver, number
+from evenhand.analyses.rules.solver import Solver, as_real, may_have_rows
 from evenhand.exact.conditions import LinearConditions
 from evenhand.exact.form import FeatureSum
 from evenhand.records import Bools, Floats
 
+# The search gives up once the real model has rejected this many of its rows.
 _MAX_REJECTIONS = 64
+# A row from z3 is dearer, so it counts as several.
+_SOLVER_REJECTION = 4
 # z3 sees a feature with more pieces than this as runs of them, each with its highest term.
 _MAX_RUNS = 48
 
 
+def is_idle(body: FeatureSum, index: int) -> bool:
+    """Whether the feature adds the same to each score at all of its values."""
+    without_missing = body.tables[index][1:]
+    return not body.slopes[index].any() and not np.ptp(without_missing, axis=0).any()
+
+
+class _EncodedFeature(NamedTuple):
+    """What one feature adds to each condition, and what rounding may add to that, for z3."""
+
+    terms: list[Any]
+    roundings: list[Any]
+
+
 class SumSearch:
+    """A search for a row whose terms, one for each feature, add up to every condition's limit."""
+
     def __init__(
-        self, body: FeatureSum, way: LinearConditions, pieces: Sequence[Pieces], hunt: SearchBudget
+        self,
+        body: FeatureSum,
+        conditions: LinearConditions,
+        pieces: Sequence[Pieces],
+        budget: SearchBudget,
     ) -> None:
-        self._pieces, self._hunt, self._rejections = pieces, hunt, 0
+        self._pieces = pieces
+        self._budget = budget
+        self._rejections = 0
+        weights = conditions.weights
         # By feature: tables by piece and condition, and slopes by condition.
         self._tables = [
-            table[one.cells] @ way.weights.T for table, one in zip(body.tables, pieces, strict=True)
+            table[feature_pieces.cells] @ weights.T
+            for table, feature_pieces in zip(body.tables, pieces, strict=True)
         ]
-        self._slopes = body.slopes @ way.weights.T
-        # What rounding may add for each unit of a feature's size.
-        self._blur = body.precision * np.abs(body.slopes) @ np.abs(way.weights).T
-        doubt = body.precision * body.fixed_size * np.abs(way.weights).sum(axis=1)
-        self._possible = way.possible[0].clip(-1e300, 1e300) - doubt
-        self._certain = way.certain[0].clip(-1e300, 1e300) + doubt
-        self._highest = [
-            np.maximum(self._terms(place, one.lows), self._terms(place, one.highs))
-            for place, one in enumerate(pieces)
+        self._slopes = body.slopes @ weights.T
+        # What rounding may add for each unit of a feature's size, and whatever the row.
+        self._unit_rounding = body.precision * np.abs(body.slopes) @ np.abs(weights).T
+        fixed_rounding = body.precision * body.fixed_size * np.abs(weights).sum(axis=1)
+        # By condition, the sum from which it may be met, and that from which it surely is.
+        self._possible = conditions.possible[0].clip(-1e300, 1e300) - fixed_rounding
+        self._certain = conditions.certain[0].clip(-1e300, 1e300) + fixed_rounding
+        # By feature, piece and condition. A term is highest at one end of its piece.
+        self._highest_terms = [
+            np.maximum(self._terms(index, one.lows), self._terms(index, one.highs))
+            for index, one in enumerate(pieces)
         ]
 
     def is_open(self, region: Region) -> bool:
-        self._hunt.seconds_left()
+        """Whether a quick bound leaves room for a counterexample in the region."""
+        self._budget.check_time()
         with np.errstate(all="ignore"):
-            most = sum(
+            highest_sums = sum(
                 terms[live].max(axis=0)
-                for terms, live in zip(self._highest, region.box, strict=True)
+                for terms, live in zip(self._highest_terms, region.box, strict=True)
             )
-        if (most < self._possible).any():
+        if (highest_sums < self._possible).any():
             return False
-        return not region.relations or Solver(self._pieces, region, self._hunt).is_possible()
+        return may_have_rows(self._pieces, region, self._budget)
 
     def counterexample(self, start: Region) -> Floats | None:
+        """A row of the region that the real model confirms, or None."""
+        has_one_condition = len(self._possible) == 1
         waiting = [start]
         while waiting and self._rejections < _MAX_REJECTIONS:
             region = waiting.pop()
-            if self.is_open(region):
-                is_separable = len(self._possible) == 1 and not region.relations
-                row = (self._at_best_corner if is_separable else self._by_solver)(region, waiting)
-                if row is not None:
-                    return row
+            if not self.is_open(region):
+                continue
+            if has_one_condition and not region.relations:
+                row = self._try_best_corner(region, waiting)
+            else:
+                row = self._try_solver(region, waiting)
+            if row is not None:
+                return row
         if waiting:
-            self._hunt.doubt = ROUNDING
+            self._budget.doubt = ROUNDING
         return None
 
-    def _terms(self, place: int, values: Floats) -> Floats:
-        """By piece and condition, at one value of each piece and with rounding in its favour."""
+    def _terms(self, index: int, values: Floats) -> Floats:
+        """A feature's terms by piece and condition, at one value of each piece.
+
+        Rounding and overflow count in the term's favour.
+        """
         values = np.nan_to_num(values)[:, None]
         with np.errstate(all="ignore"):
-            terms = (
-                self._tables[place]
-                + values * self._slopes[place]
-                + np.abs(values) * self._blur[place]
-            )
+            exact = self._tables[index] + values * self._slopes[index]
+            terms = exact + np.abs(values) * self._unit_rounding[index]
         return np.asarray(np.nan_to_num(terms, nan=np.inf, posinf=np.inf, neginf=-LARGEST))
 
-    def _at_best_corner(self, region: Region, waiting: list[Region]) -> Floats | None:
-        """With one condition, each feature simply takes its best value."""
-        best = [
+    def _try_best_corner(self, region: Region, waiting: list[Region]) -> Floats | None:
+        """Try the row where each feature takes its best value, for a search with one condition.
+
+        If the real model rejects it, the rest of the region joins `waiting`.
+        """
+        best_pieces = [
             int(np.flatnonzero(live)[terms[live, 0].argmax()])
-            for terms, live in zip(self._highest, region.box, strict=True)
+            for terms, live in zip(self._highest_terms, region.box, strict=True)
         ]
-        lows, highs, typical = np.array(
-            [
-                (one.lows[at], one.highs[at], one.axis.typical)
-                for one, at in zip(self._pieces, best, strict=True)
-            ]
-        ).T
-        slopes = self._slopes[:, 0]
-        corner = np.where(slopes > 0, highs, np.where(slopes < 0, lows, typical.clip(lows, highs)))
-        level = sum(table[at, 0] for table, at in zip(self._tables, best, strict=True))
-        # In an unbounded domain, go no further out than it takes.
-        is_far, row = np.abs(corner) == LARGEST, corner
-        for reach in 10.0 ** np.arange(1, 300) if is_far.any() else ():
-            row = np.where(is_far, corner.clip(-reach, reach).clip(lows, highs), corner)
-            if (
-                level + np.nan_to_num(row) @ slopes
-                > self._certain[0] + np.abs(np.nan_to_num(row)) @ self._blur[:, 0]
-            ):
-                break
-        if self._hunt.confirm(row):
-            return np.asarray(row)
-        # Rounding keeps order, so the refused corner speaks for the pieces that it stands in.
-        self._rejections += 1 if not is_far.any() else _MAX_REJECTIONS
-        for place, (terms, at) in enumerate(zip(self._highest, best, strict=True)):
-            is_same = terms[:, 0] == terms[at, 0]
-            if (region.box[place] & ~is_same).any():
-                waiting.append(region.within(place, ~is_same))
-            region = region.within(place, is_same)
-        if is_far.any():
-            self._hunt.doubt = ROUNDING
+        row, is_unbounded = self._best_row_in(best_pieces)
+        if self._budget.confirm(row):
+            return row
+        if is_unbounded:
+            # A row further out might yet pass, and there is no end to those.
+            self._rejections += _MAX_REJECTIONS
+            self._budget.doubt = ROUNDING
+        else:
+            self._rejections += 1
+        waiting += self._regions_beside(best_pieces, region)
         return None
 
-    def _by_solver(self, region: Region, waiting: list[Region]) -> Floats | None:
-        solver = Solver(self._pieces, region, self._hunt)
+    def _best_row_in(self, chosen: Sequence[int]) -> tuple[Floats, bool]:
+        """The best row in one piece of each feature, and whether better ones lie further out."""
+        features = list(zip(self._pieces, chosen, strict=True))
+        lows = np.array([pieces.lows[piece] for pieces, piece in features])
+        highs = np.array([pieces.highs[piece] for pieces, piece in features])
+        typical = np.array([pieces.axis.typical for pieces in self._pieces], dtype=float)
+        slopes = self._slopes[:, 0]
+        corner = np.where(slopes > 0, highs, typical.clip(lows, highs))
+        corner = np.where(slopes < 0, lows, corner)
+        is_far = np.abs(corner) == LARGEST
+        if not is_far.any():
+            return corner, False
+        # Go no further out than it takes to be certain.
+        from_tables = sum(
+            table[piece, 0] for table, piece in zip(self._tables, chosen, strict=True)
+        )
+        for reach in 10.0 ** np.arange(1, 300):
+            row = np.where(is_far, corner.clip(-reach, reach).clip(lows, highs), corner)
+            values = np.nan_to_num(row)
+            rounding = np.abs(values) @ self._unit_rounding[:, 0]
+            if from_tables + values @ slopes > self._certain[0] + rounding:
+                break
+        return row, True
+
+    def _regions_beside(self, rejected: Sequence[int], region: Region) -> list[Region]:
+        """The region without the pieces of a rejected corner, or those with the same terms.
+
+        Rounding keeps order, so no row in those pieces does better than the corner.
+        """
+        others = []
+        for index, piece in enumerate(rejected):
+            terms = self._highest_terms[index][:, 0]
+            is_same = terms == terms[piece]
+            if (region.box[index] & ~is_same).any():
+                others.append(region.within(index, ~is_same))
+            region = region.within(index, is_same)
+        return others
+
+    def _try_solver(self, region: Region, waiting: list[Region]) -> Floats | None:
+        """Try rows from z3. A region that it saw too coarsely joins `waiting` in halves."""
+        solver = Solver(self._pieces, region, self._budget)
         used = [
-            place
-            for place, table in enumerate(self._tables)
-            if table.any() or self._blur[place].any()
+            index
+            for index, table in enumerate(self._tables)
+            if table.any() or self._unit_rounding[index].any()
         ]
-        parts = [self._encode(solver, place, region.box[place]) for place in used]
-
-        def reaching(limits: Floats, lenience: int) -> list[Any]:
-            return [
-                z3.Sum(
-                    [z3.RealVal(0), *(terms[at] + lenience * blurs[at] for terms, blurs in parts)]
-                )
-                >= number(limit)
-                for at, limit in enumerate(limits)
-            ]
-
-        possible = reaching(self._possible, 1)
-        coarse = [place for place in used if region.box[place].sum() > _MAX_RUNS]
-        while (doubtful := solver.row(*possible)) is not None:
-            if self._hunt.confirm(doubtful):
-                return doubtful
+        encoded = [self._encode(solver, index, region.box[index]) for index in used]
+        coarse = [index for index in used if region.box[index].sum() > _MAX_RUNS]
+        may_reach = _reaching(self._possible, encoded, roundings_added=1)
+        while (candidate := solver.find_row(*may_reach)) is not None:
+            if self._budget.confirm(candidate):
+                return candidate
             if split := halves(self._pieces, region, coarse):
                 waiting += split
                 break
-            row = solver.row(*reaching(self._certain + 1e-9 * np.abs(self._certain), -2))
-            if row is not None and self._hunt.confirm(row):
+            # The candidate was within rounding of a limit, so ask for a row well past it.
+            clear_limits = self._certain + 1e-9 * np.abs(self._certain)
+            row = solver.find_row(*_reaching(clear_limits, encoded, roundings_added=-2))
+            if row is not None and self._budget.confirm(row):
                 return row
-            self._rejections += 4
+            self._rejections += _SOLVER_REJECTION
             if self._rejections >= _MAX_REJECTIONS:
-                self._hunt.doubt = ROUNDING
+                self._budget.doubt = ROUNDING
                 break
-            solver.leave_out(doubtful)
+            solver.leave_out(candidate)
         return None
 
-    def _encode(self, solver: Solver, place: int, live: Bools) -> tuple[list[Any], list[Any]]:
-        """By condition, the feature's term and what rounding may add to it."""
-        entry, table = solver.entry(place), self._tables[place]
-        is_missing = np.isnan(self._pieces[place].lows)
+    def _encode(self, solver: Solver, index: int, live: Bools) -> _EncodedFeature:
+        """Tell the solver what the feature adds in each run of its live pieces."""
+        entry = solver.entry(index)
+        table = self._tables[index]
+        is_missing = np.isnan(self._pieces[index].lows)
         present = np.flatnonzero(live & ~is_missing)
         runs = np.array_split(present, min(len(present), _MAX_RUNS)) if len(present) else []
         if (live & is_missing).any():
             runs.append(np.flatnonzero(is_missing))
-            entry = z3.If(solver.lies_in(place, 0, 0), z3.RealVal(0), entry)
-        steps = [z3.Real(f"step{place}_{at}") for at in range(table.shape[1])]
-        solver.require(
-            z3.Or(
-                [
-                    z3.And(
-                        solver.lies_in(place, run[0], run[-1]),
-                        *(
-                            step == number(most)
-                            for step, most in zip(steps, table[run].max(axis=0), strict=True)
-                        ),
-                    )
-                    for run in runs
-                ]
-            )
-        )
+            # A missing value adds nothing through the slope.
+            entry = z3.If(solver.lies_in(index, 0, 0), z3.RealVal(0), entry)
+        # By condition, the feature's entry in its table.
+        steps = [z3.Real(f"step{index}_{condition}") for condition in range(table.shape[1])]
+        cases = []
+        for run in runs:
+            is_in_run = solver.lies_in(index, run[0], run[-1])
+            highest = table[run].max(axis=0)
+            equations = [step == as_real(most) for step, most in zip(steps, highest, strict=True)]
+            cases.append(z3.And(is_in_run, *equations))
+        solver.require(z3.Or(cases))
         terms = [
-            step + number(slope) * entry
-            for step, slope in zip(steps, self._slopes[place], strict=True)
+            step + as_real(slope) * entry
+            for step, slope in zip(steps, self._slopes[index], strict=True)
         ]
-        return terms, [number(blur) * z3.Abs(entry) if blur else 0 for blur in self._blur[place]]
+        roundings = [
+            as_real(rounding) * z3.Abs(entry) if rounding else 0
+            for rounding in self._unit_rounding[index]
+        ]
+        return _EncodedFeature(terms, roundings)
+
+
+def _reaching(
+    limits: Floats, features: Sequence[_EncodedFeature], roundings_added: int
+) -> list[Any]:
+    """Constraints that each condition's terms, plus so many roundings, reach its limit."""
+    constraints = []
+    for condition, limit in enumerate(limits):
+        addends = [z3.RealVal(0)]
+        for terms, roundings in features:
+            addends.append(terms[condition] + roundings_added * roundings[condition])
+        constraints.append(z3.Sum(addends) >= as_real(limit))
+    return constraints

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.analyses.rules.budget import ROUNDING, OutOfTimeError, SearchBudget
 from evenhand.analyses.rules.regions import Box, Pieces, Region, halves, typical_row
-from evenhand.analyses.rules.solver import Solver
+from evenhand.analyses.rules.solver import Solver, may_have_rows
 from evenhand.exact.box_search import search_boxes
 from evenhand.exact.boxes import MAX_DEPTH, Answer, Layout, Problem, Scratch, layout_of, new_scratch
 from evenhand.exact.conditions import LinearConditions
@@ -21,6 +21,8 @@ from evenhand.runtime.kernels import kernel
 _GLANCE = 2_000_000
 _FIRST_WORK = 200_000_000
 _SLOWEST_WORK_A_SECOND = 50_000_000
+_MAX_GROWTH = 30
+# Once the real model has rejected this many points, only certain ones are sought, and as many.
 _MAX_REJECTIONS = 64
 
 
@@ -28,123 +30,158 @@ _MAX_REJECTIONS = 64
 def _any_point(
     trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, max_work: int, cells: Ints
 ) -> Answer:
-    """Every permitted cell is free, so a cost under 1 is a point, and a bound of 1 a proof."""
+    """Search for any point that meets the conditions, and write it to `cells`.
+
+    Every permitted cell is free, so a cost under 1 is a point, and a lower bound of 1 a proof.
+    """
     return search_boxes(trees, layout, problem, scratch, 0.0, 1.0, max_work, cells)
 
 
 class TreeSearch:
+    """A search for a row whose leaves' `values`, by condition and leaf, add up to `limits`.
+
+    A condition may be met from its limit on, and surely is with its `margin` more. A point is a
+    cell for each feature.
+    """
+
     def __init__(
         self,
         trees: Trees,
         cells: Sequence[Cells],
         pieces: Sequence[Pieces],
-        hunt: SearchBudget,
+        budget: SearchBudget,
         values: Floats,
         limits: Floats,
         margin: Floats,
     ) -> None:
-        """By condition, the outcome is possible from `limits`, and certain with `margin` more."""
-        self._trees, self._pieces, self._hunt = trees, pieces, hunt
-        self._values, self._margin = np.ascontiguousarray(values), margin
+        self._trees = trees
+        self._pieces = pieces
+        self._budget = budget
+        self._values = np.ascontiguousarray(values)
         self._limits = limits.clip(-1e300, 1e300)
+        self._margin = margin
+        cell_counts = np.array([len(one) for one in cells])
         is_category = np.array([one.axis.feature.is_category for one in pieces])
-        self._layout = layout_of(np.array([len(one) for one in cells]), is_category)
+        self._layout = layout_of(cell_counts, is_category)
         self._scratch = new_scratch(trees, self._layout, depth=MAX_DEPTH)
-        self._own = np.concatenate(
-            [
-                one.locate(np.array([piece.axis.typical]))
-                for one, piece in zip(cells, pieces, strict=True)
-            ]
-        )
+        typical_cells = [
+            feature_cells.locate(np.array([feature_pieces.axis.typical]))
+            for feature_cells, feature_pieces in zip(cells, pieces, strict=True)
+        ]
+        self._typical_point = np.concatenate(typical_cells)
+        # The signatures of the sets of leaves that the real model has rejected.
         self._rejected = np.zeros(0, dtype=np.uint64)
 
     def is_open(self, region: Region) -> bool:
-        self._hunt.seconds_left()
-        return self._search(region.box, _GLANCE)[0].lower_bound < 1 and self._is_possible(region)
+        """Whether a glance leaves room for a counterexample in the region."""
+        self._budget.check_time()
+        answer, _ = self._run_kernel(region.box, _GLANCE)
+        return answer.lower_bound < 1 and may_have_rows(self._pieces, region, self._budget)
 
     def counterexample(self, start: Region) -> Floats | None:
-        """The trees propose cells, and z3 places a row in them or else the box is split."""
+        """A row of the region that the real model confirms, or None.
+
+        The trees propose a point. If the relations allow no row there, the region is split.
+        """
         waiting = [start]
         while waiting:
             region = waiting.pop()
-            found = self._point(region.box) if self._is_possible(region) else None
-            if found is None:
+            if not may_have_rows(self._pieces, region, self._budget):
                 continue
-            box = tuple(
-                live & (one.cells == cell)
-                for live, one, cell in zip(region.box, self._pieces, found[1], strict=True)
-            )
-            row = (
-                Solver(self._pieces, Region(box, region.relations), self._hunt).row()
-                if region.relations
-                else typical_row(self._pieces, box)
-            )
+            proposal = self._find_point(region.box)
+            if proposal is None:
+                continue
+            point, signature = proposal
+            row = self._row_at(point, region)
             if row is None:
-                waiting += halves(self._pieces, region, region.related)
-            elif self._hunt.confirm(row):
+                waiting += halves(self._pieces, region, region.related_indices)
+            elif self._budget.confirm(row):
                 return row
-            elif self._reject(found[0].signature):
-                waiting.append(region)
+            else:
+                self._reject(signature)
+                if len(self._rejected) < 2 * _MAX_REJECTIONS:
+                    waiting.append(region)
         return None
 
-    def _is_possible(self, region: Region) -> bool:
-        return not region.relations or Solver(self._pieces, region, self._hunt).is_possible()
+    def _row_at(self, point: Ints, region: Region) -> Floats | None:
+        """A row of the region in the point's cells, if the relations allow one."""
+        box = tuple(
+            live & (feature_pieces.cells == cell)
+            for live, feature_pieces, cell in zip(region.box, self._pieces, point, strict=True)
+        )
+        if not region.relations:
+            return typical_row(self._pieces, box)
+        return Solver(self._pieces, Region(box, region.relations), self._budget).find_row()
 
-    def _reject(self, signature: np.uint64) -> bool:
-        """The same leaves always give the real model's same answer. Return whether to go on."""
+    def _reject(self, signature: np.uint64) -> None:
+        """Rule out a set of leaves, since the real model always gives it the same answer."""
         self._rejected = np.append(self._rejected, np.uint64(signature))
         if len(self._rejected) == _MAX_REJECTIONS:
             self._limits = self._limits + self._margin
-            self._hunt.doubt = self._hunt.doubt or ROUNDING
-        return len(self._rejected) < 2 * _MAX_REJECTIONS
+            self._budget.doubt = self._budget.doubt or ROUNDING
 
-    def _point(self, box: Box) -> tuple[Answer, Ints] | None:
-        """The kernel has no clock, so it starts afresh with as much work as the time allows."""
-        max_work = min(_FIRST_WORK, _SLOWEST_WORK_A_SECOND * self._hunt.seconds_left())
+    def _find_point(self, box: Box) -> tuple[Ints, np.uint64] | None:
+        """A point of the box that meets the conditions, and the signature of its leaves.
+
+        The kernel has no clock, so it starts afresh with as much work as the time allows.
+        """
+        max_work = min(_FIRST_WORK, _SLOWEST_WORK_A_SECOND * self._budget.seconds_left())
         while True:
             started = time.monotonic()
-            answer, cells = self._search(box, int(max_work))
-            if answer.cost < 1 or answer.lower_bound >= 1:
-                return (answer, cells) if answer.cost < 1 else None
-            if answer.work <= max_work:
-                self._hunt.doubt = "the search went deeper than it has room for"
+            answer, point = self._run_kernel(box, int(max_work))
+            if answer.cost < 1:
+                return point, answer.signature
+            if answer.lower_bound >= 1:
                 return None
-            growth = self._hunt.seconds_left() / (time.monotonic() - started + 1e-6)
+            if answer.work <= max_work:
+                self._budget.doubt = "the search went deeper than it has room for"
+                return None
+            seconds_taken = time.monotonic() - started + 1e-6
+            growth = self._budget.seconds_left() / seconds_taken
             if growth <= 1:
                 raise OutOfTimeError
-            max_work *= min(growth, 30)
+            max_work *= min(growth, _MAX_GROWTH)
 
-    def _search(self, box: Box, max_work: int) -> tuple[Answer, Ints]:
-        costs, cells = np.full(self._layout.cell_start[-1], np.inf), self._own.copy()
-        for first, one, live in zip(self._layout.cell_start, self._pieces, box, strict=False):
-            costs[first + one.cells[live]] = 0
-        problem = Problem(costs, self._own, len(box), self._values, self._limits, self._rejected)
-        return _any_point(self._trees, self._layout, problem, self._scratch, max_work, cells), cells
+    def _run_kernel(self, box: Box, max_work: int) -> tuple[Answer, Ints]:
+        """Search with the box's cells free and all others ruled out. Return the point too."""
+        cell_start = self._layout.cell_start
+        costs = np.full(cell_start[-1], np.inf)
+        for start, feature_pieces, live in zip(cell_start, self._pieces, box, strict=False):
+            costs[start + feature_pieces.cells[live]] = 0
+        max_moves = len(box)
+        problem = Problem(
+            costs, self._typical_point, max_moves, self._values, self._limits, self._rejected
+        )
+        point = self._typical_point.copy()
+        answer = _any_point(self._trees, self._layout, problem, self._scratch, max_work, point)
+        return answer, point
 
 
 def search_of_outcome(
     body: TreeSum,
     cells: Sequence[Cells],
-    way: LinearConditions,
+    conditions: LinearConditions,
     pieces: Sequence[Pieces],
-    hunt: SearchBudget,
+    budget: SearchBudget,
 ) -> TreeSearch:
-    exposure = np.abs(way.weights).sum(axis=1)
-    values = way.weights @ body.values.T + exposure[:, None] * body.rounding
+    """The search for a row that meets the conditions, with each leaf's rounding in its favour."""
+    total_weights = np.abs(conditions.weights).sum(axis=1)
+    values = conditions.weights @ body.values.T + total_weights[:, None] * body.rounding
+    limits = conditions.possible[0]
     with np.errstate(invalid="ignore"):
-        margin = np.nan_to_num(way.certain[0] - way.possible[0]) + 2 * exposure * body.doubt(
-            np.zeros(1)
-        )
-    return TreeSearch(body.trees, cells, pieces, hunt, values, way.possible[0], margin)
+        head_margin = np.nan_to_num(conditions.certain[0] - limits)
+        margin = head_margin + 2 * total_weights * body.doubt(np.zeros(1))
+    return TreeSearch(body.trees, cells, pieces, budget, values, limits, margin)
 
 
 @cache
 def compile_search() -> None:
-    """So that compiling does not count against the first rule's time."""
-    cells = [Cells(np.zeros(1), np.zeros(1), has_missing=False)]
-    builder, layout = TreeBuilder(cells), layout_of(np.array([2]), np.array([False]))
+    """Run the kernel on a tree of one leaf, so that compiling takes none of a rule's time."""
+    builder = TreeBuilder([Cells(np.zeros(1), np.zeros(1), has_missing=False)])
     builder.add_node(0, 0, 0)
     builder.make_leaf(0, builder.anything)
-    trees, own = builder.finish(), np.ones(1, dtype=np.int64)
-    problem = Problem(np.zeros(2), own, 1, np.zeros((1, 1)), np.zeros(1), np.zeros(0, np.uint64))
-    _any_point(trees, layout, problem, new_scratch(trees, layout), 0, own.copy())
+    trees = builder.finish()
+    layout = layout_of(np.array([2]), np.array([False]))
+    point = np.ones(1, dtype=np.int64)
+    problem = Problem(np.zeros(2), point, 1, np.zeros((1, 1)), np.zeros(1), np.zeros(0, np.uint64))
+    _any_point(trees, layout, problem, new_scratch(trees, layout), 0, point.copy())

@@ -2,61 +2,77 @@
 
 import numpy as np
 
-from evenhand.analyses.rules.bound_rules import OutcomeClaim
+from evenhand.analyses.rules.bound_rules import BoundOutcomeRule
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole
-from evenhand.analyses.rules.solver import Solver
-from evenhand.exact.form import Head, Indices, Lowered, TreeSum
+from evenhand.analyses.rules.regions import Pieces, Region, cut_up, regions_where, whole_domain
+from evenhand.analyses.rules.solver import may_have_rows
+from evenhand.exact.form import Head, Indices, Lowered, Trees, TreeSum
+from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Ints
 from evenhand.search.goals import Reading
 
 
 def trees_keeping(
-    claim: OutcomeClaim, lowered: Lowered, hunt: SearchBudget
+    bound: BoundOutcomeRule, lowered: Lowered, budget: SearchBudget
 ) -> tuple[int, int] | None:
-    """Those that keep it, and all. None for a model whose trees do not each give a decision."""
-    body, head = lowered.body, lowered.head
-    if not isinstance(body, TreeSum) or not (head.is_average or head.is_ratio):
+    """The number of trees that keep the rule alone, and the number of trees.
+
+    None if the model's trees do not each give a decision, or if the count is in doubt.
+    """
+    body = lowered.body
+    is_forest = lowered.head.is_average or lowered.head.is_ratio
+    if not isinstance(body, TreeSum) or not is_forest:
         return None
-    trees, pieces = body.trees, cut_up(claim.axes, lowered.cells, claim.logic)
+    trees = body.trees
+    pieces = cut_up(bound.axes, lowered.cells, bound.logic)
+    decisions = _leaf_decisions(body, lowered.head, bound.context.decision_rule)
+    leaves_with_outcome = np.flatnonzero(bound.is_outcome(decisions, len(body.values)))
+    # By tree.
     is_broken = np.zeros(trees.leaf_tree[-1] + 1, dtype=bool)
-    leaves = np.flatnonzero(claim.is_outcome(_readings(claim, body, head), len(body.values)))
 
-    def passing(place: int, tests: Indices) -> Bools:
-        """By test and piece."""
-        cells = pieces[place].cells
-        words = trees.test_words[trees.test_start[tests, None] + (cells >> 6)]
-        return np.asarray((words >> (cells & 63).astype(np.uint64)) & 1 > 0)
+    def suspect_leaves(region: Region) -> Ints:
+        """The leaves in the box that give the outcome, in trees that have kept the rule so far."""
+        budget.check_time()
+        leaves = leaves_with_outcome[~is_broken[trees.leaf_tree[leaves_with_outcome]]]
+        for index, live in enumerate(region.box):
+            tests, inverse = np.unique(trees.leaf_tests[index, leaves], return_inverse=True)
+            can_pass = _passing(trees, tests, pieces[index])[:, live].any(axis=1)
+            leaves = leaves[np.take(can_pass, inverse)]
+        return leaves
 
-    def reachable(region: Region) -> Ints:
-        hunt.seconds_left()
-        found = leaves[~is_broken[trees.leaf_tree[leaves]]]
-        for place, live in enumerate(region.box):
-            tests, which = np.unique(trees.leaf_tests[place, found], return_inverse=True)
-            found = found[np.take(passing(place, tests)[:, live].any(axis=1), which)]
-        return found
+    def is_open(region: Region) -> bool:
+        return len(suspect_leaves(region)) > 0
 
-    for region in regions_where(
-        claim.logic, pieces, whole(pieces), lambda region: len(reachable(region)) > 0
-    ):
-        for leaf in reachable(region):
-            if not is_broken[trees.leaf_tree[leaf]]:
-                inside = region
-                for place in region.related:
-                    inside = inside.within(
-                        place, passing(place, trees.leaf_tests[place, [leaf]])[0]
-                    )
-                is_broken[trees.leaf_tree[leaf]] = (
-                    not region.relations or Solver(pieces, inside, hunt).is_possible()
-                )
-    return None if hunt.doubt else (int((~is_broken).sum()), len(is_broken))
+    def is_reached(leaf: int, region: Region) -> bool:
+        """Whether the relations allow a row in a leaf that overlaps the region's box."""
+        for index in region.related_indices:
+            (live,) = _passing(trees, trees.leaf_tests[index, [leaf]], pieces[index])
+            region = region.within(index, live)
+        return may_have_rows(pieces, region, budget)
+
+    for region in regions_where(bound.logic, pieces, whole_domain(pieces), is_open):
+        for leaf in suspect_leaves(region):
+            tree = trees.leaf_tree[leaf]
+            if not is_broken[tree]:
+                is_broken[tree] = is_reached(leaf, region)
+    if budget.doubt:
+        return None
+    return int((~is_broken).sum()), len(is_broken)
 
 
-def _readings(claim: OutcomeClaim, body: TreeSum, head: Head) -> Reading:
+def _passing(trees: Trees, tests: Indices, pieces: Pieces) -> Bools:
+    """Whether each of a feature's pieces passes each test, as a table by test and piece."""
+    # A test has a bit for each cell, in words of 64.
+    words = trees.test_words[trees.test_start[tests, None] + (pieces.cells >> 6)]
+    bits = (pieces.cells & 63).astype(np.uint64)
+    return np.asarray(((words >> bits) & 1) > 0)
+
+
+def _leaf_decisions(body: TreeSum, head: Head, decision_rule: DecisionRule) -> Reading:
     """What each leaf decides by itself."""
-    rule = claim.setting.subject.rule
     if head.kind == "value":
         return Reading(body.values[:, 0])
-    if rule.cut_off is None:
+    if decision_rule.cut_off is None:
         return Reading(predicted=body.values.argmax(axis=1))
-    return Reading(rule.compared(body.values / body.values.sum(axis=1, keepdims=True).clip(1e-300)))
+    totals = body.values.sum(axis=1, keepdims=True).clip(1e-300)
+    return Reading(decision_rule.compared(body.values / totals))

@@ -20,57 +20,92 @@ class PairTrees:
     # The second row's value is a further feature, after the others.
     trees: Trees
     # By leaf, the original's leaf for each row. Both are -1 where the two cannot differ.
-    first: Ints
-    second: Ints
+    first_leaves: Ints
+    second_leaves: Ints
+
+
+def pair_cells(cells: Sequence[Cells], index: int) -> list[Cells]:
+    """The cells for each column of a pair, in which the feature at `index` changes."""
+    return [*cells, cells[index]]
 
 
 def pair_trees(
-    trees: Trees, cells: Sequence[Cells], place: int, hunt: SearchBudget, needs_levels: bool
+    trees: Trees, cells: Sequence[Cells], index: int, budget: SearchBudget, needs_scores: bool
 ) -> PairTrees:
-    """Unless the scores' levels matter, a branch that never asks about the feature is one leaf."""
-    builder, twin, pairs = TreeBuilder([*cells, cells[place]]), len(cells), []
-    sets = [
-        int.from_bytes(trees.test_words[a:b].tobytes(), "little")
-        for a, b in pairwise(trees.test_start)
-    ]
-    features = trees.test_feature[trees.node_test]
-    asked_before = np.r_[0, np.cumsum(features == place)].tolist()
-    feature_of, test_of, skip, leaf = (
-        part.tolist() for part in (features, trees.node_test, trees.node_skip, trees.node_leaf)
-    )
+    """The trees for pairs in which the feature at `index` changes.
 
-    def branches(first: int, second: int) -> Iterator[tuple[int, int, int, int]]:
-        """The next nodes, and the feature and cells that lead to them."""
-        is_second = leaf[first] >= 0 or second < first < skip[second]
-        node = second if is_second else first
-        child = node + 1
-        while child < skip[node]:
-            feature, taken = feature_of[child], sets[test_of[child]]
-            if is_second:
-                yield first, child, twin if feature == place else feature, taken
-            else:
-                yield (
-                    child,
-                    child if first == second and feature != place else second,
-                    feature,
-                    taken,
-                )
-            child = skip[child]
-
-    for number, root in enumerate(np.flatnonzero(trees.node_depth == 0).tolist()):
+    Unless the scores themselves are needed, rather than their difference, a branch that never
+    asks about the feature becomes one leaf.
+    """
+    walk = _PairWalk(trees, index, after_index=len(cells))
+    builder = TreeBuilder(pair_cells(cells, index))
+    leaves = []
+    roots = np.flatnonzero(trees.node_depth == 0).tolist()
+    for tree, root in enumerate(roots):
+        # Each row's node, the tests so far by feature, the last test, the one it narrows, depth.
         waiting = [(root, root, builder.anything, 0, 0, 0)]
         while waiting:
-            first, second, tests, test, earlier, depth = waiting.pop()
-            hunt.seconds_left()
-            builder.add_node(test, earlier, depth)
-            is_alike = first == second and asked_before[skip[first]] == asked_before[first + 1]
-            if (is_alike and not needs_levels) or min(leaf[first], leaf[second]) >= 0:
-                builder.make_leaf(number, tests)
-                pairs.append((leaf[first], leaf[second]))
+            first, second, tests, test, earlier_test, depth = waiting.pop()
+            budget.check_time()
+            builder.add_node(test, earlier_test, depth)
+            are_leaves = walk.leaf[first] >= 0 and walk.leaf[second] >= 0
+            if are_leaves or (not needs_scores and walk.stay_together(first, second)):
+                builder.make_leaf(tree, tests)
+                leaves.append((walk.leaf[first], walk.leaf[second]))
                 continue
-            for one, other, feature, taken in branches(first, second):
-                if reached := builder.sets[tests[feature]] & taken:
-                    test = builder.test(feature, reached)
-                    narrowed = (*tests[:feature], test, *tests[feature + 1 :])
-                    waiting.append((one, other, narrowed, test, tests[feature], depth + 1))
-    return PairTrees(builder.finish(), *np.array(pairs).T)
+            for next_first, next_second, feature, branch_cells in walk.branches(first, second):
+                earlier_test = tests[feature]
+                reached_cells = builder.sets[earlier_test] & branch_cells
+                if not reached_cells:
+                    continue
+                test = builder.test(feature, reached_cells)
+                narrowed = (*tests[:feature], test, *tests[feature + 1 :])
+                waiting.append((next_first, next_second, narrowed, test, earlier_test, depth + 1))
+    first_leaves, second_leaves = np.array(leaves).T
+    return PairTrees(builder.finish(), first_leaves, second_leaves)
+
+
+class _PairWalk:
+    """Steps two rows down a tree. It holds the nodes as lists, which are quicker to index."""
+
+    def __init__(self, trees: Trees, index: int, after_index: int) -> None:
+        self._index = index
+        self._after_index = after_index
+        # By test, its cells as an integer with a bit for each.
+        self._cells = [
+            int.from_bytes(trees.test_words[start:stop].tobytes(), "little")
+            for start, stop in pairwise(trees.test_start)
+        ]
+        # The rest are by node.
+        features = trees.test_feature[trees.node_test]
+        self.leaf: list[int] = trees.node_leaf.tolist()
+        self._feature: list[int] = features.tolist()
+        self._test: list[int] = trees.node_test.tolist()
+        self._skip: list[int] = trees.node_skip.tolist()
+        # How many earlier nodes ask about the feature that changes.
+        self._asked_before: list[int] = np.r_[0, np.cumsum(features == index)].tolist()
+
+    def stay_together(self, first: int, second: int) -> bool:
+        """Whether both rows are at one node, below which nothing asks about the feature."""
+        if first != second:
+            return False
+        return self._asked_before[self._skip[first]] == self._asked_before[first + 1]
+
+    def branches(self, first: int, second: int) -> Iterator[tuple[int, int, int, int]]:
+        """Each branch, as the rows' next nodes and the feature and cells that lead there."""
+        skip = self._skip
+        # The second row moves once the first is at a leaf, or to catch up with it.
+        moves_second = self.leaf[first] >= 0 or second < first < skip[second]
+        node = second if moves_second else first
+        child = node + 1
+        while child < skip[node]:
+            feature = self._feature[child]
+            cells = self._cells[self._test[child]]
+            is_changed = feature == self._index
+            if moves_second:
+                yield first, child, self._after_index if is_changed else feature, cells
+            elif first == second and not is_changed:
+                yield child, child, feature, cells
+            else:
+                yield child, second, feature, cells
+            child = skip[child]

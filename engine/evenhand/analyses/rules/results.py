@@ -1,4 +1,4 @@
-"""What verification reports."""
+"""The verdicts on the rules."""
 
 import json
 from typing import Literal, Self
@@ -15,8 +15,11 @@ class SecondRow(Record):
 
 
 class RuleResult(Record):
+    """The verdict on one rule, and the evidence for it."""
+
     name: str
     verdict: Literal["proved", "violated", "unknown"]
+    # The rule in words.
     rule: str
     # Why it is unknown, or why a proof says little.
     reason: str | None = None
@@ -28,6 +31,7 @@ class RuleResult(Record):
     features_changed: int | None = None
     rows_breaking: int | None = None
     rows_checked: int | None = None
+    # How many inputs a random search tried, where there is no proof.
     tries: int | None = None
     # For a forest: how many of its trees keep the rule alone, and how many it has.
     trees_keeping: int | None = None
@@ -39,6 +43,8 @@ class RuleResult(Record):
 
 
 class Verification(Record):
+    """The verdicts on all the rules, and the domain that the proofs hold in."""
+
     results: tuple[RuleResult, ...]
     # Where the domain comes from and whether it has missing values, as sentences.
     domain: str
@@ -50,15 +56,13 @@ class Verification(Record):
         return all(result.verdict == "proved" for result in self.results)
 
     def without_rows(self) -> Self:
-        """Counterexamples are rows of the data, or close to them."""
-        bare = {"counterexample": None, "second_row": None}
-        return self.model_copy(
-            update={"results": tuple(one.model_copy(update=bare) for one in self.results)}
-        )
+        """A copy without the counterexamples, since they are rows of the data or close to them."""
+        removed = {"counterexample": None, "second_row": None}
+        results = tuple(result.model_copy(update=removed) for result in self.results)
+        return self.model_copy(update={"results": results})
 
     def as_list(self) -> str:
         """JSON with one entry for each rule, which stands alone."""
         shared = {"domain": self.domain, "ranges": self.ranges}
-        return json.dumps(
-            [one.model_dump() | shared for one in self.results], indent=1, ensure_ascii=False
-        )
+        entries = [result.model_dump() | shared for result in self.results]
+        return json.dumps(entries, indent=1, ensure_ascii=False)

@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 from evenhand.analyses.rules.formulas import (
     COMPARISONS,
-    CONNECTIVES,
     FORMULAS,
     MAX_DEGREE,
     MAX_DEPTH,
@@ -16,10 +15,11 @@ from evenhand.analyses.rules.formulas import (
     TERMS,
     Never,
     Node,
+    OutcomeRule,
     PairRule,
-    Spec,
-    Specification,
+    Rule,
     is_date,
+    operand_kinds,
     refusal,
 )
 from evenhand.data.values import normalise_text
@@ -31,164 +31,178 @@ from evenhand.text.wording import spell
 MAX_BYTES = 5_000_000
 MAX_RULES = 1000
 _UNARY = ("!", "Negative", "Square")
+_PAIR_RULE_KEYS = ("name", "feature", "never", "entering", "outcome")
 
 
-def read_specs(content: bytes, name: str) -> tuple[Spec, ...]:
+def read_specs(content: bytes, name: str) -> tuple[Rule, ...]:
+    """The rules in a file, which holds one or a list of them. `name` is for messages."""
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB for rules.")
     entries = parse_json(content, name)
-    entries = [entries] if isinstance(entries, dict) else entries
+    if isinstance(entries, dict):
+        entries = [entries]
     if not isinstance(entries, list) or not 0 < len(entries) <= MAX_RULES:
         raise InputError(f"{name} must hold a list of 1 to {MAX_RULES:,} rules.")
-    return tuple(_Reader(entry, number).spec() for number, entry in enumerate(entries, start=1))
+    return tuple(_Reader(entry, number).rule() for number, entry in enumerate(entries, start=1))
 
 
-def write_specs(specs: Sequence[Spec]) -> str:
-    return json.dumps([_entry(spec) for spec in specs], indent=2, ensure_ascii=False) + "\n"
+def write_specs(rules: Sequence[Rule]) -> str:
+    """The text of a file that holds the rules."""
+    entries = [_rule_as_json(rule) for rule in rules]
+    return json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
 
 
 class _Reader:
     """Reads one rule, and knows its name for messages."""
 
     def __init__(self, entry: Any, number: int) -> None:
-        self._entry, self._name, self._nodes = entry, f"number {number}", 0
+        self._entry = entry
+        self._node_count = 0
+        self._name = f"number {number}"
         if isinstance(entry, dict) and entry.get("name") not in (None, ""):
+            # JSON can hold half of a character, which could not be printed.
             self._name = spell(entry["name"]).encode(errors="replace").decode()
 
-    def spec(self) -> Spec:
-        entry = self._entry
-        if not isinstance(entry, dict):
-            raise refusal(self._name, "", "expected 'name', 'outcome' and 'constraint_formula'.")
-        if "never" not in entry:
-            outcome = self._text(self._field(entry, "", "outcome"), "outcome")
-            return Specification(self._name, outcome, self._formula("constraint_formula"))
-        known = ("name", "feature", "never", "entering", "outcome")
-        for key in entry.keys() - known:
-            raise refusal(self._name, "", f"unknown key '{key}'. {suggestion(key, known)}")
-        if entry["never"] not in get_args(Never):
-            raise refusal(
-                self._name,
-                "never",
-                f"'{entry['never']}' is unknown. {suggestion(entry['never'], get_args(Never))}",
-            )
-        feature = self._text(self._field(entry, "", "feature"), "feature")
-        entering = self._formula("entering") if "entering" in entry else None
-        if entering is not None and entering.names != [feature]:
-            raise refusal(self._name, "entering", f"it must be a condition on '{feature}' alone.")
-        whose = self._text(entry["outcome"], "outcome") if "outcome" in entry else None
-        return PairRule(self._name, feature, entry["never"], entering, whose)
+    def rule(self) -> Rule:
+        if not isinstance(self._entry, dict):
+            raise self._refusal("", "expected 'name', 'outcome' and 'constraint_formula'.")
+        if "never" in self._entry:
+            return self._pair_rule()
+        outcome = self._name_under("outcome")
+        return OutcomeRule(self._name, outcome, self._formula_under("constraint_formula"))
 
-    def _formula(self, key: str) -> Node:
-        formula = self._node(self._field(self._entry, "", key), key, FORMULAS, depth=1)
+    def _pair_rule(self) -> PairRule:
+        entry = self._entry
+        for key in entry:
+            if key not in _PAIR_RULE_KEYS:
+                raise self._refusal("", f"unknown key '{key}'. {suggestion(key, _PAIR_RULE_KEYS)}")
+        never = entry["never"]
+        effects = get_args(Never)
+        if never not in effects:
+            raise self._refusal("never", f"'{never}' is unknown. {suggestion(never, effects)}")
+        feature = self._name_under("feature")
+        entering = self._formula_under("entering") if "entering" in entry else None
+        if entering is not None and entering.names != [feature]:
+            raise self._refusal("entering", f"it must be a condition on '{feature}' alone.")
+        outcome = self._name_under("outcome") if "outcome" in entry else None
+        return PairRule(self._name, feature, never, entering, outcome)
+
+    def _name_under(self, key: str) -> str:
+        return self._as_name(self._field(self._entry, "", key), key)
+
+    def _formula_under(self, key: str) -> Node:
+        content = self._field(self._entry, "", key)
+        formula = self._node(content, key, FORMULAS, depth=1)
         if formula.degree > MAX_DEGREE:
-            raise refusal(self._name, key, f"a product may have at most {MAX_DEGREE} factors.")
+            raise self._refusal(key, f"a product may have at most {MAX_DEGREE} factors.")
         return formula
 
-    def _node(self, content: Any, place: str, allowed: Sequence[str], depth: int) -> Node:
-        self._nodes += 1
-        if depth > MAX_DEPTH or self._nodes > MAX_NODES:
-            raise refusal(
-                self._name,
-                "",
-                f"a rule may be nested {MAX_DEPTH} deep and have {MAX_NODES:,} parts.",
-            )
-        kind = self._field(content, place, "type")
-        if kind not in allowed:
-            problem = f"there is no operator '{kind}'. {suggestion(kind, allowed)}"
-            if kind in (*FORMULAS, *TERMS):
-                problem = (
-                    f"'{kind}' stands where "
-                    f"{'a number' if allowed is TERMS else 'a condition'} is needed."
-                )
-            raise refusal(self._name, place, problem)
-        if kind == "ArithmeticConstant" and is_date(content.get("value")):
-            return Node(kind, date=content["value"], place=place)
-        if kind in ("BooleanConstant", "ArithmeticConstant"):
-            return Node(
-                kind,
-                value=self._constant(kind, self._field(content, place, "value"), place),
-                place=place,
-            )
-        if kind in ("ArithmeticVariable", "Membership"):
-            name = self._text(self._field(content, place, "name", "value"), place)
-            subset = self._field(content, place, "subset") if kind == "Membership" else []
-            if not isinstance(subset, list) or not all(
-                isinstance(v, Scalar | None) for v in subset
-            ):
-                raise refusal(self._name, place, "'subset' must be a list of values.")
-            return Node(kind, name=name, subset=tuple(subset), place=place)
-        inside = FORMULAS if kind in CONNECTIVES else TERMS
-        operands = [
-            self._node(part, f"{place} > {step}", inside, depth + 1)
-            for step, part in self._operands(kind, content, place)
-        ]
-        return Node(kind, tuple(operands), place=place)
-
-    def _operands(self, kind: str, content: Any, place: str) -> list[tuple[str, Any]]:
-        if kind in COMPARISONS:
-            return [(side, self._field(content, place, side)) for side in ("left", "right")]
-        if kind in _UNARY:
-            return [("internal", self._field(content, place, "internal", "Internal"))]
-        parts, fewest = (
-            self._field(content, place, "operands"),
-            2 if kind in ("-", "/", "=>") else 1,
-        )
-        if not isinstance(parts, list) or len(parts) < fewest:
-            raise refusal(
-                self._name, place, f"'{kind}' needs a list of {fewest} or more 'operands'."
-            )
-        return [(f"operand {number}", part) for number, part in enumerate(parts, start=1)]
-
-    def _constant(self, kind: str, value: Any, place: str) -> float:
+    def _node(self, content: Any, location: str, allowed: Sequence[str], depth: int) -> Node:
+        """Read a node of one of the `allowed` kinds, and all those below it."""
+        self._node_count += 1
+        if depth > MAX_DEPTH or self._node_count > MAX_NODES:
+            problem = f"a rule may be nested {MAX_DEPTH} deep and have {MAX_NODES:,} parts."
+            raise self._refusal("", problem)
+        kind = self._kind(content, location, allowed)
         if kind == "BooleanConstant":
-            if normalise_text(value) not in ("true", "false"):
-                raise refusal(self._name, place, f"'{value}' is neither true nor false.")
-            return normalise_text(value) == "true"
-        with contextlib.suppress(ValueError):
-            if math.isfinite(number := float(str(value))):
-                return number
-        raise refusal(
-            self._name,
-            place,
-            f"'{str(value)[:40]}' is not a finite number. For a category, use Membership.",
-        )
+            return Node(kind, value=self._boolean(content, location), location=location)
+        if kind == "ArithmeticConstant":
+            if is_date(content.get("value")):
+                return Node(kind, date=content["value"], location=location)
+            return Node(kind, value=self._number(content, location), location=location)
+        if kind in ("ArithmeticVariable", "Membership"):
+            name = self._as_name(self._field(content, location, "name", "value"), location)
+            subset = self._subset(content, location) if kind == "Membership" else ()
+            return Node(kind, name=name, subset=subset, location=location)
+        operands = [
+            self._node(operand, f"{location} > {label}", operand_kinds(kind), depth + 1)
+            for label, operand in self._operands(kind, content, location)
+        ]
+        return Node(kind, tuple(operands), location=location)
 
-    def _field(self, content: Any, place: str, *keys: str) -> Any:
-        for key in keys:
+    def _kind(self, content: Any, location: str, allowed: Sequence[str]) -> str:
+        kind = self._field(content, location, "type")
+        if kind in allowed:
+            return str(kind)
+        if kind in (*FORMULAS, *TERMS):
+            needed = "a number" if allowed is TERMS else "a condition"
+            raise self._refusal(location, f"'{kind}' stands where {needed} is needed.")
+        raise self._refusal(location, f"there is no operator '{kind}'. {suggestion(kind, allowed)}")
+
+    def _operands(self, kind: str, content: Any, location: str) -> list[tuple[str, Any]]:
+        """Each operand's label for messages, and its content."""
+        if kind in COMPARISONS:
+            return [(side, self._field(content, location, side)) for side in ("left", "right")]
+        if kind in _UNARY:
+            return [("internal", self._field(content, location, "internal", "Internal"))]
+        operands = self._field(content, location, "operands")
+        fewest = 2 if kind in ("-", "/", "=>") else 1
+        if not isinstance(operands, list) or len(operands) < fewest:
+            raise self._refusal(location, f"'{kind}' needs a list of {fewest} or more 'operands'.")
+        return [(f"operand {number}", operand) for number, operand in enumerate(operands, start=1)]
+
+    def _boolean(self, content: Any, location: str) -> bool:
+        value = self._field(content, location, "value")
+        text = normalise_text(value)
+        if text not in ("true", "false"):
+            raise self._refusal(location, f"'{value}' is neither true nor false.")
+        return text == "true"
+
+    def _number(self, content: Any, location: str) -> float:
+        text = str(self._field(content, location, "value"))
+        with contextlib.suppress(ValueError):
+            number = float(text)
+            if math.isfinite(number):
+                return number
+        problem = f"'{text[:40]}' is not a finite number. For a category, use Membership."
+        raise self._refusal(location, problem)
+
+    def _subset(self, content: Any, location: str) -> tuple[Scalar | None, ...]:
+        subset = self._field(content, location, "subset")
+        if isinstance(subset, list) and all(isinstance(value, Scalar | None) for value in subset):
+            return tuple(subset)
+        raise self._refusal(location, "'subset' must be a list of values.")
+
+    def _field(self, content: Any, location: str, *spellings: str) -> Any:
+        """The value under a key, which Silas may spell in several ways."""
+        for key in spellings:
             if isinstance(content, dict) and key in content:
                 return content[key]
-        raise refusal(self._name, place, f"'{keys[0]}' is missing.")
+        raise self._refusal(location, f"'{spellings[0]}' is missing.")
 
-    def _text(self, value: Any, place: str) -> str:
+    def _as_name(self, value: Any, location: str) -> str:
         if not isinstance(value, Scalar) or value == "":
-            raise refusal(self._name, place, "expected a name.")
+            raise self._refusal(location, "expected a name.")
         return spell(value)
 
-
-def _entry(spec: Spec) -> dict[str, Any]:
-    if isinstance(spec, Specification):
-        return {
-            "name": spec.name,
-            "outcome": spec.outcome,
-            "constraint_formula": _content(spec.formula),
-        }
-    entry = vars(spec) | {"entering": spec.entering and _content(spec.entering)}
-    return {key: value for key, value in entry.items() if value is not None}
+    def _refusal(self, location: str, problem: str) -> InputError:
+        return refusal(self._name, location, problem)
 
 
-def _content(node: Node) -> dict[str, Any]:
-    parts = [_content(operand) for operand in node.operands]
-    fields: dict[str, Any] = {"operands": parts}
+def _rule_as_json(rule: Rule) -> dict[str, Any]:
+    if isinstance(rule, OutcomeRule):
+        formula = _node_as_json(rule.formula)
+        return {"name": rule.name, "outcome": rule.outcome, "constraint_formula": formula}
+    entry: dict[str, Any] = {"name": rule.name, "feature": rule.feature, "never": rule.never}
+    if rule.entering is not None:
+        entry["entering"] = _node_as_json(rule.entering)
+    if rule.outcome is not None:
+        entry["outcome"] = rule.outcome
+    return entry
+
+
+def _node_as_json(node: Node) -> dict[str, Any]:
+    operands = [_node_as_json(operand) for operand in node.operands]
     if node.kind in COMPARISONS:
-        fields = {"left": parts[0], "right": parts[1]}
-    elif node.kind in _UNARY:
-        fields = {"internal": parts[0]}
-    elif node.name:
-        fields = {"name": node.name} | (
-            {"subset": node.subset} if node.kind == "Membership" else {}
-        )
-    elif node.date:
-        fields = {"value": node.date}
-    elif not parts:
-        fields = {"value": bool(node.value) if node.kind == "BooleanConstant" else node.value}
-    return {"type": node.kind} | fields
+        return {"type": node.kind, "left": operands[0], "right": operands[1]}
+    if node.kind in _UNARY:
+        return {"type": node.kind, "internal": operands[0]}
+    if operands:
+        return {"type": node.kind, "operands": operands}
+    if node.kind == "Membership":
+        return {"type": node.kind, "name": node.name, "subset": node.subset}
+    if node.name:
+        return {"type": node.kind, "name": node.name}
+    if node.kind == "BooleanConstant":
+        return {"type": node.kind, "value": bool(node.value)}
+    return {"type": node.kind, "value": node.date or node.value}

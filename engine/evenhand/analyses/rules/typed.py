@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from evenhand.analyses.rules.formulas import (
     COMPARISONS,
-    CONNECTIVES,
     FORMULAS,
     TERMS,
     Node,
     is_date,
+    operand_kinds,
     refusal,
 )
+from evenhand.errors import InputError
 from evenhand.records import Scalar
 
 MAX_CHARACTERS = 5000
@@ -25,6 +26,7 @@ _TOKEN = re.compile(
     | (?P<sign>=>|[<>=!]=|&&|\|\||\*\*|\S)""",
     re.VERBOSE,
 )
+# Other ways to type a sign, and the words that are signs rather than names.
 _SPELLINGS = {
     "and": "&&",
     "or": "||",
@@ -48,6 +50,7 @@ _SPELLINGS = {
 # From the loosest binding to the tightest. `not` and comparisons stand between the two.
 _CONNECTIVES = ("=>", "Xor", "||", "&&")
 _OPERATIONS = (("+", "-"), ("*", "/"))
+# A kind of node that lasts only until quoted text is known to be a category or a date.
 _TEXT = "Text"
 
 
@@ -59,6 +62,7 @@ class _Token(NamedTuple):
 
 
 def parse_rule(text: str, name: str) -> Node:
+    """The formula that the text spells. `name` is the rule's, for messages."""
     if len(text) > MAX_CHARACTERS:
         raise refusal(name, "", f"a typed rule may have {MAX_CHARACTERS:,} characters.")
     try:
@@ -69,8 +73,10 @@ def parse_rule(text: str, name: str) -> Node:
 
 def _tokens(text: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(text):
-        kind, word = str(match.lastgroup), match[0]
-        if kind == "text" or (kind == "name" and word[0] == "`"):
+        kind = str(match.lastgroup)
+        word = match[0]
+        is_quoted = kind == "text" or (kind == "name" and word.startswith("`"))
+        if is_quoted:
             word = word[1:-1]
         elif kind == "sign" or word.casefold() in _SPELLINGS:
             kind = _SPELLINGS.get(word.casefold(), word)
@@ -79,8 +85,11 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Parser:
-    def __init__(self, text: str, name: str) -> None:
-        self._tokens, self._name = deque(_tokens(text)), name
+    """A recursive descent, whose methods run from the loosest binding to the tightest."""
+
+    def __init__(self, text: str, rule_name: str) -> None:
+        self._tokens = deque(_tokens(text))
+        self._rule_name = rule_name
 
     def formula(self) -> Node:
         node = self._connected()
@@ -88,116 +97,143 @@ class _Parser:
         return self._checked(node, FORMULAS)
 
     def _connected(self, level: int = 0) -> Node:
+        """Parts joined by the connective at this level. Past the last level comes `not`."""
         if level == len(_CONNECTIVES):
-            place = self._place()
-            return (
-                self._join("!", [self._connected(level)], place)
-                if self._take("!")
-                else self._compared()
-            )
+            location = self._location()
+            if self._take("!"):
+                return self._join("!", [self._connected(level)], location)
+            return self._compared()
+        connective = _CONNECTIVES[level]
         parts = [self._connected(level + 1)]
-        while self._take(_CONNECTIVES[level]):
+        while self._take(connective):
             parts.append(self._connected(level + 1))
-        return self._join(_CONNECTIVES[level], parts, parts[0].place) if parts[1:] else parts[0]
+        return self._join_if_several(connective, parts)
 
     def _compared(self) -> Node:
-        left, links = self._computed(), []
-        if sign := self._take("in", "!"):
-            if sign.kind == "!":
-                self._expect("in", "'in'")
-            return self._membership(left, self._values(), is_negated=sign.kind == "!")
+        """A membership, a chain of comparisons such as `1 < x <= 2`, or a term alone."""
+        left = self._computed()
+        if self._take("in"):
+            return self._membership(left, self._values(), is_negated=False)
+        if self._take("!"):
+            self._expect("in", "'in'")
+            return self._membership(left, self._values(), is_negated=True)
+        comparisons = []
         while sign := self._take(*COMPARISONS, "!="):
             right = self._computed()
-            if sign.kind in ("=", "!=") and right.kind in (_TEXT, "BooleanConstant"):
-                value = right.name if right.kind == _TEXT else bool(right.value)
-                links.append(self._membership(left, [value], sign.kind == "!="))
-            else:
-                link = self._join(sign.kind.lstrip("!"), [left, right], left.place)
-                links.append(self._join("!", [link], left.place) if sign.kind == "!=" else link)
+            comparisons.append(self._comparison(left, sign.kind, right))
             left = right
-        return self._join("&&", links, links[0].place) if links[1:] else (links or [left])[0]
+        return self._join_if_several("&&", comparisons) if comparisons else left
+
+    def _comparison(self, left: Node, sign: str, right: Node) -> Node:
+        """One comparison. To equal text, true or false is a membership."""
+        is_negated = sign == "!="
+        if sign in ("=", "!=") and right.kind in (_TEXT, "BooleanConstant"):
+            value = right.name if right.kind == _TEXT else bool(right.value)
+            return self._membership(left, [value], is_negated)
+        if is_negated:
+            equality = self._join("=", [left, right], left.location)
+            return self._join("!", [equality], left.location)
+        return self._join(sign, [left, right], left.location)
 
     def _computed(self, level: int = 0) -> Node:
+        """Terms joined by the operations at this level. A run of one operation is one node."""
         if level == len(_OPERATIONS):
             return self._signed()
         node = self._computed(level + 1)
         while sign := self._take(*_OPERATIONS[level]):
             earlier = node.operands if node.kind == sign.kind else (node,)
-            node = self._join(sign.kind, [*earlier, self._computed(level + 1)], node.place)
+            node = self._join(sign.kind, [*earlier, self._computed(level + 1)], node.location)
         return node
 
     def _signed(self) -> Node:
-        place = self._place()
+        """A single term, with any minus before it or square after it."""
+        location = self._location()
         if self._take("-"):
             inner = self._signed()
             if inner.kind == "ArithmeticConstant":
                 return replace(inner, value=-inner.value)
-            return self._join("Negative", [inner], place)
+            return self._join("Negative", [inner], location)
         node = self._single()
         if self._take("^"):
             if self._expect("number", "2").text != "2":
-                raise refusal(self._name, place, "the only power is 2.")
-            return self._join("Square", [node], place)
+                raise self._refusal(location, "the only power is 2.")
+            return self._join("Square", [node], location)
         return node
 
     def _single(self) -> Node:
-        place = self._place()
+        """A constant, a name, quoted text or anything in brackets."""
+        location = self._location()
         if self._take("("):
             node = self._connected()
             self._expect(")", "a closing bracket")
             return node
         if token := self._take("true", "false"):
-            return Node("BooleanConstant", value=token.kind == "true", place=place)
+            return Node("BooleanConstant", value=token.kind == "true", location=location)
         if token := self._take("number"):
-            return Node("ArithmeticConstant", value=float(token.text), place=place)
-        token = self._take("text") or self._expect("name", "a name or a number")
-        return Node(
-            _TEXT if token.kind == "text" else "ArithmeticVariable", name=token.text, place=place
-        )
+            return Node("ArithmeticConstant", value=float(token.text), location=location)
+        if token := self._take("text"):
+            return Node(_TEXT, name=token.text, location=location)
+        token = self._expect("name", "a name or a number")
+        return Node("ArithmeticVariable", name=token.text, location=location)
 
     def _values(self) -> list[Scalar]:
+        """One or more values in brackets. A comma may follow the last."""
         self._expect("(", "a list in brackets")
-        values: list[Scalar] = []
-        while not (values and self._take(")")):
-            sign = -1 if self._take("-") else 1
-            token = self._take("number", "name", "true", "false") or self._expect("text", "a value")
-            values.append(sign * float(token.text) if token.kind == "number" else token.text)
-            if self._tokens[0].kind != ")":
-                self._expect(",", "a comma or a closing bracket")
+        values = [self._value()]
+        while not self._take(")"):
+            self._expect(",", "a comma or a closing bracket")
+            if self._take(")"):
+                break
+            values.append(self._value())
         return values
 
-    def _membership(self, feature: Node, values: Sequence[Scalar], is_negated: bool) -> Node:
-        if feature.kind != "ArithmeticVariable":
-            raise refusal(
-                self._name, feature.place, "a feature's name must stand before its values."
-            )
-        node = Node("Membership", name=feature.name, subset=tuple(values), place=feature.place)
-        return Node("!", (node,), place=feature.place) if is_negated else node
+    def _value(self) -> Scalar:
+        sign = -1 if self._take("-") else 1
+        if token := self._take("number"):
+            return sign * float(token.text)
+        token = self._take("name", "true", "false") or self._expect("text", "a value")
+        return token.text
 
-    def _join(self, kind: str, parts: Sequence[Node], place: str) -> Node:
-        allowed = FORMULAS if kind in CONNECTIVES else TERMS
-        return Node(kind, tuple(self._checked(part, allowed) for part in parts), place=place)
+    def _membership(self, feature: Node, values: Sequence[Scalar], is_negated: bool) -> Node:
+        location = feature.location
+        if feature.kind != "ArithmeticVariable":
+            raise self._refusal(location, "a feature's name must stand before its values.")
+        node = Node("Membership", name=feature.name, subset=tuple(values), location=location)
+        return Node("!", (node,), location=location) if is_negated else node
+
+    def _join_if_several(self, kind: str, parts: Sequence[Node]) -> Node:
+        return parts[0] if len(parts) == 1 else self._join(kind, parts, parts[0].location)
+
+    def _join(self, kind: str, parts: Sequence[Node], location: str) -> Node:
+        """An operator's node. Parts of a kind that it does not take are refused."""
+        operands = tuple(self._checked(part, operand_kinds(kind)) for part in parts)
+        return Node(kind, operands, location=location)
 
     def _checked(self, node: Node, allowed: Sequence[str]) -> Node:
+        """The node, if it is of an allowed kind. Quoted text that is a date becomes a constant."""
         if node.kind == _TEXT and is_date(node.name):
-            node = Node("ArithmeticConstant", date=node.name, place=node.place)
-        if node.kind not in allowed:
-            needed = (
-                "a number or a feature" if allowed is TERMS else "a condition, such as `age >= 18`,"
-            )
-            raise refusal(self._name, node.place, f"{needed} is needed here.")
-        return node
+            node = Node("ArithmeticConstant", date=node.name, location=node.location)
+        if node.kind in allowed:
+            return node
+        if allowed is TERMS:
+            raise self._refusal(node.location, "a number or a feature is needed here.")
+        raise self._refusal(node.location, "a condition, such as `age >= 18`, is needed here.")
 
     def _take(self, *kinds: str) -> _Token | None:
+        """Consume the next token if it is of one of these kinds."""
         return self._tokens.popleft() if self._tokens[0].kind in kinds else None
 
-    def _expect(self, kind: str, what: str) -> _Token:
-        place, found = self._place(), self._tokens[0].text
+    def _expect(self, kind: str, description: str) -> _Token:
+        """Consume the next token, which must be of this kind."""
         if token := self._take(kind):
             return token
-        raise refusal(
-            self._name, place, f"expected {what}, not {repr(found) if found else 'the end'}."
-        )
+        text = self._tokens[0].text
+        instead = repr(text) if text else "the end"
+        raise self._refusal(self._location(), f"expected {description}, not {instead}.")
 
-    def _place(self) -> str:
+    def _location(self) -> str:
+        """Where the next token starts."""
         return f"character {self._tokens[0].start + 1}"
+
+    def _refusal(self, location: str, problem: str) -> InputError:
+        return refusal(self._rule_name, location, problem)

@@ -1,6 +1,6 @@
 """Rules read back in words."""
 
-from evenhand.analyses.rules.formulas import COMPARISONS, CONNECTIVES, Node, Spec, Specification
+from evenhand.analyses.rules.formulas import COMPARISONS, CONNECTIVES, Node, OutcomeRule, Rule
 from evenhand.text import wording
 from evenhand.text.wording import spell
 
@@ -19,14 +19,16 @@ _EFFECTS = {
 }
 
 
-def rule_in_words(spec: Spec) -> str:
-    if isinstance(spec, Specification):
-        return f"Whenever the outcome is '{spec.outcome}', {_formula(spec.formula)}."
-    change = f"A higher {spec.feature}" if spec.is_increase else f"Changing only {spec.feature}"
-    if spec.entering is not None:
-        change += f", so that {_formula(spec.entering)},"
-    whose = f" for '{spec.outcome}'" if spec.outcome and spec.never != "changes_decision" else ""
-    return f"{change} never {_EFFECTS[spec.never]}{whose}."
+def rule_in_words(rule: Rule) -> str:
+    if isinstance(rule, OutcomeRule):
+        return f"Whenever the outcome is '{rule.outcome}', {_formula(rule.formula)}."
+    change = f"A higher {rule.feature}" if rule.is_increase else f"Changing only {rule.feature}"
+    if rule.entering is not None:
+        change += f", so that {_formula(rule.entering)},"
+    effect = _EFFECTS[rule.never]
+    if rule.outcome and rule.never != "changes_decision":
+        effect += f" for '{rule.outcome}'"
+    return f"{change} never {effect}."
 
 
 def _formula(node: Node) -> str:
@@ -35,43 +37,61 @@ def _formula(node: Node) -> str:
     if node.kind == "Membership":
         return f"{node.name} is {_one_of(node)}"
     if node.kind in COMPARISONS:
-        return f" {_RELATIONS[node.kind]} ".join(map(_term, node.operands))
-    first = node.operands[0]
+        left, right = node.operands
+        return f"{_term(left)} {_RELATIONS[node.kind]} {_term(right)}"
     if node.kind == "!":
-        return (
-            f"{first.name} is not {_one_of(first)}"
-            if first.kind == "Membership"
-            else f"it is false that ({_formula(first)})"
-        )
-    parts = [
-        f"({_formula(part)})"
-        if len(part.operands) > 1 and part.kind in CONNECTIVES
-        else _formula(part)
-        for part in node.operands
-    ]
-    if node.kind == "=>":
-        return "".join(f"if {part}, then " for part in parts[:-1]) + parts[-1]
-    if node.kind == "Xor":
-        if len(parts) == 2:
-            return f"either {parts[0]} or {parts[1]}, but not both"
-        return f"an odd number of these hold: {'; '.join(parts)}"
-    return (" and " if node.kind == "&&" else " or ").join(parts)
+        return _negation(node.operands[0])
+    return _connected(node.kind, [_inner_formula(operand) for operand in node.operands])
 
 
-def _one_of(node: Node) -> str:
+def _negation(node: Node) -> str:
+    if node.kind == "Membership":
+        return f"{node.name} is not {_one_of(node)}"
+    return f"it is false that ({_formula(node)})"
+
+
+def _inner_formula(node: Node) -> str:
+    """A formula inside another, in brackets if it connects several."""
+    needs_brackets = node.kind in CONNECTIVES and len(node.operands) > 1
+    return f"({_formula(node)})" if needs_brackets else _formula(node)
+
+
+def _connected(connective: str, parts: list[str]) -> str:
+    if connective == "&&":
+        return " and ".join(parts)
+    if connective == "||":
+        return " or ".join(parts)
+    if connective == "=>":
+        *premises, conclusion = parts
+        return "".join(f"if {premise}, then " for premise in premises) + conclusion
+    if len(parts) == 2:
+        return f"either {parts[0]} or {parts[1]}, but not both"
+    return f"an odd number of these hold: {'; '.join(parts)}"
+
+
+def _one_of(membership: Node) -> str:
     values = [
-        f"'{value}'" if isinstance(value, str) else wording.cell(value) for value in node.subset
+        f"'{value}'" if isinstance(value, str) else wording.cell(value)
+        for value in membership.subset
     ]
-    return values[0] if len(values) == 1 else f"one of {', '.join(values) or 'no values'}"
+    if len(values) == 1:
+        return values[0]
+    return f"one of {', '.join(values) or 'no values'}"
 
 
 def _term(node: Node) -> str:
-    parts = [
-        f"({_term(part)})" if part.operands or part.value < 0 else _term(part)
-        for part in node.operands
-    ]
-    if not parts:
+    if not node.operands:
         return node.name or node.date or spell(node.value)
-    if node.kind in ("Negative", "Square"):
-        return f"-{parts[0]}" if node.kind == "Negative" else f"{parts[0]} squared"
-    return f" {node.kind} ".replace("*", "\N{MULTIPLICATION SIGN}").join(parts)
+    parts = [_inner_term(operand) for operand in node.operands]
+    if node.kind == "Negative":
+        return f"-{parts[0]}"
+    if node.kind == "Square":
+        return f"{parts[0]} squared"
+    sign = "\N{MULTIPLICATION SIGN}" if node.kind == "*" else node.kind
+    return f" {sign} ".join(parts)
+
+
+def _inner_term(node: Node) -> str:
+    """A term inside another, in brackets if it has parts or is negative."""
+    needs_brackets = node.operands or node.value < 0
+    return f"({_term(node)})" if needs_brackets else _term(node)
