@@ -25,7 +25,10 @@ _HISTOGRAM = {"max_iter": 6, "max_depth": 3, "min_samples_leaf": 5, "learning_ra
 
 
 def random_data(rng, classes, rows=120):
-    """`classes` is 0 for a positive amount. Income takes any number, on both sides of 0."""
+    """A frame and its target, which is a positive amount if `classes` is 0.
+
+    Income takes any number, on both sides of 0.
+    """
     frame = pd.DataFrame(
         {
             "income": rng.normal(0.5, 1, rows),
@@ -34,16 +37,16 @@ def random_data(rng, classes, rows=120):
             "male": rng.integers(2, size=rows),
         }
     )
-    banded_score = 1.5 * frame.income - 0.3 * frame.debts + rng.normal(0, 0.5, rows)
-    banded_score += pick(rng, [0, 1.5]) * frame.male + rng.normal(0, 0.5, 4)[frame.region]
-    target = pd.qcut(banded_score, classes, labels=False) if classes else np.exp(banded_score / 3)
+    score = 1.5 * frame.income - 0.3 * frame.debts + rng.normal(0, 0.5, rows)
+    score += pick(rng, [0, 1.5]) * frame.male + rng.normal(0, 0.5, 4)[frame.region]
+    target = pd.qcut(score, classes, labels=False) if classes else np.exp(score / 3)
     if rng.random() < 0.3:
         frame.loc[rng.random(rows) < 0.1, "income"] = np.nan
     return frame, target
 
 
 def classifiers(classes):
-    """Each with whether it takes missing values."""
+    """Unfitted classifiers, each with whether it takes missing values."""
     for loss in ("log_loss", "modified_huber", "hinge"):
         yield linear_model.SGDClassifier(loss=loss, alpha=0.01), False
     yield linear_model.LogisticRegression(), False
@@ -67,6 +70,7 @@ def classifiers(classes):
 
 
 def regressors():
+    """Unfitted regressors, each with whether it takes missing values."""
     yield linear_model.LinearRegression(), False
     yield linear_model.PoissonRegressor(alpha=0.01), False
     yield linear_model.GammaRegressor(alpha=0.01), False
@@ -80,29 +84,37 @@ def regressors():
         yield xgboost.XGBRegressor(**_XGB, objective=objective), True
 
 
-def random_pipeline(rng, classes):
-    core, takes_gaps = pick(rng, list(classifiers(classes) if classes else regressors()))
-    if "random_state" in core.get_params():
-        core.set_params(random_state=0)
+def random_number_step(rng, name, takes_gaps):
+    """A step that prepares one column of numbers, with an imputer where one is needed."""
     bins = {"n_bins": 4, "strategy": "uniform"}
-    branches = [(pick(rng, ["passthrough", preprocessing.OneHotEncoder()]), ["region"])]
+    steps = [
+        "passthrough",
+        preprocessing.StandardScaler(),
+        preprocessing.MinMaxScaler(),
+        preprocessing.KBinsDiscretizer(**bins),
+        preprocessing.KBinsDiscretizer(**bins, encode="ordinal"),
+    ]
+    # A curved step on income would be tried at a million values.
+    if name == "debts":
+        steps.append(preprocessing.FunctionTransformer(np.log1p))
+    step = pick(rng, steps)
+    if not takes_gaps or isinstance(step, preprocessing.KBinsDiscretizer):
+        return make_pipeline(SimpleImputer(), step)
+    return step
+
+
+def random_pipeline(rng, classes):
+    estimators = classifiers(classes) if classes else regressors()
+    estimator, takes_gaps = pick(rng, list(estimators))
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=0)
+    region_step = pick(rng, ["passthrough", preprocessing.OneHotEncoder()])
+    branches = [(region_step, ["region"])]
     for name in NUMBERS:
-        steps = [
-            "passthrough",
-            preprocessing.StandardScaler(),
-            preprocessing.MinMaxScaler(),
-            preprocessing.KBinsDiscretizer(**bins),
-            preprocessing.KBinsDiscretizer(**bins, encode="ordinal"),
-        ]
-        # A curved step on income would be tried at a million values.
-        steps += [preprocessing.FunctionTransformer(np.log1p)] if name == "debts" else []
-        step = pick(rng, steps)
-        if not takes_gaps or isinstance(step, preprocessing.KBinsDiscretizer):
-            step = make_pipeline(SimpleImputer(), step)
-        branches.append((step, [name]))
+        branches.append((random_number_step(rng, name, takes_gaps), [name]))
     remainder = pick(rng, ["drop", "passthrough"])
     steps = make_column_transformer(*branches, remainder=remainder, sparse_threshold=0)
-    return make_pipeline(steps, core)
+    return make_pipeline(steps, estimator)
 
 
 def random_model(rng, classes, wrapper):

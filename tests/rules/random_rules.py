@@ -14,6 +14,15 @@ COMPARE = {
     "<=": operator.le,
 }
 OPERATE = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+APPLY = {
+    "Negative": lambda parts: -parts[0],
+    "Square": lambda parts: parts[0] ** 2,
+    "!": lambda parts: not parts[0],
+    "&&": all,
+    "||": any,
+    "Xor": lambda parts: sum(parts) % 2 == 1,
+    "=>": lambda parts: reduce(lambda then, given: then or not given, parts[::-1]),
+}
 
 
 def pick(rng, options):
@@ -30,9 +39,8 @@ def constant(value):
 
 def random_term(rng, depth):
     if depth == 0 or rng.random() < 0.25:
-        return pick(
-            rng, [variable("count"), variable("rate"), constant(pick(rng, [0.1, 0.3, 2, 3, 10]))]
-        )
+        number = pick(rng, [0.1, 0.3, 2, 3, 10])
+        return pick(rng, [variable("count"), variable("rate"), constant(number)])
     kind = pick(rng, [*OPERATE, "Negative", "Square"])
     if kind in OPERATE:
         return {"type": kind, "operands": [random_term(rng, depth - 1) for _ in range(2)]}
@@ -43,11 +51,13 @@ def random_formula(rng, depth=3):
     if depth and rng.random() < 0.8:
         kind = pick(rng, ["!", "&&", "||", "||", "=>", "Xor"])
         parts = [random_formula(rng, depth - 1) for _ in range(rng.integers(2, 4))]
-        return (
-            {"type": kind, "Internal": parts[0]}
-            if kind == "!"
-            else {"type": kind, "operands": parts}
-        )
+        if kind == "!":
+            return {"type": kind, "Internal": parts[0]}
+        return {"type": kind, "operands": parts}
+    return random_condition(rng)
+
+
+def random_condition(rng):
     subsets = {"colour": ["red", "blue"], "grade": ["top"], "count": [0, 3, 4, 12]}
     sides = [
         (variable("count"), constant(int(rng.integers(13)))),
@@ -62,6 +72,7 @@ def random_formula(rng, depth=3):
 
 
 def meaning(node, row):
+    """The value of a formula or a term at a row, in fractions."""
     kind = node["type"]
     if kind in COMPARE:
         try:
@@ -70,22 +81,14 @@ def meaning(node, row):
             return False
     if kind == "Membership":
         return not pd.isna(row[node["name"]]) and row[node["name"]] in node["subset"]
-    if kind.startswith("Arithmetic"):
-        return Fraction(str(row[node["name"]] if "name" in node else node["value"]))
+    if kind == "ArithmeticVariable":
+        return Fraction(str(row[node["name"]]))
+    if kind == "ArithmeticConstant":
+        return Fraction(str(node["value"]))
     if kind == "BooleanConstant":
         return node["value"]
-    parts = [
-        meaning(part, row)
-        for part in node.get("operands") or [node.get("internal") or node["Internal"]]
-    ]
+    operands = node.get("operands") or [node.get("internal") or node["Internal"]]
+    parts = [meaning(operand, row) for operand in operands]
     if kind in OPERATE:
         return reduce(OPERATE[kind], parts)
-    return {
-        "Negative": lambda: -parts[0],
-        "Square": lambda: parts[0] ** 2,
-        "!": lambda: not parts[0],
-        "&&": lambda: all(parts),
-        "||": lambda: any(parts),
-        "Xor": lambda: sum(parts) % 2 == 1,
-        "=>": lambda: reduce(lambda then, given: then or not given, parts[::-1]),
-    }[kind]()
+    return APPLY[kind](parts)

@@ -1,7 +1,6 @@
 """Proofs that say less than they seem to, and rules over dates and infinite values."""
 
 import json
-from pathlib import Path
 
 import lightgbm
 import numpy as np
@@ -15,25 +14,26 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
 from evenhand.analyses.rules.binding import bind_claims
-from evenhand.analyses.rules.proof_context import proof_context_for
-from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify
-from evenhand.definition import definition_from
 from evenhand.runtime.execution import Executor
-from evenhand.subject.inputs import load_inputs
-from evenhand.subject.subject import prepare
 from tests.helpers import Rules, fitted, pdf_pages
-from tests.rules.test_command import write_rules
-from tests.rules.test_false_proofs import change
-from tests.rules.test_prover import typed, verdicts
+from tests.rules.helpers import (
+    change,
+    context_of,
+    rules_from,
+    typed,
+    verdicts,
+    write_rules,
+)
 
 
 @pytest.mark.parametrize(
     "text", ["age >= 18", "income > 0", "age < 18 => debt > 3", "age + debt > 17", "true"]
 )
 def test_a_rule_that_the_domain_makes_true_is_marked(model, frame, text):
-    for subject in (model, Rules(lambda rows: rows.income > 45)):
-        (result,) = verdicts(subject, frame, typed(text), uses_rows=True)
+    black_box = Rules(lambda rows: rows.income > 45)
+    for any_model in (model, black_box):
+        (result,) = verdicts(any_model, frame, typed(text), uses_rows=True)
         assert result.verdict == "proved"
         assert result.is_true_of_domain
 
@@ -102,13 +102,16 @@ def test_the_mark_and_the_range_reach_the_terminal_the_json_and_the_pdf(run, fil
 
 
 def test_a_proof_that_ran_out_of_time_is_tried_again(model, frame, tmp_path):
-    definition = definition_from({})
-    specs = read_specs(json.dumps(typed("income > 30 or debt < 4.5")).encode(), "specs.json")
-    subject = prepare(definition, load_inputs(definition, Path(), model, frame))
-    claims = bind_claims(specs, proof_context_for(subject, specs))
+    rules = rules_from(typed("income > 30 or debt < 4.5"))
+    bound = bind_claims(rules, context_of(model, frame, rules))
     executor = Executor(1, cache=tmp_path)
-    found = [verify(claims, executor, seconds).results[0].verdict for seconds in (0, 60, 0)]
-    assert found == ["unknown", "proved", "proved"]
+
+    def verdict_within(seconds):
+        return verify(bound, executor, seconds).results[0].verdict
+
+    assert verdict_within(0) == "unknown"
+    assert verdict_within(60) == "proved"
+    assert verdict_within(0) == "proved"
 
 
 def test_a_column_that_custom_code_is_sent_is_not_unread_by_construction(frame):
@@ -139,6 +142,7 @@ def test_a_proof_says_when_a_missing_value_has_the_effect_that_values_do_not():
 
 
 def ratios():
+    """Rows whose cover is infinite where there is no debt to divide by."""
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
         {"cover": rng.integers(1, 50, 200) / 10, "debt": rng.integers(9, size=200)}
@@ -154,14 +158,15 @@ def test_an_infinite_value_is_not_taken_for_the_number_that_stands_for_it():
     texts = ["cover < 1000", "2 * cover + debt < 1000", "cover > 0", "debt < 4"]
     rules = [rule for text in texts for rule in typed(text, "1")]
     results = verdicts(model, frame, rules, uses_rows=True)
-    assert [one.verdict for one in results] == ["violated", "violated", "unknown", "proved"]
+    assert [result.verdict for result in results] == ["violated", "violated", "unknown", "proved"]
     assert results[0].counterexample["cover"] == "inf"
 
 
 def test_a_rule_that_only_an_infinite_value_breaks_is_not_proved():
     frame = ratios()
     steps = make_column_transformer((FunctionTransformer(np.isinf), ["cover"]))
-    model = make_pipeline(steps, DecisionTreeClassifier()).fit(frame, np.isinf(frame.cover) * 1)
+    model = make_pipeline(steps, DecisionTreeClassifier())
+    model.fit(frame, np.isinf(frame.cover).astype(int))
     assert model.predict(pd.DataFrame({"cover": [np.inf], "debt": [5]})) == [1]
     (result,) = verdicts(model, frame, typed("debt < 1", "1"), uses_rows=True)
     assert result.verdict != "proved"
@@ -180,11 +185,10 @@ def test_rules_compare_dates_with_dates(as_text):
     model[-1].coef_[:] = -1
     model[-1].intercept_[:] = 58.5
     texts = ['opened < "2021-03-01"', 'opened < "2021-02-28"', 'opened != "2021-03-01"']
-    rules = [rule for text in texts for rule in typed(text)] + change(
-        "opened", "raises_score", "good"
-    )
+    rules = [rule for text in texts for rule in typed(text)]
+    rules += change("opened", "raises_score", "good")
     results = verdicts(model, frame, rules, uses_rows=True)
-    assert [one.verdict for one in results] == ["proved", "violated", "proved", "proved"]
+    assert [result.verdict for result in results] == ["proved", "violated", "proved", "proved"]
     assert results[1].counterexample == {"opened": "2021-02-28"}
     assert "opened is under 2021-03-01" in results[0].rule
     with pytest.raises(InputError, match="holds dates"):
@@ -196,8 +200,10 @@ def test_verify_takes_the_cut_off_from_the_settings(run, files):
     (files / "lenient.yaml").write_text("favourable: good\napprove_from: 0.0001\n")
     command = ("verify", files / "model.joblib", rules, "--data", files / "applicants.csv")
     command += ("--settings", files / "lenient.yaml")
-    assert "violated" in run(*command)[1]
-    assert run(*command, "--decline-above", "0.5")[0] == 0
+    _, text = run(*command)
+    assert "violated" in text
+    status, text = run(*command, "--decline-above", "0.5")
+    assert status == 0, text
 
 
 def test_verify_without_data_ignores_how_data_is_read(run, files):

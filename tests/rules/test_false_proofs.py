@@ -1,10 +1,7 @@
 """Models whose structure suggests a proof that their answers do not bear out."""
 
 import inspect
-import json
-from pathlib import Path
 
-import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -20,19 +17,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from evenhand.analyses.rules.binding import bind_claims
-from evenhand.analyses.rules.proof_context import proof_context_for
-from evenhand.analyses.rules.rule_files import read_specs
-from evenhand.analyses.rules.standalone import standalone_setting
-from evenhand.analyses.rules.verifier import verify
-from evenhand.definition import Definition, definition_from
 from evenhand.exact import sklearn_trees
 from evenhand.exact.trials import trial_rows
-from evenhand.runtime.execution import Executor
-from evenhand.subject.inputs import load_inputs
-from evenhand.subject.subject import prepare
 from tests.helpers import Rules, audit
-from tests.rules.test_prover import typed, verdicts
+from tests.rules.helpers import (
+    change,
+    context_of,
+    typed,
+    verdicts,
+    verdicts_without_data,
+)
 
 LIGHT = {"n_estimators": 8, "verbose": -1, "n_jobs": 1}
 COLUMNS = ["income", "debt"]
@@ -42,24 +36,8 @@ def people(seed=0, rows=300):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(rows, 2)), columns=COLUMNS)
     frame["male"] = rng.integers(2, size=rows)
-    banded_score = frame.income - frame.debt + 2 * frame.male - 1 + rng.normal(0, 0.5, rows)
-    return frame, (banded_score > 0).astype(int)
-
-
-def change(feature, never, outcome="1"):
-    return [{"feature": feature, "never": never, "outcome": outcome}]
-
-
-def setting_of(model, frame):
-    definition = definition_from({})
-    return proof_context_for(prepare(definition, load_inputs(definition, Path(), model, frame)), [])
-
-
-def without_data(folder, model, entries):
-    joblib.dump(model, folder / "model.joblib")
-    specs = read_specs(json.dumps(entries).encode(), "specs.json")
-    setting = standalone_setting(Definition(model=folder / "model.joblib"), specs)
-    return verify(bind_claims(specs, setting), Executor(1)).results
+    score = frame.income - frame.debt + 2 * frame.male - 1 + rng.normal(0, 0.5, rows)
+    return frame, (score > 0).astype(int)
 
 
 def test_a_stack_that_passes_a_column_through_reads_it(tmp_path):
@@ -67,7 +45,9 @@ def test_a_stack_that_passes_a_column_through_reads_it(tmp_path):
     base = make_pipeline(make_column_transformer(("passthrough", COLUMNS)), LogisticRegression())
     model = StackingClassifier([("base", base)], passthrough=True, cv=2).fit(frame, labels)
     rule = change("male", "changes_decision")
-    for (result,) in (verdicts(model, frame, rule, True), without_data(tmp_path, model, rule)):
+    (with_data,) = verdicts(model, frame, rule, uses_rows=True)
+    (without_data,) = verdicts_without_data(tmp_path, model, rule)
+    for result in (with_data, without_data):
         assert result.verdict == "violated"
         pair = [result.counterexample, result.counterexample | result.second_row.changes]
         assert set(model.predict(pd.DataFrame(pair))) == {0, 1}
@@ -83,7 +63,7 @@ def test_one_against_the_rest_is_not_taken_for_softmax(tmp_path, loss):
     shares = model.predict_proba(pd.DataFrame({"income": [0.0, 20], "debt": 0.0}))[:, 0]
     assert shares[1] < shares[0]
     rules = change("income", "lowers_score", "A") + change("debt", "changes_score", "A")
-    lowering, idle = without_data(tmp_path, model, rules)
+    lowering, idle = verdicts_without_data(tmp_path, model, rules)
     # scikit-learn 1.8 gives no shares far out, which can end the search for a violation.
     assert lowering.verdict != "proved"
     assert idle.verdict == "proved"
@@ -98,7 +78,7 @@ def test_two_classes_keep_their_proofs_under_the_modified_huber_loss():
 
 
 def in_one_spot(rows):
-    """True of an input in the domain that no trial is likely to meet."""
+    """Whether each row is one input in the domain, which no trial is likely to meet."""
     rows = np.asarray(rows)
     return (rows[:, 0] == 37) & (rows[:, 1] == 411)
 
@@ -120,15 +100,15 @@ class SpottedTree(DecisionTreeClassifier):
 
 def with_patched_predict(frame, labels):
     model = LogisticRegression().fit(frame, labels)
-    own = model.predict
-    model.predict = lambda rows: own(rows) | in_one_spot(rows)
+    predict = model.predict
+    model.predict = lambda rows: predict(rows) | in_one_spot(rows)
     return model
 
 
 def with_patched_step(frame, labels):
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(frame, labels)
-    own = model[0].transform
-    model[0].transform = lambda rows: own(rows) + 1000 * in_one_spot(rows)[:, None]
+    transform = model[0].transform
+    model[0].transform = lambda rows: transform(rows) + 1000 * in_one_spot(rows)[:, None]
     return model
 
 
@@ -139,6 +119,7 @@ def with_subclassed_member(frame, labels):
 
 
 def behind(step):
+    """A function that fits a logistic regression behind this step."""
     return lambda frame, labels: make_pipeline(step, LogisticRegression()).fit(frame, labels)
 
 
@@ -169,7 +150,7 @@ def only_tens(values):
 def test_a_step_that_raises_at_made_up_values_gives_a_reason():
     frame = pd.DataFrame({"x": range(0, 100, 10)})
     model = behind(FunctionTransformer(only_tens))(frame, (frame.x > 40).astype(int))
-    assert "not a multiple of ten" in setting_of(model, frame).lowered
+    assert "not a multiple of ten" in context_of(model, frame).lowered
 
 
 def test_no_way_out_is_not_proved_of_a_black_box_from_columns_that_only_seemed_unread():
@@ -213,13 +194,13 @@ def test_bins_whose_indicators_are_dropped_do_not_hide_the_one_that_is_kept():
 @pytest.mark.filterwarnings("ignore:.*deprecated")
 def test_a_booster_of_another_kind_is_refused_by_name(model, reason):
     frame, labels = people()
-    assert reason in setting_of(model.fit(frame, labels), frame).lowered
+    assert reason in context_of(model.fit(frame, labels), frame).lowered
 
 
 def test_a_field_that_is_not_known_refuses_the_form(monkeypatch):
     frame, labels = people()
     monkeypatch.setattr(sklearn_trees, "_NODE_FIELDS", sklearn_trees._NODE_FIELDS - {"impurity"})
-    assert "impurity" in setting_of(DecisionTreeClassifier().fit(frame, labels), frame).lowered
+    assert "impurity" in context_of(DecisionTreeClassifier().fit(frame, labels), frame).lowered
 
 
 def deep_corner():
@@ -238,16 +219,24 @@ def deep_corner():
 def test_a_categorical_split_is_not_read_as_a_threshold():
     frame, labels = deep_corner()
     model = DecisionTreeClassifier(categorical_features=["code"]).fit(frame, labels)
-    assert "categories natively" in setting_of(model, frame[:144]).lowered
+    assert "categories natively" in context_of(model, frame[:144]).lowered
 
 
 def test_a_split_that_is_misread_far_from_the_data_is_noticed(monkeypatch):
     frame, labels = deep_corner()
     model = DecisionTreeClassifier(random_state=0).fit(frame, labels)
-    own = sklearn_trees.Split
-    monkeypatch.setattr(sklearn_trees, "Split", lambda c, t, m: own(c, t + 9 * (c == 12), m))
-    far = pd.concat([frame[:1] * 0] * 50 + [frame[:1], frame[37:38]], ignore_index=True)
-    assert "disagreed" in setting_of(model, far).lowered
+    real_split = sklearn_trees.Split
+    code_column = 12
+
+    def misread_split(column, threshold, missing):
+        if column == code_column:
+            threshold = threshold + 9
+        return real_split(column, threshold, missing)
+
+    monkeypatch.setattr(sklearn_trees, "Split", misread_split)
+    zeros = frame[:1] * 0
+    far = pd.concat([zeros] * 50 + [frame[:1], frame[37:38]], ignore_index=True)
+    assert "disagreed" in context_of(model, far).lowered
 
 
 def test_every_leaf_gets_a_trial_row(monkeypatch):
@@ -257,9 +246,9 @@ def test_every_leaf_gets_a_trial_row(monkeypatch):
     rows = pd.DataFrame(rng.normal(size=(1500, 6))).add_prefix("x")
     rows[rng.random(rows.shape) < 0.05] = np.nan
     forest = RandomForestClassifier(3, random_state=0).fit(rows, rng.integers(2, size=len(rows)))
-    setting = setting_of(forest, rows)
-    tried = np.vstack(list(trial_rows(setting.lowered, setting.matrix[:5])))
-    reached = forest.apply(setting.schema.decode(tried))
+    context = context_of(forest, rows)
+    tried = np.vstack(list(trial_rows(context.lowered, context.matrix[:5])))
+    reached = forest.apply(context.schema.decode(tried))
     for tree, leaves in zip(forest, reached.T, strict=True):
         assert len(set(leaves)) == tree.get_n_leaves()
 
@@ -288,7 +277,7 @@ def test_lightgbm_is_proved_on_both_sides_of_zero(keys, seed):
 def test_a_calibrated_model_keeps_its_form(inner, method):
     frame, labels = people()
     model = CalibratedClassifierCV(inner, method=method, cv=2, ensemble=False).fit(frame, labels)
-    setting = setting_of(model, frame)
-    assert not isinstance(setting.lowered, str), setting.lowered
-    restated = setting.lowered.head.output(setting.lowered.raw(setting.matrix))
+    context = context_of(model, frame)
+    assert not isinstance(context.lowered, str), context.lowered
+    restated = context.lowered.head.output(context.lowered.raw(context.matrix))
     assert restated == pytest.approx(model.predict_proba(frame), abs=1e-3)

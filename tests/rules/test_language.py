@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evenhand.analyses.rules.binder import Binder
-from evenhand.analyses.rules.formulas import PairRule, Specification
+from evenhand.analyses.rules.formulas import OutcomeRule, PairRule
 from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.typed import parse_rule
@@ -15,42 +15,42 @@ from evenhand.analyses.rules.words import rule_in_words
 from evenhand.data.schema import infer_schema
 from evenhand.errors import InputError
 from tests.helpers import audit
+from tests.rules.helpers import (
+    rules_from,
+)
 from tests.rules.random_rules import constant, meaning, random_formula, variable
 
 SCALED = {"type": "*", "operands": [variable("a"), constant(1.8)]}
 
 
-def read(formula, **keys):
-    entry = {"name": "mine", "outcome": "good", "constraint_formula": formula} | keys
-    return read_specs(json.dumps([entry]).encode(), "specs.json")[0]
+def read(formula):
+    (rule,) = rules_from([{"name": "mine", "outcome": "good", "constraint_formula": formula}])
+    return rule
 
 
 def test_both_spellings_and_the_typed_form_are_one_rule():
-    def formula(inside, naming):
-        less = {"type": "<", "left": SCALED, "right": {"type": "ArithmeticVariable", naming: "b"}}
-        outside = {"type": "!", inside: {"type": "Membership", "name": "f g", "subset": ["x", 2]}}
+    def formula(operand_key, name_key):
+        limit = {"type": "ArithmeticVariable", name_key: "b"}
+        less = {"type": "<", "left": SCALED, "right": limit}
+        inside = {"type": "Membership", "name": "f g", "subset": ["x", 2]}
+        outside = {"type": "!", operand_key: inside}
         return read({"type": "&&", "operands": [less, outside]}).formula
 
-    assert (
-        formula("internal", "name")
-        == formula("Internal", "value")
-        == parse_rule('a * 1.8 < b AND `f g` not in ("x", 2)', "")
-    )
-    words = rule_in_words(Specification("", "Y", formula("internal", "name")))
-    assert (
-        words
-        == "Whenever the outcome is 'Y', a \N{MULTIPLICATION SIGN} 1.8 is under b and f g is not "
+    usual = formula("internal", "name")
+    assert formula("Internal", "value") == usual
+    assert parse_rule('a * 1.8 < b AND `f g` not in ("x", 2)', "") == usual
+    assert rule_in_words(OutcomeRule("", "Y", usual)) == (
+        "Whenever the outcome is 'Y', a \N{MULTIPLICATION SIGN} 1.8 is under b and f g is not "
         "one of 'x', 2."
     )
 
 
 def test_rules_go_to_json_and_back():
     rng = np.random.default_rng(0)
-    specs = (
-        *(read(random_formula(rng)) for _ in range(50)),
-        PairRule("pair", "a", "lowers_score", parse_rule("a >= 62", ""), "Y"),
-    )
-    assert read_specs(write_specs(specs).encode(), "") == specs
+    outcome_rules = [read(random_formula(rng)) for _ in range(50)]
+    pair_rule = PairRule("pair", "a", "lowers_score", parse_rule("a >= 62", ""), "Y")
+    rules = (*outcome_rules, pair_rule)
+    assert read_specs(write_specs(rules).encode(), "") == rules
 
 
 @pytest.mark.parametrize(
@@ -67,10 +67,12 @@ def test_rules_go_to_json_and_back():
     ],
 )
 def test_typed_rules_mean_what_they_say(text, expected):
-    spec = Specification("", "", parse_rule(text, ""))
+    rule = OutcomeRule("", "", parse_rule(text, ""))
     schema = infer_schema(pd.DataFrame({"x": [2, 5]}), ["x"], {}, {})
-    assert holds(Binder(schema, "", []).bind(spec.formula), np.array([[2.0]])) == [expected]
-    assert meaning(json.loads(write_specs([spec]))[0]["constraint_formula"], {"x": 2}) == expected
+    logic = Binder(schema, "", []).bind(rule.formula)
+    assert holds(logic, np.array([[2.0]])) == [expected]
+    (entry,) = json.loads(write_specs([rule]))
+    assert meaning(entry["constraint_formula"], {"x": 2}) == expected
 
 
 @pytest.mark.parametrize(
@@ -123,12 +125,11 @@ def over(term):
         (over(nested("Square", variable("income"), 40)), "good", "at most 64 factors"),
     ],
 )
-def test_a_bad_rule_is_refused_with_its_name_and_place(
+def test_a_bad_rule_is_refused_with_its_name_and_location(
     model, frame, tmp_path, formula, outcome, message
 ):
-    (tmp_path / "specs.json").write_text(
-        json.dumps([{"name": "mine", "outcome": outcome, "constraint_formula": formula}])
-    )
+    entry = {"name": "mine", "outcome": outcome, "constraint_formula": formula}
+    (tmp_path / "specs.json").write_text(json.dumps([entry]))
     with pytest.raises(InputError, match=f"Rule 'mine'.*{message}"):
         audit(model, frame, "groups", specs=tmp_path / "specs.json")
 

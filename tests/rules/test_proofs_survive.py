@@ -1,25 +1,17 @@
 """A proved rule survives random and boundary rows on the real model, whatever the model."""
 
-import json
 import os
 from collections import Counter
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.analyses.rules.binding import bind_claims
-from evenhand.analyses.rules.rule_files import read_specs
-from evenhand.analyses.rules.standalone import standalone_setting
-from evenhand.analyses.rules.verifier import verify
-from evenhand.definition import definition_from
-from evenhand.runtime.execution import Executor
+from tests.rules.helpers import typed, verdicts, verdicts_without_data
 from tests.rules.random_pipelines import COLUMNS, random_data, random_model
 from tests.rules.random_rules import pick
-from tests.rules.test_prover import typed, verdicts
 
-# Raise this for a longer hunt.
+# Raise this for a longer search.
 SEEDS = range(int(os.environ.get("SEEDS", 1)))
 SHAPES = [
     *((2, wrapper) for wrapper in (None, "sigmoid", "isotonic", "threshold", "passthrough")),
@@ -49,7 +41,9 @@ class RealModel:
             return self.model.predict(rows).astype(float)
         if hasattr(self.model, "predict_proba"):
             return self.model.predict_proba(rows)[:, -1].astype(float)
-        return self.model.decision_function(rows) if self.classes == 2 else self.approves(rows) * 1
+        if self.classes == 2:
+            return self.model.decision_function(rows)
+        return self.approves(rows).astype(int)
 
     def approves(self, rows):
         if self.cut_off is None:
@@ -67,9 +61,10 @@ def domain_rows(rng, frame, has_data):
     special = [low, high, 0, 1e-36, -1e-36, -float(np.float32(1e-35))]
     if not has_data:
         special += [-1e6, -300, -30, 30, 300, 1e6]
-    own = frame.income if has_data else frame.income.dropna()
-    options = [rng.uniform(low, high, ROWS), rng.choice(special, ROWS), rng.choice(own, ROWS)]
-    return rows.assign(income=np.choose(rng.integers(3, size=ROWS), options))[COLUMNS]
+    in_data = frame.income if has_data else frame.income.dropna()
+    options = [rng.uniform(low, high, ROWS), rng.choice(special, ROWS), rng.choice(in_data, ROWS)]
+    incomes = np.choose(rng.integers(3, size=ROWS), options)
+    return rows.assign(income=incomes)[COLUMNS]
 
 
 def boundary_rows(real, rows, others):
@@ -79,7 +74,9 @@ def boundary_rows(real, rows, others):
     differs = (sides != real.approves(others)) & rows.income.notna() & others.income.notna()
     near = rows[differs][:200]
     far = others[differs][:200]
-    for _ in range(12 if len(near) else 0):
+    if near.empty:
+        return near
+    for _ in range(12):
         middle = (near.income + far.income) / 2
         is_near = real.approves(near.assign(income=middle)) == sides[differs][:200]
         near = near.assign(income=middle.where(is_near, near.income))
@@ -88,20 +85,25 @@ def boundary_rows(real, rows, others):
 
 
 def bounds_on_income(real, rows):
-    """Rules as text, each with whether a row breaks it. Half are only just false."""
+    """Rules as JSON entries, each with whether a row breaks it. Half are only just false."""
     is_approved = real.approves(rows)
-    for outcome, chosen, sign in (("approved", is_approved, 1), ("declined", ~is_approved, -1)):
-        part = (rows.debts >= 6) if sign > 0 else (rows.debts <= 2)
-        incomes = sign * rows.income[chosen & part].dropna()
-        for slack in (0, 0.05) if len(incomes) else ():
-            given = "debts >= 6" if sign > 0 else "debts <= 2"
-            beyond = (
-                f"income {'<=' if sign > 0 else '>='} {float(sign * (incomes.min() - slack))!r}"
-            )
-            yield typed(f"not ({given} and {beyond})", outcome)[0], slack == 0
+    cases = [
+        ("approved", is_approved & (rows.debts >= 6), "debts >= 6 and income <=", -1),
+        ("declined", ~is_approved & (rows.debts <= 2), "debts <= 2 and income >=", 1),
+    ]
+    for outcome, is_chosen, condition, outward in cases:
+        incomes = rows.income[is_chosen].dropna()
+        if incomes.empty:
+            continue
+        extreme = incomes.max() if outward > 0 else incomes.min()
+        for slack in (0, 0.05):
+            bound = float(extreme + outward * slack)
+            (entry,) = typed(f"not ({condition} {bound!r})", outcome)
+            yield entry, slack == 0
 
 
 def change_is_broken(real, rows, others, feature, never):
+    """Whether any row, with its own and the other row's value of the feature, breaks the rule."""
     is_present = rows[feature].notna() & others[feature].notna()
     ends = np.sort([rows[feature], others[feature]], axis=0)
     lower, higher = (rows.assign(**{feature: end})[is_present] for end in ends)
@@ -112,13 +114,6 @@ def change_is_broken(real, rows, others, feature, never):
     moves = {"lowers_score": before - after, "raises_score": after - before}
     # A proof is about exact sums, and XGBoost adds in single precision.
     return (moves.get(never, abs(after - before)) > 1e-6 * (1 + abs(before))).any()
-
-
-def verdicts_without_data(folder, model, entries, keys):
-    joblib.dump(model, folder / "model.joblib")
-    specs = read_specs(json.dumps(entries).encode(), "specs.json")
-    setting = standalone_setting(definition_from(keys | {"model": folder / "model.joblib"}), specs)
-    return verify(bind_claims(specs, setting), Executor(1)).results
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -139,7 +134,8 @@ def test_a_proved_rule_survives(classes, wrapper, seed, tmp_path, monkeypatch, r
     has_data = not classes or rng.random() < 0.7
     rows = domain_rows(rng, frame, has_data)
     others = domain_rows(rng, frame, has_data)
-    rules = list(bounds_on_income(real, pd.concat([rows, boundary_rows(real, rows, others)])))
+    with_boundary = pd.concat([rows, boundary_rows(real, rows, others)])
+    rules = list(bounds_on_income(real, with_boundary))
     for feature, never in CHANGES:
         is_broken = change_is_broken(real, rows, others, feature, never)
         if has_data or feature != "male":
@@ -149,7 +145,7 @@ def test_a_proved_rule_survives(classes, wrapper, seed, tmp_path, monkeypatch, r
     if has_data:
         results = verdicts(model, frame, entries, **keys)
     else:
-        results = verdicts_without_data(tmp_path, model, entries, keys)
+        results = verdicts_without_data(tmp_path, model, entries, **keys)
     for (_, is_broken), result in zip(rules, results, strict=True):
         assert not (is_broken and result.verdict == "proved"), (model, result)
     record_property("verdicts", dict(Counter(result.verdict for result in results)))
