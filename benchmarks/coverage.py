@@ -5,19 +5,23 @@ from itertools import product
 import numpy as np
 
 from benchmarks.measuring import print_table
-from evenhand.analyses.groups import metrics
 from evenhand.analyses.groups.analysis import analyse_groups
-from evenhand.analyses.groups.ratios import impact_ratio
+from evenhand.analyses.groups.metrics import group_metrics
 from evenhand.definition import definition_from
-from evenhand.models.decisions import Decisions
+from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import DecisionRule
 from evenhand.settings.people import Costs
+from evenhand.stats.estimator import estimate_ratio
+from evenhand.stats.evidence import Members, Share
+from evenhand.stats.joint import GroupEstimator
 from evenhand.subject.grouping import Grouping
+from evenhand.subject.population import Population
 
 SIZES = (30, 50, 100, 300, 1000)
 RATES = (0.05, 0.1, 0.3, 0.5, 0.7, 0.9, 0.95)
 COSTS = Costs(false_positive=1, false_negative=5)
 GOOD_SHARE = 0.6
+RULE = DecisionRule("classification", (0, 1), (1,))
 
 
 def covers(estimate, truth):
@@ -25,27 +29,27 @@ def covers(estimate, truth):
 
 
 def draw_group(size, good_declined, bad_approved, rng):
-    """A group's counts. Its rows are bad, good and unlabelled; its columns declined, approved."""
-    bad = [(1 - GOOD_SHARE) * (1 - bad_approved), (1 - GOOD_SHARE) * bad_approved]
-    good = [GOOD_SHARE * good_declined, GOOD_SHARE * (1 - good_declined)]
-    return metrics.Tally(rng.multinomial(size, [*bad, *good, 0, 0]).reshape(3, 2), rng)
+    """Draw one group's outcomes and decisions, and estimate its rates and its cost."""
+    good = rng.random(size) < GOOD_SHARE
+    chance_of_approval = np.where(good, 1 - good_declined, bad_approved)
+    decisions = Decisions(rng.random(size) < chance_of_approval)
+    metrics = group_metrics(RULE, decisions, Truth(np.ones(size, bool), good), COSTS)
+    estimator = GroupEstimator(Members(np.arange(size)), rng)
+    return {one.name: estimator.estimate(one.by_row) for one in metrics if one.by_row.table}
 
 
 def approval_coverage(size, rate, trials, rng):
     groups = (draw_group(size, 1 - rate, rate, rng) for _ in range(trials))
-    estimates = (metrics.approval_metrics(group, COSTS)["approval_rate"] for group in groups)
-    return np.mean([covers(estimate, rate) for estimate in estimates])
+    return np.mean([covers(group["approval_rate"], rate) for group in groups])
 
 
 def error_coverage(size, rate, trials, rng):
-    """Of the false-positive rate, the false-negative rate and the expected cost."""
+    """Measure the coverage of the false-positive rate, the false-negative rate and the cost."""
     cost = rate * (GOOD_SHARE * COSTS.false_positive + (1 - GOOD_SHARE) * COSTS.false_negative)
     truths = {"false_positive_rate": rate, "false_negative_rate": rate, "expected_cost": cost}
-    found = [
-        metrics.approval_metrics(draw_group(size, rate, rate, rng), COSTS) for _ in range(trials)
-    ]
+    groups = [draw_group(size, rate, rate, rng) for _ in range(trials)]
     return [
-        np.mean([covers(entry[name], truth) for entry in found if entry[name]])
+        np.mean([covers(group[name], truth) for group in groups if group[name]])
         for name, truth in truths.items()
     ]
 
@@ -53,10 +57,9 @@ def error_coverage(size, rate, trials, rng):
 def ratio_coverage(size, rate, reference_size, reference_rate, trials, rng):
     hits = []
     for _ in range(trials):
-        group = draw_group(size, 1 - rate, rate, rng)
-        reference = draw_group(reference_size, 1 - reference_rate, reference_rate, rng)
-        if reference.approved:
-            ratio = impact_ratio(group.approvals, reference.approvals, seed=0)
+        group = Share(int(rng.binomial(size, rate)), size)
+        reference = Share(int(rng.binomial(reference_size, reference_rate)), reference_size)
+        if ratio := estimate_ratio(group, reference, seed=0):
             hits.append(covers(ratio, rate / reference_rate))
     return np.mean(hits)
 
@@ -64,11 +67,10 @@ def ratio_coverage(size, rate, reference_size, reference_rate, trials, rng):
 def false_flags(groups, size, rate, trials, rng):
     """The share of audits of truly equal groups in which any group is flagged."""
     grouping = Grouping("g", tuple(map(str, range(groups))), np.repeat(np.arange(groups), size))
-    rule, definition = DecisionRule("classification", (0, 1), (1,)), definition_from({})
+    definition = definition_from({})
+    population = Population(groups * size, [grouping], None, definition.small_n)
     audits = (
-        analyse_groups(
-            [grouping], rule, Decisions(rng.random(groups * size) < rate), None, definition
-        )
+        analyse_groups(population, RULE, Decisions(rng.random(groups * size) < rate), definition)
         for _ in range(trials)
     )
     return np.mean([any(group.verdict == "flagged" for group in found.groups) for found in audits])

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 import evenhand
@@ -46,7 +46,7 @@ SECTIONS = ["groups", "counterfactuals"]
 def people(rng):
     """Applicants whose groups have nothing to do with their features or outcomes."""
     frame = pd.DataFrame(rng.normal(size=(ROWS, 3)).round(2), columns=FEATURES)
-    frame["repaid"] = rng.random(ROWS) < expit(0.8 + frame[FEATURES] @ [1.0, -0.8, 0.5])
+    frame["repaid"] = rng.random(ROWS) < special.expit(0.8 + frame[FEATURES] @ [1.0, -0.8, 0.5])
     frame["race"] = rng.choice(list(RACES), ROWS, p=list(RACES.values()))
     frame["sex"] = rng.choice(["female", "male"], ROWS)
     frame["age"] = rng.choice(["a", "b", "c", "d"], ROWS, p=[0.15, 0.35, 0.35, 0.15])

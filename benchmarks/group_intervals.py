@@ -13,20 +13,23 @@ from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import DecisionRule
 from evenhand.stats.intervals import RESAMPLES
 from evenhand.subject.grouping import build_groupings
+from evenhand.subject.population import Population
 
 
 def main():
     recipe = runpy.run_path(str(FOLDER / "adult" / "recipe.py"))
     frame = recipe["load_data"]()
     (model,) = recipe["fit_models"](frame).values()
-    approved, good = model.predict(frame) == ">50K", (frame["income"] == ">50K").to_numpy()
+    approved = model.predict(frame) == ">50K"
+    good = (frame["income"] == ">50K").to_numpy()
     definition = definition_from({"groups": ["sex", "race", {"cross": ["sex", "race"]}]})
 
     def evenhand():
         rule = DecisionRule("classification", ("<=50K", ">50K"), (1,))
         groupings = build_groupings(frame, definition.groups)
         truth = Truth(known=good | ~good, good=good)
-        return analyse_groups(groupings, rule, Decisions(approved), truth, definition)
+        population = Population(len(frame), groupings, truth, definition.small_n)
+        return analyse_groups(population, rule, Decisions(approved), definition)
 
     def fairlearn():
         return metrics.MetricFrame(

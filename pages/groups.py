@@ -3,6 +3,7 @@
 import streamlit as st
 
 from evenhand.analyses.groups import section as groups
+from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.reconciliation import section as reconciliation
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, stop_unless
@@ -25,7 +26,7 @@ if metrics:
         metrics,
         default=metrics[0],
         required=True,
-        format_func=lambda name: groups.METRICS[name].title,
+        format_func=lambda name: METRICS[name].title,
         label_visibility="collapsed",
     )
     show_chart(groups.metric_chart(audit, grouping, metric))

@@ -1,4 +1,4 @@
-"""The one error that users see, and helpers that word it."""
+"""The errors that users see, and helpers that word them."""
 
 import sys
 from collections.abc import Iterable
@@ -11,6 +11,10 @@ from evenhand.text.safe_text import shortened
 
 class InputError(ValueError):
     """A file, setting or model cannot be used. The message names the cause and the remedy."""
+
+
+class UnavailableError(Exception):
+    """The inputs do not allow an analysis. The message says what they lack."""
 
 
 def listing(values: Iterable[object], limit: int = 8) -> str:

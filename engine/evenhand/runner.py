@@ -8,7 +8,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeAlias
 
-from evenhand.analyses.alternatives.analysis import UnavailableError, search_alternatives
+from evenhand.analyses.alternatives.analysis import search_alternatives
+from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.assembly import with_findings
 from evenhand.analyses.comparison.analysis import Contender, compare_models
 from evenhand.analyses.comparison.rivals import prepare_rival
@@ -16,7 +17,7 @@ from evenhand.analyses.counterfactuals.analysis import (
     CounterfactualAnalysis,
     analyse_counterfactuals,
 )
-from evenhand.analyses.counterfactuals.burden_contrasts import burden_contrasts
+from evenhand.analyses.counterfactuals.burden import burden_contrasts
 from evenhand.analyses.counterfactuals.planning import constraints_of
 from evenhand.analyses.cut_offs.analysis import analyse_cut_offs
 from evenhand.analyses.drivers.analysis import analyse_drivers
@@ -40,12 +41,14 @@ from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.attribution.rows import AttributedRows
 from evenhand.definition import Definition
+from evenhand.errors import UnavailableError
 from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
 from evenhand.settings.model_options import without_secrets
 from evenhand.subject.grouping import build_groupings
 from evenhand.subject.input_findings import input_findings
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.population import Population
 from evenhand.subject.recorded_findings import recorded_findings
 from evenhand.subject.scope import describe_scope
 from evenhand.subject.subject import group_decisions, prepare
@@ -102,6 +105,9 @@ class _Run:
         )
         self.subject = subject = prepare(definition, inputs)
         self.groupings = build_groupings(subject.frame, definition.groups)
+        self.population = Population(
+            len(subject.frame), self.groupings, subject.truth, definition.small_n
+        )
         self.searches = "counterfactuals" in definition.sections and subject.model is not None
         if self.searches:
             constraints_of(subject)
@@ -120,7 +126,7 @@ class _Run:
         if subject.record is not None:
             self.model_decisions = subject.decisions
             reconciliation = reconcile(subject.record, subject.decisions, self.groupings)
-        self.attributed = AttributedRows(subject, self.groupings, executor)
+        self.attributed = AttributedRows(subject, self.population, executor)
         self.search: CounterfactualAnalysis | None = None
         scope = describe_scope(subject, inputs, self.groupings, self.decisions)
         self.audit = Audit(
@@ -158,9 +164,7 @@ class _Run:
     def group_analysis(self) -> GroupAnalysis:
         self.executor.progress("Measuring groups", 0, 1)
         subject = self.subject
-        return analyse_groups(
-            self.groupings, subject.rule, self.decisions, subject.truth, self.definition
-        )
+        return analyse_groups(self.population, subject.rule, self.decisions, self.definition)
 
     def _groups(self) -> _Fields:
         analysis = self.group_analysis
@@ -180,7 +184,7 @@ class _Run:
             # The cut-off that the user can move is the one on the recorded score.
             subject = replace(subject, definition=record.definition, rule=record.rule)
             decisions = record.decisions
-        curves = analyse_cut_offs(subject, decisions, self.groupings, self.group_analysis)
+        curves = analyse_cut_offs(subject, decisions, self.population, self.group_analysis)
         if curves is None:
             raise UnavailableError(
                 "there is no probability, score column or one-way prediction to set a cut-off on"
@@ -196,7 +200,7 @@ class _Run:
         return {"proxy": proxies, "invariance": tuple(checks)}
 
     def _counterfactuals(self) -> _Fields:
-        self.search = found = analyse_counterfactuals(self.subject, self.groupings, self.executor)
+        self.search = found = analyse_counterfactuals(self.subject, self.population, self.executor)
         burdens = {(entry.grouping, entry.group): entry.burden for entry in found.summary.burdens}
 
         def with_burden(group: Group) -> Group:
@@ -206,10 +210,9 @@ class _Run:
             return group.model_copy(update={"metrics": metrics})
 
         contrasts = []
-        for grouping, summary in zip(self.groupings, self.group_analysis.groupings, strict=True):
-            declined_distances = found.by_row.declined_distances
+        for summary in self.group_analysis.groupings:
             contrasts += burden_contrasts(
-                found.summary.burdens, declined_distances, grouping, summary
+                found.summary.burdens, found.by_row.declined_distances, self.population, summary
             )
         return {
             "contrasts": self._with_contrasts(contrasts),
@@ -245,7 +248,10 @@ class _Run:
     def _alternatives(self) -> _Fields:
         return {
             "alternatives": search_alternatives(
-                self.attributed, self.group_analysis, self.model_decisions
+                self.attributed,
+                self.group_analysis,
+                self.model_decisions,
+                self.definition.alternatives or AlternativeSettings(),
             )
         }
 
@@ -256,7 +262,7 @@ class _Run:
         names = [Path(name).name for name, _ in self.rivals]
         for name, rival in self.rivals:
             theirs = (
-                analyse_counterfactuals(rival, self.groupings, self.executor, like=search)
+                analyse_counterfactuals(rival, self.population, self.executor, like=search)
                 if search
                 else None
             )
@@ -266,7 +272,7 @@ class _Run:
                     name if names.count(Path(name).name) > 1 else Path(name).name,
                     own,
                     other,
-                    self.groupings,
+                    self.population,
                     self.group_analysis,
                 )
             )

@@ -86,7 +86,7 @@ def test_wilson_agrees_with_scipy(events):
 
 @pytest.mark.parametrize(("top", "bottom"), [((3, 40), (50, 90)), ((35, 40), (4, 30))])
 def test_mover_limits_are_where_the_difference_interval_touches_zero(top, bottom):
-    ratio = intervals.mover(top, bottom)
+    ratio = intervals.mover(top[0] / top[1] / (bottom[0] / bottom[1]), top, bottom)
     (one, other), (low, high), (other_low, other_high) = (
         [events / trials for events, trials in (top, bottom)],
         intervals.wilson(*top),

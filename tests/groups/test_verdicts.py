@@ -3,7 +3,7 @@ from scipy.stats import fisher_exact
 
 from evenhand.analyses.groups.results import flags
 from evenhand.analyses.groups.section import verdict_in_words
-from evenhand.analyses.groups.verdicts import holm
+from evenhand.stats.significance import holm
 from tests.helpers import audit_counts, by_name, counted, finding
 
 

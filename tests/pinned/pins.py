@@ -23,6 +23,8 @@ FOLDER = Path(__file__).parent / "results"
 # Other versions fit other models and draw other random numbers.
 LIBRARIES = ("numpy", "scikit-learn", "scipy", "pandas")
 _ROWS_OF_A_TABLE = 60
+# The order of keys matters, as that of a table's columns, but for these.
+_IN_ANY_ORDER = ("/audit", "/tables")
 
 
 def library_versions():
@@ -61,7 +63,9 @@ def _number_or_text(cell):
 def differences(pinned, found, path=""):
     """Describe each pinned value that has changed or gone. New keys are no difference."""
     if isinstance(pinned, dict) and isinstance(found, dict):
-        if [key for key in found if key in pinned] != list(pinned):
+        kept = [key for key in found if key in pinned]
+        is_reordered = kept != list(pinned) and path not in _IN_ANY_ORDER
+        if len(kept) < len(pinned) or is_reordered:
             yield f"{path}: had the keys {list(pinned)}, and has {list(found)}"
         for key in pinned.keys() & found.keys():
             yield from differences(pinned[key], found[key], f"{path}/{key}")

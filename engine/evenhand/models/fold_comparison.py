@@ -1,11 +1,12 @@
 """How the copies that were refitted in folds compare with the original model."""
 
 import numpy as np
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import r2_score
 
 from evenhand.errors import InputError
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Floats, Ints
+from evenhand.stats.auroc import binary_auroc
 
 # The furthest that a copy's mean output may lie from the original's, in the outcome's standard
 # deviations. It is 5 points of probability.
@@ -51,7 +52,7 @@ def _performance(decisions: Decisions, truth: Truth) -> tuple[str, float]:
         return "R squared", float(r2_score(truth.value[known], decisions.value[known]))
     assert truth.actual is not None
     if truth.good is not None and decisions.risk is not None:
-        return "AUROC", float(roc_auc_score(~truth.good[known], decisions.risk[known]))
+        return "AUROC", binary_auroc(~truth.good[known], decisions.risk[known])
     if decisions.probabilities is not None:
         return "mean AUROC", _mean_auroc(truth.actual[known], decisions.probabilities[known])
     assert decisions.predicted is not None
@@ -59,5 +60,5 @@ def _performance(decisions: Decisions, truth: Truth) -> tuple[str, float]:
 
 
 def _mean_auroc(actual: Ints, probabilities: Floats) -> float:
-    classes = np.unique(actual)
-    return float(np.mean([roc_auc_score(actual == at, probabilities[:, at]) for at in classes]))
+    areas = [binary_auroc(actual == index, probabilities[:, index]) for index in np.unique(actual)]
+    return float(np.mean(areas))

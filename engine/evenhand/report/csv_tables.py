@@ -53,7 +53,9 @@ def _groups(audit: Audit) -> Rows:
     # Programs read columns by position, so those that format 1 lacks come last.
     later = {"labelled", "outcomes_known_for"}
     for group in audit.groups:
-        row = group.model_dump(exclude={"metrics", "class_shares", "flag", "denial_gap", *later})
+        row = group.model_dump(
+            exclude={"metrics", "class_shares", "flag", "denial_gap", "rows_behind", *later}
+        )
         for name in GroupMetrics.model_fields:
             row |= _spread(name, getattr(group.metrics, name))
         row |= group.model_dump(include=later)

@@ -1,28 +1,53 @@
-"""Weighted AUROC, macro one-vs-rest above two classes, and its interval."""
+"""AUROC, with weights and for any number of classes, and its intervals."""
 
+import math
 from statistics import NormalDist
 
 import numpy as np
 from scipy.optimize import brentq
 
-from evenhand.records import Estimate, Floats, Ints
+from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
 
 _BLOCK = 100
 
 
 def auroc(classes: Ints, scores: Floats, weights: Floats) -> float:
-    """`scores` has a column for each class."""
+    """Return the AUROC, or above two classes the mean of each against the rest.
+
+    `scores` has a column for each class.
+    """
     return float(_macro(classes, scores, weights[None, :])[0])
+
+
+def binary_auroc(is_positive: Bools, scores: Floats) -> float:
+    """Return the chance that a positive row outscores a negative one; NaN if either is lacking."""
+    if is_positive.all() or not is_positive.any():
+        return math.nan
+    by_class = np.column_stack([-scores, scores])
+    return auroc(is_positive.astype(int), by_class, np.ones(len(scores)))
+
+
+def auroc_difference(is_positive: Bools, before: Floats, after: Floats) -> Estimate:
+    """Estimate the change in AUROC between two scores of the same rows, by DeLong's method."""
+    variance = 0.0
+    for side in (is_positive, ~is_positive):
+        other_side = (~side).astype(float)[None, :]
+        changes = (_placements(after, other_side) - _placements(before, other_side))[0, side]
+        variance += changes.var(ddof=1) / len(changes)
+    difference = binary_auroc(is_positive, after) - binary_auroc(is_positive, before)
+    return intervals.normal(difference, math.sqrt(variance), "paired delong")
 
 
 def auroc_estimate(
     classes: Ints, scores: Floats, weights: Floats, rng: np.random.Generator
 ) -> Estimate:
+    """Give the AUROC its interval: a bootstrap's, or DeLong's for many rows."""
     value = auroc(classes, scores, weights)
     if len(classes) > intervals.LARGE:
         margin = intervals.Z * _delong_error(classes, scores, weights)
-        low, high = max(value - margin, 0), min(value + margin, 1)
+        low = max(value - margin, 0)
+        high = min(value + margin, 1)
         return Estimate(value=value, low=low, high=high, method="delong")
     draws = [
         _macro(classes, scores, _multiplicities(classes, rng) * weights)
@@ -53,12 +78,12 @@ def simultaneous_low(
 
 
 def _contrasts(scores: Floats) -> range:
-    """With two classes, the second contrast would repeat the first."""
+    """The classes to set against the rest. Of two, one will do."""
     return range(1, 2) if scores.shape[1] == 2 else range(scores.shape[1])
 
 
 def _placements(score: Floats, weights: Floats) -> Floats:
-    """For each row, the share of `weights` that scores lower, with ties counted half."""
+    """Give each row the share of `weights` that scores lower, with ties counted half."""
     _, rank, sizes = np.unique(score, return_inverse=True, return_counts=True)
     tied = np.add.reduceat(weights[:, np.argsort(rank)], np.cumsum(sizes) - sizes, axis=1)
     below = np.cumsum(tied, axis=1) - tied / 2

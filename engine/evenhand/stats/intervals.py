@@ -15,6 +15,7 @@ LARGE = 5000
 
 
 def percentile(value: float, draws: Floats, method: str = "bootstrap") -> Estimate:
+    """Give a value the interval of its finite draws, widened if need be to hold the value."""
     low, high = np.quantile(draws[np.isfinite(draws)], [0.025, 0.975])
     return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
@@ -28,18 +29,21 @@ def excludes_zero(estimate: Estimate) -> bool:
     return (estimate.low or 0) * (estimate.high or 0) > 0
 
 
-def is_rare(events: int, trials: int) -> bool:
+def is_rare(events: float, trials: float) -> bool:
     return min(events, trials - events) < RARE
 
 
 def wilson(events: float, trials: float) -> tuple[float, float]:
+    """Return the ends of Wilson's score interval for a proportion."""
     centre = (events + Z**2 / 2) / (trials + Z**2)
     margin = Z * math.sqrt(events * (trials - events) / trials + Z**2 / 4) / (trials + Z**2)
-    return (0.0 if events == 0 else centre - margin, 1.0 if events == trials else centre + margin)
+    low = 0.0 if events == 0 else centre - margin
+    high = 1.0 if events == trials else centre + margin
+    return low, high
 
 
 def rate(events: int, trials: int, draws: Floats) -> Estimate | None:
-    """A proportion; `draws` are its resampled values."""
+    """Give a proportion its interval. `draws` are its resampled values."""
     if trials == 0:
         return None
     if is_rare(events, trials):
@@ -48,11 +52,15 @@ def rate(events: int, trials: int, draws: Floats) -> Estimate | None:
     return percentile(events / trials, draws)
 
 
-def mover(top: tuple[int, int], bottom: tuple[int, int]) -> Estimate:
-    """MOVER-R (Donner and Zou, 2012), in a form that never divides by zero."""
-    value = (top[0] * bottom[1]) / (top[1] * bottom[0])
-    top_rate, bottom_rate = top[0] / top[1], bottom[0] / bottom[1]
-    (top_low, top_high), (bottom_low, bottom_high) = wilson(*top), wilson(*bottom)
+def mover(value: float, top: tuple[float, float], bottom: tuple[float, float]) -> Estimate:
+    """Give a ratio of two rates, each as (events, trials), the MOVER-R interval.
+
+    This is the method of Donner and Zou (2012), in a form that never divides by zero.
+    """
+    top_rate = top[0] / top[1]
+    bottom_rate = bottom[0] / bottom[1]
+    top_low, top_high = wilson(*top)
+    bottom_low, bottom_high = wilson(*bottom)
     product = top_rate * bottom_rate
 
     def root(top_limit: float, bottom_limit: float) -> float:
@@ -68,7 +76,7 @@ def mover(top: tuple[int, int], bottom: tuple[int, int]) -> Estimate:
 def resampled_means(
     values: Floats, rng: np.random.Generator, weights: Floats | None = None
 ) -> Floats:
-    """Draws from the sampling distribution of a weighted mean."""
+    """Draw from the sampling distribution of a weighted mean."""
     count = len(values)
     weights = np.ones(count) if weights is None else weights
     if count > LARGE:

@@ -3,11 +3,12 @@
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Bools, Ints
 from evenhand.settings.people import SmallN
+from evenhand.stats.estimator import p_value
+from evenhand.stats.evidence import Share
 
 Side: TypeAlias = Literal["approved", "declined"]
 # From this many rows, too few outcomes withhold only the metrics that use them.
@@ -56,8 +57,9 @@ class OutcomeTable(NamedTuple):
         """Whether the approved turn out badly more often than the declined, far beyond chance."""
         if self.bad_approved * self.declined <= self.bad_declined * self.approved:
             return False
-        table = [[self.good_approved, self.bad_approved], [self.good_declined, self.bad_declined]]
-        return bool(fisher_exact(np.array(table)).pvalue < _REVERSED_P_VALUE)
+        among_approved = Share(self.bad_approved, self.approved)
+        among_declined = Share(self.bad_declined, self.declined)
+        return p_value(among_approved, among_declined) < _REVERSED_P_VALUE
 
 
 def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:
@@ -108,3 +110,7 @@ def only_side_known(
 def are_of_approved_only(decisions: Decisions, truth: Truth | None) -> bool:
     """Whether almost no declined row has a label."""
     return only_side_known(decisions, truth) == "approved"
+
+
+def one_sided_in_words(side: Side) -> str:
+    return f"almost no {'declined' if side == 'approved' else 'approved'} row has an outcome"

@@ -1,297 +1,300 @@
 """The search for a less discriminatory model: choose on half the rows, confirm on the rest."""
 
 import io
-from typing import cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import joblib
 import numpy as np
 
 from evenhand.analyses.alternatives.results import Alternatives, Trial, Variant
+from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.alternatives.trials import FixedRateEvaluator, TrialRows, try_variant
 from evenhand.analyses.alternatives.variants import build, propose
-from evenhand.analyses.comparison.evidence import (
-    is_shown,
-    one_sided_in_words,
-    possible_comparisons,
-    with_adjustment,
-)
-from evenhand.analyses.comparison.paired import auroc_change, ratio_change
+from evenhand.analyses.comparison.paired import auroc_change, ratio_change, with_adjustment
 from evenhand.analyses.comparison.results import Change
-from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio
+from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio, possible_comparisons
 from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.attribution.rows import AttributedRows
 from evenhand.attribution.shapley import attribute
 from evenhand.data.values import Vocabulary
-from evenhand.errors import InputError
+from evenhand.errors import InputError, UnavailableError
 from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
 from evenhand.models.refitting import RefitError, fit, own_targets
-from evenhand.records import Bools, Estimate, Ints
+from evenhand.records import Bools, Ints
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.labelled_side import labelled_side
+from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.subject.subject import Subject
 
 MAX_ROWS = 20_000
-_FEWEST_ROWS = 10
-
-
-class UnavailableError(Exception):
-    """The inputs do not allow the analysis. The message says what is missing."""
+_FEWEST_ROWS_A_HALF = 10
+_RANKING_ROWS = 250
 
 
 def search_alternatives(
-    attributed: AttributedRows, analysis: GroupAnalysis, decisions: Decisions
+    attributed: AttributedRows,
+    analysis: GroupAnalysis,
+    decisions: Decisions,
+    settings: AlternativeSettings,
 ) -> Alternatives:
-    subject, executor = attributed.subject, attributed.executor
-    settings, seed = subject.definition.alternatives, subject.definition.seed
-    assert settings is not None
-    group = _target(subject, analysis)
-    if labelled := labelled_side(subject, decisions):
-        raise UnavailableError(
-            f"{one_sided_in_words(labelled.side)}, so no model can be judged for everyone"
-        )
-    if group.outcomes_known_for:
-        raise UnavailableError(
-            f"in '{group.group}', {one_sided_in_words(group.outcomes_known_for)}"
-        )
-    everyone = _all_rows(attributed, group)
-    choosing, confirming = _halves(everyone, subject, seed)
+    """Try variants of the model, and confirm the fairest of those that perform about as well."""
+    subject = attributed.subject
+    _require_scores_and_outcomes(subject)
+    target = _target(analysis, settings)
+    _require_both_sides(subject, decisions, target)
     assert decisions.approved is not None
-    judge = FixedRateEvaluator(
+    evaluator = FixedRateEvaluator(
         subject.rule.favourable_mask,
         subject.rule.better_direction,
         float(decisions.approved.mean()),
-        seed,
+        subject.definition.seed,
     )
-    try:
-        variants = propose(
-            subject,
-            _drivers(attributed, everyone, choosing, group),
-            _proxies(subject, everyone, choosing),
-            settings.candidates,
-        )
-        tasks = [
-            (build(subject, one), one or Variant(), judge, everyone.take(choosing))
-            for one in [None, *variants]
-        ]
-    except RefitError as error:
-        raise UnavailableError(f"the model cannot be refitted ({error})") from None
-    keys = [
-        (
-            subject.fingerprint,
-            subject.permitted_indices,
-            at == 0,
-            task[1:3],
-            choosing,
-            group.grouping,
-            group.group,
-            everyone.reference,
-            everyone.members,
-            everyone.targets,
-        )
-        for at, task in enumerate(tasks)
-    ]
-    original = executor.cached(keys[0], Trial, lambda: try_variant(*tasks[0]))
-    if original.auroc is None or original.ratio is None:
-        raise UnavailableError(
-            "the model cannot be refitted "
-            f"({original.problem or 'no one in the reference group is then approved'})"
-        )
-    trials = executor.map("Trying other models", try_variant, tasks[1:], Trial, keys=keys[1:])
+    search = _Search(attributed, analysis, settings, target, evaluator)
+    original, trials = search.try_variants()
     found = Alternatives(
-        grouping=group.grouping,
-        group=group.group,
-        reference=str(group.compared_with),
-        approval_rate=judge.approval_rate,
+        grouping=target.grouping,
+        group=target.group,
+        reference=str(target.compared_with),
+        approval_rate=evaluator.approval_rate,
         max_loss=settings.max_loss,
-        choosing_rows=len(choosing),
-        confirming_rows=len(confirming),
+        choosing_rows=len(search.choosing),
+        confirming_rows=len(search.confirming),
         original=original,
         trials=tuple(trials),
     )
-    qualified = [
-        at
-        for at, trial in enumerate(trials)
-        if trial.auroc is not None
-        and original.auroc - trial.auroc <= settings.max_loss
-        and _parity(trial.ratio) > _parity(original.ratio)
-    ]
-    if not qualified:
+    chosen = _best(original, trials, settings.max_loss)
+    if chosen is None:
         return found
-    chosen = max(qualified, key=lambda at: (_parity(trials[at].ratio), trials[at].auroc))
-    executor.progress("Confirming the best of them", 0, 1)
-    try:
-        before, after = (
-            judge.scores(tasks[at][0], everyone.take(choosing), everyone.take(confirming).frame)
-            for at in (0, chosen + 1)
-        )
-    except (RefitError, ModelError) as error:
-        raise UnavailableError(
-            f"a refitted model failed on the confirming rows ({error})"
-        ) from None
-    changes = [
-        auroc_change(everyone.good[confirming], before, after),
-        *_ratio_changes(
-            attributed, analysis, group, confirming, judge.approved(before), judge.approved(after)
-        ),
-    ]
-    loss, gain = changes[0].difference, changes[1].difference
-    is_confirmed = bool(
-        loss
-        and gain
-        and -loss.value <= settings.max_loss
-        and is_shown(gain, changes[1].adjusted_p_value)
-        and _parity(changes[1].after) > _parity(changes[1].before)
-    )
+    changes = search.confirm(trials[chosen].variant)
+    is_confirmed = _is_confirmed(changes[0], changes[1], settings.max_loss)
     return found.model_copy(
         update={"chosen": chosen, "changes": tuple(changes), "is_confirmed": is_confirmed}
     )
 
 
 def candidate_file(subject: Subject, variant: Variant) -> bytes:
-    """The variant fitted on every labelled row, saved with joblib."""
+    """Fit the variant on every labelled row, and save it with joblib."""
     assert subject.model is not None
     assert subject.truth is not None
-    model, content, known = build(subject, variant), io.BytesIO(), subject.truth.known
+    model = build(subject, variant)
+    known = subject.truth.known
+    targets = own_targets(subject.model, subject.rule, subject.truth)
     try:
-        fit(
-            model.estimator,
-            subject.frame.loc[known, list(model.inputs)],
-            own_targets(subject.model, subject.rule, subject.truth)[known],
-        )
+        fit(model.estimator, subject.frame.loc[known, list(model.inputs)], targets[known])
     except RefitError as error:
         raise InputError(f"That candidate cannot be fitted ({error}).") from None
+    content = io.BytesIO()
     joblib.dump(model.estimator, content)
     return content.getvalue()
 
 
-def _parity(ratio: float | None) -> float:
-    """Overshooting to the group's favour is no improvement."""
-    return min(ratio, 1 / ratio) if ratio else 0.0
+@dataclass(frozen=True)
+class _Search:
+    """The search on behalf of one group."""
+
+    attributed: AttributedRows
+    analysis: GroupAnalysis
+    settings: AlternativeSettings
+    target: Group
+    evaluator: FixedRateEvaluator
+
+    @property
+    def subject(self) -> Subject:
+        return self.attributed.subject
+
+    @property
+    def choosing(self) -> Ints:
+        return np.sort(self._dealt_rows[::2])
+
+    @property
+    def confirming(self) -> Ints:
+        return np.sort(self._dealt_rows[1::2])
+
+    def try_variants(self) -> tuple[Trial, list[Trial]]:
+        """Try the original and each variant on the choosing half."""
+        subject = self.subject
+        executor = self.attributed.executor
+        rows = self._all_rows.take(self.choosing)
+        try:
+            variants = propose(subject, self._drivers(), self._proxies(), self.settings.candidates)
+            recipe = build(subject, None)
+            tasks = [(build(subject, one), one, self.evaluator, rows) for one in variants]
+        except RefitError as error:
+            raise UnavailableError(f"the model cannot be refitted ({error})") from None
+        original = executor.cached(
+            self._key(None), Trial, lambda: try_variant(recipe, Variant(), self.evaluator, rows)
+        )
+        if original.auroc is None or original.ratio is None:
+            problem = original.problem or "no one in the reference group is then approved"
+            raise UnavailableError(f"the model cannot be refitted ({problem})")
+        keys = [self._key(variant) for variant in variants]
+        return original, executor.map("Trying other models", try_variant, tasks, Trial, keys=keys)
+
+    def confirm(self, variant: Variant) -> list[Change]:
+        """Measure on the other half the change in AUROC, and then in each impact ratio."""
+        self.attributed.executor.progress("Confirming the best of them", 0, 1)
+        training = self._all_rows.take(self.choosing)
+        unseen = self._all_rows.take(self.confirming)
+        try:
+            before = self.evaluator.scores(build(self.subject, None), training, unseen.frame)
+            after = self.evaluator.scores(build(self.subject, variant), training, unseen.frame)
+        except (RefitError, ModelError) as error:
+            raise UnavailableError(
+                f"a refitted model failed on the confirming rows ({error})"
+            ) from None
+        approved_before = self.evaluator.approved(before)
+        approved_after = self.evaluator.approved(after)
+        ratio_changes = self._ratio_changes(approved_before, approved_after)
+        return [auroc_change(unseen.good, before, after), *ratio_changes]
+
+    @cached_property
+    def _all_rows(self) -> TrialRows:
+        subject = self.subject
+        assert subject.model is not None
+        assert subject.truth is not None
+        assert subject.truth.good is not None
+        grouping = self.attributed.population.grouping(self.target.grouping)
+        return TrialRows(
+            frame=subject.frame[list(subject.model.inputs)],
+            targets=own_targets(subject.model, subject.rule, subject.truth),
+            good=subject.truth.good,
+            members=grouping.members(self.target.group),
+            reference=grouping.members(self.target.compared_with),
+        )
+
+    @cached_property
+    def _dealt_rows(self) -> Ints:
+        """The labelled rows, ordered so that every second one is half of each group's outcomes."""
+        assert self.subject.truth is not None
+        everyone = self._all_rows
+        rng = stream(self.subject.definition.seed, "halves")
+        rows = rng.permutation(np.flatnonzero(self.subject.truth.known))[:MAX_ROWS]
+        sides = (everyone.members, everyone.reference, everyone.good, ~everyone.good)
+        if min(side[rows].sum() for side in sides) < 2 * _FEWEST_ROWS_A_HALF:
+            raise UnavailableError(
+                "there are too few labelled rows to choose on one half and confirm on the other"
+            )
+        strata = [everyone.good[rows], everyone.members[rows], everyone.reference[rows]]
+        return rows[np.lexsort(strata)]
+
+    def _key(self, variant: Variant | None) -> object:
+        """All that one trial's result depends on."""
+        everyone = self._all_rows
+        model = (self.subject.fingerprint, self.subject.permitted_indices, variant)
+        rows = (self.choosing, everyone.members, everyone.reference, everyone.targets)
+        return model, self.evaluator, rows
+
+    def _drivers(self) -> list[str]:
+        """Rank the permitted features by their part of the gap.
+
+        Only the choosing half is used, so that the other half stays a fair test.
+        """
+        subject = self.subject
+        attributed = self.attributed
+        choosing = self.choosing
+        rng = stream(subject.definition.seed, "ranking")
+        members = rng.permutation(choosing[self._all_rows.members[choosing]])[:_RANKING_ROWS]
+        reference = rng.permutation(choosing[self._all_rows.reference[choosing]])[:_RANKING_ROWS]
+        rows = subject.matrix[np.concatenate([members, reference])]
+        values = attribute(attributed.attributor, rows, attributed.executor, subject.fingerprint)
+        parts = values[: len(members)].mean(axis=0) - values[len(members) :].mean(axis=0)
+        parts *= subject.rule.better_direction or 1
+        if _ratio_of(self.target) > 1:
+            parts = -parts
+        ranked = sorted(subject.permitted_indices, key=lambda feature: parts[feature])
+        return [subject.schema.names[feature] for feature in ranked]
+
+    def _proxies(self) -> list[str]:
+        """Rank the permitted features by how well they tell the group from its reference."""
+        everyone = self._all_rows
+        choosing = self.choosing
+        rows = choosing[(everyone.members | everyone.reference)[choosing]]
+        pair = Grouping("", ("reference", "group"), everyone.members[rows].astype(int))
+        return [entry.feature for entry in features_alone(self.subject, pair, rows).features]
+
+    def _ratio_changes(self, before: Bools, after: Bools) -> list[Change]:
+        """Estimate the change in the target's ratio and then in every other group's."""
+        population = self.attributed.population
+        target = self.target
+        rows = self.confirming
+        rng = stream(self.subject.definition.seed, "confirming")
+        others = [one for one in self.analysis.groups if one is not target and has_ratio(one)]
+        changes = []
+        for group in (target, *others):
+            members = population.sampled_members(group.grouping, group.group, rows)
+            reference = population.sampled_members(group.grouping, group.compared_with, rows)
+            change = ratio_change(before, after, members, reference, rng)
+            changes.append(change.about(group.grouping, group.group))
+        # A target picked for a gap that may be luck tends to improve under any other model.
+        is_established = self.settings.group is not None or target.verdict == "flagged"
+        choices = 1 if is_established else possible_comparisons(self.analysis)
+        return [*with_adjustment(changes[:1], choices), *with_adjustment(changes[1:], len(others))]
 
 
-def _target(subject: Subject, analysis: GroupAnalysis) -> Group:
-    settings, model = subject.definition.alternatives, subject.model
-    assert settings is not None
+def _require_scores_and_outcomes(subject: Subject) -> None:
+    model = subject.model
     if model is None:
         raise UnavailableError("there is no model to refit")
     if subject.truth is None:
         raise UnavailableError("no column says what really happened")
     if not (model.has_probabilities or model.has_margins or subject.rule.task == "regression"):
         raise UnavailableError("the model gives no scores, so approval rates cannot be made equal")
-    compared = [group for group in analysis.groups if has_ratio(group)]
-    for key in ("grouping", "group"):
-        if (wanted := getattr(settings, key)) is not None and compared:
-            names = list(dict.fromkeys(getattr(group, key) for group in compared))
-            name = names[
-                Vocabulary(names).require(
-                    wanted, f"alternatives > {key}", "those with an impact ratio"
-                )
-            ]
-            compared = [group for group in compared if getattr(group, key) == name]
-    if not compared:
+
+
+def _require_both_sides(subject: Subject, decisions: Decisions, target: Group) -> None:
+    if labelled := labelled_side(subject, decisions):
+        lack = one_sided_in_words(labelled.side)
+        raise UnavailableError(f"{lack}, so no model can be judged for everyone")
+    if target.outcomes_known_for:
+        lack = one_sided_in_words(target.outcomes_known_for)
+        raise UnavailableError(f"in '{target.group}', {lack}")
+
+
+def _target(analysis: GroupAnalysis, settings: AlternativeSettings) -> Group:
+    """Pick the group to improve: the named one, or a flagged one, or the furthest from parity."""
+    candidates = [group for group in analysis.groups if has_ratio(group)]
+    if not candidates:
         raise UnavailableError("no group has an impact ratio to improve")
-    return min(
-        compared,
-        key=lambda group: (
-            group.verdict != "flagged",
-            _parity(cast(Estimate, group.metrics.impact_ratio).value),
-        ),
-    )
-
-
-def _all_rows(attributed: AttributedRows, group: Group) -> TrialRows:
-    subject, grouping = (
-        attributed.subject,
-        next(one for one in attributed.groupings if one.name == group.grouping),
-    )
-    assert subject.model is not None
-    assert subject.truth is not None
-    members, reference = (grouping.members(name) for name in (group.group, group.compared_with))
-    targets = own_targets(subject.model, subject.rule, subject.truth)
-    return TrialRows(
-        subject.frame[list(subject.model.inputs)],
-        targets,
-        cast(Bools, subject.truth.good),
-        members,
-        reference,
-    )
-
-
-def _halves(everyone: TrialRows, subject: Subject, seed: int) -> tuple[Ints, Ints]:
-    """Each half gets half of each group's good and bad rows."""
-    assert subject.truth is not None
-    rows = stream(seed, "halves").permutation(np.flatnonzero(subject.truth.known))[:MAX_ROWS]
-    rows = rows[np.lexsort([everyone.good[rows], everyone.members[rows], everyone.reference[rows]])]
-    if (
-        min(
-            side[rows].sum()
-            for side in (everyone.members, everyone.reference, everyone.good, ~everyone.good)
+    for key in ("grouping", "group"):
+        wanted = getattr(settings, key)
+        if wanted is None:
+            continue
+        names = list(dict.fromkeys(getattr(group, key) for group in candidates))
+        index = Vocabulary(names).require(
+            wanted, f"alternatives > {key}", "those with an impact ratio"
         )
-        < 2 * _FEWEST_ROWS
-    ):
-        raise UnavailableError(
-            "there are too few labelled rows to choose on one half and confirm on the other"
-        )
-    return np.sort(rows[::2]), np.sort(rows[1::2])
+        candidates = [group for group in candidates if getattr(group, key) == names[index]]
+    flagged = [group for group in candidates if group.verdict == "flagged"]
+    return min(flagged or candidates, key=lambda group: _parity(_ratio_of(group)))
 
 
-def _drivers(
-    attributed: AttributedRows, everyone: TrialRows, choosing: Ints, group: Group
-) -> list[str]:
-    """Ranked on the choosing half alone, so that the other half stays a fair test."""
-    subject, rng = attributed.subject, stream(attributed.subject.definition.seed, "ranking")
-    sides = [
-        rng.permutation(choosing[side[choosing]])[:250]
-        for side in (everyone.members, everyone.reference)
-    ]
-    values = attribute(
-        attributed.attributor,
-        subject.matrix[np.concatenate(sides)],
-        attributed.executor,
-        subject.fingerprint,
-    )
-    parts = (values[: len(sides[0])].mean(axis=0) - values[len(sides[0]) :].mean(axis=0)) * (
-        subject.rule.better_direction or 1
-    )
-    parts *= 1 if cast(Estimate, group.metrics.impact_ratio).value <= 1 else -1
-    return [
-        subject.schema.names[place]
-        for place in sorted(subject.permitted_indices, key=lambda place: parts[place])
-    ]
+def _best(original: Trial, trials: Sequence[Trial], max_loss: float) -> int | None:
+    """Find the trial nearest to parity, of those that beat the original within the allowed loss."""
+    assert original.auroc is not None
+    qualified = {
+        index: (_parity(trial.ratio), trial.auroc)
+        for index, trial in enumerate(trials)
+        if trial.auroc is not None and original.auroc - trial.auroc <= max_loss
+        if _parity(trial.ratio) > _parity(original.ratio)
+    }
+    return max(qualified, key=lambda index: qualified[index], default=None)
 
 
-def _proxies(subject: Subject, everyone: TrialRows, choosing: Ints) -> list[str]:
-    rows = choosing[(everyone.members | everyone.reference)[choosing]]
-    pair = Grouping("", ("reference", "group"), everyone.members[rows] * 1)
-    return [one.feature for one in features_alone(subject, pair, rows).features]
+def _is_confirmed(auroc: Change, ratio: Change, max_loss: float) -> bool:
+    if auroc.difference is None or -auroc.difference.value > max_loss:
+        return False
+    return ratio.is_shown and _parity(ratio.after) > _parity(ratio.before)
 
 
-def _ratio_changes(
-    attributed: AttributedRows,
-    analysis: GroupAnalysis,
-    target: Group,
-    rows: Ints,
-    before: Bools,
-    after: Bools,
-) -> list[Change]:
-    """The change in the target's ratio and then in every other group's, with adjusted tests."""
-    groupings, rng = (
-        {one.name: one for one in attributed.groupings},
-        stream(attributed.subject.definition.seed, "confirming"),
-    )
-    others = [group for group in analysis.groups if group is not target and has_ratio(group)]
-    changes = []
-    for group in (target, *others):
-        grouping = groupings[group.grouping]
-        members, reference = (
-            grouping.members(name)[rows] for name in (group.group, group.compared_with)
-        )
-        names = {"grouping": group.grouping, "group": group.group}
-        changes.append(ratio_change(before, after, members, reference, rng, **names))
-    # A target picked for a gap that may be luck tends to improve under any other model.
-    settings = attributed.subject.definition.alternatives
-    is_named = settings is not None and settings.group is not None
-    choices = 1 if is_named or target.verdict == "flagged" else possible_comparisons(analysis)
-    return [*with_adjustment(changes[:1], choices), *with_adjustment(changes[1:], len(others))]
+def _ratio_of(group: Group) -> float:
+    assert group.metrics.impact_ratio is not None
+    return group.metrics.impact_ratio.value
+
+
+def _parity(ratio: float | None) -> float:
+    """Say how near a ratio is to 1, from either side, since overshooting is no improvement."""
+    return min(ratio, 1 / ratio) if ratio else 0.0

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from evenhand.analyses.alternatives.results import Alternatives, Variant
-from evenhand.analyses.comparison.evidence import has_moved, is_shown
 from evenhand.analyses.comparison.results import Change
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
 from evenhand.records import Finding
 from evenhand.result import Audit
+from evenhand.stats.significance import is_shown
 from evenhand.text import wording
 from evenhand.text.wording import (
     count,
@@ -66,7 +66,7 @@ def alternative_finding(found: Alternatives) -> Finding:
             detail += (
                 f" That does not confirm a ratio nearer to 1 within a loss of {found.max_loss:g}."
             )
-            if is_shown(ratio.difference, None) and not has_moved(ratio):
+            if is_shown(ratio.difference, None) and not ratio.is_shown:
                 detail += " Given how many groups there were to choose from, it could be chance."
         detail += f" It lowers the ratio of {series(harmed)}." * bool(harmed)
     if not found.is_confirmed:
@@ -82,7 +82,7 @@ def alternative_finding(found: Alternatives) -> Finding:
 
 def _is_harm(change: Change) -> bool:
     """Whether an impact ratio is shown to fall, and ends below 1."""
-    return has_moved(change) and (change.after or 0) < min(change.before or 0, 1)
+    return change.is_shown and (change.after or 0) < min(change.before or 0, 1)
 
 
 def alternative_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:

@@ -9,11 +9,13 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from evenhand.analyses.alternatives.results import Trial, Variant
-from evenhand.analyses.comparison.paired import auroc_of, ratio
+from evenhand.analyses.comparison.paired import impact_ratio
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import support
 from evenhand.models.refitting import RefitError, fit
 from evenhand.records import Bools, Floats, Ints
+from evenhand.stats.auroc import binary_auroc
+from evenhand.stats.evidence import Members
 from evenhand.stats.randomness import stream
 
 _FOLDS = 4
@@ -21,6 +23,8 @@ _FOLDS = 4
 
 @dataclass(frozen=True)
 class TrialRows:
+    """The rows that variants are fitted and judged on, with the two groups that are compared."""
+
     frame: pd.DataFrame
     targets: Any
     good: Bools
@@ -48,6 +52,7 @@ class FixedRateEvaluator:
     seed: int
 
     def scores(self, recipe: Model, training: TrialRows, frame: pd.DataFrame) -> Floats:
+        """Fit a copy of the recipe, and score `frame` so that higher is better."""
         model = replace(recipe, estimator=clone(recipe.estimator))
         columns = training.frame[list(model.inputs)]
         fit(model.estimator, columns, training.targets)
@@ -58,23 +63,25 @@ class FixedRateEvaluator:
         return support(model, model.classes, self.favourable, frame)
 
     def approved(self, scores: Floats) -> Bools:
+        """Approve the best rows up to the rate, breaking ties at random."""
         order = np.lexsort([stream(self.seed, "ties").random(len(scores)), -scores])
         return np.asarray(np.argsort(order) < round(self.approval_rate * len(scores)))
 
 
 def try_variant(
-    recipe: Model, variant: Variant, judge: FixedRateEvaluator, rows: TrialRows
+    recipe: Model, variant: Variant, evaluator: FixedRateEvaluator, rows: TrialRows
 ) -> Trial:
+    """Measure a variant's AUROC and impact ratio out of fold."""
     scores = np.zeros(len(rows.good))
+    folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=evaluator.seed)
     try:
-        for train, test in StratifiedKFold(_FOLDS, shuffle=True, random_state=judge.seed).split(
-            scores, rows.good
-        ):
-            scores[test] = judge.scores(recipe, rows.take(train), rows.frame.iloc[test])
+        for train, test in folds.split(scores, rows.good):
+            scores[test] = evaluator.scores(recipe, rows.take(train), rows.frame.iloc[test])
     except (RefitError, ModelError) as error:
         return Trial(variant=variant, problem=str(error))
+    approved = evaluator.approved(scores)
     return Trial(
         variant=variant,
-        auroc=auroc_of(rows.good, scores),
-        ratio=ratio(judge.approved(scores), rows.members, rows.reference),
+        auroc=binary_auroc(rows.good, scores),
+        ratio=impact_ratio(approved, Members.of(rows.members), Members.of(rows.reference)),
     )

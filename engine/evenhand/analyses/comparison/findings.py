@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.comparison.evidence import has_moved
 from evenhand.analyses.comparison.results import Comparison
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
@@ -21,9 +20,7 @@ def comparison_findings(audit: Audit, definition: Definition) -> Iterator[Findin
 def _comparison(comparison: Comparison) -> Finding:
     ratios = [one for one in comparison.changes if one.measure == "impact_ratio" and one.difference]
     moved = [
-        f"'{one.group}' from {one.before:.2f} to {one.after:.2f}"
-        for one in ratios
-        if has_moved(one)
+        f"'{one.group}' from {one.before:.2f} to {one.after:.2f}" for one in ratios if one.is_shown
     ]
     first = [
         one for one in comparison.movements if one.grouping == comparison.movements[0].grouping

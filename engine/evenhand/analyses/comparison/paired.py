@@ -1,123 +1,90 @@
 """Differences between two models on the same rows, with intervals that use the pairing."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 
 from evenhand.analyses.comparison.results import Change
 from evenhand.records import Bools, Estimate, Floats
 from evenhand.stats import intervals
-from evenhand.stats.intervals import RESAMPLES
-
-
-def rate_draws(before: Bools, after: Bools, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Half a count in each cell keeps two models that happen to agree from looking identical."""
-    cells = np.bincount(2 * before + after, minlength=4) + 0.5
-    draws = rng.multinomial(len(before), cells / cells.sum(), RESAMPLES) / len(before)
-    return draws[:, 2] + draws[:, 3], draws[:, 1] + draws[:, 3]
+from evenhand.stats.auroc import auroc_difference, binary_auroc
+from evenhand.stats.estimator import divide_draws, ratio
+from evenhand.stats.evidence import Members, Metric, observe
+from evenhand.stats.joint import difference_draws, paired_rate_draws
+from evenhand.stats.significance import holm
 
 
 def change(
-    measure: str,
-    before: float | None,
-    after: float | None,
-    draws: Floats | None = None,
-    rows: int | None = None,
-    **names: str,
+    measure: str, before: float | None, after: float | None, draws: Floats | None, rows: int
 ) -> Change:
-    """`draws` are resampled differences; without them there is no interval."""
+    """Record a measure under both models. Without resampled differences it has no interval."""
     difference = None
     if before is not None and after is not None:
         difference = Estimate(value=after - before, low=None, high=None, method="none")
         if draws is not None and np.isfinite(draws).any():
             difference = intervals.percentile(after - before, draws, "paired bootstrap")
-    return Change(
-        measure=measure, before=before, after=after, difference=difference, rows=rows, **names
-    )
+    return Change(measure=measure, before=before, after=after, difference=difference, rows=rows)
 
 
-def rate_change(
-    measure: str, before: Bools, after: Bools, rng: np.random.Generator, **names: str
+def metric_change(
+    measure: str, before: Metric, after: Metric, members: Members, rng: np.random.Generator
 ) -> Change:
-    if len(before) == 0:
-        return change(measure, None, None, None, 0, **names)
-    one, other = rate_draws(before, after, rng)
-    return change(measure, before.mean(), after.mean(), other - one, len(before), **names)
+    """Estimate the change in a rate or mean, for which both models count the same rows."""
+    counted = before.among(members)
+    if len(counted) == 0:
+        return change(measure, None, None, None, 0)
+    old = observe(before, counted).value
+    new = observe(after, counted).value
+    return change(measure, old, new, difference_draws(before, after, counted, rng), len(counted))
 
 
-def mean_change(
-    measure: str, before: Floats, after: Floats, rng: np.random.Generator, **names: str
-) -> Change:
-    if len(before) == 0:
-        return change(measure, None, None, None, 0, **names)
-    return change(
-        measure,
-        before.mean(),
-        after.mean(),
-        intervals.resampled_means(after - before, rng),
-        len(before),
-        **names,
-    )
-
-
-def ratio(approved: Bools, group: Bools, reference: Bools) -> float | None:
-    return (
-        float(approved[group].mean() / approved[reference].mean())
-        if group.any() and approved[reference].any()
-        else None
-    )
+def impact_ratio(approved: Bools, members: Members, reference: Members) -> float | None:
+    """Return a group's impact ratio under these approvals, or None where it is undefined."""
+    metric = Metric(approved)
+    found = ratio(observe(metric, members), observe(metric, reference))
+    return None if found is None else float(found)
 
 
 def ratio_change(
-    before: Bools,
-    after: Bools,
-    members: Bools,
-    reference: Bools,
-    rng: np.random.Generator,
-    **names: str,
+    before: Bools, after: Bools, members: Members, reference: Members, rng: np.random.Generator
 ) -> Change:
-    """The change in a group's impact ratio, with its unadjusted test."""
-    old = ratio(before, members, reference)
-    new = ratio(after, members, reference)
-    size = int(members.sum())
+    """Estimate the change in a group's impact ratio, with its unadjusted test."""
+    old = impact_ratio(before, members, reference)
+    new = impact_ratio(after, members, reference)
     if old is None or new is None:
-        return change("impact_ratio", old, new, None, size, **names)
-    tops, bottoms = (rate_draws(before[rows], after[rows], rng) for rows in (members, reference))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        draws = tops[1] / bottoms[1] - tops[0] / bottoms[0]
+        return change("impact_ratio", old, new, None, len(members))
+    group_before, group_after = paired_rate_draws(before, after, members, rng)
+    reference_before, reference_after = paired_rate_draws(before, after, reference, rng)
+    old_draws = divide_draws(group_before, reference_before)
+    new_draws = divide_draws(group_after, reference_after)
+    with np.errstate(invalid="ignore"):
+        draws = new_draws - old_draws
     # There are too few draws to count a tail that many comparisons have made thin.
     error = draws[np.isfinite(draws)].std()
     p_value = float(2 * norm.sf(abs(new - old) / error)) if error > 0 else 1.0
-    found = change("impact_ratio", old, new, draws, size, **names)
+    found = change("impact_ratio", old, new, draws, len(members))
     return found.model_copy(update={"p_value": p_value})
 
 
-def auroc_of(good: Bools, scores: Floats) -> float:
-    return float(_placements(good, scores)[0].mean())
-
-
 def auroc_change(good: Bools, before: Floats, after: Floats) -> Change:
-    """DeLong's interval for two correlated curves."""
+    """Estimate the change in AUROC between two models' scores."""
     if min(good.sum(), (~good).sum()) < 2:
-        return change("auroc", None, None, rows=len(good))
-    ones, others = _placements(good, before), _placements(good, after)
-    variance = sum(
-        (other - one).var(ddof=1) / len(one) for one, other in zip(ones, others, strict=True)
-    )
-    difference = intervals.normal(
-        others[0].mean() - ones[0].mean(), math.sqrt(variance), "paired delong"
-    )
+        return change("auroc", None, None, None, len(good))
     return Change(
         measure="auroc",
-        before=ones[0].mean(),
-        after=others[0].mean(),
-        difference=difference,
+        before=binary_auroc(good, before),
+        after=binary_auroc(good, after),
+        difference=auroc_difference(good, before, after),
         rows=len(good),
     )
 
 
-def _placements(good: Bools, scores: Floats) -> list[Floats]:
-    """For the good rows and then the bad: the share of the other side that each outscores."""
-    ranks = rankdata(scores)
-    return [(ranks[side] - rankdata(scores[side])) / (~side).sum() for side in (good, ~good)]
+def with_adjustment(changes: Sequence[Change], family: int) -> list[Change]:
+    """Apply Holm's adjustment to the tested changes, in a family of at least this size."""
+    p_values = {index: one.p_value for index, one in enumerate(changes) if one.p_value is not None}
+    adjusted = holm(list(p_values.values()), max(family, len(p_values)))
+    found = list(changes)
+    for index, value in zip(p_values, adjusted, strict=True):
+        found[index] = changes[index].model_copy(update={"adjusted_p_value": value})
+    return found

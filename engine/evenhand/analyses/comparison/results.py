@@ -1,6 +1,9 @@
 """What a comparison of two models reports."""
 
+from typing import Self
+
 from evenhand.records import Estimate, Record
+from evenhand.stats.significance import is_shown
 
 
 class Change(Record):
@@ -16,6 +19,15 @@ class Change(Record):
     # Only a change of impact ratio is tested.
     p_value: float | None = None
     adjusted_p_value: float | None = None
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether a sentence may assert the change."""
+        return is_shown(self.difference, self.adjusted_p_value)
+
+    def about(self, grouping: str, group: str | None = None) -> Self:
+        """Name the grouping, and the group, whose change this is."""
+        return self.model_copy(update={"grouping": grouping, "group": group})
 
 
 class Movement(Record):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.comparison.results import Change, Comparison
-from evenhand.analyses.groups.section import METRICS, Metric
+from evenhand.analyses.groups.words import METRICS, MetricWords
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
@@ -19,19 +19,19 @@ from evenhand.text.blocks import (
 from evenhand.text.wording import Format, amount, percent, signed
 
 MEASURES = METRICS | {
-    "auroc": Metric(
+    "auroc": MetricWords(
         "AUROC", "How well the scores rank good applicants above bad ones.", wording.fine
     ),
-    "robustness": Metric(
+    "robustness": MetricWords(
         "Robustness", "Higher when it takes a larger change to alter a decision.", wording.score
     ),
-    "explainability": Metric(
+    "explainability": MetricWords(
         "Explainability", "Higher when fewer features have to change.", wording.score
     ),
-    "fairness": Metric(
+    "fairness": MetricWords(
         "Fairness of burden", "100 when groups bear the same burden.", wording.score
     ),
-    "burden": Metric("Burden", "The mean distance to a better outcome.", amount),
+    "burden": MetricWords("Burden", "The mean distance to a better outcome.", amount),
 }
 _PAIRED = (
     "Intervals are 95% and paired: both models are judged on the same rows. Among many, a few miss "
@@ -137,5 +137,5 @@ def _label(change: Change) -> str:
     return f"{change.grouping}: {change.group}{rows}"
 
 
-def _difference(measure: Metric) -> Format:
+def _difference(measure: MetricWords) -> Format:
     return wording.points if measure.show in (percent, wording.points) else signed(measure.show)

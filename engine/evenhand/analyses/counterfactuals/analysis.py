@@ -1,6 +1,5 @@
 """The counterfactual analysis: choose the rows, search, and score."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +16,7 @@ from evenhand.runtime.execution import Executor
 from evenhand.search.goals import BETTER, set_goals
 from evenhand.stats.randomness import stream
 from evenhand.stats.sampling import stratified_sample
-from evenhand.subject.grouping import Grouping
+from evenhand.subject.population import Population
 from evenhand.subject.subject import Subject
 
 DEFAULT_ROWS = 2000
@@ -38,34 +37,37 @@ class CounterfactualAnalysis:
 
 def analyse_counterfactuals(
     subject: Subject,
-    groupings: Sequence[Grouping],
+    population: Population,
     executor: Executor,
     like: CounterfactualAnalysis | None = None,
 ) -> CounterfactualAnalysis:
-    """`like` is another model's analysis, whose rows are then taken."""
+    """Search and score. With `like`, another model's analysis, the same rows are searched."""
     executor.progress("Reading the model's structure", 0, 1)
     plan = plan_search(subject, subject.further_rows)
-    searcher, shift = plan.searcher, plan.shift
-    goals = set_goals(subject.rule, subject.decisions, shift or 0)
+    searcher = plan.searcher
+    goals = set_goals(subject.rule, subject.decisions, plan.shift or 0)
     declined = np.zeros(len(subject.frame), dtype=bool)
     declined[goals.row[goals.direction == BETTER]] = True
     if subject.decisions.approved is not None:
         declined &= ~subject.decisions.approved
+    if like is None:
+        scope, rows, weights = _choose_rows(subject, population, declined)
+    else:
+        scope = like.summary.scope
+        rows = like.rows
+        weights = like.weights
 
-    scope, rows, weights = (
-        (like.summary.scope, like.rows, like.weights)
-        if like
-        else _choose_rows(subject, groupings, declined)
-    )
     goals = goals.take(np.isin(goals.row, rows))
     origin = subject.matrix[goals.row]
     solved = solve(searcher, origin, goals, executor, subject.fingerprint)
     entries = describe(searcher.oracle, origin, goals, solved.solutions)
-    searched = Searched(scope, rows, weights, declined, entries, plan.method, plan.reason, shift)
-    scores, summary, by_row = summarise(subject, groupings, searcher.constraints, searched)
-    further = (
-        explain(subject, plan, subject.further_rows, executor) if len(subject.further_rows) else ()
+    searched = Searched(
+        scope, rows, weights, declined, entries, plan.method, plan.reason, plan.shift
     )
+    scores, summary, by_row = summarise(subject, population, searcher.constraints, searched)
+    further: tuple[Counterfactual, ...] = ()
+    if len(subject.further_rows):
+        further = explain(subject, plan, subject.further_rows, executor)
     return CounterfactualAnalysis(
         entries, further, scores, summary, solved.seconds, rows, weights, by_row
     )
@@ -74,7 +76,7 @@ def analyse_counterfactuals(
 def explain(
     subject: Subject, plan: Plan, matrix: Floats, executor: Executor
 ) -> tuple[Counterfactual, ...]:
-    """Counterfactuals for rows that are not in the data, and count towards no score."""
+    """Find counterfactuals for rows that are not in the data, and count towards no score."""
     assert subject.model is not None
     decisions = decide(subject.model, subject.rule, subject.schema.decode(matrix))
     goals = set_goals(subject.rule, decisions, plan.shift or 0)
@@ -83,13 +85,15 @@ def explain(
 
 
 def _choose_rows(
-    subject: Subject, groupings: Sequence[Grouping], declined: Bools
+    subject: Subject, population: Population, declined: Bools
 ) -> tuple[Literal["all", "declined", "sample"], Ints, Floats]:
-    wanted, total = subject.definition.counterfactuals.rows or DEFAULT_ROWS, len(declined)
+    """Return which rows are to be searched, those rows, and their weights."""
+    wanted = subject.definition.counterfactuals.rows or DEFAULT_ROWS
+    total = len(declined)
     if wanted == "declined":
         return "declined", np.flatnonzero(declined), np.ones(declined.sum())
     if wanted == "all" or int(wanted) >= total:
         return "all", np.arange(total), np.ones(total)
-    strata = [2 * grouping.codes + declined for grouping in groupings] or [declined.astype(int)]
     rng = stream(subject.definition.seed, "rows")
-    return "sample", *stratified_sample(strata, int(wanted), rng)
+    rows, weights = stratified_sample(population.strata(declined), int(wanted), rng)
+    return "sample", rows, weights

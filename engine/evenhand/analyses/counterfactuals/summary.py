@@ -8,26 +8,30 @@ from typing import Literal
 import numpy as np
 
 from evenhand.analyses.counterfactuals import scores
+from evenhand.analyses.counterfactuals.burden import DeclinedDistances, fairness_score, group_burden
 from evenhand.analyses.counterfactuals.constraints import Constraints, Limits
 from evenhand.analyses.counterfactuals.results import (
+    Burden,
     Counterfactual,
+    FairnessBaseline,
     FeatureUse,
     Scores,
     SearchSummary,
 )
 from evenhand.data.schema import Feature
-from evenhand.records import Bools, Floats, Ints
+from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.search.space import mean_pair_distance
 from evenhand.stats import intervals
 from evenhand.stats.randomness import stream
-from evenhand.subject.grouping import Grouping
-from evenhand.subject.outcomes import is_sufficient
+from evenhand.subject.population import Population
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import spell
 
 
 @dataclass(frozen=True)
 class Searched:
+    """The rows that were searched, how, and what was found for them."""
+
     scope: Literal["all", "declined", "sample"]
     rows: Ints
     weights: Floats
@@ -41,54 +45,32 @@ class Searched:
 
 @dataclass(frozen=True)
 class RowScores:
-    """By row searched; NaN where the row does not count."""
+    """What each searched row adds to the scores; NaN where the row does not count."""
 
     distance: Floats
     points: Floats
     burden: Floats
-    declined_distances: scores.DeclinedDistances
+    declined_distances: DeclinedDistances
 
 
 def summarise(
-    subject: Subject, groupings: Sequence[Grouping], constraints: Constraints, searched: Searched
+    subject: Subject, population: Population, constraints: Constraints, searched: Searched
 ) -> tuple[Scores, SearchSummary, RowScores]:
-    seed, rng = subject.definition.seed, stream(subject.definition.seed, "scores")
+    """Work out the scores and each group's burden from the rows' nearest counterfactuals."""
+    rng = stream(subject.definition.seed, "scores")
     firsts = [entry for entry in searched.entries if entry.option == 1]
-    largest = max((entry.distance for entry in firsts if entry.distance), default=np.nan)
     nearest = _nearest_by_row(firsts)
     is_found = np.isin(searched.rows, list(nearest))
     found = [nearest[row] for row in searched.rows[is_found]]
     changes = np.array([len(entry.steps) for entry in found], dtype=int)
     found_weights = searched.weights[is_found]
+    by_row = _row_scores(searched, firsts, found, is_found)
+    burdens, fairness, baselines = _burdens(subject, population, by_row.declined_distances)
 
-    declined_distances = _declined_distances(searched, firsts, largest)
-    by_row = RowScores(
-        distance=np.full(len(searched.rows), largest),
-        points=np.full(len(searched.rows), np.nan),
-        burden=np.zeros(len(searched.rows)),
-        declined_distances=declined_distances,
-    )
-    by_row.distance[is_found] = [entry.distance for entry in found]
-    by_row.points[is_found] = scores.explainability_points(changes)
     mean_distance = intervals.mean(by_row.distance, rng, searched.weights) if found else None
     typical = mean_pair_distance(constraints.space, subject.matrix, _decision_codes(subject))
-
-    by_row.burden[np.searchsorted(searched.rows, declined_distances.rows)] = (
-        declined_distances.distance
-    )
-    burdens, fairness, baselines = [], {}, []
-    for grouping in groupings if subject.rule.has_approval or subject.rule.better_direction else ():
-        own = []
-        for place in range(len(grouping.labels)):
-            rows = np.flatnonzero(grouping.codes == place)
-            sufficient = is_sufficient(rows, subject.truth, subject.definition.small_n)
-            own.append(scores.group_burden(declined_distances, grouping, place, sufficient, seed))
-        scored = scores.fairness_score(declined_distances, grouping, own, seed)
-        burdens += own
-        fairness[grouping.name] = scored[0] if scored else None
-        baselines += [scored[1]] if scored else []
-
-    counts = np.bincount(changes.clip(max=6), found_weights, minlength=7)[1:]
+    most_changes = len(scores.EXPLAINABILITY_POINTS)
+    counts = np.bincount(changes.clip(max=most_changes), found_weights, most_changes + 1)[1:]
     summary = SearchSummary(
         method=searched.method,
         reason=searched.reason,
@@ -105,23 +87,59 @@ def summarise(
         burdens=tuple(burdens),
         baselines=tuple(baselines),
     )
-    return (
-        Scores(
-            robustness=scores.robustness(mean_distance, typical)
-            if mean_distance and typical
-            else None,
-            explainability=scores.explainability(changes, found_weights, rng),
-            fairness=fairness,
-        ),
-        summary,
-        by_row,
-    )
+    robustness = scores.robustness(mean_distance, typical) if mean_distance and typical else None
+    explainability = scores.explainability(changes, found_weights, rng)
+    overall = Scores(robustness=robustness, explainability=explainability, fairness=fairness)
+    return overall, summary, by_row
+
+
+def _row_scores(
+    searched: Searched,
+    firsts: Sequence[Counterfactual],
+    found: Sequence[Counterfactual],
+    is_found: Bools,
+) -> RowScores:
+    """Score each searched row. One with no counterfactual counts at the largest distance found."""
+    largest = max((entry.distance for entry in firsts if entry.distance), default=np.nan)
+    distance = np.full(len(searched.rows), largest)
+    distance[is_found] = [entry.distance for entry in found]
+    points = np.full(len(searched.rows), np.nan)
+    changes = np.array([len(entry.steps) for entry in found], dtype=int)
+    points[is_found] = scores.explainability_points(changes)
+    declined = _declined_distances(searched, firsts, largest)
+    burden = np.zeros(len(searched.rows))
+    burden[np.searchsorted(searched.rows, declined.rows)] = declined.distance
+    return RowScores(distance, points, burden, declined)
+
+
+def _burdens(
+    subject: Subject, population: Population, distances: DeclinedDistances
+) -> tuple[list[Burden], dict[str, Estimate | None], list[FairnessBaseline]]:
+    """Give each group its burden, and each grouping its fairness score with its baseline."""
+    if not subject.rule.has_approval and not subject.rule.better_direction:
+        return [], {}, []
+    seed = subject.definition.seed
+    burdens = []
+    fairness: dict[str, Estimate | None] = {}
+    baselines = []
+    for grouping in population.groupings:
+        of_groups = [
+            group_burden(distances, population, grouping.name, label, seed)
+            for label in grouping.labels
+        ]
+        burdens += of_groups
+        fairness[grouping.name] = None
+        if scored := fairness_score(distances, population, of_groups, seed):
+            fairness[grouping.name], baseline = scored
+            baselines.append(baseline)
+    return burdens, fairness, baselines
 
 
 def _nearest_by_row(entries: Sequence[Counterfactual]) -> dict[int, Counterfactual]:
-    """A row with a better and a worse counterfactual is as fragile as the nearer of them."""
+    """Keep each row's nearer counterfactual, where it has both a better and a worse one."""
     found = [entry for entry in entries if entry.distance is not None]
-    return {entry.row: entry for entry in sorted(found, key=lambda entry: -(entry.distance or 0))}
+    farthest_first = sorted(found, key=lambda entry: -(entry.distance or 0))
+    return {entry.row: entry for entry in farthest_first}
 
 
 def _decision_codes(subject: Subject) -> Ints:
@@ -133,12 +151,14 @@ def _decision_codes(subject: Subject) -> Ints:
 
 def _declined_distances(
     searched: Searched, entries: Sequence[Counterfactual], largest: float
-) -> scores.DeclinedDistances:
-    ways_out = [e for e in entries if e.direction == "better" and searched.declined[e.row]]
+) -> DeclinedDistances:
+    ways_out = [
+        entry for entry in entries if entry.direction == "better" and searched.declined[entry.row]
+    ]
     rows = np.array([entry.row for entry in ways_out], dtype=int)
     distance = np.array([entry.distance or largest for entry in ways_out], dtype=float)
     proved = [np.inf if entry.lower_bound is None else entry.lower_bound for entry in ways_out]
-    return scores.DeclinedDistances(
+    return DeclinedDistances(
         declined=searched.declined,
         rows=rows,
         distance=distance,
@@ -165,7 +185,8 @@ def _feature_use(
         return {name: amount / total for name, amount in used.items()}
 
     found = [entry for entry in entries if entry.steps]
-    overall, better = shares(found), shares([e for e in found if e.direction == "better"])
+    overall = shares(found)
+    better = shares([entry for entry in found if entry.direction == "better"])
     return tuple(
         FeatureUse(
             feature=feature.name,

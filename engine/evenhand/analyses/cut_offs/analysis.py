@@ -1,88 +1,121 @@
 """Approvals, cost and impact ratios at every cut-off. One cut-off applies to everyone."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TypeAlias, cast
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 
-from evenhand.analyses.comparison.evidence import one_sided_in_words
 from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
-from evenhand.analyses.groups.approval_tests import GroupingCounts
-from evenhand.analyses.groups.ratios import impact_ratio
-from evenhand.analyses.groups.results import GroupAnalysis
+from evenhand.analyses.groups.results import GroupAnalysis, GroupingSummary
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import CutOff
-from evenhand.records import Bools, Estimate, Floats, Ints
-from evenhand.stats import intervals
-from evenhand.subject.grouping import Grouping
+from evenhand.records import Estimate, Floats
+from evenhand.settings.people import Costs
+from evenhand.stats.estimator import OWN_RATIO, estimate_ratio
+from evenhand.stats.evidence import Evidence, Members, observe_up_to
+from evenhand.stats.intervals import RARE
 from evenhand.subject.labelled_side import labelled_side
-from evenhand.subject.outcomes import has_both_outcomes
+from evenhand.subject.outcomes import has_both_outcomes, one_sided_in_words
+from evenhand.subject.population import GroupedEvidence, Population
 from evenhand.subject.subject import Subject
 
 _POINTS = 50
-# For some rows, how many of them are approved at each threshold.
-_Approvals: TypeAlias = Callable[[Bools], Ints]
+# Where the scores crowd near 0 or 1, so do the cut-offs that matter.
+_NEAR_ZERO = np.array([0.001, 0.002, 0.005, 0.01])
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """The scores that a cut-off applies to, and the cut-offs to try."""
+
+    scores: Floats
+    quantity: str
+    # The audit's own. Its threshold is NaN where it has only a direction.
+    cut_off: CutOff
+    grid: Floats
+
+    @property
+    def own_threshold(self) -> float | None:
+        return None if math.isnan(self.cut_off.threshold) else self.cut_off.threshold
+
+    @property
+    def thresholds(self) -> Floats:
+        own = [] if self.own_threshold is None else [self.own_threshold]
+        return np.union1d(self.grid, own)
+
+    def approvals(self, members: Members) -> list[Evidence]:
+        """Observe a group's approval rate at each threshold."""
+        sign = 1 if self.cut_off.key == "decline_above" else -1
+        return observe_up_to(sign * self.scores, sign * self.thresholds, members)
 
 
 def analyse_cut_offs(
-    subject: Subject, decisions: Decisions, groupings: Sequence[Grouping], analysis: GroupAnalysis
+    subject: Subject, decisions: Decisions, population: Population, analysis: GroupAnalysis
 ) -> CutOffCurves | None:
-    """None where there is no score, or no side of it that is better."""
-    rule = subject.rule
-    own = rule.cut_off or CutOff(
-        "approve_from" if rule.better_direction > 0 else "decline_above", math.nan, ""
-    )
-    if decisions.value is not None and (rule.cut_off or rule.better_direction):
-        scores, quantity = decisions.value, subject.definition.score or "the prediction"
-        grid = _round_numbers(*np.quantile(scores, [0.01, 0.99]))
-    elif decisions.probabilities is not None and rule.favourable:
-        scores, grid = (
-            replace(rule, cut_off=own).compared(decisions.probabilities),
-            np.arange(1, _POINTS) / _POINTS,
-        )
-        quantity = f"the probability of a {'bad' if own.key == 'decline_above' else 'good'} outcome"
-        # Where the scores crowd near 0 or 1, so do the cut-offs that matter.
-        near = np.array([0.001, 0.002, 0.005, 0.01])
-        grid = np.r_[
-            grid,
-            near[near > np.quantile(scores, 0.1)],
-            (1 - near)[1 - near < np.quantile(scores, 0.9)],
-        ]
-        if rule.cut_off is None and np.array_equal(scores <= 0.5, cast(Bools, decisions.approved)):
-            own = replace(own, threshold=0.5)
-    else:
+    """Cut the scores at each threshold. Returns None without a score that has a better side."""
+    scale = _scale_of(subject, decisions)
+    if scale is None:
         return None
-    thresholds = np.union1d(grid, [own.threshold] * (not math.isnan(own.threshold)))
-
-    def approvals(rows: Bools) -> Ints:
-        ordered = np.sort(scores[rows])
-        if own.key == "decline_above":
-            return np.searchsorted(ordered, thresholds, side="right")
-        return len(ordered) - np.searchsorted(ordered, thresholds, side="left")
-
-    curves = [
-        curve
-        for grouping in groupings
-        for curve in _ratio_curves(grouping, analysis, approvals, subject.definition.seed)
-    ]
+    curves = []
+    for summary in analysis.groupings:
+        curves += _ratio_curves(scale, population, summary, subject.definition.seed)
     withheld = _why_no_costs(subject, decisions)
-    costs = None if withheld else _costs(subject, approvals)
     return CutOffCurves(
-        key=own.key,
-        quantity=quantity,
-        own=None if math.isnan(own.threshold) else own.threshold,
-        thresholds=tuple(thresholds.tolist()),
-        approval_rates=tuple((approvals(np.ones(len(scores), bool)) / len(scores)).tolist()),
-        costs=costs,
+        key=scale.cut_off.key,
+        quantity=scale.quantity,
+        own=scale.own_threshold,
+        thresholds=tuple(scale.thresholds.tolist()),
+        approval_rates=tuple(rate.value for rate in scale.approvals(population.everyone)),
+        costs=None if withheld else _costs(scale, population, subject.definition.costs),
         groups=tuple(curves),
         costs_withheld=withheld,
     )
 
 
+def _scale_of(subject: Subject, decisions: Decisions) -> _Scale | None:
+    rule = subject.rule
+    cut_off = rule.cut_off
+    if cut_off is None:
+        is_higher_better = rule.better_direction > 0
+        cut_off = CutOff("approve_from" if is_higher_better else "decline_above", math.nan, "")
+    if decisions.value is not None and (rule.cut_off or rule.better_direction):
+        grid = _round_numbers(*np.quantile(decisions.value, [0.01, 0.99]))
+        return _Scale(decisions.value, subject.definition.score or "the prediction", cut_off, grid)
+    if decisions.probabilities is None or not rule.favourable:
+        return None
+
+    scores = replace(rule, cut_off=cut_off).compared(decisions.probabilities)
+    assert decisions.approved is not None
+    if rule.cut_off is None and np.array_equal(scores <= 0.5, decisions.approved):
+        cut_off = replace(cut_off, threshold=0.5)
+    outcome = "bad" if cut_off.key == "decline_above" else "good"
+    return _Scale(
+        scores, f"the probability of a {outcome} outcome", cut_off, _probabilities(scores)
+    )
+
+
+def _probabilities(scores: Floats) -> Floats:
+    """Evenly spaced probabilities, with finer ones at an end where the scores crowd."""
+    low, high = np.quantile(scores, [0.1, 0.9])
+    near_zero = _NEAR_ZERO
+    near_one = 1 - _NEAR_ZERO
+    even = np.arange(1, _POINTS) / _POINTS
+    return np.concatenate([even, near_zero[near_zero > low], near_one[near_one < high]])
+
+
+def _round_numbers(low: float, high: float) -> Floats:
+    """Evenly spaced round numbers. Quantiles would give single rows' scores away."""
+    width = (high - low) or abs(high) or 1
+    unit = 10.0 ** math.floor(math.log10(width / _POINTS))
+    step = next(size * unit for size in (1, 2, 5, 10) if width / (size * unit) <= 1.5 * _POINTS)
+    multiples = range(math.floor(low / step), math.ceil(high / step) + 1)
+    return np.array([float(f"{multiple * step:.12g}") for multiple in multiples])
+
+
 def _why_no_costs(subject: Subject, decisions: Decisions) -> str | None:
-    """Why the outcomes that there are cannot price a cut-off, if that is so."""
+    """Say why the outcomes that there are cannot price a cut-off, if that is so."""
     truth = subject.truth
     if truth is None or truth.good is None:
         return None
@@ -93,77 +126,72 @@ def _why_no_costs(subject: Subject, decisions: Decisions) -> str | None:
     return None
 
 
-def _costs(subject: Subject, approvals: _Approvals) -> tuple[float, ...] | None:
-    """The mean cost for each labelled row, at each threshold."""
-    truth = subject.truth
+def _costs(scale: _Scale, population: Population, prices: Costs) -> tuple[float, ...] | None:
+    """Work out the mean cost for each labelled row, at each threshold."""
+    truth = population.truth
     if truth is None or truth.good is None or not truth.known.any():
         return None
-    prices = subject.definition.costs
-    good = truth.known & truth.good
-    bad = truth.known & ~truth.good
-    total = (good.sum() - approvals(good)) * prices.false_positive
-    total = total + approvals(bad) * prices.false_negative
-    return tuple((total / truth.known.sum()).tolist())
+    labelled = population.everyone.where(truth.known)
+    good = labelled.where(truth.good)
+    bad = labelled.where(~truth.good)
+    good_declined = good.total_weight - _approved_weight(scale, good)
+    bad_approved = _approved_weight(scale, bad)
+    total = good_declined * prices.false_positive + bad_approved * prices.false_negative
+    return tuple((total / labelled.total_weight).tolist())
+
+
+def _approved_weight(scale: _Scale, members: Members) -> Floats:
+    """Count the members that each threshold approves."""
+    if len(members) == 0:
+        return np.zeros(len(scale.thresholds))
+    weight = Fraction(members.total_weight)
+    return np.array([float(rate.exact * weight) for rate in scale.approvals(members)])
 
 
 def _ratio_curves(
-    grouping: Grouping, analysis: GroupAnalysis, approvals: _Approvals, seed: int
+    scale: _Scale, population: Population, summary: GroupingSummary, seed: int
 ) -> list[RatioCurve]:
-    """Each sufficient group's ratio at each threshold, as an audit with that cut-off gives it."""
-    groups = [group for group in analysis.groups if group.grouping == grouping.name]
-    is_sufficient = [group.is_sufficient for group in groups]
-    by_threshold = np.transpose([approvals(grouping.members(group.group)) for group in groups])
-    points = [
-        GroupingCounts(
-            grouping, list(zip(row, (group.n for group in groups), strict=True)), is_sufficient
-        )
-        for row in by_threshold.tolist()
-    ]
+    """Give each sufficient group the ratios that audits with these cut-offs would give it."""
+    grouping = population.grouping(summary.name)
+    groups = [population.members(summary.name, label) for label in grouping.labels]
+    is_sufficient = [population.is_sufficient(members) for members in groups]
+    by_threshold = zip(*map(scale.approvals, groups), strict=True)
+    points = [GroupedEvidence(grouping, rates, is_sufficient) for rates in by_threshold]
     references = [point.reference for point in points if point.reference is not None]
     if not references or not is_sufficient[references[0]] or sum(is_sufficient) < 2:
         return []
 
-    names = [grouping.labels[reference] for reference in references]
-    own = next(one.reference for one in analysis.groupings if one.name == grouping.name)
-    own = own or names[0]
+    reference_labels = tuple(grouping.labels[reference] for reference in references)
+    own_reference = summary.reference or reference_labels[0]
     curves = [
         RatioCurve(
             grouping=grouping.name,
-            group=group.group,
-            reference=own,
-            ratios=tuple(
-                _ratio(point, index, reference, seed)
-                for point, reference in zip(points, references, strict=True)
-            ),
-            references=() if set(names) == {own} else tuple(names),
-            rows=group.n,
+            group=label,
+            reference=own_reference,
+            ratios=_ratios(points, index, references, seed),
+            references=() if set(reference_labels) == {own_reference} else reference_labels,
+            rows=len(groups[index]),
         )
-        for index, group in enumerate(groups)
-        if group.is_sufficient
+        for index, label in enumerate(grouping.labels)
+        if is_sufficient[index]
     ]
     # The audit's own reference comes last, and only if another group overtakes it somewhere.
-    curves.sort(key=lambda curve: curve.group == own)
+    curves.sort(key=lambda curve: curve.group == own_reference)
     is_overtaken = any(ratio and ratio.value < 1 for ratio in curves[-1].ratios)
     return curves if is_overtaken else curves[:-1]
 
 
-def _ratio(point: GroupingCounts, index: int, reference: int, seed: int) -> Estimate | None:
-    # With hardly anyone approved, a ratio is noise.
-    if point.approvals[reference][0] < intervals.RARE:
-        return None
-    if index == reference:
-        return Estimate(value=1, low=1, high=1, method="reference")
-    return impact_ratio(point.approvals[index], point.approvals[reference], seed)
-
-
-def _round_numbers(low: float, high: float) -> Floats:
-    """Evenly spaced, since quantiles would give single rows' scores away."""
-    width = (high - low) or abs(high) or 1
-    unit = 10.0 ** math.floor(math.log10(width / _POINTS))
-    step = next(size * unit for size in (1, 2, 5, 10) if width / (size * unit) <= 1.5 * _POINTS)
-    return np.array(
-        [
-            float(f"{count * step:.12g}")
-            for count in range(math.floor(low / step), math.ceil(high / step) + 1)
-        ]
-    )
+def _ratios(
+    points: Sequence[GroupedEvidence], group: int, references: Sequence[int], seed: int
+) -> tuple[Estimate | None, ...]:
+    ratios: list[Estimate | None] = []
+    for point, reference in zip(points, references, strict=True):
+        reference_rate = point.evidence[reference]
+        if reference_rate.exact * reference_rate.rows < RARE:
+            # With hardly anyone approved, a ratio is noise.
+            ratios.append(None)
+        elif group == reference:
+            ratios.append(OWN_RATIO)
+        else:
+            ratios.append(estimate_ratio(point.evidence[group], reference_rate, seed))
+    return tuple(ratios)

@@ -1,258 +1,227 @@
 """Splitting a group's gap in mean score among the features."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
-from evenhand.analyses.comparison.evidence import possible_comparisons
-from evenhand.analyses.comparison.paired import auroc_of
+from evenhand.analyses.drivers.performance import Performance, feature_performance
 from evenhand.analyses.drivers.results import Driver, ScoreGap
-from evenhand.analyses.groups.contrasts import Mean, p_value
-from evenhand.analyses.groups.results import Group, GroupAnalysis
-from evenhand.analyses.groups.verdicts import SIGNIFICANCE, holm
+from evenhand.analyses.groups.results import Group, GroupAnalysis, possible_comparisons
 from evenhand.analyses.proxies.analysis import features_alone
+from evenhand.analyses.proxies.results import Proxy
 from evenhand.attribution.rows import AttributedRows
-from evenhand.attribution.shapley import Scorer
-from evenhand.models.decisions import Truth
-from evenhand.models.refitting import fold_rows, own_targets, refit
-from evenhand.records import Bools, Estimate, Floats, Ints
+from evenhand.records import Estimate, Floats
 from evenhand.settings.field_types import exact
 from evenhand.stats import intervals
-from evenhand.stats.intervals import RESAMPLES
+from evenhand.stats.estimator import choose_reference, is_below_screen, p_value
+from evenhand.stats.evidence import Members, Metric, observe
+from evenhand.stats.joint import joint_means
 from evenhand.stats.randomness import stream
+from evenhand.stats.significance import SIGNIFICANCE, holm
 from evenhand.subject.grouping import MISSING
 from evenhand.subject.subject import Subject
 
-_SHUFFLED_ROWS = 3000
-_SHUFFLES = 3
+
+@dataclass(frozen=True)
+class _Gap:
+    """A group and the one that it is behind, with their members among the attributed rows."""
+
+    group: Group
+    reference: str
+    members: Members
+    reference_members: Members
+
+    def p_value(self, values: Floats) -> float:
+        metric = Metric(values)
+        return p_value(observe(metric, self.members), observe(metric, self.reference_members))
 
 
-class _Performance(NamedTuple):
-    measure: str | None
-    rows: int | None
-    # By feature, how much worse the model does when it is shuffled.
-    losses: dict[str, float]
+@dataclass(frozen=True)
+class _Split:
+    """A gap in mean score, and by feature its parts and their shares of it."""
 
-
-def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
-    """The groups that are behind, each with the group that it is behind."""
-    if not subject.rule.has_approval:
-        return _behind_in_predictions(subject, analysis)
-    found = [(group, str(group.compared_with)) for group in analysis.groups if group.below_screen]
-    for reference in (group for group in analysis.groups if group.verdict == "reference"):
-        ratios = {
-            one.group: ratio.value
-            for one in analysis.groups
-            if one.grouping == reference.grouping
-            and one.group != MISSING
-            and (ratio := one.metrics.impact_ratio)
-        }
-        if max(ratios.values()) * exact(subject.definition.screen) > 1 + 1e-12:
-            found.append((reference, max(ratios, key=lambda name: ratios[name])))
-    for group in analysis.groups:
-        if group.denial_gap and group.is_sufficient and all(group != one for one, _ in found):
-            found.append((group, group.denial_gap.against))
-    return found
-
-
-def _behind_in_predictions(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
-    """Groups whose mean is significantly worse than the reference's, or a reference that is."""
-    better_direction = subject.rule.better_direction
-    shown = [
-        one
-        for one in analysis.contrasts
-        if one.metric == "mean_prediction" and one.adjusted_p_value < SIGNIFICANCE
-    ]
-    groups = {(group.grouping, group.group): group for group in analysis.groups}
-    found = {}
-    # A reference that is behind several groups ends up against the best of them.
-    for one in sorted(shown, key=lambda one: better_direction * one.difference):
-        if better_direction * one.difference < 0:
-            found[one.grouping, one.group] = one.reference
-        elif better_direction * one.difference > 0 and one.group != MISSING:
-            found[one.grouping, one.reference] = one.group
-    return [(group, found[names]) for names, group in groups.items() if names in found]
-
-
-def split_gap(
-    attributed: AttributedRows, group: Group, reference: str
-) -> tuple[Estimate, list[Estimate], list[Estimate | None]]:
-    """The gap, and by feature its parts and their shares."""
-    (rows, weights), grouping = (
-        attributed.sample,
-        next(one for one in attributed.groupings if one.name == group.grouping),
-    )
-    rng = stream(attributed.subject.definition.seed, "drivers", group.grouping, group.group)
-    sides = [grouping.members(label)[rows] for label in (group.group, reference)]
-    (mean, draws), (other, other_draws) = (
-        _resampled(attributed.values[side], weights[side], rng) for side in sides
-    )
-    parts, part_draws = mean - other, draws - other_draws
-    gap = intervals.percentile(parts.sum(), part_draws.sum(axis=1))
-    has_shares = intervals.excludes_zero(gap)
-    return (
-        gap,
-        [
-            intervals.percentile(part, column)
-            for part, column in zip(parts, part_draws.T, strict=True)
-        ],
-        [
-            intervals.percentile(part / gap.value, column / part_draws.sum(axis=1))
-            if has_shares
-            else None
-            for part, column in zip(parts, part_draws.T, strict=True)
-        ],
-    )
+    whole: Estimate
+    parts: list[Estimate]
+    shares: list[Estimate | None]
 
 
 def analyse_drivers(
     attributed: AttributedRows, analysis: GroupAnalysis
 ) -> tuple[tuple[ScoreGap, ...], tuple[Driver, ...]]:
-    subject, gaps, drivers = attributed.subject, [], []
-    rows = attributed.sample[0]
-    sampled = {
-        (one.name, one.labels[code])
-        for one in attributed.groupings
-        for code in np.unique(one.codes[rows])
-    }
-    wanted = [
-        (group, other)
-        for group, other in gaps_to_explain(subject, analysis)
-        if {(group.grouping, group.group), (group.grouping, other)} <= sampled
-    ]
-    if not wanted:
+    """Measure each gap that needs explaining, and each feature's part of it."""
+    subject = attributed.subject
+    gaps = _sampled_gaps(attributed, gaps_to_explain(subject, analysis))
+    if not gaps:
         return (), ()
-
-    performance = _performance(attributed)
-    groupings = {one.name: one for one in attributed.groupings}
+    performance = feature_performance(subject, attributed.attributor.scorer)
+    every_row = np.arange(len(subject.frame))
     proxies = {
-        name: features_alone(subject, groupings[name], np.arange(len(subject.frame)))
-        for name in dict.fromkeys(group.grouping for group, _ in wanted)
+        name: features_alone(subject, attributed.population.grouping(name), every_row)
+        for name in dict.fromkeys(gap.group.grouping for gap in gaps)
     }
-    sides = [
-        [groupings[group.grouping].members(label)[rows] for label in (group.group, reference)]
-        for group, reference in wanted
+    gap_tests, part_tests = _adjusted_p_values(attributed, gaps, possible_comparisons(analysis))
+
+    score_gaps = []
+    drivers = []
+    for gap, gap_test, part_test in zip(gaps, gap_tests, part_tests, strict=True):
+        split = _split(attributed, gap)
+        proxy = proxies[gap.group.grouping]
+        score_gaps.append(_score_gap(attributed, gap, split.whole, proxy, performance, gap_test))
+        drivers += _drivers(subject.schema.names, gap.group, split, proxy, performance, part_test)
+    return tuple(score_gaps), tuple(drivers)
+
+
+def gaps_to_explain(subject: Subject, analysis: GroupAnalysis) -> list[tuple[Group, str]]:
+    """List the groups that are behind, each with the group that it is behind."""
+    if not subject.rule.has_approval:
+        return _behind_in_predictions(analysis, subject.rule.better_direction)
+    gaps = [(group, str(group.compared_with)) for group in analysis.groups if group.below_screen]
+    gaps += _references_behind(analysis, exact(subject.definition.screen))
+    listed = [group for group, _ in gaps]
+    for group in analysis.groups:
+        if group.denial_gap and group.is_sufficient and group not in listed:
+            gaps.append((group, group.denial_gap.against))
+    return gaps
+
+
+def _references_behind(analysis: GroupAnalysis, screen: Fraction) -> list[tuple[Group, str]]:
+    """List the named references that are below the screen against the best treated group."""
+    gaps = []
+    for reference in analysis.groups:
+        if reference.verdict != "reference":
+            continue
+        approvals = {
+            group.group: group.approvals
+            for group in analysis.groups
+            if group.grouping == reference.grouping
+            if group.group != MISSING and group.metrics.impact_ratio
+        }
+        best = choose_reference(approvals)
+        if best is not None and is_below_screen(reference.approvals, approvals[best], screen):
+            gaps.append((reference, best))
+    return gaps
+
+
+def _behind_in_predictions(
+    analysis: GroupAnalysis, better_direction: int
+) -> list[tuple[Group, str]]:
+    """List the groups whose mean is significantly worse than another's."""
+    significant = [
+        contrast
+        for contrast in analysis.contrasts
+        if contrast.metric == "mean_prediction" and contrast.adjusted_p_value < SIGNIFICANCE
     ]
-    gap_tests, part_tests = _adjusted_p_values(attributed, sides, possible_comparisons(analysis))
-    for index, (group, reference) in enumerate(wanted):
-        gap, parts, shares = split_gap(attributed, group, reference)
-        proxy = proxies[group.grouping]
-        gaps.append(
-            ScoreGap(
-                grouping=group.grouping,
-                group=group.group,
-                reference=reference,
-                gap=gap,
-                is_adverse=gap.value * (subject.rule.better_direction or 1) < 0,
-                unit=attributed.attributor.scorer.unit,
-                performance_measure=performance.measure,
-                rows=len(rows),
-                is_sampled=len(rows) < len(subject.frame),
-                group_rows=int(sides[index][0].sum()),
-                reference_rows=int(sides[index][1].sum()),
-                proxy_rows=proxy.rows,
-                performance_rows=performance.rows,
-                outcomes_known_for=group.outcomes_known_for,
-                adjusted_p_value=gap_tests[index],
-            )
-        )
-        aurocs = {one.feature: one.auroc for one in proxy.features}
-        own = [
-            Driver(
-                grouping=group.grouping,
-                group=group.group,
-                feature=name,
-                part=parts[place],
-                share=shares[place],
-                proxy_auroc=aurocs.get(name),
-                performance=performance.losses.get(name),
-                adjusted_p_value=part_tests[index, place],
-            )
-            for place, name in enumerate(subject.schema.names)
-        ]
-        drivers += sorted(own, key=lambda driver: -driver.part.value * math.copysign(1, gap.value))
-    return tuple(gaps), tuple(drivers)
+    ahead = {}
+    # A reference that is behind several groups ends up against the best of them.
+    for contrast in sorted(significant, key=lambda one: better_direction * one.difference):
+        advantage = better_direction * contrast.difference
+        if advantage < 0:
+            ahead[contrast.grouping, contrast.group] = contrast.reference
+        elif advantage > 0 and contrast.group != MISSING:
+            ahead[contrast.grouping, contrast.reference] = contrast.group
+    return [
+        (group, ahead[group.grouping, group.group])
+        for group in analysis.groups
+        if (group.grouping, group.group) in ahead
+    ]
+
+
+def _sampled_gaps(attributed: AttributedRows, behind: Sequence[tuple[Group, str]]) -> list[_Gap]:
+    """Keep the gaps that have attributed rows on both sides."""
+    gaps = []
+    for group, reference in behind:
+        members = attributed.members(group.grouping, group.group)
+        reference_members = attributed.members(group.grouping, reference)
+        if len(members) and len(reference_members):
+            gaps.append(_Gap(group, reference, members, reference_members))
+    return gaps
 
 
 def _adjusted_p_values(
-    attributed: AttributedRows, sides: Sequence[Sequence[Bools]], family: int
+    attributed: AttributedRows, gaps: Sequence[_Gap], family: int
 ) -> tuple[list[float], Floats]:
-    """Test each gap, and each feature's part of each. `sides` masks the rows of a gap's groups."""
-    weights = attributed.sample[1]
-
-    def test(values: Floats, pair: Sequence[Bools]) -> float:
-        return p_value(*(Mean.of(values[side], weights[side]) for side in pair))
-
+    """Test each gap, and each feature's part of each."""
     scores = attributed.values.sum(axis=1)
-    gaps = [test(scores, pair) for pair in sides]
-    parts = [test(values, pair) for pair in sides for values in attributed.values.T]
-    by_gap = np.reshape(holm(parts, len(parts)), (len(sides), -1))
-    return holm(gaps, max(family, len(gaps))), by_gap
+    of_gaps = [gap.p_value(scores) for gap in gaps]
+    of_parts = [gap.p_value(values) for gap in gaps for values in attributed.values.T]
+    parts_by_gap = np.reshape(holm(of_parts, len(of_parts)), (len(gaps), -1))
+    return holm(of_gaps, max(family, len(gaps))), parts_by_gap
 
 
-def _resampled(values: Floats, weights: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The features' means, and draws of them all from the same resamples."""
-    mean, count = np.average(values, axis=0, weights=weights), len(values)
-    if count > intervals.LARGE:
-        influence = (values - mean) * (weights / weights.sum())[:, None]
-        return mean, rng.multivariate_normal(
-            mean, influence.T @ influence, RESAMPLES, method="eigh", check_valid="ignore"
-        )
-    resampled = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES) * weights
-    return mean, resampled @ values / resampled.sum(axis=1, keepdims=True)
+def _split(attributed: AttributedRows, gap: _Gap) -> _Split:
+    seed = attributed.subject.definition.seed
+    rng = stream(seed, "drivers", gap.group.grouping, gap.group.group)
+    means, draws = joint_means(attributed.values, gap.members, rng)
+    reference_means, reference_draws = joint_means(attributed.values, gap.reference_members, rng)
+    differences = means - reference_means
+    part_draws = draws - reference_draws
+    whole_draws = part_draws.sum(axis=1)
+    whole = intervals.percentile(differences.sum(), whole_draws)
+
+    parts = []
+    shares: list[Estimate | None] = []
+    for part, feature_draws in zip(differences, part_draws.T, strict=True):
+        parts.append(intervals.percentile(part, feature_draws))
+        if intervals.excludes_zero(whole):
+            shares.append(intervals.percentile(part / whole.value, feature_draws / whole_draws))
+        else:
+            shares.append(None)
+    return _Split(whole, parts, shares)
 
 
-def _performance(attributed: AttributedRows) -> _Performance:
-    """What the model loses when each feature's values are dealt to other rows."""
-    subject, truth = attributed.subject, attributed.subject.truth
-    rng = stream(subject.definition.seed, "shuffles")
-    parts = list(_unseen_rows(attributed, truth, rng)) if truth else []
-    rows = np.concatenate([np.zeros(0, int), *(own for _, own in parts)])
-    if (
-        truth is None
-        or len(rows) < 2
-        or (truth.value is None and truth.good is not None and np.ptp(truth.good[rows] * 1) == 0)
-    ):
-        return _Performance(None, None, {})
-
-    def quality(shuffled: int | None) -> float:
-        runs = []
-        for scorer, own in parts:
-            copies = np.tile(subject.matrix[own], (1 if shuffled is None else _SHUFFLES, 1, 1))
-            if shuffled is not None:
-                copies[:, :, shuffled] = rng.permuted(copies[:, :, shuffled], axis=1)
-            runs.append(scorer(np.vstack(list(copies))).reshape(len(copies), -1))
-        if truth.value is not None:
-            return -float(np.abs(np.hstack(runs) - truth.value[rows]).mean())
-        assert truth.good is not None
-        return float(np.mean([auroc_of(truth.good[rows], scores) for scores in np.hstack(runs)]))
-
-    whole = quality(None)
-    losses = {name: whole - quality(place) for place, name in enumerate(subject.schema.names)}
-    measure = "AUROC" if truth.value is None else "mean absolute error"
-    return _Performance(measure, len(rows), losses)
-
-
-def _unseen_rows(
-    attributed: AttributedRows, truth: Truth, rng: np.random.Generator
-) -> Iterator[tuple[Scorer, Ints]]:
-    """Labelled rows with a model that has not seen them, since on its own even noise helps."""
-    subject, scorer, left = attributed.subject, attributed.attributor.scorer, _SHUFFLED_ROWS
-    folds, model = subject.definition.out_of_fold, scorer.model
-    splits = (
-        fold_rows(subject.rule, truth, folds, subject.definition.seed)
-        if folds
-        else [(None, np.arange(len(truth.known)))]
+def _score_gap(
+    attributed: AttributedRows,
+    gap: _Gap,
+    size: Estimate,
+    proxy: Proxy,
+    performance: Performance,
+    adjusted_p_value: float,
+) -> ScoreGap:
+    subject = attributed.subject
+    return ScoreGap(
+        grouping=gap.group.grouping,
+        group=gap.group.group,
+        reference=gap.reference,
+        gap=size,
+        is_adverse=size.value * (subject.rule.better_direction or 1) < 0,
+        unit=attributed.attributor.scorer.unit,
+        performance_measure=performance.measure,
+        rows=len(attributed.rows),
+        is_sampled=len(attributed.rows) < len(subject.frame),
+        group_rows=len(gap.members),
+        reference_rows=len(gap.reference_members),
+        proxy_rows=proxy.rows,
+        performance_rows=performance.rows,
+        outcomes_known_for=gap.group.outcomes_known_for,
+        adjusted_p_value=adjusted_p_value,
     )
-    for train, test in splits:
-        rows = rng.permutation(test[truth.known[test]])[:left]
-        left -= len(rows)
-        if len(rows) and train is not None:
-            copy = refit(
-                model, subject.frame.iloc[train], own_targets(model, subject.rule, truth)[train]
-            )
-            scorer = replace(scorer, model=copy)
-        yield from [(scorer, rows)] * bool(len(rows))
+
+
+def _drivers(
+    features: Sequence[str],
+    group: Group,
+    split: _Split,
+    proxy: Proxy,
+    performance: Performance,
+    adjusted_p_values: Floats,
+) -> list[Driver]:
+    """List a gap's drivers, with those that widen it most first."""
+    aurocs = {entry.feature: entry.auroc for entry in proxy.features}
+    drivers = [
+        Driver(
+            grouping=group.grouping,
+            group=group.group,
+            feature=name,
+            part=split.parts[index],
+            share=split.shares[index],
+            proxy_auroc=aurocs.get(name),
+            performance=performance.losses.get(name),
+            adjusted_p_value=adjusted_p_values[index],
+        )
+        for index, name in enumerate(features)
+    ]
+    direction = math.copysign(1, split.whole.value)
+    return sorted(drivers, key=lambda driver: -direction * driver.part.value)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.comparison.evidence import is_shown
 from evenhand.analyses.drivers.results import ScoreGap
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
 from evenhand.records import Finding
 from evenhand.result import Audit
+from evenhand.stats.significance import is_shown
 from evenhand.text.wording import (
     amount,
     count,

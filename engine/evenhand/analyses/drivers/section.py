@@ -1,11 +1,12 @@
 """Charts and tables of what carries a gap."""
 
-from evenhand.analyses.comparison.evidence import is_shown, one_sided_in_words
 from evenhand.analyses.drivers.findings import sides_in_words
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.stats.intervals import excludes_zero
+from evenhand.stats.significance import is_shown
+from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
 from evenhand.text.wording import amount, count, decimal, percent, with_interval

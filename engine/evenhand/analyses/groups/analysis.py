@@ -6,111 +6,105 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.analyses.groups import contrasts
-from evenhand.analyses.groups.approval_tests import GroupingCounts, approval_families, best_of
-from evenhand.analyses.groups.judging import ApprovalJudge, why_no_ratios
-from evenhand.analyses.groups.metrics import Measured, Measurer
+from evenhand.analyses.groups.approval_tests import approval_families, best_of
+from evenhand.analyses.groups.judging import ApprovalVerdicts, why_no_ratios
+from evenhand.analyses.groups.measuring import Measured, Measurer
 from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis, GroupingSummary
+from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition
-from evenhand.models.decisions import Decisions, Truth
+from evenhand.models.decisions import Decisions
 from evenhand.models.rule import DecisionRule
-from evenhand.subject.grouping import MISSING, Grouping
+from evenhand.settings.field_types import exact
+from evenhand.stats.evidence import Evidence, Metric, observe
+from evenhand.subject.grouping import Grouping
+from evenhand.subject.population import GroupedEvidence, Population
 
 
 def analyse_groups(
-    groupings: Sequence[Grouping],
-    rule: DecisionRule,
-    decisions: Decisions,
-    truth: Truth | None,
-    definition: Definition,
+    population: Population, rule: DecisionRule, decisions: Decisions, definition: Definition
 ) -> GroupAnalysis:
-    measurer = Measurer(rule, decisions, truth, definition)
+    """Measure every group, and test it against its reference."""
+    measurer = Measurer(population, rule, decisions, definition.costs, definition.seed)
     measured = {
-        grouping.name: [
-            measurer.measure(grouping.name, label, np.flatnonzero(grouping.codes == index))
-            for index, label in enumerate(grouping.labels)
-        ]
-        for grouping in groupings
+        grouping.name: [measurer.measure(grouping.name, label) for label in grouping.labels]
+        for grouping in population.groupings
     }
-    groups = {name: [one.group for one in members] for name, members in measured.items()}
     if decisions.approved is None:
-        summaries = [_without_approvals(one, groups[one.name], rule) for one in groupings]
-        judged = [group for members in groups.values() for group in members]
+        summaries = [
+            _without_approvals(grouping, measured[grouping.name], rule, decisions)
+            for grouping in population.groupings
+        ]
+        groups = [one.group for members in measured.values() for one in members]
     else:
-        summaries, judged = _judge_approvals(groupings, groups, definition)
-    found = [one for summary in summaries for one in _contrasts(summary, measured[summary.name])]
+        approved = Metric(decisions.approved)
+        approvals = [_grouped(one, measured[one.name], approved) for one in population.groupings]
+        summaries = [_summary(grouped, why_no_ratios(grouped)) for grouped in approvals]
+        groups = _judge_approvals(approvals, measured, definition)
+    unadjusted = []
+    for summary in summaries:
+        unadjusted += _contrasts(summary, measured[summary.name])
     return GroupAnalysis(
         groupings=tuple(summaries),
-        groups=tuple(judged),
-        contrasts=contrasts.adjust(found, summaries),
+        groups=tuple(groups),
+        contrasts=contrasts.adjust(unadjusted, summaries),
+    )
+
+
+def _grouped(grouping: Grouping, measured: Sequence[Measured], metric: Metric) -> GroupedEvidence:
+    evidence = [observe(metric, one.members) for one in measured]
+    return GroupedEvidence(grouping, evidence, [one.group.is_sufficient for one in measured])
+
+
+def _summary(grouped: GroupedEvidence, not_evaluable: str | None) -> GroupingSummary:
+    grouping = grouped.grouping
+    reference = grouped.reference
+    return GroupingSummary(
+        name=grouping.name,
+        reference=None if reference is None else grouping.labels[reference],
+        reference_named=grouping.reference is not None,
+        not_evaluable=not_evaluable,
     )
 
 
 def _judge_approvals(
-    groupings: Sequence[Grouping], groups: Mapping[str, Sequence[Group]], definition: Definition
-) -> tuple[list[GroupingSummary], list[Group]]:
-    counted = [
-        GroupingCounts(
-            grouping,
-            [group.approvals for group in groups[grouping.name]],
-            [group.is_sufficient for group in groups[grouping.name]],
-        )
-        for grouping in groupings
-    ]
+    approvals: Sequence[GroupedEvidence],
+    measured: Mapping[str, Sequence[Measured]],
+    definition: Definition,
+) -> list[Group]:
+    small_n = definition.small_n
     # Approvals do not depend on outcomes, so adding outcomes must not take a flag away. The groups
     # are therefore also tested as they would be with none.
     by_size_alone = [
-        replace(one, is_sufficient=[rows >= definition.small_n.rows for _, rows in one.approvals])
-        for one in counted
+        replace(grouped, is_sufficient=[rate.rows >= small_n.rows for rate in grouped.evidence])
+        for grouped in approvals
     ]
-    large, small = approval_families(counted)
+    large, small = approval_families(approvals)
     tests = best_of([large, small, *approval_families(by_size_alone)])
-    judge = ApprovalJudge(tests, large.size, definition)
-
-    summaries = []
+    screen = exact(definition.screen)
+    verdicts = ApprovalVerdicts(tests, large.size, screen, small_n, definition.seed)
     judged = []
-    for counts in counted:
-        grouping = counts.grouping
-        summaries.append(
-            GroupingSummary(
-                name=grouping.name,
-                reference=None if counts.reference is None else grouping.labels[counts.reference],
-                reference_named=grouping.reference is not None,
-                not_evaluable=why_no_ratios(counts),
-            )
-        )
-        judged += judge.judge(counts, groups[grouping.name])
-    return summaries, judged
+    for grouped in approvals:
+        judged += verdicts.judge(grouped, [one.group for one in measured[grouped.grouping.name]])
+    return judged
 
 
 def _without_approvals(
-    grouping: Grouping, groups: Sequence[Group], rule: DecisionRule
+    grouping: Grouping, measured: Sequence[Measured], rule: DecisionRule, decisions: Decisions
 ) -> GroupingSummary:
-    """The summary of a grouping whose reference is named, or best treated, or else the largest."""
-
-    def advantage(group: Group) -> tuple[float, int]:
-        mean = group.metrics.mean_prediction
-        return (0.0 if mean is None else rule.better_direction * mean.value), group.n
-
-    if grouping.reference is not None:
-        reference: Group | None = groups[grouping.reference]
-    else:
-        eligible = [group for group in groups if group.is_sufficient and group.group != MISSING]
-        reference = max(eligible, key=advantage, default=None)
-    return GroupingSummary(
-        name=grouping.name,
-        reference=None if reference is None else reference.group,
-        reference_named=grouping.reference is not None,
-        not_evaluable="no outcome counts as approval",
-    )
+    """Sum up a grouping by its mean predictions, or by size where none is better."""
+    predictions = np.zeros(len(grouping.codes)) if decisions.value is None else decisions.value
+    grouped = _grouped(grouping, measured, Metric(predictions))
+    grouped = replace(grouped, better_direction=rule.better_direction)
+    return _summary(grouped, "no outcome counts as approval")
 
 
-def _contrasts(summary: GroupingSummary, members: Sequence[Measured]) -> list[Contrast]:
-    by_metric: dict[str, dict[str, contrasts.Evidence]] = {}
-    for member in members:
-        for metric, evidence in member.evidence.items():
-            by_metric.setdefault(metric, {})[member.group.group] = evidence
-    return [
-        one
-        for metric, evidence in by_metric.items()
-        for one in contrasts.contrast(summary, metric, evidence)
-    ]
+def _contrasts(summary: GroupingSummary, measured: Sequence[Measured]) -> list[Contrast]:
+    by_metric: dict[str, dict[str, Evidence]] = {}
+    for one in measured:
+        for metric, evidence in one.evidence.items():
+            if METRICS[metric].when_higher:
+                by_metric.setdefault(metric, {})[one.group.group] = evidence
+    found = []
+    for metric, by_group in by_metric.items():
+        found += contrasts.contrast(summary, metric, by_group)
+    return found

@@ -3,25 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from evenhand.analyses.groups.results import Contrast, Group
-from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
+from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit
+from evenhand.stats.estimator import p_value
+from evenhand.stats.evidence import Share
+from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.subject.outcomes import OutcomeTable
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 
 SECTION = "groups"
-# For each metric that is contrasted: what a higher value means, and its format.
-_CONTRASTS = {
-    "false_positive_rate": ("rows whose outcome was favourable are declined more often", percent),
-    "false_negative_rate": ("rows whose outcome was unfavourable are approved more often", percent),
-    "bad_rate_among_approved": ("approved rows have an unfavourable outcome more often", percent),
-    "calibration_gap": ("predicted risk, less the risk observed, is higher", wording.points),
-    "mean_prediction": ("predictions are higher", wording.amount),
-    "mean_error": ("predictions, less the outcomes, are higher", wording.amount),
-    "error_rate": ("the predicted class is wrong more often", percent),
-}
 _GROUPS_IN_DETAIL = 4
 # Labels lean to one side of the decision when the other is labelled this much less often.
 _LEANING = 0.8
@@ -41,7 +34,7 @@ def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
 def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     yield from _doubtful_outcomes(audit, definition)
     for summary in audit.groupings:
-        for metric in _CONTRASTS:
+        for metric in METRICS:
             if found := significant(audit, summary.name, metric):
                 yield _contrast_finding(audit, definition, found)
 
@@ -119,10 +112,10 @@ def _unlabelled_in_words(audit: Audit) -> str:
     table = _outcome_table(audit)
     if table is None or not scope.approved or scope.approved == scope.rows:
         return text
-    approved = (table.approved, scope.approved)
-    declined = (table.declined, scope.rows - scope.approved)
-    shares = [labelled / rows for labelled, rows in (approved, declined)]
-    if min(shares) < _LEANING * max(shares) and exact_test(approved, declined) < SIGNIFICANCE:
+    approved = Share(table.approved, scope.approved)
+    declined = Share(table.declined, scope.rows - scope.approved)
+    shares = [approved.value, declined.value]
+    if min(shares) < _LEANING * max(shares) and p_value(approved, declined) < SIGNIFICANCE:
         text += (
             f" Outcomes are known for {percent(shares[0])} of the approved and "
             f"{percent(shares[1])} of the declined, so they do not stand for all rows."
@@ -171,12 +164,12 @@ def _doubtful_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding
 
 def _contrast_finding(audit: Audit, definition: Definition, found: Sequence[Contrast]) -> Finding:
     first = found[0]
-    meaning, show = _CONTRASTS[first.metric]
+    words = METRICS[first.metric]
     groups = {group.group: group for group in audit.groups if group.grouping == first.grouping}
 
     def figure(label: str, rows: int) -> str:
         estimate = getattr(groups[label].metrics, first.metric)
-        return f"'{label}' {with_interval(estimate, show)} over {count(rows, 'row')}"
+        return f"'{label}' {with_interval(estimate, words.show)} over {count(rows, 'row')}"
 
     higher = series([f"'{one.group}'" for one in found if one.difference > 0], limit=4)
     lower = series([f"'{one.group}'" for one in found if one.difference < 0], limit=4)
@@ -192,13 +185,13 @@ def _contrast_finding(audit: Audit, definition: Definition, found: Sequence[Cont
     detail = (
         f"The reference, {figure(first.reference, first.reference_rows)}; {'; '.join(figures)}."
     )
-    if first.metric != "mean_prediction":
+    if first.metric != "mean_prediction" and definition.label:
         detail += f" Outcomes are those in '{definition.label}'."
     return Finding(
         id=f"{first.metric.replace('_', '-')}/{first.grouping}",
         level="caution",
         section=SECTION,
         about=first.grouping,
-        headline=f"{first.grouping}: {meaning} {', and '.join(clauses)}.",
+        headline=f"{first.grouping}: {words.when_higher} {', and '.join(clauses)}.",
         detail=detail,
     )

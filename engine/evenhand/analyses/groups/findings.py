@@ -5,11 +5,13 @@ from fractions import Fraction
 
 from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
-from evenhand.analyses.groups.verdicts import SIGNIFICANCE, declines, is_below_screen
 from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
+from evenhand.stats.estimator import is_below_screen
+from evenhand.stats.evidence import Share
+from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.subject.grouping import MISSING
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
@@ -81,9 +83,8 @@ def _ratio(group: Group) -> float:
     return group.metrics.impact_ratio.value if group.metrics.impact_ratio else 1.0
 
 
-def _in_counts(counts: tuple[int, int]) -> str:
-    events, rows = counts
-    return f"{events:,} of {rows:,} ({percent(events / rows)})"
+def _in_counts(share: Share) -> str:
+    return f"{share.events:,} of {share.rows:,} ({percent(share.value)})"
 
 
 def _approvals(group: Group, other: Group) -> str:
@@ -162,15 +163,18 @@ def _flag_in_counts(
 def _declined_more_often(group: Group, other: Group, gap: ShownGap, screen: Fraction) -> Finding:
     ratio = group.metrics.denial_ratio if other.group == group.compared_with else None
     show = wording.beside(float(1 / screen))
-    how_often = "more often than" if ratio is None else f"{show(ratio.value)} times as often as"
-    size = "" if ratio is None else f" of {with_interval(ratio, show)}"
+    how_often = "more often than"
+    size = ""
+    if ratio is not None:
+        how_often = f"{show(ratio.value)} times as often as"
+        size = f" of {with_interval(ratio, show)}"
     return _finding(
         "denial",
         "caution",
         group,
         f"'{group.group}' is declined {how_often} '{other.group}'.",
-        f"{_in_counts(declines(group.approvals))} were declined, against "
-        f"{_in_counts(declines(other.approvals))}. The denial ratio{size} is above "
+        f"{_in_counts(group.approvals.complement)} were declined, against "
+        f"{_in_counts(other.approvals.complement)}. The denial ratio{size} is above "
         f"{float(1 / screen):.3g}, and chance is an unlikely cause "
         f"({_chance(gap.adjusted_p_value)}). The impact ratio is not below the screen, but it "
         "understates a gap in declines where the reference is mostly approved.",
@@ -178,7 +182,7 @@ def _declined_more_often(group: Group, other: Group, gap: ShownGap, screen: Frac
 
 
 def _small_but_different(group: Group, other: Group, screen: Fraction) -> Finding:
-    is_lower = Fraction(*group.approvals) < Fraction(*other.approvals)
+    is_lower = group.approvals.exact < other.approvals.exact
     hides_a_gap = is_below_screen(other.approvals, group.approvals, screen)
     detail = (
         f"{_approvals(group, other)} An exact test finds a difference in spite of the size "

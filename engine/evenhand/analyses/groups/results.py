@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from evenhand.records import Estimate, Record
+from evenhand.stats.evidence import Share
+from evenhand.stats.significance import comparisons
 
 Verdict: TypeAlias = Literal[
     "flagged", "inconclusive", "clear", "reference", "insufficient_n", "not_evaluable"
@@ -67,11 +69,12 @@ class Group(Record):
     flag: ShownGap | None = None
     # Set where the denial ratio is past the screen and the impact ratio is not.
     denial_gap: ShownGap | None = None
+    # By metric, the number of rows that its estimate rests on.
+    rows_behind: dict[str, int] = Field(default_factory=dict)
 
     @property
-    def approvals(self) -> tuple[int, int]:
-        """The approved rows and all rows."""
-        return self.approved or 0, self.n
+    def approvals(self) -> Share:
+        return Share(self.approved or 0, self.n)
 
     @property
     def is_sufficient(self) -> bool:
@@ -116,3 +119,13 @@ class GroupAnalysis(Record):
     groupings: tuple[GroupingSummary, ...] = ()
     groups: tuple[Group, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
+
+
+def possible_comparisons(analysis: GroupAnalysis) -> int:
+    """Count the pairs of groups that could have been the ones that are reported."""
+    total = 0
+    for summary in analysis.groupings:
+        groups = [group for group in analysis.groups if group.grouping == summary.name]
+        others = max(sum(group.is_sufficient for group in groups) - 1, 0)
+        total += comparisons(others, summary.reference_named)
+    return total

@@ -1,17 +1,17 @@
 """Charts and tables of the group metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from evenhand.analyses.groups.error_findings import withheld_in_words
 from evenhand.analyses.groups.results import Group, Verdict
+from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition, definition_from
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
 from evenhand.subject.outcomes import LARGE_GROUP
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Section, Table
-from evenhand.text.wording import Format, amount, count, percent
+from evenhand.text.wording import count, percent
 
 INSUFFICIENT = "insufficient n"
 UNADJUSTED = (
@@ -20,61 +20,6 @@ UNADJUSTED = (
 )
 _APPROVAL_METRICS = ("impact_ratio", "approval_rate", "denial_ratio")
 _MARKS: dict[Verdict, Mark] = {"flagged": "flag", "inconclusive": "caution", "reference": "muted"}
-
-
-@dataclass(frozen=True)
-class Metric:
-    title: str
-    meaning: str
-    show: Format
-
-
-METRICS = {
-    "impact_ratio": Metric(
-        "Impact ratio",
-        "The group's approval rate divided by the reference group's.",
-        wording.decimal,
-    ),
-    "approval_rate": Metric("Approval rate", "The share of the group that is approved.", percent),
-    "denial_ratio": Metric(
-        "Denial ratio",
-        "The group's decline rate divided by the reference group's.",
-        wording.decimal,
-    ),
-    "bad_rate_among_approved": Metric(
-        "Bad outcomes among the approved",
-        "The share of approved rows whose outcome was unfavourable.",
-        percent,
-    ),
-    "false_positive_rate": Metric(
-        "Good but declined",
-        "The false-positive rate: the share declined among rows with a favourable outcome.",
-        percent,
-    ),
-    "false_negative_rate": Metric(
-        "Bad but approved",
-        "The false-negative rate: the share approved among rows with an unfavourable outcome.",
-        percent,
-    ),
-    "calibration_gap": Metric(
-        "Calibration gap",
-        "Predicted risk less the observed share of bad outcomes; above 0, risk is overstated.",
-        wording.points,
-    ),
-    "expected_cost": Metric(
-        "Expected cost", "The mean cost of wrong decisions for each applicant.", amount
-    ),
-    "mean_prediction": Metric("Mean prediction", "The mean of the model's predictions.", amount),
-    "mean_error": Metric(
-        "Mean error", "Prediction less outcome; above 0, the model predicts too high.", amount
-    ),
-    "mean_absolute_error": Metric(
-        "Mean absolute error", "How far predictions are from outcomes, either way.", amount
-    ),
-    "error_rate": Metric(
-        "Wrong class", "The share of rows whose predicted class is wrong.", percent
-    ),
-}
 
 
 def groups_of(audit: Audit, grouping: str) -> list[Group]:
@@ -237,6 +182,9 @@ def _mark(group: Group) -> Mark:
 
 def _rows_behind(group: Group, metric: str) -> int:
     """The number of rows that a metric rests on."""
+    if metric in group.rows_behind:
+        return group.rows_behind[metric]
+    # Ratios and withheld metrics have no count of their own, and format 1 has none at all.
     if metric in ("mean_prediction", *_APPROVAL_METRICS):
         return group.n
     if group.good is None or group.bad is None:

@@ -1,11 +1,10 @@
 """Tests that compare groups' rates, in exact fractions."""
 
-from collections.abc import Iterable, Mapping
-from fractions import Fraction
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Self
 
 import numpy as np
-import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from pydantic import Field, model_validator
 
 from evenhand.analyses.policy.answers import Answers, NotEvaluableError
@@ -16,56 +15,55 @@ from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order
 from evenhand.errors import listing
 from evenhand.models.decisions import Truth
-from evenhand.records import Ints
 from evenhand.settings.field_types import Name, Value
-from evenhand.subject.grouping import MISSING, build_groupings, partition
-from evenhand.subject.outcomes import OutcomeTable, is_sufficient
+from evenhand.stats.estimator import choose_reference, ratio
+from evenhand.stats.evidence import Evidence, Members, Metric, observe
+from evenhand.subject.grouping import MISSING, Grouping, build_groupings, partition
+from evenhand.subject.outcomes import OutcomeTable
+from evenhand.subject.population import Population
 from evenhand.text.wording import count, series
 
 
-def rows_by_group(
+def members_by_group(
     context: Context, answers: Answers, column: str, min_n: int, judgement: Judgement
-) -> dict[str, Ints]:
-    """Each group's rows, but for groups under `min_n` rows. The notes name the small ones."""
-    labels, codes = _groups(context, column)
-    groups = {label: np.flatnonzero(codes == code) for code, label in enumerate(labels)}
-    kept = {label: rows for label, rows in groups.items() if len(rows) >= max(min_n, 1)}
+) -> dict[str, Members]:
+    """Find each group's members, but for groups under `min_n` rows. Notes name the small ones."""
+    grouping, labels = _grouping(context, column)
     truth = None
     if answers.actual is not None and len(answers.classes) == 2:
-        truth = Truth(answers.actual >= 0, answers.actual == 1)
-
-    def is_small(rows: Ints) -> bool:
-        return not is_sufficient(rows, truth, context.definition.small_n)
+        truth = Truth(known=answers.actual >= 0, good=answers.actual == 1)
+    population = Population(len(context.frame), [grouping], truth, context.definition.small_n)
+    groups = {label: population.members(grouping.name, label) for label in labels}
+    kept = {label: members for label, members in groups.items() if len(members) >= min_n}
 
     def named(labels: Iterable[str]) -> str:
-        return series(
-            [f"'{label}' ({count(len(groups[label]), 'row')})" for label in labels], limit=20
-        )
+        sizes = [f"'{label}' ({count(len(groups[label]), 'row')})" for label in labels]
+        return series(sizes, limit=20)
 
     if left_out := named(label for label in groups if label not in kept):
         judgement.notes.append(f"Left out by min_n: {left_out}.")
-    if small := named(label for label, rows in kept.items() if is_small(rows)):
+    if small := named(label for label in kept if not population.is_sufficient(kept[label])):
         judgement.notes.append(f"Counted in spite of insufficient n: {small}.")
     return kept
 
 
-def _groups(context: Context, column: str) -> tuple[list[str], Ints]:
-    """An audit's own grouping of that name, or else the column's values as modeltest lists them."""
+def _grouping(context: Context, column: str) -> tuple[Grouping, Sequence[str]]:
+    """Return the audit's grouping of that name, or else the column's, and its labels in order."""
     settings = context.definition.groups
     if any(one.title == column for one in settings):
         require_columns(context.frame, filter(None, [one.column for one in settings]), "groups")
         groupings = build_groupings(context.frame, settings)
         grouping = next(one for one in groupings if one.name == column)
-        return list(grouping.labels), grouping.codes
+        return grouping, grouping.labels
     require_columns(context.features, [column], "The test's groups")
     values = context.features[column]
     grouping = partition(values.astype(str).where(values.notna()), column)
-    is_number = pd.api.types.is_numeric_dtype(values)
-    labels = sorted(
-        grouping.labels,
-        key=lambda label: (label == MISSING, natural_order(label) if is_number else label),
-    )
-    return labels, np.array([labels.index(label) for label in grouping.labels])[grouping.codes]
+    known = [label for label in grouping.labels if label != MISSING]
+    # This is the order in which modeltest lists them.
+    labels = sorted(known, key=natural_order) if is_numeric_dtype(values) else sorted(known)
+    if MISSING in grouping.labels:
+        labels.append(MISSING)
+    return grouping, labels
 
 
 class _GroupTest(PolicyTest):
@@ -78,12 +76,12 @@ class _GroupTest(PolicyTest):
 
     def rates(
         self, context: Context, judgement: Judgement, among: bool | None = None
-    ) -> dict[str, Fraction]:
-        """The share selected in each group, `among` its true positives or negatives."""
+    ) -> dict[str, Evidence]:
+        """Observe the share selected in each group, `among` its true positives or negatives."""
         answers = context.group_answers
         positive = answers.positive(self.pos_label)
         judgement.notes.append(f"Positive means {answers.named(positive)}.")
-        groups = rows_by_group(context, answers, self.protected_col, self.min_n, judgement)
+        groups = members_by_group(context, answers, self.protected_col, self.min_n, judgement)
         if among is not None:
             groups = _with_outcome(answers, positive, among, groups, judgement)
             doubt_outcomes(context, answers, judgement)
@@ -98,14 +96,14 @@ class _GroupTest(PolicyTest):
             raise NotEvaluableError("there are fewer than two groups to compare")
         if len(groups.keys() - {MISSING}) < 2:
             judgement.cannot_tell("there are fewer than two known groups to compare")
-        return {
-            label: Fraction(int(selected[rows].sum()), len(rows)) for label, rows in groups.items()
-        }
+        return {label: observe(Metric(selected), members) for label, members in groups.items()}
 
     def hold_gap(
-        self, judgement: Judgement, name: str, rates: Mapping[str, Fraction], listed: str
+        self, judgement: Judgement, name: str, rates: Mapping[str, Evidence], listed: str
     ) -> None:
-        gap = max(rates.values()) - min(rates.values())
+        """Hold the widest difference between two groups' rates to `max_diff`."""
+        values = [rate.exact for rate in rates.values()]
+        gap = max(values) - min(values)
         judgement.at_most(
             name,
             gap,
@@ -141,14 +139,16 @@ class StatisticalParityTest(_GroupTest):
         rates = self.rates(context, judgement)
         judgement.values = _floats(rates)
         self.hold_gap(judgement, "Selection-rate difference", rates, "rates")
-        if not any(rates.values()):
+        reference = choose_reference(rates)
+        assert reference is not None
+        lowest = ratio(min(rates.values(), key=lambda rate: rate.exact), rates[reference])
+        if lowest is None:
             raise NotEvaluableError("no one is selected, so there is no ratio")
-        ratio = min(rates.values()) / max(rates.values())
         failure = (
-            f"Disparate-impact ratio = {float(ratio):.3f} < min_ratio {self.min_ratio}; "
+            f"Disparate-impact ratio = {float(lowest):.3f} < min_ratio {self.min_ratio}; "
             f"rates: {_floats(rates)}"
         )
-        judgement.at_least("Disparate-impact ratio", ratio, self.min_ratio, failure)
+        judgement.at_least("Disparate-impact ratio", lowest, self.min_ratio, failure)
 
 
 class EqualizedOddsTest(_GroupTest):
@@ -157,7 +157,7 @@ class EqualizedOddsTest(_GroupTest):
     def judge(self, context: Context, judgement: Judgement) -> None:
         for name, among in (("TPR", True), ("FPR", False)):
             rates = self.rates(context, judgement, among)
-            judgement.values |= {f"{name} of {label}": float(rate) for label, rate in rates.items()}
+            judgement.values |= {f"{name} of {label}": rate.value for label, rate in rates.items()}
             self.hold_gap(judgement, f"Equalized odds {name} gap", rates, f"{name}s")
 
 
@@ -165,23 +165,23 @@ def _with_outcome(
     answers: Answers,
     positive: tuple[int, ...],
     is_positive: bool,
-    groups: Mapping[str, Ints],
+    groups: Mapping[str, Members],
     judgement: Judgement,
-) -> dict[str, Ints]:
-    """Each group's truly positive or negative rows, for the groups whose labels can give a rate."""
+) -> dict[str, Members]:
+    """Keep the truly positive or negative rows, of the groups whose labels can give a rate."""
     if reason := answers.unlabelled_side(positive):
         raise NotEvaluableError(f"{reason}, so error rates cannot be known")
     note_labels(answers, judgement)
     has_outcome = (answers.labels >= 0) & (np.isin(answers.labels, positive) == is_positive)
     kept = {}
     empty = []
-    for label, rows in groups.items():
-        if not has_outcome[rows].any():
+    for label, members in groups.items():
+        if not has_outcome[members.rows].any():
             empty.append(label)
-        elif reason := answers.unlabelled_side(positive, rows):
+        elif reason := answers.unlabelled_side(positive, members.rows):
             judgement.cannot_tell(f"in '{label}', {reason}")
         else:
-            kept[label] = rows[has_outcome[rows]]
+            kept[label] = members.where(has_outcome)
     if empty:
         truth = "positive" if is_positive else "negative"
         judgement.cannot_tell(f"no row of {listing(empty)} is truly {truth}")
@@ -219,5 +219,5 @@ def note_labels(answers: Answers, judgement: Judgement) -> None:
         judgement.notes.append(f"Only {labelled:,} of {len(answers.labels):,} rows have a label.")
 
 
-def _floats(rates: Mapping[str, Fraction]) -> dict[str, float]:
-    return {label: float(rate) for label, rate in rates.items()}
+def _floats(rates: Mapping[str, Evidence]) -> dict[str, float]:
+    return {label: rate.value for label, rate in rates.items()}

@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field, model_validator
-from sklearn.metrics import roc_auc_score
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import Context
-from evenhand.analyses.policy.fairness import doubt_outcomes, note_labels, rows_by_group
+from evenhand.analyses.policy.fairness import doubt_outcomes, members_by_group, note_labels
 from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.field_types import Name, Value
+from evenhand.stats.auroc import binary_auroc
+from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.subject.grouping import MISSING
 from evenhand.text.wording import count
 
@@ -28,7 +29,7 @@ MetricName = Annotated[
     Literal["accuracy", "precision", "recall", "f1", "roc_auc"], BeforeValidator(normalise_text)
 ]
 # From positions of labelled rows to the metric; None where it is undefined.
-Metric: TypeAlias = Callable[[Ints], Fraction | None]
+RowsScorer: TypeAlias = Callable[[Ints], Fraction | None]
 
 
 class _MetricTest(PolicyTest):
@@ -70,7 +71,7 @@ class _MetricTest(PolicyTest):
         return answers.positive(self.pos_label)
 
     def cases(self, context: Context) -> int:
-        """The number of labelled rows that the metric rests on."""
+        """Count the labelled rows that the metric rests on."""
         answers = context.answers
         labelled = answers.labels >= 0
         if self.metric == "accuracy":
@@ -86,32 +87,28 @@ class _MetricTest(PolicyTest):
         }
         return int(counts[self.metric])
 
-    def metric_of(self, context: Context, changed: pd.DataFrame | None = None) -> Metric:
-        """For the evaluation data, or for a `changed` copy of it."""
-        answers, actual = context.answers, context.answers.labels
-        if self.metric == "accuracy":
-            is_right = actual == (
-                answers.predicted if changed is None else context.predicted_for(changed)
-            )
-            return lambda rows: _share(is_right[rows].sum(), len(rows))
-        positive = self.positive(context)
-        truly = np.isin(actual, positive)
+    def scorer(self, context: Context, changed: pd.DataFrame | None = None) -> RowsScorer:
+        """Make the function that gives the metric, on the data or on a `changed` copy of it."""
+        answers = context.answers
         if self.metric == "roc_auc":
-            scores = (context.scores if changed is None else context.scores_for(changed))[
-                :, positive
-            ].sum(axis=1)
-            return lambda rows: _auroc(truly[rows], scores[rows])
-        chosen = np.isin(
-            answers.predicted if changed is None else context.predicted_for(changed), positive
-        )
-        hits = 2 * (truly & chosen)
-        cases = {"precision": 2 * chosen, "recall": 2 * truly, "f1": 1 * truly + chosen}[
-            self.metric
-        ]
-        return lambda rows: _share(hits[rows].sum(), cases[rows].sum())
+            positive = self.positive(context)
+            by_class = context.scores if changed is None else context.scores_for(changed)
+            scores = by_class[:, positive].sum(axis=1)
+            is_positive = np.isin(answers.labels, positive)
+            return lambda rows: _auroc(is_positive[rows], scores[rows])
+        predicted = answers.predicted if changed is None else context.predicted_for(changed)
+        if self.metric == "accuracy":
+            return _rate(Metric(answers.labels == predicted))
+        truly = np.isin(answers.labels, self.positive(context))
+        chosen = np.isin(predicted, self.positive(context))
+        if self.metric == "precision":
+            return _rate(Metric(truly, counted=chosen))
+        if self.metric == "recall":
+            return _rate(Metric(chosen, counted=truly))
+        return lambda rows: _f1(truly[rows], chosen[rows])
 
-    def overall(self, context: Context, metric: Metric) -> Fraction:
-        score = metric(np.flatnonzero(context.answers.labels >= 0))
+    def overall(self, context: Context, scorer: RowsScorer) -> Fraction:
+        score = scorer(np.flatnonzero(context.answers.labels >= 0))
         if score is None:
             raise NotEvaluableError(f"{self.metric} is undefined, because a class never occurs")
         return score
@@ -123,7 +120,7 @@ class MinimumAccuracyTest(_MetricTest):
     threshold: MinShare = 0.85
 
     def measure(self, context: Context, judgement: Judgement) -> None:
-        score = self.overall(context, self.metric_of(context))
+        score = self.overall(context, self.scorer(context))
         judgement.at_least(
             self.metric,
             score,
@@ -140,15 +137,17 @@ class GroupPerformanceTest(_MetricTest):
     min_n: Annotated[int, Field(ge=0)] = 0
 
     def measure(self, context: Context, judgement: Judgement) -> None:
-        metric, labelled = self.metric_of(context), context.answers.labels >= 0
-        groups = rows_by_group(context, context.answers, self.group_col, self.min_n, judgement)
+        scorer = self.scorer(context)
+        labelled = context.answers.labels >= 0
+        groups = members_by_group(context, context.answers, self.group_col, self.min_n, judgement)
         if not groups.keys() - {MISSING}:
             judgement.cannot_tell("there is no known group to measure")
-        for label, rows in groups.items():
-            if reason := self.unlabelled_side(context, rows):
+        for label, members in groups.items():
+            if reason := self.unlabelled_side(context, members.rows):
                 judgement.cannot_tell(f"in '{label}', {reason}")
                 continue
-            if (score := metric(rows[labelled[rows]])) is None:
+            score = scorer(members.where(labelled).rows)
+            if score is None:
                 judgement.cannot_tell(f"{self.metric} is undefined in group {label!r}")
                 continue
             failure = (
@@ -175,20 +174,19 @@ class ConfidenceThresholdTest(_MetricTest):
         return self
 
     def measure(self, context: Context, judgement: Judgement) -> None:
-        metric, rows = self.metric_of(context), np.flatnonzero(context.answers.labels >= 0)
-        estimate, rng = (
-            float(self.overall(context, metric)),
-            np.random.default_rng(self.random_state),
-        )
-        draws = (metric(rng.choice(rows, len(rows))) for _ in range(self.n_boot))
+        scorer = self.scorer(context)
+        rows = np.flatnonzero(context.answers.labels >= 0)
+        estimate = float(self.overall(context, scorer))
+        rng = np.random.default_rng(self.random_state)
+        draws = (scorer(rng.choice(rows, len(rows))) for _ in range(self.n_boot))
         scores = [float(score) for score in draws if score is not None]
         if len(scores) < self.n_boot * (1 - self.alpha / 2):
             raise NotEvaluableError(f"{self.metric} is undefined in too many resamples")
         lower, upper = np.percentile(scores, [50 * self.alpha, 100 - 50 * self.alpha]).tolist()
         judgement.values = {"estimate": estimate, "lower": lower, "upper": upper}
-        hold, sign = (
-            (judgement.at_least, ">=") if self.bound == "lower" else (judgement.at_most, "<=")
-        )
+        is_lower = self.bound == "lower"
+        hold = judgement.at_least if is_lower else judgement.at_most
+        sign = ">=" if is_lower else "<="
         failure = (
             f"{self.metric}: est={estimate:.4f} CI=[{lower:.4f}, {upper:.4f}] "
             f"({1 - self.alpha:.0%}); {self.bound} CI bound {sign} threshold {self.threshold}"
@@ -246,13 +244,12 @@ class RobustnessTest(_MetricTest):
             0, self.noise_std, (len(frame), len(numbers))
         )
         changed = frame.assign(
-            **{name: frame[name] + noise[:, at] for at, name in enumerate(numbers)}
+            **{name: frame[name] + noise[:, index] for index, name in enumerate(numbers)}
         )
         # Out-of-fold predictions come from other models than the one that gets the noisy rows.
-        clean = self.overall(
-            context, self.metric_of(context, frame if context.definition.out_of_fold else None)
-        )
-        noisy = self.overall(context, self.metric_of(context, changed))
+        unchanged = frame if context.definition.out_of_fold else None
+        clean = self.overall(context, self.scorer(context, unchanged))
+        noisy = self.overall(context, self.scorer(context, changed))
         judgement.values = {"clean": float(clean), "noisy": float(noisy)}
         failure = (
             f"metric dropped by {float(clean - noisy):.4f} (clean {float(clean):.4f} -> "
@@ -275,10 +272,20 @@ class RobustnessTest(_MetricTest):
             )
 
 
-def _share(part: Any, whole: Any) -> Fraction | None:
-    return Fraction(int(part), int(whole)) if whole else None
+def _rate(metric: Metric) -> RowsScorer:
+    def score(rows: Ints) -> Fraction | None:
+        rate = observe(metric, Members(rows))
+        return rate.exact if rate.rows else None
+
+    return score
+
+
+def _f1(truly: Bools, chosen: Bools) -> Fraction | None:
+    cases = int(truly.sum() + chosen.sum())
+    return Fraction(2 * int((truly & chosen).sum()), cases) if cases else None
 
 
 def _auroc(truly: Bools, scores: Floats) -> Fraction | None:
+    """Return the AUROC as an exact fraction, in which a tie is half a pair."""
     halves = 2 * int(truly.sum()) * int((~truly).sum())
-    return Fraction(round(roc_auc_score(truly, scores) * halves), halves) if halves else None
+    return Fraction(round(binary_auroc(truly, scores) * halves), halves) if halves else None

@@ -4,7 +4,6 @@ import numpy as np
 
 from evenhand.analyses.counterfactuals.results import Burden, SearchSummary
 from evenhand.analyses.counterfactuals.scores import fairness
-from evenhand.analyses.groups.verdicts import SIGNIFICANCE, exact_test
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.audit_limits import AuditTest
 from evenhand.analyses.policy.base import Judgement
@@ -14,6 +13,9 @@ from evenhand.definition import definition_from
 from evenhand.errors import listing
 from evenhand.records import Estimate
 from evenhand.result import Audit
+from evenhand.stats.estimator import p_value
+from evenhand.stats.evidence import Share
+from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.subject.grouping import MISSING, build_groupings
 from evenhand.text.wording import count
 
@@ -137,8 +139,8 @@ def _check_ways_out(burdens: list[Burden], judgement: Judgement) -> None:
         rest_searched = all_searched - entry.searched
         if stuck * rest_searched <= rest_stuck * entry.searched:
             continue
-        p_value = exact_test((stuck, entry.searched), (rest_stuck, rest_searched))
-        if p_value * len(burdens) < SIGNIFICANCE:
+        unadjusted = p_value(Share(stuck, entry.searched), Share(rest_stuck, rest_searched))
+        if unadjusted * len(burdens) < SIGNIFICANCE:
             judgement.cannot_tell(
                 f"in {entry.grouping}, {stuck:,} of {entry.searched:,} searched rows of "
                 f"'{entry.group}' have no way out, against {rest_stuck:,} of {rest_searched:,} "

@@ -14,6 +14,8 @@ from evenhand.analyses.proxies.probes import SAMPLE_ROWS, feature_aurocs, probe,
 from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
 from evenhand.records import Ints
 from evenhand.runtime.execution import Executor
+from evenhand.stats.estimator import choose_reference
+from evenhand.stats.evidence import Share
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import (
     MAX_GROUPS,
@@ -143,7 +145,8 @@ def _invariance_rows(subject: Subject) -> Ints:
 
 def _largest_group(grouping: Grouping) -> str | None:
     known = [label for label in grouping.labels if label != MISSING]
-    return max(known, key=lambda label: grouping.members(label).sum(), default=None)
+    sizes = {label: Share(0, int(grouping.members(label).sum())) for label in known}
+    return choose_reference(sizes, better_direction=0)
 
 
 def _own_grouping(subject: Subject, name: str) -> Grouping | None:

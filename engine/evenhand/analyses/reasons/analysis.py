@@ -1,106 +1,122 @@
 """The principal reasons for each declined row, and how often each is given."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evenhand.analyses.proxies.invariance import source_rows, variations
 from evenhand.analyses.proxies.results import Invariance
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary, RowReasons
 from evenhand.attribution.rows import AttributedRows
-from evenhand.records import Bools, Estimate, Floats, Ints
-from evenhand.stats import intervals
+from evenhand.records import Estimate, Floats, Ints
+from evenhand.stats.estimator import wilson_estimate
+from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import band_labels
-from evenhand.subject.outcomes import is_sufficient
 from evenhand.subject.subject import Subject
 
 MAX_REASONS = 4
 # Shares of fewer rows would say little, and tell single people's reasons.
 _FEWEST_DECLINED = 10
-_INVARIANCE_ROWS, _INVARIANCE_VALUES = 100, 6
+_INVARIANCE_ROWS = 100
+_INVARIANCE_VALUES = 6
 # Attributions this near to 0 are rounding, and no reason.
 _NEGLIGIBLE = 1e-9
 
 
-def principal(subject: Subject, values: Floats) -> Ints:
-    """By row, the features that count most against it, and then -1 where there are no more."""
-    helps = (values * (subject.rule.better_direction or 1)).round(9)
-    order = np.argsort(helps, axis=1, kind="stable")[:, :MAX_REASONS]
-    return np.where(np.take_along_axis(helps, order, axis=1) < -_NEGLIGIBLE, order, -1)
+def principal_features(subject: Subject, attributions: Floats) -> Ints:
+    """Rank by row the features that count most against it, with -1 where there are no more."""
+    helpfulness = (attributions * (subject.rule.better_direction or 1)).round(9)
+    order = np.argsort(helpfulness, axis=1, kind="stable")[:, :MAX_REASONS]
+    counts_against = np.take_along_axis(helpfulness, order, axis=1) < -_NEGLIGIBLE
+    return np.where(counts_against, order, -1)
 
 
-def reasons_of(subject: Subject, row: Floats, values: Floats) -> tuple[Reason, ...]:
+def reasons_of(subject: Subject, row: Floats, attributions: Floats) -> tuple[Reason, ...]:
+    """Give one row's principal reasons, the weightiest first."""
     features = subject.schema.features
     return tuple(
         Reason(
-            feature=features[place].name,
-            value=features[place].value(row[place]),
-            attribution=values[place],
+            feature=features[index].name,
+            value=features[index].value(row[index]),
+            attribution=attributions[index],
         )
-        for place in principal(subject, values[None, :])[0]
-        if place >= 0
+        for index in principal_features(subject, attributions[None, :])[0]
+        if index >= 0
     )
 
 
 def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[RowReasons, ...]]:
-    subject, approved = attributed.subject, attributed.subject.decisions.approved
-    assert approved is not None
-    is_declined = ~approved[attributed.sample[0]]
-    rows, weights = attributed.sample[0][is_declined], attributed.sample[1][is_declined]
-    values = attributed.values[is_declined]
-    places, edges, banded_score = (
-        principal(subject, values),
-        subject.definition.score_bands,
-        subject.decisions.banded_score,
-    )
-    labels = (
-        band_labels(edges, holds_whole_numbers=False) if edges and banded_score is not None else []
-    )
-    bands = (
-        np.digitize(banded_score, edges)
-        if labels and banded_score is not None
-        else np.zeros(len(approved), int)
-    )
-
-    def shares(chosen: Bools) -> dict[str, Estimate]:
-        found = {
-            name: _share((places[chosen] == place).any(axis=1), weights[chosen])
-            for place, name in enumerate(subject.schema.names)
-            if chosen.sum() >= _FEWEST_DECLINED
-        }
-        return dict(sorted(found.items(), key=lambda pair: -pair[1].value))
+    """Give each sampled declined row its reasons, and count how often each is given."""
+    subject = attributed.subject
+    population = attributed.population
+    assert subject.decisions.approved is not None
+    declined = ~subject.decisions.approved
+    is_explained = declined[attributed.rows]
+    explained = Members.of(is_explained, attributed.weights)
+    reasons = principal_features(subject, attributed.values)
+    labels, bands = _score_bands(subject)
 
     groups = []
-    for grouping in attributed.groupings:
-        for code, label in enumerate(grouping.labels):
-            members, chosen = np.flatnonzero(grouping.codes == code), grouping.codes[rows] == code
-            is_shown = is_sufficient(members, subject.truth, subject.definition.small_n)
-            counts = np.bincount(bands[members], minlength=len(labels)) / len(members)
+    for grouping in population.groupings:
+        for label in grouping.labels:
+            members = population.members(grouping.name, label)
+            own_explained = attributed.members(grouping.name, label).where(is_explained)
+            is_shown = population.is_sufficient(members)
             groups.append(
                 GroupReasons(
                     grouping=grouping.name,
                     group=label,
-                    declined=int((~approved[members]).sum()),
-                    explained=int(chosen.sum()),
-                    shares=shares(chosen) if is_shown else {},
-                    bands=dict(zip(labels, counts.tolist(), strict=False)) if is_shown else {},
+                    declined=len(members.where(declined)),
+                    explained=len(own_explained),
+                    shares=_shares(subject, reasons, own_explained) if is_shown else {},
+                    bands=_band_shares(labels, bands, members) if is_shown else {},
                     rows=len(members),
                 )
             )
     summary = ReasonSummary(
-        declined=int((~approved).sum()),
-        explained=len(rows),
-        without_reason=int((places[:, 0] < 0).sum()),
-        shares=shares(np.ones(len(rows), bool)),
+        declined=int(declined.sum()),
+        explained=len(explained),
+        without_reason=len(explained.where(reasons[:, 0] < 0)),
+        shares=_shares(subject, reasons, explained),
         groups=tuple(groups),
     )
-    return summary, tuple(
+    rows = attributed.rows[is_explained]
+    by_row = tuple(
         RowReasons(
             row=row,
             band=labels[bands[row]] if labels else None,
-            reasons=reasons_of(subject, subject.matrix[row], own),
+            reasons=reasons_of(subject, subject.matrix[row], attributions),
         )
-        for row, own in zip(rows, values, strict=True)
+        for row, attributions in zip(rows, attributed.values[is_explained], strict=True)
     )
+    return summary, by_row
+
+
+def _score_bands(subject: Subject) -> tuple[list[str], Ints]:
+    """Return the bands' labels, if there are bands, and each row's position among them."""
+    edges = subject.definition.score_bands
+    scores = subject.decisions.banded_score
+    if not edges or scores is None:
+        return [], np.zeros(len(subject.frame), dtype=int)
+    return band_labels(edges, holds_whole_numbers=False), np.digitize(scores, edges)
+
+
+def _band_shares(labels: Sequence[str], bands: Ints, members: Members) -> dict[str, float]:
+    return {
+        label: observe(Metric(bands == index), members).value for index, label in enumerate(labels)
+    }
+
+
+def _shares(subject: Subject, reasons: Ints, explained: Members) -> dict[str, Estimate]:
+    """Estimate by feature the share of these rows that have it as a reason, the highest first."""
+    if len(explained) < _FEWEST_DECLINED:
+        return {}
+    shares = {}
+    for index, name in enumerate(subject.schema.names):
+        is_given = np.asarray((reasons == index).any(axis=1))
+        shares[name] = wilson_estimate(observe(Metric(is_given), explained))
+    return dict(sorted(shares.items(), key=lambda pair: -pair[1].value))
 
 
 def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
@@ -116,20 +132,12 @@ def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     if subject.indices_of(check.attribute):
         sources = source_rows(subject, check.attribute)
         spread = np.unique(np.linspace(0, len(sources) - 1, _INVARIANCE_VALUES).round().astype(int))
-        before = principal(subject, attributed.attributor(subject.matrix[rows]))
+        before = principal_features(subject, attributed.attributor(subject.matrix[rows]))
         for changed in variations(subject, check.attribute, rows, sources[spread]):
-            after = principal(subject, attributed.attributor(subject.schema.encode(changed)))
+            after = principal_features(
+                subject, attributed.attributor(subject.schema.encode(changed))
+            )
             differs |= (after != before).any(axis=1)
     return check.model_copy(
         update={"reasons_changed": int(differs.sum()), "reasons_rows": len(rows)}
     )
-
-
-def _share(is_given: Bools, weights: Floats) -> Estimate:
-    """Unequal weights count as fewer rows."""
-    value, size = (
-        float(np.average(is_given, weights=weights)),
-        weights.sum() ** 2 / (weights**2).sum(),
-    )
-    low, high = intervals.wilson(value * size, size)
-    return Estimate(value=value, low=min(low, value), high=max(high, value), method="wilson")

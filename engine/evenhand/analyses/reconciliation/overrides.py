@@ -7,6 +7,7 @@ from evenhand.analyses.groups.results import Contrast, GroupAnalysis
 from evenhand.analyses.reconciliation.results import GroupOverrides, Overrides, Reconciliation
 from evenhand.models.decisions import Decisions
 from evenhand.records import Bools
+from evenhand.stats.evidence import Share
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.record import RecordedColumn
 
@@ -26,8 +27,8 @@ def reconcile(
     overall = _count(by_model, in_record)
     groups = []
     for grouping in groupings:
-        for index, label in enumerate(grouping.labels):
-            members = grouping.codes == index
+        for label in grouping.labels:
+            members = grouping.members(label)
             counts = _count(by_model[members], in_record[members])
             groups.append(GroupOverrides(grouping=grouping.name, group=label, **dict(counts)))
     off_the_curve = record.scores.differing if record.scores else 0
@@ -43,7 +44,7 @@ def reconcile(
 
 
 def override_contrasts(reconciliation: Reconciliation, analysis: GroupAnalysis) -> list[Contrast]:
-    """Each group's rates of overrides against its reference's, unadjusted."""
+    """Test each group's rates of overrides against its reference's, with no adjustment yet."""
     if reconciliation.overrides.total == 0:
         return []
     sufficient = {(group.grouping, group.group) for group in analysis.groups if group.is_sufficient}
@@ -55,12 +56,12 @@ def override_contrasts(reconciliation: Reconciliation, analysis: GroupAnalysis) 
             if one.grouping == summary.name and (one.grouping, one.group) in sufficient
         ]
         down = {
-            one.group: contrasts.Share(one.declined_in_record, one.approved_by_model)
+            one.group: Share(one.declined_in_record, one.approved_by_model)
             for one in groups
             if one.approved_by_model >= _FEWEST_ROWS
         }
         up = {
-            one.group: contrasts.Share(one.approved_in_record, one.declined_by_model)
+            one.group: Share(one.approved_in_record, one.declined_by_model)
             for one in groups
             if one.declined_by_model >= _FEWEST_ROWS
         }

@@ -1,0 +1,144 @@
+"""Everything about one group that needs no other group: its counts and its estimates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.analyses.groups.metrics import GroupMetric, group_metrics, reports_classes
+from evenhand.analyses.groups.results import Group, GroupMetrics
+from evenhand.models.decisions import Decisions
+from evenhand.models.rule import DecisionRule
+from evenhand.records import Estimate
+from evenhand.settings.people import Costs
+from evenhand.stats.evidence import Evidence, Members, Metric, observe
+from evenhand.stats.joint import GroupEstimator
+from evenhand.stats.randomness import stream
+from evenhand.subject.outcomes import (
+    OutcomeTable,
+    Side,
+    fewest_labelled,
+    has_both_outcomes,
+    only_side_known,
+)
+from evenhand.subject.population import Population
+from evenhand.text.wording import spell
+
+
+@dataclass(frozen=True)
+class Measured:
+    group: Group
+    members: Members
+    # By metric, what its estimate rests on.
+    evidence: dict[str, Evidence]
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """Measures the groups of a population under one set of decisions."""
+
+    population: Population
+    rule: DecisionRule
+    decisions: Decisions
+    costs: Costs
+    seed: int
+
+    def measure(self, grouping: str, label: str) -> Measured:
+        members = self.population.members(grouping, label)
+        group = self._counted(grouping, label, members)
+        if not self.population.is_sufficient(members):
+            return Measured(group, members, {})
+
+        estimator = GroupEstimator(members, stream(self.seed, "group", grouping, label))
+        # These are drawn first and always, so that withholding one moves no other's interval.
+        of_cells = {
+            metric.name: estimator.estimate(metric.by_row)
+            for metric in self._metrics
+            if metric.by_row.table is not None
+        }
+        estimates = {}
+        evidence = {}
+        for metric in sorted(self._metrics, key=lambda metric: metric.name not in of_cells):
+            by_row = self._on_side(metric, group.outcomes_known_for)
+            if by_row is None or not self._has_enough(metric, by_row.among(members)):
+                continue
+            evidence[metric.name] = observe(by_row, members)
+            estimates[metric.name] = of_cells.get(metric.name) or estimator.estimate(by_row)
+        measured = {
+            "verdict": "not_evaluable",
+            "metrics": GroupMetrics(**estimates),
+            "class_shares": self._class_shares(estimator),
+            "rows_behind": {name: one.rows for name, one in evidence.items()},
+        }
+        return Measured(group.model_copy(update=measured), members, evidence)
+
+    @cached_property
+    def _metrics(self) -> list[GroupMetric]:
+        return group_metrics(self.rule, self.decisions, self.population.truth, self.costs)
+
+    @cached_property
+    def _side_known_overall(self) -> Side | None:
+        return only_side_known(self.decisions, self.population.truth)
+
+    def _counted(self, grouping: str, label: str, members: Members) -> Group:
+        """The group with its counts of rows, approvals and outcomes, and no estimate yet."""
+        rows = members.rows
+        truth = self.population.truth
+        approved = self.decisions.approved
+        side_known = self._side_known_overall or only_side_known(self.decisions, truth, rows)
+        group = Group(
+            grouping=grouping,
+            group=label,
+            n=len(rows),
+            approved=None if approved is None else int(approved[rows].sum()),
+            verdict="insufficient_n",
+            labelled=None if truth is None else int(truth.known[rows].sum()),
+            outcomes_known_for=side_known,
+        )
+        if approved is None or truth is None or truth.good is None:
+            return group
+        labelled = members.where(truth.known).rows
+        table = OutcomeTable.of(truth.good[labelled], approved[labelled])
+        outcomes = {
+            "good": table.good_approved + table.good_declined,
+            "bad": table.bad_approved + table.bad_declined,
+            "false_positives": table.good_declined,
+            "false_negatives": table.bad_approved,
+        }
+        return group.model_copy(update=outcomes)
+
+    def _on_side(self, metric: GroupMetric, side_known: Side | None) -> Metric | None:
+        """Hold a metric to the only side that has outcomes. Returns None if it cannot be."""
+        by_row = metric.by_row
+        if metric.needs == "approved only":
+            return by_row if side_known == "approved" else None
+        if metric.needs == "no outcomes" or side_known is None:
+            return by_row
+        if metric.needs == "both sides":
+            return None
+        counted = np.asarray(self.decisions.approved == (side_known == "approved"))
+        if by_row.counted is not None:
+            counted &= by_row.counted
+        return Metric(by_row.values, counted)
+
+    def _has_enough(self, metric: GroupMetric, counted: Members) -> bool:
+        truth = self.population.truth
+        limits = self.population.small_n
+        if len(counted) == 0:
+            return False
+        if metric.needs == "no outcomes" or truth is None:
+            return True
+        if metric.enough == "of each outcome":
+            return has_both_outcomes(counted.rows, truth, limits)
+        if metric.enough == "of one outcome":
+            return len(counted) >= limits.per_outcome
+        return len(counted) >= fewest_labelled(limits)
+
+    def _class_shares(self, estimator: GroupEstimator) -> dict[str, Estimate | None]:
+        predicted = self.decisions.predicted
+        if predicted is None or not reports_classes(self.rule):
+            return {}
+        return {
+            spell(self.rule.classes[index]): estimator.estimate(Metric(predicted == index))
+            for index in self.rule.order or range(len(self.rule.classes))
+        }

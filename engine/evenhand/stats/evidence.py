@@ -1,0 +1,160 @@
+"""What an estimate rests on: a metric's values over the members of one group.
+
+Whole rows with yes-or-no values give a `Share`, which has exact tests and fractions. Anything else
+gives a `Mean`: amounts, weighted rows, and rows that belong to a group with some probability.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from evenhand.records import Bools, Floats, Ints
+from evenhand.stats.intervals import standard_error
+
+
+@dataclass(frozen=True)
+class Members:
+    """A group's rows, and how much each counts."""
+
+    rows: Ints
+    # None where every row counts once.
+    weights: Floats | None = None
+
+    @classmethod
+    def of(cls, membership: Bools | Floats, weights: Floats | None = None) -> Self:
+        """Gather a group from each row's membership, certain or probable, and its weight."""
+        if weights is None and membership.dtype == bool:
+            return cls(np.flatnonzero(membership))
+        combined = np.asarray(membership if weights is None else membership * weights, dtype=float)
+        rows = np.flatnonzero(combined)
+        return cls(rows, combined[rows])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def total_weight(self) -> float:
+        return float(len(self.rows) if self.weights is None else self.weights.sum())
+
+    def where(self, is_kept: Bools) -> "Members":
+        """Keep the members that a mask over all rows marks."""
+        kept = is_kept[self.rows]
+        return Members(self.rows[kept], None if self.weights is None else self.weights[kept])
+
+
+@dataclass(frozen=True)
+class CellTable:
+    """A metric that depends only on which of a few cells a row falls in."""
+
+    # Each row's cell.
+    cells: Ints
+    # By cell: the metric's value, and whether the cell's rows count.
+    values: Bools | Floats
+    counted: Bools
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A value for each row, and the rows that count. Yes-or-no values make a rate."""
+
+    values: Bools | Floats
+    # None where every row counts.
+    counted: Bools | None = None
+    table: CellTable | None = None
+
+    @classmethod
+    def of_cells(cls, table: CellTable) -> Self:
+        return cls(table.values[table.cells], table.counted[table.cells], table)
+
+    def among(self, members: Members) -> Members:
+        """Keep the members that count towards the metric."""
+        return members if self.counted is None else members.where(self.counted)
+
+
+class Share(NamedTuple):
+    """The evidence behind a rate of whole rows."""
+
+    events: int
+    rows: int
+
+    @property
+    def value(self) -> float:
+        return self.events / self.rows
+
+    @property
+    def exact(self) -> Fraction:
+        return Fraction(self.events, self.rows)
+
+    @property
+    def complement(self) -> "Share":
+        """The rate of the opposite event, such as declines for approvals."""
+        return Share(self.rows - self.events, self.rows)
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The evidence behind a weighted mean."""
+
+    values: Bools | Floats
+    weights: Floats
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return np.asarray(self.values, dtype=float)
+
+    @cached_property
+    def value(self) -> float:
+        return float(np.average(self.numbers, weights=self.weights))
+
+    @property
+    def exact(self) -> Fraction:
+        return Fraction(self.value)
+
+    @property
+    def complement(self) -> "Mean":
+        """The rate of the opposite event, where the values are yes or no."""
+        return Mean(np.logical_not(self.values), self.weights)
+
+    @cached_property
+    def standard_error(self) -> float:
+        return standard_error(self.numbers, self.weights)
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """Kish's effective size, which is under `rows` where the weights differ."""
+        return float(self.weights.sum() ** 2 / (self.weights**2).sum())
+
+    @property
+    def deviation(self) -> float:
+        """The sample standard deviation that goes with the standard error."""
+        return self.standard_error * self.effective_rows / math.sqrt(self.effective_rows - 1)
+
+
+Evidence: TypeAlias = Share | Mean
+
+
+def observe(metric: Metric, members: Members) -> Evidence:
+    """Collect a metric's values over one group."""
+    counted = metric.among(members)
+    values = metric.values[counted.rows]
+    if counted.weights is not None:
+        return Mean(values, counted.weights)
+    if values.dtype == bool:
+        return Share(int(values.sum()), len(values))
+    return Mean(values, np.ones(len(values)))
+
+
+def observe_up_to(scores: Floats, limits: Floats, members: Members) -> list[Evidence]:
+    """Collect, for each limit, the rate at which a group's scores are at most that."""
+    if members.weights is not None:
+        return [observe(Metric(scores <= limit), members) for limit in limits]
+    counts = np.searchsorted(np.sort(scores[members.rows]), limits, side="right")
+    return [Share(count, len(members)) for count in counts.tolist()]
