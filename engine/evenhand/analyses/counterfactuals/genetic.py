@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.analyses.counterfactuals import breeding
-from evenhand.analyses.counterfactuals.population import absorb, new_population, share_hints
+from evenhand.analyses.counterfactuals.population import (
+    Population,
+    new_population,
+    select_survivors,
+    share_hints,
+)
 from evenhand.records import Bools, Floats, Ints
 from evenhand.search.goals import Goals, Oracle, Reading
 from evenhand.search.space import Rows, Space, changed
 
+# The most children that a goal has in each generation after the first.
 BROOD = 64
 MAX_GENERATIONS = 60
 # A goal rests after this many generations without progress for each feature that its best row
@@ -36,41 +42,50 @@ def evolve(
     generations: int = MAX_GENERATIONS,
 ) -> Floats:
     """The nearest row found for each goal, or the row itself where none was found."""
-    everyone = np.arange(len(goals))
-    population = new_population(rows, goals.margin(oracle.ask(rows.origin), everyone))
-    listed = np.diff(space.starts)
-    first_brood = np.where(listed, listed, 18).clip(max=breeding.FIRST_VALUES).sum()
-    capacity = len(goals) * max(first_brood + breeding.NEAREST_DONORS, BROOD) + 1
-    children, owners = np.empty((capacity, len(listed))), np.empty(capacity, dtype=np.int64)
+    every_goal = np.arange(len(goals))
+    start_margin = goals.margin(oracle.ask(rows.origin), every_goal)
+    population = new_population(rows, start_margin)
+    # One row more, in which a child is built that may then be dropped.
+    capacity = len(goals) * max(breeding.first_brood_size(space), BROOD) + 1
+    children = np.empty((capacity, len(space.scale)))
+    owners = np.empty(capacity, dtype=np.int64)
 
-    def judge(count: int) -> None:
-        if count:
-            reading, whose = oracle.ask(children[:count]), owners[:count]
-            margin, reached = goals.margin(reading, whose), goals.reached(reading, whose)
-            absorb(space, rows, population, children[:count], whose, margin, reached)
-            share_hints(space, rows, population)
+    def evaluate(made: int) -> None:
+        """Ask the model about the new children, and keep the best of them."""
+        if made == 0:
+            return
+        reading = oracle.ask(children[:made])
+        margin = goals.margin(reading, owners[:made])
+        reached = goals.reached(reading, owners[:made])
+        select_survivors(space, rows, population, children[:made], owners[:made], margin, reached)
+        share_hints(space, rows, population)
 
     suitable = _suitable_donors(goals, donors)
-    judge(
-        breeding.first_generation(
-            space, rows, population, donors.matrix, suitable, children, owners, rng
-        )
+    made = breeding.first_generation(
+        space, rows, population, donors.matrix, suitable, children, owners, rng
     )
+    evaluate(made)
     for _ in range(generations):
-        changes = changed(rows.origin, population.best).sum(axis=1)
-        patience = np.where(changes, PATIENCE * changes, PATIENCE_UNREACHED)
-        active: Ints = everyone[population.stale < patience]
+        active = _active_goals(rows, population)
         if len(active) == 0:
             break
         population.stale[active] += 1
-        judge(
-            breeding.next_generation(
-                space, rows, population, donors.matrix, active, BROOD, children, owners, rng
-            )
+        made = breeding.next_generation(
+            space, rows, population, donors.matrix, active, BROOD, children, owners, rng
         )
+        evaluate(made)
     return population.best
 
 
+def _active_goals(rows: Rows, population: Population) -> Ints:
+    """The goals that have not yet run out of patience."""
+    changes = changed(rows.origin, population.best).sum(axis=1)
+    patience = np.where(changes > 0, PATIENCE * changes, PATIENCE_UNREACHED)
+    return np.flatnonzero(population.stale < patience)
+
+
 def _suitable_donors(goals: Goals, donors: Donors) -> Bools:
+    """Whether the donor meets the goal, by goal and donor."""
     count = len(donors.matrix)
-    return np.array([goals.reached(donors.reading, np.full(count, at)) for at in range(len(goals))])
+    by_goal = [goals.reached(donors.reading, np.full(count, goal)) for goal in range(len(goals))]
+    return np.array(by_goal)
