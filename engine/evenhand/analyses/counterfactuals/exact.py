@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from evenhand.analyses.counterfactuals.moves import gains_of, new_moves
 from evenhand.analyses.counterfactuals.nearest_in_sums import nearest_in_sums
 from evenhand.analyses.counterfactuals.nearest_in_trees import nearest_in_trees
-from evenhand.analyses.counterfactuals.relaxation import gains_of, new_moves
 from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.boxes import layout_of, new_scratch
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes

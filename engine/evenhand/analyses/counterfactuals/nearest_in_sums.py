@@ -1,21 +1,27 @@
-"""The nearest row at which an additive model meets its conditions, by branch and bound."""
+"""The nearest row at which an additive model meets its conditions, by branch and bound.
+
+Each box on a stack is bounded by its relaxation. Rounding the relaxed answer gives real rows to
+try. A box that may still hold a nearer row is then split in two.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.analyses.counterfactuals.relaxation import (
+from evenhand.analyses.counterfactuals.moves import (
+    BOX_ROWS,
+    CELL_LEVEL,
     HIGH,
     LOW,
-    STAYS,
+    MAY_STAY,
     Gains,
     Moves,
     cell_of,
     gain_at,
-    is_capped_short,
     list_moves,
-    relax_all,
 )
+from evenhand.analyses.counterfactuals.relaxation import NONE, Relaxed, falls_short_under_cap, relax
 from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.box_search import is_listed
 from evenhand.exact.boxes import TIE
@@ -26,22 +32,37 @@ from evenhand.search.space import Rows, Space, at_least, at_most, distance, is_s
 _MAX_BOXES = 2000
 # The work of listing and weighing one move, in the units of the tree search.
 _MOVE_WORK = 8
+# A feature that may stay is split into staying and moving, which needs no cut.
+_NO_CUT = 0.0
+
+
+class _Scratch(NamedTuple):
+    # The stack of boxes that wait to be searched, and a lower bound on the cost in each.
+    boxes: Floats
+    bounds: Floats
+    # The relaxed answer, rounded to a real row.
+    row: Floats
+    weights: Floats
+    extra_gain: Floats
 
 
 @kernel
 def nearest_in_sums(
     space: Space, rows: Rows, table: CellTable, task: Task, gains: Gains, moves: Moves
 ) -> None:
+    """Search for each goal in turn, and write the answers to `task`."""
     features = len(space.scale)
-    boxes, bounds = np.empty((_MAX_BOXES, 3, features)), np.empty(_MAX_BOXES)
-    row, weights = np.empty(features), np.empty(task.limits.shape[1])
+    boxes = np.empty((_MAX_BOXES, BOX_ROWS, features))
+    bounds = np.empty(_MAX_BOXES)
+    weights = np.empty(task.limits.shape[1])
+    scratch = _Scratch(boxes, bounds, np.empty(features), weights, np.empty(features))
     for goal in range(len(rows.origin)):
         for feature in range(features):
             boxes[0, LOW, feature] = rows.low[goal, feature]
-            boxes[0, HIGH, feature], boxes[0, STAYS, feature] = rows.high[goal, feature], 1
-        _search(
-            space, rows.origin[goal], table, task, goal, gains, moves, boxes, bounds, row, weights
-        )
+            boxes[0, HIGH, feature] = rows.high[goal, feature]
+            boxes[0, MAY_STAY, feature] = True
+        bounds[0] = task.lower_bound[goal]
+        _search(space, rows.origin[goal], table, task, goal, gains, moves, scratch)
 
 
 @inner
@@ -53,64 +74,74 @@ def _search(
     goal: int,
     gains: Gains,
     moves: Moves,
-    boxes: Floats,
-    bounds: Floats,
-    row: Floats,
-    weights: Floats,
+    scratch: _Scratch,
 ) -> None:
-    limits, count = task.limits[goal], 1
-    bounds[0], task.work[goal] = task.lower_bound[goal], 0
-    while 0 < count < len(boxes) and task.work[goal] <= task.max_work:
-        count -= 1
-        box = boxes[count]
-        if bounds[count] >= task.cost[goal] * (1 - TIE):
+    """Search the one box on the stack, until nothing is left of it or the work runs out."""
+    boxes, bounds, row, weights, extra_gain = scratch
+    limits = task.limits[goal]
+    has_cap = space.max_changes < len(origin)
+    task.work[goal] = 0
+    waiting = 1
+    while 0 < waiting < len(boxes) and task.work[goal] <= task.max_work:
+        waiting -= 1
+        box = boxes[waiting]
+        to_beat = task.cost[goal] * (1 - TIE)
+        if bounds[waiting] >= to_beat:
             continue
         list_moves(space, table, gains, origin, box, moves)
         task.work[goal] += _MOVE_WORK * moves.first[len(origin)] * len(limits) ** 2
-        bound, partial, heading, share = relax_all(
-            moves, weights, limits, task.cost[goal] * (1 - TIE)
-        )
-        if bound >= task.cost[goal] * (1 - TIE):
+        relaxed = relax(moves, weights, limits, to_beat)
+        if relaxed.cost >= to_beat:
             continue
-        if space.max_changes < len(origin) and is_capped_short(
-            moves, box, space.max_changes, limits, row
-        ):
+        if has_cap and falls_short_under_cap(moves, box, space.max_changes, limits, extra_gain):
             continue
 
-        for feature in range(len(origin)):
-            row[feature] = moves.value[moves.taken[feature]]
-        cut = 0.0
-        if partial >= 0:
-            start, end = row[partial], moves.value[heading]
-            cut = end if math.isnan(start) else start + share * (end - start)
-            beyond = at_least(space, partial, cut) if end > start else at_most(space, partial, cut)
-            if box[LOW, partial] <= beyond <= box[HIGH, partial]:
-                row[partial] = beyond
-                _offer(space, origin, table, task, goal, gains, row)
-            row[partial] = end
-        _offer(space, origin, table, task, goal, gains, row)
-        if bound >= task.cost[goal] * (1 - TIE):
+        stop = _offer_roundings(space, origin, table, task, goal, gains, moves, box, relaxed, row)
+        if relaxed.cost >= task.cost[goal] * (1 - TIE):
             continue
+        feature, cut = _choose_split(space, origin, table, gains, moves, box, row, relaxed, stop)
+        if feature != NONE:
+            _split(space, box, boxes[waiting + 1], feature, cut)
+            bounds[waiting] = bounds[waiting + 1] = max(relaxed.cost, bounds[waiting])
+            waiting += 2
 
-        feature, cut = _choose_split(
-            space, origin, table, gains, moves, box, row, partial, heading, cut
-        )
-        if feature >= 0:
-            _split(space, boxes[count], boxes[count + 1], feature, cut)
-            bounds[count] = bounds[count + 1] = max(bound, bounds[count])
-            count += 2
     task.lower_bound[goal] = task.cost[goal]
-    for waiting in range(count):
-        task.lower_bound[goal] = min(task.lower_bound[goal], bounds[waiting])
+    for index in range(waiting):
+        task.lower_bound[goal] = min(task.lower_bound[goal], bounds[index])
 
 
 @inner
-def _is_level(gains: Gains, feature: int) -> bool:
-    """Whether all values in one of the feature's cells give the same scores."""
-    steepness = 0.0
-    for slope in gains.slopes[feature]:
-        steepness += abs(slope)
-    return steepness == 0
+def _offer_roundings(
+    space: Space,
+    origin: Floats,
+    table: CellTable,
+    task: Task,
+    goal: int,
+    gains: Gains,
+    moves: Moves,
+    box: Floats,
+    relaxed: Relaxed,
+    row: Floats,
+) -> float:
+    """Offer the relaxed answer with its partial move rounded up, and with that move in full.
+
+    The latter is left in `row`. Return the value at which the partial move stops, if there is one.
+    """
+    for feature in range(len(row)):
+        row[feature] = moves.value[moves.taken[feature]]
+    stop = _NO_CUT
+    feature = relaxed.partial_feature
+    if feature != NONE:
+        start = row[feature]
+        end = moves.value[relaxed.next_move]
+        stop = end if math.isnan(start) else start + relaxed.share * (end - start)
+        rounded = at_least(space, feature, stop) if end > start else at_most(space, feature, stop)
+        if box[LOW, feature] <= rounded <= box[HIGH, feature]:
+            row[feature] = rounded
+            _offer(space, origin, table, task, goal, gains, row)
+        row[feature] = end
+    _offer(space, origin, table, task, goal, gains, row)
+    return stop
 
 
 @inner
@@ -118,25 +149,55 @@ def _offer(
     space: Space, origin: Floats, table: CellTable, task: Task, goal: int, gains: Gains, row: Floats
 ) -> None:
     """Keep the row if it is the best valid one so far."""
-    cost, changes, signature = distance(space, origin, row), 0, np.uint64(1)
+    cost = distance(space, origin, row)
     if cost >= task.cost[goal]:
         return
     for condition in range(task.limits.shape[1]):
         total = 0.0
         for feature in range(len(row)):
             cell = cell_of(table, feature, row[feature])
-            total += gain_at(gains, feature, 0, cell, row[feature], condition)
+            total += gain_at(gains, feature, CELL_LEVEL, cell, row[feature], condition)
         if total < task.limits[goal, condition]:
             return
+    if _count_changes(origin, row) > space.max_changes:
+        return
+    signature = _signature_of(table, gains, row)
+    if is_listed(task.rejected[goal], signature):
+        return
+    task.cost[goal] = cost
+    task.signature[goal] = signature
     for feature in range(len(row)):
-        changes += not is_same(origin[feature], row[feature])
-        mark = cell_of(table, feature, row[feature]) if _is_level(gains, feature) else row[feature]
-        bits = np.float64(mark).view(np.uint64)
+        task.best[goal, feature] = row[feature]
+
+
+@inner
+def _count_changes(origin: Floats, row: Floats) -> int:
+    changes = 0
+    for feature in range(len(row)):
+        if not is_same(origin[feature], row[feature]):
+            changes += 1
+    return changes
+
+
+@inner
+def _signature_of(table: CellTable, gains: Gains, row: Floats) -> np.uint64:
+    """A hash that is equal for rows which the model cannot tell apart."""
+    signature = np.uint64(1)
+    for feature in range(len(row)):
+        value = row[feature]
+        key = cell_of(table, feature, value) if _is_stepwise(gains, feature) else value
+        bits = np.float64(key).view(np.uint64)
         signature = mix(signature, bits ^ (bits >> np.uint64(32)))
-    if changes <= space.max_changes and not is_listed(task.rejected[goal], signature):
-        task.cost[goal], task.signature[goal] = cost, signature
-        for feature in range(len(row)):
-            task.best[goal, feature] = row[feature]
+    return signature
+
+
+@inner
+def _is_stepwise(gains: Gains, feature: int) -> bool:
+    """Whether all values in one of the feature's cells give the same scores."""
+    steepness = 0.0
+    for slope in gains.slopes[feature]:
+        steepness += abs(slope)
+    return steepness == 0
 
 
 @inner
@@ -148,74 +209,104 @@ def _choose_split(
     moves: Moves,
     box: Floats,
     row: Floats,
-    partial: int,
-    heading: int,
-    cut: float,
+    relaxed: Relaxed,
+    stop: float,
 ) -> tuple[int, float]:
-    """The feature whose relaxation is most to blame, and where to cut its range; or -1."""
-    changes, undecided = 0, -1
-    for feature in range(len(row)):
-        if not is_same(origin[feature], row[feature]):
-            changes += 1
-            if box[STAYS, feature] and (undecided < 0 or feature != partial):
-                undecided = feature
-    if changes > space.max_changes and undecided >= 0:
-        return undecided, 0.0
+    """The feature whose relaxation is most to blame, or NONE, and where to cut its range."""
+    if _count_changes(origin, row) > space.max_changes:
+        feature = _optional_change(origin, box, row, relaxed.partial_feature)
+        if feature != NONE:
+            return feature, _NO_CUT
+    feature, cut = _split_at_overrated_block(table, gains, moves, box, row, relaxed)
+    if feature != NONE:
+        return feature, cut
+    if relaxed.partial_feature != NONE:
+        return relaxed.partial_feature, stop
+    # The relaxed answer is a real row that failed all the same.
+    return _split_beside_row(space, table, gains, box, row)
 
-    chosen, worst, edge = -1, 0.0, 0.0
+
+@inner
+def _optional_change(origin: Floats, box: Floats, row: Floats, last_resort: int) -> int:
+    """A feature that the row changes although the box lets it stay, or NONE."""
+    chosen: int = NONE
     for feature in range(len(row)):
-        move = heading if feature == partial else moves.taken[feature]
-        cell, excess = cell_of(table, feature, row[feature]), 0.0
+        is_optional = box[MAY_STAY, feature] != 0 and not is_same(origin[feature], row[feature])
+        if is_optional and (chosen == NONE or feature != last_resort):
+            chosen = feature
+    return chosen
+
+
+@inner
+def _split_at_overrated_block(
+    table: CellTable, gains: Gains, moves: Moves, box: Floats, row: Floats, relaxed: Relaxed
+) -> tuple[int, float]:
+    """The feature whose block's peak most exceeds the row's gain, or NONE, and the block's edge."""
+    chosen: int = NONE
+    cut = _NO_CUT
+    worst_excess = 0.0
+    for feature in range(len(row)):
+        move = relaxed.next_move if feature == relaxed.partial_feature else moves.taken[feature]
+        cell = cell_of(table, feature, row[feature])
+        excess = 0.0
         for condition in range(moves.gain.shape[1]):
-            excess += moves.gain[move, condition] - gain_at(
-                gains, feature, 0, cell, row[feature], condition
-            )
-        if excess > worst:
-            start, end = moves.block[move, 0], moves.block[move, 1]
+            real_gain = gain_at(gains, feature, CELL_LEVEL, cell, row[feature], condition)
+            excess += moves.gain[move, condition] - real_gain
+        if excess > worst_excess:
+            chosen = feature
+            worst_excess = excess
+            start = moves.block_start[move]
+            end = moves.block_end[move]
             is_nearer_low = start - box[LOW, feature] < box[HIGH, feature] - end
-            chosen, worst, edge = (
-                feature,
-                excess,
-                end if is_nearer_low else np.nextafter(start, -math.inf),
-            )
-    if chosen >= 0:
-        return chosen, edge
-    if partial >= 0:
-        return partial, cut
+            cut = end if is_nearer_low else np.nextafter(start, -math.inf)
+    return chosen, cut
 
-    # The relaxed answer is a real row that failed all the same, so set it apart from the rest.
+
+@inner
+def _split_beside_row(
+    space: Space, table: CellTable, gains: Gains, box: Floats, row: Floats
+) -> tuple[int, float]:
+    """A feature and a cut that part the row from other rows of the box; NONE if it is alone."""
     for feature in range(len(row)):
-        low, high, start, end = box[LOW, feature], box[HIGH, feature], row[feature], row[feature]
-        if _is_level(gains, feature):
-            place = table.offsets[feature] + cell_of(table, feature, start)
-            start, end = table.starts[place], table.ends[place]
-        if box[STAYS, feature]:
+        low = box[LOW, feature]
+        high = box[HIGH, feature]
+        start = end = row[feature]
+        if _is_stepwise(gains, feature):
+            cell = table.offsets[feature] + cell_of(table, feature, row[feature])
+            start = table.starts[cell]
+            end = table.ends[cell]
+        if box[MAY_STAY, feature]:
             if low <= high:
-                return feature, 0.0
+                return feature, _NO_CUT
         elif at_least(space, feature, low) < start:
             return feature, np.nextafter(start, -math.inf)
         elif at_most(space, feature, high) > end:
             return feature, end
-    return -1, 0.0
+    return NONE, _NO_CUT
 
 
 @inner
-def _split(space: Space, later: Floats, sooner: Floats, feature: int, cut: float) -> None:
-    """Divide the box in `later`: first by whether the feature moves, then along its range."""
-    for part in range(3):
-        for other in range(later.shape[1]):
-            sooner[part, other] = later[part, other]
-    if later[STAYS, feature]:
-        sooner[STAYS, feature] = 0
-        later[LOW, feature], later[HIGH, feature] = math.inf, -math.inf
+def _split(space: Space, box: Floats, top: Floats, feature: int, cut: float) -> None:
+    """Divide `box` between itself and `top`, which is searched first.
+
+    If the feature may stay, it moves in `top` and stays in `box`. Otherwise `top` gets its values
+    up to the cut, and `box` those above.
+    """
+    for box_row in range(BOX_ROWS):
+        for column in range(box.shape[1]):
+            top[box_row, column] = box[box_row, column]
+    if box[MAY_STAY, feature]:
+        top[MAY_STAY, feature] = False
+        box[LOW, feature] = math.inf
+        box[HIGH, feature] = -math.inf
         return
-    low, high = (
-        at_least(space, feature, later[LOW, feature]),
-        at_most(space, feature, later[HIGH, feature]),
-    )
+    low = at_least(space, feature, box[LOW, feature])
+    high = at_most(space, feature, box[HIGH, feature])
     cut = max(min(cut, np.nextafter(high, -math.inf)), low)
-    sooner[LOW, feature], sooner[HIGH, feature] = low, cut
-    later[LOW, feature], later[HIGH, feature] = np.nextafter(cut, math.inf), high
+    top[LOW, feature] = low
+    top[HIGH, feature] = cut
+    box[LOW, feature] = np.nextafter(cut, math.inf)
+    box[HIGH, feature] = high
     if low >= high:
         # One value is left, which a block overrated only because the range was not tight.
-        later[LOW, feature] = math.inf
+        box[LOW, feature] = math.inf

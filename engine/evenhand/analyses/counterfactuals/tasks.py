@@ -26,10 +26,13 @@ class CellTable(NamedTuple):
 
 
 class Task(NamedTuple):
-    """Arrays with an entry for each goal."""
+    """The goals to search for, and the answers. Each array has an entry for each goal."""
 
+    # By feature, the cell that the original row is in.
     own_cells: Ints
+    # By condition, the least total that meets it.
     limits: Floats
+    # The signatures of rows that the real model has refused.
     rejected: Words
     max_work: int
     # Given as what is known so far, and overwritten by anything better.
@@ -41,22 +44,31 @@ class Task(NamedTuple):
 
 
 def cell_table(space: Space, cells: Sequence[Cells]) -> CellTable:
-    edges = np.concatenate([np.r_[-np.inf, one.starts] for one in cells])
-    ends = np.concatenate([np.r_[-np.inf, one.ends] for one in cells])
-    offsets = np.cumsum([0, *map(len, cells)])
-    table = CellTable(offsets, edges.copy(), ends, edges, space.median.copy())
-    _snap(space, table)
+    """Join the features' cells, and narrow each to the values that a change may take."""
+    edges = np.concatenate([np.r_[-np.inf, of_feature.starts] for of_feature in cells])
+    ends = np.concatenate([np.r_[-np.inf, of_feature.ends] for of_feature in cells])
+    table = CellTable(
+        offsets=np.cumsum([0, *map(len, cells)]),
+        starts=edges.copy(),
+        ends=ends,
+        edges=edges,
+        typical=space.median.copy(),
+    )
+    _snap_to_permitted_values(space, table)
     return table
 
 
 @kernel
-def _snap(space: Space, table: CellTable) -> None:
+def _snap_to_permitted_values(space: Space, table: CellTable) -> None:
     for feature in range(len(space.scale)):
         median = space.median[feature]
         below = at_most(space, feature, median)
         above = at_least(space, feature, median)
         table.typical[feature] = below if median - below <= above - median else above
-        table.starts[table.offsets[feature]] = math.inf
-        for place in range(table.offsets[feature] + 1, table.offsets[feature + 1]):
-            table.starts[place] = at_least(space, feature, table.starts[place])
-            table.ends[place] = at_most(space, feature, table.ends[place])
+
+        missing_cell = table.offsets[feature]
+        # No change may make a value missing.
+        table.starts[missing_cell] = math.inf
+        for cell in range(missing_cell + 1, table.offsets[feature + 1]):
+            table.starts[cell] = at_least(space, feature, table.starts[cell])
+            table.ends[cell] = at_most(space, feature, table.ends[cell])
