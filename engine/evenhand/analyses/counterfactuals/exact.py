@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,16 +12,19 @@ from evenhand.analyses.counterfactuals.nearest_in_trees import nearest_in_trees
 from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.boxes import layout_of, new_scratch
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
-from evenhand.exact.form import Lowered, TreeSum, Words
+from evenhand.exact.form import FeatureSum, Lowered, TreeSum, Words
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints
 from evenhand.search.goals import Goals
 from evenhand.search.space import Rows, Space
 
+# Stands in for an infinite limit, which could turn a sum into NaN.
+_HUGE = 1e300
+
 
 @dataclass(frozen=True)
 class Incumbents:
-    """What is known about each goal."""
+    """The nearest row so far for each goal, and a bound on how near any row can be."""
 
     best: Floats
     cost: Floats
@@ -33,40 +35,55 @@ class Incumbents:
 
     @classmethod
     def at_start(cls, rows: Rows) -> "Incumbents":
-        count, is_stuck = len(rows.origin), (rows.low <= rows.high).sum(axis=1) == 0
+        count = len(rows.origin)
+        can_move = (rows.low <= rows.high).any(axis=1)
         return cls(
             best=rows.origin.copy(),
             cost=np.full(count, np.inf),
-            lower_bound=np.where(is_stuck, np.inf, 0.0),
+            lower_bound=np.where(can_move, 0.0, np.inf),
             signature=np.zeros(count, dtype=np.uint64),
             work=np.zeros(count, dtype=np.int64),
         )
 
-    def take(self, places: Ints) -> "Incumbents":
-        return Incumbents(*(part[places] for part in vars(self).values()))
+    def take(self, indices: Ints) -> "Incumbents":
+        """A copy of the entries of some goals."""
+        return Incumbents(*(array[indices] for array in vars(self).values()))
+
+    def put(self, indices: Ints, entries: "Incumbents") -> None:
+        """Overwrite the entries of some goals."""
+        for name, array in vars(self).items():
+            array[indices] = getattr(entries, name)
 
 
 @dataclass(frozen=True)
 class ExactSearch:
+    """Finds the nearest rows by reading the lowered model, and never asks the real one."""
+
     lowered: Lowered
     rule: DecisionRule
     space: Space
     table: CellTable
 
     def targets(self, goals: Goals) -> Iterator[tuple[Ints, list[LinearConditions]]]:
-        """Goals that share their ways to the outcome, with limits for each of them."""
+        """Yield the indices of goals that share their ways to the outcome, and those ways.
+
+        Each way has limits for each of the goals.
+        """
         kinds = np.column_stack([goals.sign, goals.wanted])
+        wants_classes = goals.wanted.shape[1] > 0
         for kind in np.unique(kinds, axis=0):
             members = np.flatnonzero((kinds == kind).all(axis=1))
-            if goals.wanted.shape[1]:
-                ways, which = ways_to_classes(self.lowered, kind[1:] > 0), np.zeros_like(members)
+            if wants_classes:
+                ways = ways_to_classes(self.lowered, goals.wanted[members[0]])
+                cases = np.zeros_like(members)
             else:
-                bounds, which = np.unique(goals.bound[members], return_inverse=True)
-                ways = ways_to_bounds(self.lowered, self.rule, kind[0], bounds)
-            yield (
-                members,
-                [LinearConditions(w.weights, w.possible[which], w.certain[which]) for w in ways],
-            )
+                bounds, cases = np.unique(goals.bound[members], return_inverse=True)
+                ways = ways_to_bounds(self.lowered, self.rule, goals.sign[members[0]], bounds)
+            ways_by_goal = [
+                LinearConditions(way.weights, way.possible[cases], way.certain[cases])
+                for way in ways
+            ]
+            yield members, ways_by_goal
 
     def improve(
         self,
@@ -83,61 +100,88 @@ class ExactSearch:
         default the band counts as success, which makes the lower bounds safe. `certainly` counts
         it as failure, which makes the rows safe instead.
         """
-        found = known.take(np.arange(len(goals)))
-        found.work[:] = 0
+        improved = known.take(np.arange(len(goals)))
         for members, ways in self.targets(goals):
-            some, bounds = rows.take(members), []
-            cost, best, signature = (
-                found.cost[members],
-                found.best[members],
-                found.signature[members],
+            entries = known.take(members)
+            self._try_ways(
+                ways, rows.take(members), entries, rejected[members], max_work, certainly
             )
-            for way in ways:
-                run, doubt = self._kernel(way, some, -1 if certainly else 1)
-                task = Task(
-                    own_cells=self.lowered.locate(some.origin),
-                    limits=(way.certain if certainly else way.possible).clip(-1e300, 1e300) - doubt,
-                    rejected=rejected[members],
-                    max_work=int(max_work),
-                    cost=cost,
-                    lower_bound=known.lower_bound[members],
-                    best=best,
-                    signature=signature,
-                    work=np.zeros(len(members), dtype=np.int64),
-                )
-                run(task)
-                bounds.append(task.lower_bound)
-                found.work[members] += task.work
-            found.cost[members], found.best[members], found.signature[members] = (
-                cost,
-                best,
-                signature,
-            )
-            found.lower_bound[members] = np.min([cost, *bounds], axis=0)
-        return found
+            improved.put(members, entries)
+        return improved
 
-    def _kernel(
-        self, way: LinearConditions, rows: Rows, lenience: int
-    ) -> tuple[Callable[[Task], None], Floats]:
-        """The kernel with its arguments, and by goal and condition what to take off the limits."""
-        body, weights = self.lowered.body, way.weights
-        exposure = lenience * np.abs(weights).sum(axis=1)
-        common = (self.space, rows, self.table)
-        if isinstance(body, TreeSum):
-            values = np.ascontiguousarray(
-                weights @ body.values.T + exposure[:, None] * body.rounding
+    def _try_ways(
+        self,
+        ways: list[LinearConditions],
+        rows: Rows,
+        known: Incumbents,
+        rejected: Words,
+        max_work: int,
+        certainly: bool,
+    ) -> None:
+        """Search along each way in turn, and update `known` in place."""
+        known.work[:] = 0
+        lower_bounds = []
+        for way in ways:
+            run_kernel, allowance = self._prepare_kernel(way, rows, certainly)
+            limits = way.certain if certainly else way.possible
+            # The ways share the best row, so each has to beat those before it.
+            task = Task(
+                own_cells=self.lowered.locate(rows.origin),
+                limits=limits.clip(-_HUGE, _HUGE) - allowance,
+                rejected=rejected,
+                max_work=int(max_work),
+                cost=known.cost,
+                lower_bound=known.lower_bound.copy(),
+                best=known.best,
+                signature=known.signature,
+                work=np.zeros_like(known.work),
             )
-            layout = layout_of(np.diff(self.table.offsets), self.space.is_category)
-            scratch = new_scratch(body.trees, layout)
-            extras: dict[str, Any] = {
-                "trees": body.trees,
-                "layout": layout,
-                "values": values,
-                "scratch": scratch,
-            }
-            return partial(nearest_in_trees, *common, **extras), np.zeros(len(weights))
-        gains = gains_of([table @ weights.T for table in body.tables], body.slopes @ weights.T)
-        moves = new_moves(len(body.tables), len(weights))
-        ends = np.nan_to_num(np.abs([rows.origin, rows.low, rows.high]), posinf=0).max(axis=0)
-        doubt = body.doubt(ends)[:, None] * exposure
-        return partial(nearest_in_sums, *common, gains=gains, moves=moves), doubt
+            run_kernel(task)
+            lower_bounds.append(task.lower_bound)
+            known.work[:] += task.work
+        known.lower_bound[:] = np.min([known.cost, *lower_bounds], axis=0)
+
+    def _prepare_kernel(
+        self, way: LinearConditions, rows: Rows, certainly: bool
+    ) -> tuple[Callable[[Task], None], Floats]:
+        """The kernel with its arguments, and what to take off the limits to allow for rounding."""
+        # By condition, how far a rounding error of 1 in each score can shift it.
+        sensitivity = np.abs(way.weights).sum(axis=1)
+        if certainly:
+            sensitivity = -sensitivity
+        body = self.lowered.body
+        if isinstance(body, TreeSum):
+            return self._prepare_trees(body, way.weights, rows, sensitivity)
+        return self._prepare_sums(body, way.weights, rows, sensitivity)
+
+    def _prepare_trees(
+        self, body: TreeSum, weights: Floats, rows: Rows, sensitivity: Floats
+    ) -> tuple[Callable[[Task], None], Floats]:
+        """Prepare the search over trees, which allows for rounding in each leaf's value."""
+        values = weights @ body.values.T + sensitivity[:, None] * body.rounding
+        layout = layout_of(np.diff(self.table.offsets), self.space.is_category)
+        run_kernel = partial(
+            nearest_in_trees,
+            self.space,
+            rows,
+            self.table,
+            trees=body.trees,
+            layout=layout,
+            values=np.ascontiguousarray(values),
+            scratch=new_scratch(body.trees, layout),
+        )
+        return run_kernel, np.zeros(len(weights))
+
+    def _prepare_sums(
+        self, body: FeatureSum, weights: Floats, rows: Rows, sensitivity: Floats
+    ) -> tuple[Callable[[Task], None], Floats]:
+        """Prepare the search over sums, whose rounding grows with the largest values in reach."""
+        tables = [table @ weights.T for table in body.tables]
+        gains = gains_of(tables, body.slopes @ weights.T)
+        moves = new_moves(len(tables), len(weights))
+        run_kernel = partial(
+            nearest_in_sums, self.space, rows, self.table, gains=gains, moves=moves
+        )
+        magnitudes = np.abs([rows.origin, rows.low, rows.high])
+        largest = np.nan_to_num(magnitudes, posinf=0).max(axis=0)
+        return run_kernel, body.doubt(largest)[:, None] * sensitivity

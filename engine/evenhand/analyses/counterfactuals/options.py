@@ -7,6 +7,7 @@ features is used, the search splits into one branch for each of them, with that 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _ROUNDS = 3
 
 @dataclass(frozen=True)
 class Option:
+    """A row that meets a goal, and the features that moved. The cost is infinite if none does."""
+
     row: Floats
     cost: float
     lower_bound: float
@@ -41,24 +44,36 @@ class _Choices:
             nearest = self.branches[frozen]
             if nearest.cost == math.inf and self.options:
                 break
-            used = next((o.moved for o in self.options if o.moved <= nearest.moved), None)
-            if used is None:
+            reused = self._reused_features(nearest)
+            if reused is None:
                 bound = min(branch.lower_bound for branch in self.branches.values())
                 self.options.append(replace(nearest, lower_bound=bound))
                 continue
             del self.branches[frozen]
-            fresh = [frozen | {feature} for feature in sorted(used)]
-            fresh = [branch for branch in fresh if branch not in self.tried]
-            self.tried.update(fresh)
-            if fresh:
-                return fresh
+            narrower = [frozen | {feature} for feature in sorted(reused)]
+            untried = [branch for branch in narrower if branch not in self.tried]
+            self.tried.update(untried)
+            if untried:
+                return untried
         return []
 
+    def _reused_features(self, candidate: Option) -> frozenset[int] | None:
+        """The features of the first option whose every feature the candidate moves too."""
+        for option in self.options:
+            if option.moved <= candidate.moved:
+                return option.moved
+        return None
+
     def in_order(self) -> list[Option]:
-        """An unproved option can be beaten by a later one, which then leads."""
+        """The options, nearest first.
+
+        A later option can beat an unproved one. Then only the first option's bound holds for all,
+        and an option that merely adds changes to a nearer one is dropped.
+        """
         ordered = sorted(self.options, key=lambda option: option.cost)
         is_proved = all(option.lower_bound == option.cost for option in ordered)
-        if is_proved or all(one is other for one, other in zip(ordered, self.options, strict=True)):
+        was_in_order = all(earlier.cost <= later.cost for earlier, later in pairwise(self.options))
+        if is_proved or was_in_order:
             return ordered
         kept: list[Option] = []
         for option in ordered:
@@ -70,26 +85,33 @@ class _Choices:
 def find_options(
     rows: Rows, count: int, search: Callable[[Rows, Ints], Incumbents]
 ) -> list[list[Option]]:
-    """`search` takes rows and the goal of each. A goal with no way out has one endless option."""
+    """Find up to `count` options for each goal. One with no way out gets one of infinite cost.
+
+    `search` takes rows and the goal of each.
+    """
     choices = [_Choices() for _ in rows.origin]
-    wanted = [(goal, frozenset[int]()) for goal in range(len(choices))]
+    # The branches to search, each as its goal and the features that it freezes.
+    pending = [(goal, frozenset[int]()) for goal in range(len(choices))]
     for _ in range(_ROUNDS * count):
-        goals = np.array([goal for goal, _ in wanted], dtype=np.int64)
+        goals = np.array([goal for goal, _ in pending], dtype=np.int64)
         limited = rows.take(goals)
-        for place, (_, frozen) in enumerate(wanted):
+        for branch, (_, frozen) in enumerate(pending):
             if frozen:
-                limited.low[place, list(frozen)], limited.high[place, list(frozen)] = (
-                    np.inf,
-                    -np.inf,
-                )
-        found = search(limited, goals)
-        for place, moved in enumerate(changed(limited.origin, found.best)):
-            goal, frozen = wanted[place]
-            features = frozenset(np.flatnonzero(moved).tolist())
-            figures = float(found.cost[place]), float(found.lower_bound[place])
-            choices[goal].branches[frozen] = Option(found.best[place], *figures, features)
-        waiting = dict.fromkeys(goals.tolist())
-        wanted = [(goal, frozen) for goal in waiting for frozen in choices[goal].advance(count)]
-        if not wanted:
+                limited.low[branch, list(frozen)] = np.inf
+                limited.high[branch, list(frozen)] = -np.inf
+
+        nearest = search(limited, goals)
+        is_moved = changed(limited.origin, nearest.best)
+        for branch, (goal, frozen) in enumerate(pending):
+            choices[goal].branches[frozen] = Option(
+                row=nearest.best[branch],
+                cost=float(nearest.cost[branch]),
+                lower_bound=float(nearest.lower_bound[branch]),
+                moved=frozenset(np.flatnonzero(is_moved[branch]).tolist()),
+            )
+
+        searched = dict.fromkeys(goals.tolist())
+        pending = [(goal, frozen) for goal in searched for frozen in choices[goal].advance(count)]
+        if not pending:
             break
-    return [one.in_order() for one in choices]
+    return [of_goal.in_order() for of_goal in choices]

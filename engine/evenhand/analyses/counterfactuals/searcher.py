@@ -20,6 +20,8 @@ from evenhand.search.space import Rows, changed, distances
 # cut short for all if the goals' average would exceed MEAN_WORK.
 PASSES = (3 * 10**6, 3 * 10**7, 3 * 10**8)
 MEAN_WORK = 4 * 10**7
+# Fewer goals than this still get the total work of this many.
+_MIN_GOALS_BUDGETED = 8
 # How often the real model may overrule a row whose score was within rounding of the threshold.
 MAX_REJECTIONS = 24
 
@@ -65,90 +67,106 @@ class Search:
             self._evolve(self._unsettled())
         else:
             self._prove(self.searcher.exact)
-        known = self.known
-        known.lower_bound[:] = np.where(self._is_settled(), known.cost, known.lower_bound)
+        is_settled = self._is_settled()
+        self.known.lower_bound[is_settled] = self.known.cost[is_settled]
         if self.searcher.exact is None and self.searcher.oracle.model.unread_by_trial:
             # Even a row whose inputs are all frozen may have a way out through those columns.
-            known.lower_bound[:] = 0
-        return known
+            self.known.lower_bound[:] = 0
+        return self.known
 
     def _is_settled(self) -> Bools:
+        """Whether each goal's bound has met its cost, so that no nearer row exists."""
         return self.known.lower_bound >= self.known.cost * (1 - 100 * TIE)
 
     def _unsettled(self) -> Ints:
         return np.flatnonzero(~self._is_settled())
 
     def _prove(self, exact: ExactSearch) -> None:
+        """Run the exact search on the unsettled goals, in passes of growing length."""
+        # By goal, the signatures of the rows that the real model refused, the latest first.
         rejected = np.zeros((len(self.goals), MAX_REJECTIONS), dtype=np.uint64)
-        for max_work in PASSES:
+        total_work = MEAN_WORK * max(len(self.goals), _MIN_GOALS_BUDGETED)
+        for pass_work in PASSES:
             waiting = self._unsettled()
-            spare = MEAN_WORK * max(len(self.goals), 8) - self.known.work.sum()
-            if len(waiting) == 0 or spare <= 0:
+            work_left = total_work - self.known.work.sum()
+            if len(waiting) == 0 or work_left <= 0:
                 break
-            max_work = min(max_work, spare // len(waiting))
+            max_work = min(pass_work, work_left // len(waiting))
             while len(waiting):
-                found = self._ask(exact, waiting, rejected, max_work, certainly=False)
-                self.known.lower_bound[waiting] = found.lower_bound
-                is_refused = self._keep_valid(
-                    waiting, found.best, found.cost < self.known.cost[waiting]
-                )
-                waiting = waiting[is_refused]
-                has_room = rejected[waiting, -1] == 0
-                rejected[waiting] = np.column_stack(
-                    [found.signature[is_refused], rejected[waiting, :-1]]
-                )
-                if len(crowded := waiting[~has_room]):
-                    safe = self._ask(exact, crowded, rejected, max_work, certainly=True)
-                    self._keep_valid(crowded, safe.best, safe.cost < self.known.cost[crowded])
-                waiting = waiting[has_room]
+                waiting = self._attempt(exact, waiting, rejected, max_work)
             if max_work == PASSES[0]:
                 # A good row narrows the longer passes, and stands if they too run out.
                 self._evolve(self._unsettled())
 
-    def _ask(
-        self, exact: ExactSearch, places: Ints, rejected: Words, max_work: int, certainly: bool
+    def _attempt(self, exact: ExactSearch, indices: Ints, rejected: Words, max_work: int) -> Ints:
+        """Search exactly for these goals once, and return those that need another attempt."""
+        proposed = self._improve(exact, indices, rejected, max_work, certainly=False)
+        self.known.lower_bound[indices] = proposed.lower_bound
+        is_refused = self._keep_valid(indices, proposed.best, proposed.cost)
+
+        refused: Ints = indices[is_refused]
+        has_room: Bools = rejected[refused, -1] == 0
+        rejected[refused, 1:] = rejected[refused, :-1]
+        rejected[refused, 0] = proposed.signature[is_refused]
+
+        # After too many refusals, settle for a row that is clear of the threshold.
+        exhausted = refused[~has_room]
+        if len(exhausted):
+            safe = self._improve(exact, exhausted, rejected, max_work, certainly=True)
+            self._keep_valid(exhausted, safe.best, safe.cost)
+        return refused[has_room]
+
+    def _improve(
+        self, exact: ExactSearch, indices: Ints, rejected: Words, max_work: int, certainly: bool
     ) -> Incumbents:
-        known = self.known.take(places)
-        rows, goals = self.rows.take(places), self.goals.take(places)
+        """Run the exact search for these goals, and count its time and work."""
+        known = self.known.take(indices)
+        rows = self.rows.take(indices)
+        goals = self.goals.take(indices)
         with self.stopwatch.running():
-            found = exact.improve(rows, goals, known, rejected[places], max_work, certainly)
-        self.known.work[places] += found.work
-        return found
+            proposed = exact.improve(rows, goals, known, rejected[indices], max_work, certainly)
+        self.known.work[indices] += proposed.work
+        return proposed
 
-    def _evolve(self, places: Ints) -> None:
-        searcher = self.searcher
-        strict = replace(searcher.oracle, is_quick=False)
-        # A quick oracle can misjudge a row, and then that goal is searched again without it.
-        for oracle in [searcher.oracle, *[strict] * searcher.oracle.is_quick]:
-            if len(places) == 0:
+    def _evolve(self, indices: Ints) -> None:
+        """Run the genetic search for these goals."""
+        space = self.searcher.constraints.space
+        oracles = [self.searcher.oracle]
+        if self.searcher.oracle.is_quick:
+            # A quick oracle can misjudge a row, and then that goal is searched again without it.
+            oracles.append(replace(self.searcher.oracle, is_quick=False))
+        for oracle in oracles:
+            if len(indices) == 0:
                 break
-            rows, goals, space = (
-                self.rows.take(places),
-                self.goals.take(places),
-                searcher.constraints.space,
-            )
+            rows = self.rows.take(indices)
+            goals = self.goals.take(indices)
             with self.stopwatch.running():
-                found = evolve(oracle, space, rows, goals, searcher.donors, self.rng)
-            cost = distances(space, rows.origin, found)
-            places = places[
-                self._keep_valid(places, found, (cost > 0) & (cost < self.known.cost[places]))
-            ]
+                proposed = evolve(oracle, space, rows, goals, self.searcher.donors, self.rng)
+            cost = distances(space, rows.origin, proposed)
+            # A row that comes back unchanged means that nothing was found.
+            cost[cost == 0] = np.inf
+            is_refused = self._keep_valid(indices, proposed, cost)
+            indices = indices[is_refused]
 
-    def _keep_valid(self, places: Ints, found: Floats, is_new: Bools) -> Bools:
-        """Put the new rows to the real model and the constraints. Return which were refused."""
-        is_refused = np.zeros(len(places), dtype=bool)
-        if not is_new.any():
+    def _keep_valid(self, indices: Ints, proposed: Floats, cost: Floats) -> Bools:
+        """Keep each nearer row that the real model and the constraints accept.
+
+        Return, for each of the goals, whether a nearer row was refused.
+        """
+        is_nearer = cost < self.known.cost[indices]
+        is_refused = np.zeros(len(indices), dtype=bool)
+        if not is_nearer.any():
             return is_refused
-        places, found, constraints = places[is_new], found[is_new], self.searcher.constraints
-        rows, reading = (
-            self.rows.take(places),
-            self.searcher.oracle.confirm(found),
-        )
-        is_valid = self.goals.reached(reading, places) & constraints.allow(rows, found)
-        is_valid &= changed(rows.origin, found).any(axis=1)
-        self.known.best[places[is_valid]] = found[is_valid]
-        self.known.cost[places[is_valid]] = distances(constraints.space, rows.origin, found)[
-            is_valid
-        ]
-        is_refused[is_new] = ~is_valid
+        indices = indices[is_nearer]
+        proposed = proposed[is_nearer]
+        rows = self.rows.take(indices)
+        constraints = self.searcher.constraints
+
+        reading = self.searcher.oracle.confirm(proposed)
+        is_valid = self.goals.reached(reading, indices) & constraints.allow(rows, proposed)
+        is_valid &= changed(rows.origin, proposed).any(axis=1)
+        checked_cost = distances(constraints.space, rows.origin, proposed)
+        self.known.best[indices[is_valid]] = proposed[is_valid]
+        self.known.cost[indices[is_valid]] = checked_cost[is_valid]
+        is_refused[is_nearer] = ~is_valid
         return is_refused

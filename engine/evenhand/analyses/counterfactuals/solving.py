@@ -21,9 +21,11 @@ SHARED_FROM = 200
 
 
 class Solution(Record):
+    """One option for one goal."""
+
     goal: int
     option: int
-    # The new values by feature position; empty where nothing was found.
+    # The new values by feature index; empty where nothing was found.
     moves: dict[int, float]
     distance: float | None
     # None where it is proved that no counterfactual exists.
@@ -38,20 +40,27 @@ class Solved(Record):
 def solve(
     searcher: Searcher, origin: Floats, goals: Goals, executor: Executor, model_key: object
 ) -> Solved:
-    """`origin` has a row for each goal. `model_key` stands for the model in cache keys."""
-    stage, chunks = "Searching for counterfactuals", _chunks(len(goals))
-    tasks = [
-        (searcher, origin[part], goals.take(part), number) for number, part in enumerate(chunks)
-    ]
+    """Find the options for each goal, starting from its row of `origin`.
+
+    `model_key` stands for the model in cache keys.
+    """
+    chunks = _chunks(len(goals))
     settings = (searcher.constraints, searcher.seed, searcher.count, searcher.exact is None)
-    keys = [(model_key, settings, task[1:]) for task in tasks]
+    tasks = []
+    keys = []
+    for number, chunk in enumerate(chunks):
+        inputs = (origin[chunk], goals.take(chunk), number)
+        tasks.append((searcher, *inputs))
+        keys.append((model_key, settings, inputs))
+
     if tasks and executor.cluster is None:
         executor.progress("Preparing the search (slow only the first time)", 0, 1)
         _compile(searcher, origin[:1], goals.take(np.arange(1)))
     started = perf_counter()
-    # The exact search spends its time in kernels that release the interpreter lock.
+    # The exact search spends its time in compiled code that releases the interpreter lock.
+    use_threads = searcher.exact is not None
     parts = executor.map(
-        stage, _solve_chunk, tasks, Solved, keys=keys, threads=bool(searcher.exact)
+        "Searching for counterfactuals", _solve_chunk, tasks, Solved, keys=keys, threads=use_threads
     )
     seconds = min(perf_counter() - started, sum(part.seconds for part in parts))
     solutions = tuple(
@@ -63,45 +72,47 @@ def solve(
 
 
 def _chunks(count: int) -> list[Ints]:
-    """Fixed by the number of goals alone, so that results do not depend on the workers."""
-    pieces = 2 * math.ceil(count / CHUNK_GOALS / 2) if count >= SHARED_FROM else 1
-    return np.array_split(np.arange(count), pieces) if count else []
+    """Divide the goals by their number alone, so that results do not depend on the workers."""
+    if count == 0:
+        return []
+    if count < SHARED_FROM:
+        return [np.arange(count)]
+    pairs = math.ceil(count / CHUNK_GOALS / 2)
+    return np.array_split(np.arange(count), 2 * pairs)
 
 
 def _compile(searcher: Searcher, origin: Floats, goals: Goals) -> None:
-    """Once here, and not in every worker at once or inside the search's own time."""
-    rows, rng = searcher.constraints.rows(origin), stream(0, "unused")
+    """Compile the search by running it briefly.
+
+    Otherwise every worker would compile it at once, and within the search's own time.
+    """
+    rows = searcher.constraints.rows(origin)
     if searcher.exact is None:
-        evolve(
-            searcher.oracle,
-            searcher.constraints.space,
-            rows,
-            goals,
-            searcher.donors,
-            rng,
-            generations=1,
-        )
+        space = searcher.constraints.space
+        rng = stream(0, "unused")
+        evolve(searcher.oracle, space, rows, goals, searcher.donors, rng, generations=1)
     else:
-        nothing = Incumbents.at_start(rows)
-        searcher.exact.improve(rows, goals, nothing, np.zeros((1, 1), dtype=np.uint64), max_work=0)
+        none_rejected = np.zeros((1, 1), dtype=np.uint64)
+        searcher.exact.improve(rows, goals, Incumbents.at_start(rows), none_rejected, max_work=0)
 
 
 def _solve_chunk(searcher: Searcher, origin: Floats, goals: Goals, number: int) -> Solved:
-    rng, stopwatch = stream(searcher.seed, "search", number), Stopwatch()
+    rng = stream(searcher.seed, "search", number)
+    stopwatch = Stopwatch()
 
     def search(rows: Rows, owners: Ints) -> Incumbents:
         return Search(searcher, rows, goals.take(owners), rng, stopwatch).run()
 
-    found = find_options(searcher.constraints.rows(origin), searcher.count, search)
+    options_by_goal = find_options(searcher.constraints.rows(origin), searcher.count, search)
     solutions = tuple(
         Solution(
             goal=goal,
             option=rank,
-            moves={place: option.row[place] for place in sorted(option.moved)},
+            moves={feature: option.row[feature] for feature in sorted(option.moved)},
             distance=option.cost if math.isfinite(option.cost) else None,
             lower_bound=option.lower_bound if math.isfinite(option.lower_bound) else None,
         )
-        for goal, options in enumerate(found)
+        for goal, options in enumerate(options_by_goal)
         for rank, option in enumerate(options, start=1)
     )
     return Solved(solutions=solutions, seconds=stopwatch.seconds)
