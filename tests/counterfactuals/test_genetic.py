@@ -32,6 +32,26 @@ def assert_every_row_flips(model, frame, result, columns=None):
     assert (after != model.predict(frame[columns])).all()
 
 
+def brute_force_distances(model, frame):
+    """For each row, the distance to the nearest of all possible rows that get the other answer."""
+    incomes = range(frame.income.min(), frame.income.max() + 1)
+    debts = np.arange(round(frame.debt.min() * 10), round(frame.debt.max() * 10) + 1) / 10
+    grid = pd.DataFrame(product(incomes, debts, frame.housing.unique()), columns=INPUTS)
+    grid_answers = model.predict(grid)
+    numbers = frame[["income", "debt"]]
+    scale = (numbers - numbers.median()).abs().median()
+    nearest = []
+    for row, answer in zip(frame.itertuples(), model.predict(frame), strict=True):
+        moves = [
+            (grid.income - row.income).abs() / scale.income,
+            (grid.debt - row.debt).abs() / scale.debt,
+            (grid.housing != row.housing).astype(float),
+        ]
+        costs = sum(np.where(move > 0, move + 0.1, 0) for move in moves)
+        nearest.append(costs[grid_answers != answer].min())
+    return np.array(nearest)
+
+
 @pytest.mark.parametrize(
     "estimator",
     [
@@ -48,23 +68,12 @@ def test_the_search_lands_on_the_optimum_that_brute_force_finds(estimator):
     result = search(model, frame)
     assert_every_row_flips(model, frame, result)
 
-    incomes = range(frame.income.min(), frame.income.max() + 1)
-    debts = np.arange(round(frame.debt.min() * 10), round(frame.debt.max() * 10) + 1) / 10
-    grid = pd.DataFrame(product(incomes, debts, frame.housing.unique()), columns=INPUTS)
-    answers, numbers = model.predict(grid), frame[["income", "debt"]]
-    scale = (numbers - numbers.median()).abs().median()
-    optimum = []
-    for row, own in zip(frame.itertuples(), model.predict(frame), strict=True):
-        moves = [
-            (grid.income - row.income).abs() / scale.income,
-            (grid.debt - row.debt).abs() / scale.debt,
-            1.0 * (grid.housing != row.housing),
-        ]
-        optimum.append(sum(move + 0.1 * (move > 0) for move in moves)[answers != own].min())
+    optimum = brute_force_distances(model, frame)
     found = np.array([entry.distance for entry in result.counterfactuals])
-    assert (found >= np.array(optimum) - 1e-9).all()
-    assert found.mean() <= 1.02 * np.mean(optimum)
-    assert {(entry.status, entry.lower_bound) for entry in result.counterfactuals} == {("found", 0)}
+    assert (found >= optimum - 1e-9).all()
+    assert found.mean() <= 1.02 * optimum.mean()
+    assert {entry.status for entry in result.counterfactuals} == {"found"}
+    assert {entry.lower_bound for entry in result.counterfactuals} == {0}
 
 
 def test_all_rows_share_each_call_to_the_model():
@@ -77,12 +86,14 @@ def test_all_rows_share_each_call_to_the_model():
 def test_the_search_ends_for_a_model_with_one_answer(answer):
     result = search(Rules(lambda rows: np.full(len(rows), answer)), applicants(40))
     assert {entry.status for entry in result.counterfactuals} == {"not_found"}
-    assert (result.scores.robustness, result.scores.explainability) == (None, None)
+    assert result.scores.robustness is None
+    assert result.scores.explainability is None
     assert any("no counterfactual was found" in gap.text for gap in result.not_assessed)
 
 
 def test_protected_columns_are_frozen_unless_freed():
-    frame, model = applicants(40), Rules(lambda rows: (rows.sex == "male") | (rows.income > 66))
+    frame = applicants(40)
+    model = Rules(lambda rows: (rows.sex == "male") | (rows.income > 66))
     frozen = search(model, frame, groups=["sex"])
     assert not any("sex" in entry.changes for entry in frozen.counterfactuals)
     freed = search(model, frame, groups=["sex"], features={"sex": {"change": "any"}})
@@ -93,9 +104,10 @@ def test_the_cut_off_decides_and_not_the_models_own_prediction():
     frame = applicants(50)
     model = fitted(frame)
     entries = search(model, frame, decline_above=0.2).counterfactuals
-    before, after = (model.predict_proba(f)[:, 0] > 0.2 for f in (frame, replayed(frame, entries)))
-    assert (before != after).all()
-    assert [entry.direction == "better" for entry in entries] == list(before)
+    was_declined = model.predict_proba(frame)[:, 0] > 0.2
+    is_declined = model.predict_proba(replayed(frame, entries))[:, 0] > 0.2
+    assert (was_declined != is_declined).all()
+    assert [entry.direction == "better" for entry in entries] == list(was_declined)
 
 
 def test_a_model_whose_predict_strays_from_its_probabilities_is_judged_by_predict():
@@ -123,9 +135,8 @@ class TestAwkwardColumns:
         assert all(None not in entry.changes.values() for entry in result.counterfactuals)
         frozen = {"income": {"change": "never"}}
         result = search(model, frame, counterfactuals={"method": method}, features=frozen)
-        fills = [
-            e for e in result.counterfactuals if e.row % 4 == 0 and list(e.changes) == ["debt"]
-        ]
+        without_debt = [entry for entry in result.counterfactuals if entry.row % 4 == 0]
+        fills = [entry for entry in without_debt if list(entry.changes) == ["debt"]]
         assert fills
         deviations = (frame.debt - frame.debt.median()).abs()
         for entry in fills:
@@ -167,7 +178,9 @@ class TestAwkwardColumns:
         model = fitted(frame, inputs=["income", "flat", "rare"])
         result = search(model, frame, counterfactuals={"method": method})
         assert_every_row_flips(model, frame, result)
-        assert all(0 < e.distance < 20 and "flat" not in e.changes for e in result.counterfactuals)
+        for entry in result.counterfactuals:
+            assert 0 < entry.distance < 20
+            assert "flat" not in entry.changes
 
 
 def test_the_model_gets_the_types_it_was_trained_on():
@@ -188,7 +201,9 @@ def test_the_model_gets_the_types_it_was_trained_on():
     result = search(model, frame)
     assert_every_row_flips(model, frame, result, list(expected.index))
     kinds = {
-        (name, type(value)) for e in result.counterfactuals for name, value in e.changes.items()
+        (name, type(value))
+        for entry in result.counterfactuals
+        for name, value in entry.changes.items()
     }
     assert kinds == {("flag", bool), ("small", float)}
 
@@ -197,9 +212,11 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
     frame = applicants(220)
     model = fitted(frame, KNeighborsClassifier())
     keys = {"label": "outcome", "favourable": "good", "groups": ["sex"]}
-    one, two = (evenhand.audit(model, frame, jobs=jobs, **keys) for jobs in (1, 2))
-    assert one.model_dump(exclude={"seconds"}) == two.model_dump(exclude={"seconds"})
-    assert audit(model, frame, "groups", groups=["sex"], seed=1).groups != one.groups
+    alone = evenhand.audit(model, frame, jobs=1, **keys)
+    shared = evenhand.audit(model, frame, jobs=2, **keys)
+    assert alone.model_dump(exclude={"seconds"}) == shared.model_dump(exclude={"seconds"})
+    reseeded = audit(model, frame, "groups", groups=["sex"], seed=1)
+    assert reseeded.groups != alone.groups
 
 
 def test_the_mean_distance_between_rows_counts_gaps_as_the_searches_do():

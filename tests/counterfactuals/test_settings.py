@@ -40,7 +40,9 @@ def test_further_rows_are_explained_and_change_no_score(model, frame, tmp_path):
         model, frame, "counterfactuals", counterfactuals={"explain": tmp_path / "cases.csv"}
     )
     assert result.scores == audit(model, frame, "counterfactuals").scores
-    changed = pd.DataFrame([cases.loc[e.row].to_dict() | e.changes for e in result.explained])
+    changed = pd.DataFrame(
+        [cases.loc[entry.row].to_dict() | entry.changes for entry in result.explained]
+    )
     assert list(model.predict(cases)) == ["bad", "good"]
     assert list(model.predict(changed)) == ["good", "bad"]
     write_outputs(result, tmp_path)
@@ -53,7 +55,8 @@ def test_an_edited_case_gets_the_real_models_score_and_its_own_options(model, fr
     subject = prepare(definition, load_inputs(definition, Path(), model, frame))
     quick, full = examine(subject, 0, {"income": "12", "housing": "Rent"}, Executor(1))
     row = frame.loc[[0], INPUTS].assign(income=12, housing="rent")
-    assert (quick.decision, quick.options) == ("Declined", None)
+    assert quick.decision == "Declined"
+    assert quick.options is None
     assert quick.score[1] == pytest.approx(model.predict_proba(row)[0, 1])
     assert model.predict(row.assign(**full.options[0].changes)) == ["good"]
     with pytest.raises(InputError, match="income: 'lots' is not a number"):
@@ -61,6 +64,7 @@ def test_an_edited_case_gets_the_real_models_score_and_its_own_options(model, fr
 
 
 def sample_audit(name, folder):
+    """The result, the data with the model's `answer` for each row, and the text of the PDF."""
     definition = read_definition(write_sample(name, folder))
     search = definition.counterfactuals.model_copy(update={"rows": 200})
     changes = {"counterfactuals": search, "sections": ("groups", "counterfactuals")}
@@ -69,22 +73,20 @@ def sample_audit(name, folder):
     write_outputs(result, folder)
     frame = inputs.table.frame
     text = " ".join(pdf_pages((folder / "report.pdf").read_bytes()))
-    return (
-        result,
-        frame.assign(answer=inputs.model.estimator.predict(frame[list(inputs.columns)])),
-        text,
-    )
+    answers = inputs.model.estimator.predict(frame[list(inputs.columns)])
+    return result, frame.assign(answer=answers), text
 
 
 def test_the_ordered_sample_shows_its_planted_gap(tmp_path):
     result, frame, text = sample_audit("risk_grades", tmp_path)
-    rural, answers = by_name(result)["rural"], frame.answer[frame.region == "rural"]
+    rural = by_name(result)["rural"]
+    answers = frame.answer[frame.region == "rural"]
     shares = {name: share.value for name, share in rural.class_shares.items()}
     assert shares == pytest.approx(answers.value_counts(normalize=True).to_dict())
     assert rural.verdict == "flagged"
     assert rural.metrics.burden.low > by_name(result)["city"].metrics.burden.high
-    middle = {e.direction for e in result.counterfactuals if frame.answer[e.row] == "review"}
-    assert middle == {"better", "worse"}
+    in_review = [entry for entry in result.counterfactuals if frame.answer[entry.row] == "review"]
+    assert {entry.direction for entry in in_review} == {"better", "worse"}
     assert "Predicted classes" in text
 
 

@@ -26,6 +26,23 @@ class Limits:
     within: float | None = None
     choices: tuple[float, ...] = ()
 
+    def range_from(self, original: Floats) -> tuple[Floats, Floats]:
+        """The least and greatest value that each may move to; crossed where it cannot move."""
+        low = np.full(len(original), self.low)
+        high = np.full(len(original), self.high)
+        # A missing value spreads its NaN: with no value to start from, it cannot move.
+        if self.change == "up":
+            low = np.maximum(low, original)
+        if self.change == "down":
+            high = np.minimum(high, original)
+        if self.within is not None:
+            # The slack keeps a limit that is exact on paper, such as 10% of 110, in reach.
+            reach = np.abs(original) * self.within * (1 + 1e-12)
+            low = np.maximum(low, original - reach)
+            high = np.minimum(high, original + reach)
+        can_move = (low <= high) & (self.change != "never")
+        return np.where(can_move, low, np.inf), np.where(can_move, high, -np.inf)
+
 
 @dataclass(frozen=True)
 class Constraints:
@@ -33,34 +50,23 @@ class Constraints:
     limits: tuple[Limits, ...]
 
     def rows(self, origin: Floats) -> Rows:
-        low, high = np.empty((2, *origin.shape))
-        for place, limits in enumerate(self.limits):
-            own = origin[:, place]
-            lowest, highest = np.full(len(own), limits.low), np.full(len(own), limits.high)
-            # A missing value spreads its NaN: with no value to start from, it cannot move.
-            if limits.change == "up":
-                lowest = np.maximum(lowest, own)
-            if limits.change == "down":
-                highest = np.minimum(highest, own)
-            if limits.within is not None:
-                # The slack keeps a limit that is exact on paper, such as 10% of 110, in reach.
-                reach = np.abs(own) * limits.within * (1 + 1e-12)
-                lowest, highest = np.maximum(lowest, own - reach), np.minimum(highest, own + reach)
-            is_free = (lowest <= highest) & (limits.change != "never")
-            low[:, place] = np.where(is_free, lowest, np.inf)
-            high[:, place] = np.where(is_free, highest, -np.inf)
+        """The rows, with the range that each of their features may move to."""
+        low = np.empty(origin.shape)
+        high = np.empty(origin.shape)
+        for feature, limits in enumerate(self.limits):
+            low[:, feature], high[:, feature] = limits.range_from(origin[:, feature])
         return Rows(np.ascontiguousarray(origin), low, high)
 
     def allow(self, rows: Rows, proposed: Floats) -> Bools:
-        """A check of finished rows that shares no code with the searches."""
+        """Whether each proposed row keeps the constraints. The searches share none of this code."""
         legal = (rows.low <= proposed) & (proposed <= rows.high)
-        for place, limits in enumerate(self.limits):
-            values = proposed[:, place]
+        for feature, limits in enumerate(self.limits):
+            values = proposed[:, feature]
             if limits.choices:
-                legal[:, place] &= np.isin(values, limits.choices)
+                legal[:, feature] &= np.isin(values, limits.choices)
             else:
-                steps = values * self.space.divisor[place] / self.space.step[place]
-                legal[:, place] &= np.isclose(steps, np.round(steps), rtol=1e-14, atol=1e-6)
+                steps = values * self.space.divisor[feature] / self.space.step[feature]
+                legal[:, feature] &= np.isclose(steps, np.round(steps), rtol=1e-14, atol=1e-6)
         moved = changed(rows.origin, proposed)
         within_cap = moved.sum(axis=1) <= self.space.max_changes
         return np.asarray((legal | ~moved).all(axis=1) & within_cap)
@@ -73,10 +79,13 @@ def build_constraints(
     protected: Collection[int],
     settings: CounterfactualSettings,
 ) -> Constraints:
-    chosen = _settings_by_place(schema, features)
+    """Check the definition's constraints against the data, and state them for the searches."""
+    declared = _settings_by_index(schema, features)
     limits = tuple(
-        _limits(feature, matrix[:, place], chosen.get(place, FeatureSettings()), place in protected)
-        for place, feature in enumerate(schema.features)
+        _limits(
+            feature, matrix[:, index], declared.get(index, FeatureSettings()), index in protected
+        )
+        for index, feature in enumerate(schema.features)
     )
     decimals = np.array([feature.decimals for feature in schema.features])
     space = Space(
@@ -93,23 +102,25 @@ def build_constraints(
     return Constraints(space, limits)
 
 
-def _settings_by_place(
+def _settings_by_index(
     schema: Schema, features: Mapping[str, FeatureSettings]
 ) -> dict[int, FeatureSettings]:
-    chosen: dict[int, FeatureSettings] = {}
+    """Each feature's settings. Freezing one column of a one-hot set freezes the whole set."""
+    declared: dict[int, FeatureSettings] = {}
     for name, settings in features.items():
-        place = schema.index_of(name)
-        if place is None:
+        index = schema.index_of(name)
+        if index is None:
             continue
-        whole = schema.features[place].name
-        if name != whole and settings != FeatureSettings(change="never"):
+        whole = schema.features[index].name
+        is_part_of_set = name != whole
+        if is_part_of_set and settings != FeatureSettings(change="never"):
             raise InputError(
                 f"features > {name}: the column is part of the one-hot set '{whole}'. "
                 f"Put the constraint on '{whole}'."
             )
-        if name != whole or place not in chosen:
-            chosen[place] = settings
-    return chosen
+        if is_part_of_set or index not in declared:
+            declared[index] = settings
+    return declared
 
 
 def _median(column: Floats) -> float:
@@ -118,59 +129,93 @@ def _median(column: Floats) -> float:
 
 
 def _scale(column: Floats, method: str) -> float:
+    """The change that costs 1: the column's range, or its median absolute deviation."""
     values = column[~np.isnan(column)]
     if len(values) == 0 or values.min() == values.max():
         return 1.0
     if method == "range":
         return float(values.max() - values.min())
     deviations = np.abs(values - np.median(values))
+    # The median is 0 where most rows have the same value.
     return float(np.median(deviations) or deviations.mean())
 
 
-def _limits(feature: Feature, column: Floats, chosen: FeatureSettings, protected: bool) -> Limits:
-    def refuse(reason: str) -> InputError:
-        return InputError(f"features > {feature.name}: {reason}")
+def _limits(
+    feature: Feature, column: Floats, settings: FeatureSettings, is_protected: bool
+) -> Limits:
+    """One feature's limits. A protected one is frozen unless its settings say how it may move."""
+    is_limited = _has_range(settings) or settings.values is not None
+    if settings.change == "never" and is_limited:
+        raise _refusal(
+            feature, "'change: never' contradicts its other limits. Remove one or the other."
+        )
+    if settings.values == ():
+        raise _refusal(feature, "'values' is empty. To freeze the feature, write 'change: never'.")
 
-    has_range = any(limit is not None for limit in (chosen.min, chosen.max, chosen.within))
-    is_limited = has_range or chosen.values is not None
-    if chosen.change == "never" and is_limited:
-        raise refuse("'change: never' contradicts its other limits. Remove one or the other.")
-    if chosen.values == ():
-        raise refuse("'values' is empty. To freeze the feature, write 'change: never'.")
-    change = chosen.change or ("never" if protected and not is_limited else "any")
+    default_change = "never" if is_protected and not is_limited else "any"
+    change = settings.change or default_change
     if len(np.unique(column)) == 1:
         change = "never"
-
     if feature.is_category:
-        if has_range:
-            raise refuse("min, max and within apply to numbers. For a category, list 'values'.")
-        if chosen.change in ("up", "down") and not feature.ordered:
-            raise refuse(f"'change: {chosen.change}' needs an 'order' of its categories.")
-        codes = list(range(len(feature.categories)))
-        if chosen.values is not None:
-            vocabulary, where = Vocabulary(feature.categories), f"features > {feature.name}"
-            codes = sorted({vocabulary.require(v, where, "its values") for v in chosen.values})
-        return Limits(0, len(feature.categories) - 1, change, choices=tuple(map(float, codes)))
+        return _category_limits(feature, settings, change)
+    return _number_limits(feature, settings, change)
 
-    if chosen.order:
-        raise refuse("'order' applies to categories, and it is a quantity.")
-    if feature.timeline is not None and has_range:
-        raise refuse("min, max and within apply to numbers. For a date, give 'change' or 'values'.")
-    low = feature.low if chosen.min is None else max(feature.low, chosen.min)
-    high = feature.high if chosen.max is None else min(feature.high, chosen.max)
+
+def _category_limits(feature: Feature, settings: FeatureSettings, change: str) -> Limits:
+    if _has_range(settings):
+        raise _refusal(
+            feature, "min, max and within apply to numbers. For a category, list 'values'."
+        )
+    if settings.change in ("up", "down") and not feature.ordered:
+        raise _refusal(feature, f"'change: {settings.change}' needs an 'order' of its categories.")
+    if settings.values is None:
+        codes = list(range(len(feature.categories)))
+    else:
+        vocabulary = Vocabulary(feature.categories)
+        key = f"features > {feature.name}"
+        codes = sorted({vocabulary.require(value, key, "its values") for value in settings.values})
+    return Limits(0, len(feature.categories) - 1, change, choices=tuple(map(float, codes)))
+
+
+def _number_limits(feature: Feature, settings: FeatureSettings, change: str) -> Limits:
+    if settings.order:
+        raise _refusal(feature, "'order' applies to categories, and it is a quantity.")
+    if feature.timeline is not None and _has_range(settings):
+        raise _refusal(
+            feature, "min, max and within apply to numbers. For a date, give 'change' or 'values'."
+        )
+    if settings.min is not None and settings.max is not None and settings.min > settings.max:
+        raise _refusal(
+            feature, f"min ({spell(settings.min)}) is above max ({spell(settings.max)})."
+        )
+
+    low = feature.low if settings.min is None else max(feature.low, settings.min)
+    high = feature.high if settings.max is None else min(feature.high, settings.max)
     span = f"In the data it runs from {feature.span(feature.low, feature.high)}."
-    if chosen.min is not None and chosen.max is not None and chosen.min > chosen.max:
-        raise refuse(f"min ({spell(chosen.min)}) is above max ({spell(chosen.max)}).")
     if low > high:
-        raise refuse(f"its min and max leave no value. {span}")
-    try:
-        listed = sorted({feature.number_of(str(value)) for value in chosen.values or ()})
-    except ValueError as error:
-        raise refuse(str(error)) from None
-    if feature.kind == "integer" and not all(value.is_integer() for value in listed):
-        raise refuse("it holds whole numbers, so its 'values' must be whole too.")
+        raise _refusal(feature, f"its min and max leave no value. {span}")
+    listed = _listed_numbers(feature, settings)
     choices = tuple(value for value in listed if low <= value <= high)
     if listed and not choices:
-        raise refuse(f"none of its 'values' is within its limits. {span}")
-    within = None if chosen.within is None else float(exact(chosen.within))
+        raise _refusal(feature, f"none of its 'values' is within its limits. {span}")
+    within = None if settings.within is None else float(exact(settings.within))
     return Limits(low, high, change, within, choices)
+
+
+def _listed_numbers(feature: Feature, settings: FeatureSettings) -> list[float]:
+    """The distinct numbers under `values`, in rising order."""
+    try:
+        listed = sorted({feature.number_of(str(value)) for value in settings.values or ()})
+    except ValueError as error:
+        raise _refusal(feature, str(error)) from None
+    if feature.kind == "integer" and not all(value.is_integer() for value in listed):
+        raise _refusal(feature, "it holds whole numbers, so its 'values' must be whole too.")
+    return listed
+
+
+def _has_range(settings: FeatureSettings) -> bool:
+    return any(limit is not None for limit in (settings.min, settings.max, settings.within))
+
+
+def _refusal(feature: Feature, reason: str) -> InputError:
+    return InputError(f"features > {feature.name}: {reason}")

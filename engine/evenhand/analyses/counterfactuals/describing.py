@@ -5,6 +5,7 @@ from typing import get_args
 
 from evenhand.analyses.counterfactuals.results import Counterfactual, Direction, Status, Step
 from evenhand.analyses.counterfactuals.solving import Solution
+from evenhand.data.schema import Feature
 from evenhand.records import Floats, Scalar
 from evenhand.search.goals import Goals, Oracle
 
@@ -12,24 +13,20 @@ from evenhand.search.goals import Goals, Oracle
 def describe(
     oracle: Oracle, origin: Floats, goals: Goals, solutions: Sequence[Solution]
 ) -> tuple[Counterfactual, ...]:
-    features, entries = oracle.schema.features, []
+    """Turn each solution into a counterfactual. `origin` has a row for each goal."""
+    features = oracle.schema.features
     outcomes = _outcomes(oracle, origin, solutions)
+    entries = []
     for solution, outcome in zip(solutions, outcomes, strict=True):
-        own, moves = origin[solution.goal], solution.moves.items()
-        steps = [
-            Step(
-                feature=features[place].name,
-                before=features[place].value(own[place]),
-                after=features[place].value(value),
+        steps = []
+        changes = {}
+        for index, after in solution.moves.items():
+            feature = features[index]
+            before = origin[solution.goal, index]
+            steps.append(
+                Step(feature=feature.name, before=feature.value(before), after=feature.value(after))
             )
-            for place, value in moves
-        ]
-        changes = {
-            column: cell
-            for place, value in moves
-            for column, cell in features[place].cells(value).items()
-            if cell != features[place].cells(own[place])[column]
-        }
+            changes.update(_changed_cells(feature, before, after))
         entries.append(
             Counterfactual(
                 row=int(goals.row[solution.goal]),
@@ -46,6 +43,13 @@ def describe(
     return tuple(entries)
 
 
+def _changed_cells(feature: Feature, before: float, after: float) -> dict[str, Scalar | None]:
+    """The new cell of each column that changes. A one-hot set has several columns."""
+    old_cells = feature.cells(before)
+    new_cells = feature.cells(after)
+    return {column: cell for column, cell in new_cells.items() if cell != old_cells[column]}
+
+
 def _status(solution: Solution) -> Status:
     if solution.distance is None:
         return "impossible" if solution.lower_bound is None else "not_found"
@@ -53,15 +57,16 @@ def _status(solution: Solution) -> Status:
 
 
 def _outcomes(oracle: Oracle, origin: Floats, solutions: Sequence[Solution]) -> list[Scalar | None]:
+    """The model's class or number for each changed row, if that says more than the direction."""
     rule = oracle.rule
-    is_plain = rule.cut_off is not None or (len(rule.classes) == 2 and rule.has_approval)
-    if not solutions or (is_plain and rule.task == "classification"):
+    has_two_sides = rule.cut_off is not None or (len(rule.classes) == 2 and rule.has_approval)
+    if not solutions or (has_two_sides and rule.task == "classification"):
         return [None] * len(solutions)
     rows = origin[[solution.goal for solution in solutions]]
     for row, solution in zip(rows, solutions, strict=True):
         row[list(solution.moves)] = list(solution.moves.values())
     reading = oracle.confirm(rows)
     if reading.predicted is not None:
-        return [rule.classes[place] if place >= 0 else None for place in reading.predicted]
+        return [rule.classes[index] if index >= 0 else None for index in reading.predicted]
     assert reading.value is not None
     return list(reading.value.tolist())

@@ -14,7 +14,7 @@ from evenhand.errors import InputError
 from evenhand.exact.form import UnsupportedError
 from evenhand.exact.lower import domains_of, lower
 from evenhand.records import Floats
-from evenhand.search.goals import Oracle, set_goals
+from evenhand.search.goals import Oracle, Reading, set_goals
 from evenhand.stats.randomness import stream
 from evenhand.subject.subject import Subject
 
@@ -46,10 +46,12 @@ def constraints_of(subject: Subject) -> Constraints:
 
 
 def plan_search(subject: Subject, further_rows: Floats) -> Plan:
-    """The plan holds for the data's rows and for `further_rows`."""
+    """Choose and prepare a search that holds for the data's rows and for `further_rows`."""
     assert subject.model is not None
-    seed, settings = subject.definition.seed, subject.definition.counterfactuals
-    constraints, exact, reason = constraints_of(subject), None, None
+    settings = subject.definition.counterfactuals
+    constraints = constraints_of(subject)
+    exact = None
+    reason = None
     if settings.method != "search":
         try:
             exact = _exact_search(subject, constraints, np.vstack([subject.matrix, further_rows]))
@@ -62,29 +64,48 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
         )
 
     oracle = Oracle(subject.model, subject.rule, subject.schema)
-    rows = stream(seed, "donors").permutation(len(subject.frame))[:DONOR_ROWS]
-    donors = Donors(subject.matrix[rows], oracle.ask(subject.matrix[rows]))
-    support, predicted = donors.reading.support, donors.reading.predicted
-    if support is not None and (support.argmax(axis=1) == predicted).all():
+    donors = _sample_donors(subject, oracle)
+    if _predicts_best_supported(donors.reading):
         oracle = replace(oracle, is_quick=True)
-    searcher = Searcher(oracle, constraints, donors, exact, seed, settings.count)
+    searcher = Searcher(oracle, constraints, donors, exact, subject.definition.seed, settings.count)
     return Plan(searcher, reason, _outcome_shift(subject))
 
 
+def _sample_donors(subject: Subject, oracle: Oracle) -> Donors:
+    rng = stream(subject.definition.seed, "donors")
+    rows = rng.permutation(len(subject.frame))[:DONOR_ROWS]
+    matrix = subject.matrix[rows]
+    return Donors(matrix, oracle.ask(matrix))
+
+
+def _predicts_best_supported(reading: Reading) -> bool:
+    """Whether every prediction is the class with the most support."""
+    if reading.support is None:
+        return False
+    return bool((reading.support.argmax(axis=1) == reading.predicted).all())
+
+
 def _exact_search(subject: Subject, constraints: Constraints, rows: Floats) -> ExactSearch:
+    """Prepare the exact search, or raise UnsupportedError with the reason why there is none."""
     assert subject.model is not None
     lowered = lower(subject.model, subject.schema, rows, domains_of(subject.schema, rows))
     table = cell_table(constraints.space, lowered.cells)
     exact = ExactSearch(lowered, subject.rule, constraints.space, table)
     # Some kinds of goal have no linear form, which stating one of them brings out.
-    list(exact.targets(set_goals(subject.rule, subject.decisions, 0).take(np.arange(1))))
+    first_goal = set_goals(subject.rule, subject.decisions, 0).take(np.arange(1))
+    list(exact.targets(first_goal))
     return exact
 
 
 def _outcome_shift(subject: Subject) -> float | None:
-    values, truth = subject.decisions.value, subject.truth
+    """How far a prediction must move: a share of the outcomes' standard deviation.
+
+    The predictions stand in where outcomes are not known.
+    """
+    values = subject.decisions.value
     if values is None or subject.rule.cut_off is not None:
         return None
+    truth = subject.truth
     if truth is not None and truth.value is not None and truth.known.sum() > 1:
         values = truth.value[truth.known]
     spread = float(values.std(ddof=1)) if len(values) > 1 else 0.0
