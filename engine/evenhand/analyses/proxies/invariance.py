@@ -1,6 +1,7 @@
 """Give an excluded attribute its other values, and count what changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,71 +17,104 @@ from evenhand.subject.subject import Subject
 
 # A number with more distinct values than this is tried at this many, spread over its range.
 MAX_VALUES = 100
+# An attribute with more categories than this is also tried at only MAX_VALUES of them.
 MAX_CATEGORIES = 300
+
+
+@dataclass(frozen=True)
+class _Effects:
+    """How many rows changed under at least one value; None for an output that does not exist."""
+
+    values_tried: int
+    scores: int | None
+    bands: int | None
+    decisions: int | None
 
 
 def check_invariance(subject: Subject, attribute: str, rows: Ints) -> Invariance:
     """Ask the real model about the rows under each value, even where it seems not to read it."""
     model = subject.model
     assert model is not None
-    bands = subject.definition.score_bands
     columns = subject.attributes.columns(attribute)
-    namesakes = tuple(_read(subject, subject.attributes.namesakes(attribute)))
-    finer = tuple(_read(subject, subject.attributes.finer_inputs(attribute)))
-    near_copies = tuple(_read(subject, subject.attributes.near_copies(attribute)))
+    namesakes = tuple(_read_by_model(subject, subject.attributes.namesakes(attribute)))
+    finer = tuple(_read_by_model(subject, subject.attributes.finer_inputs(attribute)))
+    near_copies = tuple(_read_by_model(subject, subject.attributes.near_copies(attribute)))
     if not columns:
         return Invariance(
             attribute=attribute,
             is_input=False,
             rows=len(rows),
-            bands_changed=0 if bands else None,
+            bands_changed=0 if subject.definition.score_bands else None,
             not_evaluable=_why_unknown(subject, attribute, near_copies, is_read=False),
             not_varied=namesakes,
             given_away_by=finer,
             near_copies=near_copies,
         )
 
-    unchanged = subject.attributes.given(rows, {})
-    before = decide(model, subject.rule, unchanged)
-    own_scores = _scores(model, before, unchanged)
-    scores, decisions, banded = np.zeros((3, len(rows)), dtype=bool)
     sources = source_rows(subject, attribute)
-    tried = 0
-    for changed in variations(subject, attribute, rows, sources):
-        tried += 1
-        after = decide(model, subject.rule, changed)
-        other_scores = _scores(model, after, changed)
-        if own_scores is not None and other_scores is not None:
-            # The tolerance is for sums that a library adds in another order on another call.
-            scores |= ~np.isclose(own_scores, other_scores, rtol=1e-9, atol=1e-12).all(axis=1)
-        if bands and before.banded_score is not None and after.banded_score is not None:
-            banded |= np.digitize(before.banded_score, bands) != np.digitize(
-                after.banded_score, bands
-            )
-        if before.outcome is not None:
-            decisions |= before.outcome != after.outcome
-
-    read = _read(subject, columns)
-    has_effect = bool(scores.any() or decisions.any())
-    is_input = has_effect or bool(read)
+    unchanged = subject.attributes.given(rows, {})
+    effects = _count_effects(subject, unchanged, variations(subject, attribute, rows, sources))
+    has_effect = bool(effects.scores or effects.decisions)
+    is_read = bool(_read_by_model(subject, columns))
+    is_input = has_effect or is_read
+    why_unknown = None if has_effect else _why_unknown(subject, attribute, near_copies, is_read)
     return Invariance(
         attribute=attribute,
         is_input=is_input,
         rows=len(rows),
-        values_tried=tried,
-        bands_changed=int(banded.sum()) if bands and before.banded_score is not None else None,
-        scores_changed=None if own_scores is None else int(scores.sum()),
-        decisions_changed=None if before.outcome is None else int(decisions.sum()),
+        values_tried=effects.values_tried,
+        bands_changed=effects.bands,
+        scores_changed=effects.scores,
+        decisions_changed=effects.decisions,
         varied=tuple(columns),
         not_varied=namesakes,
         given_away_by=finer,
         near_copies=near_copies,
         is_unread_by_trial=not is_input and not all(map(model.is_unread_by_construction, columns)),
         values_untried=len(_first_rows(subject, attribute)) - len(sources),
-        not_evaluable=None
-        if has_effect
-        else _why_unknown(subject, attribute, near_copies, bool(read)),
+        not_evaluable=why_unknown,
     )
+
+
+def _count_effects(
+    subject: Subject, unchanged: pd.DataFrame, varied: Iterable[pd.DataFrame]
+) -> _Effects:
+    """Compare the model's answers for each varied frame with those for the unchanged one."""
+    model = subject.model
+    assert model is not None
+    bands = subject.definition.score_bands
+    before = decide(model, subject.rule, unchanged)
+    scores_before = _scores(model, before, unchanged)
+    bands_before = _band_numbers(before, bands)
+
+    score_changed, band_changed, decision_changed = np.zeros((3, len(unchanged)), dtype=bool)
+    tried = 0
+    for frame in varied:
+        tried += 1
+        after = decide(model, subject.rule, frame)
+        scores_after = _scores(model, after, frame)
+        bands_after = _band_numbers(after, bands)
+        if scores_before is not None and scores_after is not None:
+            # The tolerance is for sums that a library adds in another order on another call.
+            is_close = np.isclose(scores_before, scores_after, rtol=1e-9, atol=1e-12)
+            score_changed |= ~is_close.all(axis=1)
+        if bands_before is not None and bands_after is not None:
+            band_changed |= bands_before != bands_after
+        if before.outcome is not None:
+            decision_changed |= before.outcome != after.outcome
+    return _Effects(
+        values_tried=tried,
+        scores=None if scores_before is None else int(score_changed.sum()),
+        bands=None if bands_before is None else int(band_changed.sum()),
+        decisions=None if before.outcome is None else int(decision_changed.sum()),
+    )
+
+
+def _band_numbers(decisions: Decisions, bands: Sequence[float] | None) -> Ints | None:
+    """The score band that each row falls in, if there are bands and a score to put in them."""
+    if not bands or decisions.banded_score is None:
+        return None
+    return np.digitize(decisions.banded_score, bands)
 
 
 def variations(
@@ -99,20 +133,26 @@ def source_rows(subject: Subject, attribute: str) -> Ints:
     attributes = subject.attributes
     levels = attributes.levels(attribute)
     firsts = _first_rows(subject, attribute)
-    if len(firsts) <= (MAX_VALUES if levels.is_ordered else MAX_CATEGORIES):
+    limit = MAX_VALUES if levels.is_ordered else MAX_CATEGORIES
+    if len(firsts) <= limit:
         return firsts
 
     known = firsts[levels.codes[firsts] != MISSING_LEVEL]
-    chosen = [firsts[:1], known[np.linspace(0, len(known) - 1, MAX_VALUES).astype(int)]]
-    if levels.is_ordered and (edges := attributes.edges(attribute)):
-        above = np.searchsorted(subject.frame[attribute].iloc[known].to_numpy(float), edges)
-        above = above.clip(1, len(known) - 1)
+    evenly_spread = np.linspace(0, len(known) - 1, MAX_VALUES).astype(int)
+    # The first level is the missing value, if there is one.
+    chosen = [firsts[:1], known[evenly_spread]]
+    edges = attributes.edges(attribute) if levels.is_ordered else None
+    if edges:
+        # Try the values on both sides of each edge between groups.
+        values = subject.frame[attribute].iloc[known].to_numpy(float)
+        above = np.searchsorted(values, edges).clip(1, len(known) - 1)
         chosen += [known[above], known[above - 1]]
     # An even spread could step over a narrow range that an input marks.
     for stand_in in attributes.stand_ins(attribute):
-        distinct = ~subject.frame[stand_in.column].iloc[firsts].duplicated().to_numpy()
-        if distinct.sum() <= MAX_VALUES:
-            chosen.append(firsts[distinct])
+        cells = subject.frame[stand_in.column].iloc[firsts]
+        is_first = ~cells.duplicated().to_numpy()
+        if is_first.sum() <= MAX_VALUES:
+            chosen.append(firsts[is_first])
     return firsts[np.isin(firsts, np.concatenate(chosen))]
 
 
@@ -123,23 +163,25 @@ def _scores(model: Model, decisions: Decisions, frame: pd.DataFrame) -> Floats |
     return decisions.score
 
 
-def _read(subject: Subject, columns: Sequence[str]) -> list[str]:
-    """Those of the columns that the model reads."""
+def _read_by_model(subject: Subject, columns: Sequence[str]) -> list[str]:
+    """The given columns that the model reads."""
     read = {column for feature in subject.schema.features for column in feature.dtypes}
     return [column for column in columns if column in read]
 
 
 def _first_rows(subject: Subject, attribute: str) -> Ints:
     """The first row with each value of the attribute, in the order of the values."""
-    return np.unique(subject.attributes.levels(attribute).codes, return_index=True)[1]
+    codes = subject.attributes.levels(attribute).codes
+    _, firsts = np.unique(codes, return_index=True)
+    return firsts
 
 
 def _unseen_values(subject: Subject, attribute: str) -> list[tuple[Feature, int]]:
     """The categories of the attribute's own features that no row of the data has."""
     unseen = []
-    for place in sorted(subject.attributes.declared_indices(attribute)):
-        feature = subject.schema.features[place]
-        absent = np.setdiff1d(np.arange(len(feature.categories)), subject.matrix[:, place])
+    for index in sorted(subject.attributes.declared_indices(attribute)):
+        feature = subject.schema.features[index]
+        absent = np.setdiff1d(np.arange(len(feature.categories)), subject.matrix[:, index])
         unseen += [(feature, int(code)) for code in absent]
     return unseen
 
@@ -150,12 +192,12 @@ def _why_unknown(
     """Why finding no change says nothing, if that is so."""
     if near_copies:
         return near_copy_reason(near_copies)
-    suspects = _read(subject, subject.attributes.namesakes(attribute))
+    suspects = _read_by_model(subject, subject.attributes.namesakes(attribute))
     has_one_value = len(_first_rows(subject, attribute)) == 1
     if has_one_value and not _unseen_values(subject, attribute):
         if is_read:
             return "the model reads it, and the data has only one value of it"
-        suspects += _read(subject, subject.attributes.inputs)
+        suspects += _read_by_model(subject, subject.attributes.inputs)
     for column in suspects:
         if subject.frame[column].nunique(dropna=False) == 1:
             return f"the input '{column}' may stand for it, and the data has only one value of that"

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from sklearn.base import clone
@@ -27,9 +27,11 @@ from evenhand.subject.grouping import MISSING, Grouping
 
 FOLDS = 5
 SAMPLE_ROWS = 10_000
+# The logistic probe and the boosted one.
 _PROBES = 2
 _BINS = 20
-_EXPOSED_ROWS = 30
+# A group with fewer rows than this is small.
+_SMALL_GROUP_ROWS = 30
 _MAX_LEVELS = 100
 
 
@@ -40,6 +42,7 @@ class ProbeRows:
     # What is known before any probing, or why there can be none.
     proxy: Proxy
     labels: tuple[str, ...]
+    # By row, the index of its label.
     classes: Ints
     matrix: Floats
     weights: Floats
@@ -47,33 +50,28 @@ class ProbeRows:
 
     @property
     def folds(self) -> list[tuple[Ints, Ints]]:
-        return list(
-            StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed).split(
-                self.matrix, self.classes
-            )
-        )
+        """Each fold's training rows and test rows."""
+        splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed)
+        return list(splitter.split(self.matrix, self.classes))
 
 
 def probe_rows(attribute: Grouping, matrix: Floats, max_rows: int, seed: int) -> ProbeRows:
+    """Sample the rows whose value of the attribute is known, and common enough for every fold."""
     sizes = np.bincount(attribute.codes, minlength=len(attribute.labels))
     is_known = np.array([name != MISSING for name in attribute.labels])
     takes_part = is_known & (sizes >= FOLDS)
     labels = tuple(compress(attribute.labels, takes_part))
     left_out = tuple(compress(attribute.labels, is_known & ~takes_part))
     missing_rows = int(sizes[~is_known].sum())
+
     usable = np.flatnonzero(takes_part[attribute.codes])
-    picked, weights = stratified_sample(
-        [attribute.codes[usable]], max_rows, stream(seed, "proxy rows", attribute.name)
-    )
-    classes = np.unique(attribute.codes[usable[picked]], return_inverse=True)[1]
-    proxy = Proxy(
-        attribute=attribute.name,
-        left_out=left_out,
-        rows=len(picked),
-        is_sampled=len(picked) < len(usable),
-        classes=len(labels),
-        missing_rows=missing_rows,
-    )
+    rng = stream(seed, "proxy rows", attribute.name)
+    picked, weights = stratified_sample([attribute.codes[usable]], max_rows, rng)
+    sample = usable[picked]
+    _, classes = np.unique(attribute.codes[sample], return_inverse=True)
+    # Scaled to a mean of 1.
+    weights = weights * len(weights) / (weights.sum() or 1)
+
     if len(labels) < 2:
         proxy = Proxy(
             attribute=attribute.name,
@@ -81,14 +79,16 @@ def probe_rows(attribute: Grouping, matrix: Floats, max_rows: int, seed: int) ->
             missing_rows=missing_rows,
             not_evaluable=f"fewer than two of its values have {FOLDS} rows",
         )
-    return ProbeRows(
-        proxy,
-        labels,
-        classes,
-        matrix[usable[picked]],
-        weights * len(weights) / (weights.sum() or 1),
-        seed,
-    )
+    else:
+        proxy = Proxy(
+            attribute=attribute.name,
+            left_out=left_out,
+            rows=len(sample),
+            is_sampled=len(sample) < len(usable),
+            classes=len(labels),
+            missing_rows=missing_rows,
+        )
+    return ProbeRows(proxy, labels, classes, matrix[sample], weights, seed)
 
 
 def feature_aurocs(rows: ProbeRows, features: Sequence[Feature]) -> list[FeatureAuroc]:
@@ -96,54 +96,39 @@ def feature_aurocs(rows: ProbeRows, features: Sequence[Feature]) -> list[Feature
     if rows.proxy.not_evaluable:
         return []
     folds = rows.folds
-    alone = [
-        FeatureAuroc(
-            feature=feature.name,
-            auroc=auroc(
-                rows.classes,
-                _shares(feature, values, rows.classes, rows.weights, folds),
-                rows.weights,
-            ),
-        )
-        for feature, values in zip(features, rows.matrix.T, strict=True)
-    ]
-    return sorted(alone, key=lambda entry: -entry.auroc)
+    entries = []
+    for feature, values in zip(features, rows.matrix.T, strict=True):
+        scores = _class_shares(values, _bin_edges(feature, values), rows, folds)
+        value = auroc(rows.classes, scores, rows.weights)
+        entries.append(FeatureAuroc(feature=feature.name, auroc=value))
+    return sorted(entries, key=lambda entry: -entry.auroc)
 
 
 def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
+    """Predict the attribute with a logistic and a boosted model, and report how well they do."""
     if rows.proxy.not_evaluable:
         return rows.proxy
-    matrix, classes, weights, folds = rows.matrix, rows.classes, rows.weights, rows.folds
+    folds = rows.folds
+    logistic_scores = _out_of_fold_scores(_logistic(features), rows, folds)
+    boosted_scores = _out_of_fold_scores(_boosted(features, rows.seed), rows, folds)
+    by_logistic = _exposures(rows, "logistic", logistic_scores)
+    by_boosted = _exposures(rows, "boosted", boosted_scores)
+
     rng = stream(rows.seed, "proxy", rows.proxy.attribute)
+    exposed, exposed_auroc = _most_exposed(rows, by_logistic, logistic_scores, rng)
+    logistic_auroc = auroc_estimate(rows.classes, logistic_scores, rows.weights, rng)
+    boosted_auroc = auroc_estimate(rows.classes, boosted_scores, rows.weights, rng)
+    boosted_exposed, boosted_exposed_auroc = _most_exposed(rows, by_boosted, boosted_scores, rng)
 
-    def pooled(model: Any) -> Floats:
-        scores = np.zeros((len(classes), classes.max() + 1))
-        for train, test in folds:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                fitted = clone(model).fit(
-                    matrix[train], classes[train], probe__sample_weight=weights[train]
-                )
-            scores[test] = fitted.predict_proba(matrix[test])
-        return scores
-
-    logistic = pooled(_logistic(features))
-    boosted = pooled(_boosted(features, rows.seed))
-    by_logistic = _exposures(rows, "logistic", logistic)
-    by_boosted = _exposures(rows, "boosted", boosted)
-    exposed, exposed_auroc = _most_exposed(rows, by_logistic, logistic, rng)
-    mean = auroc_estimate(classes, logistic, weights, rng)
-    boosted_mean = auroc_estimate(classes, boosted, weights, rng)
-    boosted_exposed, boosted_exposed_auroc = _most_exposed(rows, by_boosted, boosted, rng)
-    exposures = sorted(by_logistic + by_boosted, key=lambda one: -one.auroc)
+    exposures = sorted(by_logistic + by_boosted, key=lambda exposure: -exposure.auroc)
     judged = [rows.labels[target] for target in _judged_alone(rows)]
-    singled_out = {one.group for one in exposures}
+    singled_out = {exposure.group for exposure in exposures}
     return rows.proxy.model_copy(
         update={
-            "auroc": mean,
+            "auroc": logistic_auroc,
             "most_exposed": exposed,
             "most_exposed_auroc": exposed_auroc,
-            "boosted_auroc": boosted_mean,
+            "boosted_auroc": boosted_auroc,
             "boosted_most_exposed": boosted_exposed,
             "boosted_most_exposed_auroc": boosted_exposed_auroc,
             "exposures": tuple(exposures),
@@ -153,17 +138,32 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
     )
 
 
+def _out_of_fold_scores(
+    model: Pipeline, rows: ProbeRows, folds: Sequence[tuple[Ints, Ints]]
+) -> Floats:
+    """The probabilities by row and class, from a model that was fitted on the other folds."""
+    scores = np.zeros((len(rows.classes), rows.classes.max() + 1))
+    for train, test in folds:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            fitted = clone(model).fit(
+                rows.matrix[train], rows.classes[train], probe__sample_weight=rows.weights[train]
+            )
+        scores[test] = fitted.predict_proba(rows.matrix[test])
+    return scores
+
+
 def _exposures(
     rows: ProbeRows, name: Literal["logistic", "boosted"], scores: Floats
 ) -> list[Exposure]:
-    """Each group against the rest, since a mean can hide one that is given away."""
+    """The AUROC of each group against the rest, since a mean can hide one that is given away."""
     sizes = np.bincount(rows.classes)
     family = _PROBES * len(sizes)
-    found = []
+    exposures = []
     for target in _judged_alone(rows):
         inside = rows.classes == target
         value = auroc(inside.astype(np.int64), scores[:, [target, target]], rows.weights)
-        is_small = sizes[target] < _EXPOSED_ROWS
+        is_small = sizes[target] < _SMALL_GROUP_ROWS
         # In cross-validation a few rows that are alike by chance vouch for each other.
         inflation = 2 if is_small else 1
         low = simultaneous_low(
@@ -171,16 +171,20 @@ def _exposures(
         )
         # A small group's figure is mostly noise, so it is given only where it is beyond doubt.
         if not is_small or low > NOTABLE_AUROC:
-            found.append(Exposure(group=rows.labels[target], probe=name, auroc=value, low=low))
-    return found
+            exposures.append(Exposure(group=rows.labels[target], probe=name, auroc=value, low=low))
+    return exposures
 
 
 def _judged_alone(rows: ProbeRows) -> list[int]:
-    """Every class; but of two, only a small one, for which the bootstrap is too narrow."""
+    """The classes that are each tested against the rest.
+
+    With two classes that only repeats the overall figure, so it is done just for a small class,
+    for which the bootstrap's interval is too narrow.
+    """
     sizes = np.bincount(rows.classes)
     if len(sizes) > 2:
         return list(range(len(sizes)))
-    return [int(sizes.argmin())] if sizes.min() < _EXPOSED_ROWS else []
+    return [int(sizes.argmin())] if sizes.min() < _SMALL_GROUP_ROWS else []
 
 
 def _most_exposed(
@@ -189,7 +193,7 @@ def _most_exposed(
     """The group that one probe tells best from the rest, and how well."""
     if not exposures:
         return None, None
-    group = max(exposures, key=lambda one: one.auroc).group
+    group = max(exposures, key=lambda exposure: exposure.auroc).group
     target = rows.labels.index(group)
     inside = (rows.classes == target).astype(np.int64)
     return group, auroc_estimate(inside, scores[:, [target, target]], rows.weights, rng)
@@ -218,6 +222,7 @@ def _boosted(features: Sequence[Feature], seed: int) -> Pipeline:
         learning_rate=0.15,
         l2_regularization=1.0,
         early_stopping=False,
+        # The transformer below puts the categories first.
         categorical_features=np.sort(is_category)[::-1],
         random_state=seed,
     )
@@ -225,25 +230,30 @@ def _boosted(features: Sequence[Feature], seed: int) -> Pipeline:
     return Pipeline([("prepare", prepare), ("probe", trees)])
 
 
-def _shares(
-    feature: Feature,
-    values: Floats,
-    classes: Ints,
-    weights: Floats,
-    folds: Sequence[tuple[Ints, Ints]],
+def _bin_edges(feature: Feature, values: Floats) -> Floats:
+    """Where each bin starts: at each distinct value, or at quantiles of a number with many."""
+    known = values[~np.isnan(values)]
+    distinct = np.unique(known)
+    if feature.is_category or len(distinct) <= _BINS:
+        return distinct
+    quantiles = np.quantile(known, np.arange(_BINS) / _BINS)
+    # The least value gets a bin of its own.
+    return np.union1d(quantiles, np.nextafter(quantiles.min(), np.inf))
+
+
+def _class_shares(
+    values: Floats, edges: Floats, rows: ProbeRows, folds: Sequence[tuple[Ints, Ints]]
 ) -> Floats:
-    """Out-of-fold class shares at each of one feature's levels, or bins of its numbers."""
-    missing = np.isnan(values)
-    levels = np.unique(values[~missing])
-    if not feature.is_category and len(levels) > _BINS:
-        levels = np.unique(np.quantile(values[~missing], np.arange(_BINS) / _BINS))
-        levels = np.union1d(levels, np.nextafter(levels[0], np.inf))
-    bins = np.where(missing, 0, np.searchsorted(levels, values, side="right"))
-    scores = np.zeros((len(classes), classes.max() + 1))
+    """Each class's share of the row's bin in the other folds, by row and class."""
+    # Bin 0 holds the missing values.
+    bins = np.where(np.isnan(values), 0, np.searchsorted(edges, values, side="right"))
+    class_count = rows.classes.max() + 1
+    scores = np.zeros((len(bins), class_count))
     for train, test in folds:
-        counts = np.zeros((len(levels) + 1, scores.shape[1]))
-        np.add.at(counts, (bins[train], classes[train]), weights[train])
+        counts = np.zeros((len(edges) + 1, class_count))
+        np.add.at(counts, (bins[train], rows.classes[train]), rows.weights[train])
         overall = counts.sum(axis=0) / counts.sum()
+        # One average row in every bin keeps an empty one from dividing by 0.
         counts += overall
         # Taken relative to the fold's own shares, so that a useless feature ties every row.
         shares = counts / counts.sum(axis=1, keepdims=True) - overall
