@@ -9,6 +9,7 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -75,6 +76,7 @@ class _Column:
         values = spelling.values.astype(object)
         return np.asarray((tidied != values) & (tidied.notna() | values.notna()))
 
+    @cached_property
     def rows_in_doubt(self) -> NDArray[np.intp]:
         """The rows whose value depends on the spelling."""
         differences = [self.differs_from_tidied(spelling) for spelling in self.spellings[1:]]
@@ -126,7 +128,7 @@ def _columns_in_doubt(
         _spell_out(frame[name], table.written[name], expected)
         for name in [*altered, *columns_like_nonsense(ask, frame, plain_codes)]
     ]
-    return [column for column in columns if column is not None and len(column.rows_in_doubt())]
+    return [column for column in columns if column is not None and len(column.rows_in_doubt)]
 
 
 def _may_be_altered(
@@ -136,12 +138,20 @@ def _may_be_altered(
     is_filled = written.notna() & (written != "")
     if tidied.dtype.kind in "iuf":
         has_lost_marks = (tidied.isna() & is_filled).any()
-        return bool(has_lost_marks or written.str.match(r"\s*(\+|0\d)").any())
+        return bool(has_lost_marks) or _has_leading_zero_or_plus(written)
     if tidied.name in expected.texts:
         return True
     # pandas reads `None` as a missing value.
     is_altered = (tidied.astype(str) != written) | (written == "None")
     return bool((is_altered & is_filled).any())
+
+
+def _has_leading_zero_or_plus(written: "pd.Series[str]") -> bool:
+    cells = written.str.lstrip(" ")
+    # A regular expression is too slow for a million cells, so it gets only the likely ones.
+    is_usual = (cells == "0") | cells.str.startswith("0.")
+    likely = cells[cells.str.startswith(("0", "+")) & ~is_usual]
+    return bool(likely.str.match(r"\+|0\d").any())
 
 
 def _may_be_codes(column: "pd.Series[Any]") -> bool:
@@ -245,7 +255,7 @@ def _trial_rows(row_count: int, columns: Sequence[_Column]) -> NDArray[np.intp]:
     """Rows from all over the data, rows in doubt, and the first row of each value."""
     parts = [np.arange(row_count)[evenly_spaced(row_count)]]
     for column in columns:
-        in_doubt = column.rows_in_doubt()
+        in_doubt = column.rows_in_doubt
         parts.append(in_doubt[evenly_spaced(len(in_doubt))])
         is_first = ~pd.Series(column.codes[in_doubt]).duplicated().to_numpy()
         parts.append(in_doubt[is_first][:TRIAL_ROWS])
