@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.cells import decimal_mark
 from evenhand.data.dates import (
     as_datetimes,
     choose_format,
@@ -17,7 +16,7 @@ from evenhand.data.dates import (
     text_formats,
     unreadable_dates,
 )
-from evenhand.data.numbers import MISSING_MARKS, DecimalMark, decimal_marks, parse_numbers
+from evenhand.data.numbers import MISSING_MARKS, choose_decimal_mark, decimal_marks, parse_numbers
 from evenhand.data.table import Expectations
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, cause, listing
@@ -39,12 +38,14 @@ def as_pandas(data: Any) -> pd.DataFrame:
     raise InputError(f"The data is a {kind.removeprefix('builtins.')}. {remedy}")
 
 
-def like_those_of(frame: pd.DataFrame, data: pd.DataFrame) -> None:
+def match_dates_to(frame: pd.DataFrame, data: pd.DataFrame) -> None:
     """Give a further file's dates and durations the form that the data's have, in place."""
     for name in frame.columns.intersection(data.columns):
         column = frame[name]
-        if holds_dates(data[name]) and (formats := text_formats(column)):
-            frame[name] = choose_format(column, formats, None).parse(column)
+        if holds_dates(data[name]):
+            formats = text_formats(column)
+            if formats:
+                frame[name] = choose_format(column, formats, None).parse(column)
         elif holds_dates(column) and text_formats(data[name]):
             pattern = text_formats(data[name])[0].pattern
             frame[name] = as_datetimes(column).dt.strftime(pattern)
@@ -61,11 +62,7 @@ def blank_marks(frame: pd.DataFrame, marks: Sequence[str]) -> list[str]:
     """Make each marked value a missing one, in place. A number matches however it is spelt."""
     if not marks:
         return []
-    numbers = [
-        float(normalise_text(mark))
-        for mark in marks
-        if _PLAIN_NUMBER.fullmatch(normalise_text(mark))
-    ]
+    numbers = [float(text) for text in map(normalise_text, marks) if _PLAIN_NUMBER.fullmatch(text)]
     changed = []
     for name in frame.columns:
         column = frame[name]
@@ -101,7 +98,9 @@ def _is_marked(
     except TypeError:
         # Lists and the like are never marks.
         return pd.Series(False, index=column.index)
-    return pd.Series(np.array([*map(is_mark, values), False])[codes], index=column.index)
+    # A missing value has the code -1, which picks the last entry.
+    is_marked = np.array([*map(is_mark, values), False])
+    return pd.Series(is_marked[codes], index=column.index)
 
 
 def read_numbers(frame: pd.DataFrame, options: ReadOptions, expected: Expectations) -> list[str]:
@@ -113,19 +112,31 @@ def read_numbers(frame: pd.DataFrame, options: ReadOptions, expected: Expectatio
         is_text = pd.api.types.infer_dtype(frame[name]) == "string"
         if not is_text or name in expected.categories or name in expected.texts:
             continue
-        cells = [c for c in frame[name].dropna().unique() if c.strip().lower() not in MISSING_MARKS]
-        possible = decimal_marks(cells)
-        # Bare digits that were kept as text are codes.
-        has_marks = any(re.search("[.,%]", cell) for cell in cells)
-        if not possible or not (has_marks or name in expected.numeric):
-            continue
         with _refusing_only_if_used(name, expected):
-            usual: DecimalMark | None = None if any("," in cell for cell in cells) else "."
-            mark = decimal_mark(name, cells, possible, options.decimal, options.decimal or usual)
-            numbers = parse_numbers(cells, name, mark, options.percent)
-            frame[name] = frame[name].astype(object).map(dict(zip(cells, numbers, strict=True)))
-            changed.append(name)
+            numbers = _numbers_in_text(frame[name], options, name in expected.numeric)
+            if numbers is not None:
+                frame[name] = numbers
+                changed.append(name)
     return [f"The text in {listing(changed)} was read as numbers."] if changed else []
+
+
+def _numbers_in_text(
+    column: "pd.Series[str]", options: ReadOptions, must_be_numeric: bool
+) -> "pd.Series[Any] | None":
+    """The column as numbers, or None if it holds words or codes."""
+    name = str(column.name)
+    cells = [cell for cell in column.dropna().unique() if cell.strip().lower() not in MISSING_MARKS]
+    possible = decimal_marks(cells)
+    # Bare digits that were kept as text are codes.
+    has_marks = any(re.search("[.,%]", cell) for cell in cells)
+    if not possible or not (has_marks or must_be_numeric):
+        return None
+    file_mark = options.decimal
+    if file_mark is None and not any("," in cell for cell in cells):
+        file_mark = "."
+    mark = choose_decimal_mark(name, cells, possible, options.decimal, file_mark)
+    numbers = parse_numbers(cells, name, mark, options.percent)
+    return column.astype(object).map(dict(zip(cells, numbers, strict=True)))
 
 
 def read_dates(frame: pd.DataFrame, options: ReadOptions, expected: Expectations) -> list[str]:
@@ -146,5 +157,5 @@ def read_dates(frame: pd.DataFrame, options: ReadOptions, expected: Expectations
 
 
 def _refusing_only_if_used(name: str, expected: Expectations) -> AbstractContextManager[None]:
-    """Trouble in a column that the audit does not use leaves that column as it is."""
+    """A context that swallows a refusal if the audit does not use the column."""
     return nullcontext() if expected.may_use(name) else suppress(InputError)

@@ -21,16 +21,22 @@ MISSING_TEXT = EXCEL_ERRORS | {"", "?", "na", "n/a", "nan", "null", "<na>"}
 MISSING_MARKS = MISSING_TEXT | {"none", "-", "--", ".", "n.a.", "\N{EN DASH}", "\N{EM DASH}"}
 
 DecimalMark: TypeAlias = Literal[".", ","]
-_GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+# Besides the mark that is not the decimal one, these may separate thousands.
+_GROUP_MARKS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
-_PATTERNS = {
-    mark: re.compile(
-        rf"[-+]?(?=[{mark}]?\d)([1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+|\d*)([{mark}]\d*)?"
-        r"([eE][-+]?\d{1,3})?\s?%?|[-+]?(?i:inf|infinity)",
-        re.ASCII,
-    )
-    for mark, other in _OTHER_MARK.items()
-}
+
+
+def _number_pattern(mark: str) -> re.Pattern[str]:
+    """What a number looks like under this decimal mark."""
+    has_digit = rf"(?=[{mark}]?\d)"
+    in_thousands = rf"[1-9]\d{{0,2}}([{_OTHER_MARK[mark]}{_GROUP_MARKS}]\d{{3}})+"
+    fraction = rf"([{mark}]\d*)?"
+    exponent = r"([eE][-+]?\d{1,3})?"
+    finite = rf"{has_digit}({in_thousands}|\d*){fraction}{exponent}\s?%?"
+    return re.compile(rf"[-+]?({finite}|(?i:inf|infinity))", re.ASCII)
+
+
+_PATTERNS = {mark: _number_pattern(mark) for mark in _OTHER_MARK}
 
 
 def _tidy(cell: str) -> str:
@@ -47,15 +53,48 @@ def decimal_marks(cells: Iterable[str]) -> set[DecimalMark]:
     return marks
 
 
+def choose_decimal_mark(
+    column: str,
+    cells: Sequence[str],
+    possible: set[DecimalMark],
+    chosen: DecimalMark | None,
+    file_mark: DecimalMark | None,
+) -> DecimalMark:
+    """The mark that the cells are read with. Refuses cells that leave it open."""
+    if chosen and chosen not in possible:
+        odd = next(cell for cell in cells if chosen not in decimal_marks([cell]))
+        raise InputError(
+            f"Column '{column}' holds '{odd}', which is not a number with the decimal mark "
+            f"'{chosen}'. Change 'decimal' under 'read', or mend the value."
+        )
+    if len(possible) == 1:
+        return next(iter(possible))
+    unclear = next((cell for cell in cells if "," in cell or "." in cell), None)
+    if file_mark is None and unclear is not None:
+        raise unclear_mark(column, unclear)
+    return file_mark or "."
+
+
+def unclear_mark(column: str, cell: str) -> InputError:
+    """The question that a cell such as `1,200` raises."""
+    return InputError(
+        f"Column '{column}' holds '{cell}', whose mark may separate thousands or decimals. "
+        "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
+        "'read: {decimal: \",\"}'."
+    )
+
+
 def parse_numbers(
     cells: Sequence[str], column: str, mark: DecimalMark, percent: str | None
 ) -> list[int | float]:
-    ungrouped = str.maketrans({mark: ".", _OTHER_MARK[mark]: None} | dict.fromkeys(_GAPS))
+    """The cells' numbers. A percentage is refused unless `percent` says how to read it."""
+    to_plain_digits = str.maketrans(mark, ".", _OTHER_MARK[mark] + _GROUP_MARKS)
     numbers: list[int | float] = []
     for cell in cells:
-        digits = _tidy(cell).translate(ungrouped)
+        digits = _tidy(cell).translate(to_plain_digits)
         if not digits.endswith("%"):
-            numbers.append(int(digits) if digits.lstrip("+-").isdigit() else float(digits))
+            is_whole = digits.lstrip("+-").isdigit()
+            numbers.append(int(digits) if is_whole else float(digits))
         elif percent is None:
             raise InputError(
                 f"Column '{column}' holds percentages such as '{cell}', which a model may take as "
@@ -63,5 +102,6 @@ def parse_numbers(
                 "'read: {percent: fraction}' or 'read: {percent: points}'."
             )
         else:
-            numbers.append(float(Decimal(digits[:-1]) / (100 if percent == "fraction" else 1)))
+            divisor = 100 if percent == "fraction" else 1
+            numbers.append(float(Decimal(digits[:-1]) / divisor))
     return numbers

@@ -1,14 +1,16 @@
 """The files that a definition names, loaded and matched to each other."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
 from evenhand.data.forms import in_forms_that_model_takes
-from evenhand.data.frames import like_those_of
+from evenhand.data.frames import match_dates_to
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.schema import feature_kind
 from evenhand.data.spellings import in_spellings_that_model_knows
@@ -21,6 +23,7 @@ from evenhand.models.columns import columns_in_data, input_columns
 from evenhand.models.loading import LoadedModel, load_model, ready_model
 from evenhand.models.structure import PipelineStructure, dissect
 from evenhand.settings.model_options import is_address
+from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import SourceFile, Sources
 
 
@@ -50,66 +53,87 @@ def load_inputs(
 ) -> Inputs:
     """Read the definition's files from `folder`, but for those given as objects."""
     sources = Sources(folder, is_confined)
-    model = estimator
-    if not isinstance(estimator, LoadedModel | None):
-        model = ready_model(estimator, definition)
-    if definition.model and model is None:
-        model = load_model(definition, sources)
-    columns, structure = definition.inputs, PipelineStructure()
+    model = _loaded_model(definition, sources, estimator)
+    columns: tuple[str, ...] = definition.inputs
+    structure = PipelineStructure()
     if model is not None:
         require_model(model.estimator, Path(definition.model or "The model argument").name)
         columns = input_columns(model.estimator, definition.inputs)
         structure = dissect(model.estimator, columns)
-    file = None if frame is not None else sources.read("data", str(definition.data))
-    options = definition.read
-    if is_address(definition.model or "") and options.dates is None:
-        # JSON has no dates.
-        options = options.model_copy(update={"dates": "text"})
 
-    def read(expected: Expectations) -> Table:
-        if model is not None:
-            expected = _with_model_inputs(expected, columns, structure)
-        if file is None:
-            return table_from_frame(cast(pd.DataFrame, frame), options, expected)
-        return read_table(*file, options, expected)
-
+    options = _read_options(definition)
+    read = _reader(definition, sources, frame, options)
     # Some formats respell names or forget their categories' levels, which the data then shows.
     needs_evidence = structure.needs_evidence or bool(definition.categories)
-    expected = expectations(
-        definition, columns, PipelineStructure() if needs_evidence else structure
-    )
+    trusted_structure = PipelineStructure() if needs_evidence else structure
+    expected = _expectations(definition, columns, trusted_structure)
+    if model is not None:
+        expected = _with_model_inputs(expected, columns, structure)
     table = read(expected)
     require_columns(table.frame, definition.categories, "categories")
+
     if model is not None:
-        found = columns_in_data(model.estimator, columns, list(table.frame.columns))
-        if found != columns or needs_evidence:
-            columns = found
+        data_columns = columns_in_data(model.estimator, columns, list(table.frame.columns))
+        if data_columns != columns or needs_evidence:
+            columns = data_columns
             evidence = LevelEvidence(table.frame, definition.categories)
             structure = dissect(model.estimator, columns, evidence)
-            expected = expectations(definition, columns, structure)
+            expected = _expectations(definition, columns, structure)
+            expected = _with_model_inputs(expected, columns, structure)
             table = read(expected)
-    if model is not None:
-        outputs = (definition.label, definition.decision, definition.score)
-        sent = columns or tuple(name for name in table.frame.columns if name not in outputs)
-        asked = Model(model.estimator, tuple(name for name in sent if name in table.frame))
-        ask = Questioner(asked)
-        table = in_forms_that_model_takes(table, ask, asked.inputs, expected, options.dates is None)
-        table = in_spellings_that_model_knows(table, ask, asked.inputs, expected, options.cells)
+        asked = Model(model.estimator, _sent_columns(definition, columns, table.frame))
+        table = _as_model_takes_it(table, asked, expected, options)
 
-    def like_the_data(role: str, relative: str | None) -> Table | None:
-        if not relative:
-            return None
-        alike = expectations_like(table.frame, columns or tuple(table.frame.columns), expected)
-        shared = options.model_copy(update={"header": None, "separator": None})
-        further = read_table(*sources.read(role, relative), shared, alike)
-        like_those_of(further.frame, table.frame)
-        return further
-
-    cases, training = (
-        like_the_data("explain", definition.counterfactuals.explain),
-        like_the_data("training data", definition.train_data),
-    )
+    read_further = partial(_read_further, sources, options, table.frame, columns, expected)
+    cases = read_further("explain", definition.counterfactuals.explain)
+    training = read_further("training data", definition.train_data)
     return Inputs(table, model, columns, structure, sources, cases, training)
+
+
+def _loaded_model(definition: Definition, sources: Sources, estimator: Any) -> LoadedModel | None:
+    """The model that was given as an object, or else the one that the definition names."""
+    if isinstance(estimator, LoadedModel):
+        return estimator
+    if estimator is not None:
+        return ready_model(estimator, definition)
+    return load_model(definition, sources) if definition.model else None
+
+
+def _read_options(definition: Definition) -> ReadOptions:
+    if is_address(definition.model or "") and definition.read.dates is None:
+        # JSON has no dates.
+        return definition.read.model_copy(update={"dates": "text"})
+    return definition.read
+
+
+def _reader(
+    definition: Definition, sources: Sources, frame: pd.DataFrame | None, options: ReadOptions
+) -> Callable[[Expectations], Table]:
+    """A function that reads the data: the frame if there is one, or else the definition's file."""
+    if frame is not None:
+        return partial(table_from_frame, frame, options)
+    content, name = sources.read("data", str(definition.data))
+    return partial(read_table, content, name, options)
+
+
+def _sent_columns(
+    definition: Definition, columns: tuple[str, ...], frame: pd.DataFrame
+) -> tuple[str, ...]:
+    """The model's columns that the data has. For a model that names none, all but the outcomes."""
+    if columns:
+        return tuple(name for name in columns if name in frame)
+    outputs = (definition.label, definition.decision, definition.score)
+    return tuple(name for name in frame.columns if name not in outputs)
+
+
+def _as_model_takes_it(
+    table: Table, model: Model, expected: Expectations, options: ReadOptions
+) -> Table:
+    """The table with its dates, numbers and codes as trials on the model show that it needs."""
+    ask = Questioner(model)
+    may_change_dates = options.dates is None
+    table = in_forms_that_model_takes(table, ask, model.inputs, expected, may_change_dates)
+    return in_spellings_that_model_knows(table, ask, model.inputs, expected, options.cells)
 
 
 @dataclass
@@ -133,26 +157,48 @@ class Questioner:
         return pd.DataFrame(answers)
 
 
-def expectations_like(
-    frame: pd.DataFrame, columns: tuple[str, ...], expected: Expectations
+def _read_further(
+    sources: Sources,
+    options: ReadOptions,
+    data: pd.DataFrame,
+    columns: tuple[str, ...],
+    expected: Expectations,
+    role: str,
+    path: str | None,
+) -> Table | None:
+    """A further file, if one is named, with its columns in the types of the data's."""
+    if not path:
+        return None
+    content, name = sources.read(role, path)
+    shared_options = options.model_copy(update={"header": None, "separator": None})
+    like_data = _expectations_like(data, columns or tuple(data.columns), expected)
+    further = read_table(content, name, shared_options, like_data)
+    match_dates_to(further.frame, data)
+    return further
+
+
+def _expectations_like(
+    data: pd.DataFrame, columns: tuple[str, ...], expected: Expectations
 ) -> Expectations:
-    """A few rows say little about their columns' types, so they take those of the data."""
-    present = [column for column in columns if column in frame.columns]
-    numeric = {column for column in present if frame[column].dtype.kind in "iuf"}
-    nominal = [c for c in present if c not in numeric and feature_kind(frame[c]) == "category"]
-    seen = {c: tuple(frame[c].dropna().unique().tolist()) for c in nominal}
-    # A column that is all True here may be False there.
-    seen |= {c: (False, True) for c in nominal if frame[c].dtype.kind == "b"}
-    known = {
-        c: tuple(dict.fromkeys([*expected.categories.get(c, ()), *v])) for c, v in seen.items()
-    }
+    """The data's types, for a further file whose few rows say little about their own."""
+    present = [name for name in columns if name in data.columns]
+    numeric = {name for name in present if data[name].dtype.kind in "iuf"}
+    categories = dict(expected.categories)
+    for name in present:
+        if name in numeric or feature_kind(data[name]) != "category":
+            continue
+        # A column that is all True here may be False there.
+        is_boolean = data[name].dtype.kind == "b"
+        seen = [False, True] if is_boolean else data[name].dropna().unique().tolist()
+        categories[name] = tuple(dict.fromkeys([*categories.get(name, ()), *seen]))
+    # A further file may be infinite wherever the data is.
+    infinite = {name for name in numeric if data[name].isin([-math.inf, math.inf]).any()}
     return Expectations(
-        frozenset(present),
-        frozenset(numeric),
-        {**expected.categories, **known},
+        used=frozenset(present),
+        numeric=frozenset(numeric),
+        categories=categories,
         texts={name: words for name, words in expected.texts.items() if name not in numeric},
-        # Like the data, a further file may be infinite wherever the data is.
-        model_inputs=frozenset(c for c in numeric if frame[c].isin([-math.inf, math.inf]).any()),
+        model_inputs=frozenset(infinite),
         is_further_file=True,
     )
 
@@ -160,6 +206,7 @@ def expectations_like(
 def _with_model_inputs(
     expected: Expectations, columns: tuple[str, ...], structure: PipelineStructure
 ) -> Expectations:
+    """The expectations with the columns that the model is sent, and those that it drops."""
     return replace(
         expected,
         model_inputs=frozenset(columns),
@@ -168,9 +215,10 @@ def _with_model_inputs(
     )
 
 
-def expectations(
+def _expectations(
     definition: Definition, columns: tuple[str, ...], structure: PipelineStructure
 ) -> Expectations:
+    """What the definition and the model's structure say about the data's columns."""
     named = [definition.label, definition.decision, definition.score, *definition.protected]
     banded = [grouping.column for grouping in definition.groups if grouping.bands]
     return Expectations(
