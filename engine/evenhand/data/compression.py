@@ -53,15 +53,16 @@ def _size_within(stream: Any, limit: SizeLimit) -> int:
 
 
 def _only_member(content: bytes, limit: SizeLimit) -> bytes | None:
+    """The one file in a zip archive. None for a workbook, which is an archive too."""
     with opened_zip(content, limit.name) as archive:
         if "xl/workbook.xml" in archive.namelist():
             return None
         members = [member for member in archive.infolist() if not _is_clutter(member)]
         if len(members) != 1:
-            found = listing((member.filename for member in members), limit=4) or "nothing"
+            contents = listing((member.filename for member in members), limit=4) or "nothing"
             raise InputError(
-                f"{limit.name} is an archive of {found}, not of one table. Unpack it, or save it "
-                "as .xlsx or CSV."
+                f"{limit.name} is an archive of {contents}, not of one table. Unpack it, or save "
+                "it as .xlsx or CSV."
             )
         limit.require(members[0].file_size, "its content")
         with archive.open(members[0]) as stream:

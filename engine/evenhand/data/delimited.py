@@ -25,35 +25,55 @@ _PREVIEW_BYTES = 2_000_000
 def read_delimited(
     content: bytes, name: str, options: ReadOptions, used: frozenset[str], limit: SizeLimit | None
 ) -> Cells:
-    """`limit` is for content that came out of a compressed file."""
+    """The file's cells under their names. `limit` is for content that was compressed."""
     utf8, notes = _as_utf8(content, name, options.encoding)
     has_quotes = b'"' in utf8
-    head = utf8[:_PREVIEW_BYTES].decode("utf-8-sig", errors="ignore")
-    lines = list(islice(io.StringIO(head, newline=None), PREVIEW_ROWS))
-    separator = options.separator or _separator(lines)
+    lines = _first_lines(utf8)
+    separator = options.separator or _detect_separator(lines)
     if limit is not None:
         line_count = max(utf8.count(b"\n"), utf8.count(b"\r"), 1)
-        limit.require_cells(line_count, round(utf8.count(separator.encode()) / line_count) + 1)
+        separators_per_line = round(utf8.count(separator.encode()) / line_count)
+        limit.require_cells(line_count, separators_per_line + 1)
     if separator == " " and not has_quotes and not options.separator:
-        # Columns that are lined up with runs of spaces.
-        rows = [
-            " ".join(line.split()) + "\n"
-            for line in io.StringIO(utf8.decode("utf-8-sig"), newline=None)
-        ]
-        lines, utf8 = rows[:PREVIEW_ROWS], "".join(rows).encode()
-    try:
-        reader = csv.reader(lines, delimiter=separator)
-        numbered = [(row, reader.line_num) for row in reader]
-    except (csv.Error, ValueError) as error:
-        if "field limit" in str(error):
-            raise _too_long(utf8, name) from None
-        raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
-    header = find_header([row for row, _ in numbered], name, options.header, used)
-    skipped_lines = numbered[header.first_row - 1][1] if header.first_row else 0
+        all_lines = _with_single_spaces(utf8)
+        lines = all_lines[:PREVIEW_ROWS]
+        utf8 = "".join(all_lines).encode()
+    preview, lines_above = _preview(lines, separator, utf8, name)
+    header = find_header(preview, name, options.header, used)
+    skipped_lines = lines_above[header.first_row]
     cells = _split(utf8, name, separator, skipped_lines, len(header.names), has_quotes)
     if has_quotes:
         notes += check_quotes(cells, utf8, name, separator)
     return Cells(cells.rename_columns(header.names), [*notes, *header.notes], separator)
+
+
+def _first_lines(utf8: bytes) -> list[str]:
+    head = utf8[:_PREVIEW_BYTES].decode("utf-8-sig", errors="ignore")
+    return list(islice(io.StringIO(head, newline=None), PREVIEW_ROWS))
+
+
+def _with_single_spaces(utf8: bytes) -> list[str]:
+    """The lines of a file whose columns are lined up with runs of spaces, each run made one."""
+    lines = io.StringIO(utf8.decode("utf-8-sig"), newline=None)
+    return [" ".join(line.split()) + "\n" for line in lines]
+
+
+def _preview(
+    lines: Sequence[str], separator: str, utf8: bytes, name: str
+) -> tuple[list[list[str]], list[int]]:
+    """The lines as rows, and how many lines lie above each: a quoted cell may span several."""
+    rows = []
+    lines_above = [0]
+    try:
+        reader = csv.reader(lines, delimiter=separator)
+        for row in reader:
+            rows.append(row)
+            lines_above.append(reader.line_num)
+    except (csv.Error, ValueError) as error:
+        if "field limit" in str(error):
+            raise _too_long(utf8, name) from None
+        raise InputError(f"{name} is not a table ({cause(error)}). Save it as CSV.") from None
+    return rows, lines_above
 
 
 def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -74,13 +94,16 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, li
         )
     if used == "utf-8":
         return content, []
+    if encoding:
+        return text.encode(), []
     note = (
         f"The file is not UTF-8, and was read as {used}. If letters look wrong, set its encoding."
     )
-    return text.encode(), [] if encoding else [note]
+    return text.encode(), [note]
 
 
 def _too_long(content: bytes, name: str) -> InputError:
+    """The refusal of a file with a cell that is too long for a parser."""
     lines = enumerate(io.BytesIO(content), 1)
     number, line = max(lines, key=lambda numbered: len(numbered[1]))
     if len(line) < _LONGEST_CELL:
@@ -94,13 +117,15 @@ def _too_long(content: bytes, name: str) -> InputError:
     )
 
 
-def _separator(lines: Sequence[str]) -> str:
+def _detect_separator(lines: Sequence[str]) -> str:
+    # Excel reads the separator from a first line such as `sep=;`.
     if lines and lines[0].startswith("sep=") and len(lines[0]) == len("sep=;\n"):
-        return lines[0][4]
+        return lines[0][len("sep=")]
     sample = "".join(line[:2000].rstrip("\n") + "\n" for line in lines[:50])
     # Spaces separate columns only where nothing else does: they also pad and stand in names.
     for candidates in (",;\t|", " "):
-        if any(sum(mark in line for line in lines) > len(lines) / 4 for mark in candidates):
+        line_counts = [sum(mark in line for line in lines) for mark in candidates]
+        if max(line_counts) > len(lines) / 4:
             dialect = clevercsv.Detector().detect(sample, delimiters=list(candidates))
             if dialect and dialect.delimiter:
                 return str(dialect.delimiter)
@@ -110,6 +135,7 @@ def _separator(lines: Sequence[str]) -> str:
 def _split(
     content: bytes, name: str, separator: str, skipped_lines: int, width: int, has_quotes: bool
 ) -> pa.Table:
+    """All rows below the skipped lines, as `width` columns of text."""
     ragged = []
 
     def on_ragged_row(row: pyarrow.csv.InvalidRow) -> str:
@@ -118,7 +144,7 @@ def _split(
         ragged.append(row)
         return "error"
 
-    names = [str(place) for place in range(width)]
+    names = [str(column) for column in range(width)]
     try:
         return pyarrow.csv.read_csv(
             pa.py_buffer(content if content.endswith(b"\n") else content + b"\n"),

@@ -32,6 +32,7 @@ class SizeLimit:
         return min(max(MAX_EXPANSION * self.file_bytes, ALWAYS_ALLOWED), MAX_BYTES)
 
     def require(self, size: int, content: str) -> None:
+        """Refuse a size in bytes that is over the limit. `content` says what has that size."""
         if size > self.allowed:
             raise InputError(
                 f"{self.name} is too large once unpacked: {content} would take over "

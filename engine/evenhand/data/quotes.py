@@ -16,24 +16,18 @@ _CELLS_EXAMINED = 1000
 def check_quotes(cells: pa.Table, content: bytes, name: str, separator: str) -> list[str]:
     """Refuse a stray quote. Give a note on a cell that might be one."""
     mark = re.escape(separator) if separator != "\t" else separator
-    repeats = min(cells.num_columns - 1, _MAX_REPEATS)
-    line_as_long_as_a_row = f"[\\r\\n]([^\\r\\n{mark}]*{mark}){{{repeats}}}"
-    suspects = []
-    for column, texts in enumerate(cells.columns):
-        matches = pc.match_substring_regex(texts, line_as_long_as_a_row)
-        if pc.any(matches).as_py():
-            rows = pc.indices_nonzero(matches)[:_CELLS_EXAMINED].to_pylist()
-            suspects += [(row, column) for row in rows]
+    suspects = _cells_with_rows_inside(cells, mark)
     if not suspects:
         return []
 
     is_well_formed = _is_well_formed(content, mark)
     notes = []
     for row, column in sorted(suspects):
-        own = [texts[row].as_py() for texts in cells.columns]
-        lines = [line.split(separator) for line in separator.join(own).splitlines() if line]
-        splits_into_rows = len(lines) > 1 and all(len(line) == len(own) for line in lines)
-        start = own[column].strip().partition("\n")[0][:40]
+        row_cells = [texts[row].as_py() for texts in cells.columns]
+        unquoted = separator.join(row_cells)
+        lines = [line.split(separator) for line in unquoted.splitlines() if line]
+        splits_into_rows = len(lines) > 1 and all(len(line) == len(row_cells) for line in lines)
+        start = row_cells[column].strip().partition("\n")[0][:40]
         where = f"in data row {row + 1:,}, the cell that starts '{start}'"
         if not is_well_formed or (splits_into_rows and _share_numbers(lines)):
             raise InputError(
@@ -45,9 +39,24 @@ def check_quotes(cells: pa.Table, content: bytes, name: str, separator: str) -> 
     return notes[:1]
 
 
+def _cells_with_rows_inside(cells: pa.Table, mark: str) -> list[tuple[int, int]]:
+    """The row and column of cells that hold a line with as many separators as a row has."""
+    repeats = min(cells.num_columns - 1, _MAX_REPEATS)
+    line_as_long_as_a_row = f"[\\r\\n]([^\\r\\n{mark}]*{mark}){{{repeats}}}"
+    suspects = []
+    for column, texts in enumerate(cells.columns):
+        matches = pc.match_substring_regex(texts, line_as_long_as_a_row)
+        if pc.any(matches).as_py():
+            rows = pc.indices_nonzero(matches)[:_CELLS_EXAMINED].to_pylist()
+            suspects += [(row, column) for row in rows]
+    return suspects
+
+
 def _is_well_formed(content: bytes, mark: str) -> bool:
     """Whether every quote that opens a cell is closed at the end of that cell."""
-    cell = f'(?:"(?:[^"]|"")*" *|[^"{mark}\\r\\n][^{mark}\\r\\n]*)?'
+    quoted = '"(?:[^"]|"")*" *'
+    unquoted = f'[^"{mark}\\r\\n][^{mark}\\r\\n]*'
+    cell = f"(?:{quoted}|{unquoted})?"
     whole = f"\\A{cell}(?:[{mark}\\r\\n]{cell})*\\z"
     data = pa.array([content], pa.large_binary())
     return bool(pc.match_substring_regex(data, whole)[0].as_py())

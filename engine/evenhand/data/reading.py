@@ -25,13 +25,17 @@ from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_MAX_NOTES_ON_NAMES = 10
 
 
 def read_table(content: bytes, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    """Read a text table, a workbook or a Parquet file, any of which may be compressed."""
     limit = SizeLimit(name, len(content))
     inner = unpacked(content, limit)
+    text_limit = None
     if inner is not None:
         content = inner
+        text_limit = limit
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or name.endswith(".parquet")):
         _require_usable_keys(options, "Parquet file", name, expected)
         return _from_typed(read_parquet(content, limit, expected), name, options, expected)
@@ -44,15 +48,14 @@ def read_table(content: bytes, name: str, options: ReadOptions, expected: Expect
         cells = read_workbook(content, limit, options, expected)
     else:
         _require_usable_keys(options, "text table", name, expected)
-        cells = read_delimited(
-            content, name, options, expected.used, None if inner is None else limit
-        )
+        cells = read_delimited(content, name, options, expected.used, text_limit)
     return _from_cells(cells, name, options, expected)
 
 
 def table_from_frame(
     frame: pd.DataFrame, options: ReadOptions, expected: Expectations, name: str = "The data"
 ) -> Table:
+    """Read a data frame. Levels of its index that the audit uses become columns."""
     _require_usable_keys(options, "data frame", name, expected)
     levels = [level for level in frame.index.names if level in expected.used and level not in frame]
     if levels:
@@ -73,6 +76,8 @@ def _require_usable_keys(
 def _from_typed(
     frame: pd.DataFrame, name: str, options: ReadOptions, expected: Expectations
 ) -> Table:
+    """The table for a frame or a Parquet file, whose columns already have types."""
+
     def are_equal(first: int, second: int) -> bool:
         return frame.iloc[:, first].equals(frame.iloc[:, second])
 
@@ -87,8 +92,9 @@ def _from_typed(
     return _finished(Table(frame, tuple(notes), has_own_types=True), name, options, expected)
 
 
-def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectations) -> Table:
-    cells, blank_notes = without_blanks(read.table)
+def _from_cells(source: Cells, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    """The table for a text file or a workbook, whose cells are all text."""
+    cells, blank_notes = without_blanks(source.table)
     cells, header_notes = without_repeated_headers(cells)
     cells, summary_notes = without_summaries(cells)
 
@@ -97,26 +103,27 @@ def _from_cells(read: Cells, name: str, options: ReadOptions, expected: Expectat
 
     names, name_notes = _column_names(cells.column_names, name, expected, are_equal)
     named = cells.rename_columns(names)
-    typed = type_cells(replace(read, table=named), options, expected)
-    is_void = _void_rows(typed.frame)
+    table = type_cells(replace(source, table=named), options, expected)
+    is_void = _void_rows(table.frame)
     if is_void.any():
         blank_notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
         # Without those gaps, a column may hold whole numbers after all.
-        typed = type_cells(replace(read, table=named.filter(~is_void)), options, expected)
-    frame = typed.frame
-    notes = [*read.notes, *blank_notes, *header_notes, *summary_notes, *name_notes, *typed.notes]
+        table = type_cells(replace(source, table=named.filter(~is_void)), options, expected)
+    notes = [*source.notes, *blank_notes, *header_notes, *summary_notes, *name_notes, *table.notes]
+
     # Marks were matched as text, where -999 is not -999.0. But `1.000` may be a thousand.
     marks = [mark for mark in options.missing if not re.search(r"\.\d{3}$", mark)]
-    notes += blank_marks(frame, marks)
-    blank_marks(typed.written, marks)
+    notes += blank_marks(table.frame, marks)
+    blank_marks(table.written, marks)
     if options.dates != "text":
         for column, original in zip(names, cells.column_names, strict=True):
-            if normalise_text(original) in read.with_dates and not expected.wants_text(column):
-                frame[column] = _stored_dates(frame[column])
-    return _finished(replace(typed, notes=tuple(notes)), name, options, expected)
+            if normalise_text(original) in source.with_dates and not expected.wants_text(column):
+                table.frame[column] = _stored_dates(table.frame[column])
+    return _finished(replace(table, notes=tuple(notes)), name, options, expected)
 
 
 def _void_rows(frame: pd.DataFrame) -> Bools:
+    """A mask of the rows that have several cells, all of them missing."""
     if frame.shape[1] < 2 or not frame.iloc[:, 0].hasnans:
         return np.zeros(len(frame), dtype=bool)
     return np.asarray(frame.isna().all(axis=1))
@@ -132,6 +139,7 @@ def _stored_dates(column: "pd.Series[str]") -> "pd.Series[str] | pd.Series[pd.Ti
 
 
 def _finished(table: Table, name: str, options: ReadOptions, expected: Expectations) -> Table:
+    """The steps that all sources share: dates in text, and the types that the model needs."""
     if table.frame.empty:
         raise InputError(f"{name} has no rows of data.")
     date_notes = read_dates(table.frame, options, expected)
@@ -155,7 +163,8 @@ def _column_names(
             distinct[name] = index
             continue
         numbered = (f"{name}.{number}" for number in range(1, len(names) + 1))
-        new_name = next(one for one in numbered if one not in distinct and one not in names)
+        taken = {*distinct, *names}
+        new_name = next(candidate for candidate in numbered if candidate not in taken)
         # Whoever names `x.1` knows which of the two `x` is.
         is_unclear = name in expected.used and new_name not in expected.used
         if is_unclear and not are_equal(distinct[name], index):
@@ -165,16 +174,18 @@ def _column_names(
             )
         distinct[new_name] = index
         notes.append(f"A further column called '{name}' was read as '{new_name}'.")
-    return list(distinct), notes[:10]
+    return list(distinct), notes[:_MAX_NOTES_ON_NAMES]
 
 
 def _in_wanted_spelling(names: Sequence[str], used: frozenset[str]) -> list[str]:
-    """A name that differs from a wanted one only in case or spacing takes the wanted spelling."""
+    """The names, each spelt as the audit spells it if the two differ only in case or spacing."""
     wanted = {normalise_text(name): name for name in sorted(used) if name not in names}
-    folded = Counter(map(normalise_text, names))
-    return [
-        wanted.get(normalise_text(name), name)
-        if folded[normalise_text(name)] == 1 and name not in used
-        else name
-        for name in names
-    ]
+    counts = Counter(map(normalise_text, names))
+
+    def respelt(name: str) -> str:
+        normalised = normalise_text(name)
+        if name in used or counts[normalised] > 1:
+            return name
+        return wanted.get(normalised, name)
+
+    return [respelt(name) for name in names]

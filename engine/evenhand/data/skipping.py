@@ -46,7 +46,11 @@ def without_repeated_headers(cells: pa.Table) -> tuple[pa.Table, list[str]]:
 def without_summaries(cells: pa.Table) -> tuple[pa.Table, list[str]]:
     """Leave out rows of totals, averages and the like at the foot of the table."""
     foot = range(max(cells.num_rows - _FOOT_ROWS, 1), cells.num_rows)
-    labels = {row: label for row in foot if (label := _summary_label(cells, row))}
+    labels = {}
+    for row in foot:
+        label = _summary_label(cells, row)
+        if label is not None:
+            labels[row] = label
     if all(_bare(label) in _SHORT_EXTREMES for label in labels.values()):
         return cells, []
     if list(labels) == [foot[-1]]:

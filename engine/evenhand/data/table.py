@@ -32,6 +32,7 @@ class Expectations:
     sends_every_column: bool = False
 
     def may_use(self, column: str) -> bool:
+        """Whether the audit may use the column, in this spelling of its name or another."""
         return self.sends_every_column or normalise_text(column) in map(normalise_text, self.used)
 
     def wants_text(self, column: str) -> bool:
