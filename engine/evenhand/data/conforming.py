@@ -46,14 +46,15 @@ def _known_spellings(column: "pd.Series[Any]", known: Sequence[Any]) -> dict[Any
     """From each value that the model knows only in another spelling, to that spelling."""
     vocabulary = Vocabulary(known)
     exact = set(known)
-    strangers = [value for value in column.dropna().unique() if value not in exact]
-    matches = {value: vocabulary.find(value) for value in strangers}
+    unmatched = [value for value in column.dropna().unique() if value not in exact]
+    matches = {value: vocabulary.find(value) for value in unmatched}
     return {value: known[index] for value, index in matches.items() if index is not None}
 
 
 def _as_known(
     column: "pd.Series[Any]", known: Sequence[Any], spellings: dict[Any, Any]
 ) -> "pd.Series[Any]":
+    """The column with its values in the model's own spellings."""
     if column.dtype == int and all(isinstance(category, float) for category in known):
         return column.astype(float)
     if not spellings:
@@ -67,16 +68,17 @@ def _as_known(
 
 def respelling_note(name: str, spellings: dict[Any, Any]) -> list[str]:
     """A note, if any of the data's values reaches the model in another spelling."""
-    for own, known in spellings.items():
-        if spell(own) != spell(known):
+    for written, known in spellings.items():
+        if spell(written) != spell(known):
             return [
                 f"In '{name}', values were given to the model as it knows them, such as "
-                f"'{spell(known)}' for '{spell(own)}'."
+                f"'{spell(known)}' for '{spell(written)}'."
             ]
     return []
 
 
 def _as_categorical(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Series[Any]":
+    """The column as a pandas category, with the model's levels first and in the model's order."""
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if is_categorical and not known:
         return column
@@ -95,6 +97,7 @@ def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
         for value in column.dropna().unique()
         if isinstance(value, str) and not decimal_marks([value])
     ]
+    # A real word makes a better example than a mark such as `-`.
     word = min(words, key=lambda word: word.casefold() in MISSING_MARKS, default=None)
     if word is not None:
         row = np.flatnonzero(column.isin([word]))[0]

@@ -16,6 +16,7 @@ _DATE_LIKE = re.compile(r"(?=.*\d{4})\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ].{
 _SHORT_YEAR = re.compile(r"\d\d?([-/.])(\d\d?|[A-Z][a-z]{2})\1\d\d")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
 _OFFSET = r":\d\d(?:\.\d+)? ?(Z|[-+]\d\d(?::?\d\d)?)$"
+_LONGEST_DATE = 60
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,14 @@ def as_iso_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
 def text_formats(column: "pd.Series[Any]") -> list[TextFormat]:
     """The formats under which every value is a date. There are two for `01/02/2024`."""
     first = first_value(column)
-    if not isinstance(first, str) or len(first) > 60 or not _DATE_LIKE.fullmatch(first):
+    if not isinstance(first, str) or len(first) > _LONGEST_DATE or not _DATE_LIKE.fullmatch(first):
         return []
-    if isinstance(column.dtype, pd.CategoricalDtype) or (
-        pd.api.types.infer_dtype(column) != "string"
-    ):
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if is_categorical or pd.api.types.infer_dtype(column) != "string":
         return []
     texts = pd.Series(column.dropna().unique())
     example = texts.iloc[int(texts.str.len().argmax())]
-    if len(example) > 60:
+    if len(example) > _LONGEST_DATE:
         return []
     readings: dict[TextFormat, pd.Series[Any]] = {}
     for pattern in _patterns(example):
@@ -114,7 +114,8 @@ def text_formats(column: "pd.Series[Any]") -> list[TextFormat]:
         except ValueError:
             # Some rows give an offset from UTC, and some do not.
             continue
-        if dates.notna().all() and not any(map(dates.equals, readings.values())):
+        is_new_reading = not any(map(dates.equals, readings.values()))
+        if dates.notna().all() and is_new_reading:
             readings[candidate] = dates
     return list(readings)
 
@@ -136,9 +137,11 @@ def unreadable_dates(column: "pd.Series[Any]", order: str | None) -> InputError:
             f"Column '{column.name}' holds dates such as '{first}', which do not show their "
             "century. Write the year in full."
         )
-    text_format = next((one for one in formats if one.order == order), formats[0])
+    in_order = [text_format for text_format in formats if text_format.order == order]
+    pattern = (in_order or formats)[0].pattern
     texts = column.dropna().astype(str).unique()
-    odd = texts[pd.to_datetime(texts, format=text_format.pattern, errors="coerce", utc=True).isna()]
+    dates = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
+    odd = texts[dates.isna()]
     return InputError(
         f"Column '{column.name}' holds {listing(odd, limit=3) or 'values'}, which cannot be read "
         f"as dates like '{first}'. Mend them, or list them under 'read: {{missing: [...]}}'."
@@ -146,17 +149,20 @@ def unreadable_dates(column: "pd.Series[Any]", order: str | None) -> InputError:
 
 
 def _patterns(example: str) -> list[str]:
+    """The `strftime` patterns that may have written this date."""
     with warnings.catch_warnings():
         # pandas warns when it finds the other order than the one asked for.
         warnings.simplefilter("ignore")
         guesses = [guess_datetime_format(example, dayfirst=first) for first in (False, True)]
-    whole = [
-        guess
-        for guess in guesses
-        if guess and "%Y" in guess and "%d" in guess and not re.match(r"%Y.%d", guess)
-    ]
+    patterns = [guess for guess in guesses if guess and _is_usual_date(guess)]
     # `May` is a month's full name and its short one.
-    return list(dict.fromkeys([*whole, *(guess.replace("%B", "%b") for guess in whole)]))
+    with_short_months = [pattern.replace("%B", "%b") for pattern in patterns]
+    return list(dict.fromkeys([*patterns, *with_short_months]))
+
+
+def _is_usual_date(pattern: str) -> bool:
+    """Whether the pattern has a year and a day, and is not year, day, month."""
+    return "%Y" in pattern and "%d" in pattern and not re.match(r"%Y.%d", pattern)
 
 
 def choose_format(
@@ -164,7 +170,7 @@ def choose_format(
 ) -> TextFormat:
     """The one of a column's formats that the key `dates` allows."""
     if order in ("day_first", "month_first"):
-        formats = [one for one in formats if one.order in (None, order)]
+        formats = [text_format for text_format in formats if text_format.order in (None, order)]
     if not formats:
         raise InputError(
             f"Column '{column.name}' holds dates that cannot all be read as {order}. Change "
@@ -176,6 +182,7 @@ def choose_format(
 
 
 def ambiguous_order(column: "pd.Series[Any]") -> InputError:
+    """The question whether the day or the month comes first."""
     return InputError(
         f"Column '{column.name}' holds dates such as '{first_value(column)}', and none shows "
         "whether the day or the month comes first. Say which with 'read: {dates: day_first}' or "

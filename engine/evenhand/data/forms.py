@@ -3,9 +3,9 @@
 A CSV does not say whether the model was trained on `2024-01-31` as text or as a date.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,8 @@ class _Form:
     """Some columns in another form than the one that they were read in."""
 
     columns: dict[str, "pd.Series[Any]"]
-    words: str
+    # What the report calls the form.
+    words: str = ""
 
     def put_into(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.copy(deep=False)
@@ -49,18 +50,15 @@ def in_forms_that_model_takes(
     frame = table.frame
     names = [name for name in sent if name not in expected.categories]
     numbers = _plain_numbers(frame, names)
-    dated = [name for name in names if name not in expected.texts and may_change_dates]
-    dates = [form for name in dated for form in _other_date_forms(frame[name], table)]
+    date_names = [name for name in names if name not in expected.texts] if may_change_dates else []
+    dates = [form for name in date_names for form in _other_date_forms(frame[name], table)]
     if not dates and not numbers.columns:
-        return _with_note_on_order(table, dated, ask)
+        return _with_note_on_order(table, date_names, ask)
 
     rows = _trial_rows(frame, names)
-    changes: Sequence[_Form] = ()
+    changes = []
     if ask(rows) is None:
-        accepted = (
-            forms for forms in _combinations(dates, numbers) if ask(_with(rows, forms)) is not None
-        )
-        changes = next(accepted, ())
+        changes = _first_accepted(_combinations(dates, numbers), ask, rows)
     elif not table.has_own_types:
         changes = [form for form in dates if _is_needed(form, ask, rows)]
     notes = [
@@ -68,7 +66,7 @@ def in_forms_that_model_takes(
         for form in changes
     ]
     table = replace(table, frame=_with(frame, changes), notes=(*table.notes, *notes))
-    return _with_note_on_order(table, dated, ask)
+    return _with_note_on_order(table, date_names, ask)
 
 
 def _trial_rows(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -86,11 +84,13 @@ def _plain_numbers(frame: pd.DataFrame, names: Sequence[str]) -> _Form:
         if holds_decimals(column):
             columns[name] = decimals_as_floats(column)
         elif column.dtype.kind in "iufb" and not isinstance(column.dtype, np.dtype):
-            columns[name] = column.astype(float if column.hasnans else type(first_value(column)))
+            number_type = float if column.hasnans else type(first_value(column))
+            columns[name] = column.astype(number_type)
     return _Form(columns, "plain numbers")
 
 
 def _other_date_forms(column: "pd.Series[Any]", table: Table) -> list[_Form]:
+    """The other form that a column of dates could take. Empty if there is none."""
     name = str(column.name)
     if not holds_dates(column):
         formats = text_formats(column)
@@ -106,10 +106,22 @@ def _combinations(dates: Sequence[_Form], numbers: _Form) -> Iterator[list[_Form
     if 1 < len(dates) <= _MAX_SEPARATE:
         for chosen in product((True, False), repeat=len(dates)):
             if any(chosen) and not all(chosen):
-                choices.append([form for form, keep in zip(dates, chosen, strict=True) if keep])
-    yield from filter(None, choices)
+                choices.append(list(compress(dates, chosen)))
+    for forms in choices:
+        if forms:
+            yield forms
     if numbers.columns:
-        yield from ([*forms, numbers] for forms in sorted(choices, key=len))
+        for forms in sorted(choices, key=len):
+            yield [*forms, numbers]
+
+
+def _first_accepted(
+    combinations: Iterable[list[_Form]], ask: Ask, rows: pd.DataFrame
+) -> list[_Form]:
+    for forms in combinations:
+        if ask(_with(rows, forms)) is not None:
+            return forms
+    return []
 
 
 def _with(frame: pd.DataFrame, forms: Sequence[_Form]) -> pd.DataFrame:
@@ -122,16 +134,15 @@ def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
     """Whether a model that accepts the column in both forms only understands this one."""
     (name,) = form.columns
     changed = form.put_into(rows)
-    own = ask(rows)
-    other = ask(changed)
-    if own is None or other is None or are_same(own, other):
+    as_read = ask(rows)
+    as_changed = ask(changed)
+    if as_read is None or as_changed is None or are_same(as_read, as_changed):
         return False
-    reads_own = reads_column(ask, rows, name, own)
-    reads_other = reads_column(ask, changed, name, other)
-    if reads_own != reads_other:
-        return reads_other
-    again = ask(rows)
-    if not are_same(own, again):
+    reads_original = reads_column(ask, rows, name, as_read)
+    reads_changed = reads_column(ask, changed, name, as_changed)
+    if reads_original != reads_changed:
+        return reads_changed
+    if not are_same(as_read, ask(rows)):
         # The pre-flight explains a model that answers at random.
         return False
     raise InputError(
@@ -142,22 +153,21 @@ def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
 
 
 def _with_note_on_order(table: Table, names: Sequence[str], ask: Ask) -> Table:
-    """Dates with two readings stay text. If the model needs dates, the user must say which."""
+    """Note that dates with two readings stay text, or ask for their order if dates are needed."""
     frame = table.frame
     formats = {name: text_formats(frame[name]) for name in names}
-    unclear = {name: found[0] for name, found in formats.items() if len(found) > 1}
+    unclear = [name for name in names if len(formats[name]) > 1]
     if not unclear:
         return table
     rows = _trial_rows(frame, names)
-    guesses = [_Form({name: one.parse(rows[name])}, "") for name, one in unclear.items()]
-    is_refused = ask(rows) is None
-    if is_refused:
+    guesses = [_Form({name: formats[name][0].parse(rows[name])}) for name in unclear]
+    if ask(rows) is None:
         others = [form for name in names for form in _other_date_forms(rows[name], table)]
         needs_dates = ask(_with(rows, [*guesses, *others])) is not None
     else:
         needs_dates = any(_is_needed(guess, ask, rows) for guess in guesses)
     if needs_dates:
-        raise ambiguous_order(frame[next(iter(unclear))])
+        raise ambiguous_order(frame[unclear[0]])
     note = (
         f"Nothing in {listing(unclear)} shows whether the day or the month comes first, so these "
         "dates count as categories with no order."

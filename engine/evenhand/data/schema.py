@@ -1,6 +1,6 @@
 """Features in the user's own terms, and rows of them as a matrix of numbers.
 
-In the matrix a category is its position in `Feature.categories`, a date is its place on the
+In the matrix a category is its position in `Feature.categories`, a date is its number on the
 feature's timeline, a duration is its days, and a missing value is NaN. It is never infinite.
 """
 
@@ -25,7 +25,8 @@ from evenhand.settings.field_types import exact
 from evenhand.text.wording import spell
 
 SIGNIFICANT_DIGITS = 6
-_OUTLYING = 100
+# The grid spans at most this many times the range of the middle values.
+_MAX_SPREAD = 100
 DROPPED_LEVEL = "(other)"
 # So few dates in text are labels, such as reporting dates, and a model may know no others.
 _MAX_DATE_LABELS = 12
@@ -58,6 +59,7 @@ class Feature:
         return self.kind == "category"
 
     def encode(self, frame: pd.DataFrame) -> Floats:
+        """The feature's column of the matrix."""
         if self.hot_columns:
             dropped = self.hot_columns.index(None) if None in self.hot_columns else np.nan
             codes = np.full(len(frame), float(dropped))
@@ -66,9 +68,11 @@ class Feature:
                     codes[frame[column].to_numpy() == 1] = code
             return codes
         if self.is_category:
-            seen, values = pd.factorize(frame[self.name])
-            places = {category: code for code, category in enumerate(self.categories)}
-            return np.array([*(places.get(value, np.nan) for value in values), np.nan])[seen]
+            value_indices, values = pd.factorize(frame[self.name])
+            code_of = {category: code for code, category in enumerate(self.categories)}
+            value_codes = [code_of.get(value, np.nan) for value in values]
+            # A missing value has the index -1, which picks the last entry.
+            return np.array([*value_codes, np.nan])[value_indices]
         if self.timeline is not None:
             return self.timeline.encode(frame[self.name])
         numbers = _numbers(frame[self.name])
@@ -78,21 +82,23 @@ class Feature:
         return np.nan_to_num(numbers, nan=np.nan, neginf=below, posinf=above)
 
     def decode(self, values: Floats) -> dict[str, "pd.Series[Any]"]:
+        """The data's own columns, by name, for a column of the matrix."""
         if self.hot_columns:
             return {
                 column: pd.Series(values == code).astype(self.dtypes[column])
                 for code, column in enumerate(self.hot_columns)
                 if column is not None
             }
-        cells = self._cells(values)
+        cells = self._column(values)
         if cells.dtype == object:
             objects = cells.to_numpy(copy=True)
             objects[np.isnan(values)] = self.gap
             cells = pd.Series(objects, dtype=object)
         return {self.name: cells}
 
-    def _cells(self, values: Floats) -> "pd.Series[Any]":
-        dtype, missing = self.dtypes[self.name], np.isnan(values)
+    def _column(self, values: Floats) -> "pd.Series[Any]":
+        dtype = self.dtypes[self.name]
+        missing = np.isnan(values)
         if self.is_category:
             levels = pd.Series(self.categories, dtype=dtype).array
             codes = np.where(missing, -1, values).astype(np.intp)
@@ -104,10 +110,14 @@ class Feature:
             return pd.Series(pd.to_timedelta(values, unit="D").round("us")).astype(dtype)
         numbers = pd.Series(self._with_infinities(values))
         if self.holds_decimal_objects:
-            decimals = [None if math.isnan(n) else Decimal(spell(n)) for n in numbers]
+            decimals = [
+                None if math.isnan(number) else Decimal(spell(number)) for number in numbers
+            ]
             return pd.Series(decimals, dtype=object)
-        cannot_hold = (values % 1 > 0).any() or (missing.any() and isinstance(dtype, np.dtype))
-        if dtype.kind in "iub" and cannot_hold:
+        has_fractions = (values % 1 > 0).any()
+        # NumPy's integers and booleans have no missing value.
+        would_lose_gaps = missing.any() and isinstance(dtype, np.dtype)
+        if dtype.kind in "iub" and (has_fractions or would_lose_gaps):
             return numbers
         return numbers.astype(dtype)
 
@@ -134,7 +144,8 @@ class Feature:
     def number_of(self, text: str) -> float:
         """The entry of the matrix for a quantity that was typed. Raises ValueError."""
         if self.infinities is not None and text.strip() in ("-inf", "inf"):
-            return self.infinities[text.strip() == "inf"]
+            below, above = self.infinities
+            return above if text.strip() == "inf" else below
         if self.timeline is None:
             return float(exact(text))
         number = self.timeline.number_of(text)
@@ -150,11 +161,13 @@ class Feature:
         """One entry of the matrix as cells of the data's own columns."""
         if not self.hot_columns:
             return {self.name: self.value(number)}
-        kinds: dict[str, type[Scalar]] = {"b": bool, "f": float}
-        return {
-            column: kinds.get(dtype.kind, int)(column == self.hot_columns[int(number)])
-            for column, dtype in self.dtypes.items()
-        }
+        hot_column = self.hot_columns[int(number)]
+        types: dict[str, type[Scalar]] = {"b": bool, "f": float}
+        cells: dict[str, Scalar | None] = {}
+        for column, dtype in self.dtypes.items():
+            cell_type = types.get(dtype.kind, int)
+            cells[column] = cell_type(column == hot_column)
+        return cells
 
 
 @dataclass(frozen=True)
@@ -166,30 +179,30 @@ class Schema:
         return [feature.name for feature in self.features]
 
     def index_of(self, name: str) -> int | None:
-        """The position of the feature with this name, or with a column of this name."""
-        for place, feature in enumerate(self.features):
+        """The index of the feature with this name, or with a column of this name."""
+        for index, feature in enumerate(self.features):
             if name == feature.name or name in feature.dtypes:
-                return place
+                return index
         return None
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         matrix = np.empty((len(frame), len(self.features)))
-        for place, feature in enumerate(self.features):
-            matrix[:, place] = feature.encode(frame)
+        for index, feature in enumerate(self.features):
+            matrix[:, index] = feature.encode(frame)
         return matrix
 
     def encode_new(self, frame: pd.DataFrame, name: str) -> Floats:
-        """Rows from outside the data, which may hold values that the features do not have."""
+        """The matrix for rows from outside the data. Refuses a value that no feature has."""
         for feature in self.features:
             require_columns(frame, feature.dtypes, name)
         matrix = self.encode(frame)
         for feature, codes in zip(self.features, matrix.T, strict=True):
             cells = frame[list(feature.dtypes)]
-            is_strange = ~np.isfinite(codes) & cells.notna().any(axis=1)
+            is_unknown = ~np.isfinite(codes) & cells.notna().any(axis=1)
             if feature.hot_columns:
-                is_strange |= (cells.sum(axis=1) > 1) | ~cells.isin([0, 1]).all(axis=1)
-            if is_strange.any():
-                row = int(is_strange.argmax())
+                is_unknown |= (cells.sum(axis=1) > 1) | ~cells.isin([0, 1]).all(axis=1)
+            if is_unknown.any():
+                row = int(is_unknown.argmax())
                 raise InputError(
                     f"{name}: in row {row + 1:,}, {listing(map(spell, cells.iloc[row]))} is not a "
                     f"value of '{feature.name}' that the data or the model has."
@@ -198,8 +211,8 @@ class Schema:
 
     def decode(self, matrix: Floats) -> pd.DataFrame:
         columns: dict[str, pd.Series[Any]] = {}
-        for place, feature in enumerate(self.features):
-            columns |= feature.decode(matrix[:, place])
+        for index, feature in enumerate(self.features):
+            columns |= feature.decode(matrix[:, index])
         return pd.DataFrame(columns, copy=False)
 
 
@@ -210,23 +223,24 @@ def infer_schema(
     settings: Mapping[str, FeatureSettings],
     nominal: Collection[str] = (),
 ) -> Schema:
-    """`known` holds the categories that the model knows. It takes `nominal` columns as such too."""
-    unset = [name for name in columns if name not in settings or settings[name].kind is None]
-    sets = {
-        column: found
-        for found in find_one_hot_sets(frame, unset, taken=columns)
-        for column in found.columns
-    }
+    """The features that the columns make up.
+
+    `known` holds the categories that the model knows. It takes `nominal` columns as categories too.
+    """
+    without_kind = [name for name in columns if name not in settings or settings[name].kind is None]
+    sets = find_one_hot_sets(frame, without_kind, taken=columns)
+    set_of = {column: one_hot for one_hot in sets for column in one_hot.columns}
     features = []
     for name in columns:
-        if name not in sets:
+        one_hot = set_of.get(name)
+        if one_hot is None:
             chosen = settings.get(name, FeatureSettings())
             if name in nominal and chosen.kind is None:
                 chosen = chosen.model_copy(update={"kind": "category"})
             features.append(_feature(frame[name], name, known.get(name, ()), chosen))
-        elif name == sets[name].columns[0]:
-            chosen = settings.get(sets[name].name, FeatureSettings())
-            features.append(_one_hot_feature(frame, sets[name], chosen))
+        elif name == one_hot.columns[0]:
+            chosen = settings.get(one_hot.name, FeatureSettings())
+            features.append(_one_hot_feature(frame, one_hot, chosen))
     return Schema(tuple(features))
 
 
@@ -267,7 +281,9 @@ def _numbers(column: "pd.Series[Any]") -> Floats:
 def _feature(
     column: "pd.Series[Any]", name: str, known: Sequence[Any], settings: FeatureSettings
 ) -> Feature:
-    kind = settings.kind or ("category" if known or settings.order else feature_kind(column))
+    kind = settings.kind
+    if kind is None:
+        kind = "category" if known or settings.order else feature_kind(column)
     feature = Feature(name, kind, {name: column.dtype})
     if column.dtype == object and column.hasnans:
         feature = replace(feature, gap=column[column.isna()].iloc[0])
@@ -282,9 +298,9 @@ def _feature(
                 "way. Write them as 2024-01-31, or give their order under 'read: {dates: ...}'."
             )
     elif not _holds_numbers(column) and column.dtype.kind != "m":
-        own_kind = "date" if holds_dates(column) else "category"
+        real_kind = "date" if holds_dates(column) else "category"
         raise InputError(
-            f"features > {name}: the column does not hold numbers, so its kind is {own_kind}."
+            f"features > {name}: the column does not hold numbers, so its kind is {real_kind}."
         )
     feature = replace(feature, holds_decimal_objects=isinstance(first_value(column), Decimal))
     return _with_range(feature, feature.encode(column.to_frame(name)))
@@ -293,6 +309,7 @@ def _feature(
 def _with_categories(
     feature: Feature, column: "pd.Series[Any]", known: Sequence[Any], settings: FeatureSettings
 ) -> Feature:
+    """The feature with the data's categories and the model's, in their order if they have one."""
     try:
         seen = list(column.dropna().unique())
     except TypeError:
@@ -309,7 +326,7 @@ def _with_categories(
         feature = replace(feature, dtypes={feature.name: np.dtype(object)})
 
     if settings.order:
-        in_order = [categories[place] for place in _order(feature.name, categories, settings)]
+        in_order = [categories[index] for index in _order(feature.name, categories, settings)]
     elif is_categorical and column.cat.ordered:
         present = set(categories)
         in_order = [value for value in column.cat.categories if value in present]
@@ -329,9 +346,11 @@ def _can_hold(dtype: Any, categories: Sequence[Any]) -> bool:
 
 
 def _with_range(feature: Feature, numbers: Floats) -> Feature:
+    """The feature with the range and the precision of its numbers."""
     finite = numbers[np.isfinite(numbers)]
     if len(finite):
-        low, high = float(finite.min()), float(finite.max())
+        low = float(finite.min())
+        high = float(finite.max())
         is_in_days = feature.timeline is not None and feature.timeline.unit == "day"
         is_whole = feature.kind == "integer" or is_in_days
         decimals = 0 if is_whole else _decimals(finite, high - low)
@@ -339,16 +358,20 @@ def _with_range(feature: Feature, numbers: Floats) -> Feature:
     if not np.isinf(numbers).any():
         return feature
     # One step beyond the range, so that a move from there has a distance like any other.
-    step = max(10.0**-feature.decimals, 1e-9 * max(abs(feature.low), abs(feature.high)))
+    magnitude = max(abs(feature.low), abs(feature.high))
+    step = max(10.0**-feature.decimals, 1e-9 * magnitude)
     return replace(feature, infinities=(feature.low - step, feature.high + step))
 
 
 def _decimals(numbers: Floats, spread: float) -> int:
+    """The fewest decimals that write the numbers, up to `SIGNIFICANT_DIGITS` of their spread."""
     if spread == 0:
         return 0
     # One far outlier would otherwise make the grid too coarse for all the other rows.
-    usual = float(np.ptp(np.quantile(np.unique(numbers), [0.1, 0.9], method="lower")))
-    spread = min(spread, _OUTLYING * usual or spread)
+    deciles = np.quantile(np.unique(numbers), [0.1, 0.9], method="lower")
+    middle_spread = float(np.ptp(deciles))
+    if middle_spread > 0:
+        spread = min(spread, _MAX_SPREAD * middle_spread)
     finest = SIGNIFICANT_DIGITS - 1 - math.floor(math.log10(spread))
     for decimals in range(max(finest, 0)):
         # The tolerance forgives the last bit of a sum such as 0.1 + 0.2.
@@ -358,28 +381,31 @@ def _decimals(numbers: Floats, spread: float) -> int:
 
 
 def _order(name: str, categories: Sequence[Any], settings: FeatureSettings) -> list[int]:
+    """The categories' indices in the user's order, or as they stand if there is none."""
     if not settings.order:
         return list(range(len(categories)))
     vocabulary = Vocabulary(categories)
-    places = [
-        vocabulary.require(v, f"features > {name} > order", "its values") for v in settings.order
-    ]
-    left_out = [spell(value) for place, value in enumerate(categories) if place not in places]
-    if left_out or len(set(places)) < len(places):
+    setting = f"features > {name} > order"
+    order = [vocabulary.require(value, setting, "its values") for value in settings.order]
+    left_out = [spell(value) for index, value in enumerate(categories) if index not in order]
+    if left_out or len(set(order)) < len(order):
         lacks = f" It lacks {listing(left_out)}." if left_out else ""
-        raise InputError(f"features > {name} > order must list each value once.{lacks}")
-    return places
+        raise InputError(f"{setting} must list each value once.{lacks}")
+    return order
 
 
-def _one_hot_feature(frame: pd.DataFrame, found: OneHotSet, settings: FeatureSettings) -> Feature:
-    levels = [*found.levels, *[DROPPED_LEVEL] * found.has_dropped_level]
-    hot_columns = [*found.columns, None]
-    places = _order(found.name, levels, settings)
+def _one_hot_feature(frame: pd.DataFrame, one_hot: OneHotSet, settings: FeatureSettings) -> Feature:
+    levels = list(one_hot.levels)
+    hot_columns: list[str | None] = list(one_hot.columns)
+    if one_hot.has_dropped_level:
+        levels.append(DROPPED_LEVEL)
+        hot_columns.append(None)
+    order = _order(one_hot.name, levels, settings)
     return Feature(
-        found.name,
+        one_hot.name,
         "category",
-        {column: frame[column].dtype for column in found.columns},
-        categories=tuple(levels[place] for place in places),
+        {column: frame[column].dtype for column in one_hot.columns},
+        categories=tuple(levels[index] for index in order),
         ordered=bool(settings.order),
-        hot_columns=tuple(hot_columns[place] for place in places),
+        hot_columns=tuple(hot_columns[index] for index in order),
     )

@@ -71,7 +71,7 @@ class _Column:
         return with_column(rows, self.name, values.set_axis(rows.index))
 
     def differs_from_tidied(self, spelling: _Spelling) -> Bools:
-        """For each distinct cell, whether the spelling gives it another value."""
+        """A mask of the distinct cells to which the spelling gives another value."""
         tidied = self.tidied.values.astype(object)
         values = spelling.values.astype(object)
         return np.asarray((tidied != values) & (tidied.notna() | values.notna()))
@@ -219,7 +219,7 @@ class _Trial:
                 self._answers.append(answers)
 
     def can_tell_spellings_apart(self) -> bool:
-        """False if the model refuses every style or answers at random, as the pre-flight says."""
+        """Whether the model accepts some style, and does not answer at random."""
         return bool(self._samples) and are_same(self._answers[0], self._ask(self._samples[0]))
 
     def answers_by_spelling(self, column: _Column) -> dict[_Spelling, pd.DataFrame]:
@@ -238,7 +238,7 @@ class _Trial:
         ]
 
     def codes_of(self, column: _Column) -> NDArray[np.intp]:
-        """For each answer, the index of the column's distinct cell in that row."""
+        """The column's codes, in the order of the answers."""
         return np.concatenate([column.codes[rows.index] for rows in self._samples])
 
     def _ask_all(self, samples: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
@@ -317,7 +317,7 @@ def _choose(
 
 def _describe(column: _Column, spelling: _Spelling, others: Sequence[_Spelling]) -> str:
     """The spelling's style in words, with a value that sets it apart from the others."""
-    differences = [column.differs_from_tidied(one) for one in (spelling, *others)]
+    differences = [column.differs_from_tidied(compared) for compared in (spelling, *others)]
     example = spelling.values.iloc[int(np.any(differences, axis=0).argmax())]
     if isinstance(example, str):
         shown = f"the text '{shortened(example)}'"

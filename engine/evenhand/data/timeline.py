@@ -29,6 +29,7 @@ class Timeline:
     unit: Literal["day", "second"]
     # Days are counted on the zone's own calendar, and seconds in UTC.
     zone: Any = None
+    # Whether the data holds Python's `date` objects.
     is_bare: bool = False
     text_format: TextFormat | None = None
     # The data's own text, where the format would write it otherwise: `1/2/2024`.
@@ -44,8 +45,9 @@ class Timeline:
         if self.text_format is not None:
             distinct, codes = np.unique(numbers, return_inverse=True)
             texts = self._stamps(distinct).dt.strftime(self.text_format.pattern)
-            own = [self.spellings.get(n, text) for n, text in zip(distinct, texts, strict=True)]
-            return pd.Series(own, dtype=self.dtype).take(codes).reset_index(drop=True)
+            pairs = zip(distinct, texts, strict=True)
+            spelt = [self.spellings.get(number, text) for number, text in pairs]
+            return pd.Series(spelt, dtype=self.dtype).take(codes).reset_index(drop=True)
         stamps = self._stamps(numbers)
         return (stamps.dt.date if self.is_bare else stamps).astype(self.dtype)
 
@@ -75,10 +77,10 @@ class Timeline:
         return np.where(stamps.isna(), np.nan, microseconds / _MICROSECONDS[self.unit])
 
     def _stamps(self, numbers: Floats) -> "pd.Series[Any]":
-        whole, part = np.divmod(np.nan_to_num(numbers), 1)
+        whole, fraction = np.divmod(np.nan_to_num(numbers), 1)
         microseconds = whole.astype(np.int64) * _MICROSECONDS[self.unit]
         if self.unit == "second":
-            microseconds += np.rint(part * _MICROSECONDS["second"]).astype(np.int64)
+            microseconds += np.rint(fraction * _MICROSECONDS["second"]).astype(np.int64)
         stamps = pd.Series(microseconds.astype("datetime64[us]")).mask(np.isnan(numbers))
         if self.unit == "day":
             return _localised(stamps, self.zone)
@@ -86,13 +88,13 @@ class Timeline:
 
 
 def _localised(stamps: "pd.Series[Any]", zone: Any) -> "pd.Series[Any]":
-    """Clock times in a zone. One that comes twice as summer time ends is taken the first time."""
+    """The clock times in a zone. Of an hour that comes twice in autumn, the first is taken."""
     is_summer = np.ones(len(stamps), dtype=bool)
     return pd.Series(stamps.dt.tz_localize(zone, ambiguous=is_summer, nonexistent="shift_forward"))
 
 
 def timeline_of(column: "pd.Series[Any]") -> Timeline | None:
-    """None unless the column holds dates that can be read in one way, and written back."""
+    """The column's timeline, if its dates can be read in one way and written back."""
     text_format = None
     if not holds_dates(column):
         formats = text_formats(column)
@@ -102,7 +104,8 @@ def timeline_of(column: "pd.Series[Any]") -> Timeline | None:
     distinct = column.dropna().drop_duplicates()
     stamps = as_datetimes(distinct) if text_format is None else text_format.parse(distinct)
     clock = stamps.dt.tz_localize(None)
-    unit: Literal["day", "second"] = "day" if clock.equals(clock.dt.normalize()) else "second"
+    is_midnight = clock.equals(clock.dt.normalize())
+    unit: Literal["day", "second"] = "day" if is_midnight else "second"
     timeline = Timeline(column.dtype, unit, stamps.dt.tz, holds_bare_dates(column), text_format)
     if text_format is None:
         return timeline

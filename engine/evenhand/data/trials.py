@@ -28,7 +28,7 @@ def with_column(rows: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
 
 
 def differing_rows(first: pd.DataFrame, second: pd.DataFrame) -> Bools:
-    """For each row, whether two sets of answers differ by more than rounding."""
+    """A mask of the rows in which two sets of answers differ by more than rounding."""
     if first.to_numpy().dtype.kind == second.to_numpy().dtype.kind == "f":
         agree = np.isclose(first, second, rtol=1e-5, atol=1e-6, equal_nan=True)
     else:
@@ -50,7 +50,7 @@ def reads_column(ask: Ask, rows: pd.DataFrame, name: str, answers: pd.DataFrame)
 
 
 def columns_like_nonsense(ask: Ask, frame: pd.DataFrame, names: list[str]) -> list[str]:
-    """Those of the named columns in which nonsense gets the same answers as the data's values."""
+    """The named columns in which nonsense gets the same answers as the data's values."""
     if not names:
         return []
     rows = frame.iloc[evenly_spaced(len(frame), 2 * TRIAL_ROWS)]

@@ -20,7 +20,7 @@ _INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
 
 
 def own_value(value: Any) -> Any:
-    """A cell out of NumPy's wrapping, and still equal to itself. An interval stays an interval."""
+    """A NumPy scalar as the equal Python or pandas value. Anything else stays as it is."""
     if isinstance(value, np.datetime64):
         return pd.Timestamp(value)
     if isinstance(value, np.timedelta64):
@@ -44,6 +44,7 @@ def normalise_text(value: object) -> str:
 
 
 def _number(value: object) -> float | str:
+    """The value as a finite number, or else its normalised text."""
     try:
         number = float(value) if isinstance(value, bool) else float(str(value))
     except ValueError:
@@ -52,6 +53,7 @@ def _number(value: object) -> float | str:
 
 
 def _truth(value: object) -> float | str:
+    """Like `_number`, with 1 for `yes` and `true`, and 0 for `no` and `false`."""
     return _TRUTH.get(normalise_text(value), _number(value))
 
 
@@ -60,7 +62,16 @@ def _interval(value: object) -> str:
     parts = _INTERVAL.fullmatch(normalise_text(value))
     if parts is None:
         return normalise_text(value)
-    return f"{parts[1]}{_number(parts[2])},{_number(parts[3])}{parts[4]}"
+    opening, low, high, closing = parts.groups()
+    return f"{opening}{_number(low)},{_number(high)}{closing}"
+
+
+def _trimmed(value: object) -> str:
+    return str(value).strip()
+
+
+# Two values match if a function gives both the same key. The strictest comes first.
+_KEYS = (str, _trimmed, normalise_text, _number, _truth, _interval)
 
 
 class Vocabulary:
@@ -69,34 +80,29 @@ class Vocabulary:
     def __init__(self, known: Sequence[Any]) -> None:
         self.known = list(known)
         self._lookups = []
-        for key in (
-            str,
-            lambda value: str(value).strip(),
-            normalise_text,
-            _number,
-            _truth,
-            _interval,
-        ):
-            places: dict[float | str, list[int]] = {}
-            for place, value in enumerate(self.known):
-                places.setdefault(key(value), []).append(place)
-            self._lookups.append((key, places))
+        for key in _KEYS:
+            indices: dict[float | str, list[int]] = {}
+            for index, value in enumerate(self.known):
+                indices.setdefault(key(value), []).append(index)
+            self._lookups.append((key, indices))
 
     def find(self, value: object) -> int | None:
-        for key, places in self._lookups:
-            matches = places.get(key(value), [])
+        """The index of the known value that this one spells, if there is just one."""
+        for key, indices in self._lookups:
+            matches = indices.get(key(value), [])
             if len(matches) == 1:
                 return matches[0]
         return None
 
     def require(self, value: object, setting: str, owner: str) -> int:
-        place = self.find(value)
-        if place is None:
+        """Like `find`, but refuses a value with no match. `owner` says whose values are known."""
+        index = self.find(value)
+        if index is None:
             raise InputError(
                 f"{setting}: '{spell(value)}' is not one of {owner}. "
                 f"Choose from {listing(map(spell, self.known), limit=15)}."
             )
-        return place
+        return index
 
 
 def natural_order(value: object) -> tuple[bool, float, str]:
