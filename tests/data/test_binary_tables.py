@@ -25,13 +25,15 @@ def read(content, name="data.xlsx", used=(), **options):
 
 
 def workbook(then=None, **sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
+    """A workbook's bytes, from each sheet's rows. `then` edits it before it is saved."""
+    book = openpyxl.Workbook()
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
     if then:
         then(book)
+    content = io.BytesIO()
     book.save(content)
     return content.getvalue()
 
@@ -91,7 +93,8 @@ def test_parquet_reads_like_the_csv(clean):
 
 
 def test_damaged_and_oversized_files_are_refused(clean, monkeypatch):
-    sheets, columns = workbook(data=[list(clean), *[["x"] * 7] * 500]), clean.to_parquet()
+    sheets = workbook(data=[list(clean), *[["x"] * 7] * 500])
+    columns = clean.to_parquet()
     for content, name in ((sheets[:900], "data.xlsx"), (columns[:900], "data.parquet")):
         with pytest.raises(InputError, match="damaged"):
             read(content, name)
@@ -104,7 +107,8 @@ def test_damaged_and_oversized_files_are_refused(clean, monkeypatch):
 
 def test_errors_and_unsaved_formulas_are_not_passed_over():
     table = read(workbook(data=[["x", "y"], [1, "#REF!"], [2, "a"]]))
-    assert (table.frame.y.isna().sum(), "read as missing values: 1" in table.notes[-1]) == (1, True)
+    assert table.frame.y.isna().sum() == 1
+    assert "read as missing values: 1" in table.notes[-1]
     with pytest.raises(InputError, match="no saved value, first in B2"):
         read(workbook(data=[["x", "y"], [1, "=A2"], [2, "=A3"]]))
 

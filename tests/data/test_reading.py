@@ -76,7 +76,9 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(variant, used):
 
 def test_what_was_skipped_or_assumed_is_told():
     notes = " ".join(read("Title\n" + VARIANTS["question mark"] + ",,\n").notes)
-    assert all(part in notes for part in ("above the table: 1", "Empty rows skipped: 1", "'?'"))
+    assert "above the table: 1" in notes
+    assert "Empty rows skipped: 1" in notes
+    assert "'?'" in notes
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,8 @@ def test_a_wrong_encoding_is_refused(encoding):
 
 
 def test_utf_8_with_few_foreign_letters_is_utf_8():
-    male, female = "\N{CYRILLIC CAPITAL LETTER EM}", "\N{CYRILLIC CAPITAL LETTER ZHE}"
+    male = "\N{CYRILLIC CAPITAL LETTER EM}"
+    female = "\N{CYRILLIC CAPITAL LETTER ZHE}"
     assert read(f"sex,x\n{male},1\n{female},2\n").frame.sex.tolist() == [male, female]
 
 

@@ -54,6 +54,7 @@ def frame_of(data, **read):
 
 
 def fitted(people, function, column="opened"):
+    """A tree that sees one column, through a function of the user's own."""
     step = make_column_transformer((FunctionTransformer(function), [column]))
     model = make_pipeline(step, DecisionTreeClassifier(max_depth=3, random_state=0))
     return model.fit(people[[column]], people.good)
@@ -255,6 +256,5 @@ def test_one_nullable_gap_that_the_model_refuses_is_enough_for_plain_numbers(peo
     people = pd.concat([people] * 10, ignore_index=True)
     people["x"] = people.debt.mask(people.index == 1)
     model = fitted(people, lambda frame: (frame > 4).astype(int), "x")
-    assert audited(model, saved(people.astype({"x": "Int64"}), "parquet")) == approvals(
-        model, people
-    )
+    path = saved(people.astype({"x": "Int64"}), "parquet")
+    assert audited(model, path) == approvals(model, people)

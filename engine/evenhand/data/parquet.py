@@ -71,6 +71,7 @@ def _require_room(content: bytes, metadata: Any, limit: SizeLimit) -> None:
 
 
 def _bytes_per_value(column: Any) -> int:
+    """The memory that one of the column's values takes in pandas, apart from its text."""
     if column.path != column.name:
         # Part of a list or a record, which is written out as text with the names of its fields.
         return _BYTES_PER_OBJECT + len(column.path) + int(column.length)
@@ -102,6 +103,7 @@ def _text_bytes(content: bytes, metadata: Any, group: int, chunk: Any, room: int
 
 
 def _decoded_bytes(values: Any) -> int:
+    """The size of an Arrow array once each repeated value is written out."""
     if isinstance(values, pa.ExtensionArray):
         return _decoded_bytes(values.storage)
     if isinstance(values, pa.StructArray):

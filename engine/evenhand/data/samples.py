@@ -15,6 +15,7 @@ from evenhand.storage.files import write_files
 FOLDER = ROOT / "sample_models"
 DEFINITION = "audit.yaml"
 _RECIPE = "recipe.py"
+_FIRST = "german_credit"
 _SHIPPED = (".yaml", ".json", ".csv")
 
 
@@ -26,11 +27,10 @@ class Sample:
 
 
 def list_samples() -> list[Sample]:
-    """The one that shows the most comes first."""
-    folders = sorted(
-        FOLDER.glob(f"*/{_RECIPE}"), key=lambda p: (p.parent.name != "german_credit", p)
-    )
-    definitions = {path.parent.name: read_definition(path.parent / DEFINITION) for path in folders}
+    """The samples by name, but for the one that shows the most, which comes first."""
+    folders = [recipe.parent for recipe in FOLDER.glob(f"*/{_RECIPE}")]
+    folders.sort(key=lambda folder: (folder.name != _FIRST, folder))
+    definitions = {folder.name: read_definition(folder / DEFINITION) for folder in folders}
     return [
         Sample(name, definition.title, definition.notes.split("\n\n")[0])
         for name, definition in definitions.items()
@@ -49,7 +49,8 @@ def sample_files(name: str) -> dict[str, bytes]:
     recipe = runpy.run_path(str(source / _RECIPE))
     frame = recipe["load_data"]()
     files = {path.name: path.read_bytes() for path in source.iterdir() if path.suffix in _SHIPPED}
-    files[str(read_definition(source / DEFINITION).data)] = frame.to_csv(index=False).encode()
+    data_name = str(read_definition(source / DEFINITION).data)
+    files[data_name] = frame.to_csv(index=False).encode()
     with threadpool_limits(1):
         for file_name, model in recipe["fit_models"](frame).items():
             content = io.BytesIO()

@@ -31,7 +31,7 @@ class Sheet:
 
     def fill_merged(self) -> int:
         """Copy each merged value to the cells that it covers, and count those cells."""
-        numbers = sorted(self.rows)
+        row_numbers = sorted(self.rows)
         width = self.width
         filled = 0
         for area in self.merged:
@@ -43,8 +43,9 @@ class Sheet:
             is_title = last - first > 1 and top.count(None) == len(top) - 1
             if is_title:
                 continue
-            covered = slice(bisect_left(numbers, area.min_row), bisect_right(numbers, area.max_row))
-            for number in numbers[covered]:
+            start = bisect_left(row_numbers, area.min_row)
+            stop = bisect_right(row_numbers, area.max_row)
+            for number in row_numbers[start:stop]:
                 row = self.rows[number]
                 row.extend([None] * (last - len(row)))
                 filled += row[first:last].count(None)
@@ -53,7 +54,10 @@ class Sheet:
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
-    """openpyxl's public readers make an object of every empty cell, or leave out merged cells."""
+    """openpyxl's own parser, which here also marks formulas.
+
+    Its public readers make an object of every empty cell, or leave out merged cells.
+    """
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
@@ -66,7 +70,10 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
 def read_sheet(
     worksheet: Any, limit: SizeLimit, last_row: int | None = None, in_points: bool = False
 ) -> Sheet:
-    """With `in_points`, a cell that is shown as 12% is 12, not the 0.12 that is stored."""
+    """The sheet's values, down to `last_row`.
+
+    With `in_points`, a cell that is shown as 12% is 12, not the 0.12 that is stored.
+    """
     book = worksheet.parent
     sheet = Sheet()
     size = 0
@@ -122,9 +129,16 @@ def _row(cells: list[dict[str, Any]], number: int, sheet: Sheet) -> list[Any]:
 
 
 def _scale_percentages(cells: list[dict[str, Any]], worksheet: Any) -> None:
+    """Multiply by 100, in place, the numbers that Excel shows as percentages."""
     for cell in cells:
         if cell["data_type"] == "n" and cell["value"] is not None and cell["style_id"]:
-            shown = ReadOnlyCell(worksheet, 0, 0, None, style_id=cell["style_id"]).number_format
-            # A sign in quotes or after a backslash is only text, and Excel scales nothing for it.
-            if "%" in "".join(shown.replace("\\%", "").split('"')[::2]):
+            styled = ReadOnlyCell(worksheet, 0, 0, None, style_id=cell["style_id"])
+            if _is_percentage(styled.number_format):
                 cell["value"] = float(Decimal(str(cell["value"])) * 100)
+
+
+def _is_percentage(number_format: str) -> bool:
+    # A sign in quotes or after a backslash is only text, and Excel scales nothing for it.
+    unescaped = number_format.replace("\\%", "")
+    outside_quotes = unescaped.split('"')[::2]
+    return any("%" in part for part in outside_quotes)

@@ -33,6 +33,7 @@ def sheet_names(content: bytes, name: str) -> list[str]:
 def read_workbook(
     content: bytes, limit: SizeLimit, options: ReadOptions, expected: Expectations
 ) -> Cells:
+    """The cells of the sheet that holds the data, under their names."""
     name = limit.name
     book = _open(content, name)
     try:
@@ -48,27 +49,33 @@ def read_workbook(
     header = find_header(_preview(sheet), name, options.header, expected.used)
     names = header.names
 
-    notes = []
-    if len(book.worksheets) > 1:
-        hidden = "" if worksheet.sheet_state == "visible" else "hidden "
-        notes.append(f"The {hidden}sheet '{worksheet.title}' was read.")
-    if sheet.errors:
-        notes.append(
-            f"Excel's errors, such as #REF!, were read as missing values: {sheet.errors:,}."
-        )
-    if filled:
-        notes.append(f"Cells that took the value of their merged area: {filled:,}.")
+    notes = _notes_on_sheet(worksheet, sheet.errors, filled)
     unsaved = _unsaved_formulas(sheet, content, name)
     notes += _name_unsaved_formulas(unsaved, names, header.first_row, name, expected)
     notes += header.notes
 
-    numbers = sorted(number for number in sheet.rows if number > header.first_row)
-    if numbers and (empty := numbers[-1] - header.first_row - len(numbers)):
-        notes.append(f"Empty rows skipped: {empty:,}.")
-    return _cells([sheet.rows[number] for number in numbers], names, notes, limit)
+    row_numbers = sorted(number for number in sheet.rows if number > header.first_row)
+    last_row = max(row_numbers, default=header.first_row)
+    empty_rows = last_row - header.first_row - len(row_numbers)
+    if empty_rows:
+        notes.append(f"Empty rows skipped: {empty_rows:,}.")
+    return _cells([sheet.rows[number] for number in row_numbers], names, notes, limit)
+
+
+def _notes_on_sheet(worksheet: Any, errors: int, merged_cells: int) -> list[str]:
+    notes = []
+    if len(worksheet.parent.worksheets) > 1:
+        hidden = "" if worksheet.sheet_state == "visible" else "hidden "
+        notes.append(f"The {hidden}sheet '{worksheet.title}' was read.")
+    if errors:
+        notes.append(f"Excel's errors, such as #REF!, were read as missing values: {errors:,}.")
+    if merged_cells:
+        notes.append(f"Cells that took the value of their merged area: {merged_cells:,}.")
+    return notes
 
 
 def _cells(rows: list[list[Any]], names: list[str], notes: list[str], limit: SizeLimit) -> Cells:
+    """Rows of stored values as columns of text, recording which held numbers or dates."""
     stored = zip_longest(*rows)
     texts = []
     with_points = set()
@@ -91,7 +98,7 @@ def _cells(rows: list[list[Any]], names: list[str], notes: list[str], limit: Siz
 
 
 def _unsaved_formulas(sheet: Sheet, content: bytes, name: str) -> dict[int, list[int]]:
-    """By column, the rows of formulas that no spreadsheet program has computed."""
+    """The rows of formulas that no spreadsheet program has computed, by column."""
     if sheet.has_computed_formula or not sheet.zeros:
         return sheet.unsaved
     # XlsxWriter saves 0 for every formula, and asks Excel to compute them all on opening.
@@ -107,7 +114,7 @@ def _name_unsaved_formulas(
     file_name: str,
     expected: Expectations,
 ) -> list[str]:
-    """Refuse them in a column that may be used, and give a note for any other."""
+    """Refuse unsaved formulas in a column that may be used, and give a note for any other."""
     notes = []
     for column, name in enumerate(names):
         rows = [row for row in unsaved.get(column, ()) if row > header_row]
@@ -124,6 +131,7 @@ def _name_unsaved_formulas(
 
 
 def _open(content: bytes, name: str) -> Any:
+    """The workbook, unless it is damaged or unpacks to too much."""
     with opened_zip(content, name) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(
@@ -168,9 +176,12 @@ def _choose_sheet(
 
 
 def _preview(sheet: Sheet) -> list[list[str]]:
-    rows = [list(map(_text, sheet.rows.get(number + 1, ()))) for number in range(PREVIEW_ROWS)]
-    width = max((index + 1 for row in rows for index, cell in enumerate(row) if cell), default=0)
-    return [[*row, *[""] * width][:width] for row in rows]
+    """The sheet's first rows as text, all as wide as the furthest filled cell."""
+    stored = [sheet.rows.get(number, []) for number in range(1, PREVIEW_ROWS + 1)]
+    rows = [list(map(_text, row)) for row in stored]
+    filled_columns = [column for row in rows for column, cell in enumerate(row) if cell]
+    width = max(filled_columns, default=-1) + 1
+    return [row[:width] + [""] * (width - len(row)) for row in rows]
 
 
 def _text(cell: Any) -> str:

@@ -14,52 +14,57 @@ _USUAL_MARKERS = (-99, -999, -9999, -99999, -999999)
 
 
 def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
-    findings = [
-        Finding(
-            id=f"unseen-category/{column}",
-            level="caution",
-            section=SECTION,
-            headline=f"{column} holds values that the model did not meet in training.",
-            detail=f"They are {listing(values)}. The model accepts them, but may treat them as "
-            "no category at all.",
-        )
-        for column, values in unseen_categories(subject.frame, inputs.structure.categories).items()
+    """Cautions that the model may not have been given what it was trained on."""
+    categories = inputs.structure.categories
+    # The inputs whose categories, if they have any, the model does not list.
+    unlisted = [
+        name for name in subject.schema.names if name in subject.frame and name not in categories
     ]
-    opaque = [
-        c
-        for c in subject.schema.names
-        if c in subject.frame and c not in inputs.structure.categories
+    return [
+        *_unseen_category_findings(subject, inputs),
+        *_none_as_text_findings(subject, unlisted),
+        *_unknown_text_findings(subject, unlisted),
+        *_missing_marker_findings(subject),
+        *_version_findings(inputs),
     ]
-    doubtful = [
-        c
-        for c in opaque
-        if subject.frame[c].dtype.kind == "O" and (subject.frame[c] == "None").any()
+
+
+def _caution(finding_id: str, headline: str, detail: str) -> Finding:
+    return Finding(
+        id=finding_id, level="caution", section=SECTION, headline=headline, detail=detail
+    )
+
+
+def _unseen_category_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
+    unseen = unseen_categories(subject.frame, inputs.structure.categories)
+    return [
+        _caution(
+            f"unseen-category/{column}",
+            f"{column} holds values that the model did not meet in training.",
+            f"They are {listing(values)}. The model accepts them, but may treat them as no "
+            "category at all.",
+        )
+        for column, values in unseen.items()
     ]
-    if doubtful and subject.model is not None and subject.definition.data:
-        findings.append(
-            Finding(
-                id="none-as-text",
-                level="caution",
-                section=SECTION,
-                headline=f"'None' in {listing(doubtful)} was given to the model as a category.",
-                detail="pandas reads that word as a missing value. If the model was trained that "
-                "way, these results are wrong: list 'None' among the marks of a missing value.",
-            )
+
+
+def _none_as_text_findings(subject: Subject, unlisted: list[str]) -> list[Finding]:
+    """A caution on the word `None` in a file, which pandas would have read as missing."""
+    if subject.model is None or not subject.definition.data:
+        return []
+    frame = subject.frame
+    texts = [name for name in unlisted if frame[name].dtype.kind == "O"]
+    with_none = [name for name in texts if (frame[name] == "None").any()]
+    if not with_none:
+        return []
+    return [
+        _caution(
+            "none-as-text",
+            f"'None' in {listing(with_none)} was given to the model as a category.",
+            "pandas reads that word as a missing value. If the model was trained that way, these "
+            "results are wrong: list 'None' among the marks of a missing value.",
         )
-    findings.extend(_unknown_text_findings(subject, opaque))
-    findings.extend(_missing_marker_findings(subject))
-    if inputs.model is not None and (mismatch := inputs.model.mismatch):
-        findings.append(
-            Finding(
-                id="version-mismatch",
-                level="caution",
-                section=SECTION,
-                headline=f"The model was saved with another version of {mismatch.library}.",
-                detail=f"It was saved with {mismatch}, so its answers may differ from those in "
-                "production. 'python' in the definition runs it in its own environment.",
-            )
-        )
-    return findings
+    ]
 
 
 def _unknown_text_findings(subject: Subject, unlisted: list[str]) -> list[Finding]:
@@ -72,20 +77,18 @@ def _unknown_text_findings(subject: Subject, unlisted: list[str]) -> list[Findin
     if not unknown:
         return []
     return [
-        Finding(
-            id="unknown-text",
-            level="caution",
-            section=SECTION,
-            headline=f"The model may not know the values of {listing(unknown)}.",
-            detail="On a sample of rows, nonsense in their place changed no answer. Either the "
-            "model makes no use of them, or it was trained on other spellings and these results "
-            "are wrong. Compare them with the training data.",
+        _caution(
+            "unknown-text",
+            f"The model may not know the values of {listing(unknown)}.",
+            "On a sample of rows, nonsense in their place changed no answer. Either the model "
+            "makes no use of them, or it was trained on other spellings and these results are "
+            "wrong. Compare them with the training data.",
         )
     ]
 
 
 def _missing_marker_findings(subject: Subject) -> list[Finding]:
-    """A saved XGBoost booster forgets its `missing`, which matters if the data seems to use one."""
+    """A caution on numbers such as -999, since a saved XGBoost booster forgets its `missing`."""
     model = subject.model
     if model is None or not model.is_bare_xgboost or subject.definition.booster.missing is not None:
         return []
@@ -94,13 +97,25 @@ def _missing_marker_findings(subject: Subject) -> list[Finding]:
     if marked.empty:
         return []
     return [
-        Finding(
-            id="missing-marker",
-            level="caution",
-            section=SECTION,
-            headline=f"{marked.iloc[0]:.0f} in {marked.index[0]} was sent as a number.",
-            detail="A saved XGBoost booster does not record which number stood for a missing "
-            "value. If it was trained with this one as 'missing', these results are wrong: set "
+        _caution(
+            "missing-marker",
+            f"{marked.iloc[0]:.0f} in {marked.index[0]} was sent as a number.",
+            "A saved XGBoost booster does not record which number stood for a missing value. If it "
+            "was trained with this one as 'missing', these results are wrong: set "
             "'booster > missing'.",
+        )
+    ]
+
+
+def _version_findings(inputs: Inputs) -> list[Finding]:
+    if inputs.model is None or inputs.model.mismatch is None:
+        return []
+    mismatch = inputs.model.mismatch
+    return [
+        _caution(
+            "version-mismatch",
+            f"The model was saved with another version of {mismatch.library}.",
+            f"It was saved with {mismatch}, so its answers may differ from those in production. "
+            "'python' in the definition runs it in its own environment.",
         )
     ]
