@@ -172,6 +172,14 @@ def test_a_rule_that_only_an_infinite_value_breaks_is_not_proved():
     assert result.verdict != "proved"
 
 
+def test_minus_infinity_in_a_list_is_not_read_as_infinity():
+    frame = ratios()
+    model = lightgbm.LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1)
+    model.fit(frame, (frame.debt < 4).astype(int))
+    (result,) = verdicts(model, frame, typed("cover not in (-inf)", "1"), uses_rows=True)
+    assert result.rows_breaking == 0
+
+
 def as_days(frame):
     return pd.DataFrame({"days": (pd.to_datetime(frame.opened) - pd.Timestamp("2021")).dt.days})
 

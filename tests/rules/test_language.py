@@ -89,6 +89,10 @@ def test_a_typing_mistake_is_located(text, message):
         parse_rule(text, "mine")
 
 
+def test_a_minus_in_a_list_of_values_is_kept():
+    assert parse_rule("cover in (-inf, inf, -2)", "").subset == ("-inf", "inf", -2)
+
+
 def nested(kind, inner, times):
     for _ in range(times):
         inner = {"type": kind, "internal": inner}

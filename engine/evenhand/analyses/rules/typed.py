@@ -188,11 +188,11 @@ class _Parser:
         return values
 
     def _value(self) -> Scalar:
-        sign = -1 if self._take("-") else 1
+        sign = "-" if self._take("-") else ""
         if token := self._take("number"):
-            return sign * float(token.text)
+            return float(sign + token.text)
         token = self._take("name", "true", "false") or self._expect("text", "a value")
-        return token.text
+        return sign + token.text
 
     def _membership(self, feature: Node, values: Sequence[Scalar], is_negated: bool) -> Node:
         location = feature.location
