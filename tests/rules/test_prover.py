@@ -268,6 +268,18 @@ def test_the_trees_that_keep_a_rule_alone_are_counted():
             assert result.trees == 20
 
 
+def test_a_counterexample_does_not_depend_on_what_was_proved_before():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({"a": rng.normal(size=200), "b": rng.integers(9, size=200)})
+    frame["c"] = rng.normal(size=200).round(1)
+    model = LogisticRegression().fit(frame, pd.qcut(2 * frame.a - 0.3 * frame.b, 3, labels=False))
+    rules = typed("a + c != 0.3", "1") + typed("a > 0", "1")
+    rules.append({"name": "rule", "feature": "a", "never": "changes_decision"})
+    forwards = verdicts(model, frame, rules)
+    backwards = verdicts(model, frame, rules[::-1])
+    assert forwards == backwards[::-1]
+
+
 def test_an_outlier_does_not_coarsen_the_domain():
     frame = pd.DataFrame({"r": [*np.arange(100) / 100, 329664]})
     model = DecisionTreeClassifier().fit(frame, np.where(frame.r.between(0.1, 0.45), "good", "bad"))

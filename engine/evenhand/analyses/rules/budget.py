@@ -3,6 +3,10 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import z3
 
 from evenhand.records import Floats
 
@@ -22,6 +26,15 @@ class SearchBudget:
     confirm: Callable[[Floats], bool]
     # Set when part of the domain was passed over, so that finding nothing is no proof.
     doubt: str | None = None
+
+    @cached_property
+    def z3_context(self) -> Any:
+        """A context for this search alone.
+
+        Which solution z3 picks depends on all that its context has held, so with a shared one a
+        counterexample would depend on what was proved before.
+        """
+        return z3.Context()
 
     @property
     def is_over(self) -> bool:

@@ -9,7 +9,7 @@ import z3
 from evenhand.analyses.rules.axes import LARGEST
 from evenhand.analyses.rules.budget import ROUNDING, SearchBudget
 from evenhand.analyses.rules.regions import Pieces, Region, halves
-from evenhand.analyses.rules.solver import Solver, as_real, may_have_rows
+from evenhand.analyses.rules.solver import Solver, may_have_rows
 from evenhand.exact.conditions import LinearConditions
 from evenhand.exact.form import FeatureSum
 from evenhand.records import Bools, Floats
@@ -177,7 +177,7 @@ class SumSearch:
         ]
         encoded = [self._encode(solver, index, region.box[index]) for index in used]
         coarse = [index for index in used if region.box[index].sum() > _MAX_RUNS]
-        may_reach = _reaching(self._possible, encoded, roundings_added=1)
+        may_reach = _reaching(solver, self._possible, encoded, roundings_added=1)
         while (candidate := solver.find_row(*may_reach)) is not None:
             if self._budget.confirm(candidate):
                 return candidate
@@ -186,7 +186,8 @@ class SumSearch:
                 break
             # The candidate was within rounding of a limit, so ask for a row well past it.
             clear_limits = self._certain + 1e-9 * np.abs(self._certain)
-            row = solver.find_row(*_reaching(clear_limits, encoded, roundings_added=-2))
+            surely_reaches = _reaching(solver, clear_limits, encoded, roundings_added=-2)
+            row = solver.find_row(*surely_reaches)
             if row is not None and self._budget.confirm(row):
                 return row
             self._rejections += _SOLVER_REJECTION
@@ -206,35 +207,37 @@ class SumSearch:
         if (live & is_missing).any():
             runs.append(np.flatnonzero(is_missing))
             # A missing value adds nothing through the slope.
-            entry = z3.If(solver.lies_in(index, 0, 0), z3.RealVal(0), entry)
+            entry = z3.If(solver.lies_in(index, 0, 0), solver.as_real(0), entry)
         # By condition, the feature's entry in its table.
-        steps = [z3.Real(f"step{index}_{condition}") for condition in range(table.shape[1])]
+        steps = [solver.unknown(f"step{index}_{condition}") for condition in range(table.shape[1])]
         cases = []
         for run in runs:
             is_in_run = solver.lies_in(index, run[0], run[-1])
             highest = table[run].max(axis=0)
-            equations = [step == as_real(most) for step, most in zip(steps, highest, strict=True)]
+            equations = [
+                step == solver.as_real(most) for step, most in zip(steps, highest, strict=True)
+            ]
             cases.append(z3.And(is_in_run, *equations))
         solver.require(z3.Or(cases))
         terms = [
-            step + as_real(slope) * entry
+            step + solver.as_real(slope) * entry
             for step, slope in zip(steps, self._slopes[index], strict=True)
         ]
         roundings = [
-            as_real(rounding) * z3.Abs(entry) if rounding else 0
+            solver.as_real(rounding) * z3.Abs(entry) if rounding else 0
             for rounding in self._unit_rounding[index]
         ]
         return _EncodedFeature(terms, roundings)
 
 
 def _reaching(
-    limits: Floats, features: Sequence[_EncodedFeature], roundings_added: int
+    solver: Solver, limits: Floats, features: Sequence[_EncodedFeature], roundings_added: int
 ) -> list[Any]:
     """Constraints that each condition's terms, plus so many roundings, reach its limit."""
     constraints = []
     for condition, limit in enumerate(limits):
-        addends = [z3.RealVal(0)]
+        addends = [solver.as_real(0)]
         for terms, roundings in features:
             addends.append(terms[condition] + roundings_added * roundings[condition])
-        constraints.append(z3.Sum(addends) >= as_real(limit))
+        constraints.append(z3.Sum(addends) >= solver.as_real(limit))
     return constraints

@@ -34,6 +34,7 @@ class Solver:
         self._pieces = pieces
         self._region = region
         self._budget = budget
+        self._z3_context = budget.z3_context
         self._constraints: list[Any] = []
         # By index, z3's term for each feature that has been used so far.
         self._entries: dict[int, Any] = {}
@@ -43,14 +44,22 @@ class Solver:
     def require(self, constraint: Any) -> None:
         self._constraints.append(constraint)
 
+    def as_real(self, value: float) -> Any:
+        """The number that a float is written as, for z3."""
+        return z3.RealVal(str(as_decimal(value)), self._z3_context)
+
+    def unknown(self, name: str) -> Any:
+        """A real number for z3 to choose."""
+        return z3.Real(name, self._z3_context)
+
     def entry(self, index: int) -> Any:
         """The feature's entry in the matrix, kept within the region."""
         if index not in self._entries:
             decimals = self._pieces[index].axis.decimals
             if decimals is None:
-                self._entries[index] = z3.Real(f"x{index}")
+                self._entries[index] = self.unknown(f"x{index}")
             else:
-                self._entries[index] = _on_grid(index, decimals)
+                self._entries[index] = self._on_grid(index, decimals)
             self.require(self._lies_in_box(index))
         return self._entries[index]
 
@@ -61,15 +70,15 @@ class Solver:
         low = pieces.lows[first]
         high = pieces.highs[last]
         if np.isnan(low):
-            return _is_missing(index)
+            return self._is_missing(index)
         conditions = []
         if pieces.axis.has_missing:
-            conditions.append(z3.Not(_is_missing(index)))
+            conditions.append(z3.Not(self._is_missing(index)))
         if low > -LARGEST:
-            conditions.append(entry >= as_real(low))
+            conditions.append(entry >= self.as_real(low))
         if high < LARGEST:
-            conditions.append(entry <= as_real(high))
-        return z3.And(*conditions)
+            conditions.append(entry <= self.as_real(high))
+        return z3.And(*conditions, self._z3_context)
 
     def is_possible(self) -> bool:
         return self._solve() is not None
@@ -87,7 +96,7 @@ class Solver:
             return row
         # Floats cannot hold that solution, so look briefly for one with few decimals.
         grids = [
-            entry == _on_grid(index, _FALLBACK_DECIMALS)
+            entry == self._on_grid(index, _FALLBACK_DECIMALS)
             for index, entry in self._entries.items()
             if self._pieces[index].axis.decimals is None
         ]
@@ -100,15 +109,24 @@ class Solver:
     def leave_out(self, row: Floats) -> None:
         """Require later solutions to differ from this row."""
         same_values = [
-            _is_missing(index) if np.isnan(row[index]) else entry == as_real(row[index])
+            self._is_missing(index) if np.isnan(row[index]) else entry == self.as_real(row[index])
             for index, entry in self._entries.items()
         ]
         still_present = [
-            z3.Not(_is_missing(index))
+            z3.Not(self._is_missing(index))
             for index in self._entries
             if self._pieces[index].axis.has_missing and not np.isnan(row[index])
         ]
-        self.require(z3.Not(z3.And(*same_values, *still_present)))
+        self.require(z3.Not(z3.And(*same_values, *still_present, self._z3_context)))
+
+    def _on_grid(self, index: int, decimals: int) -> Any:
+        """A term for a feature that can only take numbers with so many decimals."""
+        steps = z3.Int(f"steps{index}", self._z3_context)
+        step = z3.RealVal(str(Fraction(10) ** -decimals), self._z3_context)
+        return z3.ToReal(steps) * step
+
+    def _is_missing(self, index: int) -> Any:
+        return z3.Bool(f"missing{index}", self._z3_context)
 
     def _lies_in_box(self, index: int) -> Any:
         """The condition that a feature lies in one of the runs of its live pieces."""
@@ -123,7 +141,8 @@ class Solver:
 
         Given only a share of the time left, giving up counts as finding nothing.
         """
-        solver = z3.SimpleSolver() if self._is_linear else z3.Solver()
+        new_solver = z3.SimpleSolver if self._is_linear else z3.Solver
+        solver = new_solver(ctx=self._z3_context)
         milliseconds = math.ceil(1000 * time_share * self._budget.seconds_left())
         solver.set(timeout=min(milliseconds, _MAX_MILLISECONDS))
         solver.add(*self._constraints, *conditions)
@@ -148,7 +167,7 @@ class Solver:
             fraction = value.as_fraction()
             if abs(fraction) > LARGEST:
                 return None
-            is_missing = z3.is_true(solution.eval(_is_missing(index)))
+            is_missing = z3.is_true(solution.eval(self._is_missing(index)))
             row[index] = np.nan if is_missing else fraction
         for relation, answer in self._region.relations.items():
             if holds(relation, row[None, :])[0] != answer:
@@ -164,7 +183,7 @@ class Solver:
             entry = self.entry(variable.index)
             value = entry
             for code, number in enumerate(variable.numbers or ()):
-                value = z3.If(entry == code, as_real(number), value)
+                value = z3.If(entry == code, self.as_real(number), value)
             return value
 
         def divide(dividend: Any, divisor: Any) -> Any:
@@ -172,14 +191,9 @@ class Solver:
             return dividend / divisor
 
         comparison = relation.comparison
-        left, right = (compute(side, read, as_real, divide) for side in comparison.operands)
+        left, right = (compute(side, read, self.as_real, divide) for side in comparison.operands)
         are_nonzero = [divisor != 0 for divisor in divisors]
         return z3.And(*are_nonzero, COMPARE[comparison.kind](left, right))
-
-
-def as_real(value: float) -> Any:
-    """The number that a float is written as, for z3."""
-    return z3.RealVal(str(as_decimal(value)))
 
 
 def _is_nonlinear_step(node: Node) -> bool:
@@ -187,13 +201,3 @@ def _is_nonlinear_step(node: Node) -> bool:
         varying_factors = [factor for factor in node.operands if factor.names]
         return len(varying_factors) > 1
     return node.kind in ("Square", "/")
-
-
-def _on_grid(index: int, decimals: int) -> Any:
-    """A term for a feature that can only take numbers with so many decimals."""
-    steps = z3.Int(f"steps{index}")
-    return z3.ToReal(steps) * z3.RealVal(str(Fraction(10) ** -decimals))
-
-
-def _is_missing(index: int) -> Any:
-    return z3.Bool(f"missing{index}")
