@@ -24,7 +24,8 @@ class DataInvariantTest(PolicyTest):
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        if not self.expected_columns and not 0 <= self.max_null_ratio < 1:
+        limits_missing_values = 0 <= self.max_null_ratio < 1
+        if not self.expected_columns and not limits_missing_values:
             raise cannot_fail(
                 self.max_null_ratio, "it turns max_null_ratio off and no column is expected"
             )
@@ -32,27 +33,21 @@ class DataInvariantTest(PolicyTest):
 
     def judge(self, context: Context, judgement: Judgement) -> None:
         frame = _features(context)
-        absent = [name for name in self.expected_columns if name not in frame]
         if self.expected_columns:
+            absent = [name for name in self.expected_columns if name not in frame]
             judgement.at_most("columns absent", len(absent), 0, f"Missing columns: {absent}")
         if self.max_null_ratio >= 0:
-            shares = {
-                str(name): Fraction(int(gaps), len(frame))
-                for name, gaps in frame.isna().sum().items()
-            }
-            judgement.values = {name: float(share) for name, share in shares.items() if share}
-            heavy = {
-                name: float(share)
-                for name, share in shares.items()
-                if share > exact(self.max_null_ratio)
-            }
-            failure = f"Columns exceed null ratio {self.max_null_ratio}: {heavy}"
-            judgement.at_most(
-                "largest share missing",
-                max(shares.values(), default=0),
-                self.max_null_ratio,
-                failure,
-            )
+            self._judge_missing_values(frame, judgement)
+
+    def _judge_missing_values(self, frame: pd.DataFrame, judgement: Judgement) -> None:
+        limit = self.max_null_ratio
+        gaps = frame.isna().sum()
+        shares = {str(name): Fraction(int(count), len(frame)) for name, count in gaps.items()}
+        judgement.values = {name: float(share) for name, share in shares.items() if share}
+        over_limit = {name: float(share) for name, share in shares.items() if share > exact(limit)}
+        failure = f"Columns exceed null ratio {limit}: {over_limit}"
+        largest = max(shares.values(), default=0)
+        judgement.at_most("largest share missing", largest, limit, failure)
 
 
 class NoNullTest(PolicyTest):
@@ -65,11 +60,11 @@ class NoNullTest(PolicyTest):
     def judge(self, context: Context, judgement: Judgement) -> None:
         frame = _features(context)
         require_columns(frame, self.columns, "columns")
-        gaps = frame[list(self.columns or frame.columns)].isna().sum()
-        judgement.values = {str(name): float(number) for name, number in gaps.items() if number}
-        judgement.at_most(
-            "missing values", int(gaps.sum()), 0, "Null values found in validation data"
-        )
+        names = list(self.columns or frame.columns)
+        gaps = frame[names].isna().sum()
+        judgement.values = {str(name): float(count) for name, count in gaps.items() if count}
+        failure = "Null values found in validation data"
+        judgement.at_most("missing values", int(gaps.sum()), 0, failure)
 
 
 def _features(context: Context) -> pd.DataFrame:

@@ -26,6 +26,7 @@ _RARE_ROWS = 5
 # The share of rows that a comparison may be blind to: rare categories, or a change in gaps.
 _MOST_UNSEEN = 0.25
 _NAMED_COLUMNS = 30
+_RARE_BIN = 0
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class ColumnPair:
     """One column, in the training data and in the evaluation data."""
 
     name: str
-    before: "pd.Series[Any]"
-    now: "pd.Series[Any]"
+    training: "pd.Series[Any]"
+    evaluation: "pd.Series[Any]"
     # Also true of numbers that are the codes of categories.
     is_category: bool
     # Whether the test cannot pass without it: it was asked for, or the decisions rest on it.
@@ -42,14 +43,15 @@ class ColumnPair:
 
     @property
     def is_text(self) -> bool:
-        return not _is_numeric(self.before)
+        return not _is_numeric(self.training)
 
     def stability_index(self, bins: int) -> float:
         """The population stability index, in which the gaps have a bin of their own."""
-        codes = self._category_bins() if self.is_category else self._quantile_bins(bins)
+        row_bins = self._category_bins() if self.is_category else self._quantile_bins(bins)
+        bin_count = row_bins.max() + 1
         expected, actual = (
-            np.bincount(part, minlength=codes.max() + 1) / len(part) + _FLOOR
-            for part in np.split(codes, [len(self.before)])
+            np.bincount(part, minlength=bin_count) / len(part) + _FLOOR
+            for part in self._by_file(row_bins)
         )
         return float((actual - expected) @ np.log(actual / expected))
 
@@ -58,33 +60,42 @@ class ColumnPair:
         """The share of rows in rare categories, in the file that has more of them."""
         if not self.is_category:
             return 0.0
-        parts = np.split(self._category_bins() == 0, [len(self.before)])
-        return float(max(part.mean() for part in parts))
+        shares = [(part == _RARE_BIN).mean() for part in self._by_file(self._category_bins())]
+        return float(max(shares))
+
+    def _by_file(self, row_bins: Ints) -> list[Ints]:
+        """The bins of the training rows, and those of the evaluation rows."""
+        return np.split(row_bins, [len(self.training)])
 
     def _category_bins(self) -> Ints:
-        """Each row's bin, of both files in turn. Rare categories share bin 0."""
-        values = pd.concat([self.before.astype(object), self.now.astype(object)])
-        # Gaps have the code -1.
-        codes = pd.factorize(values)[0]
-        smaller = min(len(self.before), len(self.now))
-        expected_rows = np.bincount(codes + 1) * smaller / len(codes)
-        is_rare = (expected_rows[codes + 1] < _RARE_ROWS) & (codes >= 0)
-        return np.where(is_rare, 0, codes + 2)
+        """Each row's bin, of both files in turn. Rare categories share one, and gaps have bin 1."""
+        values = pd.concat([self.training.astype(object), self.evaluation.astype(object)])
+        codes, _ = pd.factorize(values)
+        is_gap = codes == -1
+        row_bins = codes + 2
+        smaller_file_rows = min(len(self.training), len(self.evaluation))
+        expected_rows = np.bincount(row_bins) * smaller_file_rows / len(values)
+        is_rare = (expected_rows[row_bins] < _RARE_ROWS) & ~is_gap
+        return np.where(is_rare, _RARE_BIN, row_bins)
 
     def _quantile_bins(self, bins: int) -> Ints:
-        """Each row's bin among the training quantiles. A common value has its own."""
-        known = self.before.dropna().to_numpy(float)
+        """Each row's bin among the training quantiles, of both files in turn. Gaps have bin 0."""
+        known = self.training.dropna().to_numpy(float)
         numbers = np.concatenate(
-            [part.to_numpy(float, na_value=np.nan) for part in (self.before, self.now)]
+            [part.to_numpy(float, na_value=np.nan) for part in (self.training, self.evaluation)]
         )
         levels = np.arange(1, bins) / bins
         edges = np.unique(np.quantile(known, levels, method="lower")) if len(known) else known
-        common = [edge for edge in edges if (known == edge).mean() > 1 / bins]
-        codes = 1 + 2 * np.searchsorted(edges, numbers) + np.isin(numbers, common)
-        return np.where(np.isnan(numbers), 0, codes)
+        # The spans between edges have the odd bins, which leaves one for each common value.
+        row_bins = 1 + 2 * np.searchsorted(edges, numbers)
+        common_values = [edge for edge in edges if (known == edge).mean() > 1 / bins]
+        row_bins[np.isin(numbers, common_values)] += 1
+        return np.where(np.isnan(numbers), 0, row_bins)
 
 
 class DriftTest(PolicyTest):
+    """The base of the tests that compare the two files column by column."""
+
     judges = "data"
 
     feature_cols: Names = ()
@@ -107,10 +118,13 @@ class DriftTest(PolicyTest):
             elif training[name].isna().all() and context.features[name].isna().all():
                 if name in needed:
                     judgement.cannot_tell(f"'{name}' has no values")
-            elif self.compare(_pair(context, training[name], name in needed), judgement):
-                compared.add(name)
-        in_either = self.feature_cols or dict.fromkeys([*training, *context.features])
-        if skipped := [name for name in in_either if name not in compared]:
+            else:
+                pair = _pair(context, training[name], is_needed=name in needed)
+                if self.compare(pair, judgement):
+                    compared.add(name)
+        candidates = self.feature_cols or dict.fromkeys([*training, *context.features])
+        skipped = [name for name in candidates if name not in compared]
+        if skipped:
             judgement.notes.append(f"Not compared: {listing(skipped, _NAMED_COLUMNS)}.")
 
 
@@ -121,16 +135,15 @@ class DataDriftTest(DriftTest):
     n_bins: Annotated[int, Field(ge=2, le=1000)] = _USUAL_BINS
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
-        index = pair.stability_index(self.n_bins)
-        failure = f"PSI for {pair.name} = {index:.4f} exceeds max_psi {self.max_psi}"
-        judgement.at_most(f"PSI of {pair.name}", index, self.max_psi, failure)
-        if pair.rare_share > _MOST_UNSEEN:
-            if pair.is_needed:
-                judgement.cannot_tell(
-                    f"too many rows of '{pair.name}' are in categories too rare to compare"
-                )
-            return False
-        return True
+        psi = pair.stability_index(self.n_bins)
+        failure = f"PSI for {pair.name} = {psi:.4f} exceeds max_psi {self.max_psi}"
+        judgement.at_most(f"PSI of {pair.name}", psi, self.max_psi, failure)
+        is_comparable = pair.rare_share <= _MOST_UNSEEN
+        if pair.is_needed and not is_comparable:
+            judgement.cannot_tell(
+                f"too many rows of '{pair.name}' are in categories too rare to compare"
+            )
+        return is_comparable
 
 
 class KSTest(DriftTest):
@@ -143,29 +156,30 @@ class KSTest(DriftTest):
         if pair.is_text:
             self._pass_over_text(pair, judgement)
             return False
-        before = pair.before.dropna().to_numpy(float)
-        now = pair.now.dropna().to_numpy(float)
-        if not len(before) or not len(now):
+        training = pair.training.dropna().to_numpy(float)
+        evaluation = pair.evaluation.dropna().to_numpy(float)
+        if not len(training) or not len(evaluation):
             judgement.cannot_tell(f"'{name}' has no values")
             return False
-        p = float(ks_2samp(before, now).pvalue)
-        failure = f"KS p-value for {name} = {p:.4g} < min_p_value {self.min_p_value}"
-        judgement.at_least(f"p-value of {name}", p, self.min_p_value, failure)
-        if _least_p_value(len(before), len(now)) >= self.min_p_value:
+        p_value = float(ks_2samp(training, evaluation).pvalue)
+        failure = f"KS p-value for {name} = {p_value:.4g} < min_p_value {self.min_p_value}"
+        judgement.at_least(f"p-value of {name}", p_value, self.min_p_value, failure)
+        if _least_p_value(len(training), len(evaluation)) >= self.min_p_value:
             judgement.cannot_tell(f"'{name}' has too few values for any shift to be significant")
         _disclose_gaps(pair, judgement)
         return True
 
     def _pass_over_text(self, pair: ColumnPair, judgement: Judgement) -> None:
+        """Refuse text that was asked for. Other text bars a pass if it has clearly shifted."""
         if self.feature_cols:
             raise InputError(
                 f"'{pair.name}' holds text, which has no order. Test it with data_drift."
             )
-        index = pair.stability_index(_USUAL_BINS)
-        if index > _USUAL_MAX_PSI:
+        psi = pair.stability_index(_USUAL_BINS)
+        if psi > _USUAL_MAX_PSI:
             judgement.cannot_tell(
                 f"the input '{pair.name}' holds text, which only data_drift can test, and it has "
-                f"shifted (PSI {index:.2f})"
+                f"shifted (PSI {psi:.2f})"
             )
 
 
@@ -178,12 +192,15 @@ def _least_p_value(rows: int, other_rows: int) -> float:
 
 def _disclose_gaps(pair: ColumnPair, judgement: Judgement) -> None:
     """Report the missing values that the test left out. A large change in them bars a pass."""
-    before = float(pair.before.isna().mean())
-    now = float(pair.now.isna().mean())
-    change = f"'{pair.name}' is missing in {now:.1%} of the rows, against {before:.1%} in training"
-    if abs(now - before) > _MOST_UNSEEN:
+    training_share = float(pair.training.isna().mean())
+    evaluation_share = float(pair.evaluation.isna().mean())
+    change = (
+        f"'{pair.name}' is missing in {evaluation_share:.1%} of the rows, against "
+        f"{training_share:.1%} in training"
+    )
+    if abs(evaluation_share - training_share) > _MOST_UNSEEN:
         judgement.cannot_tell(f"{change}, which only data_drift can test")
-    elif before or now:
+    elif training_share or evaluation_share:
         judgement.notes.append(f"{change}. Those rows are left out.")
 
 
@@ -211,27 +228,28 @@ def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(map(str, [*numbers, *inputs, *doubtful])))
 
 
-def _pair(context: Context, training: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
-    name = str(training.name)
-    evaluation = context.features[name]
-    before = _comparable(training)
-    now = _comparable(evaluation)
+def _pair(context: Context, training_column: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
+    """A training column beside the evaluation data's of that name, in types that can compare."""
+    name = str(training_column.name)
+    evaluation_column = context.features[name]
+    training = _comparable(training_column)
+    evaluation = _comparable(evaluation_column)
     # A column of nothing but gaps is read as numbers, whatever it would hold.
-    if now.isna().all():
-        now = now.astype(float if _is_numeric(before) else object)
-    elif before.isna().all():
-        before = before.astype(float if _is_numeric(now) else object)
-    if _is_numeric(before) != _is_numeric(now):
+    if evaluation.isna().all():
+        evaluation = evaluation.astype(float if _is_numeric(training) else object)
+    elif training.isna().all():
+        training = training.astype(float if _is_numeric(evaluation) else object)
+    if _is_numeric(training) != _is_numeric(evaluation):
         raise InputError(f"'{name}' holds numbers in one file and text in the other.")
     declared = context.definition.features.get(name)
     is_category = (
-        not _is_numeric(before)
-        or isinstance(evaluation.dtype, pd.CategoricalDtype)
+        not _is_numeric(training)
+        or isinstance(evaluation_column.dtype, pd.CategoricalDtype)
         or name in context.inputs.structure.categories
         or name in context.inputs.structure.nominal
         or (declared is not None and declared.kind == "category")
     )
-    return ColumnPair(name, before, now, is_category, is_needed)
+    return ColumnPair(name, training, evaluation, is_category, is_needed)
 
 
 def _comparable(column: "pd.Series[Any]") -> "pd.Series[Any]":

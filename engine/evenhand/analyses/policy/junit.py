@@ -8,28 +8,28 @@ from evenhand.analyses.policy.results import PolicyResult, SuiteResult
 from evenhand.analyses.policy.words import supporting_lines
 from evenhand.text.safe_text import Shortener, shortened
 
-# A test that is not evaluable is no `skipped`, which CI servers would let through.
+# Not evaluable counts as an error, since CI servers would let `skipped` through.
 _TAGS = {"failed": "failure", "error": "error", "not_evaluable": "error"}
 
 
 def junit_xml(suite: SuiteResult) -> bytes:
     tags = [_TAGS.get(result.status) for result in suite.results]
-    counts = {
-        "tests": len(tags),
-        "failures": tags.count("failure"),
-        "errors": tags.count("error"),
-        "skipped": 0,
+    shortener = Shortener([suite.name, *(result.about for result in suite.results)])
+    attributes = {
+        "name": shortener.line(suite.name),
+        "tests": str(len(tags)),
+        "failures": str(tags.count("failure")),
+        "errors": str(tags.count("error")),
+        "skipped": "0",
     }
-    text = Shortener([suite.name, *(result.about for result in suite.results)])
     root = Element("testsuites")
-    body = SubElement(
-        root, "testsuite", {"name": text.line(suite.name)} | {k: str(v) for k, v in counts.items()}
-    )
+    body = SubElement(root, "testsuite", attributes)
     for result, name, tag in zip(suite.results, _case_names(suite.results), tags, strict=True):
         case = SubElement(body, "testcase", classname="evenhand", name=name)
         if tag:
-            SubElement(case, tag, message=text.line(result.detail), type=result.status)
-        SubElement(case, "system-out").text = "\n".join(map(text.line, supporting_lines(result)))
+            SubElement(case, tag, message=shortener.line(result.detail), type=result.status)
+        lines = map(shortener.line, supporting_lines(result))
+        SubElement(case, "system-out").text = "\n".join(lines)
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
 
@@ -40,12 +40,12 @@ def _case_names(results: Sequence[PolicyResult]) -> list[str]:
     The only test of its type has its class name, as in modeltest. Others add their column, and
     then a count.
     """
-    of_type = Counter(result.name for result in results)
+    tests_of_type = Counter(result.name for result in results)
     seen = Counter[str]()
     names = []
     for result in results:
         name = result.name
-        if of_type[name] > 1 and result.about:
+        if tests_of_type[name] > 1 and result.about:
             name = f"{name}[{shortened(result.about)}]"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} {seen[name]}")

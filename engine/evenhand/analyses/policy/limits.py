@@ -13,9 +13,11 @@ _UNREACHABLE_PSI = 10
 
 
 def _as_number(value: Any) -> int | float:
-    """A whole number stays whole, so that a message shows the limit as it was typed."""
+    """Read a limit. A whole number stays whole, so that a message shows it as it was typed."""
     text = str(value).strip()
-    return int(text) if re.fullmatch(r"[-+]?\d{1,15}", text) else float(exact(text))
+    if re.fullmatch(r"[-+]?\d{1,15}", text):
+        return int(text)
+    return float(exact(text))
 
 
 def cannot_fail(limit: float, reason: str) -> ValueError:
@@ -45,7 +47,9 @@ def above_zero(limit: float) -> float:
 
 
 def _on_the_scale_of_scores(limit: float) -> float:
-    if above_zero(limit) < 1:
+    """Refuse a floor on scores out of 100 that looks like a share."""
+    above_zero(limit)
+    if limit < 1:
         raise ValueError(
             f"Scores run from 0 to 100, so a limit of {spell(limit)} can hardly fail. "
             f"For {spell(100 * limit)} out of 100, write {spell(100 * limit)}."
@@ -54,6 +58,7 @@ def _on_the_scale_of_scores(limit: float) -> float:
 
 
 def _reachable_psi(limit: float) -> float:
+    """Refuse a ceiling that hardly any stability index is above."""
     if limit >= _UNREACHABLE_PSI:
         raise ValueError(
             f"A limit of {spell(limit)} can hardly fail, since an index of 0.25 is already a "

@@ -20,33 +20,38 @@ DEFINITION_FILE = "audit.yaml"
 
 
 def title_of(result: PolicyResult) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", result.name.removesuffix("Test")).capitalize()
-    return words.replace("auroc", "AUROC").replace("Ks", "KS") + (
-        f" by {result.about}" if result.about else ""
-    )
+    """The test's class name as words, with the column that it is about."""
+    class_name = result.name.removesuffix("Test")
+    title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", class_name).capitalize()
+    title = title.replace("auroc", "AUROC").replace("Ks", "KS")
+    return f"{title} by {result.about}" if result.about else title
 
 
 def figure(measure: Measure) -> str:
-    """With as many digits as keep it on its own side of the limit."""
-    texts = [f"{measure.value:.{digits}g}" for digits in range(3, 18)]
-    shown = next(
-        text
-        for text in texts
-        if np.sign(float(text) - measure.limit) == np.sign(measure.value - measure.limit)
-    )
-    return f"{measure.value:,.0f}" if "e+" in shown else shown
+    """The measured value, with as many digits as keep it on its own side of the limit."""
+    side = np.sign(measure.value - measure.limit)
+    for digits in range(3, 18):
+        text = f"{measure.value:.{digits}g}"
+        if np.sign(float(text) - measure.limit) == side:
+            break
+    return f"{measure.value:,.0f}" if "e+" in text else text
 
 
 def against_limit(measure: Measure) -> str:
+    """The measure's name and value, and what its limit asks."""
     return f"{measure.name}: {figure(measure)} (must be {measure.bound} {spell(measure.limit)})"
 
 
 def supporting_lines(result: PolicyResult) -> list[str]:
-    values = "; ".join(f"{name} {value:.4g}" for name, value in result.values.items())
-    return [*map(against_limit, result.measures), *[values] * bool(values), *result.notes]
+    """What stands behind a test's status: its measures, their figures and its notes."""
+    lines = [against_limit(measure) for measure in result.measures]
+    if result.values:
+        lines.append("; ".join(f"{name} {value:.4g}" for name, value in result.values.items()))
+    return [*lines, *result.notes]
 
 
 def tally(suite: SuiteResult) -> str:
+    """How many tests ended in each status, such as '3 passed, 1 failed'."""
     statuses: list[str] = [result.status for result in suite.results]
     return ", ".join(
         f"{statuses.count(status)} {word.lower()}"
