@@ -8,8 +8,7 @@ from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.groups.results import has_ratio
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.definition import definition_from
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.storage.files import SourceFile
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.progress import watched_answer
@@ -20,7 +19,7 @@ from pages.parts.workspace import Workspace
 
 
 def ask_for_search(workspace: Workspace, audit: Audit) -> None:
-    settings = definition_from(audit.definition).alternatives or AlternativeSettings()
+    settings = definition_of(audit).alternatives or AlternativeSettings()
     groups = {
         f"{entry.grouping}: {entry.group}": {"grouping": entry.grouping, "group": entry.group}
         for entry in audit.groups

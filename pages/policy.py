@@ -12,8 +12,7 @@ from evenhand.analyses.policy.words import (
     tally,
     title_of,
 )
-from evenhand.definition import definition_from
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text.wording import spell
 from pages.parts.display import show_method
 from pages.parts.results import open_page
@@ -56,7 +55,7 @@ def show_command(audit: Audit, command: str) -> None:
     st.code(command, language=None, wrap_lines=True)
     st.download_button(
         "Download the definition",
-        definition_from(audit.definition).to_yaml(),
+        definition_of(audit).to_yaml(),
         DEFINITION_FILE,
         icon=":material/download:",
         on_click="ignore",

@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from evenhand.definition import definition_from
 from evenhand.report.exports import csv_archive
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
+from evenhand.result import definition_of
 from evenhand.text.wording import count
 from pages.parts.fields import Fields
 from pages.parts.results import open_page
@@ -59,7 +59,7 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
         "YAML",
         "audit.yaml",
         "The definition. Beside your files, run `evenhand audit audit.yaml --out report`.",
-        definition_from(audit.definition).to_yaml,
+        definition_of(audit).to_yaml,
     ),
 ]
 for kind, file_name, description, make_content in downloads:

@@ -4,19 +4,9 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from evenhand.analyses.alternatives.results import Alternatives
-from evenhand.analyses.comparison.results import Comparison
 from evenhand.analyses.consistency import impossible_groups, impossible_values
-from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
-from evenhand.analyses.cut_offs.results import CutOffCurves
-from evenhand.analyses.drivers.results import Driver, ScoreGap
-from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
-from evenhand.analyses.policy.results import SuiteResult
-from evenhand.analyses.proxies.results import Invariance, Proxy
-from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
-from evenhand.analyses.reconciliation.results import Reconciliation
-from evenhand.analyses.rules.results import Verification
-from evenhand.definition import definition_from
+from evenhand.analyses.stored import AnalysisResults
+from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.records import Finding, NotAssessed, Record
 from evenhand.storage.files import parse_json
@@ -24,50 +14,48 @@ from evenhand.storage.yaml_files import validated
 from evenhand.subject.results import Scope
 
 FORMAT = 2
+# Format 1 saved no defaults. These were they, so that a change of one redescribes no old audit.
+_FORMAT_1_DEFAULTS: dict[str, Any] = {
+    "title": "Model audit",
+    "hosted": {"batch": 1000, "timeout": 20, "retries": 3},
+    "screen": 0.8,
+    "costs": {"false_positive": 1, "false_negative": 1},
+    "small_n": {"rows": 30, "per_outcome": 10},
+    "counterfactuals": {
+        "method": "auto",
+        "scale": "mad",
+        "sparsity": 0.1,
+        "count": 1,
+        "shift": 0.5,
+    },
+    "sections": ["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"],
+    "seed": 0,
+}
+_FORMAT_1_ALTERNATIVES = {"candidates": 50, "max_loss": 0.01}
 
 
-class Audit(Record):
+class AuditHeading(Record):
+    """What was audited and how, and what a reader should know first."""
+
     format: int = FORMAT
     title: str
+    # The keys that differ from their defaults, and all keys as they were resolved.
     definition: dict[str, Any]
+    settings: dict[str, Any] = Field(default_factory=dict)
     scope: Scope
     findings: tuple[Finding, ...] = ()
     not_assessed: tuple[NotAssessed, ...] = ()
-    groupings: tuple[GroupingSummary, ...] = ()
-    groups: tuple[Group, ...] = ()
-    proxy: tuple[Proxy, ...] = ()
-    invariance: tuple[Invariance, ...] = ()
-    scores: Scores = Scores()
-    search: SearchSummary | None = None
-    counterfactuals: tuple[Counterfactual, ...] = ()
-    # For the rows of `explain`, whose `row` is a position in that file.
-    explained: tuple[Counterfactual, ...] = ()
-    score_gaps: tuple[ScoreGap, ...] = ()
-    drivers: tuple[Driver, ...] = ()
-    reason_summary: ReasonSummary | None = None
-    reasons: tuple[RowReasons, ...] = ()
-    cut_offs: CutOffCurves | None = None
-    alternatives: Alternatives | None = None
-    comparisons: tuple[Comparison, ...] = ()
-    # By section, what the inputs lack for it.
-    unavailable: dict[str, str] = Field(default_factory=dict)
     # The analyses that have run, in order.
     analyses: tuple[str, ...] = ()
-    verification: Verification | None = None
-    suite: SuiteResult | None = None
-    seconds: dict[str, float] = Field(default_factory=dict)
-    contrasts: tuple[Contrast, ...] = ()
-    reconciliation: Reconciliation | None = None
+    # By analysis, what the inputs lack for it.
+    unavailable: dict[str, str] = Field(default_factory=dict)
+
+
+class Audit(AnalysisResults, AuditHeading):
+    """A frozen audit, which goes to JSON and back without loss."""
 
     def __repr__(self) -> str:
         return f"<Audit {self.title!r}: {self.scope.rows:,} rows, {len(self.findings)} findings>"
-
-    def without_rows(self) -> Self:
-        """A copy that holds no value of any single row."""
-        rules = self.verification and self.verification.without_rows()
-        return self.model_copy(
-            update={"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
-        )
 
     @property
     def passes_checks(self) -> bool:
@@ -79,14 +67,14 @@ class Audit(Record):
         return is_proved and (self.suite is None or self.suite.passed)
 
     def to_json(self) -> str:
+        """Return the audit as the text of audit.json."""
         return self.model_dump_json(indent=1)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        """Raises InputError for a damaged audit, or one from a newer format."""
-        content = parse_json(
-            text.encode() if isinstance(text, str) else text, "The saved audit is damaged: it"
-        )
+        """Open a saved audit. Raises InputError for a damaged one, or one of a newer format."""
+        encoded = text.encode() if isinstance(text, str) else text
+        content = parse_json(encoded, "The saved audit is damaged: it")
         number = content.get("format") if isinstance(content, dict) else None
         if type(number) is not int or number < 1:
             raise InputError("This is not a saved audit: it has no format number.")
@@ -96,8 +84,21 @@ class Audit(Record):
                 f"reads format {FORMAT}. Upgrade Evenhand to open it."
             )
         audit = validated(cls, content, "The saved audit is damaged")
-        definition_from(audit.definition, "The saved audit is damaged")
+        definition_of(audit)
         problems = [*impossible_values(audit), *impossible_groups(audit.groups, audit.scope.rows)]
         if problems:
             raise InputError(f"The saved audit is damaged: {problems[0]}.")
         return audit
+
+
+def definition_of(audit: Audit) -> Definition:
+    """Return the definition that the audit ran under, with the defaults of its own day."""
+    defaults = audit.settings or _FORMAT_1_DEFAULTS
+    if not audit.settings and "alternatives" in audit.definition:
+        defaults = defaults | {"alternatives": _FORMAT_1_ALTERNATIVES}
+    keys = dict(defaults)
+    for key, value in audit.definition.items():
+        if isinstance(value, dict) and isinstance(defaults.get(key), dict):
+            value = defaults[key] | value
+        keys[key] = value
+    return definition_from(keys, "The saved audit is damaged")

@@ -3,9 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from evenhand.definition import definition_from
 from evenhand.report.methods import method_paragraphs
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
 from pages.parts.charts import figure, plot_figure
 from pages.parts.text import plain, shown
@@ -52,5 +51,5 @@ def show_tiles(*tiles: Tile) -> None:
 
 def show_method(audit: Audit, section: str) -> None:
     with st.expander("How this is measured", icon=":material/functions:"):
-        for paragraph in method_paragraphs(definition_from(audit.definition), section):
+        for paragraph in method_paragraphs(definition_of(audit), section):
             st.markdown(plain(paragraph))

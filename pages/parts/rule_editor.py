@@ -8,8 +8,7 @@ from evenhand.analyses.rules.formulas import Never, PairRule, Spec, Specificatio
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.analyses.rules.words import rule_in_words
-from evenhand.definition import definition_from
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.storage.files import read_file
 from evenhand.text.wording import series
 from pages.parts.results import shown_errors
@@ -102,7 +101,7 @@ def _typed_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
 
 def _pair_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
     """Ask for a rule about a change. Return it alone, or nothing while it is unfinished."""
-    protected = definition_from(audit.definition).protected
+    protected = definition_of(audit).protected
     names = list(dict.fromkeys([*audit.scope.features, *protected]))
     with st.container(horizontal=True):
         name = st.text_input("Name", placeholder=default_name, key="pair name", width=220).strip()

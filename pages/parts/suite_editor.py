@@ -8,7 +8,7 @@ import streamlit as st
 from pydantic.fields import FieldInfo
 
 from evenhand.analyses.policy.suite_files import TYPES, Suite, build_test, read_suite
-from evenhand.definition import definition_from
+from evenhand.result import definition_of
 from evenhand.storage.files import read_file
 from evenhand.text.wording import spell
 from pages.parts.results import shown_errors
@@ -79,7 +79,7 @@ def _test_form(workspace: Workspace) -> dict[str, Any]:
     columns = workspace.preview.names if workspace.preview else []
     groupings = []
     if workspace.audit:
-        groupings = [group.title for group in definition_from(workspace.audit.definition).groups]
+        groupings = [group.title for group in definition_of(workspace.audit).groups]
     groupings_and_columns = list(dict.fromkeys([*groupings, *columns]))
 
     params = {}

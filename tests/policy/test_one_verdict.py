@@ -16,6 +16,7 @@ from evenhand.analyses.policy.section import command_for
 from evenhand.analyses.policy.suite_files import TYPES
 from evenhand.analyses.policy.words import validate_command
 from evenhand.definition import definition_from
+from evenhand.result import definition_of
 from evenhand.runner import run_audit
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
@@ -114,7 +115,7 @@ def test_the_shown_command_repeats_every_result(run, tmp_path, monkeypatch, rule
         keys |= {"specs": "specs.json", "sections": ["groups", "proxy", "counterfactuals"]}
     definition = definition_from(keys | RULES[rule])
     audit = run_audit(definition, load_inputs(definition, tmp_path), Executor(1))
-    Path("audit.yaml").write_text(definition_from(audit.definition).to_yaml())
+    Path("audit.yaml").write_text(definition_of(audit).to_yaml())
 
     status, text = run(*shlex.split(command_for(audit))[1:], "--output", "junit.xml")
     assert status == (0 if audit.suite.passed else 1), text

@@ -9,51 +9,63 @@ import numpy as np
 import pandas as pd
 
 from evenhand.analyses.counterfactuals.analysis import DEFAULT_ROWS
+from evenhand.analyses.proxies.analysis import SPREAD_FROM_ROWS
 from evenhand.definition import Definition
 from evenhand.exact.estimators import take_apart
 from evenhand.exact.form import UnsupportedError
 from evenhand.models.blackbox import Model
+from evenhand.subject.inputs import Inputs
 from evenhand.text.wording import count
 
 # Measured on the samples: what the work beside the model's answers takes on one core.
-_SECONDS_A_PROBE, _SECONDS_A_PROVED_ROW, _SECONDS_AN_EVOLVED_ROW = 2.0, 0.002, 0.01
+_SECONDS_A_PROBE = 2.0
+_SECONDS_A_PROVED_ROW = 0.002
+_SECONDS_AN_EVOLVED_ROW = 0.01
 _SECONDS_A_HARD_ROW = 0.1
-_QUERIES_AN_EVOLVED_ROW, _QUERIES_A_ROW_AND_FEATURE = 2000, 30
+_SECONDS_TO_START = 5
+_QUERIES_AN_EVOLVED_ROW = 2000
+_QUERIES_A_ROW_AND_FEATURE = 30
+_TIMED_ROWS = 2000
 
 
 def duration_in_words(
     model: Model, frame: pd.DataFrame, definition: Definition, jobs: int | None = None
 ) -> str:
-    rows, started = frame.iloc[np.arange(2000) % len(frame)], perf_counter()
-    model.predict(rows)
-    per_query = (perf_counter() - started) / len(rows)
-    wanted = definition.counterfactuals.rows or DEFAULT_ROWS
+    """Time the model on some rows, and say how long the whole audit should take."""
+    per_query = _seconds_a_query(model, frame)
+    search = definition.counterfactuals
+    wanted = search.rows or DEFAULT_ROWS
     searched = min(wanted, len(frame)) if isinstance(wanted, int) else len(frame)
     per_row = _SECONDS_AN_EVOLVED_ROW + _QUERIES_AN_EVOLVED_ROW * per_query
     is_forest = False
-    with contextlib.suppress(UnsupportedError, AttributeError, LookupError, TypeError, ValueError):
-        if definition.counterfactuals.method != "search":
-            is_forest = (
-                take_apart(model.estimator).head.is_average
-                and "counterfactuals" in definition.sections
-            )
+    if search.method != "search":
+        with contextlib.suppress(
+            UnsupportedError, AttributeError, LookupError, TypeError, ValueError
+        ):
+            is_forest = take_apart(model.estimator).head.is_average
             per_row = _SECONDS_A_PROVED_ROW
+    attributed_cells = min(len(frame), DEFAULT_ROWS) * len(model.inputs)
     work = {
         "groups": 2 * len(frame) * per_query,
         "proxy": _SECONDS_A_PROBE * max(len(definition.protected), 2),
-        "counterfactuals": searched * per_row * definition.counterfactuals.count,
-        "drivers": min(len(frame), DEFAULT_ROWS)
-        * len(model.inputs)
-        * _QUERIES_A_ROW_AND_FEATURE
-        * per_query,
+        "counterfactuals": searched * per_row * search.count,
+        "drivers": attributed_cells * _QUERIES_A_ROW_AND_FEATURE * per_query,
     }
-    seconds = 5 + sum(work.get(section, 0) for section in definition.sections) / (
-        jobs or joblib.cpu_count()
-    )
+    cores = jobs or joblib.cpu_count()
+    seconds = _SECONDS_TO_START + sum(work.get(name, 0) for name in definition.sections) / cores
+    usual = _in_words(seconds)
+    if not is_forest or "counterfactuals" not in definition.sections:
+        return usual
     # Proofs about a deep forest can take far longer than usual.
-    worst = seconds + searched * _SECONDS_A_HARD_ROW * is_forest / (jobs or joblib.cpu_count())
-    usual, longest = _in_words(seconds), _in_words(worst)
+    longest = _in_words(seconds + searched * _SECONDS_A_HARD_ROW / cores)
     return usual if usual == longest else f"{usual}, or {longest} if the proofs are hard"
+
+
+def _seconds_a_query(model: Model, frame: pd.DataFrame) -> float:
+    rows = frame.iloc[np.arange(_TIMED_ROWS) % len(frame)]
+    started = perf_counter()
+    model.predict(rows)
+    return (perf_counter() - started) / len(rows)
 
 
 def _in_words(seconds: float) -> str:
@@ -61,3 +73,12 @@ def _in_words(seconds: float) -> str:
         return "under a minute"
     unit, name = (3600, "hour") if seconds > 5400 else (60, "minute")
     return f"about {count(math.ceil(seconds / unit), name)}"
+
+
+def needs_helpers(definition: Definition, inputs: Inputs) -> bool:
+    """Whether the audit will use other processes. The exact search runs in threads."""
+    is_genetic = (
+        "counterfactuals" in definition.sections and definition.counterfactuals.method == "search"
+    )
+    is_probed = "proxy" in definition.sections and len(definition.groups) > 1
+    return len(inputs.table.frame) >= SPREAD_FROM_ROWS and (is_genetic or is_probed)

@@ -14,11 +14,11 @@ from evenhand.analyses.proxies.section import proxy_section
 from evenhand.analyses.reasons.section import reasons_section
 from evenhand.analyses.reconciliation.section import reconciliation_section
 from evenhand.analyses.rules.section import rules_section
-from evenhand.definition import Definition, definition_from
+from evenhand.definition import Definition
 from evenhand.errors import InputError, cause
 from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
 from evenhand.report.overview import LEVELS, analysts_words, audited
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 
 _SECTIONS = (
     groups_section,
@@ -38,7 +38,7 @@ _FRONT_LETTERS = 300
 
 
 def document_of(audit: Audit) -> dict[str, Any]:
-    definition = definition_from(audit.definition)
+    definition = definition_of(audit)
     analyses = [section for make in _SECTIONS if (section := make(audit))]
     closing = [methods_section(audit, analyses), provenance_section(audit)]
     known = {finding.id for finding in audit.findings}

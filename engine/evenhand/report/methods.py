@@ -1,7 +1,7 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
-from evenhand.definition import Definition, definition_from
-from evenhand.result import Audit
+from evenhand.definition import Definition
+from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.stats.intervals import LARGE, RARE, RESAMPLES
 from evenhand.subject.outcomes import LARGE_GROUP
@@ -93,7 +93,7 @@ def earlier_methods(audit: Audit) -> str:
 
 
 def methods_section(audit: Audit, sections: list[Section]) -> Section:
-    definition = definition_from(audit.definition)
+    definition = definition_of(audit)
     content: list[Block] = []
     if remark := earlier_methods(audit):
         content.append(Paragraph(text=remark))
@@ -104,11 +104,11 @@ def methods_section(audit: Audit, sections: list[Section]) -> Section:
 
 
 def provenance_section(audit: Audit) -> Section:
-    scope, seed = audit.scope, definition_from(audit.definition).seed
+    scope, seed = audit.scope, definition_of(audit).seed
     files = [[file.role, file.name, file.sha256] for file in scope.files]
     versions = ", ".join(f"{name} {version}" for name, version in scope.versions.items())
     text = f"Random seed {seed}. The same files, settings, seed and versions give the same results."
-    rows = "with" if definition_from(audit.definition).attach_rows else "without"
+    rows = "with" if definition_of(audit).attach_rows else "without"
     attached = (
         f"Every result is attached to this PDF as audit.json, {rows} the values of single "
         "rows. Evenhand opens it as a saved audit."

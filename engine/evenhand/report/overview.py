@@ -1,15 +1,15 @@
 """What stands at the head of both the findings page and the PDF."""
 
-from evenhand.definition import Definition, definition_from
+from evenhand.definition import Definition
 from evenhand.records import Level
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text.wording import count, percent, series
 
 LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}
 
 
 def audited(audit: Audit) -> list[tuple[str, str]]:
-    scope, definition = audit.scope, definition_from(audit.definition)
+    scope, definition = audit.scope, definition_of(audit)
     names = {file.role: f"{file.name}: " for file in scope.files}
     model = f"None; the column '{definition.decision or definition.score}' was audited"
     if scope.model:

@@ -9,10 +9,9 @@ from typing import Any
 
 import typst
 
-from evenhand.definition import definition_from
 from evenhand.report.document import document_of
 from evenhand.report.names import shortener_for
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text.safe_text import Shortener, code_point, shortened
 
 _TEMPLATE = Path(__file__).parent / "template" / "report.typ"
@@ -34,7 +33,7 @@ def render_pdf(audit: Audit) -> bytes:
 
     Timings stay out, so the same audit gives the same bytes.
     """
-    attached = audit if definition_from(audit.definition).attach_rows else audit.without_rows()
+    attached = audit if definition_of(audit).attach_rows else audit.without_rows()
     document = _made_safe(document_of(audit), shortener_for(audit))
     attachment = attached.model_copy(update={"seconds": {}}).to_json()
     timestamp = datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC)

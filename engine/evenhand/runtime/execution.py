@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -34,6 +33,8 @@ def _silent(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Executor:
+    """Runs tasks here, in helper processes or on a cluster, and caches their results."""
+
     jobs: int | None = None
     # Results are kept here under a hash of their inputs' content.
     cache: Path | None = None
@@ -45,12 +46,12 @@ class Executor:
         return self.progress is not _silent
 
     @contextmanager
-    def waking_helpers(self, is_needed: bool) -> Iterator[None]:
-        """Start the process pool in the background, since that takes seconds."""
+    def waking_helpers(self, first_call: Callable[[], None] | None) -> Iterator[None]:
+        """Start the process pool in the background with this call, since that takes seconds."""
         jobs = self.jobs or joblib.cpu_count()
         calls = []
-        if is_needed and jobs > 1 and self.cluster is None:
-            calls = [(_load_engine,)] * jobs
+        if first_call is not None and jobs > 1 and self.cluster is None:
+            calls = [(first_call,)] * jobs
         with ThreadPoolExecutor(1) as beside:
             beside.submit(list, self._run(calls, spread=True, threads=False))
             yield
@@ -62,7 +63,7 @@ class Executor:
         compute: Callable[[], Result],
         keep_if: Callable[[Result], bool] | None = None,
     ) -> Result:
-        """The result kept under `key`, or else a new one, kept unless `keep_if` says no."""
+        """Recall the result under `key`, or compute it and keep it unless `keep_if` says no."""
         name = self._name(key, kind)
         if (kept := self._recall(name, kind)) is not None:
             return kept
@@ -89,17 +90,16 @@ class Executor:
         """
         names = [self._name(key, kind) for key in keys or tasks]
         results = [self._recall(name, kind) for name in names]
-        calls = [
-            (_call, function, at, *tasks[at]) for at, result in enumerate(results) if result is None
-        ]
+        missing = [index for index, result in enumerate(results) if result is None]
+        calls = [(_call, function, index, *tasks[index]) for index in missing]
         done = len(tasks) - len(calls)
         self.progress(stage, done, len(tasks))
         started = time.monotonic()
         try:
             # One thread a task avoids oversubscription, and gives the same sums for any `jobs`.
             with threadpool_limits(1):
-                for place, result in self._run(calls, spread, threads):
-                    results[place] = self._keep(names[place], result)
+                for index, result in self._run(calls, spread, threads):
+                    results[index] = self._keep(names[index], result)
                     done += 1
                     self.progress(stage, done, len(tasks))
         except BrokenExecutor as error:
@@ -132,15 +132,16 @@ class Executor:
             yield from parallel(joblib.delayed(function)(*rest) for function, *rest in calls)
 
     def _name(self, key: object, kind: type[Record]) -> str:
-        return (
-            f"{kind.__name__}-{joblib.hash((_versions(), key), 'sha1')}.json" if self.cache else ""
-        )
+        if self.cache is None:
+            return ""
+        digest = joblib.hash((_versions(), key), "sha1")
+        return f"{kind.__name__}-{digest}.json"
 
     def _recall(self, name: str, kind: type[Result]) -> Result | None:
+        if self.cache is None:
+            return None
         try:
-            return (
-                kind.model_validate_json((self.cache / name).read_bytes()) if self.cache else None
-            )
+            return kind.model_validate_json((self.cache / name).read_bytes())
         except (OSError, ValidationError):
             return None
 
@@ -150,14 +151,10 @@ class Executor:
         return result
 
 
-def _load_engine() -> None:
-    import_module("evenhand.runner")
-
-
-def _call(function: Callable[..., Result], place: int, *arguments: Any) -> tuple[int, Result]:
+def _call(function: Callable[..., Result], index: int, *arguments: Any) -> tuple[int, Result]:
     # OpenMP's limit belongs to the thread that sets it.
     with _thread_pools().limit(limits=1, user_api="openmp"):
-        return place, function(*arguments)
+        return index, function(*arguments)
 
 
 @functools.cache
@@ -171,7 +168,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _can_travel(task: tuple[Any, ...]) -> bool:
-    """A model made in a notebook, or holding a connection, works only in this process."""
+    """Whether a task can go to another process. A notebook's model or a connection cannot."""
     try:
         return b"__main__" not in pickle.dumps(task)
     except (pickle.PicklingError, TypeError, AttributeError):

@@ -8,14 +8,19 @@ from functools import cached_property
 import joblib
 import numpy as np
 
+from evenhand.analyses.alternatives.findings import alternative_findings
 from evenhand.analyses.alternatives.results import Alternatives, Trial, Variant
 from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.alternatives.trials import FixedRateEvaluator, TrialRows, try_variant
 from evenhand.analyses.alternatives.variants import build, propose
 from evenhand.analyses.comparison.paired import auroc_change, ratio_change, with_adjustment
 from evenhand.analyses.comparison.results import Change
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.contract import MODEL, OUTCOMES, Analysis, Need, Pace
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio, possible_comparisons
 from evenhand.analyses.proxies.analysis import features_alone
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
 from evenhand.attribution.shapley import attribute
 from evenhand.data.values import Vocabulary
@@ -43,7 +48,6 @@ def search_alternatives(
 ) -> Alternatives:
     """Try variants of the model, and confirm the fairest of those that perform about as well."""
     subject = attributed.subject
-    _require_scores_and_outcomes(subject)
     target = _target(analysis, settings)
     _require_both_sides(subject, decisions, target)
     assert decisions.approved is not None
@@ -235,16 +239,6 @@ class _Search:
         return [*with_adjustment(changes[:1], choices), *with_adjustment(changes[1:], len(others))]
 
 
-def _require_scores_and_outcomes(subject: Subject) -> None:
-    model = subject.model
-    if model is None:
-        raise UnavailableError("there is no model to refit")
-    if subject.truth is None:
-        raise UnavailableError("no column says what really happened")
-    if not (model.has_probabilities or model.has_margins or subject.rule.task == "regression"):
-        raise UnavailableError("the model gives no scores, so approval rates cannot be made equal")
-
-
 def _require_both_sides(subject: Subject, decisions: Decisions, target: Group) -> None:
     if labelled := labelled_side(subject, decisions):
         lack = one_sided_in_words(labelled.side)
@@ -298,3 +292,33 @@ def _ratio_of(group: Group) -> float:
 def _parity(ratio: float | None) -> float:
     """Say how near a ratio is to 1, from either side, since overshooting is no improvement."""
     return min(ratio, 1 / ratio) if ratio else 0.0
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    settings = context.definition.alternatives
+    assert settings is not None
+    analysis = measured_groups(context)
+    found = search_alternatives(context.attributed, analysis, context.model_decisions, settings)
+    return AnalysisResults(alternatives=found)
+
+
+def _has_scores(context: AuditContext) -> bool:
+    subject = context.subject
+    assert subject.model is not None
+    is_regression = subject.rule.task == "regression"
+    return is_regression or subject.model.has_probabilities or subject.model.has_margins
+
+
+ALTERNATIVES = Analysis(
+    name="alternatives",
+    title="Less discriminatory models",
+    run=_run,
+    findings=alternative_findings,
+    needs=(
+        Need(MODEL.is_met, "there is no model to refit"),
+        OUTCOMES,
+        Need(_has_scores, "the model gives no scores, so approval rates cannot be made equal"),
+    ),
+    pace=Pace.SLOW,
+    applies=lambda context: context.definition.alternatives is not None,
+)

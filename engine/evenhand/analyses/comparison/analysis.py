@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from evenhand.analyses.comparison.findings import comparison_findings
 from evenhand.analyses.comparison.paired import (
     auroc_change,
     metric_change,
@@ -13,18 +15,28 @@ from evenhand.analyses.comparison.paired import (
     with_adjustment,
 )
 from evenhand.analyses.comparison.results import Change, Comparison, Movement
+from evenhand.analyses.comparison.rivals import prepare_rival
 from evenhand.analyses.comparison.searches import burden_change, score_changes
-from evenhand.analyses.counterfactuals.analysis import CounterfactualAnalysis
+from evenhand.analyses.context import AuditContext, once_per_audit
+from evenhand.analyses.contract import Analysis, Pace
+from evenhand.analyses.counterfactuals.analysis import (
+    CounterfactualAnalysis,
+    analyse_counterfactuals,
+    searched_counterfactuals,
+)
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.metrics import GroupMetric, group_metrics
 from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio, possible_comparisons
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
+from evenhand.settings.model_options import without_secrets
 from evenhand.stats.evidence import Members
 from evenhand.stats.randomness import stream
 from evenhand.subject.labelled_side import LabelledSide, labelled_side
 from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.subject.population import Population
-from evenhand.subject.subject import Subject
+from evenhand.subject.subject import Subject, group_decisions
 from evenhand.text.wording import series
 
 
@@ -187,3 +199,45 @@ def _withheld(labelled: LabelledSide | None, lacking: Sequence[str]) -> Iterator
         )
     if lacking:
         yield f"Some figures are withheld for want of outcomes in {series(lacking)}."
+
+
+@once_per_audit
+def _rivals(context: AuditContext) -> list[tuple[str, Subject]]:
+    """Load each compared model, and name it by its file where that tells them apart."""
+    sources = list(dict.fromkeys(context.definition.compare))
+    file_names = [Path(without_secrets(source)).name for source in sources]
+    rivals = []
+    for source, file_name in zip(sources, file_names, strict=True):
+        name = file_name if file_names.count(file_name) == 1 else without_secrets(source)
+        rivals.append((name, prepare_rival(context.subject, context.inputs, source)))
+    return rivals
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    population = context.population
+    executor = context.executor
+    search = None
+    # Two models decline different rows, so searches of those alone cannot be paired.
+    if earlier.search is not None and earlier.search.scope != "declined":
+        search = searched_counterfactuals(context)
+    audited = Contender(context.subject, context.model_decisions, search)
+    comparisons = []
+    for name, rival in _rivals(context):
+        rival_search = search and analyse_counterfactuals(rival, population, executor, like=search)
+        other = Contender(rival, group_decisions(rival, executor), rival_search)
+        comparisons.append(
+            compare_models(name, audited, other, population, measured_groups(context))
+        )
+    return AnalysisResults(comparisons=tuple(comparisons))
+
+
+COMPARISON = Analysis(
+    name="comparison",
+    title="Comparison with other models",
+    run=_run,
+    findings=comparison_findings,
+    after=("counterfactuals",),
+    pace=Pace.SLOW,
+    applies=lambda context: bool(context.definition.compare),
+    check=_rivals,
+)

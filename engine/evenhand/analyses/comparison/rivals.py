@@ -13,8 +13,12 @@ from evenhand.subject.subject import Subject, prepare
 
 
 def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
-    """`inputs` and `classes` carry over only to a model that needs them too."""
-    definition, sources = subject.definition, replace(inputs.sources, files=[])
+    """Load another model and ask it about the data, under the audited one's settings.
+
+    `inputs` and `classes` carry over only to a model that needs them too.
+    """
+    definition = subject.definition
+    sources = replace(inputs.sources, files=[])
     if subject.model is None:
         raise InputError(
             "compare: it sets other models beside the audited one, and this audit has none."
@@ -32,8 +36,10 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
     try:
         loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
         model = Model(loaded.estimator, ())
-        changes |= {"inputs": ()} if own_column_names(loaded.estimator) else {}
-        changes |= {} if model.classes == tuple(range(len(definition.classes))) else {"classes": ()}
+        if own_column_names(loaded.estimator):
+            changes["inputs"] = ()
+        if model.classes != tuple(range(len(definition.classes))):
+            changes["classes"] = ()
         definition = definition.model_copy(update=changes)
         frame = None if definition.data else subject.frame
         theirs = load_inputs(definition, sources.folder, loaded, frame, sources.is_confined)

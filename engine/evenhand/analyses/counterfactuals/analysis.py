@@ -1,15 +1,23 @@
 """The counterfactual analysis: choose the rows, search, and score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from evenhand.analyses.context import AuditContext, once_per_audit
+from evenhand.analyses.contract import MODEL, Analysis
+from evenhand.analyses.counterfactuals.burden import burden_contrasts
 from evenhand.analyses.counterfactuals.describing import describe
-from evenhand.analyses.counterfactuals.planning import Plan, plan_search
-from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
+from evenhand.analyses.counterfactuals.findings import counterfactual_findings, counterfactual_gaps
+from evenhand.analyses.counterfactuals.planning import Plan, constraints_of, plan_search
+from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, Scores, SearchSummary
 from evenhand.analyses.counterfactuals.solving import solve
 from evenhand.analyses.counterfactuals.summary import RowScores, Searched, summarise
+from evenhand.analyses.groups.analysis import measured_groups, pooled_contrasts
+from evenhand.analyses.groups.results import Group
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.models.decisions import decide
 from evenhand.records import Bools, Floats, Ints
 from evenhand.runtime.execution import Executor
@@ -97,3 +105,50 @@ def _choose_rows(
     rng = stream(subject.definition.seed, "rows")
     rows, weights = stratified_sample(population.strata(declined), int(wanted), rng)
     return "sample", rows, weights
+
+
+@once_per_audit
+def searched_counterfactuals(context: AuditContext) -> CounterfactualAnalysis:
+    """Search the audit's rows. There must be a model."""
+    return analyse_counterfactuals(context.subject, context.population, context.executor)
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    found = searched_counterfactuals(context)
+    burdens = found.summary.burdens
+    distances = found.by_row.declined_distances
+    contrasts = []
+    for summary in measured_groups(context).groupings:
+        contrasts += burden_contrasts(burdens, distances, context.population, summary)
+    return AnalysisResults(
+        groups=_with_burdens(earlier.groups, burdens),
+        contrasts=pooled_contrasts(context, earlier, contrasts),
+        scores=found.scores,
+        search=found.summary,
+        counterfactuals=found.counterfactuals,
+        explained=found.explained,
+        seconds={"search": found.search_seconds},
+    )
+
+
+def _with_burdens(groups: Sequence[Group], burdens: Sequence[Burden]) -> tuple[Group, ...]:
+    """Put each group's burden among its other metrics."""
+    by_group = {(entry.grouping, entry.group): entry.burden for entry in burdens}
+    amended = []
+    for group in groups:
+        burden = by_group.get((group.grouping, group.group))
+        metrics = group.metrics.model_copy(update={"burden": burden})
+        amended.append(group.model_copy(update={"metrics": metrics}))
+    return tuple(amended)
+
+
+COUNTERFACTUALS = Analysis(
+    name="counterfactuals",
+    title="Counterfactuals",
+    run=_run,
+    findings=counterfactual_findings,
+    not_assessed=counterfactual_gaps,
+    after=("groups",),
+    applies=MODEL.is_met,
+    check=lambda context: constraints_of(context.subject),
+)

@@ -7,8 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.contract import Analysis, Pace
 from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import GroupAnalysis, GroupingSummary
+from evenhand.analyses.stored import AnalysisResults
+from evenhand.errors import UnavailableError
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import CutOff
 from evenhand.records import Estimate, Floats
@@ -195,3 +200,22 @@ def _ratios(
         else:
             ratios.append(estimate_ratio(point.evidence[group], reference_rate, seed))
     return tuple(ratios)
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    subject = context.subject
+    decisions = context.model_decisions
+    record = subject.record
+    if record is not None and record.definition.score:
+        # The cut-off that the user can move is the one on the recorded score.
+        subject = replace(subject, definition=record.definition, rule=record.rule)
+        decisions = record.decisions
+    curves = analyse_cut_offs(subject, decisions, context.population, measured_groups(context))
+    if curves is None:
+        raise UnavailableError(
+            "there is no probability, score column or one-way prediction to set a cut-off on"
+        )
+    return AnalysisResults(cut_offs=curves)
+
+
+CUT_OFFS = Analysis(name="cut_offs", title="Other cut-offs", run=_run, pace=Pace.QUICK)

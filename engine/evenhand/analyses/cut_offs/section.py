@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.definition import definition_from
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.text import blocks
 from evenhand.text.blocks import Cell, Paragraph, Plot, Section, Series, Table
@@ -20,7 +19,7 @@ def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     groups = [curve for curve in curves.groups if curve.grouping == grouping]
     ranked = sorted(groups, key=lambda curve: sum(ratio.value for ratio in curve.ratios if ratio))
     series = [_ratio_series(curves, curve) for curve in groups if curve in ranked[:_MAX_LINES]]
-    screen = float(exact(definition_from(audit.definition).screen))
+    screen = float(exact(definition_of(audit).screen))
     whose = "Each group's" if groups[1:] else f"For '{groups[0].group}'{_rows(groups[0])}, the"
     reference = f"'{groups[0].reference}'"
     if groups[0].references:
@@ -93,7 +92,7 @@ def _overall_plot(
 def caveats(audit: Audit, curves: CutOffCurves) -> list[str]:
     """Sentences on what the curves leave out."""
     # Where a score was recorded, it is that which the curves cut.
-    sentences = [] if definition_from(audit.definition).score else whose_decisions(audit)
+    sentences = [] if definition_of(audit).score else whose_decisions(audit)
     if curves.costs_withheld is not None:
         sentences.append(f"Expected cost is withheld, since {curves.costs_withheld}.")
     return sentences

@@ -7,11 +7,16 @@ from fractions import Fraction
 
 import numpy as np
 
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.contract import MODEL, Analysis
+from evenhand.analyses.drivers.findings import driver_findings
 from evenhand.analyses.drivers.performance import Performance, feature_performance
 from evenhand.analyses.drivers.results import Driver, ScoreGap
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import Group, GroupAnalysis, possible_comparisons
 from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.analyses.proxies.results import Proxy
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
 from evenhand.records import Estimate, Floats
 from evenhand.settings.field_types import exact
@@ -225,3 +230,13 @@ def _drivers(
     ]
     direction = math.copysign(1, split.whole.value)
     return sorted(drivers, key=lambda driver: -direction * driver.part.value)
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    gaps, drivers = analyse_drivers(context.attributed, measured_groups(context))
+    return AnalysisResults(score_gaps=gaps, drivers=drivers)
+
+
+DRIVERS = Analysis(
+    name="drivers", title="Drivers of a gap", run=_run, findings=driver_findings, needs=(MODEL,)
+)

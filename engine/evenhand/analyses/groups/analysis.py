@@ -5,12 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.analyses.context import AuditContext, once_per_audit
+from evenhand.analyses.contract import Analysis, Pace
 from evenhand.analyses.groups import contrasts
 from evenhand.analyses.groups.approval_tests import approval_families, best_of
+from evenhand.analyses.groups.findings import group_findings, group_gaps
 from evenhand.analyses.groups.judging import ApprovalVerdicts, why_no_ratios
 from evenhand.analyses.groups.measuring import Measured, Measurer
 from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis, GroupingSummary
 from evenhand.analyses.groups.words import METRICS
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.definition import Definition
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import DecisionRule
@@ -108,3 +112,37 @@ def _contrasts(summary: GroupingSummary, measured: Sequence[Measured]) -> list[C
     for metric, by_group in by_metric.items():
         found += contrasts.contrast(summary, metric, by_group)
     return found
+
+
+@once_per_audit
+def measured_groups(context: AuditContext) -> GroupAnalysis:
+    """Measure the audit's groups, whether or not their section was asked for."""
+    context.executor.progress("Measuring groups", 0, 1)
+    rule = context.subject.rule
+    return analyse_groups(context.population, rule, context.decisions, context.definition)
+
+
+def pooled_contrasts(
+    context: AuditContext, earlier: AnalysisResults, more: Sequence[Contrast]
+) -> tuple[Contrast, ...]:
+    """Add contrasts to those of the audit so far, and adjust them all as one family."""
+    return contrasts.adjust([*earlier.contrasts, *more], measured_groups(context).groupings)
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    analysis = measured_groups(context)
+    return AnalysisResults(
+        groupings=analysis.groupings,
+        groups=analysis.groups,
+        contrasts=pooled_contrasts(context, earlier, analysis.contrasts),
+    )
+
+
+GROUPS = Analysis(
+    name="groups",
+    title="Group metrics",
+    run=_run,
+    findings=group_findings,
+    not_assessed=group_gaps,
+    pace=Pace.QUICK,
+)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from evenhand.analyses.groups.error_findings import withheld_in_words
 from evenhand.analyses.groups.results import Group, Verdict
 from evenhand.analyses.groups.words import METRICS
-from evenhand.definition import Definition, definition_from
-from evenhand.result import Audit
+from evenhand.definition import Definition
+from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.subject.outcomes import LARGE_GROUP
 from evenhand.text import blocks, wording
@@ -45,7 +45,7 @@ def verdict_in_words(group: Group) -> str:
 
 def metric_chart(audit: Audit, grouping: str, name: str) -> Chart:
     metric = METRICS[name]
-    screen = float(exact(definition_from(audit.definition).screen))
+    screen = float(exact(definition_of(audit).screen))
     line = {"impact_ratio": screen, "denial_ratio": 1 / screen}.get(name)
     has_verdicts = name == "impact_ratio"
     points = [
@@ -84,7 +84,7 @@ def predicted_classes(audit: Audit, grouping: str) -> list[str]:
 
 
 def group_tables(audit: Audit, grouping: str) -> list[Table]:
-    groups, definition = groups_of(audit, grouping), definition_from(audit.definition)
+    groups, definition = groups_of(audit, grouping), definition_of(audit)
     tables = [_approvals(groups, definition)] if audit.scope.approved is not None else []
     names = [name for name in measured(audit, grouping) if name not in _APPROVAL_METRICS]
     if names or not tables:
@@ -121,7 +121,7 @@ def reference_in_words(audit: Audit, grouping: str) -> str:
 def _default_reference(audit: Audit) -> str:
     if audit.scope.approved is not None:
         return "the group approved most often"
-    has_direction = bool(definition_from(audit.definition).favourable)
+    has_direction = bool(definition_of(audit).favourable)
     return "the group with the best predictions" if has_direction else "the largest group"
 
 
@@ -129,7 +129,7 @@ def small_n_in_words(audit: Audit, grouping: str) -> str | None:
     small = [f"'{g.group}'" for g in groups_of(audit, grouping) if g.verdict == "insufficient_n"]
     if not small:
         return None
-    limits = definition_from(audit.definition).small_n
+    limits = definition_of(audit).small_n
     rule = count(limits.rows, "row")
     if any(group.good is not None for group in audit.groups):
         rule += f" and {limits.per_outcome} of each true outcome"
@@ -233,7 +233,7 @@ def _approvals(groups: Sequence[Group], definition: Definition) -> Table:
 
 
 def _errors(audit: Audit, groups: Sequence[Group], names: Sequence[str]) -> Table:
-    definition = definition_from(audit.definition)
+    definition = definition_of(audit)
     has_outcomes = groups[0].good is not None
 
     def size(group: Group) -> Cell:

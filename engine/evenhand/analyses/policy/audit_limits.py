@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShare
+from evenhand.analyses.proxies.analysis import checked_invariance, probed_proxies
 from evenhand.analyses.proxies.notes import left_out_notes
 from evenhand.analyses.proxies.results import Proxy
 from evenhand.errors import InputError, listing
-from evenhand.result import Audit
 from evenhand.settings.field_types import Bands, Name, Value
 from evenhand.settings.people import GroupingSettings
 from evenhand.subject.grouping import MISSING
@@ -18,23 +20,25 @@ from evenhand.text.wording import decimal, series, with_interval
 
 
 class AuditTest(PolicyTest):
+    """A test of one of the audit's own analyses, for one grouping or for all."""
+
     protected_col: Name | None = None
     bands: Bands = ()
     pos_label: Value | None = None
 
     def audit(
-        self, context: Context, section: str, judgement: Judgement, needs_approval: bool = False
-    ) -> Audit:
-        """An audit with this section, and with the test's own grouping and positive class."""
+        self, context: PolicyContext, judgement: Judgement, needs_approval: bool = False
+    ) -> AuditContext:
+        """Return the audit's context, with the test's own grouping and positive class."""
         changes = {}
         if needs_approval or self.pos_label is not None:
             changes = self.approval_keys(context, judgement)
         if (own := self.own_grouping(context)) is not None:
             others = [one for one in context.definition.groups if one.title != own.title]
             changes["groups"] = [*others, own]
-        return context.audit(section, **changes)
+        return context.audit_with(**changes)
 
-    def approval_keys(self, context: Context, judgement: Judgement) -> dict[str, Any]:
+    def approval_keys(self, context: PolicyContext, judgement: Judgement) -> dict[str, Any]:
         """The keys to change so that the test's positive class is the favourable one."""
         if self.pos_label is None and context.names_approval:
             return {}
@@ -52,7 +56,7 @@ class AuditTest(PolicyTest):
             judgement.notes.append(f"Positive means {answers.named(positive)}.")
         return {"favourable": [answers.classes[position] for position in positive]}
 
-    def own_grouping(self, context: Context) -> GroupingSettings | None:
+    def own_grouping(self, context: PolicyContext) -> GroupingSettings | None:
         """The grouping that the test asks for, unless the audit has it."""
         if self.protected_col is None or self._audits_grouping(context) is not None:
             return None
@@ -62,7 +66,7 @@ class AuditTest(PolicyTest):
             name=self.protected_col, column=column or self.protected_col, bands=self.bands
         )
 
-    def _audits_grouping(self, context: Context) -> GroupingSettings | None:
+    def _audits_grouping(self, context: PolicyContext) -> GroupingSettings | None:
         """The audit's grouping with the test's bands, found by its name or else by its column."""
         groupings = context.definition.groups
         matches = [one for one in groupings if one.title == self.protected_col]
@@ -70,7 +74,7 @@ class AuditTest(PolicyTest):
         matches = [one for one in matches if self.bands in ((), one.bands)]
         return matches[0] if len(matches) == 1 else None
 
-    def chosen(self, context: Context, names: Iterable[str]) -> list[str]:
+    def chosen(self, context: PolicyContext, names: Iterable[str]) -> list[str]:
         """The named grouping, or else all of them."""
         if self.protected_col is not None:
             grouping = self._audits_grouping(context)
@@ -89,12 +93,12 @@ class ProxyAurocTest(AuditTest):
 
     max_auroc: MaxShare
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        audit = self.audit(context, "proxy", judgement)
-        proxies = {proxy.attribute: proxy for proxy in audit.proxy}
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        audit = self.audit(context, judgement)
+        proxies = {proxy.attribute: proxy for proxy in probed_proxies(audit)}
         for name in self.chosen(context, proxies):
             self._hold(proxies[name], judgement)
-        if read := [check.attribute for check in audit.invariance if check.is_input]:
+        if read := [check.attribute for check in checked_invariance(audit) if check.is_input]:
             judgement.notes.append(
                 f"The model reads {series(read, 20)} directly, which only excluded_no_effect tests."
             )
@@ -123,15 +127,15 @@ class NoFlaggedGroupTest(AuditTest):
 
     judges = "decisions"
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         changes = self.approval_keys(context, judgement)
         if (own := self.own_grouping(context)) is not None:
             # Beside the audit's groupings, its p-values would be adjusted for theirs too.
             changes["groups"] = [own]
-        audit = context.audit("groups", **changes)
-        summaries = {summary.name: summary for summary in audit.groupings}
+        analysis = measured_groups(context.audit_with(**changes))
+        summaries = {summary.name: summary for summary in analysis.groupings}
         for name in self.chosen(context, summaries):
-            groups = [group for group in audit.groups if group.grouping == name]
+            groups = [group for group in analysis.groups if group.grouping == name]
             _judge_flags(summaries[name], groups, judgement)
 
 
@@ -178,5 +182,4 @@ def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: J
 
 
 def _approvals(group: Group) -> str:
-    approved, rows = group.approvals
-    return f"{approved:,} of {rows:,}"
+    return f"{group.approvals.events:,} of {group.n:,}"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import ClassVar, Literal
 
 from evenhand.analyses.policy.answers import NotEvaluableError
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.results import Measure, PolicyResult, Status
 from evenhand.errors import InputError, cause
 from evenhand.settings.field_types import Settings, exact
@@ -78,10 +78,10 @@ class PolicyTest(Settings):
     # The decisions are the recorded ones where there are such, and else the model's.
     judges: ClassVar[Literal["model", "decisions", "data"]] = "model"
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         raise NotImplementedError
 
-    def result(self, context: Context) -> PolicyResult:
+    def result(self, context: PolicyContext) -> PolicyResult:
         judgement = Judgement()
         status, detail = self._run(context, judgement)
         return PolicyResult(
@@ -94,7 +94,7 @@ class PolicyTest(Settings):
             notes=tuple(dict.fromkeys(judgement.notes)),
         )
 
-    def _run(self, context: Context, judgement: Judgement) -> tuple[Status, str]:
+    def _run(self, context: PolicyContext, judgement: Judgement) -> tuple[Status, str]:
         try:
             if self.judges == "model":
                 _check_model_against_record(context, judgement)
@@ -110,7 +110,7 @@ class PolicyTest(Settings):
             return "error", cause(error)
         return judgement.conclude()
 
-    def _check_model_too(self, context: Context, judgement: Judgement) -> None:
+    def _check_model_too(self, context: PolicyContext, judgement: Judgement) -> None:
         """Bar a pass of recorded decisions that the model beside them would not get."""
         reconciliation = context.reconciliation
         if reconciliation is None:
@@ -134,7 +134,7 @@ class PolicyTest(Settings):
             )
 
 
-def _check_model_against_record(context: Context, judgement: Judgement) -> None:
+def _check_model_against_record(context: PolicyContext, judgement: Judgement) -> None:
     """Bar a pass of a model that did not make the record, and name any smaller difference."""
     reconciliation = context.reconciliation
     if reconciliation is None:

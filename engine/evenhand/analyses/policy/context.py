@@ -1,17 +1,17 @@
-"""What the tests of one suite share. Each thing is worked out once, when a test first needs it.
+"""What the tests of one suite share: the decisions and labels as modeltest counts them.
 
-All of it follows from the definition and its files. An enclosing audit only saves work, so a suite
-gives the same results inside an audit and outside one.
+All of it follows from the definition and its files, so a suite gives the same results inside an
+audit and outside one. Each thing is worked out once, when a test first needs it.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.context import AuditContext
 from evenhand.analyses.policy.answers import (
     Answers,
     NotEvaluableError,
@@ -24,36 +24,32 @@ from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.attribution.shapley import attribute, attributor_of
 from evenhand.definition import Definition, definition_from
 from evenhand.models.blackbox import Model
-from evenhand.models.decisions import Decisions, class_indices, decide
+from evenhand.models.decisions import class_indices, decide
 from evenhand.records import Floats, Ints
-from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
 from evenhand.stats.randomness import stream
 from evenhand.subject.binding import bind_columns, bind_model
 from evenhand.subject.inputs import Inputs
-from evenhand.subject.subject import Subject, group_decisions, prepare
+from evenhand.subject.subject import Subject
 
 _IMPORTANCE_ROWS = 500
 
 
 @dataclass(frozen=True)
-class EnclosingAudit:
-    """What the audit that runs a suite has already worked out."""
+class PolicyContext:
+    audit: AuditContext
 
-    subject: Subject
-    group_decisions: Decisions
-    results: Audit
+    @property
+    def definition(self) -> Definition:
+        return self.audit.definition
 
+    @property
+    def inputs(self) -> Inputs:
+        return self.audit.inputs
 
-@dataclass
-class Context:
-    definition: Definition
-    inputs: Inputs
-    executor: Executor
-    # Runs an audit of the same files under another definition.
-    run_audit: Callable[[Definition], Audit]
-    enclosing: EnclosingAudit | None = None
-    _audits: dict[str, Audit] = field(default_factory=dict)
+    @property
+    def executor(self) -> Executor:
+        return self.audit.executor
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -106,23 +102,15 @@ class Context:
             return None
         return bind_model(self.definition, self.inputs)
 
-    @cached_property
+    @property
     def subject(self) -> Subject:
-        if self.enclosing:
-            return self.enclosing.subject
-        return prepare(self.definition, self.inputs)
+        return self.audit.subject
 
     @property
     def subject_with_model(self) -> Subject:
         if self.subject.model is None:
             raise NotEvaluableError("it needs a model to ask")
         return self.subject
-
-    @cached_property
-    def group_decisions(self) -> Decisions:
-        if self.enclosing:
-            return self.enclosing.group_decisions
-        return group_decisions(self.subject, self.executor)
 
     @property
     def has_recorded_beside_model(self) -> bool:
@@ -137,20 +125,16 @@ class Context:
         return reconcile(self.subject.record, self.subject.decisions, ())
 
     @cached_property
-    def without_record(self) -> "Context":
+    def without_record(self) -> "PolicyContext":
         """The same context for the model alone."""
-        return Context(self.subject.definition, self.inputs, self.executor, self.run_audit)
-
-    @property
-    def _model_decisions(self) -> Decisions:
-        return self.subject.decisions if self.has_recorded_beside_model else self.group_decisions
+        return PolicyContext(self.audit.under(self.subject.definition))
 
     @cached_property
     def group_answers(self) -> Answers:
         """The decisions that group metrics rest on."""
         if self.has_recorded_beside_model:
             assert self.subject.record is not None
-            answers = answers_of(self.subject, self.group_decisions)
+            answers = answers_of(self.subject, self.audit.decisions)
             # The record has words of its own for approval.
             approving = (*self.subject.record.definition.favourable, *(answers.approving or ()))
             return replace(answers, approving=approving)
@@ -160,14 +144,14 @@ class Context:
     def answers(self) -> Answers:
         """The model's decisions, or the recorded ones where there is no model."""
         if self.has_decision_rule:
-            return answers_of(self.subject, self._model_decisions)
+            return answers_of(self.subject, self.audit.model_decisions)
         return own_predictions(self.model, self.frame, self.definition.label)
 
     @cached_property
     def scores(self) -> Floats:
         """By row and class, how strongly the model favours it."""
         if self.has_decision_rule:
-            known = scores_of(self.subject.rule, self._model_decisions)
+            known = scores_of(self.subject.rule, self.audit.model_decisions)
             if known is not None:
                 return known
         if self.definition.out_of_fold:
@@ -191,23 +175,9 @@ class Context:
             return answers_of(self.subject, decide(self.model, self.subject.rule, frame)).predicted
         return class_indices(self.model.predict(frame), self.answers.classes)
 
-    def audit(self, section: str, **changes: Any) -> Audit:
-        """An audit that has this section, under the definition with these keys changed."""
-        definition = definition_from(self.definition.as_keys() | changes)
-        if self.enclosing and definition == self.definition and section in definition.sections:
-            return self.enclosing.results
-        definition = definition.model_copy(
-            update={
-                "sections": (section,),
-                "suite": None,
-                "specs": None,
-                "alternatives": None,
-                "compare": (),
-            }
-        )
-        if (key := definition.model_dump_json()) not in self._audits:
-            self._audits[key] = self.run_audit(definition)
-        return self._audits[key]
+    def audit_with(self, **changes: Any) -> AuditContext:
+        """Return the audit's context with these keys of its definition changed."""
+        return self.audit.under(definition_from(self.definition.as_keys() | changes))
 
     @cached_property
     def importance(self) -> dict[str, float]:

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShareOrOff, cannot_fail
 from evenhand.data.table import require_columns
 from evenhand.settings.field_types import Names, exact
@@ -31,7 +31,7 @@ class DataInvariantTest(PolicyTest):
             )
         return self
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         frame = _features(context)
         if self.expected_columns:
             absent = [name for name in self.expected_columns if name not in frame]
@@ -57,7 +57,7 @@ class NoNullTest(PolicyTest):
 
     columns: Names = ()
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         frame = _features(context)
         require_columns(frame, self.columns, "columns")
         names = list(self.columns or frame.columns)
@@ -67,7 +67,7 @@ class NoNullTest(PolicyTest):
         judgement.at_most("missing values", int(gaps.sum()), 0, failure)
 
 
-def _features(context: Context) -> pd.DataFrame:
+def _features(context: PolicyContext) -> pd.DataFrame:
     if context.features.empty:
         raise NotEvaluableError("the data has no column but the label")
     return context.features

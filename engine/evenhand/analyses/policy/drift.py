@@ -10,7 +10,7 @@ from pydantic import Field
 from scipy.stats import ks_2samp
 
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxPsi, MinShare
 from evenhand.data.table import require_columns
 from evenhand.errors import InputError, listing
@@ -104,7 +104,7 @@ class DriftTest(PolicyTest):
         """Hold one column to the limit, and return whether that could be done."""
         raise NotImplementedError
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         training = _training_features(context)
         require_columns(training, self.feature_cols, "In the training data")
         needed = self.feature_cols or context.columns_read
@@ -204,7 +204,7 @@ def _disclose_gaps(pair: ColumnPair, judgement: Judgement) -> None:
         judgement.notes.append(f"{change}. Those rows are left out.")
 
 
-def _training_features(context: Context) -> pd.DataFrame:
+def _training_features(context: PolicyContext) -> pd.DataFrame:
     if context.inputs.training is None:
         raise InputError(
             "It needs the training data: give --train-data, or 'train_data' in a definition."
@@ -213,7 +213,7 @@ def _training_features(context: Context) -> pd.DataFrame:
     return frame.drop(columns=context.definition.label or [], errors="ignore")
 
 
-def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
+def _default_columns(context: PolicyContext, training: pd.DataFrame) -> list[str]:
     """The training data's numbers, as in modeltest, and whatever the decisions rest on."""
     numbers = [
         *training.select_dtypes("number"),
@@ -228,7 +228,7 @@ def _default_columns(context: Context, training: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(map(str, [*numbers, *inputs, *doubtful])))
 
 
-def _pair(context: Context, training_column: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
+def _pair(context: PolicyContext, training_column: "pd.Series[Any]", is_needed: bool) -> ColumnPair:
     """A training column beside the evaluation data's of that name, in types that can compare."""
     name = str(training_column.name)
     evaluation_column = context.features[name]

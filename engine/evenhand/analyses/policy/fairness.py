@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from evenhand.analyses.policy.answers import Answers, NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import Limit, MaxShare, MaxShareOrOff
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order
@@ -25,7 +25,7 @@ from evenhand.text.wording import count, series
 
 
 def members_by_group(
-    context: Context, answers: Answers, column: str, min_n: int, judgement: Judgement
+    context: PolicyContext, answers: Answers, column: str, min_n: int, judgement: Judgement
 ) -> dict[str, Members]:
     """Find each group's members, but for groups under `min_n` rows. Notes name the small ones."""
     grouping, labels = _grouping(context, column)
@@ -47,7 +47,7 @@ def members_by_group(
     return kept
 
 
-def _grouping(context: Context, column: str) -> tuple[Grouping, Sequence[str]]:
+def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[str]]:
     """Return the audit's grouping of that name, or else the column's, and its labels in order."""
     settings = context.definition.groups
     if any(one.title == column for one in settings):
@@ -75,7 +75,7 @@ class _GroupTest(PolicyTest):
     min_n: Annotated[int, Field(ge=0)] = 0
 
     def rates(
-        self, context: Context, judgement: Judgement, among: bool | None = None
+        self, context: PolicyContext, judgement: Judgement, among: bool | None = None
     ) -> dict[str, Evidence]:
         """Observe the share selected in each group, `among` its true positives or negatives."""
         answers = context.group_answers
@@ -115,7 +115,7 @@ class _GroupTest(PolicyTest):
 class EqualOpportunityTest(_GroupTest):
     """Groups' true-positive rates differ by at most max_diff."""
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         rates = self.rates(context, judgement, among=True)
         judgement.values = _floats(rates)
         self.hold_gap(judgement, "Equal opportunity TPR gap", rates, "TPRs")
@@ -135,7 +135,7 @@ class StatisticalParityTest(_GroupTest):
             )
         return self
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         rates = self.rates(context, judgement)
         judgement.values = _floats(rates)
         self.hold_gap(judgement, "Selection-rate difference", rates, "rates")
@@ -154,7 +154,7 @@ class StatisticalParityTest(_GroupTest):
 class EqualizedOddsTest(_GroupTest):
     """Groups' true-positive rates, and their false-positive rates, differ by at most max_diff."""
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         for name, among in (("TPR", True), ("FPR", False)):
             rates = self.rates(context, judgement, among)
             judgement.values |= {f"{name} of {label}": rate.value for label, rate in rates.items()}
@@ -188,7 +188,7 @@ def _with_outcome(
     return kept
 
 
-def doubt_outcomes(context: Context, answers: Answers, judgement: Judgement) -> None:
+def doubt_outcomes(context: PolicyContext, answers: Answers, judgement: Judgement) -> None:
     """Bar a pass of recorded decisions whose outcomes look filled in or reversed.
 
     A model can really be that good or that bad, so for a model the doubt is a note.

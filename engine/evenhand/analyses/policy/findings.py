@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from evenhand.analyses.policy.results import SuiteResult
 from evenhand.analyses.policy.words import against_limit, tally, title_of
+from evenhand.definition import Definition
 from evenhand.records import Finding
+from evenhand.result import Audit
 from evenhand.text.wording import series
 
 SECTION = "suite"
@@ -16,10 +17,14 @@ _HEADLINES = {
 }
 
 
-def policy_findings(suite: SuiteResult) -> Iterator[Finding]:
+def policy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    suite = audit.suite
+    if suite is None:
+        return
     seen = Counter[str]()
     for result in suite.results:
-        seen[identity := f"policy/{result.name}/{result.about}"] += 1
+        identity = f"policy/{result.name}/{result.about}"
+        seen[identity] += 1
         missed = [against_limit(measure) for measure in result.measures if not measure.is_met]
         if not result.passed:
             yield Finding(

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.fairness import doubt_outcomes, members_by_group, note_labels
 from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
 from evenhand.data.values import normalise_text
@@ -36,7 +36,7 @@ class _MetricTest(PolicyTest):
     metric: MetricName = "accuracy"
     pos_label: Value | None = None
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         if context.answers.approving is not None:
             judgement.notes.append(
                 f"This is the {self.metric} of approving or declining, not of each class or number."
@@ -47,10 +47,10 @@ class _MetricTest(PolicyTest):
         doubt_outcomes(context, context.answers, judgement)
         self.measure(context, judgement)
 
-    def measure(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         raise NotImplementedError
 
-    def unlabelled_side(self, context: Context, rows: Ints | None = None) -> str | None:
+    def unlabelled_side(self, context: PolicyContext, rows: Ints | None = None) -> str | None:
         """Say so if the metric needs labels on a side of the decision that has none."""
         answers = context.answers
         if self.metric == "precision":
@@ -61,7 +61,7 @@ class _MetricTest(PolicyTest):
             sides = [answers.favourable]
         return next(filter(None, (answers.unlabelled_side(side, rows) for side in sides)), None)
 
-    def positive(self, context: Context) -> tuple[int, ...]:
+    def positive(self, context: PolicyContext) -> tuple[int, ...]:
         answers = context.answers
         if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
             raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
@@ -70,7 +70,7 @@ class _MetricTest(PolicyTest):
             return (1,)
         return answers.positive(self.pos_label)
 
-    def cases(self, context: Context) -> int:
+    def cases(self, context: PolicyContext) -> int:
         """Count the labelled rows that the metric rests on."""
         answers = context.answers
         labelled = answers.labels >= 0
@@ -87,7 +87,7 @@ class _MetricTest(PolicyTest):
         }
         return int(counts[self.metric])
 
-    def scorer(self, context: Context, changed: pd.DataFrame | None = None) -> RowsScorer:
+    def scorer(self, context: PolicyContext, changed: pd.DataFrame | None = None) -> RowsScorer:
         """Make the function that gives the metric, on the data or on a `changed` copy of it."""
         answers = context.answers
         if self.metric == "roc_auc":
@@ -107,7 +107,7 @@ class _MetricTest(PolicyTest):
             return _rate(Metric(chosen, counted=truly))
         return lambda rows: _f1(truly[rows], chosen[rows])
 
-    def overall(self, context: Context, scorer: RowsScorer) -> Fraction:
+    def overall(self, context: PolicyContext, scorer: RowsScorer) -> Fraction:
         score = scorer(np.flatnonzero(context.answers.labels >= 0))
         if score is None:
             raise NotEvaluableError(f"{self.metric} is undefined, because a class never occurs")
@@ -119,7 +119,7 @@ class MinimumAccuracyTest(_MetricTest):
 
     threshold: MinShare = 0.85
 
-    def measure(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         score = self.overall(context, self.scorer(context))
         judgement.at_least(
             self.metric,
@@ -136,7 +136,7 @@ class GroupPerformanceTest(_MetricTest):
     group_col: Name = "gender"
     min_n: Annotated[int, Field(ge=0)] = 0
 
-    def measure(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         scorer = self.scorer(context)
         labelled = context.answers.labels >= 0
         groups = members_by_group(context, context.answers, self.group_col, self.min_n, judgement)
@@ -173,7 +173,7 @@ class ConfidenceThresholdTest(_MetricTest):
             below_one(self.threshold)
         return self
 
-    def measure(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         scorer = self.scorer(context)
         rows = np.flatnonzero(context.answers.labels >= 0)
         estimate = float(self.overall(context, scorer))
@@ -200,7 +200,7 @@ class ConfidenceThresholdTest(_MetricTest):
         if judgement.failure is None:
             self._check_interval(context, judgement)
 
-    def _check_interval(self, context: Context, judgement: Judgement) -> None:
+    def _check_interval(self, context: PolicyContext, judgement: Judgement) -> None:
         """Bar a pass that comes from an interval too narrow to be believed."""
         if self.n_boot * self.alpha < 1:
             judgement.cannot_tell(
@@ -231,7 +231,7 @@ class RobustnessTest(_MetricTest):
             raise ValueError("The test cannot fail, since a noise_std of 0 changes nothing.")
         return self
 
-    def measure(self, context: Context, judgement: Judgement) -> None:
+    def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         frame = context.frame
         categories = context.inputs.structure.categories
         numbers = [
@@ -257,7 +257,9 @@ class RobustnessTest(_MetricTest):
         )
         judgement.at_most(f"drop in {self.metric}", clean - noisy, self.max_drop, failure)
 
-    def _check_reach(self, context: Context, numbers: list[str], judgement: Judgement) -> None:
+    def _check_reach(
+        self, context: PolicyContext, numbers: list[str], judgement: Judgement
+    ) -> None:
         """Name the inputs that the noise leaves as they are."""
         noisy = [name for name in context.columns_read if name in numbers]
         if not noisy:

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
+from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
-from evenhand.analyses.rules.binding import bind_claims
-from evenhand.analyses.rules.proof_context import proof_context_for
+from evenhand.analyses.policy.context import PolicyContext
+from evenhand.analyses.rules.analysis import read_rules, verified_rules
 from evenhand.analyses.rules.results import Verification
-from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.errors import InputError, listing
 from evenhand.settings.field_types import Name
@@ -18,7 +17,7 @@ class SpecsProvedTest(PolicyTest):
 
     specs: Name | None = None
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         results = self._verification(context).results
         for one in results:
             if one.is_vacuous:
@@ -30,16 +29,13 @@ class SpecsProvedTest(PolicyTest):
         broken = [one.name for one in results if one.verdict == "violated"]
         judgement.at_most("rules violated", len(broken), 0, f"Rules violated: {listing(broken)}")
 
-    def _verification(self, context: Context) -> Verification:
+    def _verification(self, context: PolicyContext) -> Verification:
         definition = context.definition
-        if self.specs:
-            path = Path(definition.suite or "").parent / self.specs
-        elif context.enclosing and context.enclosing.results.verification:
-            return context.enclosing.results.verification
-        elif definition.specs:
-            path = Path(definition.specs)
-        else:
+        if not self.specs and not definition.specs:
             raise InputError("There are no rules to prove. Name their file with 'specs'.")
-        specs = read_specs(*context.inputs.sources.read("specs", path))
-        setting = proof_context_for(context.subject_with_model, specs)
-        return verify(bind_claims(specs, setting), context.executor)
+        if context.subject.model is None:
+            raise NotEvaluableError("it needs a model to ask")
+        if not self.specs:
+            return verified_rules(context.audit)
+        beside_the_suite = Path(definition.suite or "").parent / self.specs
+        return verify(read_rules(context.audit, beside_the_suite), context.executor)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShare
 from evenhand.analyses.proxies.analysis import analyse_invariance
 from evenhand.analyses.proxies.notes import untried_notes
@@ -26,7 +26,7 @@ class FeatureDominanceTest(PolicyTest):
 
     max_top_share: MaxShare = 0.9
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         importance = _importance(context)
         judgement.values = importance
         top_feature = next(iter(importance))
@@ -44,7 +44,7 @@ class TopFeaturesTest(PolicyTest):
     expected_features: Names
     k: Annotated[int, Field(ge=1)] = 3
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         importance = _importance(context)
         judgement.values = importance
         schema = context.subject.schema
@@ -68,7 +68,7 @@ class ExcludedNoEffectTest(PolicyTest):
 
     columns: Names = ()
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         subject = context.subject_with_model
         names = self.columns or context.definition.protected
         if not names:
@@ -122,7 +122,7 @@ def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
     return notes
 
 
-def _importance(context: Context) -> dict[str, float]:
+def _importance(context: PolicyContext) -> dict[str, float]:
     """The size of each feature's attribution, the largest first."""
     if not any(context.importance.values()):
         raise NotEvaluableError("no feature changes the model's score")

@@ -2,21 +2,25 @@
 
 import numpy as np
 
-from evenhand.analyses.counterfactuals.results import Burden, SearchSummary
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.counterfactuals.analysis import (
+    CounterfactualAnalysis,
+    searched_counterfactuals,
+)
+from evenhand.analyses.counterfactuals.results import Burden
 from evenhand.analyses.counterfactuals.scores import fairness
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.audit_limits import AuditTest
 from evenhand.analyses.policy.base import Judgement
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MinScore
-from evenhand.definition import definition_from
 from evenhand.errors import listing
 from evenhand.records import Estimate
-from evenhand.result import Audit
 from evenhand.stats.estimator import p_value
-from evenhand.stats.evidence import Share
+from evenhand.stats.evidence import Metric, Share, observe
 from evenhand.stats.significance import SIGNIFICANCE
-from evenhand.subject.grouping import MISSING, build_groupings
+from evenhand.subject.grouping import MISSING
+from evenhand.subject.population import Population
 from evenhand.text.wording import count
 
 
@@ -31,38 +35,40 @@ class _ScoreTest(AuditTest):
         judgement.at_least(name, score.value, self.min_score, failure)
 
     def search(
-        self, context: Context, judgement: Judgement, needs_approval: bool = False
-    ) -> tuple[Audit, SearchSummary]:
-        """An audit with counterfactuals, and the summary of their search."""
-        audit = self.audit(context, "counterfactuals", judgement, needs_approval)
-        search = audit.search
-        if search is None:
+        self, context: PolicyContext, judgement: Judgement, needs_approval: bool = False
+    ) -> tuple[AuditContext, CounterfactualAnalysis]:
+        """Search for counterfactuals, and note what the search left out."""
+        audit = self.audit(context, judgement, needs_approval)
+        if audit.subject.model is None:
             raise NotEvaluableError("it needs a model to ask")
+        found = searched_counterfactuals(audit)
+        search = found.summary
         if search.scope != "all":
             which = "the declined rows" if search.scope == "declined" else "a sample"
             judgement.notes.append(
                 f"Only {which} had counterfactuals sought: {search.rows:,} of "
-                f"{count(audit.scope.rows, 'row')}."
+                f"{count(audit.population.size, 'row')}."
             )
         if stuck := search.rows_without_counterfactual:
             judgement.notes.append(f"No counterfactual was found for {count(stuck, 'row')}.")
-        return audit, search
+        return audit, found
 
 
 class RobustnessScoreTest(_ScoreTest):
     """The robustness score, from 0 to 100, is at least min_score."""
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        audit, _ = self.search(context, judgement)
-        self.hold(judgement, "robustness", audit.scores.robustness)
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        _, found = self.search(context, judgement)
+        self.hold(judgement, "robustness", found.scores.robustness)
 
 
 class ExplainabilityScoreTest(_ScoreTest):
     """The explainability score, from 0 to 100, is at least min_score."""
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        audit, search = self.search(context, judgement)
-        score = audit.scores.explainability
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        _, found = self.search(context, judgement)
+        search = found.summary
+        score = found.scores.explainability
         self.hold(judgement, "explainability", score)
         if score is None or score.value < self.min_score:
             return
@@ -78,21 +84,25 @@ class ExplainabilityScoreTest(_ScoreTest):
 class BurdenFairnessTest(_ScoreTest):
     """The fairness score of burden, from 0 to 100, is at least min_score."""
 
-    def judge(self, context: Context, judgement: Judgement) -> None:
-        audit, search = self.search(context, judgement, needs_approval=True)
-        for name in self.chosen(context, audit.scores.fairness):
-            score = audit.scores.fairness[name]
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        audit, found = self.search(context, judgement, needs_approval=True)
+        for name in self.chosen(context, found.scores.fairness):
+            score = found.scores.fairness[name]
             self.hold(judgement, f"burden fairness by {name}", score)
-            burdens = [entry for entry in search.burdens if entry.grouping == name]
+            burdens = [entry for entry in found.summary.burdens if entry.grouping == name]
             if small := [entry.group for entry in burdens if not entry.is_sufficient]:
                 judgement.notes.append(f"Left out for insufficient n: {listing(small)}.")
             if score is not None and score.value >= self.min_score:
-                self._check_left_out(context, audit, burdens, judgement)
+                self._check_left_out(audit.population, found, burdens, judgement)
                 _check_sample(burdens, judgement)
                 _check_ways_out(burdens, judgement)
 
     def _check_left_out(
-        self, context: Context, audit: Audit, burdens: list[Burden], judgement: Judgement
+        self,
+        population: Population,
+        found: CounterfactualAnalysis,
+        burdens: list[Burden],
+        judgement: Judgement,
     ) -> None:
         """Bar a pass that the groups outside the score could overturn."""
         name = burdens[0].grouping
@@ -103,7 +113,7 @@ class BurdenFairnessTest(_ScoreTest):
         for entry in burdens:
             if entry.burden or not entry.declined:
                 continue
-            burden = _rough_burden(context, audit, entry)
+            burden = _rough_burden(population, found, entry)
             if burden is None:
                 judgement.cannot_tell(f"in {name}, no declined row of '{entry.group}' was searched")
             elif burden > max(scored.values()):
@@ -148,16 +158,12 @@ def _check_ways_out(burdens: list[Burden], judgement: Judgement) -> None:
             )
 
 
-def _rough_burden(context: Context, audit: Audit, entry: Burden) -> float | None:
-    """The burden of a group that is too small to be given one; None if it was not searched."""
-    groupings = build_groupings(context.frame, definition_from(audit.definition).groups)
-    members = next(one for one in groupings if one.name == entry.grouping).members(entry.group)
-    nearest = [one for one in audit.counterfactuals if one.option == 1]
-    largest = max(one.distance or 0 for one in nearest)
-    distances = sorted(
-        one.distance or largest for one in nearest if members[one.row] and one.direction == "better"
-    )
-    if not entry.searched or not distances:
+def _rough_burden(
+    population: Population, found: CounterfactualAnalysis, entry: Burden
+) -> float | None:
+    """Work out the burden of a group too small to be given one. None if it was not searched."""
+    distances = found.by_row.declined_distances
+    searched = distances.searched(population, entry.grouping, entry.group)
+    if len(searched) == 0:
         return None
-    # With ordered classes, approved rows have a way up too. The longest ways err towards unknown.
-    return entry.declined / entry.n * float(np.mean(distances[-entry.searched :]))
+    return entry.declined / entry.n * observe(Metric(distances.distance), searched).value

@@ -9,8 +9,7 @@ from evenhand.analyses.policy.words import (
     title_of,
     validate_command,
 )
-from evenhand.definition import definition_from
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text import blocks
 from evenhand.text.blocks import Block, Cell, Paragraph, Section, Table
 from evenhand.text.wording import spell
@@ -27,7 +26,7 @@ HOW_TO_REPEAT = (
 
 def command_for(audit: Audit) -> str | None:
     """The command that repeats the audit's policy tests, if files alone can."""
-    definition = definition_from(audit.definition)
+    definition = definition_of(audit)
     if audit.scope.model is not None and definition.model is None:
         return None
     return validate_command(definition)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evenhand.analyses.context import AuditContext
 from evenhand.analyses.policy import fairness
 from evenhand.analyses.policy.base import PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.results import PolicyResult
 from evenhand.data.frames import as_pandas
 from evenhand.data.table import require_columns
@@ -19,30 +20,26 @@ from evenhand.errors import InputError, listing
 from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.structure import dissect
 from evenhand.records import Scalar
-from evenhand.runner import run_audit
 from evenhand.runtime.execution import Executor
 from evenhand.storage.yaml_files import validated
-from evenhand.subject.grouping import build_groupings
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.scope import describe_scope
 
 
-def standalone_context(definition: Definition, inputs: Inputs, executor: Executor) -> Context:
-    """The context for tests outside an audit. Raises InputError where an audit would."""
+def standalone_context(definition: Definition, inputs: Inputs, executor: Executor) -> PolicyContext:
+    """Make the context for tests outside an audit. Raises InputError where an audit would."""
     frame = inputs.table.frame
     require_columns(frame, filter(None, [definition.label]), "The target")
     inputs = _with_columns_by_position(definition, inputs)
-    context = Context(
-        definition, inputs, executor, lambda changed: run_audit(changed, inputs, executor)
-    )
+    context = PolicyContext(AuditContext(definition, inputs, executor))
     # An unusable model is bad input. A missing column is left to the tests, which may look for it.
     if set(inputs.columns) <= set(frame.columns):
-        _ = context.group_decisions if context.has_decision_rule else context.model
+        _ = context.audit.decisions if context.has_decision_rule else context.model
     return context
 
 
 def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
-    """As in modeltest, a model with no names is sent every column but the label."""
+    """Send a model with no names every column but the label, as modeltest does."""
     if inputs.columns or inputs.model is None or not was_fitted_on_array(inputs.model.estimator):
         return inputs
     estimator = inputs.model.estimator
@@ -57,16 +54,16 @@ def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
     return replace(inputs, table=table, columns=columns, structure=dissect(estimator, columns))
 
 
-def remarks_on(context: Context) -> list[str]:
-    """How the decisions were reached, and what was assumed on the way, as sentences."""
+def remarks_on(context: PolicyContext) -> list[str]:
+    """Say how the decisions were reached, and what was assumed on the way."""
     inputs = context.inputs
     if not set(inputs.columns) <= set(context.frame.columns):
         return list(inputs.table.notes)
     if not context.has_decision_rule:
         decision = "The decisions are the model's own predictions, with no cut-off and no folds."
         return [decision, *inputs.table.notes, *context.model.remarks]
-    groupings = build_groupings(context.frame, context.definition.groups)
-    scope = describe_scope(context.subject, inputs, groupings, context.group_decisions)
+    groupings = context.audit.population.groupings
+    scope = describe_scope(context.subject, inputs, groupings, context.audit.decisions)
     return [scope.decision, *scope.remarks]
 
 
@@ -77,13 +74,13 @@ class _FairnessTest:
     def run(
         self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None
     ) -> PolicyResult:
-        """The result, with `passed`, `status`, `detail`, `measures`, `values` and `notes`.
+        """Return the result, with `passed`, `status`, `detail`, `measures`, `values` and `notes`.
 
         `X` holds the model's inputs and the protected column. modeltest's TestContext may stand for
         all three arguments.
         """
         if X is None and hasattr(model, "X_val"):
-            model, X, y = model.model, model.X_val, model.y_val
+            return self.run(model.model, model.X_val, model.y_val)
         X = None if X is None else as_pandas(X)
         if X is None or (y is not None and np.size(y) != len(X)):
             raise InputError("Pass a model, a DataFrame, and one label for each of its rows.")

@@ -18,7 +18,7 @@ from evenhand.analyses.policy import (
     score_limits,
 )
 from evenhand.analyses.policy.base import PolicyTest
-from evenhand.analyses.policy.context import Context
+from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.results import SuiteResult
 from evenhand.errors import InputError, suggestion
 from evenhand.settings.field_types import Name, Settings
@@ -73,7 +73,7 @@ class Suite:
     def needs_training_data(self) -> bool:
         return any(isinstance(test, drift.DriftTest) for test in self.tests)
 
-    def run(self, context: Context) -> SuiteResult:
+    def run(self, context: PolicyContext) -> SuiteResult:
         results = []
         for done, test in enumerate(self.tests):
             context.executor.progress("Running policy tests", done, len(self.tests))
@@ -122,7 +122,8 @@ def build_test(content: object, where: str) -> PolicyTest:
         raise InputError(
             f"{where}: there is no type '{entry.type}'.{never} {suggestion(entry.type, TYPES)}"
         )
-    kind, params = TYPES[entry.type], dict[str, Any]()
+    kind = TYPES[entry.type]
+    params: dict[str, Any] = {}
     for typed, value in entry.params.items():
         key = _ALIASES.get(typed, typed)
         key = "columns" if key == "feature_cols" and "columns" in kind.model_fields else key

@@ -7,11 +7,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.context import AuditContext, once_per_audit
+from evenhand.analyses.contract import Analysis
+from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import GroupingSummary
 from evenhand.analyses.proxies.direct_use import direct_effects
+from evenhand.analyses.proxies.findings import proxy_findings, proxy_gaps
 from evenhand.analyses.proxies.invariance import check_invariance
 from evenhand.analyses.proxies.probes import SAMPLE_ROWS, feature_aurocs, probe, probe_rows
 from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.records import Ints
 from evenhand.runtime.execution import Executor
 from evenhand.stats.estimator import choose_reference
@@ -50,7 +55,7 @@ def analyse_proxies(
         if (grouping := _own_grouping(subject, name)) is not None:
             attributes[name] = grouping
 
-    features = [subject.schema.features[place] for place in permitted]
+    features = [subject.schema.features[index] for index in permitted]
     matrix = subject.matrix[:, permitted]
     tasks = [
         (probe_rows(attribute, matrix, _max_rows(subject), definition.seed), features)
@@ -64,20 +69,20 @@ def analyse_proxies(
 
 
 def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
-    """Each permitted feature's own AUROC, with no probe. `attribute` has a code for each row."""
-    places = _probed_indices(subject)
+    """Give each permitted feature its own AUROC. `attribute` has a code for each of `rows`."""
+    indices = _probed_indices(subject)
     sample = probe_rows(
         attribute,
-        subject.matrix[np.ix_(rows, np.array(places, dtype=int))],
+        subject.matrix[np.ix_(rows, np.array(indices, dtype=int))],
         _max_rows(subject),
         subject.definition.seed,
     )
-    features = feature_aurocs(sample, [subject.schema.features[at] for at in places])
+    features = feature_aurocs(sample, [subject.schema.features[index] for index in indices])
     return sample.proxy.model_copy(update={"features": tuple(features)})
 
 
 def _probed_indices(subject: Subject) -> list[int]:
-    """Every feature but those that bear a protected column's name.
+    """List every feature but those that bear a protected column's name.
 
     A copy under another name is the strongest proxy of all, so the probes must see it.
     """
@@ -150,7 +155,7 @@ def _largest_group(grouping: Grouping) -> str | None:
 
 
 def _own_grouping(subject: Subject, name: str) -> Grouping | None:
-    """The groups of a column that is only excluded; None if it has too many values."""
+    """Group a column that is only excluded. Returns None if it has too many values."""
     column = _column(subject, name)
     if needs_bands(column):
         return partition(column, name, propose_bands(column))
@@ -161,6 +166,37 @@ def _column(subject: Subject, name: str) -> "pd.Series[float]":
     """An excluded column, or the levels of an excluded one-hot set."""
     if name in subject.frame.columns:
         return subject.frame[name]
-    place = subject.schema.names.index(name)
-    levels = pd.Index(subject.schema.features[place].categories)
-    return pd.Series(levels[subject.matrix[:, place].astype(int)], name=name)
+    index = subject.schema.names.index(name)
+    levels = pd.Index(subject.schema.features[index].categories)
+    return pd.Series(levels[subject.matrix[:, index].astype(int)], name=name)
+
+
+@once_per_audit
+def probed_proxies(context: AuditContext) -> tuple[Proxy, ...]:
+    """Probe how well the permitted features give each protected attribute away."""
+    return analyse_proxies(context.subject, context.population.groupings, context.executor)
+
+
+@once_per_audit
+def checked_invariance(context: AuditContext) -> tuple[Invariance, ...]:
+    """Check what changes when each protected attribute does."""
+    return analyse_invariance(context.subject, context.executor, context.definition.protected)
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    proxies = probed_proxies(context)
+    checks = checked_invariance(context)
+    if any(check.has_effect for check in checks):
+        groupings = context.population.groupings
+        summaries = measured_groups(context).groupings
+        checks = tuple(with_effects(one, context.subject, groupings, summaries) for one in checks)
+    return AnalysisResults(proxy=proxies, invariance=checks)
+
+
+PROXIES = Analysis(
+    name="proxy",
+    title="Proxies and invariance",
+    run=_run,
+    findings=proxy_findings,
+    not_assessed=proxy_gaps,
+)

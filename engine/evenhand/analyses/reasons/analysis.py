@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.contract import APPROVAL, MODEL, Analysis, Need
 from evenhand.analyses.proxies.invariance import source_rows, variations
 from evenhand.analyses.proxies.results import Invariance
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary, RowReasons
+from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
 from evenhand.records import Estimate, Floats, Ints
 from evenhand.stats.estimator import wilson_estimate
@@ -141,3 +144,23 @@ def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     return check.model_copy(
         update={"reasons_changed": int(differs.sum()), "reasons_rows": len(rows)}
     )
+
+
+def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
+    summary, reasons = analyse_reasons(context.attributed)
+    checks = tuple(with_reasons(check, context.attributed) for check in earlier.invariance)
+    return AnalysisResults(reason_summary=summary, reasons=reasons, invariance=checks)
+
+
+def _has_declines(context: AuditContext) -> bool:
+    approved = context.subject.decisions.approved
+    return approved is not None and not approved.all()
+
+
+REASONS = Analysis(
+    name="reasons",
+    title="Reasons for a decline",
+    run=_run,
+    needs=(MODEL, APPROVAL, Need(_has_declines, "no one is declined")),
+    after=("proxy",),
+)

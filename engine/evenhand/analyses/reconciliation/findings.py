@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.reconciliation.results import GroupOverrides, Reconciliation
+from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit
 from evenhand.text import wording
@@ -22,7 +23,7 @@ _DIRECTIONS = {
 }
 
 
-def reconciliation_findings(audit: Audit) -> Iterator[Finding]:
+def reconciliation_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     found = audit.reconciliation
     if found is None:
         return
@@ -36,7 +37,7 @@ def reconciliation_findings(audit: Audit) -> Iterator[Finding]:
             yield from _uneven_overrides(audit, found, summary.name, metric)
 
 
-def reconciliation_gaps(audit: Audit) -> Iterator[NotAssessed]:
+def reconciliation_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     found = audit.reconciliation
     if found is not None and found.scores is not None and found.scores.relation == "unchecked":
         text = (

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.rules.results import RuleResult, Verification
+from evenhand.analyses.rules.results import RuleResult
+from evenhand.definition import Definition
 from evenhand.records import Finding
+from evenhand.result import Audit
 from evenhand.text.wording import count, series
 
 SECTION = "verification"
@@ -46,7 +48,10 @@ def evidence(result: RuleResult) -> str:
     return " ".join(parts)
 
 
-def rule_findings(verification: Verification) -> Iterator[Finding]:
+def rule_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    verification = audit.verification
+    if verification is None:
+        return
     for result in verification.results:
         if result.verdict == "proved" and not result.reason:
             continue

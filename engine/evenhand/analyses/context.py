@@ -1,0 +1,74 @@
+"""What the analyses of one audit share. Each thing is worked out once, when first needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
+
+from evenhand.attribution.rows import AttributedRows
+from evenhand.definition import Definition
+from evenhand.models.decisions import Decisions
+from evenhand.runtime.execution import Executor
+from evenhand.subject.grouping import build_groupings
+from evenhand.subject.inputs import Inputs
+from evenhand.subject.population import Population
+from evenhand.subject.subject import Subject, group_decisions, prepare
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class AuditContext:
+    definition: Definition
+    inputs: Inputs
+    executor: Executor
+    # By function, the work that `once_per_audit` keeps.
+    shared: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def subject(self) -> Subject:
+        """The data and the model, checked against the definition."""
+        return prepare(self.definition, self.inputs)
+
+    @cached_property
+    def population(self) -> Population:
+        """The groups and the outcomes."""
+        frame = self.subject.frame
+        groupings = build_groupings(frame, self.definition.groups)
+        return Population(len(frame), groupings, self.subject.truth, self.definition.small_n)
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """The decisions that groups are judged on: recorded, out of fold, or the model's own."""
+        return group_decisions(self.subject, self.executor)
+
+    @property
+    def model_decisions(self) -> Decisions:
+        """The same, but the model's where a record stands beside it."""
+        return self.decisions if self.subject.record is None else self.subject.decisions
+
+    @cached_property
+    def attributed(self) -> AttributedRows:
+        """A sample of rows with their Shapley values."""
+        return AttributedRows(self.subject, self.population, self.executor)
+
+    def under(self, definition: Definition) -> "AuditContext":
+        """Return the context of the same files under another definition."""
+        if definition == self.definition:
+            return self
+        key = definition.model_dump_json()
+        if key not in self.shared:
+            self.shared[key] = AuditContext(definition, self.inputs, self.executor)
+        return cast(AuditContext, self.shared[key])
+
+
+def once_per_audit(compute: Callable[[AuditContext], Shared]) -> Callable[[AuditContext], Shared]:
+    """Keep a function's result in the context, so that any analysis may call it at no cost."""
+
+    @wraps(compute)
+    def kept(context: AuditContext) -> Shared:
+        if compute not in context.shared:
+            context.shared[compute] = compute(context)
+        return cast(Shared, context.shared[compute])
+
+    return kept

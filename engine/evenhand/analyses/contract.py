@@ -1,0 +1,62 @@
+"""The shape of an analysis, as the runner sees it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from evenhand.analyses.context import AuditContext
+from evenhand.analyses.stored import AnalysisResults
+from evenhand.definition import Definition
+from evenhand.records import Finding, NotAssessed
+from evenhand.result import Audit
+
+
+class Pace(IntEnum):
+    """How long an analysis takes. Quick ones run first, so that the dashboard fills early."""
+
+    QUICK = 0
+    USUAL = 1
+    SLOW = 2
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that the inputs must have, and the words for its lack."""
+
+    is_met: Callable[[AuditContext], bool]
+    lack: str
+
+
+MODEL = Need(lambda context: context.subject.model is not None, "there is no model to ask")
+APPROVAL = Need(lambda context: context.subject.rule.has_approval, "no outcome counts as approval")
+OUTCOMES = Need(
+    lambda context: context.subject.truth is not None, "no column says what really happened"
+)
+
+
+def _nothing(*_: object) -> tuple[()]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """How to run one analysis, and how to put its results into sentences."""
+
+    # Its name in `sections`, in `Audit.analyses` and in its findings.
+    name: str
+    # Its name in a sentence that says why it was not assessed.
+    title: str
+    # Takes the results so far, and returns its own. It may raise UnavailableError.
+    run: Callable[[AuditContext, AnalysisResults], AnalysisResults]
+    # These read only the audit. They are also called before the analysis has run.
+    findings: Callable[[Audit, Definition], Iterable[Finding]] = _nothing
+    not_assessed: Callable[[Audit, Definition], Iterable[NotAssessed]] = _nothing
+    # The first that is not met is reported, and the analysis does not run.
+    needs: tuple[Need, ...] = ()
+    # The analyses whose results it reads or amends, where they were asked for.
+    after: tuple[str, ...] = ()
+    pace: Pace = Pace.USUAL
+    # A condition for it to take part at all, beside `sections`.
+    applies: Callable[[AuditContext], bool] = lambda context: True
+    # Reads and checks its own inputs before any analysis runs, so that a mistake is found early.
+    check: Callable[[AuditContext], object] = _nothing

@@ -1,0 +1,81 @@
+"""What the analyses add to a definition, and to a saved audit.
+
+Users keep both, so a field here is never renamed or removed, and a new one has a default.
+"""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field
+
+from evenhand.analyses.alternatives.results import Alternatives
+from evenhand.analyses.alternatives.settings import AlternativeSettings
+from evenhand.analyses.comparison.results import Comparison
+from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
+from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
+from evenhand.analyses.cut_offs.results import CutOffCurves
+from evenhand.analyses.drivers.results import Driver, ScoreGap
+from evenhand.analyses.drivers.settings import DriverSettings
+from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
+from evenhand.analyses.policy.results import SuiteResult
+from evenhand.analyses.proxies.results import Invariance, Proxy
+from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
+from evenhand.analyses.reconciliation.results import Reconciliation
+from evenhand.analyses.rules.results import Verification
+from evenhand.records import Record
+from evenhand.settings.field_types import Name, Names, Settings, as_list, as_request
+
+# The analyses that `sections` turns on and off. Every other has a key of its own to ask for it.
+SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
+SECTIONS: tuple[SectionName, ...] = get_args(SectionName)
+
+
+class AnalysisSettings(Settings):
+    """The keys that choose the analyses and tune them."""
+
+    sections: Annotated[tuple[SectionName, ...], BeforeValidator(as_list)] = Field(
+        SECTIONS, description="The analyses to run."
+    )
+    counterfactuals: CounterfactualSettings = CounterfactualSettings()
+    drivers: DriverSettings = DriverSettings()
+    alternatives: Annotated[AlternativeSettings | None, BeforeValidator(as_request)] = Field(
+        None, description="Search for a less discriminatory model: true, or its settings."
+    )
+    compare: Names = Field((), max_length=10, description="Other models' files or addresses.")
+    suite: Name | None = Field(None, description="A file of policy tests.")
+    train_data: Name | None = Field(None, description="The training data, for drift tests.")
+    specs: Name | None = Field(None, description="A file of rules to prove.")
+
+
+class AnalysisResults(Record):
+    """The results of every analysis. One analysis returns this with only its own fields set."""
+
+    groupings: tuple[GroupingSummary, ...] = ()
+    groups: tuple[Group, ...] = ()
+    # The tests of every analysis against the references, adjusted as one family.
+    contrasts: tuple[Contrast, ...] = ()
+    reconciliation: Reconciliation | None = None
+    proxy: tuple[Proxy, ...] = ()
+    invariance: tuple[Invariance, ...] = ()
+    scores: Scores = Scores()
+    search: SearchSummary | None = None
+    counterfactuals: tuple[Counterfactual, ...] = ()
+    # For the rows of `explain`, whose `row` is a position in that file.
+    explained: tuple[Counterfactual, ...] = ()
+    score_gaps: tuple[ScoreGap, ...] = ()
+    drivers: tuple[Driver, ...] = ()
+    reason_summary: ReasonSummary | None = None
+    reasons: tuple[RowReasons, ...] = ()
+    cut_offs: CutOffCurves | None = None
+    alternatives: Alternatives | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    verification: Verification | None = None
+    suite: SuiteResult | None = None
+    # How long each analysis took, and any step that is timed apart.
+    seconds: dict[str, float] = Field(default_factory=dict)
+
+    def without_rows(self) -> Self:
+        """Return a copy that holds no value of any single row."""
+        rules = self.verification and self.verification.without_rows()
+        return self.model_copy(
+            update={"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
+        )

@@ -1,0 +1,103 @@
+"""The keys that say what is audited: the data, the model, the decision and the people."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from evenhand.settings.features import FeatureSettings
+from evenhand.settings.field_types import (
+    Bands,
+    Exact,
+    Name,
+    Names,
+    Settings,
+    Values,
+    as_list,
+    exact,
+)
+from evenhand.settings.model_options import BoosterOptions, HostedOptions
+from evenhand.settings.people import Costs, GroupingSettings, SmallN
+from evenhand.settings.read_options import ReadOptions
+
+
+def _as_screen(value: float | str) -> float | str:
+    if not 0 < exact(value) <= 1:
+        raise ValueError("The screen is a ratio above 0 and at most 1, such as 0.8.")
+    return value
+
+
+def _distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not levels or len(set(levels)) < len(levels):
+        raise ValueError("List each level once, in the order that it had in training.")
+    return levels
+
+
+class SubjectSettings(Settings):
+    """The keys that every analysis shares."""
+
+    title: Name = Field("Model audit", description="The report's title.")
+    notes: Name = Field("", description="Text that the report prints under Scope.")
+    owner: Name = Field("", description="Who answers for the model.")
+    purpose: Name = Field("", description="What the model is used for.")
+    data_period: Name = Field("", description="The period that the data covers.")
+    responses: dict[Name, Name] = Field(
+        default_factory=dict, description="The analyst's answer to each finding, by its id."
+    )
+    attach_rows: bool = Field(False, description="Attach single rows' values to the PDF.")
+    data: Name | None = Field(None, description="The evaluation data's file.")
+    read: ReadOptions = ReadOptions()
+    model: Name | None = Field(None, description="The model's file or address.")
+    classes: Values = Field((), description="Names for classes that the model knows by number.")
+    python: Name | None = Field(None, description="Another Python to run the model in.")
+    hosted: HostedOptions = HostedOptions()
+    booster: BoosterOptions = BoosterOptions()
+    categories: dict[Name, Annotated[Values, AfterValidator(_distinct)]] = Field(
+        default_factory=dict,
+        description="The levels of pandas categories that the model does not record.",
+    )
+    decision: Name | None = Field(None, description="A column of recorded decisions.")
+    score: Name | None = Field(None, description="A column of recorded scores.")
+    label: Name | None = Field(None, description="The column of what really happened.")
+    favourable: Values = Field(
+        (), description="The good class or decision; for a number, higher or lower."
+    )
+    favourable_label: Values = Field(
+        (), description="The good outcome, where its name is not the good decision's."
+    )
+    order: Values = Field((), description="The classes, from worst to best.")
+    inputs: Names = Field((), description="The model's columns, where it does not name them.")
+    screen: Annotated[Exact, AfterValidator(_as_screen)] = Field(
+        0.8, description="The impact ratio below which a group is screened."
+    )
+    decline_above: Exact | None = Field(None, description="A cut-off on the bad outcome or score.")
+    approve_from: Exact | None = Field(None, description="A cut-off on the good outcome or score.")
+    out_of_fold: Annotated[int, Field(ge=2, le=20)] | None = Field(
+        None, description="Refit in this many folds, for a model that was trained on this data."
+    )
+    costs: Costs = Costs()
+    small_n: SmallN = SmallN()
+    excluded: Names = Field((), description="Further columns that must have no effect.")
+    groups: Annotated[tuple[GroupingSettings, ...], BeforeValidator(as_list)] = Field(
+        (), description="The protected columns, their bands and their crosses."
+    )
+    features: dict[Name, FeatureSettings] = Field(
+        default_factory=dict, description="Each feature's kind, and how it may change."
+    )
+    score_bands: Bands = Field((), description="Where each band of the score starts.")
+    seed: int = Field(0, ge=0, lt=2**32, description="The seed of every random draw.")
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.decline_above is not None and self.approve_from is not None:
+            raise ValueError("Give 'decline_above' or 'approve_from', not both.")
+        titles = [grouping.title for grouping in self.groups]
+        for title in titles:
+            if titles.count(title) > 1:
+                raise ValueError(f"Two groupings are called '{title}'. Give one another 'name'.")
+        return self
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        """The columns that are not permitted as inputs."""
+        columns = [grouping.column for grouping in self.groups if grouping.column]
+        return tuple(dict.fromkeys([*columns, *self.excluded]))
