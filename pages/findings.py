@@ -5,26 +5,18 @@ import streamlit as st
 from evenhand.records import Finding
 from evenhand.report.methods import DISCLAIMER, earlier_methods
 from evenhand.report.overview import LEVELS, audited
+from evenhand.report.views import VIEWS
 from pages.parts.results import open_page
 from pages.parts.text import plain
 from pages.parts.visitors import current_workspace
 
 BADGES = {"flag": ("red", "flag"), "caution": ("orange", "warning"), "note": ("blue", "info")}
-EVIDENCE = {
-    "groups": "groups.py",
-    "reconciliation": "groups.py",
-    "proxy": "proxies.py",
-    "counterfactuals": "counterfactuals.py",
-    "verification": "rules.py",
-    "suite": "policy.py",
-    "drivers": "drivers.py",
-    "alternatives": "alternatives.py",
-    "comparison": "comparison.py",
-}
+EVIDENCE = {view.name: f"{view.page}.py" for view in VIEWS}
 
 
 def respond_to(finding: Finding, responses: dict[str, str]) -> None:
-    workspace, key = current_workspace(), f"response/{current_workspace().revision}/{finding.id}"
+    workspace = current_workspace()
+    key = f"response/{workspace.revision}/{finding.id}"
 
     def keep() -> None:
         changed = responses | {finding.id: st.session_state[key].strip()}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from evenhand.report.views import VIEWS
 from pages.parts.progress import show_progress
 from pages.parts.visitors import current_workspace
 
@@ -11,33 +12,39 @@ from pages.parts.visitors import current_workspace
 icon = (Path(__file__).parent / "parts" / "icon.svg").read_text()
 st.set_page_config(page_title="Evenhand", page_icon=icon, layout="wide")
 
-# Under each heading: a page's file, title and icon.
-PAGES = {
-    "": [("setup", "Set up", "tune"), ("findings", "Findings", "flag")],
-    "Investigate": [
-        ("groups", "Groups", "groups"),
-        ("proxies", "Proxies", "link"),
-        ("counterfactuals", "Counterfactuals", "alt_route"),
-        ("drivers", "Drivers", "bar_chart"),
-        ("cut_offs", "Cut-offs", "show_chart"),
-        ("reasons", "Reasons", "format_list_numbered"),
-        ("case", "One case", "person_search"),
-    ],
-    "Test and improve": [
-        ("policy", "Policy tests", "checklist"),
-        ("rules", "Rules", "gavel"),
-        ("alternatives", "Alternatives", "lightbulb"),
-        ("comparison", "Comparison", "compare_arrows"),
-    ],
-    "Hand over": [("report", "Report", "description")],
+ICONS = {
+    "setup": "tune",
+    "findings": "flag",
+    "groups": "groups",
+    "proxies": "link",
+    "counterfactuals": "alt_route",
+    "drivers": "bar_chart",
+    "cut_offs": "show_chart",
+    "reasons": "format_list_numbered",
+    "case": "person_search",
+    "policy": "checklist",
+    "rules": "gavel",
+    "alternatives": "lightbulb",
+    "comparison": "compare_arrows",
+    "report": "description",
 }
+# Every other analysis's page stands under Investigate.
+IMPROVING = ("policy", "rules", "alternatives", "comparison")
 
 
-def page_for(name: str, title: str, icon: str) -> st.Page:
-    return st.Page(f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "setup")
+def page_for(name: str, title: str) -> st.Page:
+    icon = f":material/{ICONS.get(name, 'analytics')}:"
+    return st.Page(f"{name}.py", title=title, icon=icon, default=name == "setup")
 
 
-menu = {heading: [page_for(*entry) for entry in entries] for heading, entries in PAGES.items()}
+analyses = {view.page: page_for(view.page, view.title) for view in VIEWS}
+investigating = [page for name, page in analyses.items() if name not in IMPROVING]
+menu = {
+    "": [page_for("setup", "Set up"), page_for("findings", "Findings")],
+    "Investigate": [*investigating, page_for("case", "One case")],
+    "Test and improve": [analyses[name] for name in IMPROVING],
+    "Hand over": [page_for("report", "Report")],
+}
 page = st.navigation(menu, expanded=True)
 st.html("<style>.stMainBlockContainer {max-width: 1150px; padding: 3.5rem 3rem 4rem}</style>")
 

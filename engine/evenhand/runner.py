@@ -18,7 +18,6 @@ from evenhand.analyses.proxies.analysis import PROXIES
 from evenhand.analyses.reasons.analysis import REASONS
 from evenhand.analyses.reconciliation.analysis import RECONCILIATION
 from evenhand.analyses.rules.analysis import RULES
-from evenhand.analyses.stored import SECTIONS
 from evenhand.definition import Definition
 from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
@@ -76,7 +75,7 @@ def _checked_analyses(context: AuditContext) -> list[Analysis]:
     asked = [
         analysis
         for analysis in ANALYSES
-        if not _is_turned_off(analysis, context.definition) and analysis.applies(context)
+        if not context.definition.turns_off(analysis.name) and analysis.applies(context)
     ]
     ordered = in_running_order(asked)
     for analysis in ordered:
@@ -101,10 +100,6 @@ def in_running_order(analyses: Sequence[Analysis]) -> list[Analysis]:
         waiting.remove(ready)
         ordered.append(ready)
     return ordered
-
-
-def _is_turned_off(analysis: Analysis, definition: Definition) -> bool:
-    return analysis.name in SECTIONS and analysis.name not in definition.sections
 
 
 def _empty_audit(context: AuditContext) -> Audit:
@@ -142,7 +137,7 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
     for analysis in ANALYSES:
         name = analysis.name
         lack = audit.unavailable.get(name)
-        if _is_turned_off(analysis, definition):
+        if definition.turns_off(name):
             lack = "not asked for"
         if lack:
             text = f"{analysis.title}: {lack}."

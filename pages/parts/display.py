@@ -27,7 +27,7 @@ def show_table(table: Table) -> None:
     cells = [[_cell_text(cell) for cell in row] for row in table.rows]
     st.markdown(f"**{plain(table.title)}**")
     # Numbered columns, because a class or a model may share its name with another heading.
-    headings = {str(place): shown(heading) for place, heading in enumerate(table.columns)}
+    headings = {str(index): shown(heading) for index, heading in enumerate(table.columns)}
     st.dataframe(
         pd.DataFrame(cells, columns=list(headings)),
         column_config=headings,

@@ -5,9 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from evenhand.definition import REPORT_KEYS, Definition, definition_from
+from evenhand.analyses.stored import SECTIONS
+from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
 from evenhand.worker.preview import Preview
+from pages.parts import drafts
 from pages.parts.attachments import TABLE_TYPES, attachment
 from pages.parts.decision_fields import decision_fields, input_fields
 from pages.parts.fields import Fields
@@ -17,26 +19,45 @@ from pages.parts.text import plain
 from pages.parts.workspace import Workspace
 
 _DEFAULTS = Definition()
-_FROM_UPLOADS = (
-    "data",
-    "model",
-    "read",
-    "features",
-    "python",
-    "hosted",
-    "booster",
-    "categories",
-    "alternatives",
-    "compare",
-    "drivers",
-    *REPORT_KEYS,
+# The form sets these, or drops those that do not apply. It keeps every other key as it is.
+_EDITED_KEYS = (
+    "title",
+    "notes",
+    "classes",
+    "decision",
+    "score",
+    "label",
+    "favourable",
+    "favourable_label",
+    "order",
+    "inputs",
+    "screen",
+    "decline_above",
+    "approve_from",
+    "out_of_fold",
+    "costs",
+    "small_n",
+    "excluded",
+    "groups",
+    "score_bands",
+    "seed",
+    "sections",
+    "counterfactuals",
+    "suite",
+    "train_data",
+    "specs",
 )
+# Other pages ask for these analyses, and the form can only turn them off.
+_ASKED_ELSEWHERE = {
+    "compare": "Keep comparing with the other models",
+    "alternatives": "Keep searching for alternatives",
+}
 
 
 def show_settings(workspace: Workspace, preview: Preview) -> bool:
     """Keep the form's values in the draft, and return whether the user asked to run the audit."""
     fields = Fields(workspace.draft, workspace.revision)
-    keys = {key: workspace.draft[key] for key in _FROM_UPLOADS if key in workspace.draft}
+    keys = drafts.without(workspace.draft, _EDITED_KEYS)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("Confirm the settings", anchor=False, width="stretch")
         top = st.container(width="content")
@@ -56,49 +77,15 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
             keys |= search_fields(fields, workspace, preview.model, keys.get("label"))
     with st.expander("More settings", icon=":material/settings:"):
         keys |= _report_fields(fields) | _threshold_fields(fields)
-        has_record = keys.get("decision") or keys.get("score")
-        if preview.model is not None and keys.get("label") and not has_record:
-            keys["out_of_fold"] = _fold_field(fields)
         if preview.model is not None:
-            keys["specs"] = attachment(
-                workspace,
-                "Rules to prove",
-                workspace.draft.get("specs"),
-                ["json"],
-                "Specifications in Silas's JSON. The Rules page can write them.",
-            )
-        typed = fields.text(
-            "Score bands start at",
-            "score_bands",
-            help="Optional. Of the probability of a good outcome, or of the prediction, such as "
-            "0.5, 0.8.",
-        )
-        keys["score_bands"] = re.findall(r"[^,;\s]+", typed)
-        for key, label in (
-            ("compare", "Keep comparing with the other models"),
-            ("alternatives", "Keep searching for alternatives"),
-        ):
-            if keys.get(key) is not None and not st.checkbox(
-                label, True, f"{workspace.revision}/{key}"
-            ):
+            keys |= _model_fields(fields, workspace, keys)
+        keys["score_bands"] = _band_field(fields)
+        for key, label in _ASKED_ELSEWHERE.items():
+            is_asked = keys.get(key) is not None
+            if is_asked and not st.checkbox(label, True, f"{workspace.revision}/{key}"):
                 del keys[key]
-        keys["suite"] = attachment(
-            workspace,
-            "Policy tests",
-            workspace.draft.get("suite"),
-            ["yaml", "yml"],
-            "A suite in modeltest's YAML. The Policy tests page can write one.",
-        )
-        keys["train_data"] = attachment(
-            workspace,
-            "Training data",
-            workspace.draft.get("train_data"),
-            TABLE_TYPES,
-            "Only the drift tests of a suite use it.",
-        )
-        keys["sections"] = fields.some(
-            "Analyses", "sections", _DEFAULTS.sections, None, _DEFAULTS.sections
-        )
+        keys |= _policy_fields(workspace)
+        keys["sections"] = fields.some("Analyses", "sections", SECTIONS, None, SECTIONS)
     workspace.draft = keys
 
     try:
@@ -112,6 +99,43 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
     )
 
 
+def _model_fields(fields: Fields, workspace: Workspace, keys: dict[str, Any]) -> dict[str, Any]:
+    chosen = {}
+    has_record = keys.get("decision") or keys.get("score")
+    if keys.get("label") and not has_record:
+        chosen["out_of_fold"] = _fold_field(fields)
+    meaning = "Specifications in Silas's JSON. The Rules page can write them."
+    rules = workspace.draft.get("specs")
+    chosen["specs"] = attachment(workspace, "Rules to prove", rules, ["json"], meaning)
+    return chosen
+
+
+def _band_field(fields: Fields) -> list[str]:
+    meaning = (
+        "Optional. Of the probability of a good outcome, or of the prediction, such as 0.5, 0.8."
+    )
+    typed = fields.text("Score bands start at", "score_bands", help=meaning)
+    return re.findall(r"[^,;\s]+", typed)
+
+
+def _policy_fields(workspace: Workspace) -> dict[str, Any]:
+    suite = attachment(
+        workspace,
+        "Policy tests",
+        workspace.draft.get("suite"),
+        ["yaml", "yml"],
+        "A suite in modeltest's YAML. The Policy tests page can write one.",
+    )
+    train_data = attachment(
+        workspace,
+        "Training data",
+        workspace.draft.get("train_data"),
+        TABLE_TYPES,
+        "Only the drift tests of a suite use it.",
+    )
+    return {"suite": suite, "train_data": train_data}
+
+
 def _report_fields(fields: Fields) -> dict[str, Any]:
     return {
         "title": fields.text("Title of the report", "title", _DEFAULTS.title) or _DEFAULTS.title,
@@ -120,7 +144,8 @@ def _report_fields(fields: Fields) -> dict[str, Any]:
 
 
 def _threshold_fields(fields: Fields) -> dict[str, Any]:
-    costs, small_n = fields.under("costs"), fields.under("small_n")
+    costs = fields.under("costs")
+    small_n = fields.under("small_n")
     with st.container(horizontal=True):
         meaning = "Impact ratios below this are screened. It is a heuristic, not a legal standard."
         screen = fields.text("Screen", "screen", str(_DEFAULTS.screen), meaning)

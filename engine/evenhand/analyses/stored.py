@@ -45,6 +45,10 @@ class AnalysisSettings(Settings):
     train_data: Name | None = Field(None, description="The training data, for drift tests.")
     specs: Name | None = Field(None, description="A file of rules to prove.")
 
+    def turns_off(self, analysis: str) -> bool:
+        """Whether `sections` leaves out an analysis that it could list."""
+        return analysis in SECTIONS and analysis not in self.sections
+
 
 class AnalysisResults(Record):
     """The results of every analysis. One analysis returns this with only its own fields set."""

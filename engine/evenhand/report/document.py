@@ -3,81 +3,58 @@
 from datetime import date
 from typing import Any
 
-from evenhand.analyses.alternatives.section import alternatives_section
-from evenhand.analyses.comparison.section import comparison_section
-from evenhand.analyses.counterfactuals.section import counterfactual_section
-from evenhand.analyses.cut_offs.section import cut_offs_section
-from evenhand.analyses.drivers.section import drivers_section
-from evenhand.analyses.groups.section import groups_section
-from evenhand.analyses.policy.section import policy_section
-from evenhand.analyses.proxies.section import proxy_section
-from evenhand.analyses.reasons.section import reasons_section
-from evenhand.analyses.reconciliation.section import reconciliation_section
-from evenhand.analyses.rules.section import rules_section
 from evenhand.definition import Definition
 from evenhand.errors import InputError, cause
+from evenhand.records import Finding
 from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
 from evenhand.report.overview import LEVELS, analysts_words, audited
+from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 
-_SECTIONS = (
-    groups_section,
-    reconciliation_section,
-    proxy_section,
-    counterfactual_section,
-    drivers_section,
-    cut_offs_section,
-    reasons_section,
-    policy_section,
-    rules_section,
-    alternatives_section,
-    comparison_section,
-)
 # Page one cuts a longer text short.
 _FRONT_LETTERS = 300
 
 
 def document_of(audit: Audit) -> dict[str, Any]:
+    """Gather the PDF's front page and all its sections."""
     definition = definition_of(audit)
-    analyses = [section for make in _SECTIONS if (section := make(audit))]
-    closing = [methods_section(audit, analyses), provenance_section(audit)]
-    known = {finding.id for finding in audit.findings}
-    strays = [
-        f"A response to '{name}', which is not a finding of this audit: {text}"
-        for name, text in definition.responses.items()
-        if name not in known
-    ]
+    analyses = [section for view in VIEWS if (section := view.section(audit))]
+    sections = [*analyses, methods_section(audit, analyses), provenance_section(audit)]
     return {
         "title": audit.title.strip() or Definition().title,
         "date": date.fromisoformat(audit.scope.date).isoformat(),
         "disclaimer": DISCLAIMER,
         "audited": audited(audit),
-        "scope": [
-            *(
-                f"{label}: {text}"
-                for label, text in analysts_words(definition)
-                if len(text) > _FRONT_LETTERS
-            ),
-            *definition.notes.split("\n\n"),
-            *filter(None, [earlier_methods(audit)]),
-            *audit.scope.remarks,
-            *strays,
-        ],
-        "findings": [
-            finding.model_dump()
-            | {
-                "label": LEVELS[finding.level],
-                "response": definition.responses.get(finding.id, "").strip(),
-            }
-            for finding in audit.findings
-        ],
+        "scope": _scope_paragraphs(audit, definition),
+        "findings": [_with_response(finding, definition) for finding in audit.findings],
         "gaps": [gap.text for gap in audit.not_assessed],
-        "sections": [section.model_dump() for section in [*analyses, *closing] if section.blocks],
+        "sections": [section.model_dump() for section in sections if section.blocks],
     }
 
 
+def _scope_paragraphs(audit: Audit, definition: Definition) -> list[str]:
+    words = analysts_words(definition)
+    paragraphs = [f"{label}: {text}" for label, text in words if len(text) > _FRONT_LETTERS]
+    paragraphs += definition.notes.split("\n\n")
+    if warning := earlier_methods(audit):
+        paragraphs.append(warning)
+    paragraphs += audit.scope.remarks
+    known = {finding.id for finding in audit.findings}
+    for name, text in definition.responses.items():
+        if name not in known:
+            paragraphs.append(
+                f"A response to '{name}', which is not a finding of this audit: {text}"
+            )
+    return paragraphs
+
+
+def _with_response(finding: Finding, definition: Definition) -> dict[str, Any]:
+    response = definition.responses.get(finding.id, "").strip()
+    return finding.model_dump() | {"label": LEVELS[finding.level], "response": response}
+
+
 def open_saved(content: bytes) -> Audit:
-    """Its parts can each be well-formed and still not fit together, which drawing them shows."""
+    """Open a saved audit, and draw it once, since well-formed parts may still not fit together."""
     audit = Audit.from_json(content)
     try:
         document_of(audit)

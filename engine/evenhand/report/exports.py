@@ -8,9 +8,10 @@ from pathlib import Path
 
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.definition import Definition
-from evenhand.report.csv_tables import TABLES, csv_tables
+from evenhand.report.csv_tables import FINDINGS_TABLE, TABLES, csv_tables
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
+from evenhand.report.views import VIEWS
 from evenhand.result import Audit
 from evenhand.storage.files import read_file
 
@@ -40,35 +41,21 @@ def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -
 
 
 def output_files(audit: Audit) -> dict[str, bytes | None]:
-    """Each output by its name. A table that this audit lacks is None, so that an old one goes."""
+    """Return each output by its name. A table that the audit lacks is None, so an old one goes."""
     documents = {"audit.json": audit.to_json().encode(), "report.pdf": render_pdf(audit)}
-    return {**documents, **dict.fromkeys(TABLES), **csv_tables(audit)}
+    no_tables = dict.fromkeys(table.file_name for table in TABLES)
+    return {**documents, **no_tables, **csv_tables(audit)}
 
 
 def expected_outputs(definition: Definition) -> Collection[str]:
-    """The names that an audit of this definition may write, known before it runs."""
-    sections = set(definition.sections)
-    if definition.model is None:
-        sections -= {"counterfactuals", "drivers", "reasons"}
-    has_record = definition.decision is not None or definition.score is not None
-    is_asked_for = {
-        ("groups.csv", "class_shares.csv", "contrasts.csv"): "groups" in sections,
-        ("proxy.csv", "proxy_features.csv", "invariance.csv", "direct_use.csv"): "proxy"
-        in sections,
-        ("scores.csv", "burden.csv", "counterfactuals.csv"): "counterfactuals" in sections,
-        ("explained.csv",): definition.counterfactuals.explain is not None,
-        ("overrides.csv",): has_record and definition.model is not None,
-        ("drivers.csv",): "drivers" in sections,
-        ("reasons.csv", "reason_shares.csv"): "reasons" in sections,
-        ("cut_offs.csv",): "cut_offs" in sections,
-        ("rules.csv",): definition.specs is not None,
-        ("policy.csv",): definition.suite is not None,
-        ("alternatives.csv", CANDIDATE_FILE): definition.alternatives is not None,
-        ("comparison.csv", "comparison_movements.csv"): bool(definition.compare),
-    }
-    unasked = {name for names, is_asked in is_asked_for.items() if not is_asked for name in names}
-    names = ("audit.json", "report.pdf", *TABLES, CANDIDATE_FILE)
-    return [name for name in names if name not in unasked]
+    """List the names that an audit of this definition may write, before it runs."""
+    names = ["audit.json", "report.pdf", FINDINGS_TABLE.file_name]
+    for view in VIEWS:
+        if not definition.turns_off(view.name):
+            names += [table.file_name for table in view.tables if table.is_expected(definition)]
+    if definition.alternatives is not None:
+        names.append(CANDIDATE_FILE)
+    return names
 
 
 def csv_archive(audit: Audit) -> bytes:

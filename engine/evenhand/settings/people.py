@@ -47,3 +47,7 @@ class GroupingSettings(Settings):
     @property
     def title(self) -> str:
         return self.name or self.column or " by ".join(self.cross)
+
+
+# From this many rows, too few outcomes withhold only the metrics that use them.
+LARGE_GROUP = 100

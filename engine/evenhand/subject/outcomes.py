@@ -1,65 +1,16 @@
 """What the true outcomes can show: whether there are enough, and whose they are."""
 
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from evenhand.models.decisions import Decisions, Truth
-from evenhand.records import Bools, Ints
-from evenhand.settings.people import SmallN
-from evenhand.stats.estimator import p_value
-from evenhand.stats.evidence import Share
+from evenhand.records import Ints
+from evenhand.settings.people import LARGE_GROUP, SmallN
 
 Side: TypeAlias = Literal["approved", "declined"]
-# From this many rows, too few outcomes withhold only the metrics that use them.
-LARGE_GROUP = 100
 # One side's outcomes count as unknown when they are labelled this much less often.
 ALMOST_NONE = 0.1
-# From this many declined rows, one outcome for them all is taken to have been filled in.
-_FEWEST_UNIFORM = 100
-_REVERSED_P_VALUE = 0.001
-
-
-class OutcomeTable(NamedTuple):
-    """Labelled rows, counted by their outcome and their decision."""
-
-    good_approved: int
-    bad_approved: int
-    good_declined: int
-    bad_declined: int
-
-    @classmethod
-    def of(cls, good: Bools, approved: Bools) -> Self:
-        return cls(
-            good_approved=int((good & approved).sum()),
-            bad_approved=int((~good & approved).sum()),
-            good_declined=int((good & ~approved).sum()),
-            bad_declined=int((~good & ~approved).sum()),
-        )
-
-    @property
-    def approved(self) -> int:
-        return self.good_approved + self.bad_approved
-
-    @property
-    def declined(self) -> int:
-        return self.good_declined + self.bad_declined
-
-    @property
-    def looks_filled_in(self) -> bool:
-        """Whether many declined rows share one outcome, while the approved have both."""
-        is_uniform = min(self.good_declined, self.bad_declined) == 0
-        vary_when_approved = min(self.good_approved, self.bad_approved) > 0
-        return is_uniform and vary_when_approved and self.declined >= _FEWEST_UNIFORM
-
-    @property
-    def looks_reversed(self) -> bool:
-        """Whether the approved turn out badly more often than the declined, far beyond chance."""
-        if self.bad_approved * self.declined <= self.bad_declined * self.approved:
-            return False
-        among_approved = Share(self.bad_approved, self.approved)
-        among_declined = Share(self.bad_declined, self.declined)
-        return p_value(among_approved, among_declined) < _REVERSED_P_VALUE
 
 
 def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:

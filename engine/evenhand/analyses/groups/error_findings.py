@@ -9,8 +9,8 @@ from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Share
+from evenhand.stats.outcome_table import OutcomeTable
 from evenhand.stats.significance import SIGNIFICANCE
-from evenhand.subject.outcomes import OutcomeTable
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 

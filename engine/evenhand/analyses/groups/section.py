@@ -8,7 +8,7 @@ from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition
 from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
-from evenhand.subject.outcomes import LARGE_GROUP
+from evenhand.settings.people import LARGE_GROUP
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Section, Table
 from evenhand.text.wording import count, percent

@@ -18,8 +18,8 @@ from evenhand.models.decisions import Truth
 from evenhand.settings.field_types import Name, Value
 from evenhand.stats.estimator import choose_reference, ratio
 from evenhand.stats.evidence import Evidence, Members, Metric, observe
+from evenhand.stats.outcome_table import OutcomeTable
 from evenhand.subject.grouping import MISSING, Grouping, build_groupings, partition
-from evenhand.subject.outcomes import OutcomeTable
 from evenhand.subject.population import Population
 from evenhand.text.wording import count, series
 

@@ -1,0 +1,47 @@
+"""How the cut-offs are shown and exported."""
+
+from evenhand.analyses.cut_offs.section import cut_offs_section
+from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.definition import Definition
+from evenhand.result import Audit
+
+
+def _methods(definition: Definition) -> list[str]:
+    return [
+        "The scores behind the group metrics are cut at each threshold in turn, and each point "
+        "is what an audit with that cut-off would give, interval and all. So a reference that was "
+        "not named is the group approved most often at that cut-off."
+    ]
+
+
+def _cut_offs(audit: Audit) -> Rows:
+    curves = audit.cut_offs
+    if curves is None:
+        return
+    for index, threshold in enumerate(curves.thresholds):
+        overall = {
+            curves.key: threshold,
+            "approval_rate": curves.approval_rates[index],
+            "expected_cost": curves.costs[index] if curves.costs else None,
+        }
+        if not curves.groups:
+            yield overall
+        for curve in curves.groups:
+            yield {
+                **overall,
+                "grouping": curve.grouping,
+                "group": curve.group,
+                "reference": curve.reference_at(index),
+                **estimate_columns("impact_ratio", curve.ratios[index]),
+                "rows": curve.rows,
+            }
+
+
+CUT_OFFS_VIEW = View(
+    name="cut_offs",
+    page="cut_offs",
+    title="Cut-offs",
+    section=cut_offs_section,
+    methods=_methods,
+    tables=(CsvTable("cut_offs.csv", _cut_offs),),
+)

@@ -1,0 +1,39 @@
+"""How the drivers are shown and exported."""
+
+from evenhand.analyses.drivers.section import drivers_section
+from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.definition import Definition
+from evenhand.result import Audit
+
+ATTRIBUTION_METHOD = (
+    "Attributions are interventional Shapley values of the model as uploaded, against a "
+    "balanced sample of 24 rows of the data. They describe how the model scores, not what causes "
+    "what in the world."
+)
+
+
+def _methods(definition: Definition) -> list[str]:
+    return [
+        f"{ATTRIBUTION_METHOD} A feature's part of a gap is its mean attribution in the group less "
+        "that in the reference, and its share is that part over the whole gap. Intervals come from "
+        "resampling both groups. A sentence names a feature only where the gap and its part are "
+        "both significant after Holm's adjustment."
+    ]
+
+
+def _drivers(audit: Audit) -> Rows:
+    for driver in audit.drivers:
+        row = driver.model_dump(exclude={"part", "share", "adjusted_p_value"})
+        row |= estimate_columns("part", driver.part)
+        row |= estimate_columns("share", driver.share)
+        yield row | {"adjusted_p_value": driver.adjusted_p_value}
+
+
+DRIVERS_VIEW = View(
+    name="drivers",
+    page="drivers",
+    title="Drivers",
+    section=drivers_section,
+    methods=_methods,
+    tables=(CsvTable("drivers.csv", _drivers, has_model),),
+)

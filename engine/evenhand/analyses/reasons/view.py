@@ -1,0 +1,42 @@
+"""How the reasons are shown and exported."""
+
+from evenhand.analyses.drivers.view import ATTRIBUTION_METHOD
+from evenhand.analyses.reasons.section import reasons_section
+from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.definition import Definition
+from evenhand.result import Audit
+
+
+def _methods(definition: Definition) -> list[str]:
+    return [
+        f"{ATTRIBUTION_METHOD} A declined row's reasons are its four most negative ones, or fewer "
+        "if fewer count against it."
+    ]
+
+
+def _reasons(audit: Audit) -> Rows:
+    for entry in audit.reasons:
+        for rank, reason in enumerate(entry.reasons, start=1):
+            yield {"row": entry.row, "band": entry.band, "rank": rank} | reason.model_dump()
+
+
+def _reason_shares(audit: Audit) -> Rows:
+    if audit.reason_summary is None:
+        return
+    for group in audit.reason_summary.groups:
+        counts = group.model_dump(exclude={"shares", "bands", "rows"})
+        for feature, share in group.shares.items():
+            yield {**counts, "feature": feature, **estimate_columns("share", share)}
+
+
+REASONS_VIEW = View(
+    name="reasons",
+    page="reasons",
+    title="Reasons",
+    section=reasons_section,
+    methods=_methods,
+    tables=(
+        CsvTable("reasons.csv", _reasons, has_model),
+        CsvTable("reason_shares.csv", _reason_shares, has_model),
+    ),
+)

@@ -1,0 +1,38 @@
+"""How the overrides are shown and exported."""
+
+from evenhand.analyses.reconciliation.section import reconciliation_section
+from evenhand.analyses.views import CsvTable, Rows, View, has_model
+from evenhand.definition import Definition
+from evenhand.result import Audit
+
+
+def _methods(definition: Definition) -> list[str]:
+    return [
+        "The model is asked about every row, and its decision is set beside the recorded one. Each "
+        "group's rates of overrides are tested against the reference's by Fisher's test, with "
+        "Holm's adjustment. Recorded scores must rise or fall with the model's output, though "
+        "rounding may make them equal. The model's cut-off is then the one that approves the same "
+        "rows."
+    ]
+
+
+def _overrides(audit: Audit) -> Rows:
+    found = audit.reconciliation
+    if found is None:
+        return
+    yield {"grouping": None, "group": None} | found.overrides.model_dump()
+    yield from (group.model_dump() for group in found.groups)
+
+
+def _has_record_beside_model(definition: Definition) -> bool:
+    return has_model(definition) and bool(definition.decision or definition.score)
+
+
+RECONCILIATION_VIEW = View(
+    name="reconciliation",
+    page="groups",
+    title="Groups",
+    section=reconciliation_section,
+    methods=_methods,
+    tables=(CsvTable("overrides.csv", _overrides, _has_record_beside_model),),
+)

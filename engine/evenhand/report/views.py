@@ -1,0 +1,28 @@
+"""The views of all the analyses."""
+
+from evenhand.analyses.alternatives.view import ALTERNATIVES_VIEW
+from evenhand.analyses.comparison.view import COMPARISON_VIEW
+from evenhand.analyses.counterfactuals.view import COUNTERFACTUALS_VIEW
+from evenhand.analyses.cut_offs.view import CUT_OFFS_VIEW
+from evenhand.analyses.drivers.view import DRIVERS_VIEW
+from evenhand.analyses.groups.view import GROUPS_VIEW
+from evenhand.analyses.policy.view import POLICY_VIEW
+from evenhand.analyses.proxies.view import PROXIES_VIEW
+from evenhand.analyses.reasons.view import REASONS_VIEW
+from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
+from evenhand.analyses.rules.view import RULES_VIEW
+
+# In the order of the PDF's sections, and of the dashboard's menu.
+VIEWS = (
+    GROUPS_VIEW,
+    RECONCILIATION_VIEW,
+    PROXIES_VIEW,
+    COUNTERFACTUALS_VIEW,
+    DRIVERS_VIEW,
+    CUT_OFFS_VIEW,
+    REASONS_VIEW,
+    POLICY_VIEW,
+    RULES_VIEW,
+    ALTERNATIVES_VIEW,
+    COMPARISON_VIEW,
+)

@@ -1,0 +1,205 @@
+"""What every analysis must do. A new one is held to it as soon as its package exists."""
+
+import json
+from pathlib import Path
+
+import joblib
+import pytest
+import yaml
+from streamlit.testing.v1 import AppTest
+
+from evenhand.analyses.rules.analysis import RULES
+from evenhand.analyses.stored import SECTIONS, AnalysisResults, AnalysisSettings
+from evenhand.definition import Definition, read_definition
+from evenhand.report.csv_tables import csv_tables
+from evenhand.report.exports import expected_outputs
+from evenhand.report.views import VIEWS
+from evenhand.result import Audit, definition_of
+from evenhand.runner import ANALYSES, run_audit
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
+from evenhand.worker.preview import preview
+from pages.parts.workspace import Workspace
+from tests.helpers import INPUTS, applicants, fitted
+
+ROOT = Path(__file__).parent.parent
+# One row's debt. It lies inside the column's range, so only that row's own results can show it.
+TELLTALE = 4.31707
+# A definition that asks for every analysis.
+EVERYTHING = {
+    "data": "applicants.csv",
+    "model": "model.joblib",
+    "decision": "final",
+    "label": "outcome",
+    "favourable": ["good"],
+    "groups": [{"column": "sex"}],
+    "counterfactuals": {"count": 2},
+    "drivers": {"rows": 250},
+    "alternatives": {"candidates": 2},
+    "compare": ["other.joblib"],
+    "suite": "suite.yaml",
+    "specs": "specs.json",
+}
+EARNS_ENOUGH = {
+    "type": ">=",
+    "left": {"type": "ArithmeticVariable", "name": "income"},
+    "right": {"type": "ArithmeticConstant", "value": 40},
+}
+RULES = [{"name": "earns enough", "outcome": "good", "constraint_formula": EARNS_ENOUGH}]
+# Settings that an analysis's results must follow, in spite of a cache.
+CHANGES = {
+    "reconciliation": [{"decline_above": 0.3}],
+    "groups": [{"screen": 0.3}, {"costs": {"false_negative": 4}}],
+    "proxy": [{"excluded": ["housing"]}, {"seed": 1}],
+    "counterfactuals": [
+        {"counterfactuals": {"count": 2, "sparsity": 2}},
+        {"counterfactuals": {"count": 2, "scale": "range"}},
+        {"features": {"income": {"change": "never"}}},
+    ],
+    "drivers": [{"drivers": {"rows": 100}}],
+    "reasons": [{"score_bands": [0.2]}, {"decline_above": 0.3}],
+    "cut_offs": [{"costs": {"false_negative": 4}}],
+    "alternatives": [{"alternatives": {"candidates": 3}}, {"decline_above": 0.3}],
+    "comparison": [{"compare": ["model.joblib"]}],
+    "verification": [{"decline_above": 0.01}],
+    "suite": [{"decline_above": 0.3}],
+}
+# Any other analysis is tried with fewer groups.
+USUAL_CHANGE = {"groups": [{"column": "age", "bands": [40]}]}
+ONLY_WHEN_ASKED = {"alternatives": "alternatives", "compare": "comparison"}
+ONLY_WHEN_ASKED |= {"suite": "suite", "specs": "verification"}
+
+every_analysis = pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.name)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contract")
+    frame = applicants()
+    model = fitted(frame)
+    joblib.dump(model, folder / "model.joblib")
+    joblib.dump(fitted(frame, inputs=["debt", "housing"]), folder / "other.joblib")
+    frame.loc[frame.income.idxmin(), "debt"] = TELLTALE
+    frame["final"] = model.predict(frame[INPUTS])
+    frame.loc[:9, "final"] = "bad"
+    frame.to_csv(folder / "applicants.csv", index=False)
+    suite = [{"type": "minimum_accuracy", "params": {"threshold": 0.5}}]
+    (folder / "suite.yaml").write_text(yaml.safe_dump(suite))
+    (folder / "specs.json").write_text(json.dumps(RULES))
+    return folder
+
+
+def audited(folder, keys, cache=None):
+    (folder / "audit.yaml").write_text(yaml.safe_dump(keys))
+    definition = read_definition(folder / "audit.yaml")
+    return run_audit(definition, load_inputs(definition, folder), Executor(1, cache))
+
+
+@pytest.fixture(scope="module")
+def whole(folder):
+    return audited(folder, EVERYTHING, folder / "cache")
+
+
+def alone(analysis):
+    """The keys that ask for one analysis, and for no other that can be turned off."""
+    unasked = {key for key, name in ONLY_WHEN_ASKED.items() if name != analysis.name}
+    keys = {key: value for key, value in EVERYTHING.items() if key not in unasked}
+    return keys | {"sections": [name for name in SECTIONS if name == analysis.name]}
+
+
+def view_of(analysis):
+    return next(view for view in VIEWS if view.name == analysis.name)
+
+
+def results_in(audit):
+    results = audit.model_dump(include=set(AnalysisResults.model_fields) - {"seconds"})
+    for rule in (results["verification"] or {}).get("results", ()):
+        rule.pop("seconds", None)
+    return results
+
+
+def test_every_package_is_listed_for_the_runner_and_for_the_views():
+    packages = (ROOT / "engine" / "evenhand" / "analyses").glob("*/__init__.py")
+    names = sorted(path.parent.name for path in packages)
+    assert sorted(analysis.run.__module__.split(".")[2] for analysis in ANALYSES) == names
+    assert sorted(view.name for view in VIEWS) == sorted(analysis.name for analysis in ANALYSES)
+    assert set(SECTIONS) <= {analysis.name for analysis in ANALYSES}
+
+
+@every_analysis
+def test_it_runs_after_those_that_it_uses_and_is_shown(analysis, whole):
+    assert analysis.name in whole.analyses, "EVERYTHING must ask for it"
+    assert analysis.name not in whole.unavailable
+    assert set(analysis.after) <= set(whole.analyses[: whole.analyses.index(analysis.name)])
+    view = view_of(analysis)
+    section = view.section(whole)
+    assert section.key == analysis.name
+    assert section.blocks
+    assert view.methods(definition_of(whole))
+    assert (ROOT / "pages" / f"{view.page}.py").is_file()
+    findings = analysis.findings(whole, definition_of(whole))
+    assert {finding.section for finding in findings} <= {analysis.name}
+
+
+@every_analysis
+def test_it_runs_alone_and_round_trips(analysis, folder):
+    audit = audited(folder, alone(analysis), folder / "cache")
+    assert analysis.name in audit.analyses
+    reopened = Audit.from_json(audit.to_json())
+    assert reopened == audit
+    assert view_of(analysis).section(reopened).blocks
+    assert set(csv_tables(reopened)) <= set(expected_outputs(definition_of(reopened)))
+
+
+@every_analysis
+def test_it_can_be_left_out(analysis, folder):
+    keys = {key: EVERYTHING[key] for key in ("data", "model", "favourable", "groups")}
+    audit = audited(folder, keys | {"sections": []})
+    assert analysis.name not in audit.analyses, "list it in SectionName, or give it `applies`"
+    assert view_of(analysis).section(audit) is None
+
+
+def test_without_rows_no_analysis_keeps_a_rows_values(whole):
+    assert str(TELLTALE) in whole.to_json()
+    saved = whole.without_rows().to_json()
+    assert str(TELLTALE) not in saved
+    assert '"row":' not in saved
+    for view in VIEWS:
+        assert view.section(whole.without_rows()).blocks
+
+
+@every_analysis
+def test_it_leaves_its_cache_when_a_setting_changes(analysis, folder):
+    cache = folder / "cache"
+    before = audited(folder, alone(analysis), cache)
+    for change in CHANGES.get(analysis.name, [USUAL_CHANGE]):
+        cached = audited(folder, alone(analysis) | change, cache)
+        fresh = audited(folder, alone(analysis) | change)
+        assert results_in(cached) == results_in(fresh), change
+        assert view_of(analysis).section(cached) != view_of(analysis).section(before), change
+
+
+def show_form():
+    import streamlit as st
+
+    from pages.parts.settings import show_settings
+
+    show_settings(st.session_state.workspace, st.session_state.preview)
+
+
+def test_the_form_keeps_every_analysis_settings(folder):
+    unset = AnalysisSettings.model_fields.keys() - EVERYTHING.keys()
+    assert unset == {"sections", "train_data"}, "EVERYTHING must set each analysis's settings"
+    definition = Definition(**EVERYTHING)
+    workspace = Workspace()
+    workspace.draft = definition.as_keys()
+    form = AppTest.from_function(show_form, default_timeout=60)
+    form.session_state.workspace = workspace
+    form.session_state.preview = preview(load_inputs(definition, folder))
+    try:
+        assert not form.run().exception
+    finally:
+        workspace.close()
+    kept = Definition(**workspace.draft)
+    for key in AnalysisSettings.model_fields:
+        assert getattr(kept, key) == getattr(definition, key), key
