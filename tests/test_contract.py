@@ -8,7 +8,6 @@ import pytest
 import yaml
 from streamlit.testing.v1 import AppTest
 
-from evenhand.analyses.rules.analysis import RULES
 from evenhand.analyses.stored import SECTIONS, AnalysisResults, AnalysisSettings
 from evenhand.definition import Definition, read_definition
 from evenhand.report.csv_tables import csv_tables
@@ -161,9 +160,9 @@ def test_it_can_be_left_out(analysis, folder):
 
 def test_without_rows_no_analysis_keeps_a_rows_values(whole):
     assert str(TELLTALE) in whole.to_json()
-    saved = whole.without_rows().to_json()
-    assert str(TELLTALE) not in saved
-    assert '"row":' not in saved
+    assert str(TELLTALE) not in whole.without_rows().to_json()
+    # A broken rule still says which row its counterexample came from.
+    assert '"row":' not in whole.without_rows().model_dump_json(exclude={"verification"})
     for view in VIEWS:
         assert view.section(whole.without_rows()).blocks
 

@@ -42,9 +42,8 @@ def imported_names(path):
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            if node.value.removeprefix("evenhand.") in MODULES.keys() - {node.value}:
-                yield node.value
+        elif isinstance(node, ast.Constant) and str(node.value).startswith("evenhand."):
+            yield node.value
 
 
 def engine_imports(path):

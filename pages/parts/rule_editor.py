@@ -6,8 +6,8 @@ import streamlit as st
 
 from evenhand.analyses.rules.formulas import Never, PairRule, Spec, Specification
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
+from evenhand.analyses.rules.rule_text import rule_in_words
 from evenhand.analyses.rules.typed import parse_rule
-from evenhand.analyses.rules.words import rule_in_words
 from evenhand.result import Audit, definition_of
 from evenhand.storage.files import read_file
 from evenhand.text.wording import series

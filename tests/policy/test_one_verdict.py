@@ -171,7 +171,9 @@ def test_options_give_a_cut_off_or_replace_the_definitions(run, model, frame):
 
 def test_a_model_takes_the_place_of_an_audits_recorded_decisions(run, files, frame, monkeypatch):
     monkeypatch.chdir(files)
-    frame.assign(made="lent").to_csv("applicants.csv", index=False)
+    frame.assign(made=np.where(frame.index % 50 == 0, "refused", "lent")).to_csv(
+        "applicants.csv", index=False
+    )
     Path("suite.yaml").write_bytes(suite_of(("statistical_parity", {"protected": "sex"})))
     Path("audit.yaml").write_text(
         "{data: applicants.csv, suite: suite.yaml, label: outcome, decision: made,"

@@ -19,6 +19,7 @@ from evenhand.analyses.comparison import paired
 from evenhand.definition import Definition
 from evenhand.records import Estimate
 from evenhand.report.pdf import render_pdf
+from evenhand.stats.evidence import Members
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 from tests.helpers import INPUTS, Rules, audit, by_name, finding, fitted, pdf_pages
@@ -156,7 +157,9 @@ def test_paired_intervals_cover_the_truth_and_use_the_pairing():
     for _ in range(200):
         members, luck, good = np.arange(600) < 200, rng.random(600), rng.random(600) < 0.5
         before, after = luck < np.where(members, 0.3, 0.6), luck < np.where(members, 0.36, 0.6)
-        ratio = paired.ratio_change(before, after, members, ~members, rng).difference
+        ratio = paired.ratio_change(
+            before, after, Members.of(members), Members.of(~members), rng
+        ).difference
         signal = good + rng.normal(size=600)
         auroc = paired.auroc_change(good, signal, signal + rng.normal(size=600)).difference
         hits.append(

@@ -11,9 +11,11 @@ import pypdf
 import pytest
 
 from evenhand import Audit, InputError
+from evenhand.definition import REPORT_KEYS, Definition, definition_from
 from evenhand.report.csv_tables import csv_tables
-from evenhand.report.document import open_saved
+from evenhand.report.document import document_of, open_saved
 from evenhand.report.pdf import render_pdf
+from evenhand.settings.people import SmallN
 from tests.helpers import audit, audit_counts, counted, pdf_pages
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
@@ -128,3 +130,22 @@ def test_the_pdf_is_tagged_and_archival_whatever_the_script(tmp_path):
             text=True,
         )
         assert done.stdout.count("PASS") == 2, done.stdout
+
+
+def test_a_changed_default_redescribes_no_saved_audit(full_audit, monkeypatch):
+    saved = [full_audit.to_json(), FORMAT_1.read_bytes()]
+    before = [document_of(Audit.from_json(text)) for text in saved]
+
+    class LaterDefinition(Definition):
+        screen: float = 0.9
+        small_n: SmallN = SmallN(rows=50)
+
+    monkeypatch.setattr("evenhand.definition.Definition", LaterDefinition)
+    assert definition_from({}).screen == 0.9
+    assert [document_of(Audit.from_json(text)) for text in saved] == before
+
+
+def test_the_settings_hold_every_key_that_bears_on_the_results(full_audit):
+    assert full_audit.settings.keys() == Definition.model_fields.keys() - set(REPORT_KEYS)
+    assert full_audit.settings["counterfactuals"]["sparsity"] == 0.1
+    assert "counterfactuals" not in full_audit.definition

@@ -10,8 +10,8 @@ from evenhand.analyses.rules.binder import Binder
 from evenhand.analyses.rules.formulas import OutcomeRule, PairRule
 from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
+from evenhand.analyses.rules.rule_text import rule_in_words
 from evenhand.analyses.rules.typed import parse_rule
-from evenhand.analyses.rules.words import rule_in_words
 from evenhand.data.schema import infer_schema
 from evenhand.errors import InputError
 from tests.helpers import audit

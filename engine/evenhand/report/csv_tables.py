@@ -18,8 +18,13 @@ def _findings(audit: Audit) -> Rows:
         yield {"id": gap.id, **described, "detail": ""}
 
 
-FINDINGS_TABLE = CsvTable("findings.csv", _findings)
-TABLES = (FINDINGS_TABLE, *(table for view in VIEWS for table in view.tables))
+def _contrasts(audit: Audit) -> Rows:
+    return [contrast.model_dump() for contrast in audit.contrasts]
+
+
+# Any analysis may add rows to these.
+SHARED_TABLES = (CsvTable("findings.csv", _findings), CsvTable("contrasts.csv", _contrasts))
+TABLES = (*SHARED_TABLES, *(table for view in VIEWS for table in view.tables))
 
 
 def table_rows(audit: Audit) -> dict[str, list[Mapping[str, Any]]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.definition import Definition
-from evenhand.report.csv_tables import FINDINGS_TABLE, TABLES, csv_tables
+from evenhand.report.csv_tables import SHARED_TABLES, TABLES, csv_tables
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
 from evenhand.report.views import VIEWS
@@ -49,7 +49,7 @@ def output_files(audit: Audit) -> dict[str, bytes | None]:
 
 def expected_outputs(definition: Definition) -> Collection[str]:
     """List the names that an audit of this definition may write, before it runs."""
-    names = ["audit.json", "report.pdf", FINDINGS_TABLE.file_name]
+    names = ["audit.json", "report.pdf", *(table.file_name for table in SHARED_TABLES)]
     for view in VIEWS:
         if not definition.turns_off(view.name):
             names += [table.file_name for table in view.tables if table.is_expected(definition)]

@@ -13,6 +13,11 @@ from evenhand.settings.field_types import (
     Value,
 )
 
+# From this many rows, too few outcomes withhold only the metrics that use them.
+LARGE_GROUP = 100
+# The label of the group of rows that have no value.
+MISSING = "(missing)"
+
 
 class Costs(Settings):
     false_positive: Annotated[float, Field(ge=0)] = 1
@@ -47,7 +52,3 @@ class GroupingSettings(Settings):
     @property
     def title(self) -> str:
         return self.name or self.column or " by ".join(self.cross)
-
-
-# From this many rows, too few outcomes withhold only the metrics that use them.
-LARGE_GROUP = 100

@@ -1,11 +1,12 @@
 """Outcomes against decisions, and the patterns there that cast doubt on the outcomes."""
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from evenhand.records import Bools
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Share
 
+Side: TypeAlias = Literal["approved", "declined"]
 # From this many declined rows, one outcome for them all is taken to have been filled in.
 _FEWEST_UNIFORM = 100
 _REVERSED_P_VALUE = 0.001
@@ -51,3 +52,7 @@ class OutcomeTable(NamedTuple):
         among_approved = Share(self.bad_approved, self.approved)
         among_declined = Share(self.bad_declined, self.declined)
         return p_value(among_approved, among_declined) < _REVERSED_P_VALUE
+
+
+def one_sided_in_words(side: Side) -> str:
+    return f"almost no {'declined' if side == 'approved' else 'approved'} row has an outcome"

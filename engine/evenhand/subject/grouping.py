@@ -12,10 +12,9 @@ from evenhand.data.schema import guess_kind
 from evenhand.data.values import Vocabulary, natural_order, normalise_text
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.records import Bools, Ints
-from evenhand.settings.people import GroupingSettings
+from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.text.wording import spell
 
-MISSING = "(missing)"
 MAX_GROUPS = 200
 # A column of numbers with more distinct values than this is a quantity, and needs bands.
 MAX_UNBANDED = 20

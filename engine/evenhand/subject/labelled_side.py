@@ -6,7 +6,8 @@ import numpy as np
 
 from evenhand.models.decisions import Decisions
 from evenhand.records import Bools
-from evenhand.subject.outcomes import Side, only_side_known
+from evenhand.stats.outcome_table import Side
+from evenhand.subject.outcomes import only_side_known
 from evenhand.subject.subject import Subject
 
 

@@ -1,14 +1,12 @@
 """What the true outcomes can show: whether there are enough, and whose they are."""
 
-from typing import Literal, TypeAlias
-
 import numpy as np
 
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Ints
 from evenhand.settings.people import LARGE_GROUP, SmallN
+from evenhand.stats.outcome_table import Side
 
-Side: TypeAlias = Literal["approved", "declined"]
 # One side's outcomes count as unknown when they are labelled this much less often.
 ALMOST_NONE = 0.1
 
@@ -61,7 +59,3 @@ def only_side_known(
 def are_of_approved_only(decisions: Decisions, truth: Truth | None) -> bool:
     """Whether almost no declined row has a label."""
     return only_side_known(decisions, truth) == "approved"
-
-
-def one_sided_in_words(side: Side) -> str:
-    return f"almost no {'declined' if side == 'approved' else 'approved'} row has an outcome"

@@ -7,10 +7,10 @@ import numpy as np
 
 from evenhand.models.decisions import Truth
 from evenhand.records import Bools, Floats, Ints
-from evenhand.settings.people import SmallN
+from evenhand.settings.people import MISSING, SmallN
 from evenhand.stats.estimator import choose_reference
 from evenhand.stats.evidence import Evidence, Members
-from evenhand.subject.grouping import MISSING, Grouping
+from evenhand.subject.grouping import Grouping
 from evenhand.subject.outcomes import is_sufficient
 
 

@@ -14,8 +14,9 @@ from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.records import Record
 from evenhand.settings.features import Kind
+from evenhand.settings.people import MISSING
 from evenhand.subject.binding import bind_model
-from evenhand.subject.grouping import MAX_GROUPS, MISSING, needs_bands, partition, propose_bands
+from evenhand.subject.grouping import MAX_GROUPS, needs_bands, partition, propose_bands
 from evenhand.subject.inputs import Inputs
 from evenhand.text.wording import spell
 

@@ -29,10 +29,10 @@ from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
 from evenhand.models.refitting import RefitError, fit, own_targets
 from evenhand.records import Bools, Ints
+from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.labelled_side import labelled_side
-from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.subject.subject import Subject
 
 MAX_ROWS = 20_000

@@ -32,9 +32,9 @@ from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.settings.model_options import without_secrets
 from evenhand.stats.evidence import Members
+from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
 from evenhand.subject.labelled_side import LabelledSide, labelled_side
-from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.subject.population import Population
 from evenhand.subject.subject import Subject, group_decisions
 from evenhand.text.wording import series

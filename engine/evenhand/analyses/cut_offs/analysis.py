@@ -21,8 +21,9 @@ from evenhand.settings.people import Costs
 from evenhand.stats.estimator import OWN_RATIO, estimate_ratio
 from evenhand.stats.evidence import Evidence, Members, observe_up_to
 from evenhand.stats.intervals import RARE
+from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.subject.labelled_side import labelled_side
-from evenhand.subject.outcomes import has_both_outcomes, one_sided_in_words
+from evenhand.subject.outcomes import has_both_outcomes
 from evenhand.subject.population import GroupedEvidence, Population
 from evenhand.subject.subject import Subject
 

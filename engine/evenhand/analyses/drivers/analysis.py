@@ -20,13 +20,13 @@ from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
 from evenhand.records import Estimate, Floats
 from evenhand.settings.field_types import exact
+from evenhand.settings.people import MISSING
 from evenhand.stats import intervals
 from evenhand.stats.estimator import choose_reference, is_below_screen, p_value
 from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.stats.joint import joint_means
 from evenhand.stats.randomness import stream
 from evenhand.stats.significance import SIGNIFICANCE, holm
-from evenhand.subject.grouping import MISSING
 from evenhand.subject.subject import Subject
 
 

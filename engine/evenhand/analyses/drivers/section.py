@@ -5,8 +5,8 @@ from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.stats.intervals import excludes_zero
+from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.significance import is_shown
-from evenhand.subject.outcomes import one_sided_in_words
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
 from evenhand.text.wording import amount, count, decimal, percent, with_interval

@@ -9,10 +9,10 @@ from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
+from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import is_below_screen
 from evenhand.stats.evidence import Share
 from evenhand.stats.significance import SIGNIFICANCE
-from evenhand.subject.grouping import MISSING
 from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 

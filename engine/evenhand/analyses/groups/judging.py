@@ -7,11 +7,10 @@ from fractions import Fraction
 from evenhand.analyses.groups import verdicts
 from evenhand.analyses.groups.approval_tests import ExactTest, Pair
 from evenhand.analyses.groups.results import Group, ShownGap
-from evenhand.settings.people import SmallN
+from evenhand.settings.people import MISSING, SmallN
 from evenhand.stats.estimator import OWN_RATIO, choose_reference, estimate_ratio, is_below_screen
 from evenhand.stats.evidence import Evidence
 from evenhand.stats.significance import SIGNIFICANCE
-from evenhand.subject.grouping import MISSING
 from evenhand.subject.population import GroupedEvidence
 
 

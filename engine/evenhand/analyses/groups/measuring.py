@@ -13,9 +13,9 @@ from evenhand.records import Estimate
 from evenhand.settings.people import Costs
 from evenhand.stats.evidence import Evidence, Members, Metric, observe
 from evenhand.stats.joint import GroupEstimator
-from evenhand.stats.outcome_table import OutcomeTable
+from evenhand.stats.outcome_table import OutcomeTable, Side
 from evenhand.stats.randomness import stream
-from evenhand.subject.outcomes import Side, fewest_labelled, has_both_outcomes, only_side_known
+from evenhand.subject.outcomes import fewest_labelled, has_both_outcomes, only_side_known
 from evenhand.subject.population import Population
 from evenhand.text.wording import spell
 

@@ -53,10 +53,6 @@ def _groups(audit: Audit) -> Rows:
         yield row
 
 
-def _contrasts(audit: Audit) -> Rows:
-    return [contrast.model_dump() for contrast in audit.contrasts]
-
-
 def _class_shares(audit: Audit) -> Rows:
     for group in audit.groups:
         for name, share in group.class_shares.items():
@@ -73,6 +69,5 @@ GROUPS_VIEW = View(
     tables=(
         CsvTable("groups.csv", _groups),
         CsvTable("class_shares.csv", _class_shares),
-        CsvTable("contrasts.csv", _contrasts),
     ),
 )

@@ -14,8 +14,7 @@ from evenhand.analyses.proxies.notes import left_out_notes
 from evenhand.analyses.proxies.results import Proxy
 from evenhand.errors import InputError, listing
 from evenhand.settings.field_types import Bands, Name, Value
-from evenhand.settings.people import GroupingSettings
-from evenhand.subject.grouping import MISSING
+from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.text.wording import decimal, series, with_interval
 
 

@@ -16,10 +16,11 @@ from evenhand.data.values import natural_order
 from evenhand.errors import listing
 from evenhand.models.decisions import Truth
 from evenhand.settings.field_types import Name, Value
+from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import choose_reference, ratio
 from evenhand.stats.evidence import Evidence, Members, Metric, observe
 from evenhand.stats.outcome_table import OutcomeTable
-from evenhand.subject.grouping import MISSING, Grouping, build_groupings, partition
+from evenhand.subject.grouping import Grouping, build_groupings, partition
 from evenhand.subject.population import Population
 from evenhand.text.wording import count, series
 

@@ -17,9 +17,9 @@ from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.field_types import Name, Value
+from evenhand.settings.people import MISSING
 from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.evidence import Members, Metric, observe
-from evenhand.subject.grouping import MISSING
 from evenhand.text.wording import count
 
 # Noise below this share of a column's standard deviation hardly moves it.

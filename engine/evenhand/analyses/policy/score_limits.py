@@ -16,10 +16,10 @@ from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MinScore
 from evenhand.errors import listing
 from evenhand.records import Estimate
+from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Metric, Share, observe
 from evenhand.stats.significance import SIGNIFICANCE
-from evenhand.subject.grouping import MISSING
 from evenhand.subject.population import Population
 from evenhand.text.wording import count
 

@@ -19,17 +19,11 @@ from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.records import Ints
 from evenhand.runtime.execution import Executor
+from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import choose_reference
 from evenhand.stats.evidence import Share
 from evenhand.stats.randomness import stream
-from evenhand.subject.grouping import (
-    MAX_GROUPS,
-    MISSING,
-    Grouping,
-    needs_bands,
-    partition,
-    propose_bands,
-)
+from evenhand.subject.grouping import MAX_GROUPS, Grouping, needs_bands, partition, propose_bands
 from evenhand.subject.subject import Subject
 
 INVARIANCE_ROWS = 50_000

@@ -7,9 +7,10 @@ import numpy as np
 from evenhand.analyses.proxies.results import DirectEffect
 from evenhand.models.decisions import Decisions, decide
 from evenhand.records import Bools, Estimate, Floats, Ints
+from evenhand.settings.people import MISSING
 from evenhand.stats import intervals
 from evenhand.stats.randomness import stream
-from evenhand.subject.grouping import MISSING, Grouping
+from evenhand.subject.grouping import Grouping
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import spell
 

@@ -20,10 +20,11 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, Exposure, FeatureAuroc, Proxy
 from evenhand.data.schema import Feature
 from evenhand.records import Estimate, Floats, Ints
+from evenhand.settings.people import MISSING
 from evenhand.stats.auroc import auroc, auroc_estimate, simultaneous_low
 from evenhand.stats.randomness import stream
 from evenhand.stats.sampling import stratified_sample
-from evenhand.subject.grouping import MISSING, Grouping
+from evenhand.subject.grouping import Grouping
 
 FOLDS = 5
 SAMPLE_ROWS = 10_000

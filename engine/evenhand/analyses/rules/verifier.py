@@ -23,7 +23,7 @@ from evenhand.analyses.rules.prover import counterexample
 from evenhand.analyses.rules.realism import made_realistic
 from evenhand.analyses.rules.results import RuleResult, SecondRow, Verification
 from evenhand.analyses.rules.rule_files import write_specs
-from evenhand.analyses.rules.words import rule_in_words
+from evenhand.analyses.rules.rule_text import rule_in_words
 from evenhand.data.values import plain
 from evenhand.exact.form import Lowered, TreeSum, UnsupportedError
 from evenhand.models.blackbox import ModelError
