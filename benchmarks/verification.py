@@ -13,9 +13,9 @@ from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
 from benchmarks.rules import as_text, rules_for
 from benchmarks.setups import TREE_SETUPS, build
-from evenhand.analyses.rules.binding import bind_claims
+from evenhand.analyses.rules.binding import bind_rules
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.formulas import Specification
+from evenhand.analyses.rules.formulas import OutcomeRule
 from evenhand.analyses.rules.in_trees import compile_search
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.prover import counterexample
@@ -35,7 +35,7 @@ class Timing:
 
 
 def as_spec(rule):
-    return Specification("rule", "1", parse_rule(as_text(rule), "rule"))
+    return OutcomeRule("rule", "1", parse_rule(as_text(rule), "rule"))
 
 
 def evenhand_prover(setup):
@@ -48,9 +48,9 @@ def evenhand_prover(setup):
     compile_search()
 
     def verdict(rule):
-        ((_, claim),) = bind_claims([as_spec(rule)], context)
-        budget = SearchBudget(time.monotonic() + 600, lambda row: claim.breaks(row[None, :])[0])
-        row = counterexample(claim, context.lowered, budget)
+        (bound,) = bind_rules([as_spec(rule)], context)
+        budget = SearchBudget(time.monotonic() + 600, lambda row: bound.breaks(row[None, :])[0])
+        row = counterexample(bound, context.lowered, budget)
         if row is not None:
             return "violated"
         return "unknown" if budget.doubt else "proved"

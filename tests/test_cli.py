@@ -1,8 +1,9 @@
 import json
 
+import joblib
 import pytest
 
-from tests.helpers import pdf_pages
+from tests.helpers import fitted, pdf_pages
 
 
 def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
@@ -40,3 +41,20 @@ def test_bad_input_exits_2_with_a_message(run, files, name, content, message):
     status, text = run("audit", files / "audit.yaml", "--out", files / "out")
     assert status == 2
     assert message in text
+
+
+def test_validate_and_verify_give_the_audits_cautions_about_inputs(run, files, frame, monkeypatch):
+    monkeypatch.chdir(files)
+    joblib.dump(fitted(frame, unknown="ignore"), "model.joblib")
+    frame.replace({"housing": {"free": "boat"}}).to_csv("applicants.csv", index=False)
+    (files / "suite.yaml").write_text("[{type: no_null}]")
+    rule = {"name": "income helps", "feature": "income", "never": "lowers_score", "outcome": "good"}
+    (files / "rules.json").write_text(json.dumps([rule]))
+    commands = [
+        "validate --settings audit.yaml --suite suite.yaml",
+        "validate --model model.joblib --data applicants.csv --target outcome --suite suite.yaml",
+        "verify model.joblib rules.json --data applicants.csv",
+    ]
+    for command in commands:
+        _, text = run(*command.split())
+        assert "housing holds values that the model did not meet in training" in text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.analyses.rules.formulas import Never, PairRule, Spec, Specification
+from evenhand.analyses.rules.formulas import Never, OutcomeRule, PairRule, Rule
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.rule_text import rule_in_words
 from evenhand.analyses.rules.typed import parse_rule
@@ -26,7 +26,7 @@ _EFFECTS: dict[Never, str] = {
 def edit_rules(workspace: Workspace, audit: Audit) -> None:
     """Show the three ways to add rules, and the way to remove or download them."""
     file_name = workspace.draft.get("specs")
-    specs: Sequence[Spec] = ()
+    specs: Sequence[Rule] = ()
     if file_name:
         with shown_errors():
             specs = read_specs(read_file(workspace.files / file_name), file_name)
@@ -53,7 +53,7 @@ def edit_rules(workspace: Workspace, audit: Audit) -> None:
 
 
 def _offer_to_add(
-    workspace: Workspace, specs: Sequence[Spec], new: Sequence[Spec], key: str
+    workspace: Workspace, specs: Sequence[Rule], new: Sequence[Rule], key: str
 ) -> None:
     """Read the new rules back in words. Once added, each replaces any rule of its name."""
     for spec in new[:20]:
@@ -64,7 +64,7 @@ def _offer_to_add(
         _prove(workspace, [*kept, *new])
 
 
-def _offer_to_remove(workspace: Workspace, specs: Sequence[Spec]) -> None:
+def _offer_to_remove(workspace: Workspace, specs: Sequence[Rule]) -> None:
     names = list(dict.fromkeys(spec.name for spec in specs))
     unwanted = st.multiselect("Rules to remove", names, width=400)
     if st.button("Remove", disabled=not unwanted):
@@ -72,7 +72,7 @@ def _offer_to_remove(workspace: Workspace, specs: Sequence[Spec]) -> None:
             _prove(workspace, [spec for spec in specs if spec.name not in unwanted])
 
 
-def _prove(workspace: Workspace, specs: Sequence[Spec]) -> None:
+def _prove(workspace: Workspace, specs: Sequence[Rule]) -> None:
     """Audit again with exactly these rules."""
     name = workspace.attach("specs.json", write_specs(specs).encode()) if specs else None
     with st.spinner("Checking the rules against the model"):
@@ -80,7 +80,7 @@ def _prove(workspace: Workspace, specs: Sequence[Spec]) -> None:
     st.rerun()
 
 
-def _typed_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
+def _typed_rule(audit: Audit, default_name: str) -> Sequence[Rule]:
     """Ask for a rule about an outcome. Return it alone, or nothing while it is unfinished."""
     with st.container(horizontal=True):
         name = st.text_input("Name", placeholder=default_name, width=220).strip() or default_name
@@ -96,10 +96,10 @@ def _typed_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
         st.caption("A model that predicts a number has outcomes once it has a cut-off.")
     if not text.strip() or not outcome:
         return ()
-    return _as_saved(Specification(name, outcome, parse_rule(text, name)))
+    return _as_saved(OutcomeRule(name, outcome, parse_rule(text, name)))
 
 
-def _pair_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
+def _pair_rule(audit: Audit, default_name: str) -> Sequence[Rule]:
     """Ask for a rule about a change. Return it alone, or nothing while it is unfinished."""
     protected = definition_of(audit).protected
     names = list(dict.fromkeys([*audit.scope.features, *protected]))
@@ -119,11 +119,11 @@ def _pair_rule(audit: Audit, default_name: str) -> Sequence[Spec]:
     return _as_saved(PairRule(name, feature, never, condition))
 
 
-def _uploaded_rules() -> Sequence[Spec]:
+def _uploaded_rules() -> Sequence[Rule]:
     upload = st.file_uploader("Specifications in Silas's JSON", ["json"], max_upload_size=5)
     return read_specs(upload.getvalue(), upload.name) if upload else ()
 
 
-def _as_saved(spec: Spec) -> Sequence[Spec]:
+def _as_saved(spec: Rule) -> Sequence[Rule]:
     """The rule as read back from its file format, whose limits then apply to it too."""
     return read_specs(write_specs([spec]).encode(), spec.name)

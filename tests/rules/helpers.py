@@ -6,11 +6,11 @@ from pathlib import Path
 
 import joblib
 
-from evenhand.analyses.rules.binding import bind_claims
+from evenhand.analyses.rules.binding import bind_rules
 from evenhand.analyses.rules.formulas import OutcomeRule
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
-from evenhand.analyses.rules.standalone import standalone_setting
+from evenhand.analyses.rules.standalone import standalone_proof_context
 from evenhand.analyses.rules.typed import parse_rule
 from evenhand.analyses.rules.verifier import verify
 from evenhand.definition import definition_from
@@ -54,7 +54,7 @@ def verdicts(model, frame, entries, uses_rows=False, **keys):
     """
     rules = rules_from(entries)
     context = replace(context_of(model, frame, rules, **keys), has_data=uses_rows)
-    return verify(bind_claims(rules, context), Executor(1)).results
+    return verify(bind_rules(rules, context), Executor(1)).results
 
 
 def verdicts_without_data(folder, model, entries, **keys):
@@ -62,5 +62,5 @@ def verdicts_without_data(folder, model, entries, **keys):
     path = folder / "model.joblib"
     joblib.dump(model, path)
     rules = rules_from(entries)
-    context = standalone_setting(definition_from(keys | {"model": path}), rules)
-    return verify(bind_claims(rules, context), Executor(1)).results
+    context, _ = standalone_proof_context(definition_from(keys | {"model": path}), rules)
+    return verify(bind_rules(rules, context), Executor(1)).results

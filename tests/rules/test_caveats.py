@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from evenhand import InputError
-from evenhand.analyses.rules.binding import bind_claims
+from evenhand.analyses.rules.binding import bind_rules
 from evenhand.analyses.rules.verifier import verify
 from evenhand.runtime.execution import Executor
 from tests.helpers import Rules, fitted, pdf_pages
@@ -103,7 +103,7 @@ def test_the_mark_and_the_range_reach_the_terminal_the_json_and_the_pdf(run, fil
 
 def test_a_proof_that_ran_out_of_time_is_tried_again(model, frame, tmp_path):
     rules = rules_from(typed("income > 30 or debt < 4.5"))
-    bound = bind_claims(rules, context_of(model, frame, rules))
+    bound = bind_rules(rules, context_of(model, frame, rules))
     executor = Executor(1, cache=tmp_path)
 
     def verdict_within(seconds):

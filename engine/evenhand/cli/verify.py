@@ -35,9 +35,9 @@ def verify(
 ) -> None:
     """Prove that a model keeps each rule, or show an input that breaks it."""
     from evenhand.analyses.rules import verifier
-    from evenhand.analyses.rules.binding import bind_claims
+    from evenhand.analyses.rules.binding import bind_rules
     from evenhand.analyses.rules.rule_files import read_specs
-    from evenhand.analyses.rules.standalone import standalone_setting
+    from evenhand.analyses.rules.standalone import standalone_proof_context
     from evenhand.cli.result_files import VERDICTS_FILE
     from evenhand.cli.settings import with_settings
     from evenhand.runtime.execution import Executor
@@ -55,8 +55,10 @@ def verify(
     definition = with_settings(keys, settings)
     specs = read_specs(read_file(spec_file), spec_file.name)
     with terminal.progress_bar() as progress:
-        claims = bind_claims(specs, standalone_setting(definition, specs))
-        result = verifier.verify(claims, Executor(progress=progress), timeout)
+        context, remarks = standalone_proof_context(definition, specs)
+        result = verifier.verify(bind_rules(specs, context), Executor(progress=progress), timeout)
+    for remark in remarks:
+        terminal.print_line(remark)
     terminal.print_verdicts(result)
     VERDICTS_FILE.write(json, result.as_list().encode())
     raise typer.Exit(0 if result.is_proved else CHECK_FAILED)

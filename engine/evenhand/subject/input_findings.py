@@ -29,6 +29,11 @@ def input_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
     ]
 
 
+def input_cautions(subject: Subject, inputs: Inputs) -> list[str]:
+    """The same cautions as sentences, for a command that shows no findings."""
+    return [f"{one.headline} {one.detail}" for one in input_findings(subject, inputs)]
+
+
 def _caution(finding_id: str, headline: str, detail: str) -> Finding:
     return Finding(
         id=finding_id, level="caution", section=SECTION, headline=headline, detail=detail

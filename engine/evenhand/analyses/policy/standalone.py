@@ -1,5 +1,6 @@
 """Policy tests outside an audit: for `evenhand validate`, and as classes for pytest."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from evenhand.models.structure import dissect
 from evenhand.records import Scalar
 from evenhand.runtime.execution import Executor
 from evenhand.storage.yaml_files import validated
+from evenhand.subject.input_findings import input_cautions
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.scope import describe_scope
 
@@ -60,11 +62,15 @@ def remarks_on(context: PolicyContext) -> list[str]:
     if not set(inputs.columns) <= set(context.frame.columns):
         return list(inputs.table.notes)
     if not context.has_decision_rule:
+        cautions = []
+        # Some of modeltest's tests can run on inputs that an audit would refuse.
+        with contextlib.suppress(InputError):
+            cautions = input_cautions(context.subject, inputs)
         decision = "The decisions are the model's own predictions, with no cut-off and no folds."
-        return [decision, *inputs.table.notes, *context.model.remarks]
+        return [decision, *inputs.table.notes, *context.model.remarks, *cautions]
     groupings = context.audit.population.groupings
     scope = describe_scope(context.subject, inputs, groupings, context.audit.decisions)
-    return [scope.decision, *scope.remarks]
+    return [scope.decision, *scope.remarks, *input_cautions(context.subject, inputs)]
 
 
 class _FairnessTest:

@@ -4,10 +4,9 @@ from pathlib import Path
 
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.contract import Analysis
-from evenhand.analyses.rules.binding import bind_claims
+from evenhand.analyses.rules.binding import bind_rules
 from evenhand.analyses.rules.bound_rules import BoundRule
 from evenhand.analyses.rules.findings import rule_findings
-from evenhand.analyses.rules.formulas import Rule
 from evenhand.analyses.rules.proof_context import proof_context_for
 from evenhand.analyses.rules.results import Verification
 from evenhand.analyses.rules.rule_files import read_specs
@@ -16,14 +15,14 @@ from evenhand.analyses.stored import AnalysisResults
 
 
 @once_per_audit
-def _bound_rules(context: AuditContext) -> list[tuple[Rule, BoundRule]]:
+def _bound_rules(context: AuditContext) -> list[BoundRule]:
     return read_rules(context, str(context.definition.specs))
 
 
-def read_rules(context: AuditContext, file: str | Path) -> list[tuple[Rule, BoundRule]]:
+def read_rules(context: AuditContext, file: str | Path) -> list[BoundRule]:
     """Read a file of rules, and bind them to the model's features."""
     rules = read_specs(*context.inputs.sources.read("specs", file))
-    return bind_claims(rules, proof_context_for(context.subject, rules))
+    return bind_rules(rules, proof_context_for(context.subject, rules))
 
 
 @once_per_audit

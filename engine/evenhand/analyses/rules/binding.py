@@ -23,12 +23,12 @@ from evenhand.errors import listing
 from evenhand.records import Bools
 
 
-def bind_claims(rules: Sequence[Rule], context: ProofContext) -> list[tuple[Rule, BoundRule]]:
-    """Each rule with its bound form.
+def bind_rules(rules: Sequence[Rule], context: ProofContext) -> list[BoundRule]:
+    """Bind each rule to the model's features.
 
     All are bound at once, so that a mistake in any is named before the first is searched.
     """
-    return [(rule, _bind(rule, context)) for rule in rules]
+    return [_bind(rule, context) for rule in rules]
 
 
 def _bind(rule: Rule, context: ProofContext) -> BoundRule:

@@ -104,9 +104,6 @@ class PairRule:
 
 
 Rule: TypeAlias = OutcomeRule | PairRule
-# Silas's names for them, which the rule editor and the benchmarks use.
-Specification = OutcomeRule
-Spec: TypeAlias = Rule
 
 
 def operand_kinds(kind: str) -> tuple[str, ...]:

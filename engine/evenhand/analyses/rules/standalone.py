@@ -17,28 +17,33 @@ from evenhand.models.structure import PipelineStructure, dissect
 from evenhand.settings.features import FeatureSettings
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import Sources
+from evenhand.subject.input_findings import input_cautions
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 
 
-def standalone_setting(definition: Definition, rules: Sequence[Rule]) -> ProofContext:
-    """The context for proofs about the definition's model, with its data if it names any."""
+def standalone_proof_context(
+    definition: Definition, rules: Sequence[Rule]
+) -> tuple[ProofContext, list[str]]:
+    """Make the context for proofs about a model, and say what was assumed in reading its data."""
     model = load_model(definition, Sources(Path()))
     if definition.data:
         return _context_with_data(definition, model, rules)
-    return _context_without_data(definition, model, rules)
+    return _context_without_data(definition, model, rules), []
 
 
 def _context_with_data(
     definition: Definition, model: LoadedModel, rules: Sequence[Rule]
-) -> ProofContext:
+) -> tuple[ProofContext, list[str]]:
     inputs = load_inputs(definition, Path(), model)
     columns = tuple(inputs.table.frame.columns)
     # A model that knows only how many columns it takes gets all of them, if the count is right.
     if not inputs.columns and len(columns) == getattr(model.estimator, "n_features_in_", None):
         with_inputs = definition.model_copy(update={"inputs": columns})
         inputs = load_inputs(with_inputs, Path(), model)
-    return proof_context_for(prepare(definition, inputs), rules)
+    subject = prepare(definition, inputs)
+    remarks = [*inputs.table.notes, *input_cautions(subject, inputs)]
+    return proof_context_for(subject, rules), remarks
 
 
 def _context_without_data(

@@ -15,7 +15,6 @@ from evenhand.analyses.rules.bound_rules import (
 from evenhand.analyses.rules.budget import OutOfTimeError
 from evenhand.analyses.rules.caveats import ResultFields
 from evenhand.analyses.rules.falsifier import falsify
-from evenhand.analyses.rules.formulas import Rule
 from evenhand.analyses.rules.in_trees import compile_search
 from evenhand.analyses.rules.lone_trees import trees_keeping
 from evenhand.analyses.rules.proof_context import ProofContext
@@ -37,10 +36,9 @@ DEFAULT_SECONDS = 60.0
 
 
 def verify(
-    rules: Sequence[tuple[Rule, BoundRule]], executor: Executor, seconds: float = DEFAULT_SECONDS
+    bound_rules: Sequence[BoundRule], executor: Executor, seconds: float = DEFAULT_SECONDS
 ) -> Verification:
-    """Give a verdict on each rule that `bind_claims` bound, allowing `seconds` for each."""
-    bound_rules = [bound for _, bound in rules]
+    """Give a verdict on each rule, allowing `seconds` for each."""
     results = []
     for done, bound in enumerate(bound_rules):
         executor.progress("Proving rules", done, len(bound_rules))
