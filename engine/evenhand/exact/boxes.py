@@ -1,18 +1,26 @@
-"""Boxes of cells, and the leaves that stay within reach as a box narrows."""
+"""The branch and bound's problem, its answer and its working memory. See docs/search.md.
 
-import math
+A box is a set of cells for each feature. Its point is its cheapest cell of each feature. A leaf is
+live in a box if some row of the box lands in it within the budget.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.exact.form import Indices, Trees, Words
+from evenhand.exact.cell_sets import Words, word_count
+from evenhand.exact.form import Indices, Trees
 from evenhand.records import Bools, Floats, Ints
-from evenhand.runtime.kernels import inner, lowest_bit, top_bit
+from evenhand.runtime.kernels import inner
 
 # Two costs nearer than this share of each other count as equal.
 TIE = 1e-11
 MAX_DEPTH = 400
+# The room for live leaves holds this many copies of every leaf, even where that passes the cap.
+_MIN_COPIES = 40
+_ROOM_CAP = 30_000_000
+_SPARE_ROOM = 1000
 
 
 class Layout(NamedTuple):
@@ -24,9 +32,12 @@ class Layout(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """Find the cheapest choice of one cell a feature whose leaves meet every condition."""
+
     # Infinite for a cell that is ruled out. Along a number, costs rise on both sides of `own`; or,
     # where that is the missing cell, on both sides of the cheapest other one.
     cell_cost: Floats
+    # By feature, the cell that the row starts in. Choosing any other is a move.
     own: Ints
     max_moves: int
     # By condition and leaf; for each condition a point's leaves must add up to its limit.
@@ -37,254 +48,177 @@ class Problem(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """The cheapest point found. It is proved cheapest where `lower_bound` equals `cost`."""
+
     cost: float
     lower_bound: float
+    # A hash of the leaves that the point lands in.
     signature: np.uint64
+    # The number of leaves looked at.
     work: int
 
 
-class Scratch(NamedTuple):
-    # The live leaves of every box on the stack: each with the cost of the box's cheapest point in
-    # it, that point's number of moves, and how many of the leaf's tests the box's own point fails.
-    leaf: Indices
+class Effort(NamedTuple):
+    """What it takes to pass a test, or all the tests of a leaf, inside a box."""
+
+    # Those of the cheapest way to pass, counted from the row's own cells.
+    cost: float
+    moves: int
+    # How many of the tests the box's point fails. With none, the point lands in the leaf.
+    misses: int
+
+
+class Efforts(NamedTuple):
+    """A table with an `Effort` in each row."""
+
     cost: Floats
     moves: NDArray[np.int16]
     misses: NDArray[np.int16]
-    # By level of the stack. `other` is the half of the box that is still to be searched.
-    start: Ints
-    stop: Ints
-    box: Words
-    point: Ints
-    other: Words
-    part: Words
-    split_feature: Ints
-    # By test: what it adds to a leaf's three figures, valid while `stamp` equals `clock[0]`.
+
+
+class Memo(NamedTuple):
+    """An effort for each test, which holds while the test's stamp equals `clock[0]`.
+
+    Advancing the clock forgets them all at once.
+    """
+
+    efforts: Efforts
     stamp: Ints
     clock: Ints
-    added: Floats
-    # The same figures in the whole box, by test and along the path through a tree.
-    root_stamp: Ints
-    at_root: Floats
-    on_path: Floats
-    root_box: Words
-    # By tree.
-    best: Floats
-    best_leaf: Ints
-    current: Floats
-    # How much the tree gains if the point moves to its best leaf.
-    gap: Floats
-    # By cell of the feature that is being split.
+
+
+class LiveLeaves(NamedTuple):
+    """The live leaves of every box on the stack. Level i has the entries start[i] to stop[i]."""
+
+    leaf: Indices
+    efforts: Efforts
+    start: Ints
+    stop: Ints
+
+
+class Stack(NamedTuple):
+    """The boxes by level, from the widest down to the one in hand."""
+
+    box: Words
+    point: Ints
+    split_feature: Ints
+    # The halves of a split box, in which only the split feature's words are set. The first is
+    # searched at once, so all levels share it. The second waits its turn.
+    first_half: Words
+    second_half: Words
+
+
+class Root(NamedTuple):
+    """The box of every permitted cell, from which each round starts."""
+
+    box: Words
+    memo: Memo
+    # By depth, the effort of coming that far down the tree that is being walked.
+    path: Efforts
+
+
+class Prospects(NamedTuple):
+    """What each tree gives in the box in hand, and what it could give."""
+
+    value_at_point: Floats
+    best_value: Floats
+    # The leaf that the tree would have the point move to, and the weight of that wish.
+    wanted_leaf: Ints
+    gain: Floats
+
+
+class Scratch(NamedTuple):
+    """All the memory of a search, since its compiled steps allocate none."""
+
+    root: Root
+    stack: Stack
+    live: LiveLeaves
+    # What narrowing a box adds to the effort of each test.
+    added: Memo
+    prospects: Prospects
+    # By cell of the feature that is being split, the gain of the trees that want it.
     votes: Floats
 
 
 def layout_of(sizes: Ints, is_category: Bools) -> Layout:
-    return Layout(np.r_[0, np.cumsum(sizes)], np.r_[0, np.cumsum((sizes + 63) // 64)], is_category)
+    """The layout of features that have these numbers of cells."""
+    word_counts = [word_count(size) for size in sizes]
+    return Layout(np.cumsum([0, *sizes]), np.cumsum([0, *word_counts]), is_category)
 
 
-def new_scratch(trees: Trees, layout: Layout, depth: int = 40) -> Scratch:
-    """With room for `depth` boxes that each keep every leaf. Only what is used takes memory."""
-    room, tests = (
-        max(min(depth * len(trees.leaf_tree), 3 * 10**7), 40 * len(trees.leaf_tree)) + 1000,
-        len(trees.test_feature),
-    )
-    features, words, count = len(layout.is_category), layout.word_start[-1], trees.leaf_tree[-1] + 1
+def new_scratch(trees: Trees, layout: Layout, depth: int = _MIN_COPIES) -> Scratch:
+    """Make room for `depth` boxes that each keep every leaf. Only what is used takes memory."""
+    test_count = len(trees.test_feature)
+    tree_count = trees.leaf_tree[-1] + 1
+    box_words = layout.word_start[-1]
     return Scratch(
+        root=Root(
+            box=np.zeros(box_words, np.uint64),
+            memo=_new_memo(test_count),
+            path=_new_efforts(trees.node_depth.max() + 2),
+        ),
+        stack=Stack(
+            box=np.zeros((MAX_DEPTH, box_words), np.uint64),
+            point=np.zeros((MAX_DEPTH, len(layout.is_category)), np.int64),
+            split_feature=np.zeros(MAX_DEPTH, np.int64),
+            first_half=np.zeros(box_words, np.uint64),
+            second_half=np.zeros((MAX_DEPTH, box_words), np.uint64),
+        ),
+        live=_new_live_leaves(len(trees.leaf_tree), depth),
+        added=_new_memo(test_count),
+        prospects=Prospects(
+            value_at_point=np.zeros(tree_count),
+            best_value=np.zeros(tree_count),
+            wanted_leaf=np.zeros(tree_count, np.int64),
+            gain=np.zeros(tree_count),
+        ),
+        votes=np.zeros(np.diff(layout.cell_start).max()),
+    )
+
+
+def _new_live_leaves(leaf_count: int, depth: int) -> LiveLeaves:
+    wanted_room = min(depth * leaf_count, _ROOM_CAP)
+    room = max(wanted_room, _MIN_COPIES * leaf_count) + _SPARE_ROOM
+    return LiveLeaves(
         leaf=np.empty(room, np.int32),
-        cost=np.empty(room),
-        moves=np.empty(room, np.int16),
-        misses=np.empty(room, np.int16),
+        efforts=_new_efforts(room),
         start=np.zeros(MAX_DEPTH, np.int64),
         stop=np.zeros(MAX_DEPTH, np.int64),
-        box=np.zeros((MAX_DEPTH, words), np.uint64),
-        point=np.zeros((MAX_DEPTH, features), np.int64),
-        other=np.zeros((MAX_DEPTH, words), np.uint64),
-        part=np.zeros(words, np.uint64),
-        split_feature=np.zeros(MAX_DEPTH, np.int64),
-        stamp=np.zeros(tests, np.int64),
-        clock=np.zeros(1, np.int64),
-        added=np.zeros((tests, 3)),
-        root_stamp=np.zeros(tests, np.int64),
-        at_root=np.zeros((tests, 3)),
-        on_path=np.zeros((trees.node_depth.max() + 2, 3)),
-        root_box=np.zeros(words, np.uint64),
-        best=np.zeros(count),
-        best_leaf=np.zeros(count, np.int64),
-        current=np.zeros(count),
-        votes=np.zeros(np.diff(layout.cell_start).max()),
-        gap=np.zeros(count),
+    )
+
+
+def _new_memo(test_count: int) -> Memo:
+    return Memo(_new_efforts(test_count), np.zeros(test_count, np.int64), np.zeros(1, np.int64))
+
+
+def _new_efforts(count: int) -> Efforts:
+    return Efforts(np.empty(count), np.empty(count, np.int16), np.empty(count, np.int16))
+
+
+@inner
+def read_effort(efforts: Efforts, row: int) -> Effort:
+    # An unsigned index spares each array the check for a negative one, in the hottest loops.
+    index = np.uint64(row)
+    return Effort(efforts.cost[index], efforts.moves[index], efforts.misses[index])
+
+
+@inner
+def write_effort(efforts: Efforts, row: int, effort: Effort) -> None:
+    index = np.uint64(row)
+    efforts.cost[index] = effort.cost
+    efforts.moves[index] = effort.moves
+    efforts.misses[index] = effort.misses
+
+
+@inner
+def plus(first: Effort, second: Effort) -> Effort:
+    return Effort(
+        first.cost + second.cost, first.moves + second.moves, first.misses + second.misses
     )
 
 
 @inner
-def cheapest(
-    box: Words, start: int, stop: int, words: Words, at: int, own: int, costs: Floats, first: int
-) -> int:
-    """The cheapest cell in both box[start:stop] and words[at:], or -1. Costs start at `first`."""
-    one, home = np.uint64(1), own >> 6
-    shared = box[start + home] & words[at + home]
-    bit = one << np.uint64(own & 63)
-    if shared & bit:
-        return own
-    above, word, place = -1, shared & ~(bit - one), home
-    while not word and start + place + 1 < stop:
-        place += 1
-        word = box[start + place] & words[at + place]
-    if word:
-        above = 64 * place + lowest_bit(word)
-    if word and own == 0:
-        # From the missing cell, costs first fall towards the median.
-        for cell in range(above + 1, 64 * (stop - start)):
-            in_both = box[start + (cell >> 6)] & words[at + (cell >> 6)]
-            if (in_both >> np.uint64(cell & 63)) & one:
-                if costs[first + cell] >= costs[first + above]:
-                    break
-                above = cell
-    word, place = shared & (bit - one), home
-    while not word and place > 0:
-        place -= 1
-        word = box[start + place] & words[at + place]
-    if not word:
-        return above
-    below = 64 * place + top_bit(word)
-    return below if above < 0 or costs[first + below] <= costs[first + above] else above
-
-
-@inner
-def cheapest_in(trees: Trees, layout: Layout, problem: Problem, box: Words, test: int) -> int:
-    feature = trees.test_feature[test]
-    start, stop = layout.word_start[feature], layout.word_start[feature + 1]
-    own, first = problem.own[feature], layout.cell_start[feature]
-    at = trees.test_start[test]
-    return cheapest(box, start, stop, trees.test_words, at, own, problem.cell_cost, first)
-
-
-@inner
-def _figures(
-    trees: Trees, layout: Layout, problem: Problem, box: Words, point: int, test: int
-) -> tuple[float, float, float]:
-    """What passing `test` inside the box takes: its cost, its moves and its misses."""
-    feature = trees.test_feature[test]
-    word = trees.test_words[trees.test_start[test] + (point >> 6)]
-    is_passed = bool((word >> np.uint64(point & 63)) & np.uint64(1))
-    cell = point if is_passed else cheapest_in(trees, layout, problem, box, test)
-    if cell < 0:
-        return math.inf, 0.0, 0.0
-    cost = problem.cell_cost[layout.cell_start[feature] + cell]
-    return cost, 1.0 if cell != problem.own[feature] else 0.0, 0.0 if is_passed else 1.0
-
-
-@inner
-def open_root(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch) -> int:
-    """Make the box of every permitted cell, and return its stamp."""
-    for word in range(len(scratch.root_box)):
-        scratch.root_box[word] = 0
-    for feature in range(len(problem.own)):
-        first = layout.cell_start[feature]
-        for cell in range(layout.cell_start[feature + 1] - first):
-            if problem.cell_cost[first + cell] < math.inf:
-                bit = np.uint64(1) << np.uint64(cell & 63)
-                scratch.root_box[layout.word_start[feature] + (cell >> 6)] |= bit
-    scratch.clock[0] += 1
-    return int(scratch.clock[0])
-
-
-@inner
-def gather(
-    trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, stamp: int, budget: float
-) -> float:
-    """Put the whole box and its affordable leaves on level 0. Return the least cost left out."""
-    box, path, known = scratch.box[0], scratch.on_path, scratch.at_root
-    for word in range(len(box)):
-        box[word] = scratch.root_box[word]
-    scratch.start[0] = scratch.stop[0] = 0
-    path[0, 0] = path[0, 1] = path[0, 2] = 0
-    for feature in range(len(problem.own)):
-        cell = cheapest_in(trees, layout, problem, box, feature)
-        if cell < 0:
-            return math.inf
-        scratch.point[0, feature] = cell
-        cost, moves, _ = _figures(trees, layout, problem, box, cell, feature)
-        known[feature, 0], known[feature, 1], known[feature, 2] = cost, moves, 0
-        scratch.root_stamp[feature] = stamp
-        path[0, 0] += cost
-        path[0, 1] += moves
-
-    node, count, least = 0, 0, math.inf
-    while node < len(trees.node_test):
-        test, earlier, depth = (
-            trees.node_test[node],
-            trees.node_earlier[node],
-            trees.node_depth[node],
-        )
-        if scratch.root_stamp[test] != stamp:
-            scratch.root_stamp[test] = stamp
-            point = scratch.point[0, trees.test_feature[test]]
-            figures = _figures(trees, layout, problem, box, point, test)
-            known[test, 0], known[test, 1], known[test, 2] = figures
-        cost = path[depth, 0] + (known[test, 0] - known[earlier, 0])
-        moves = path[depth, 1] + known[test, 1] - known[earlier, 1]
-        if cost >= budget or moves > problem.max_moves:
-            least = min(least, cost) if moves <= problem.max_moves else least
-            node = trees.node_skip[node]
-            continue
-        misses = path[depth, 2] + known[test, 2] - known[earlier, 2]
-        path[depth + 1, 0], path[depth + 1, 1], path[depth + 1, 2] = cost, moves, misses
-        if trees.node_leaf[node] >= 0:
-            scratch.leaf[count], scratch.cost[count] = trees.node_leaf[node], cost
-            scratch.moves[count], scratch.misses[count] = moves, misses
-            count += 1
-        node += 1
-    scratch.stop[0] = count
-    return least
-
-
-@inner
-def narrow(
-    trees: Trees,
-    layout: Layout,
-    problem: Problem,
-    scratch: Scratch,
-    source: int,
-    target: int,
-    part: Words,
-    budget: float,
-) -> float:
-    """Make level `target` the box of level `source`, with its split feature cut down to `part`.
-
-    The two levels may be the same. Return the least cost that was left out.
-    """
-    feature, box = scratch.split_feature[source], scratch.box[source]
-    old_point, point = (
-        scratch.point[source, feature],
-        cheapest_in(trees, layout, problem, part, feature),
+def minus(first: Effort, second: Effort) -> Effort:
+    return Effort(
+        first.cost - second.cost, first.moves - second.moves, first.misses - second.misses
     )
-    scratch.clock[0] += 1
-    now, added, tests = scratch.clock[0], scratch.added, trees.leaf_tests[feature]
-    leaves, costs, all_moves, misses = scratch.leaf, scratch.cost, scratch.moves, scratch.misses
-    count = scratch.start[source] if target == source else scratch.stop[source]
-    first, least = count, math.inf
-    for entry in range(scratch.start[source], scratch.stop[source]):
-        test = tests[leaves[entry]]
-        if scratch.stamp[test] != now:
-            scratch.stamp[test] = now
-            old = _figures(trees, layout, problem, box, old_point, test)
-            new = _figures(trees, layout, problem, part, point, test)
-            added[test, 0], added[test, 1] = new[0] - old[0], new[1] - old[1]
-            added[test, 2] = new[2] - old[2]
-        cost, moves = costs[entry] + added[test, 0], all_moves[entry] + int(added[test, 1])
-        if moves > problem.max_moves:
-            continue
-        if cost >= budget:
-            least = min(least, cost)
-            continue
-        leaves[count], costs[count], all_moves[count] = leaves[entry], cost, moves
-        misses[count] = misses[entry] + int(added[test, 2])
-        count += 1
-
-    scratch.start[target], scratch.stop[target] = first, count
-    for word in range(len(box)):
-        is_cut = layout.word_start[feature] <= word < layout.word_start[feature + 1]
-        scratch.box[target, word] = part[word] if is_cut else box[word]
-    for other in range(len(problem.own)):
-        scratch.point[target, other] = point if other == feature else scratch.point[source, other]
-    return least

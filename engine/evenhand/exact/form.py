@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from evenhand.exact.cell_sets import Words, bit_of, word_of
 from evenhand.records import Bools, Floats, Ints
 from evenhand.runtime.kernels import inner, kernel
 
-Words: TypeAlias = NDArray[np.uint64]
 Indices: TypeAlias = NDArray[np.int32]
 MISSING_CELL = 0
+NO_LEAF = -1
 # Past this, libraries overflow. A domain that reaches it stands for all numbers beyond too.
 FARTHEST = 1e30
 UNKNOWN_LINK = "its probabilities are not a known function of its score"
@@ -51,26 +52,33 @@ class Cells:
     @property
     def everything(self) -> int:
         """All the cells, as a set with one bit for each."""
-        return (1 << len(self)) - (1 if self.has_missing else 2)
+        cells = (1 << len(self)) - 1
+        return cells if self.has_missing else cells & ~(1 << MISSING_CELL)
 
     def locate(self, values: Floats) -> Ints:
+        """The cell of each value."""
         cells = np.searchsorted(self.starts, values, side="right").clip(min=1)
         return np.where(np.isnan(values), MISSING_CELL, cells)
 
 
 class Trees(NamedTuple):
-    """An ensemble as tests, each a set of one feature's cells. Test f is all of feature f."""
+    """An ensemble as tests, each a set of one feature's cells.
+
+    The first tests are one for each feature: test f passes every cell of feature f.
+    """
 
     test_feature: Indices
     # A test's bits are test_words[test_start[t] :], as many words as its feature needs.
     test_start: Ints
     test_words: Words
-    # Nodes in pre-order. Reaching one takes `node_test`, which narrows `node_earlier`.
+    # Nodes are in pre-order, tree after tree. A row at a node's parent goes on to the node if it
+    # passes `node_test`, which is a subset of `node_earlier`: the path's last test of that feature.
     node_test: Indices
     node_earlier: Indices
     node_depth: Indices
-    # The first node that is not below this one, and its leaf's number or -1.
+    # The next node that is not below this one.
     node_skip: Indices
+    # The node's number among the leaves, or NO_LEAF.
     node_leaf: Indices
     leaf_tree: Indices
     # By feature and leaf, the test that a row must pass to reach the leaf.
@@ -79,21 +87,23 @@ class Trees(NamedTuple):
 
 @inner
 def passes(trees: Trees, test: int, cell: int) -> bool:
-    word = trees.test_words[trees.test_start[test] + (cell >> 6)]
-    return bool((word >> np.uint64(cell & 63)) & np.uint64(1))
+    word = trees.test_words[trees.test_start[test] + word_of(cell)]
+    return bool(word & bit_of(cell))
 
 
 @kernel
 def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visits: Ints) -> None:
+    """Add the values of each row's leaves to its `totals`, and count each leaf's `visits`."""
     for row in range(len(cells)):
         node = 0
         while node < len(trees.node_test):
             test = trees.node_test[node]
-            if not passes(trees, test, cells[row, trees.test_feature[test]]):
+            cell = cells[row, trees.test_feature[test]]
+            if not passes(trees, test, cell):
                 node = trees.node_skip[node]
                 continue
             leaf = trees.node_leaf[node]
-            if leaf >= 0:
+            if leaf != NO_LEAF:
                 visits[leaf] += 1
                 for score in range(values.shape[1]):
                     totals[row, score] += values[leaf, score]
@@ -102,18 +112,27 @@ def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visit
 
 @dataclass(frozen=True)
 class TreeSum:
+    """Each tree adds the values of the leaf that the row lands in."""
+
     trees: Trees
     # By leaf and score.
     values: Floats
     # By leaf: the real model's rounding is within the sum of these over a row's leaves.
     rounding: Floats
 
+    @property
+    def tree_count(self) -> int:
+        return int(self.trees.leaf_tree[-1]) + 1
+
     def totals(self, matrix: Floats, cells: Ints) -> Floats:
-        return self._walk(cells)[0]
+        """The sum over the trees, by row and score."""
+        totals, _ = self._walk(cells)
+        return totals
 
     def leaves_reached(self, cells: Ints) -> Bools:
-        """By leaf, whether any of the rows lands in it."""
-        return self._walk(cells)[1] > 0
+        """Whether each leaf has any of the rows in it."""
+        _, visits = self._walk(cells)
+        return visits > 0
 
     def _walk(self, cells: Ints) -> tuple[Floats, Ints]:
         """Each row's totals, and the number of rows in each leaf."""
@@ -123,8 +142,8 @@ class TreeSum:
         return totals, visits
 
     def doubt(self, matrix: Floats) -> Floats:
-        """By row, the most by which a raw score may differ from the real model's."""
-        return np.full(len(matrix), self.rounding.max() * (self.trees.leaf_tree[-1] + 1))
+        """The most by which each row's raw scores may differ from the real model's."""
+        return np.full(len(matrix), self.rounding.max() * self.tree_count)
 
 
 @dataclass(frozen=True)
@@ -139,10 +158,12 @@ class FeatureSum:
     fixed_size: float
 
     def totals(self, matrix: Floats, cells: Ints) -> Floats:
-        steps = sum(table[column] for table, column in zip(self.tables, cells.T, strict=True))
-        return np.asarray(steps + np.nan_to_num(matrix) @ self.slopes)
+        """The sum over the features, by row and score."""
+        entries = sum(table[column] for table, column in zip(self.tables, cells.T, strict=True))
+        return np.asarray(entries + np.nan_to_num(matrix) @ self.slopes)
 
     def doubt(self, matrix: Floats) -> Floats:
+        """The most by which each row's raw scores may differ from the real model's."""
         sizes = np.abs(np.nan_to_num(matrix)) @ np.abs(self.slopes)
         return np.asarray(self.precision * (self.fixed_size + sizes.max(axis=1)))
 
@@ -169,19 +190,24 @@ class Head:
     steepness: float | None = None
 
     def blurred(self, raw: Floats, direction: float) -> Floats:
+        """The lowest (-1) or highest (1) raw scores that the head may confuse with `raw`."""
         return raw if self.blur is None else self.blur(raw, direction)
 
 
 @dataclass(frozen=True)
 class Lowered:
+    """A model over the user's own features. Its answer is `head` of `base` plus `body`."""
+
     cells: Sequence[Cells]
     body: TreeSum | FeatureSum
     base: Floats
     head: Head
 
     def locate(self, matrix: Floats) -> Ints:
+        """The cell of each value, by row and feature."""
         located = [cells.locate(column) for cells, column in zip(self.cells, matrix.T, strict=True)]
         return np.ascontiguousarray(np.transpose(located))
 
     def raw(self, matrix: Floats) -> Floats:
+        """The scores that the head is given, by row and score."""
         return self.base + self.body.totals(matrix, self.locate(matrix))

@@ -6,11 +6,12 @@ from functools import cache
 
 import numpy as np
 
+from evenhand.exact.cell_sets import as_set
 from evenhand.exact.columns import Shape
 from evenhand.exact.form import FARTHEST, Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
 from evenhand.exact.probing import Preprocessing, columns_by_cell, find_cells, is_shaped
 from evenhand.exact.splits import NEAR_ZERO, Ensemble, Split
-from evenhand.exact.tree_building import TreeBuilder, as_set
+from evenhand.exact.tree_building import TreeBuilder
 from evenhand.records import Floats
 
 # Sums of multiples of this, such as whole votes, are exact in any order.

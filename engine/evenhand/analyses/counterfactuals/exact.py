@@ -11,8 +11,9 @@ from evenhand.analyses.counterfactuals.nearest_in_sums import nearest_in_sums
 from evenhand.analyses.counterfactuals.nearest_in_trees import nearest_in_trees
 from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.boxes import layout_of, new_scratch
+from evenhand.exact.cell_sets import Words
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
-from evenhand.exact.form import FeatureSum, Lowered, TreeSum, Words
+from evenhand.exact.form import FeatureSum, Lowered, TreeSum
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Ints
 from evenhand.search.goals import Goals

@@ -24,24 +24,32 @@ def nearest_in_trees(
     values: Floats,
     scratch: Scratch,
 ) -> None:
-    costs, entries = np.empty(len(table.starts)), np.empty(len(table.starts))
-    cells = np.empty(len(space.scale), dtype=np.int64)
+    """Search for each goal's nearest row, and write to `task` whatever improves on it."""
+    feature_count = len(space.scale)
+    cell_cost = np.empty(len(table.starts))
+    cell_value = np.empty(len(table.starts))
+    best_cells = np.empty(feature_count, dtype=np.int64)
     for goal in range(len(rows.origin)):
-        own = task.own_cells[goal]
-        for feature in range(len(cells)):
-            _price_cells(space, rows, table, goal, feature, own[feature], costs, entries)
+        own_cells = task.own_cells[goal]
+        for feature in range(feature_count):
+            own_cell = own_cells[feature]
+            _price_cells(space, rows, table, goal, feature, own_cell, cell_cost, cell_value)
         problem = Problem(
-            costs, own, space.max_changes, values, task.limits[goal], task.rejected[goal]
+            cell_cost, own_cells, space.max_changes, values, task.limits[goal], task.rejected[goal]
         )
+        floor = task.lower_bound[goal]
         ceiling = task.cost[goal]
         answer = search_boxes(
-            trees, layout, problem, scratch, task.lower_bound[goal], ceiling, task.max_work, cells
+            trees, layout, problem, scratch, floor, ceiling, task.max_work, best_cells
         )
-        task.lower_bound[goal], task.work[goal] = answer.lower_bound, answer.work
+
+        task.lower_bound[goal] = answer.lower_bound
+        task.work[goal] = answer.work
         if answer.cost < ceiling:
-            task.cost[goal], task.signature[goal] = answer.cost, answer.signature
-            for feature in range(len(cells)):
-                task.best[goal, feature] = entries[table.offsets[feature] + cells[feature]]
+            task.cost[goal] = answer.cost
+            task.signature[goal] = answer.signature
+            for feature in range(feature_count):
+                task.best[goal, feature] = cell_value[table.offsets[feature] + best_cells[feature]]
 
 
 @inner
@@ -52,19 +60,26 @@ def _price_cells(
     goal: int,
     feature: int,
     own_cell: int,
-    costs: Floats,
-    entries: Floats,
+    cell_cost: Floats,
+    cell_value: Floats,
 ) -> None:
-    """For each of a feature's cells, its permitted value nearest to the row's own, and the cost."""
-    own, first = rows.origin[goal, feature], table.offsets[feature]
-    low, high = rows.low[goal, feature], rows.high[goal, feature]
+    """Write each cell's permitted value that is nearest to the row's own, and what it costs."""
+    own_value = rows.origin[goal, feature]
+    ideal = table.typical[feature] if math.isnan(own_value) else own_value
+    low = rows.low[goal, feature]
+    high = rows.high[goal, feature]
     if low <= high:
-        low, high = at_least(space, feature, low), at_most(space, feature, high)
-    wish = table.typical[feature] if math.isnan(own) else own
-    for place in range(first, table.offsets[feature + 1]):
-        least, most = max(table.starts[place], low), min(table.ends[place], high)
-        entries[place] = min(max(wish, least), most)
-        costs[place] = (
-            change_cost(space, feature, own, entries[place]) if least <= most else math.inf
-        )
-    entries[first + own_cell], costs[first + own_cell] = own, 0.0
+        low = at_least(space, feature, low)
+        high = at_most(space, feature, high)
+
+    first_cell = table.offsets[feature]
+    for cell in range(first_cell, table.offsets[feature + 1]):
+        least = max(table.starts[cell], low)
+        most = min(table.ends[cell], high)
+        cell_value[cell] = min(max(ideal, least), most)
+        if least <= most:
+            cell_cost[cell] = change_cost(space, feature, own_value, cell_value[cell])
+        else:
+            cell_cost[cell] = math.inf
+    cell_value[first_cell + own_cell] = own_value
+    cell_cost[first_cell + own_cell] = 0.0

@@ -11,7 +11,7 @@ from evenhand.analyses.counterfactuals.constraints import Constraints
 from evenhand.analyses.counterfactuals.exact import ExactSearch, Incumbents
 from evenhand.analyses.counterfactuals.genetic import Donors, evolve
 from evenhand.exact.boxes import TIE
-from evenhand.exact.form import Words
+from evenhand.exact.cell_sets import Words
 from evenhand.records import Bools, Floats, Ints
 from evenhand.search.goals import Goals, Oracle
 from evenhand.search.space import Rows, changed, distances

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.exact.form import Cells, Words
+from evenhand.exact.cell_sets import Words
+from evenhand.exact.form import Cells
 from evenhand.records import Floats, Ints
 from evenhand.runtime.kernels import kernel
 from evenhand.search.space import Space, at_least, at_most

@@ -1,0 +1,103 @@
+"""Cutting a box in two, on the feature that the trees most want moved."""
+
+from evenhand.exact.boxes import Layout, Problem, Prospects, Scratch
+from evenhand.exact.cell_sets import NO_CELL, cells_from
+from evenhand.exact.form import Trees, passes
+from evenhand.exact.narrowing import cheapest_cell
+from evenhand.records import Floats, Ints
+from evenhand.runtime.kernels import inlined, inner
+
+_NO_FEATURE = -1
+
+
+@inlined
+def split_box(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, level: int) -> bool:
+    """Set the level's split feature and its halves, of which the trees want the first.
+
+    Return False if no tree wants the point moved.
+    """
+    stack = scratch.stack
+    feature, total_gain = _most_wanted_feature(trees, scratch.prospects, stack.point[level])
+    if feature == _NO_FEATURE:
+        return False
+    stack.split_feature[level] = feature
+
+    favourite_test, gain_above = _cast_votes(trees, layout, problem, scratch, level)
+    votes = scratch.votes[: layout.cell_start[feature + 1] - layout.cell_start[feature]]
+    is_upward = gain_above > total_gain / 2
+    side_gain = gain_above if is_upward else total_gain - gain_above
+    median = _median_vote(votes, stack.point[level, feature], is_upward, side_gain)
+    votes[:] = 0.0
+
+    first_word = layout.word_start[feature]
+    for word in range(layout.word_start[feature + 1] - first_word):
+        if layout.is_category[feature]:
+            wanted = trees.test_words[trees.test_start[favourite_test] + word]
+        elif is_upward:
+            wanted = cells_from(median, word)
+        else:
+            wanted = ~cells_from(median + 1, word)
+        in_box = stack.box[level, first_word + word]
+        stack.first_half[first_word + word] = in_box & wanted
+        stack.second_half[level, first_word + word] = in_box & ~wanted
+    return True
+
+
+@inner
+def _most_wanted_feature(trees: Trees, prospects: Prospects, point: Ints) -> tuple[int, float]:
+    """The feature that keeps the point from the most gain, and that gain."""
+    best_feature = _NO_FEATURE
+    best_gain = 0.0
+    for feature in range(len(point)):
+        tests = trees.leaf_tests[feature]
+        cell = point[feature]
+        gain = 0.0
+        # Adding 0 is quicker than a branch that cannot be predicted.
+        for tree in range(len(prospects.gain)):
+            test = tests[prospects.wanted_leaf[tree]]
+            tree_gain = prospects.gain[tree]
+            gain += 0.0 if passes(trees, test, cell) else tree_gain
+        if gain > best_gain:
+            best_feature = feature
+            best_gain = gain
+    return best_feature, best_gain
+
+
+@inner
+def _cast_votes(
+    trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, level: int
+) -> tuple[int, float]:
+    """Give each tree's gain to the split feature's cheapest cell in the leaf that the tree wants.
+
+    Return a test that leads to the cell with most votes, and the votes above the point's cell.
+    """
+    votes = scratch.votes
+    feature = scratch.stack.split_feature[level]
+    point_cell = scratch.stack.point[level, feature]
+    favourite_cell = NO_CELL
+    favourite_test = feature
+    gain_above = 0.0
+    for tree in range(len(scratch.prospects.gain)):
+        gain = scratch.prospects.gain[tree]
+        test = trees.leaf_tests[feature, scratch.prospects.wanted_leaf[tree]]
+        if gain > 0 and not passes(trees, test, point_cell):
+            cell = cheapest_cell(trees, layout, problem, scratch.stack.box[level], test)
+            votes[cell] += gain
+            if cell > point_cell:
+                gain_above += gain
+            if favourite_cell == NO_CELL or votes[cell] > votes[favourite_cell]:
+                favourite_cell = cell
+                favourite_test = test
+    return favourite_test, gain_above
+
+
+@inner
+def _median_vote(votes: Floats, point_cell: int, is_upward: bool, side_gain: float) -> int:
+    """The weighted median of the cells on one side of the point, whose votes total `side_gain`."""
+    step = 1 if is_upward else -1
+    remaining = side_gain / 2
+    cell = point_cell
+    while remaining > 0 and 0 <= cell + step < len(votes):
+        cell += step
+        remaining -= votes[cell]
+    return cell
