@@ -35,7 +35,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class SplitTree:
-    """Lists by node, with the root first. A leaf has no split."""
+    """One tree, as lists by node with the root first. A leaf has no split."""
 
     splits: Sequence[Split | None]
     left: Sequence[int]
@@ -46,6 +46,8 @@ class SplitTree:
 
 @dataclass(frozen=True)
 class Ensemble:
+    """Trees whose leaves are added up, and the habits of the library that runs them."""
+
     trees: Sequence[SplitTree]
     # The type in which the library compares values, and that in which it adds leaves.
     compares_in: type[np.floating[Any]] = np.float64
@@ -60,8 +62,8 @@ class Ensemble:
     steps: Sequence[Any] = field(default_factory=tuple)
 
 
-def one_score(values: Any, score: int, scores: int) -> Floats:
+def one_score(values: Any, score: int, score_count: int) -> Floats:
     """The values of a tree that adds to only one of several scores."""
-    table = np.zeros((len(values), scores))
+    table = np.zeros((len(values), score_count))
     table[:, score] = values
     return table
