@@ -35,15 +35,19 @@ class Shape(IntEnum):
 
 @dataclass(frozen=True)
 class Column:
-    # A position in the schema; None for a column that the model drops.
+    """The origin of one preprocessed column."""
+
+    # An index in the schema; None for a column that the model drops.
     feature: int | None
     shape: Shape = Shape.AFFINE
+    # The line that an affine column follows.
     slope: float = 1.0
     offset: float = 0.0
     # Whether a step has made some numbers missing, as a logarithm does.
     has_new_gaps: bool = False
 
     def at_least(self, shape: Shape) -> "Column":
+        """This column after a step that has the given shape."""
         if self.shape == Shape.INDICATOR:
             # Once an indicator is flattened or gone, two distant pieces can look alike.
             shape = Shape.ARBITRARY
@@ -63,85 +67,131 @@ def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[
 
     result = step.transform(sample)
     width = result.shape[1]
+    outputs: list[Column] | None = None
     if kind == "ColumnTransformer":
-        made = _branches(step, sample, columns)
+        outputs = _through_column_transformer(step, sample, columns)
     elif kind == "FeatureUnion":
-        parts = (part for _, part in step.transformer_list if part != "drop")
-        made = _weighted(step, [c for part in parts for c in trace(part, sample, columns)[1]])
-    else:
-        made = _per_column(kind, step, columns, width) if is_known else None
-    if made is None and len({column.feature for column in columns}) == 1:
-        made = [columns[0].at_least(Shape.ARBITRARY)] * width
-    if made is None or len(made) != width:
+        outputs = _through_union(step, sample, columns)
+    elif is_known:
+        outputs = _through_simple_step(kind, step, columns, width)
+
+    # Whatever an unknown step makes of a single feature still depends on that feature alone.
+    if outputs is None and len({column.feature for column in columns}) == 1:
+        outputs = [columns[0].at_least(Shape.ARBITRARY)] * width
+    if outputs is None or len(outputs) != width:
         raise UnsupportedError(f"the step {type(step).__name__} may combine several columns")
-    return result, made
+    return result, outputs
 
 
-def _branches(step: Any, sample: Any, columns: Sequence[Column]) -> list[Column] | None:
-    made: list[Column] = []
+def _through_column_transformer(step: Any, sample: Any, columns: Sequence[Column]) -> list[Column]:
+    outputs: list[Column] = []
     is_taken = np.zeros(len(columns), dtype=bool)
-    for name, branch, chosen in step.transformers_:
-        places = step._transformer_to_input_indices[name]
-        if branch != "drop" and len(places):
-            is_taken[places] = True
-            by_name = isinstance(sample, pd.DataFrame) and not callable(chosen)
-            is_named = by_name and all(isinstance(key, str) for key in np.atleast_1d(chosen))
-            part = _safe_indexing(sample, chosen if is_named else places, axis=1)
-            made += trace(branch, part, [columns[place] for place in places])[1]
-    dropped = [column for column, taken in zip(columns, is_taken, strict=True) if not taken]
-    return _weighted(step, _without(dropped, made))
+    for name, branch, selector in step.transformers_:
+        indices = step._transformer_to_input_indices[name]
+        if branch == "drop" or len(indices) == 0:
+            continue
+        is_taken[indices] = True
+        key = selector if _selects_by_name(selector, sample) else indices
+        branch_sample = _safe_indexing(sample, key, axis=1)
+        _, branch_outputs = trace(branch, branch_sample, [columns[index] for index in indices])
+        outputs += branch_outputs
+    dropped = [column for index, column in enumerate(columns) if not is_taken[index]]
+    return _weighted(step, _without(dropped, outputs))
+
+
+def _selects_by_name(selector: Any, sample: Any) -> bool:
+    if not isinstance(sample, pd.DataFrame) or callable(selector):
+        return False
+    return all(isinstance(key, str) for key in np.atleast_1d(selector))
+
+
+def _through_union(step: Any, sample: Any, columns: Sequence[Column]) -> list[Column]:
+    outputs: list[Column] = []
+    for _, branch in step.transformer_list:
+        if branch != "drop":
+            _, branch_outputs = trace(branch, sample, columns)
+            outputs += branch_outputs
+    return _weighted(step, outputs)
 
 
 def _without(dropped: Sequence[Column], kept: Sequence[Column]) -> list[Column]:
     """The kept columns, of which indicators lose their meaning if one of their set is dropped."""
     broken = {column.feature for column in dropped if column.shape == Shape.INDICATOR}
-    return [c.at_least(Shape.ARBITRARY) if c.feature in broken else c for c in kept]
+    return [
+        column.at_least(Shape.ARBITRARY) if column.feature in broken else column for column in kept
+    ]
 
 
-def _weighted(step: Any, made: list[Column]) -> list[Column]:
-    return [c.at_least(Shape.MONOTONE) for c in made] if step.transformer_weights else made
+def _weighted(step: Any, outputs: list[Column]) -> list[Column]:
+    """The outputs of a step's branches, whose slopes no longer hold if it weighs them."""
+    return _shaped(outputs, Shape.MONOTONE) if step.transformer_weights else outputs
 
 
-def _per_column(kind: str, step: Any, columns: Sequence[Column], width: int) -> list[Column] | None:
-    def each(shape: Shape, counts: Any = 1) -> list[Column]:
-        repeats = np.broadcast_to(counts, len(columns))
-        return [c.at_least(shape) for c, n in zip(columns, repeats, strict=True) for _ in range(n)]
+def _shaped(columns: Sequence[Column], shape: Shape, counts: Any = 1) -> list[Column]:
+    """The outputs of a step of this shape, which makes `counts` columns of each that it takes."""
+    outputs = []
+    for column, count in zip(columns, np.broadcast_to(counts, len(columns)), strict=True):
+        outputs += [column.at_least(shape)] * int(count)
+    return outputs
 
-    # Histogram boosting passes its numbers through a mere check.
-    if passes_through(step) or getattr(getattr(step, "func", None), "func", None) is check_array:
+
+def _through_simple_step(
+    kind: str, step: Any, columns: Sequence[Column], width: int
+) -> list[Column] | None:
+    """The outputs of a step that works column by column, or None if it is not known to."""
+    if passes_through(step) or _only_checks(step):
         return list(columns)
-    if (line := _line(kind, step)) is not None:
-        factors, shifts = (np.broadcast_to(part, len(columns)) for part in line)
-        return [
-            replace(column, slope=column.slope * factor, offset=column.offset * factor + shift)
-            for column, factor, shift in zip(columns, factors, shifts, strict=True)
-        ]
+    line = _line(kind, step)
+    if line is not None:
+        return _through_line(columns, *line)
     if kind in ("MinMaxScaler", "MaxAbsScaler", "PowerTransformer", "QuantileTransformer"):
-        return each(Shape.MONOTONE)
+        return _shaped(columns, Shape.MONOTONE)
     if kind == "FunctionTransformer" and isinstance(step.func, np.ufunc) and not step.kw_args:
         return [_through_function(step.func, column) for column in columns]
-    if kind == "Binarizer":
-        return each(Shape.STEPPED)
+    if kind == "Binarizer" or (kind == "KBinsDiscretizer" and step.encode == "ordinal"):
+        return _shaped(columns, Shape.STEPPED)
     if kind == "KBinsDiscretizer":
-        return (
-            each(Shape.STEPPED) if step.encode == "ordinal" else each(Shape.INDICATOR, step.n_bins_)
-        )
+        return _shaped(columns, Shape.INDICATOR, step.n_bins_)
     if kind == "OneHotEncoder":
-        # With every bin's number known and none merged, the indicators tell all bins apart.
-        is_whole = not step._infrequent_enabled and all(
-            list(known) == list(range(len(known))) for known in step.categories_
-        )
-        are_bins = is_whole and all(column.shape == Shape.STEPPED for column in columns)
-        return each(Shape.INDICATOR if are_bins else Shape.ARBITRARY, step._n_features_outs)
+        shape = Shape.INDICATOR if _tells_bins_apart(step, columns) else Shape.ARBITRARY
+        return _shaped(columns, shape, step._n_features_outs)
     if kind in ("OrdinalEncoder", "TargetEncoder", "SplineTransformer"):
-        return each(Shape.ARBITRARY, width // len(columns))
+        return _shaped(columns, Shape.ARBITRARY, width // len(columns))
     if kind in ("SimpleImputer", "MissingIndicator"):
-        return _imputed(step, columns)
+        return _through_imputer(step, columns)
     if type(step).__module__.startswith("sklearn.feature_selection."):
-        support = list(zip(columns, step.get_support(), strict=True))
-        dropped = [column for column, is_kept in support if not is_kept]
-        return _without(dropped, [column for column, is_kept in support if is_kept])
+        return _through_selector(step, columns)
     return None
+
+
+def _only_checks(step: Any) -> bool:
+    """Whether this is the mere check through which histogram boosting passes its numbers."""
+    partial_function = getattr(step, "func", None)
+    return getattr(partial_function, "func", None) is check_array
+
+
+def _through_line(columns: Sequence[Column], factors: Any, shifts: Any) -> list[Column]:
+    factors = np.broadcast_to(factors, len(columns))
+    shifts = np.broadcast_to(shifts, len(columns))
+    return [
+        replace(column, slope=column.slope * factor, offset=column.offset * factor + shift)
+        for column, factor, shift in zip(columns, factors, shifts, strict=True)
+    ]
+
+
+def _tells_bins_apart(encoder: Any, columns: Sequence[Column]) -> bool:
+    """Whether a one-hot encoder is given bins, knows every bin's number and merges none."""
+    if encoder._infrequent_enabled:
+        return False
+    knows_every_bin = all(list(known) == list(range(len(known))) for known in encoder.categories_)
+    return knows_every_bin and all(column.shape == Shape.STEPPED for column in columns)
+
+
+def _through_selector(selector: Any, columns: Sequence[Column]) -> list[Column]:
+    support = list(zip(columns, selector.get_support(), strict=True))
+    kept = [column for column, is_kept in support if is_kept]
+    dropped = [column for column, is_kept in support if not is_kept]
+    return _without(dropped, kept)
 
 
 def _through_function(function: np.ufunc, column: Column) -> Column:
@@ -155,7 +205,7 @@ def _through_function(function: np.ufunc, column: Column) -> Column:
 
 
 def _line(kind: str, step: Any) -> tuple[Any, Any] | None:
-    """The factor and shift of a scaler that does not clip."""
+    """The factor and shift of a scaler that does not clip; None for any other step."""
     if getattr(step, "clip", False):
         return None
     if kind == "MinMaxScaler":
@@ -164,15 +214,24 @@ def _line(kind: str, step: Any) -> tuple[Any, Any] | None:
         return None
     centre = step.mean_ if getattr(step, "with_mean", False) else getattr(step, "center_", None)
     scale = 1.0 if step.scale_ is None else step.scale_.astype(float)
-    return 1 / scale, 0.0 if centre is None else -centre / scale
+    shift = 0.0 if centre is None else -centre / scale
+    return 1 / scale, shift
 
 
-def _imputed(step: Any, columns: Sequence[Column]) -> list[Column]:
+def _through_imputer(step: Any, columns: Sequence[Column]) -> list[Column]:
+    """The outputs of a `SimpleImputer` or a `MissingIndicator`."""
     if not pd.isna(step.missing_values):
-        columns = [column.at_least(Shape.ARBITRARY) for column in columns]
+        columns = _shaped(columns, Shape.ARBITRARY)
     # What fills a new gap need not lie below the numbers that come after it.
-    columns = [c.at_least(Shape.ARBITRARY) if c.has_new_gaps else c for c in columns]
-    if hasattr(step, "features_"):
-        return [columns[place].at_least(Shape.STEPPED) for place in step.features_]
-    kept = [c for c, fill in zip(columns, step.statistics_, strict=True) if not pd.isna(fill)]
-    return kept + (_imputed(step.indicator_, columns) if step.add_indicator else [])
+    columns = [
+        column.at_least(Shape.ARBITRARY) if column.has_new_gaps else column for column in columns
+    ]
+    is_indicator = hasattr(step, "features_")
+    if is_indicator:
+        return [columns[index].at_least(Shape.STEPPED) for index in step.features_]
+    # A column with nothing to fill it with is dropped.
+    fills = zip(columns, step.statistics_, strict=True)
+    outputs = [column for column, fill in fills if not pd.isna(fill)]
+    if step.add_indicator:
+        outputs += _through_imputer(step.indicator_, columns)
+    return outputs
