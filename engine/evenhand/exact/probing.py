@@ -3,198 +3,136 @@
 Asking the real steps, and not restating their arithmetic, keeps every rounding as it is.
 """
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from evenhand.data.schema import Feature, Schema
-from evenhand.errors import cause
-from evenhand.exact.columns import Column, Shape, trace
+from evenhand.data.schema import Feature
 from evenhand.exact.form import Cells, Domain, UnsupportedError
 from evenhand.exact.ladder import between
-from evenhand.models.blackbox import Model
-from evenhand.records import Floats
+from evenhand.exact.preprocessing import Preprocessing
+from evenhand.records import Floats, Ints
 
 # A feature that must be tried at every value may have this many.
 MAX_GRID = 5_000_000
-_BATCH = 50_000
-_NOTHING = np.empty(0)
+_FIRST_PROBES = 512
 
 
-@dataclass(frozen=True)
-class Preprocessing:
-    model: Model
-    schema: Schema
-    steps: Sequence[Any]
-    # Rows that the model accepts. The first supplies the features that are not being probed.
-    sample: Floats
-    sparse_is_missing: bool = False
+@dataclass
+class _Probes:
+    """The values at which one feature has been tried, in order, and a row of marks for each."""
 
-    @cached_property
-    def columns(self) -> list[Column]:
-        columns = [Column(self.schema.index_of(name)) for name in self.model.inputs]
-        rows: Any = self.model.argument(self.schema.decode(self.sample[:2]))
-        with _running_steps():
-            for step in self.steps:
-                rows, columns = trace(step, rows, columns)
-        return columns
+    feature: Feature
+    domain: Domain
+    is_exhaustive: bool
+    values: Floats
+    marks: Floats
 
-    @cached_property
-    def is_sparse(self) -> bool:
-        return bool(sparse.issparse(self.transform(self.sample[:2], self.steps)))
+    def midpoints(self) -> Floats:
+        """A value to try between each two neighbours whose marks differ, where one fits."""
+        if self.feature.is_category or self.is_exhaustive:
+            return np.empty(0)
+        changes = self._changes()
+        low = self.values[changes]
+        high = self.values[changes + 1]
+        middle = between(low, high, self.domain.is_whole)
+        return middle[(low < middle) & (middle < high)]
 
-    def columns_of(self, feature: int) -> list[int]:
-        return [place for place, column in enumerate(self.columns) if column.feature == feature]
+    def add(self, values: Floats, marks: Floats) -> None:
+        """Take in new probes, and keep only the two ends and the two sides of each change."""
+        self.values = np.concatenate([self.values, values])
+        self.marks = np.concatenate([self.marks, marks])
+        self._select(np.argsort(self.values))
+        changes = self._changes()
+        self._select(np.unique([0, *changes, *(changes + 1), len(self.values) - 1]))
 
-    def transform(self, matrix: Floats, steps: Sequence[Any]) -> Any:
-        rows: Any = self.model.argument(self.schema.decode(matrix))
-        with _running_steps():
-            for step in steps:
-                rows = rows if step is None or step == "passthrough" else step.transform(rows)
-        return rows
+    def cells(self) -> Cells:
+        """The runs of values with equal marks. Each category is a cell of its own."""
+        cuts = np.arange(len(self.values) - 1) if self.feature.is_category else self._changes()
+        starts = np.r_[self.values[:1], self.values[cuts + 1]]
+        ends = np.r_[self.values[cuts], self.values[-1:]]
+        return Cells(starts, ends, self.domain.has_missing, is_grid_only=self.is_exhaustive)
 
-    def at(self, values: Sequence[Floats]) -> list[Floats]:
-        """For each feature, its own columns at each of its values. One row probes them all."""
-        parts: list[list[Floats]] = [[] for _ in values]
-        for start in range(0, max(1, *map(len, values)), _BATCH):
-            batches = [column[start : start + _BATCH] for column in values]
-            matrix = np.tile(self.sample[0], (max(1, *map(len, batches)), 1))
-            for feature, batch in enumerate(batches):
-                matrix[: len(batch), feature] = batch
-            rows = self.transform(matrix, self.steps)
-            rows = sparse.csc_array(cast(Any, rows)) if sparse.issparse(rows) else rows
-            for feature, batch in enumerate(batches):
-                parts[feature].append(self._numbers(rows, len(batch), self.columns_of(feature)))
-        return [np.concatenate(part) for part in parts]
+    def _select(self, indices: Ints) -> None:
+        self.values = self.values[indices]
+        self.marks = self.marks[indices]
 
-    def _numbers(self, rows: Any, count: int, places: list[int]) -> Floats:
-        if count == 0 or not places:
-            return np.empty((count, len(places)))
-        if sparse.issparse(rows):
-            stored = cast(Any, rows)[:, places][:count].tocoo()
-            numbers = np.full(stored.shape, np.nan if self.sparse_is_missing else 0.0)
-            numbers[stored.row, stored.col] = stored.data
-            return numbers
-        if isinstance(rows, pd.DataFrame):
-            return np.column_stack([_as_numbers(rows.iloc[:count, place]) for place in places])
-        return np.asarray(rows)[:count, places].astype(float)
-
-
-@contextmanager
-def _running_steps() -> Iterator[None]:
-    """Run the user's own steps, which may warn of made-up values or raise anything at them."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except UnsupportedError:
-        raise
-    except Exception as error:
-        raise UnsupportedError(
-            f"its steps could not be run on made-up values ({cause(error)})"
-        ) from None
-
-
-def _as_numbers(column: "pd.Series[Any]") -> Floats:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.where(column.isna(), np.nan, column.cat.codes)
-    return column.to_numpy(float, na_value=np.nan)
-
-
-def every_value(feature: Feature, domain: Domain, seen: Floats) -> Floats:
-    """The feature's grid, and any values in `seen` that lie off it."""
-    per_unit, step = 10.0 ** max(feature.decimals, 0), 10.0 ** max(-feature.decimals, 0)
-    first, last = np.floor(domain.low * per_unit / step), np.ceil(domain.high * per_unit / step)
-    if last - first > MAX_GRID:
-        raise UnsupportedError(
-            f"'{feature.name}' passes through a curved or custom step and has too many values to "
-            "try them all"
-        )
-    values = np.union1d(np.arange(first, last + 1) * step / per_unit, seen[~np.isnan(seen)])
-    return values[(domain.low <= values) & (values <= domain.high)]
+    def _changes(self) -> Ints:
+        """The index of each value whose marks differ from those of the next."""
+        before = self.marks[:-1]
+        after = self.marks[1:]
+        is_same = (before == after) | (np.isnan(before) & np.isnan(after))
+        return np.flatnonzero(~is_same.all(axis=1))
 
 
 def find_cells(
     preprocessing: Preprocessing,
     domains: Sequence[Domain],
-    signature: Callable[[int, Floats], Floats],
+    marks_of: Callable[[int, Floats], Floats],
     exhaustive: Sequence[bool],
 ) -> list[Cells]:
-    """Cut each feature wherever `signature` of its columns changes.
+    """Cut each feature wherever its marks change, which bisection finds.
 
-    Unless a feature is tried at every value, equal signatures at two values must mean that
-    nothing changes between them.
+    `marks_of` takes a feature and its columns at some values, and keeps what the model can tell
+    apart. Unless a feature is `exhaustive`, and so tried at every value, equal marks at two values
+    must mean that nothing changes between them.
     """
     features = preprocessing.schema.features
-    values = list(_first_probes(preprocessing, domains, exhaustive))
-    marks = [signature(at, rows) for at, rows in enumerate(preprocessing.at(values))]
-    while True:
-        middles = []
-        for at, (feature, domain) in enumerate(zip(features, domains, strict=True)):
-            changes = _changes(marks[at])
-            low, high = values[at][changes], values[at][changes + 1]
-            middle = between(low, high, domain.is_whole)
-            is_settled = feature.is_category or exhaustive[at]
-            middles.append(_NOTHING if is_settled else middle[(low < middle) & (middle < high)])
-        if not any(map(len, middles)):
-            break
-        for at, rows in enumerate(preprocessing.at(middles)):
-            merged = np.concatenate([values[at], middles[at]])
-            order = np.argsort(merged)
-            mark = np.concatenate([marks[at], signature(at, rows)])[order]
-            changes = _changes(mark)
-            # Only the ends, and the two sides of each change, say anything.
-            kept = np.unique([0, *changes, *(changes + 1), len(order) - 1])
-            if len(middles[at]):
-                values[at], marks[at] = merged[order][kept], mark[kept]
+    first_values = [
+        _first_values(feature, domains[index], exhaustive[index], preprocessing.sample[:, index])
+        for index, feature in enumerate(features)
+    ]
+    all_probes = []
+    for index, columns in enumerate(preprocessing.probe(first_values)):
+        marks = marks_of(index, columns)
+        all_probes.append(
+            _Probes(features[index], domains[index], exhaustive[index], first_values[index], marks)
+        )
 
-    cells = []
-    for feature, domain, tried, mark, is_grid_only in zip(
-        features, domains, values, marks, exhaustive, strict=True
-    ):
-        changes = np.arange(len(tried) - 1) if feature.is_category else _changes(mark)
-        starts, ends = np.r_[tried[:1], tried[changes + 1]], np.r_[tried[changes], tried[-1:]]
-        cells.append(Cells(starts, ends, domain.has_missing, is_grid_only))
-    return cells
+    while True:
+        midpoints = [probes.midpoints() for probes in all_probes]
+        if all(len(values) == 0 for values in midpoints):
+            return [probes.cells() for probes in all_probes]
+        for index, columns in enumerate(preprocessing.probe(midpoints)):
+            if len(columns):
+                all_probes[index].add(midpoints[index], marks_of(index, columns))
 
 
 def columns_by_cell(preprocessing: Preprocessing, cells: Sequence[Cells]) -> list[Floats]:
-    """For each feature, its columns in each cell. Without a missing value, cell 0 is a copy."""
-    return preprocessing.at(
-        [np.r_[[np.nan] if one.has_missing else one.starts[:1], one.starts] for one in cells]
-    )
+    """Each feature's columns in each cell. Without a missing value, cell 0 copies cell 1."""
+    values = []
+    for feature_cells in cells:
+        first_value = [np.nan] if feature_cells.has_missing else feature_cells.starts[:1]
+        values.append(np.r_[first_value, feature_cells.starts])
+    return preprocessing.probe(values)
 
 
-def is_shaped(preprocessing: Preprocessing, feature: int, *shapes: Shape) -> bool:
-    return any(
-        preprocessing.columns[at].shape in shapes for at in preprocessing.columns_of(feature)
-    )
+def _first_values(feature: Feature, domain: Domain, is_exhaustive: bool, seen: Floats) -> Floats:
+    """The values at which a feature is tried before any bisection."""
+    if feature.is_category:
+        return np.arange(len(feature.categories), dtype=float)
+    if is_exhaustive:
+        return _every_value(feature, domain, seen)
+    # Any values would do beside the ends; an even spread saves rounds of bisection.
+    spread = np.linspace(domain.low, domain.high, _FIRST_PROBES)
+    if domain.is_whole:
+        spread = spread.round()
+    values = np.r_[spread, domain.low, domain.high, 0]
+    return np.unique(values.clip(domain.low, domain.high))
 
 
-def _first_probes(
-    preprocessing: Preprocessing, domains: Sequence[Domain], exhaustive: Sequence[bool]
-) -> Iterator[Floats]:
-    for at, (feature, domain) in enumerate(
-        zip(preprocessing.schema.features, domains, strict=True)
-    ):
-        if feature.is_category:
-            yield np.arange(len(feature.categories), dtype=float)
-        elif exhaustive[at]:
-            yield every_value(feature, domain, preprocessing.sample[:, at])
-        else:
-            # Any values would do beside the ends; an even spread saves rounds of bisection.
-            spread = np.linspace(domain.low, domain.high, 512)
-            spread = spread.round() if domain.is_whole else spread
-            yield np.unique(np.r_[spread, domain.low, domain.high, 0].clip(domain.low, domain.high))
-
-
-def _changes(marks: Floats) -> Any:
-    same = (marks[1:] == marks[:-1]) | (np.isnan(marks[1:]) & np.isnan(marks[:-1]))
-    return np.flatnonzero(~same.all(axis=1))
+def _every_value(feature: Feature, domain: Domain, seen: Floats) -> Floats:
+    """The feature's grid, and any values in `seen` that lie off it."""
+    divisor = 10.0 ** max(feature.decimals, 0)
+    step = 10.0 ** max(-feature.decimals, 0)
+    first = np.floor(domain.low * divisor / step)
+    last = np.ceil(domain.high * divisor / step)
+    if last - first > MAX_GRID:
+        raise UnsupportedError(
+            f"'{feature.name}' passes through a curved or custom step and has too many values to "
+            "try them all"
+        )
+    grid = np.arange(first, last + 1) * step / divisor
+    values = np.union1d(grid, seen[~np.isnan(seen)])
+    return values[(domain.low <= values) & (values <= domain.high)]

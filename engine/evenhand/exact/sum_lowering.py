@@ -2,55 +2,82 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from evenhand.exact.columns import Shape
 from evenhand.exact.estimators import Linear
-from evenhand.exact.form import Domain, FeatureSum, Head, Lowered, UnsupportedError
+from evenhand.exact.form import Cells, Domain, FeatureSum, Head, Lowered, UnsupportedError
 from evenhand.exact.heads import SINGLE_NOISE
-from evenhand.exact.probing import Preprocessing, columns_by_cell, find_cells, is_shaped
+from evenhand.exact.preprocessing import Preprocessing
+from evenhand.exact.probing import columns_by_cell, find_cells
 from evenhand.records import Bools, Floats
+
+# Roundings that a score may go through, beside one for each column.
+_EXTRA_ROUNDINGS = 8
 
 
 def lower_sum(
     linear: Linear, head: Head, preprocessing: Preprocessing, domains: Sequence[Domain]
 ) -> Lowered:
-    features, columns = preprocessing.schema.features, preprocessing.columns
-    if any(column.feature is None for column in columns):
+    if any(column.feature is None for column in preprocessing.columns):
         raise UnsupportedError("it reads a column that is not in the data")
+    exhaustive = [
+        preprocessing.has_shape(feature, Shape.MONOTONE, Shape.ARBITRARY)
+        for feature in range(len(domains))
+    ]
+    cells = find_cells(preprocessing, domains, partial(_marks, preprocessing), exhaustive)
 
-    def straight(feature: int) -> Bools:
-        """Which of the feature's columns are straight lines, and so need no table."""
-        shapes = np.array([columns[at].shape for at in preprocessing.columns_of(feature)])
-        return np.asarray((shapes == Shape.AFFINE) & (not features[feature].is_category))
-
-    def signature(feature: int, rows: Floats) -> Floats:
-        return rows[:, ~straight(feature)]
-
-    places = range(len(features))
-    exhaustive = [is_shaped(preprocessing, at, Shape.MONOTONE, Shape.ARBITRARY) for at in places]
-    cells = find_cells(preprocessing, domains, signature, exhaustive)
-
-    tables, slopes, size = [], [], np.abs(linear.intercepts)
-    for feature, table in enumerate(columns_by_cell(preprocessing, cells)):
-        own, is_straight = preprocessing.columns_of(feature), straight(feature)
-        weights = linear.weights[own]
-        lines = np.array([(columns[at].slope, columns[at].offset) for at in own]).reshape(-1, 2)
-        # A missing value has no place on the line, so its cell keeps what the steps made of it.
-        table[int(cells[feature].has_missing) :, is_straight] = lines[is_straight, 1]
-        if not np.isfinite(table).all():
-            raise UnsupportedError(
-                f"its steps give no number for some values of '{features[feature].name}'"
-            )
-        tables.append(table @ weights)
-        slopes.append(lines[is_straight, 0] @ weights[is_straight])
-        size = size + (np.abs(table) @ np.abs(weights)).max(axis=0)
-
-    dtypes = [dtype for feature in features for dtype in feature.dtypes.values()]
-    is_single = linear.is_single_precision or any(dtype == np.float32 for dtype in dtypes)
-    precision = (len(columns) + 8) * float(np.finfo(np.float32 if is_single else float).eps)
-    body = FeatureSum(tables, np.array(slopes), precision, float(size.max()))
+    is_single = linear.is_single_precision or _has_single_precision_input(preprocessing)
+    epsilon = float(np.finfo(np.float32 if is_single else float).eps)
+    precision = (len(preprocessing.columns) + _EXTRA_ROUNDINGS) * epsilon
     if is_single:
         head = replace(head, noise=max(head.noise, SINGLE_NOISE))
+    body = _feature_sum(linear, preprocessing, cells, precision)
     return Lowered(cells, body, linear.intercepts, head)
+
+
+def _is_straight(preprocessing: Preprocessing, feature: int) -> Bools:
+    """Which of the feature's columns are straight lines, and so need no table."""
+    columns = preprocessing.columns_of(feature)
+    if preprocessing.schema.features[feature].is_category:
+        return np.zeros(len(columns), dtype=bool)
+    shapes = np.array([preprocessing.columns[column].shape for column in columns])
+    return np.asarray(shapes == Shape.AFFINE)
+
+
+def _marks(preprocessing: Preprocessing, feature: int, column_values: Floats) -> Floats:
+    """The columns that must stay the same throughout a cell: all but the straight lines."""
+    return column_values[:, ~_is_straight(preprocessing, feature)]
+
+
+def _has_single_precision_input(preprocessing: Preprocessing) -> bool:
+    features = preprocessing.schema.features
+    return any(dtype == np.float32 for feature in features for dtype in feature.dtypes.values())
+
+
+def _feature_sum(
+    linear: Linear, preprocessing: Preprocessing, cells: Sequence[Cells], precision: float
+) -> FeatureSum:
+    """Weigh each feature's columns. A straight line is a slope, with its offset in the table."""
+    tables = []
+    slopes = []
+    fixed_size = np.abs(linear.intercepts)
+    for feature, by_cell in enumerate(columns_by_cell(preprocessing, cells)):
+        indices = preprocessing.columns_of(feature)
+        is_straight = _is_straight(preprocessing, feature)
+        column_slopes = np.array([preprocessing.columns[index].slope for index in indices])
+        column_offsets = np.array([preprocessing.columns[index].offset for index in indices])
+        # A missing value is not on the line, so its cell keeps what the steps made of it.
+        first_on_line = 1 if cells[feature].has_missing else 0
+        by_cell[first_on_line:, is_straight] = column_offsets[is_straight]
+        if not np.isfinite(by_cell).all():
+            name = preprocessing.schema.features[feature].name
+            raise UnsupportedError(f"its steps give no number for some values of '{name}'")
+
+        weights = linear.weights[indices]
+        tables.append(by_cell @ weights)
+        slopes.append(column_slopes[is_straight] @ weights[is_straight])
+        fixed_size = fixed_size + (np.abs(by_cell) @ np.abs(weights)).max(axis=0)
+    return FeatureSum(tables, np.array(slopes), precision, float(fixed_size.max()))

@@ -2,130 +2,187 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from evenhand.exact.cell_sets import as_set
 from evenhand.exact.columns import Shape
 from evenhand.exact.form import FARTHEST, Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
-from evenhand.exact.probing import Preprocessing, columns_by_cell, find_cells, is_shaped
-from evenhand.exact.splits import NEAR_ZERO, Ensemble, Split
+from evenhand.exact.preprocessing import Preprocessing
+from evenhand.exact.probing import columns_by_cell, find_cells
+from evenhand.exact.splits import NEAR_ZERO, Ensemble, Split, SplitTree
 from evenhand.exact.tree_building import TreeBuilder
 from evenhand.records import Floats
 
-# Sums of multiples of this, such as whole votes, are exact in any order.
+# Sums of multiples of this, such as whole votes, are exact in any order while they stay small.
 _EXACT_UNIT = 2.0**-20
+_MAX_EXACT_SUM = 2**30
+# A threshold this large stands for infinity.
+_ENDLESS = 1e300
 
 
 def lower_trees(
     ensemble: Ensemble, head: Head, preprocessing: Preprocessing, domains: Sequence[Domain]
 ) -> Lowered:
-    has_zero_band = ensemble.has_zero_band and not preprocessing.is_sparse
-
-    def as_compared(values: Floats) -> Floats:
-        if has_zero_band:
-            values = np.where(np.abs(values) <= NEAR_ZERO, 0.0, values)
-        with np.errstate(over="ignore"):
-            return values.astype(ensemble.compares_in).astype(float)
-
-    splits = {split for tree in ensemble.trees for split in tree.splits if split}
-    thresholds, categorical = _landmarks(splits, ensemble.sparse_is_missing)
-
-    def signature(feature: int, rows: Floats) -> Floats:
-        marks = as_compared(rows)
-        for at, column in enumerate(preprocessing.columns_of(feature)):
-            is_stepped = preprocessing.columns[column].shape in (Shape.STEPPED, Shape.INDICATOR)
-            if column not in categorical and not is_stepped:
-                passed = np.searchsorted(thresholds.get(column, []), marks[:, at])
-                marks[:, at] = np.where(np.isnan(marks[:, at]), np.nan, passed)
-        return marks
-
-    exhaustive = [
-        is_shaped(preprocessing, feature, Shape.ARBITRARY)
-        or not categorical.isdisjoint(preprocessing.columns_of(feature))
-        for feature in range(len(domains))
-    ]
-    cells = find_cells(preprocessing, domains, signature, exhaustive)
-    by_column = {
-        column: as_compared(table[:, at])
-        for feature, table in enumerate(columns_by_cell(preprocessing, cells))
-        for at, column in enumerate(preprocessing.columns_of(feature))
-    }
-
-    for column, marks in thresholds.items():
-        feature, seen = preprocessing.columns[column].feature, by_column.get(column)
-        if feature is not None and seen is not None and domains[feature].high >= FARTHEST:
-            finite = marks[np.abs(marks) < 1e300]
-            if (np.abs(finite) > np.nanmax(np.abs(seen))).any():
-                raise UnsupportedError(f"it has thresholds beyond {FARTHEST:g}")
+    view = _TreesView(ensemble, preprocessing)
+    exhaustive = [view.needs_every_value(feature) for feature in range(len(domains))]
+    cells = find_cells(preprocessing, domains, view.marks, exhaustive)
+    values_by_column = view.values_by_column(cells)
+    view.require_thresholds_in_reach(domains, values_by_column)
 
     @cache
-    def left_of(split: Split) -> tuple[int, int]:
+    def left_cells(split: Split) -> tuple[int, int]:
+        """The split's feature, and the set of its cells that go left."""
         feature = preprocessing.columns[split.column].feature
         if feature is None:
             raise UnsupportedError("it splits on a column that is not in the data")
-        return feature, as_set(split.goes_left(by_column[split.column]))
+        return feature, as_set(split.goes_left(values_by_column[split.column]))
 
-    body = _build(ensemble, cells, left_of)
-    lowered = Lowered(cells, body, np.zeros(body.values.shape[1]), head)
+    builder = TreeBuilder(cells)
+    leaf_values = []
+    for number, tree in enumerate(ensemble.trees):
+        leaves = _add_tree(builder, number, tree, left_cells)
+        leaf_values.append(tree.values[leaves])
+    body = TreeSum(builder.finish(), np.concatenate(leaf_values), rounding=np.empty(0))
+
+    without_base = Lowered(cells, body, np.zeros(body.values.shape[1]), head)
+    base = _base(without_base, ensemble, preprocessing)
+    rounding = _rounding(body, base, head, ensemble)
+    return Lowered(cells, replace(body, rounding=rounding), base, head)
+
+
+class _TreesView:
+    """The preprocessed columns as an ensemble's splits see them."""
+
+    def __init__(self, ensemble: Ensemble, preprocessing: Preprocessing) -> None:
+        self._preprocessing = preprocessing
+        self._compares_in = ensemble.compares_in
+        self._has_zero_band = ensemble.has_zero_band and not preprocessing.is_sparse
+        splits = {split for tree in ensemble.trees for split in tree.splits if split is not None}
+        self._thresholds = _thresholds_by_column(splits, ensemble.sparse_is_missing)
+        self._categorical = {split.column for split in splits if split.categories is not None}
+
+    def needs_every_value(self, feature: int) -> bool:
+        """Whether two values can look alike to the trees while one between them does not."""
+        if self._preprocessing.has_shape(feature, Shape.ARBITRARY):
+            return True
+        return not self._categorical.isdisjoint(self._preprocessing.columns_of(feature))
+
+    def marks(self, feature: int, column_values: Floats) -> Floats:
+        """A feature's columns, each smooth one reduced to the number of thresholds below it."""
+        marks = self._as_compared(column_values)
+        for index, column in enumerate(self._preprocessing.columns_of(feature)):
+            shape = self._preprocessing.columns[column].shape
+            if column in self._categorical or shape in (Shape.STEPPED, Shape.INDICATOR):
+                continue
+            passed = np.searchsorted(self._thresholds.get(column, []), marks[:, index])
+            marks[:, index] = np.where(np.isnan(marks[:, index]), np.nan, passed)
+        return marks
+
+    def values_by_column(self, cells: Sequence[Cells]) -> dict[int, Floats]:
+        """Each column's value in each of its feature's cells."""
+        values = {}
+        for feature, table in enumerate(columns_by_cell(self._preprocessing, cells)):
+            for index, column in enumerate(self._preprocessing.columns_of(feature)):
+                values[column] = self._as_compared(table[:, index])
+        return values
+
+    def require_thresholds_in_reach(
+        self, domains: Sequence[Domain], values_by_column: dict[int, Floats]
+    ) -> None:
+        """Refuse a threshold that lies past every cell of a feature with no upper bound."""
+        for column, thresholds in self._thresholds.items():
+            feature = self._preprocessing.columns[column].feature
+            if feature is None or domains[feature].high < FARTHEST:
+                continue
+            finite = thresholds[np.abs(thresholds) < _ENDLESS]
+            reach = np.nanmax(np.abs(values_by_column[column]))
+            if (np.abs(finite) > reach).any():
+                raise UnsupportedError(f"it has thresholds beyond {FARTHEST:g}")
+
+    def _as_compared(self, values: Floats) -> Floats:
+        """The values as the library rounds them before it compares them."""
+        if self._has_zero_band:
+            values = np.where(np.abs(values) <= NEAR_ZERO, 0.0, values)
+        with np.errstate(over="ignore"):
+            return values.astype(self._compares_in).astype(float)
+
+
+def _thresholds_by_column(splits: set[Split], sparse_is_missing: bool) -> dict[int, Floats]:
+    """Each column's thresholds in order, with one on each side of a 0 that counts as missing."""
+    thresholds: dict[int, set[float]] = defaultdict(set)
+    for split in splits:
+        thresholds[split.column].add(split.threshold)
+        if split.zero_is_missing or sparse_is_missing:
+            thresholds[split.column] |= {np.nextafter(-NEAR_ZERO, -1), NEAR_ZERO}
+    return {column: np.sort(list(values)) for column, values in thresholds.items()}
+
+
+class _Branch(NamedTuple):
+    """A node of a library's tree that waits to be added."""
+
+    node: int
+    # By feature, the test that a row passes on its way here.
+    tests: tuple[int, ...]
+    # The last of those tests, and the one that it narrowed.
+    test: int
+    earlier: int
+    depth: int
+
+
+def _add_tree(
+    builder: TreeBuilder,
+    number: int,
+    tree: SplitTree,
+    left_cells: Callable[[Split], tuple[int, int]],
+) -> list[int]:
+    """Add the nodes that some row of the domain reaches. Return the leaves among them."""
+    leaves = []
+    waiting = [_Branch(node=0, tests=builder.anything, test=0, earlier=0, depth=0)]
+    while waiting:
+        node, tests, test, earlier, depth = waiting.pop()
+        builder.add_node(test, earlier, depth)
+        split = tree.splits[node]
+        if split is None:
+            builder.make_leaf(number, tests)
+            leaves.append(node)
+            continue
+        feature, left = left_cells(split)
+        arriving = builder.sets[tests[feature]]
+        for child, side in ((tree.right[node], ~left), (tree.left[node], left)):
+            if arriving & side:
+                child_test = builder.test(feature, arriving & side)
+                child_tests = (*tests[:feature], child_test, *tests[feature + 1 :])
+                waiting.append(_Branch(child, child_tests, child_test, tests[feature], depth + 1))
+    return leaves
+
+
+def _base(without_base: Lowered, ensemble: Ensemble, preprocessing: Preprocessing) -> Floats:
+    """The constant that the model adds to its trees, as one row's real scores show it."""
     if ensemble.raw_scores is None:
-        return _with_rounding(lowered, ensemble)
+        return without_base.base
     row = preprocessing.sample[:1]
     outer_steps = preprocessing.steps[: len(preprocessing.steps) - len(ensemble.steps)]
-    real = np.ravel(ensemble.raw_scores(preprocessing.transform(row, outer_steps)))
-    return _with_rounding(Lowered(cells, body, real - lowered.raw(row)[0], head), ensemble)
+    real_scores = np.ravel(ensemble.raw_scores(preprocessing.transform(row, outer_steps)))
+    return np.asarray(real_scores - without_base.raw(row)[0])
 
 
-def _landmarks(splits: set[Split], sparse_is_missing: bool) -> tuple[dict[int, Floats], set[int]]:
-    """Each column's thresholds in order, and the columns that are split by category."""
-    found: dict[int, set[float]] = defaultdict(set)
-    for split in splits:
-        found[split.column].add(split.threshold)
-        if split.zero_is_missing or sparse_is_missing:
-            found[split.column] |= {np.nextafter(-NEAR_ZERO, -1), NEAR_ZERO}
-    categorical = {split.column for split in splits if split.categories is not None}
-    return {column: np.sort(list(values)) for column, values in found.items()}, categorical
+def _rounding(body: TreeSum, base: Floats, head: Head, ensemble: Ensemble) -> Floats:
+    """A bound on the rounding that comes with each leaf.
 
-
-def _build(
-    ensemble: Ensemble, cells: Sequence[Cells], left_of: Callable[[Split], tuple[int, int]]
-) -> TreeSum:
-    builder, values = TreeBuilder(cells), []
-    for number, tree in enumerate(ensemble.trees):
-        waiting, leaves = [(0, builder.anything, 0, 0, 0)], []
-        while waiting:
-            node, tests, test, earlier, depth = waiting.pop()
-            builder.add_node(test, earlier, depth)
-            split = tree.splits[node]
-            if split is None:
-                builder.make_leaf(number, tests)
-                leaves.append(node)
-                continue
-            feature, left = left_of(split)
-            earlier = tests[feature]
-            for child, side in ((tree.right[node], ~left), (tree.left[node], left)):
-                # A branch that no value of the domain takes is left out.
-                if reached := builder.sets[earlier] & side:
-                    test = builder.test(feature, reached)
-                    narrowed = (*tests[:feature], test, *tests[feature + 1 :])
-                    waiting.append((child, narrowed, test, earlier, depth + 1))
-        values.append(tree.values[leaves])
-    return TreeSum(builder.finish(), np.concatenate(values), np.empty(0))
-
-
-def _with_rounding(lowered: Lowered, ensemble: Ensemble) -> Lowered:
-    """Each addition, here and in the real model, errs by at most an epsilon of the running sum."""
-    body = lowered.body
-    assert isinstance(body, TreeSum)
-    largest = np.zeros((len(ensemble.trees), body.values.shape[1]))
-    np.maximum.at(largest, body.trees.leaf_tree, np.abs(body.values))
-    size = (largest.sum(axis=0) + np.abs(lowered.base)).max()
-    rounding = np.full(len(body.values), 2 * float(np.finfo(ensemble.adds_in).eps) * size)
-    if lowered.head.is_average or lowered.head.is_ratio:
-        # Votes often tie exactly, and only a row with some inexact leaf is in any doubt.
-        is_exact = (body.values % _EXACT_UNIT == 0).all(axis=1) & (size < 2**30)
-        rounding = np.where(is_exact, 0, rounding * (len(ensemble.trees) - 1))
-    return Lowered(
-        lowered.cells, TreeSum(body.trees, body.values, rounding), lowered.base, lowered.head
-    )
+    Each addition, here and in the real model, errs by at most an epsilon of the running sum.
+    """
+    largest_by_tree = np.zeros((len(ensemble.trees), body.values.shape[1]))
+    np.maximum.at(largest_by_tree, body.trees.leaf_tree, np.abs(body.values))
+    largest_sum = (largest_by_tree.sum(axis=0) + np.abs(base)).max()
+    epsilon = float(np.finfo(ensemble.adds_in).eps)
+    rounding = np.full(len(body.values), 2 * epsilon * largest_sum)
+    if not (head.is_average or head.is_ratio):
+        return rounding
+    # Votes often tie exactly, and only a row with some inexact leaf is in any doubt.
+    is_exact = (body.values % _EXACT_UNIT == 0).all(axis=1) & (largest_sum < _MAX_EXACT_SUM)
+    additions = len(ensemble.trees) - 1
+    return np.where(is_exact, 0, rounding * additions)

@@ -5,14 +5,26 @@ from itertools import pairwise
 
 import numpy as np
 
-from evenhand.exact.form import FARTHEST, MISSING_CELL, Cells, FeatureSum, Lowered, Trees, TreeSum
+from evenhand.exact.form import (
+    FARTHEST,
+    MISSING_CELL,
+    NO_LEAF,
+    Cells,
+    FeatureSum,
+    Lowered,
+    Trees,
+    TreeSum,
+)
 from evenhand.records import Floats, Ints
 from evenhand.stats.randomness import stream
 
 DATA_ROWS = 5000
+_MIN_EDGES = 500
 _MAX_EDGES = 20_000
 _MAX_BRANCHES = 3000
+# How far through a test's cells its trial values lie. The second gives way to a missing value.
 _SHARES = np.linspace(0, 1, 6)
+_MISSING_SHARE = 1
 _LEAVES_A_BATCH = 2000
 _SUM_ROWS = 500
 
@@ -20,7 +32,8 @@ _SUM_ROWS = 500
 def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[Floats]:
     """Batches of rows: from the data, beside every threshold, and in every leaf."""
     rng = stream(0, "trial rows")
-    batch = np.vstack([rows[rng.permutation(len(rows))[:DATA_ROWS]], _edges(lowered, rows, rng)])
+    data_rows = rows[rng.permutation(len(rows))[:DATA_ROWS]]
+    batch = np.vstack([data_rows, _edges(lowered, rows, rng)])
     body = lowered.body
     if isinstance(body, FeatureSum):
         yield np.vstack([batch, _along_the_link(lowered, body, rows, rng)])
@@ -34,18 +47,28 @@ def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[Floats]:
         yield batch
         is_reached |= body.leaves_reached(lowered.locate(batch))
         leaves = rng.permutation(np.flatnonzero(~is_reached))[:_LEAVES_A_BATCH]
+        # Each leaf gets one try, so that the batches come to an end.
         is_reached[leaves] = True
         batch = placer.in_leaves(leaves)
+
+
+def _draw(rows: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Copies of rows that are drawn with replacement."""
+    return rows[rng.integers(len(rows), size=count)]
 
 
 def _edges(lowered: Lowered, rows: Floats, rng: np.random.Generator) -> Floats:
     """Rows of the data with some features moved to the ends of their cells."""
     edges = []
     for cells in lowered.cells:
-        values = np.r_[cells.starts, cells.ends, [np.nan] * cells.has_missing]
+        values = np.r_[cells.starts, cells.ends]
         # The far ends of an unbounded range overflow, and no threshold stands there.
-        edges.append(rng.permutation(values[~(np.abs(values) > FARTHEST)])[:_MAX_EDGES])
-    placed = rows[rng.integers(len(rows), size=2 * max(500, *map(len, edges)))]
+        values = values[np.abs(values) <= FARTHEST]
+        if cells.has_missing:
+            values = np.append(values, np.nan)
+        edges.append(rng.permutation(values)[:_MAX_EDGES])
+    # Each feature is moved in half of the rows.
+    placed = _draw(rows, 2 * max(_MIN_EDGES, *map(len, edges)), rng)
     for feature, values in enumerate(edges):
         if len(values):
             chosen = rng.permutation(len(placed))[: len(placed) // 2]
@@ -57,7 +80,8 @@ def _along_the_link(
     lowered: Lowered, body: FeatureSum, rows: Floats, rng: np.random.Generator
 ) -> Floats:
     """Rows whose scores spread from the data's out to the least and the greatest possible."""
-    placed = rows[rng.integers(len(rows), size=_SUM_ROWS)]
+    placed = _draw(rows, _SUM_ROWS, rng)
+    # Each row pushes one score, up or down.
     scores = rng.integers(len(lowered.base), size=_SUM_ROWS)
     signs = rng.choice([-1.0, 1.0], _SUM_ROWS)
     # How far each row's numbers go, in units of the score.
@@ -66,8 +90,10 @@ def _along_the_link(
         slopes = body.slopes[feature, scores]
         if len(cells.starts) > 1:
             terms = body.tables[feature][1:] + cells.starts[:, None] * body.slopes[feature]
-            best = np.where(signs > 0, terms.argmax(axis=0)[scores], terms.argmin(axis=0)[scores])
-            placed[:, feature] = np.where(reach > 1, cells.starts[best], placed[:, feature])
+            highest = terms.argmax(axis=0)[scores]
+            lowest = terms.argmin(axis=0)[scores]
+            extremes = cells.starts[np.where(signs > 0, highest, lowest)]
+            placed[:, feature] = np.where(reach > 1, extremes, placed[:, feature])
         elif slopes.all():
             moves = np.round(signs * reach / slopes)
             placed[:, feature] = (placed[:, feature] + moves).clip(cells.starts[0], cells.ends[0])
@@ -87,11 +113,12 @@ class _LeafPlacer:
 
     def in_leaves(self, leaves: Ints) -> Floats:
         """A row in each leaf."""
-        placed = self._rows[self._rng.integers(len(self._rows), size=len(leaves))]
+        placed = _draw(self._rows, len(leaves), self._rng)
         for feature, tests in enumerate(self._trees.leaf_tests[:, leaves]):
-            choices = self._rng.integers(self._values.shape[1], size=len(leaves))
+            choices = self._rng.integers(len(_SHARES), size=len(leaves))
             # A feature that the leaf does not test is sometimes moved too, in case it should.
-            is_moved = (tests != feature) | (self._rng.random(len(leaves)) < 0.5)
+            is_tested = tests != feature
+            is_moved = is_tested | (self._rng.random(len(leaves)) < 0.5)
             placed[is_moved, feature] = self._values[tests, choices][is_moved]
         return placed
 
@@ -99,33 +126,33 @@ class _LeafPlacer:
         """Rows that come to a split and take a branch: only just, well inside, or as missing."""
         trees = self._trees
         branches = self._rng.permutation(np.flatnonzero(trees.node_depth > 0))[:_MAX_BRANCHES]
-        leaf_nodes = np.flatnonzero(trees.node_leaf >= 0)
+        leaf_nodes = np.flatnonzero(trees.node_leaf != NO_LEAF)
         # In pre-order, the next leaf lies below the branch.
         below = self.in_leaves(np.searchsorted(leaf_nodes, branches))
         tests = trees.node_test[branches]
-        placed = np.repeat(below, self._values.shape[1], axis=0)
-        features = np.repeat(trees.test_feature[tests], self._values.shape[1])
+        placed = np.repeat(below, len(_SHARES), axis=0)
+        features = np.repeat(trees.test_feature[tests], len(_SHARES))
         placed[np.arange(len(placed)), features] = self._values[tests].ravel()
         return placed
 
 
 def _values_that_pass(lowered: Lowered, trees: Trees) -> Floats:
-    """By test: values from its least to its greatest, of which one is missing if that passes."""
+    """Values that pass each test, from least to greatest. One is missing if that passes too."""
     values = np.full((len(trees.test_feature), len(_SHARES)), np.nan)
     for test, (start, stop) in enumerate(pairwise(trees.test_start)):
         cells = lowered.cells[trees.test_feature[test]]
         bits = np.unpackbits(trees.test_words[start:stop].view(np.uint8), bitorder="little")
-        present = np.flatnonzero(bits[1:])
-        if len(present):
-            values[test] = _spread_over(cells, present)
+        passing = np.flatnonzero(bits[MISSING_CELL + 1 :])
+        if len(passing):
+            values[test] = _spread_over(cells, passing)
         if bits[MISSING_CELL]:
-            values[test, 1] = np.nan
+            values[test, _MISSING_SHARE] = np.nan
     return values
 
 
-def _spread_over(cells: Cells, present: Ints) -> Floats:
-    """A value at each of the shares of the way through some cells."""
-    chosen = present[np.rint(_SHARES * (len(present) - 1)).astype(int)]
+def _spread_over(cells: Cells, passing: Ints) -> Floats:
+    """A value at each share of the way through some cells, given as indices of `cells.starts`."""
+    chosen = passing[np.rint(_SHARES * (len(passing) - 1)).astype(int)]
     starts = cells.starts[chosen]
     ends = cells.ends[chosen]
     # Whole numbers are values of any feature that was not tried value by value.
