@@ -4,24 +4,34 @@ import numpy as np
 
 from evenhand.records import Floats, Ints
 
+# Every bit of a float but its sign.
 _MAGNITUDE = np.int64(2**63 - 1)
-
-
-def rungs(values: Floats) -> Ints:
-    bits = np.ascontiguousarray(values, dtype=float).view(np.int64)
-    return np.where(bits < 0, -(bits & _MAGNITUDE), bits)
-
-
-def floats(steps: Ints) -> Floats:
-    return np.asarray(np.copysign(np.abs(steps).view(float), np.where(steps < 0, -1.0, 1.0)))
+_VAST_RANGE = 2**20
 
 
 def between(low: Floats, high: Floats, is_whole: bool = False) -> Floats:
     """A value halfway along the ladder; `low` itself where the two are neighbours."""
-    first, last = rungs(low), rungs(high)
-    middle = floats((first >> 1) + (last >> 1) + (first & last & 1))
+    middle = _floats(_floor_mean(_rungs(low), _rungs(high)))
     if not is_whole:
         return middle
     # Whole numbers are evenly spaced, but over a vast range the ladder closes in sooner.
-    middle = np.floor(np.where(high - low < 2**20, low / 2 + high / 2, middle))
-    return np.where((middle <= low) & (low + 1 < high), low + 1, middle)
+    middle = np.floor(np.where(high - low < _VAST_RANGE, low / 2 + high / 2, middle))
+    is_stuck = (middle <= low) & (low + 1 < high)
+    return np.where(is_stuck, low + 1, middle)
+
+
+def _rungs(values: Floats) -> Ints:
+    """Each float's position among all floats, counted from 0."""
+    bits = np.ascontiguousarray(values, dtype=float).view(np.int64)
+    return np.where(bits < 0, -(bits & _MAGNITUDE), bits)
+
+
+def _floats(rungs: Ints) -> Floats:
+    magnitudes = np.abs(rungs).view(float)
+    return np.where(rungs < 0, -magnitudes, magnitudes)
+
+
+def _floor_mean(first: Ints, second: Ints) -> Ints:
+    """(first + second) // 2, without overflow."""
+    carry = first & second & 1
+    return np.asarray((first >> 1) + (second >> 1) + carry)
