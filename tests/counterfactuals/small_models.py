@@ -14,7 +14,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, KFold, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 
-NUMBERS, CATEGORIES = ["count", "rate"], ["colour", "grade"]
+NUMBERS = ["count", "rate"]
+CATEGORIES = ["colour", "grade"]
 COLUMNS = NUMBERS + CATEGORIES
 GRADES = ["low", "mid", "top"]
 
@@ -51,6 +52,7 @@ KINDS = {
     "linear": lambda: (linear_model.LogisticRegression(), linear_model.LinearRegression()),
     "svm": lambda: (svm.LinearSVC(), svm.LinearSVR()),
 }
+# The kinds that can take categories as they are.
 NATIVE = ("histogram", "lightgbm", "xgboost")
 WRAPPERS = {
     "sigmoid": lambda model: CalibratedClassifierCV(model, cv=2, ensemble=False),
@@ -63,7 +65,7 @@ WRAPPERS = {
 
 
 def small_data(rng, classes, has_gaps, rows=70):
-    """`classes` is 0 for regression."""
+    """Random rows, with a target of so many `classes`, or a number if that is 0."""
     frame = pd.DataFrame(
         {
             "count": rng.integers(0, 13, rows),
@@ -73,7 +75,7 @@ def small_data(rng, classes, has_gaps, rows=70):
         }
     )
     signal = rng.normal(size=2) @ [frame["count"] / 4, frame.rate * 3] + rng.normal(0, 0.7, rows)
-    signal += sum(rng.normal(size=4)[pd.factorize(frame[name])[0]] for name in CATEGORIES)
+    signal += sum(_random_effects(rng, frame[name]) for name in CATEGORIES)
     frame["target"] = pd.qcut(signal, classes, labels=False) if classes else signal
     if has_gaps:
         frame.loc[rng.random(rows) < 0.15, "rate"] = None
@@ -81,40 +83,64 @@ def small_data(rng, classes, has_gaps, rows=70):
     return frame
 
 
+def _random_effects(rng, column):
+    """For each row, a random number that depends on its category alone."""
+    codes, _ = pd.factorize(column)
+    return rng.normal(size=4)[codes]
+
+
 def small_model(rng, frame, kind, classes, wrapper=None, is_native=False):
-    core = KINDS[kind]()[classes == 0]
-    if "random_state" in core.get_params():
-        core.set_params(random_state=0)
-    features = frame[COLUMNS]
-    if is_native:
-        model, features = core, features.astype(dict.fromkeys(CATEGORIES, "category"))
-    else:
-        model = make_pipeline(
-            _preprocessing(rng, classes, takes_gaps=kind in ("tree", "forest", *NATIVE)), core
-        )
+    """A fitted model of the kind, behind random preprocessing unless it is native."""
+    classifier, regressor = KINDS[kind]()
+    model = classifier if classes else regressor
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    if not is_native:
+        takes_gaps = kind in ("tree", "forest", *NATIVE)
+        model = make_pipeline(_preprocessing(rng, classes, takes_gaps), model)
+    if wrapper:
+        model = WRAPPERS[wrapper](model)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return (WRAPPERS[wrapper](model) if wrapper else model).fit(features, frame.target)
+        return model.fit(as_trained(frame[COLUMNS], is_native), frame.target)
 
 
 def _preprocessing(rng, classes, takes_gaps):
-    def number():
-        steps = [
-            "passthrough",
-            preprocessing.StandardScaler(),
-            preprocessing.MinMaxScaler(),
-            preprocessing.RobustScaler(),
-            preprocessing.FunctionTransformer(np.log1p),
-            preprocessing.FunctionTransformer(_wave),
-            preprocessing.PowerTransformer(),
-            preprocessing.KBinsDiscretizer(4, strategy="uniform"),
-            preprocessing.KBinsDiscretizer(3, encode="ordinal", strategy="uniform"),
-        ]
-        choice = rng.integers(len(steps))
-        if takes_gaps and choice < 4 and rng.random() < 0.5:
-            return steps[choice]
-        return make_pipeline(SimpleImputer(add_indicator=choice < 4), steps[choice])
+    count_step = _number_step(rng, takes_gaps)
+    rate_step = _number_step(rng, takes_gaps)
+    category_step = _category_step(rng, classes)
+    is_sparse = rng.random() < 0.3 and not takes_gaps
+    return make_column_transformer(
+        (count_step, ["count"]),
+        (rate_step, ["rate"]),
+        (category_step, CATEGORIES),
+        sparse_threshold=1.0 if is_sparse else 0.0,
+    )
 
+
+def _number_step(rng, takes_gaps):
+    straight_steps = [
+        "passthrough",
+        preprocessing.StandardScaler(),
+        preprocessing.MinMaxScaler(),
+        preprocessing.RobustScaler(),
+    ]
+    steps = [
+        *straight_steps,
+        preprocessing.FunctionTransformer(np.log1p),
+        preprocessing.FunctionTransformer(_wave),
+        preprocessing.PowerTransformer(),
+        preprocessing.KBinsDiscretizer(4, strategy="uniform"),
+        preprocessing.KBinsDiscretizer(3, encode="ordinal", strategy="uniform"),
+    ]
+    step = steps[rng.integers(len(steps))]
+    is_straight = step in straight_steps
+    if takes_gaps and is_straight and rng.random() < 0.5:
+        return step
+    return make_pipeline(SimpleImputer(add_indicator=is_straight), step)
+
+
+def _category_step(rng, classes):
     encoders = [
         preprocessing.OneHotEncoder(handle_unknown="ignore"),
         preprocessing.OneHotEncoder(drop="first", sparse_output=False),
@@ -122,12 +148,7 @@ def _preprocessing(rng, classes, takes_gaps):
         preprocessing.TargetEncoder(target_type="auto" if classes else "continuous", cv=KFold(2)),
     ]
     fill = SimpleImputer(strategy="constant", fill_value="gap")
-    return make_column_transformer(
-        (number(), ["count"]),
-        (number(), ["rate"]),
-        (make_pipeline(fill, encoders[rng.integers(4)]), CATEGORIES),
-        sparse_threshold=float(rng.random() < 0.3 and not takes_gaps),
-    )
+    return make_pipeline(fill, encoders[rng.integers(len(encoders))])
 
 
 def _wave(values):
@@ -136,13 +157,19 @@ def _wave(values):
 
 def every_row(frame):
     """Every combination of the columns' values, the missing one too where the data has it."""
+    tenths = range(round(10 * frame.rate.min()), round(10 * frame.rate.max()) + 1)
     values = {
-        "count": np.arange(frame["count"].min(), frame["count"].max() + 1),
-        "rate": np.arange(round(10 * frame.rate.min()), round(10 * frame.rate.max()) + 1) / 10,
-    } | {name: sorted(frame[name].dropna().unique()) for name in CATEGORIES}
-    with_gaps = ([*values[name], *[np.nan] * int(frame[name].isna().any())] for name in COLUMNS)
-    return pd.DataFrame(product(*with_gaps), columns=COLUMNS)
+        "count": list(range(frame["count"].min(), frame["count"].max() + 1)),
+        "rate": [tenth / 10 for tenth in tenths],
+    }
+    for name in CATEGORIES:
+        values[name] = sorted(frame[name].dropna().unique())
+    for name in COLUMNS:
+        if frame[name].isna().any():
+            values[name].append(np.nan)
+    return pd.DataFrame(product(*values.values()), columns=COLUMNS)
 
 
 def as_trained(rows, is_native):
+    """The rows with the column types that the model was fitted on."""
     return rows.astype(dict.fromkeys(CATEGORIES, "category")) if is_native else rows
