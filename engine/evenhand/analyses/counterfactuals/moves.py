@@ -135,7 +135,14 @@ def list_moves(
         moves.first[feature] = count
         original = origin[feature]
         if box[MAY_STAY, feature]:
-            _list_staying(table, gains, feature, original, moves, count)
+            moves.value[count] = original
+            moves.cost[count] = 0.0
+            moves.block_start[count] = original
+            moves.block_end[count] = original
+            cell = cell_of(table, feature, original)
+            for condition in range(moves.gain.shape[1]):
+                gain = gain_at(gains, feature, CELL_LEVEL, cell, original, condition)
+                moves.gain[count, condition] = gain
             count += 1
             if is_at_cap:
                 continue
@@ -153,19 +160,6 @@ def list_moves(
             if low <= high:
                 count = _list_range(space, table, gains, feature, original, low, high, moves, count)
     moves.first[len(origin)] = count
-
-
-@inner
-def _list_staying(
-    table: CellTable, gains: Gains, feature: int, original: float, moves: Moves, move: int
-) -> None:
-    moves.value[move] = original
-    moves.cost[move] = 0.0
-    moves.block_start[move] = original
-    moves.block_end[move] = original
-    cell = cell_of(table, feature, original)
-    for condition in range(moves.gain.shape[1]):
-        moves.gain[move, condition] = gain_at(gains, feature, CELL_LEVEL, cell, original, condition)
 
 
 @inner
@@ -201,7 +195,9 @@ def _list_range(
         end = min(high, table.ends[offset + end_cell])
         if start > end:
             continue
-        for value in (start, end):
+        distinct_ends = 1 if start == end else 2
+        for side in range(distinct_ends):
+            value = start if side == 0 else end
             moves.value[count] = value
             moves.cost[count] = change_cost(space, feature, original, value)
             moves.block_start[count] = start
@@ -210,6 +206,4 @@ def _list_range(
                 gain = gain_at(gains, feature, level, block, value, condition)
                 moves.gain[count, condition] = gain
             count += 1
-            if start == end:
-                break
     return count

@@ -45,10 +45,10 @@ def relax(moves: Moves, weights: Floats, limits: Floats, enough: float) -> Relax
     bound = 0.0
     step = 0.5
     previous = NONE
-    for _ in range(1 if conditions == 1 else _MAX_REWEIGHTINGS):
+    for _ in range(_MAX_REWEIGHTINGS):
         relaxed = _relax_weighted(moves, weights, limits)
         bound = max(bound, relaxed.cost)
-        if bound >= enough:
+        if bound >= enough or conditions == 1:
             break
         worst = _furthest_from_met(moves, limits, relaxed)
         if worst == NONE:
@@ -65,17 +65,15 @@ def relax(moves: Moves, weights: Floats, limits: Floats, enough: float) -> Relax
 @inner
 def _relax_weighted(moves: Moves, weights: Floats, limits: Floats) -> Relaxed:
     """The cheapest way to meet the weighted sum of the conditions."""
+    if not _take_cheapest(moves, weights):
+        return _IMPOSSIBLE
     shortfall = 0.0
     for condition in range(len(limits)):
         shortfall += weights[condition] * limits[condition]
     cost = 0.0
-    for feature in range(len(moves.taken)):
-        if moves.first[feature] == moves.first[feature + 1]:
-            return _IMPOSSIBLE
-        cheapest = _weigh_moves(moves, weights, feature)
-        moves.taken[feature] = cheapest
-        shortfall -= moves.weighted_gain[cheapest]
-        cost += moves.cost[cheapest]
+    for taken in moves.taken:
+        shortfall -= moves.weighted_gain[taken]
+        cost += moves.cost[taken]
 
     while shortfall > 0:
         feature, move, price = _best_bargain(moves)
@@ -92,18 +90,25 @@ def _relax_weighted(moves: Moves, weights: Floats, limits: Floats) -> Relaxed:
 
 
 @inner
-def _weigh_moves(moves: Moves, weights: Floats, feature: int) -> int:
-    """Set the weighted gain of the feature's moves, and return the best of its cheapest ones."""
-    cheapest = int(moves.first[feature])
-    for move in range(moves.first[feature], moves.first[feature + 1]):
-        gain = 0.0
-        for condition in range(len(weights)):
-            gain += weights[condition] * moves.gain[move, condition]
-        moves.weighted_gain[move] = gain
-        saved = moves.cost[cheapest] - moves.cost[move]
-        if saved > 0 or (saved == 0 and gain > moves.weighted_gain[cheapest]):
-            cheapest = move
-    return cheapest
+def _take_cheapest(moves: Moves, weights: Floats) -> bool:
+    """Weigh all moves' gains, and take for each feature the best of its cheapest moves.
+
+    Return False if a feature has no move at all.
+    """
+    for feature in range(len(moves.taken)):
+        cheapest = moves.first[feature]
+        if cheapest == moves.first[feature + 1]:
+            return False
+        for move in range(moves.first[feature], moves.first[feature + 1]):
+            gain = 0.0
+            for condition in range(len(weights)):
+                gain += weights[condition] * moves.gain[move, condition]
+            moves.weighted_gain[move] = gain
+            saved = moves.cost[cheapest] - moves.cost[move]
+            if saved > 0 or (saved == 0 and gain > moves.weighted_gain[cheapest]):
+                cheapest = move
+        moves.taken[feature] = cheapest
+    return True
 
 
 @inner
