@@ -10,14 +10,7 @@ from evenhand.records import Finding
 from evenhand.result import Audit
 from evenhand.stats.significance import is_shown
 from evenhand.text import wording
-from evenhand.text.wording import (
-    count,
-    decimal,
-    series,
-    signed,
-    spell,
-    with_interval,
-)
+from evenhand.text.wording import count, decimal, series, signed, spell, with_interval
 
 _FAMILIES = {
     "same": "the same model",
@@ -28,56 +21,67 @@ _FAMILIES = {
 
 
 def variant_in_words(variant: Variant) -> str:
-    changes = [
-        *[f"without {series(variant.dropped)}"] * bool(variant.dropped),
-        *[f"with {series(variant.coarsened)} coarsened"] * bool(variant.coarsened),
-        *(
-            f"with {key.split('__')[-1]} = {spell(value)}"
-            for key, value in variant.settings.items()
-        ),
-    ]
+    changes = []
+    if variant.dropped:
+        changes.append(f"without {series(variant.dropped)}")
+    if variant.coarsened:
+        changes.append(f"with {series(variant.coarsened)} coarsened")
+    for key, value in variant.settings.items():
+        parameter = key.split("__")[-1]
+        changes.append(f"with {parameter} = {spell(value)}")
     return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
 
 
-def alternative_finding(found: Alternatives) -> Finding:
-    tried = (
-        f"{count(sum(trial.problem is None for trial in found.trials), 'model')} were tried on "
-        f"{found.choosing_rows:,} rows, at an equal approval rate"
-    )
-    headline = f"no less discriminatory model was found for '{found.group}'."
-    detail = (
-        f"{tried}. None brought the impact ratio nearer to 1 while losing at most "
-        f"{found.max_loss:g} of AUROC."
-    )
-    if found.chosen is not None:
-        auroc, ratio, *others = found.changes
-        harmed = [f"'{one.group}'" for one in others if _is_harm(one)]
-        detail = f"{tried}. The best was {variant_in_words(found.trials[found.chosen].variant)}."
-        if auroc.difference and ratio.difference:
-            detail += (
-                f" On the other {found.confirming_rows:,} rows it changed the impact ratio "
-                f"from {ratio.before:.2f} to {ratio.after:.2f}, by "
-                f"{with_interval(ratio.difference, signed(decimal))}, and AUROC by "
-                f"{with_interval(auroc.difference, signed(wording.fine))}."
-            )
-        if found.is_confirmed:
-            headline = f"a less discriminatory model was found for '{found.group}'."
-        else:
-            detail += (
-                f" That does not confirm a ratio nearer to 1 within a loss of {found.max_loss:g}."
-            )
-            if is_shown(ratio.difference, None) and not ratio.is_shown:
-                detail += " Given how many groups there were to choose from, it could be chance."
-        detail += f" It lowers the ratio of {series(harmed)}." * bool(harmed)
-    if not found.is_confirmed:
-        detail += " One may still exist."
+def alternative_finding(alternatives: Alternatives) -> Finding:
+    fitted = sum(trial.problem is None for trial in alternatives.trials)
+    sentences = [
+        f"{count(fitted, 'model')} were tried on {alternatives.choosing_rows:,} rows, at an equal "
+        "approval rate."
+    ]
+    headline = f"no less discriminatory model was found for '{alternatives.group}'."
+    if alternatives.chosen is None:
+        sentences.append(
+            "None brought the impact ratio nearer to 1 while losing at most "
+            f"{alternatives.max_loss:g} of AUROC."
+        )
+    else:
+        best = alternatives.trials[alternatives.chosen]
+        sentences.append(f"The best was {variant_in_words(best.variant)}.")
+        sentences += _confirmation_in_words(alternatives)
+        if alternatives.is_confirmed:
+            headline = f"a less discriminatory model was found for '{alternatives.group}'."
+    if not alternatives.is_confirmed:
+        sentences.append("One may still exist.")
     return Finding(
         id="alternatives",
-        level="caution" if found.is_confirmed else "note",
+        level="caution" if alternatives.is_confirmed else "note",
         section="alternatives",
-        headline=f"{found.grouping}: {headline}",
-        detail=detail,
+        headline=f"{alternatives.grouping}: {headline}",
+        detail=" ".join(sentences),
     )
+
+
+def _confirmation_in_words(alternatives: Alternatives) -> list[str]:
+    """Sentences on how the chosen variant did on the rows that played no part in its choice."""
+    auroc, ratio, *other_ratios = alternatives.changes
+    sentences = []
+    if auroc.difference and ratio.difference:
+        sentences.append(
+            f"On the other {alternatives.confirming_rows:,} rows it changed the impact ratio "
+            f"from {ratio.before:.2f} to {ratio.after:.2f}, by "
+            f"{with_interval(ratio.difference, signed(decimal))}, and AUROC by "
+            f"{with_interval(auroc.difference, signed(wording.fine))}."
+        )
+    if not alternatives.is_confirmed:
+        sentences.append(
+            f"That does not confirm a ratio nearer to 1 within a loss of {alternatives.max_loss:g}."
+        )
+        if is_shown(ratio.difference, None) and not ratio.is_shown:
+            sentences.append("Given how many groups there were to choose from, it could be chance.")
+    harmed = [f"'{change.group}'" for change in other_ratios if _is_harm(change)]
+    if harmed:
+        sentences.append(f"It lowers the ratio of {series(harmed)}.")
+    return sentences
 
 
 def _is_harm(change: Change) -> bool:

@@ -7,40 +7,54 @@ from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
 from evenhand.records import Finding
 from evenhand.result import Audit
-from evenhand.text.wording import (
-    series,
-)
+from evenhand.text.wording import series
 
 
 def comparison_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     for comparison in audit.comparisons:
-        yield about_the_model(_comparison(comparison), audit)
+        yield about_the_model(_comparison_finding(comparison), audit)
 
 
-def _comparison(comparison: Comparison) -> Finding:
-    ratios = [one for one in comparison.changes if one.measure == "impact_ratio" and one.difference]
-    moved = [
-        f"'{one.group}' from {one.before:.2f} to {one.after:.2f}" for one in ratios if one.is_shown
-    ]
-    first = [
-        one for one in comparison.movements if one.grouping == comparison.movements[0].grouping
-    ]
-    people = (
-        f"Of {sum(one.n for one in first):,} rows, {sum(one.gain for one in first):,} would gain "
-        "approval and "
-        f"{sum(one.lose for one in first):,} would lose it. " * bool(first)
-    )
-    headline = (
-        f"changes the impact ratio of {series(moved, limit=3)}"
-        if moved
-        else "changes no impact ratio by more than chance would"
-    )
-    about = f"It is {comparison.description}, on the same rows and settings."
+def _comparison_finding(comparison: Comparison) -> Finding:
+    sentences = []
+    if comparison.movements:
+        sentences.append(_movements_in_words(comparison))
+    sentences.append(f"It is {comparison.description}, on the same rows and settings.")
+    sentences += comparison.withheld
     return Finding(
         id=f"comparison/{comparison.model}",
         level="note",
         section="comparison",
         about=comparison.model,
-        headline=f"{comparison.model} {headline if ratios else 'was compared'}.",
-        detail=" ".join([f"{people}{about}", *comparison.withheld]),
+        headline=f"{comparison.model} {_effect_on_ratios(comparison)}.",
+        detail=" ".join(sentences),
     )
+
+
+def _effect_on_ratios(comparison: Comparison) -> str:
+    """The words that follow the other model's name in the headline."""
+    ratios = [
+        change
+        for change in comparison.changes
+        if change.measure == "impact_ratio" and change.difference
+    ]
+    if not ratios:
+        return "was compared"
+    moved = [
+        f"'{ratio.group}' from {ratio.before:.2f} to {ratio.after:.2f}"
+        for ratio in ratios
+        if ratio.is_shown
+    ]
+    if not moved:
+        return "changes no impact ratio by more than chance would"
+    return f"changes the impact ratio of {series(moved, limit=3)}"
+
+
+def _movements_in_words(comparison: Comparison) -> str:
+    # Every grouping covers all rows, so any one of them gives the totals.
+    grouping = comparison.movements[0].grouping
+    movements = [movement for movement in comparison.movements if movement.grouping == grouping]
+    rows = sum(movement.n for movement in movements)
+    gaining = sum(movement.gain for movement in movements)
+    losing = sum(movement.lose for movement in movements)
+    return f"Of {rows:,} rows, {gaining:,} would gain approval and {losing:,} would lose it."

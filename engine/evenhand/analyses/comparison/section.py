@@ -42,21 +42,22 @@ _PAIRED = (
 def change_table(
     title: str, changes: Sequence[Change], names: tuple[str, str], notes: Sequence[str] = ()
 ) -> Table:
+    """One row for each change. `names` head the columns of the two models."""
     rows: list[list[Cell | str]] = []
-    for one in changes:
-        measure = MEASURES[one.measure]
+    for change in changes:
+        measure = MEASURES[change.measure]
         values = [
             blocks.UNDEFINED if value is None else measure.show(value)
-            for value in (one.before, one.after)
+            for value in (change.before, change.after)
         ]
-        whose = ": ".join(filter(None, (one.grouping, one.group))) or "Everyone"
+        whose = ": ".join(filter(None, (change.grouping, change.group))) or "Everyone"
         rows.append(
             [
                 whose,
                 measure.title,
-                "" if one.rows is None else f"{one.rows:,}",
+                "" if change.rows is None else f"{change.rows:,}",
                 *values,
-                blocks.estimate_cell(one.difference, _difference(measure)),
+                blocks.estimate_cell(change.difference, _difference_format(measure)),
             ]
         )
     return blocks.table(
@@ -69,25 +70,31 @@ def change_table(
 
 
 def change_chart(changes: Sequence[Change], name: str, whose: str) -> Chart:
+    """Each group's change in the measure `name`, under the model that `whose` names."""
     measure = MEASURES[name]
     points = [
-        blocks.point(_label(one), one.difference, _difference(measure))
-        for one in changes
-        if one.measure == name and one.group is not None
+        blocks.point(_label(change), change.difference, _difference_format(measure))
+        for change in changes
+        if change.measure == name and change.group is not None
     ]
     return blocks.chart(
         f"{measure.title}: the change under {whose}",
         f"{measure.meaning} {_PAIRED}",
         points,
-        as_percent=measure.show in (percent, wording.points),
+        as_percent=_is_percentage(measure),
         line=(0, "no change"),
     )
 
 
 def movement_table(comparison: Comparison) -> Table:
     rows = [
-        [f"{one.grouping}: {one.group}", f"{one.n:,}", f"{one.gain:,}", f"{one.lose:,}"]
-        for one in comparison.movements
+        [
+            f"{movement.grouping}: {movement.group}",
+            f"{movement.n:,}",
+            f"{movement.gain:,}",
+            f"{movement.lose:,}",
+        ]
+        for movement in comparison.movements
     ]
     return blocks.table(
         f"Who gains and loses approval under {comparison.model}",
@@ -97,15 +104,17 @@ def movement_table(comparison: Comparison) -> Table:
 
 
 def group_measures(comparison: Comparison) -> list[str]:
+    """The names of the measures that were compared for some group."""
     return [
         name
         for name in MEASURES
-        if any(one.measure == name and one.group is not None for one in comparison.changes)
+        if any(change.measure == name and change.group is not None for change in comparison.changes)
     ]
 
 
 def comparison_table(comparison: Comparison, by_group: bool) -> Table:
-    changes = [one for one in comparison.changes if (one.group is not None) == by_group]
+    """The changes for single groups if `by_group`, and else those over all rows."""
+    changes = [change for change in comparison.changes if (change.group is not None) == by_group]
     return change_table(
         "Group by group" if by_group else "Side by side",
         changes,
@@ -118,17 +127,17 @@ def comparison_section(audit: Audit) -> Section | None:
     if not audit.comparisons:
         return None
     content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
-    for one in audit.comparisons:
+    for comparison in audit.comparisons:
         content += [
-            Heading(text=f"{one.model}: {one.description}"),
-            comparison_table(one, by_group=False),
+            Heading(text=f"{comparison.model}: {comparison.description}"),
+            comparison_table(comparison, by_group=False),
         ]
-        for name in group_measures(one)[:1]:
-            content += [
-                change_chart(one.changes, name, one.model),
-                *[movement_table(one)] * bool(one.movements),
-                comparison_table(one, by_group=True),
-            ]
+        measures = group_measures(comparison)
+        if measures:
+            content.append(change_chart(comparison.changes, measures[0], comparison.model))
+            if comparison.movements:
+                content.append(movement_table(comparison))
+            content.append(comparison_table(comparison, by_group=True))
     return Section(key="comparison", title="Comparison", blocks=tuple(content))
 
 
@@ -137,5 +146,9 @@ def _label(change: Change) -> str:
     return f"{change.grouping}: {change.group}{rows}"
 
 
-def _difference(measure: MetricWords) -> Format:
-    return wording.points if measure.show in (percent, wording.points) else signed(measure.show)
+def _difference_format(measure: MetricWords) -> Format:
+    return wording.points if _is_percentage(measure) else signed(measure.show)
+
+
+def _is_percentage(measure: MetricWords) -> bool:
+    return measure.show in (percent, wording.points)
