@@ -1,4 +1,7 @@
-"""The finding about a grouping's burden, told by its two factors."""
+"""The finding about a grouping's burden, told by its two factors.
+
+Those are the share of a group that is declined, and their mean distance to a better outcome.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,44 +18,47 @@ _GROUPS_IN_DETAIL = 3
 
 
 def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseline) -> Finding:
-    name = baseline.grouping
-    burdens = {one.group: one for one in search.burdens if one.grouping == name and one.burden}
-    distances = significant(audit, name, "distance")
-    shares = significant(audit, name, "declined_share")
-    stuck = significant(audit, name, "no_way_out")
+    grouping = baseline.grouping
+    burdens = {
+        entry.group: entry
+        for entry in search.burdens
+        if entry.grouping == grouping and entry.burden
+    }
+    distances = significant(audit, grouping, "distance")
+    shares = significant(audit, grouping, "declined_share")
+    stuck = significant(audit, grouping, "no_way_out")
     level: Level = "caution" if distances or stuck else "note"
     if distances:
         headline = _further_to_go(distances, burdens)
     elif stuck:
         headline = _no_way_out(stuck)
     elif shares:
-        headline = _declined_more_often(shares, _is_tested(audit, shares))
-    elif _contrasts(audit, name, "distance"):
+        headline = _declined_more_often(shares, _distances_were_tested(audit, shares))
+    elif _contrasts(audit, grouping, "distance"):
         headline = "no difference in burden from the reference is more than chance would explain."
     else:
         headline = "too few rows were searched to compare distances with the reference."
 
-    found = (distances or stuck or shares)[:_GROUPS_IN_DETAIL]
-    by_burden = sorted(burdens.values(), key=lambda one: one.burden.value if one.burden else 0)
-    shown = [by_burden[-1], by_burden[0]]
-    if found:
-        shown = [*(burdens[one.group] for one in found), burdens[found[0].reference]]
-    sentences = [_factors(one, has_approval=audit.scope.approved is not None) for one in shown]
-    if found:
-        chances = [wording.p_clause(one.adjusted_p_value) for one in found]
-        sentences.append(f"Against '{found[0].reference}', adjusted {series(chances)}.")
-    fairness = audit.scores.fairness[name]
+    leading = (distances or stuck or shares)[:_GROUPS_IN_DETAIL]
+    has_approval = audit.scope.approved is not None
+    sentences = [
+        _factors_in_words(entry, has_approval) for entry in _burdens_to_quote(leading, burdens)
+    ]
+    if leading:
+        p_values = [wording.p_clause(contrast.adjusted_p_value) for contrast in leading]
+        sentences.append(f"Against '{leading[0].reference}', adjusted {series(p_values)}.")
+    fairness = audit.scores.fairness[grouping]
     assert fairness is not None
     sentences.append(
         f"The fairness score is {score(fairness.value)}, where equal groups would score about "
         f"{score(baseline.expected)}."
     )
     return Finding(
-        id=f"burden/{name}",
+        id=f"burden/{grouping}",
         level=level,
         section=SECTION,
-        about=name,
-        headline=f"{name}: {headline}",
+        about=grouping,
+        headline=f"{grouping}: {headline}",
         detail=" ".join(sentences),
     )
 
@@ -60,73 +66,88 @@ def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseli
 def untested_distances(audit: Audit, search: SearchSummary, grouping: str) -> str:
     """Name the groups with a burden whose distance was not compared; empty if all were."""
     tested = _contrasts(audit, grouping, "distance")
-    compared = {label for one in tested for label in (one.group, one.reference)}
-    others = [
-        f"'{one.group}'"
-        for one in search.burdens
-        if one.grouping == grouping and one.distance and one.group not in compared
+    compared = {label for contrast in tested for label in (contrast.group, contrast.reference)}
+    untested = [
+        f"'{entry.group}'"
+        for entry in search.burdens
+        if entry.grouping == grouping and entry.distance and entry.group not in compared
     ]
-    if not others:
+    if not untested:
         return ""
     return (
-        f"In {grouping}, whether the distance to a better outcome differs for {series(others)}: "
+        f"In {grouping}, whether the distance to a better outcome differs for {series(untested)}: "
         "too few rows were searched there or in the reference."
     )
 
 
+def _burdens_to_quote(contrasts: Sequence[Contrast], burdens: Mapping[str, Burden]) -> list[Burden]:
+    """The burdens of the groups that differ and their reference, or else the two extremes."""
+    if contrasts:
+        differing = [burdens[contrast.group] for contrast in contrasts]
+        return [*differing, burdens[contrasts[0].reference]]
+    ranked = sorted(burdens.values(), key=lambda entry: entry.burden.value if entry.burden else 0)
+    return [ranked[-1], ranked[0]]
+
+
 def _contrasts(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
-    return [one for one in audit.contrasts if (one.grouping, one.metric) == (grouping, metric)]
+    return [
+        contrast
+        for contrast in audit.contrasts
+        if (contrast.grouping, contrast.metric) == (grouping, metric)
+    ]
 
 
-def _is_tested(audit: Audit, shares: Sequence[Contrast]) -> bool:
+def _distances_were_tested(audit: Audit, shares: Sequence[Contrast]) -> bool:
     """Whether the distances of all these groups were compared too."""
-    tested = {one.group for one in _contrasts(audit, shares[0].grouping, "distance")}
-    return all(one.group in tested for one in shares)
+    tested = {contrast.group for contrast in _contrasts(audit, shares[0].grouping, "distance")}
+    return all(contrast.group in tested for contrast in shares)
 
 
-def _sides(found: Sequence[Contrast]) -> tuple[list[str], list[str]]:
-    """The higher groups and the lower ones: those above the reference, or else the reverse."""
-    reference = [found[0].reference]
-    above = [one.group for one in found if one.difference > 0]
-    return (above, reference) if above else (reference, [one.group for one in found])
+def _higher_and_lower(contrasts: Sequence[Contrast]) -> tuple[list[str], list[str]]:
+    """The groups above the reference, and the reference. If none is above, the other way round."""
+    reference = [contrasts[0].reference]
+    above = [contrast.group for contrast in contrasts if contrast.difference > 0]
+    return (above, reference) if above else (reference, [contrast.group for contrast in contrasts])
 
 
 def _names(labels: Sequence[str]) -> str:
     return series([f"'{label}'" for label in labels], limit=4)
 
 
-def _further_to_go(found: Sequence[Contrast], burdens: Mapping[str, Burden]) -> str:
-    higher, lower = _sides(found)
-    claim = f"{_names(higher)} {'have' if higher[1:] else 'has'} further to go than {_names(lower)}"
-    if all(_rests_on_no_way_out(one, burdens) for one in found):
+def _further_to_go(contrasts: Sequence[Contrast], burdens: Mapping[str, Burden]) -> str:
+    higher, lower = _higher_and_lower(contrasts)
+    verb = "have" if len(higher) > 1 else "has"
+    claim = f"{_names(higher)} {verb} further to go than {_names(lower)}"
+    if all(_rests_on_no_way_out(contrast, burdens) for contrast in contrasts):
         return f"{claim}, because more rows there have no way out."
     return f"{claim}."
 
 
-def _no_way_out(found: Sequence[Contrast]) -> str:
-    higher, lower = _sides(found)
+def _no_way_out(contrasts: Sequence[Contrast]) -> str:
+    higher, lower = _higher_and_lower(contrasts)
     return f"rows in {_names(higher)} more often have no way out than rows in {_names(lower)}."
 
 
-def _rests_on_no_way_out(found: Contrast, burdens: Mapping[str, Burden]) -> bool:
+def _rests_on_no_way_out(contrast: Contrast, burdens: Mapping[str, Burden]) -> bool:
     """Whether most of a difference in distance goes with the rows that have no counterfactual."""
-    own = burdens[found.group].distance_where_found
-    reference = burdens[found.reference].distance_where_found
-    if own is None or reference is None:
+    of_group = burdens[contrast.group].distance_where_found
+    of_reference = burdens[contrast.reference].distance_where_found
+    if of_group is None or of_reference is None:
         return True
-    return (own - reference) / found.difference < 0.5
+    return (of_group - of_reference) / contrast.difference < 0.5
 
 
-def _declined_more_often(found: Sequence[Contrast], is_tested: bool) -> str:
-    higher, lower = _sides(found)
+def _declined_more_often(contrasts: Sequence[Contrast], is_tested: bool) -> str:
+    higher, lower = _higher_and_lower(contrasts)
+    verb = "are" if len(higher) > 1 else "is"
     distances = "do not clearly differ" if is_tested else "could not all be compared"
     return (
-        f"{_names(higher)} {'are' if higher[1:] else 'is'} declined more often than "
+        f"{_names(higher)} {verb} declined more often than "
         f"{_names(lower)} by the model; distances among the declined {distances}."
     )
 
 
-def _factors(entry: Burden, has_approval: bool) -> str:
+def _factors_in_words(entry: Burden, has_approval: bool) -> str:
     bearers = "declined" if has_approval else "could do better"
     text = f"'{entry.group}': {percent(entry.declined / entry.n)} {bearers}"
     if entry.distance is None:

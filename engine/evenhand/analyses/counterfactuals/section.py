@@ -28,6 +28,8 @@ _STATUSES = {
     "impossible": "proved not to exist",
     "not_found": "not found",
 }
+_AIMS = {"better": "A better outcome", "worse": "A worse outcome", "other": "Another outcome"}
+_DECLINED_ONLY = " Declined rows only."
 
 
 def search_in_words(audit: Audit, search: SearchSummary) -> str:
@@ -44,37 +46,45 @@ def search_in_words(audit: Audit, search: SearchSummary) -> str:
 
 
 def score_tiles(audit: Audit, search: SearchSummary) -> Tiles:
-    robustness, explainability = audit.scores.robustness, audit.scores.explainability
-    whose = " Declined rows only." if search.scope == "declined" else ""
-    distance = changes = ""
+    robustness = _robustness_tile(audit.scores.robustness, search)
+    explainability = _explainability_tile(audit.scores.explainability, search)
+    return Tiles(tiles=(robustness, explainability))
+
+
+def _robustness_tile(robustness: Estimate | None, search: SearchSummary) -> Tile:
+    detail = ""
     if robustness and search.mean_distance and search.typical_distance:
-        distance = (
+        detail = (
             f"95% interval {wording.span(robustness, score)}. Mean distance "
             f"{amount(search.mean_distance.value)}, where rows with the same decision are "
-            f"{amount(search.typical_distance)} apart.{whose}"
+            f"{amount(search.typical_distance)} apart."
         )
+        if search.scope == "declined":
+            detail += _DECLINED_ONLY
+    return Tile(
+        label="Robustness",
+        value=score(robustness.value) if robustness else UNDEFINED,
+        detail=detail,
+        meaning="0 to 100: higher when it takes a larger change to alter a decision.",
+    )
+
+
+def _explainability_tile(explainability: Estimate | None, search: SearchSummary) -> Tile:
+    detail = ""
     if explainability and search.mean_changes:
-        changes = (
+        detail = (
             f"95% interval {wording.span(explainability, score)}. "
-            f"{search.mean_changes.value:.2f} features change on average.{whose}"
+            f"{search.mean_changes.value:.2f} features change on average."
         )
+        if search.scope == "declined":
+            detail += _DECLINED_ONLY
         if search.rows_without_counterfactual:
-            changes += f" Leaves out {search.rows_without_counterfactual:,} with no counterfactual."
-    return Tiles(
-        tiles=(
-            Tile(
-                label="Robustness",
-                value=score(robustness.value) if robustness else UNDEFINED,
-                detail=distance,
-                meaning="0 to 100: higher when it takes a larger change to alter a decision.",
-            ),
-            Tile(
-                label="Explainability",
-                value=score(explainability.value) if explainability else UNDEFINED,
-                detail=changes,
-                meaning="0 to 100: higher when fewer features have to change.",
-            ),
-        )
+            detail += f" Leaves out {search.rows_without_counterfactual:,} with no counterfactual."
+    return Tile(
+        label="Explainability",
+        value=score(explainability.value) if explainability else UNDEFINED,
+        detail=detail,
+        meaning="0 to 100: higher when fewer features have to change.",
     )
 
 
@@ -118,27 +128,7 @@ def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
     entries = [entry for entry in search.burdens if entry.grouping == grouping]
     has_bracket = search.method == "exact" and any(map(_is_unproved, entries))
     has_distances = any(entry.distance for entry in entries)
-    rows: list[list[Cell | str]] = [
-        [
-            entry.group,
-            f"{entry.n:,}",
-            Cell(
-                text=f"{entry.declined:,}",
-                detail=percent(entry.declined / entry.n) if entry.burden else "",
-            ),
-            f"{entry.searched:,}",
-            Cell(
-                text=f"{entry.without_counterfactual:,}",
-                detail=percent(entry.without_counterfactual / entry.searched)
-                if entry.burden and entry.searched
-                else "",
-            ),
-            *_distance_cells(entry, has_distances),
-            blocks.estimate_cell(entry.burden, amount, _absence(entry)),
-            *[_bracket(entry)] * has_bracket,
-        ]
-        for entry in entries
-    ]
+    rows = [_burden_row(entry, has_distances, has_bracket) for entry in entries]
     bearers = "Could do better" if audit.scope.approved is None else "Declined"
     columns = ["Group", "Rows", bearers, "Searched", "No way out", "Burden"]
     note = "A row with no way out counts at the largest distance found."
@@ -156,17 +146,40 @@ def burden_table(audit: Audit, search: SearchSummary, grouping: str) -> Table:
     return blocks.table("The rows behind each burden", columns, rows, note=note)
 
 
+def _burden_row(entry: Burden, has_distances: bool, has_bracket: bool) -> list[Cell | str]:
+    declined_share = ""
+    no_way_out_share = ""
+    if entry.burden:
+        declined_share = percent(entry.declined / entry.n)
+        if entry.searched:
+            no_way_out_share = percent(entry.without_counterfactual / entry.searched)
+    row: list[Cell | str] = [
+        entry.group,
+        f"{entry.n:,}",
+        Cell(text=f"{entry.declined:,}", detail=declined_share),
+        f"{entry.searched:,}",
+        Cell(text=f"{entry.without_counterfactual:,}", detail=no_way_out_share),
+    ]
+    if has_distances:
+        row.append(blocks.estimate_cell(entry.distance, amount, _absence(entry)))
+    row.append(blocks.estimate_cell(entry.burden, amount, _absence(entry)))
+    if has_bracket:
+        row.append(_bracket(entry))
+    return row
+
+
 def spread_chart(search: SearchSummary, grouping: str) -> Chart:
     points = []
-    for entry in (entry for entry in search.burdens if entry.grouping == grouping):
+    for entry in search.burdens:
+        if entry.grouping != grouping:
+            continue
         spread = None
         if entry.spread:
             low, _, median, _, high = entry.spread
             spread = Estimate(value=median, low=low, high=high, method="percentiles")
         absent = "no such rows" if entry.burden else _absence(entry)
-        points.append(
-            blocks.point(f"{entry.group} ({count(entry.searched, 'row')})", spread, amount, absent)
-        )
+        label = f"{entry.group} ({count(entry.searched, 'row')})"
+        points.append(blocks.point(label, spread, amount, absent))
     caption = (
         "Among rows that need a better outcome, the dot is the median distance, and the line "
         "holds the middle 90% of them. It is not a confidence interval."
@@ -179,9 +192,10 @@ def feature_use_chart(search: SearchSummary, limit: int = 12) -> Chart:
     shares = {
         use.feature: use.share_of_better if is_for_better else use.share for use in search.features
     }
+    ranked = sorted(shares.items(), key=lambda pair: -(pair[1] or 0))
     points = [
         Point(label=name, text=percent(share), value=share)
-        for name, share in sorted(shares.items(), key=lambda pair: -(pair[1] or 0))[:limit]
+        for name, share in ranked[:limit]
         if share
     ]
     which = " to a better outcome" if is_for_better else ""
@@ -192,6 +206,7 @@ def feature_use_chart(search: SearchSummary, limit: int = 12) -> Chart:
 
 
 def explained_table(audit: Audit, limit: int = 100) -> Table:
+    """The options for the further rows that the definition asks to have explained."""
     has_approval = audit.scope.approved is not None
     rows = [[str(entry.row), option_in_words(entry, has_approval)] for entry in audit.explained]
     note = "Rows are counted from 0 in their own file, and count towards no score."
@@ -216,30 +231,34 @@ def constraint_table(search: SearchSummary) -> Table:
 
 
 def option_in_words(entry: Counterfactual, has_approval: bool) -> str:
-    """Such as: Approved if duration were 18, not 24. No smaller change exists."""
-    aim = {"better": "A better outcome", "worse": "A worse outcome", "other": "Another outcome"}
-    outcome = aim[entry.direction]
-    if isinstance(entry.outcome, float):
-        outcome = f"Predicted {amount(entry.outcome)}"
-    elif entry.outcome is not None:
-        outcome = f"Predicted '{wording.cell(entry.outcome)}'"
-    elif has_approval:
-        outcome = "Approved" if entry.direction == "better" else "Declined"
+    """Describe a counterfactual, such as "Approved if duration were 18, not 24"."""
+    aim = _AIMS[entry.direction].lower()
     if entry.status == "impossible":
-        return f"No permitted change gives {aim[entry.direction].lower()}; this is proved."
+        return f"No permitted change gives {aim}; this is proved."
     if entry.status == "not_found":
-        return (
-            f"The search found no change that gives {aim[entry.direction].lower()}; one may exist."
-        )
-
-    def quoted(value: object) -> str:
-        return f"'{value}'" if isinstance(value, str) else wording.cell(value)
-
-    steps = [f"{s.feature} were {quoted(s.after)}, not {quoted(s.before)}" for s in entry.steps]
+        return f"The search found no change that gives {aim}; one may exist."
+    steps = [
+        f"{step.feature} were {_quoted(step.after)}, not {_quoted(step.before)}"
+        for step in entry.steps
+    ]
     claim = "A smaller change may exist."
     if entry.status == "optimal":
         claim = "No smaller change exists." if entry.option == 1 else "No other way is smaller."
-    return f"{outcome} if {'; and '.join(steps)}. {claim}"
+    return f"{_outcome_in_words(entry, has_approval)} if {'; and '.join(steps)}. {claim}"
+
+
+def _outcome_in_words(entry: Counterfactual, has_approval: bool) -> str:
+    if isinstance(entry.outcome, float):
+        return f"Predicted {amount(entry.outcome)}"
+    if entry.outcome is not None:
+        return f"Predicted '{wording.cell(entry.outcome)}'"
+    if has_approval:
+        return "Approved" if entry.direction == "better" else "Declined"
+    return _AIMS[entry.direction]
+
+
+def _quoted(value: object) -> str:
+    return f"'{value}'" if isinstance(value, str) else wording.cell(value)
 
 
 def counterfactual_section(audit: Audit) -> Section | None:
@@ -267,18 +286,17 @@ def counterfactual_section(audit: Audit) -> Section | None:
 
 
 def _absence(entry: Burden) -> str:
+    """What stands in place of an estimate that a group lacks."""
     return UNDEFINED if entry.is_sufficient else INSUFFICIENT
 
 
-def _distance_cells(entry: Burden, has_distances: bool) -> list[Cell]:
-    return [blocks.estimate_cell(entry.distance, amount, _absence(entry))] if has_distances else []
-
-
 def _is_unproved(entry: Burden) -> bool:
+    """Whether the burden is above its proved lower bound, by more than rounding."""
     return entry.burden is not None and (entry.lower_bound or 0) < entry.burden.value * (1 - 1e-9)
 
 
 def _bracket(entry: Burden) -> str:
+    """The range in which a perfect search's burden would lie."""
     if entry.burden is None:
         return ""
     return f"{amount(entry.lower_bound or 0)} to {amount(entry.burden.value)}"
