@@ -17,50 +17,60 @@ _MAX_LINES = 6
 
 def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     groups = [curve for curve in curves.groups if curve.grouping == grouping]
-    ranked = sorted(groups, key=lambda curve: sum(ratio.value for ratio in curve.ratios if ratio))
-    series = [_ratio_series(curves, curve) for curve in groups if curve in ranked[:_MAX_LINES]]
+    lowest = sorted(groups, key=_sum_of_ratios)[:_MAX_LINES]
+    series = [_ratio_series(curves, curve) for curve in groups if curve in lowest]
     screen = float(exact(definition_of(audit).screen))
-    whose = "Each group's" if groups[1:] else f"For '{groups[0].group}'{_rows(groups[0])}, the"
-    reference = f"'{groups[0].reference}'"
-    if groups[0].references:
+    return blocks.plot(
+        f"Impact ratio by {grouping} at each cut-off",
+        _ratio_caption(groups),
+        (_x_title(curves), "Impact ratio"),
+        series,
+        include=(0, 1),
+        upright=_line_in_use(curves),
+        level=(screen, f"{screen:g} screen"),
+    )
+
+
+def _sum_of_ratios(curve: RatioCurve) -> float:
+    return sum(ratio.value for ratio in curve.ratios if ratio)
+
+
+def _ratio_caption(groups: Sequence[RatioCurve]) -> str:
+    first = groups[0]
+    has_moving_reference = bool(first.references)
+    whose = "Each group's" if len(groups) > 1 else f"For '{first.group}'{_rows_suffix(first)}, the"
+    reference = f"'{first.reference}'"
+    if has_moving_reference:
         reference = "the group approved most often at that cut-off"
     caption = (
         f"{whose} approval rate over that of {reference}, wherever 10 or more of those are "
         "approved. Groups with too few rows have no line."
     )
-    if groups[0].references:
-        caption += (
-            f" That is not always '{groups[0].reference}'; name a reference to hold it still."
-        )
+    if has_moving_reference:
+        caption += f" That is not always '{first.reference}'; name a reference to hold it still."
     if len(groups) > _MAX_LINES:
         caption += f" These are the {_MAX_LINES} lowest of {len(groups)} groups."
-    return blocks.plot(
-        f"Impact ratio by {grouping} at each cut-off",
-        caption,
-        (_x_title(curves), "Impact ratio"),
-        series,
-        include=(0, 1),
-        upright=_own(curves),
-        level=(screen, f"{screen:g} screen"),
-    )
+    return caption
 
 
 def _ratio_series(curves: CutOffCurves, curve: RatioCurve) -> Series:
     points = []
     details = []
-    for index, (x, ratio) in enumerate(zip(curves.thresholds, curve.ratios, strict=True)):
-        points.append((x, ratio.value) if ratio else None)
+    for index, (threshold, ratio) in enumerate(zip(curves.thresholds, curve.ratios, strict=True)):
+        points.append((threshold, ratio.value) if ratio else None)
         if ratio is None:
             details.append("")
         elif ratio.method == "reference":
-            details.append(f"{curve.group} at {x:.4g}: the reference")
+            details.append(f"{curve.group} at {threshold:.4g}: the reference")
         else:
             figure = f"{with_interval(ratio, decimal)}, against {curve.reference_at(index)}"
-            details.append(f"{curve.group} at {x:.4g}: {figure}")
-    return Series(label=curve.group + _rows(curve), points=tuple(points), details=tuple(details))
+            details.append(f"{curve.group} at {threshold:.4g}: {figure}")
+    return Series(
+        label=curve.group + _rows_suffix(curve), points=tuple(points), details=tuple(details)
+    )
 
 
-def _rows(curve: RatioCurve) -> str:
+def _rows_suffix(curve: RatioCurve) -> str:
     return "" if curve.rows is None else f" ({count(curve.rows, 'row')})"
 
 
@@ -77,7 +87,7 @@ def _overall_plot(
     curves: CutOffCurves, name: str, values: Sequence[float], show: Format, caption: str
 ) -> Plot:
     points = tuple(zip(curves.thresholds, values, strict=True))
-    details = tuple(f"At {x:.4g}: {show(y)}" for x, y in points)
+    details = tuple(f"At {threshold:.4g}: {show(value)}" for threshold, value in points)
     return blocks.plot(
         f"{name} at each cut-off",
         caption,
@@ -85,13 +95,13 @@ def _overall_plot(
         [Series(label=name, points=points, details=details)],
         include=(0,),
         as_percent=show is percent,
-        upright=_own(curves),
+        upright=_line_in_use(curves),
     )
 
 
 def caveats(audit: Audit, curves: CutOffCurves) -> list[str]:
     """Sentences on what the curves leave out."""
-    # Where a score was recorded, it is that which the curves cut.
+    # The curves cut a recorded score if there is one, and then do not describe the model.
     sentences = [] if definition_of(audit).score else whose_decisions(audit)
     if curves.costs_withheld is not None:
         sentences.append(f"Expected cost is withheld, since {curves.costs_withheld}.")
@@ -100,28 +110,32 @@ def caveats(audit: Audit, curves: CutOffCurves) -> list[str]:
 
 def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
     groups = [curve for curve in curves.groups if curve.grouping == grouping]
-    usual = [at for at, x in enumerate(curves.thresholds) if x != curves.own]
-    shown = sorted(
-        {*usual[4::5], *(at for at, x in enumerate(curves.thresholds) if x == curves.own)}
-    )
-    moving = [curve for curve in groups[:1] if curve.references]
+    has_moving_reference = bool(groups and groups[0].references)
     no_cost = "withheld" if curves.costs_withheld else blocks.UNDEFINED
-    rows: list[list[Cell | str]] = [
-        [
-            Cell(
-                text=f"{curves.thresholds[at]:.4g}",
-                detail="in use" * (curves.thresholds[at] == curves.own),
-            ),
-            percent(curves.approval_rates[at]),
-            amount(curves.costs[at]) if curves.costs else no_cost,
-            *(curve.reference_at(at) for curve in moving),
-            *(blocks.estimate_cell(curve.ratios[at], decimal) for curve in groups),
+    rows = []
+    for index in _tabled_indices(curves):
+        threshold = curves.thresholds[index]
+        row: list[Cell | str] = [
+            Cell(text=f"{threshold:.4g}", detail="in use" if threshold == curves.own else ""),
+            percent(curves.approval_rates[index]),
+            amount(curves.costs[index]) if curves.costs else no_cost,
         ]
-        for at in shown
-    ]
-    columns = ["Cut-off", "Approved", "Expected cost", *("Reference" for _ in moving)]
+        if has_moving_reference:
+            row.append(groups[0].reference_at(index))
+        row += [blocks.estimate_cell(curve.ratios[index], decimal) for curve in groups]
+        rows.append(row)
+    columns = ["Cut-off", "Approved", "Expected cost"]
+    if has_moving_reference:
+        columns.append("Reference")
     columns += [f"Ratio of {curve.group}" for curve in groups]
     return blocks.table("Some cut-offs", columns, rows)
+
+
+def _tabled_indices(curves: CutOffCurves) -> list[int]:
+    """The indices of the cut-off in use and of every fifth other one, in order."""
+    in_use = [index for index, threshold in enumerate(curves.thresholds) if threshold == curves.own]
+    others = [index for index in range(len(curves.thresholds)) if index not in in_use]
+    return sorted(in_use + others[4::5])
 
 
 def groupings_of(curves: CutOffCurves) -> list[str]:
@@ -141,12 +155,11 @@ def cut_offs_section(audit: Audit) -> Section | None:
 
 
 def _x_title(curves: CutOffCurves) -> str:
-    return (
-        f"Declined when {curves.quantity} is above"
-        if curves.key == "decline_above"
-        else f"Approved when {curves.quantity} is at least"
-    )
+    if curves.key == "decline_above":
+        return f"Declined when {curves.quantity} is above"
+    return f"Approved when {curves.quantity} is at least"
 
 
-def _own(curves: CutOffCurves) -> tuple[float, str] | None:
+def _line_in_use(curves: CutOffCurves) -> tuple[float, str] | None:
+    """The position and label of the line that marks the cut-off in use, if there is one."""
     return None if curves.own is None else (curves.own, f"in use: {curves.own:.3g}")

@@ -2,19 +2,13 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.drivers.results import ScoreGap
+from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
-from evenhand.records import Finding
+from evenhand.records import Estimate, Finding
 from evenhand.result import Audit
 from evenhand.stats.significance import is_shown
-from evenhand.text.wording import (
-    amount,
-    count,
-    percent,
-    series,
-    with_interval,
-)
+from evenhand.text.wording import amount, count, percent, series, with_interval
 
 
 def driver_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
@@ -24,7 +18,7 @@ def driver_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         shown = [gap for gap in gaps if is_shown(gap.gap, gap.adjusted_p_value)]
         candidates = shown or gaps
         widest = max(candidates, key=lambda gap: abs(gap.gap.value))
-        yield about_the_model(_drivers(audit, widest, len(candidates)), audit)
+        yield about_the_model(_gap_finding(audit, widest, len(candidates)), audit)
 
 
 def sides_in_words(gap: ScoreGap) -> str:
@@ -34,39 +28,52 @@ def sides_in_words(gap: ScoreGap) -> str:
     return f", from {count(gap.group_rows, 'row')} against {gap.reference_rows:,}"
 
 
-def _drivers(audit: Audit, gap: ScoreGap, gaps: int) -> Finding:
-    own = [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]
-    leading = [
-        (one.feature, one.share)
-        for one in own[:3]
-        if one.share and (one.share.low or 0) > 0 and is_shown(one.part, one.adjusted_p_value)
+def drivers_of(audit: Audit, gap: ScoreGap) -> list[Driver]:
+    return [
+        driver
+        for driver in audit.drivers
+        if driver.grouping == gap.grouping and driver.group == gap.group
     ]
-    size = (
+
+
+def _leading_shares(audit: Audit, gap: ScoreGap) -> dict[str, Estimate]:
+    """The shares, by feature, of those of the first three drivers that surely add to the gap."""
+    shares = {}
+    for driver in drivers_of(audit, gap)[:3]:
+        share = driver.share
+        if share and (share.low or 0) > 0 and is_shown(driver.part, driver.adjusted_p_value):
+            shares[driver.feature] = share
+    return shares
+
+
+def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
+    """The finding about a gap that is the widest of `gap_count` in its grouping."""
+    leading = _leading_shares(audit, gap)
+    detail = (
         f"Its mean score differs from that of '{gap.reference}' by "
         f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}."
     )
-    headline = f"the gap in score for '{gap.group}' is too uncertain to split among the features."
-    shares = ""
     if not gap.is_adverse:
         headline = (
             f"'{gap.group}' does not score worse on average, so no feature's mean explains "
             "its lower approval rate."
         )
     elif leading and is_shown(gap.gap, gap.adjusted_p_value):
+        claim = "carry the largest parts" if len(leading) > 1 else "carries the largest part"
+        headline = f"{series(list(leading))} {claim} of the gap for '{gap.group}'."
+        shares = [f"{name} {with_interval(share, percent)}" for name, share in leading.items()]
+        detail += f" Shares of it: {'; '.join(shares)}."
+    else:
         headline = (
-            f"{series([name for name, _ in leading])} "
-            f"{'carry' if leading[1:] else 'carries'} the largest "
-            f"{'parts' if leading[1:] else 'part'} of the gap for '{gap.group}'."
+            f"the gap in score for '{gap.group}' is too uncertain to split among the features."
         )
-        shares = (
-            " Shares of it: "
-            f"{'; '.join(f'{name} {with_interval(share, percent)}' for name, share in leading)}."
-        )
+    if gap_count > 1:
+        detail += f" It is the widest of {gap_count} gaps by {gap.grouping}."
     return Finding(
         id=f"drivers/{gap.grouping}/{gap.group}",
         level="note",
         section="drivers",
         about=f"{gap.grouping}: {gap.group}",
         headline=f"{gap.grouping}: {headline}",
-        detail=size + shares + f" It is the widest of {gaps} gaps by {gap.grouping}." * (gaps > 1),
+        detail=detail,
     )

@@ -1,6 +1,6 @@
 """Charts and tables of what carries a gap."""
 
-from evenhand.analyses.drivers.findings import sides_in_words
+from evenhand.analyses.drivers.findings import drivers_of, sides_in_words
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
@@ -12,6 +12,7 @@ from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Section
 from evenhand.text.wording import amount, count, decimal, percent, with_interval
 
 _PRINTED_GAPS = 6
+_PRINTED_DRIVERS = 6
 NO_GAP = (
     "No group with enough rows for an estimate is below the screen or clearly behind, so there is "
     "no gap to split."
@@ -45,21 +46,15 @@ def gap_in_words(gap: ScoreGap) -> str:
 
 
 def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
-    drivers = _drivers(audit, gap)
-    largest = sorted(drivers, key=lambda one: -abs(one.part.value))[:limit]
-    has_shares = all(one.share for one in drivers)
-    points = [
-        blocks.point(
-            one.feature, one.share if has_shares else one.part, percent if has_shares else amount
-        )
-        for one in drivers
-        if one in largest
-    ]
-    caption = (
-        "A feature's share of the gap; below 0, it works the other way."
-        if has_shares
-        else f"A feature's part of the gap, in {gap.unit}."
-    )
+    drivers = drivers_of(audit, gap)
+    largest = _largest(drivers, limit)
+    has_shares = all(driver.share for driver in drivers)
+    if has_shares:
+        points = [blocks.point(driver.feature, driver.share, percent) for driver in largest]
+        caption = "A feature's share of the gap; below 0, it works the other way."
+    else:
+        points = [blocks.point(driver.feature, driver.part, amount) for driver in largest]
+        caption = f"A feature's part of the gap, in {gap.unit}."
     return blocks.chart(
         f"What carries the gap for '{gap.group}'",
         f"{caption} Lines are 95% intervals{sides_in_words(gap)}.",
@@ -70,21 +65,19 @@ def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
 
 
 def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table:
-    drivers, show = (
-        _drivers(audit, gap),
-        wording.fine if gap.performance_measure == "AUROC" else amount,
-    )
-    largest = sorted(drivers, key=lambda one: -abs(one.part.value))[:limit]
+    drivers = drivers_of(audit, gap)
+    largest = _largest(drivers, limit)
+    show_part = wording.fine if abs(gap.gap.value) < 10 else amount
+    show_performance = wording.fine if gap.performance_measure == "AUROC" else amount
     rows: list[list[Cell | str]] = [
         [
-            one.feature,
-            blocks.estimate_cell(one.share, percent, "withheld"),
-            blocks.estimate_cell(one.part, wording.fine if abs(gap.gap.value) < 10 else amount),
-            "protected" if one.proxy_auroc is None else decimal(one.proxy_auroc),
-            "needs labels" if one.performance is None else show(one.performance),
+            driver.feature,
+            blocks.estimate_cell(driver.share, percent, "withheld"),
+            blocks.estimate_cell(driver.part, show_part),
+            "protected" if driver.proxy_auroc is None else decimal(driver.proxy_auroc),
+            "needs labels" if driver.performance is None else show_performance(driver.performance),
         ]
-        for one in drivers
-        if one in largest
+        for driver in largest
     ]
     note = (
         f"Proxy AUROC says how well the feature alone tells the groups of {gap.grouping} apart; "
@@ -123,11 +116,13 @@ def drivers_section(audit: Audit) -> Section | None:
         content += [
             Heading(text=name_of(gap)),
             Paragraph(text=gap_in_words(gap)),
-            driver_chart(audit, gap, 6),
-            driver_table(audit, gap, 6),
+            driver_chart(audit, gap, _PRINTED_DRIVERS),
+            driver_table(audit, gap, _PRINTED_DRIVERS),
         ]
     return Section(key="drivers", title="Drivers", blocks=tuple(content))
 
 
-def _drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:
-    return [one for one in audit.drivers if (one.grouping, one.group) == (gap.grouping, gap.group)]
+def _largest(drivers: list[Driver], limit: int | None) -> list[Driver]:
+    """Up to `limit` drivers with the largest parts of either sign, in their given order."""
+    largest = sorted(drivers, key=lambda driver: -abs(driver.part.value))[:limit]
+    return [driver for driver in drivers if driver in largest]

@@ -7,19 +7,18 @@ from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummar
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
-from evenhand.text.blocks import Chart, Paragraph, Section, Table
+from evenhand.text.blocks import Block, Chart, Paragraph, Section, Table
 from evenhand.text.wording import count, percent
 
 MEANING = (
     "A reason is a feature that counted against a declined row, compared with a typical one. "
     "It is not advice on what to change: that is the counterfactual."
 )
-
-
 NO_REASON = "is no worse than a typical row in any feature, and so has no reason to give"
 
 
 def coverage_in_words(summary: ReasonSummary) -> str:
+    """Say how many of the declined rows had their reasons worked out."""
     text = f"Up to four were worked out for each of the {count(summary.declined, 'declined row')}."
     if summary.explained < summary.declined:
         text = (
@@ -31,7 +30,9 @@ def coverage_in_words(summary: ReasonSummary) -> str:
             f" Each of {summary.without_reason:,} of them {NO_REASON}: the cut-off asks for "
             "more than typical."
         )
-    return text + " That is too few to give frequencies." * (not summary.shares)
+    if not summary.shares:
+        text += " That is too few to give frequencies."
+    return text
 
 
 def reason_chart(summary: ReasonSummary, limit: int = 10) -> Chart:
@@ -50,13 +51,13 @@ def reason_chart(summary: ReasonSummary, limit: int = 10) -> Chart:
 def reason_group_chart(summary: ReasonSummary, grouping: str, feature: str) -> Chart:
     points = [
         blocks.point(
-            f"{one.group} ({_explained(one)})",
-            one.shares.get(feature),
+            f"{group.group} ({_explained(group)})",
+            group.shares.get(feature),
             percent,
-            _absence(one),
+            _absence(group),
         )
-        for one in summary.groups
-        if one.grouping == grouping
+        for group in summary.groups
+        if group.grouping == grouping
     ]
     caption = (
         "The share of each group's declined rows that have this reason. Lines are 95% intervals."
@@ -65,47 +66,37 @@ def reason_group_chart(summary: ReasonSummary, grouping: str, feature: str) -> C
 
 
 def reason_tables(summary: ReasonSummary, grouping: str) -> list[Table]:
-    groups = [one for one in summary.groups if one.grouping == grouping]
-    rows = [
-        [
-            one.group,
-            f"{one.declined:,}",
-            f"{one.explained:,}",
-            ", ".join(
-                f"{name} {percent(share.value)}"
-                for name, share in list(one.shares.items())[:4]
-                if share.value
-            )
-            or _absence(one),
-        ]
-        for one in groups
-    ]
-    tables = [
-        blocks.table(
-            f"Reasons by {grouping}",
-            ["Group", "Declined", "Explained", "Most frequent reasons"],
-            rows,
-            wide=(3,),
-        )
-    ]
-    if bands := next((list(one.bands) for one in groups if one.bands), None):
-        rows = [
-            [
-                one.group,
-                "" if one.rows is None else f"{one.rows:,}",
-                *(percent(one.bands[band]) if one.bands else INSUFFICIENT for band in bands),
-            ]
-            for one in groups
-        ]
-        tables.append(
-            blocks.table(
-                f"Score bands by {grouping}",
-                ["Group", "Rows", *bands],
-                rows,
-                note="The share of all of each group's rows in each band.",
-            )
-        )
+    groups = [group for group in summary.groups if group.grouping == grouping]
+    tables = [_frequency_table(groups, grouping)]
+    if any(group.bands for group in groups):
+        tables.append(_band_table(groups, grouping))
     return tables
+
+
+def _frequency_table(groups: Sequence[GroupReasons], grouping: str) -> Table:
+    rows = [
+        [group.group, f"{group.declined:,}", f"{group.explained:,}", _most_frequent(group)]
+        for group in groups
+    ]
+    columns = ["Group", "Declined", "Explained", "Most frequent reasons"]
+    return blocks.table(f"Reasons by {grouping}", columns, rows, wide=(3,))
+
+
+def _most_frequent(group: GroupReasons) -> str:
+    leading = list(group.shares.items())[:4]
+    reasons = [f"{name} {percent(share.value)}" for name, share in leading if share.value]
+    return ", ".join(reasons) or _absence(group)
+
+
+def _band_table(groups: Sequence[GroupReasons], grouping: str) -> Table:
+    bands = next(list(group.bands) for group in groups if group.bands)
+    rows = []
+    for group in groups:
+        size = "" if group.rows is None else f"{group.rows:,}"
+        shares = [percent(group.bands[band]) if group.bands else INSUFFICIENT for band in bands]
+        rows.append([group.group, size, *shares])
+    note = "The share of all of each group's rows in each band."
+    return blocks.table(f"Score bands by {grouping}", ["Group", "Rows", *bands], rows, note=note)
 
 
 def reasons_in_words(reasons: Sequence[Reason]) -> list[str]:
@@ -116,17 +107,13 @@ def reasons_section(audit: Audit) -> Section | None:
     summary = audit.reason_summary
     if summary is None:
         return None
-    tables = [
-        table
-        for name in dict.fromkeys(one.grouping for one in summary.groups)
-        for table in reason_tables(summary, name)
-    ]
-    lead = Paragraph(text=" ".join([MEANING, coverage_in_words(summary), *whose_decisions(audit)]))
-    return Section(
-        key="reasons",
-        title="Reasons",
-        blocks=(lead, *[reason_chart(summary, 6)] * bool(summary.shares), *tables),
-    )
+    lead = " ".join([MEANING, coverage_in_words(summary), *whose_decisions(audit)])
+    content: list[Block] = [Paragraph(text=lead)]
+    if summary.shares:
+        content.append(reason_chart(summary, limit=6))
+    for grouping in dict.fromkeys(group.grouping for group in summary.groups):
+        content += reason_tables(summary, grouping)
+    return Section(key="reasons", title="Reasons", blocks=tuple(content))
 
 
 def _explained(reasons: ReasonSummary | GroupReasons) -> str:
