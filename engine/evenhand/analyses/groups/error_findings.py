@@ -22,21 +22,21 @@ _LEANING = 0.8
 
 def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
     """A metric's significant contrasts in one grouping, the widest first."""
-    found = [
-        one
-        for one in audit.contrasts
-        if one.grouping == grouping and one.metric == metric
-        if one.adjusted_p_value < SIGNIFICANCE
+    contrasts = [
+        contrast
+        for contrast in audit.contrasts
+        if contrast.grouping == grouping and contrast.metric == metric
+        if contrast.adjusted_p_value < SIGNIFICANCE
     ]
-    return sorted(found, key=lambda one: -abs(one.difference))
+    return sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
 
 
 def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     yield from _doubtful_outcomes(audit, definition)
     for summary in audit.groupings:
         for metric in METRICS:
-            if found := significant(audit, summary.name, metric):
-                yield _contrast_finding(audit, definition, found)
+            if contrasts := significant(audit, summary.name, metric):
+                yield _contrast_finding(audit, definition, contrasts)
 
 
 def outcome_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
@@ -80,6 +80,7 @@ def withheld_in_words(groups: Sequence[Group], reference: str | None) -> str:
 
 
 def _lacks_errors(group: Group) -> bool:
+    """Whether some of the group's error metrics are withheld."""
     metrics = group.metrics
     if group.good is not None:
         return metrics.expected_cost is None
@@ -106,6 +107,7 @@ def _outcome_table(audit: Audit) -> OutcomeTable | None:
 
 
 def _unlabelled_in_words(audit: Audit) -> str:
+    """Say how many rows have no label, and whether the labels lean to one side of the decision."""
     scope = audit.scope
     unlabelled = scope.rows - (scope.labelled or 0)
     text = f"Errors, calibration and cost for {count(unlabelled, 'row')} with no label."
@@ -114,11 +116,11 @@ def _unlabelled_in_words(audit: Audit) -> str:
         return text
     approved = Share(table.approved, scope.approved)
     declined = Share(table.declined, scope.rows - scope.approved)
-    shares = [approved.value, declined.value]
-    if min(shares) < _LEANING * max(shares) and p_value(approved, declined) < SIGNIFICANCE:
+    lower, higher = sorted([approved.value, declined.value])
+    if lower < _LEANING * higher and p_value(approved, declined) < SIGNIFICANCE:
         text += (
-            f" Outcomes are known for {percent(shares[0])} of the approved and "
-            f"{percent(shares[1])} of the declined, so they do not stand for all rows."
+            f" Outcomes are known for {percent(approved.value)} of the approved and "
+            f"{percent(declined.value)} of the declined, so they do not stand for all rows."
         )
     return text
 
@@ -162,8 +164,11 @@ def _doubtful_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding
         )
 
 
-def _contrast_finding(audit: Audit, definition: Definition, found: Sequence[Contrast]) -> Finding:
-    first = found[0]
+def _contrast_finding(
+    audit: Audit, definition: Definition, contrasts: Sequence[Contrast]
+) -> Finding:
+    """The finding about one metric's significant contrasts in one grouping."""
+    first = contrasts[0]
     words = METRICS[first.metric]
     groups = {group.group: group for group in audit.groups if group.grouping == first.grouping}
 
@@ -171,17 +176,21 @@ def _contrast_finding(audit: Audit, definition: Definition, found: Sequence[Cont
         estimate = getattr(groups[label].metrics, first.metric)
         return f"'{label}' {with_interval(estimate, words.show)} over {count(rows, 'row')}"
 
-    higher = series([f"'{one.group}'" for one in found if one.difference > 0], limit=4)
-    lower = series([f"'{one.group}'" for one in found if one.difference < 0], limit=4)
+    higher = series(
+        [f"'{contrast.group}'" for contrast in contrasts if contrast.difference > 0], limit=4
+    )
+    lower = series(
+        [f"'{contrast.group}'" for contrast in contrasts if contrast.difference < 0], limit=4
+    )
     clauses = []
     if higher:
         clauses.append(f"in {higher} than in '{first.reference}'")
     if lower:
         clauses.append(f"in '{first.reference}' than in {lower}")
-    figures = [
-        f"{figure(one.group, one.rows)}, adjusted {wording.p_clause(one.adjusted_p_value)}"
-        for one in found[:_GROUPS_IN_DETAIL]
-    ]
+    figures = []
+    for contrast in contrasts[:_GROUPS_IN_DETAIL]:
+        p_clause = wording.p_clause(contrast.adjusted_p_value)
+        figures.append(f"{figure(contrast.group, contrast.rows)}, adjusted {p_clause}")
     detail = (
         f"The reference, {figure(first.reference, first.reference_rows)}; {'; '.join(figures)}."
     )

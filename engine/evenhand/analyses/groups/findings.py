@@ -17,39 +17,47 @@ from evenhand.text import wording
 from evenhand.text.wording import count, percent, series, with_interval
 
 SECTION = "groups"
+_GROUPS_IN_DETAIL = 4
 
 
 def group_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     screen = exact(definition.screen)
-    by_name = {(group.grouping, group.group): group for group in audit.groups}
-
-    def named(group: Group, label: str | None) -> Group:
-        return by_name[group.grouping, str(label)]
-
-    references = {(summary.name, summary.reference) for summary in audit.groupings}
-    for group in sorted(audit.groups, key=_ratio):
-        is_different = group.adjusted_p_value is not None and group.adjusted_p_value < SIGNIFICANCE
-        if group.verdict == "flagged":
-            yield _below_screen(group, named(group, group.compared_with), screen)
-        elif group.flag is not None:
-            is_reference = (group.grouping, group.group) in references
-            other = named(group, group.flag.against)
-            yield _flag_in_counts(group, other, group.flag, screen, is_reference)
-        elif group.below_screen:
-            yield _below_screen(group, named(group, group.compared_with), screen)
-        elif not group.is_sufficient and is_different:
-            yield _small_but_different(group, named(group, group.compared_with), screen)
-        elif group.denial_gap is not None:
-            other = named(group, group.denial_gap.against)
-            yield _declined_more_often(group, other, group.denial_gap, screen)
+    yield from _single_group_findings(audit, screen)
     for summary in audit.groupings:
         groups = [group for group in audit.groups if group.grouping == summary.name]
         yield from _low_reference(summary, groups, screen)
-        yield from _unsettled(summary, groups, screen)
+        yield from _not_below_screen(summary, groups, screen)
     yield from error_findings(audit, definition)
 
 
+def _single_group_findings(audit: Audit, screen: Fraction) -> Iterator[Finding]:
+    """At most one finding about each group's approvals, the lowest impact ratio first."""
+    by_name = {(group.grouping, group.group): group for group in audit.groups}
+    references = {(summary.name, summary.reference) for summary in audit.groupings}
+
+    def peer(group: Group, label: str | None) -> Group:
+        """The group with this label in the same grouping."""
+        return by_name[group.grouping, str(label)]
+
+    for group in sorted(audit.groups, key=_impact_ratio):
+        is_different = group.adjusted_p_value is not None and group.adjusted_p_value < SIGNIFICANCE
+        if group.verdict == "flagged":
+            yield _below_screen(group, peer(group, group.compared_with), screen)
+        elif group.flag is not None:
+            is_reference = (group.grouping, group.group) in references
+            other = peer(group, group.flag.against)
+            yield _flag_in_counts(group, other, group.flag, screen, is_reference)
+        elif group.below_screen:
+            yield _below_screen(group, peer(group, group.compared_with), screen)
+        elif not group.is_sufficient and is_different:
+            yield _small_but_different(group, peer(group, group.compared_with), screen)
+        elif group.denial_gap is not None:
+            other = peer(group, group.denial_gap.against)
+            yield _declined_more_often(group, other, group.denial_gap, screen)
+
+
 def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
+    """What could not be assessed by group, and why."""
     if not definition.groups:
         yield NotAssessed(
             id="groups", section=SECTION, text="Groups: no protected column was chosen."
@@ -57,7 +65,7 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
         return
     for summary in audit.groupings:
         small = [
-            f"'{group.group}' ({_size(group, definition)})"
+            f"'{group.group}' ({_size_in_words(group, definition)})"
             for group in audit.groups
             if group.grouping == summary.name and not group.is_sufficient
         ]
@@ -70,7 +78,8 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     yield from outcome_gaps(audit, definition)
 
 
-def _size(group: Group, definition: Definition) -> str:
+def _size_in_words(group: Group, definition: Definition) -> str:
+    """The group's rows, and the count of its rarer outcome if that is what falls short."""
     if group.n < definition.small_n.rows or group.good is None or group.bad is None:
         return count(group.n, "row")
     rarer = count(group.good, "favourable outcome")
@@ -79,7 +88,7 @@ def _size(group: Group, definition: Definition) -> str:
     return f"{count(group.n, 'row')}, with {rarer}"
 
 
-def _ratio(group: Group) -> float:
+def _impact_ratio(group: Group) -> float:
     return group.metrics.impact_ratio.value if group.metrics.impact_ratio else 1.0
 
 
@@ -87,11 +96,11 @@ def _in_counts(share: Share) -> str:
     return f"{share.events:,} of {share.rows:,} ({percent(share.value)})"
 
 
-def _approvals(group: Group, other: Group) -> str:
+def _approvals_in_words(group: Group, other: Group) -> str:
     return f"{_in_counts(group.approvals)} were approved, against {_in_counts(other.approvals)}."
 
 
-def _chance(adjusted_p_value: float | None) -> str:
+def _p_clause(adjusted_p_value: float | None) -> str:
     return f"adjusted {wording.p_clause(adjusted_p_value or 0)}"
 
 
@@ -107,12 +116,13 @@ def _finding(kind: str, level: Level, group: Group, headline: str, detail: str) 
 
 
 def _below_screen(group: Group, reference: Group, screen: Fraction) -> Finding:
+    """A flag for a ratio below the screen, or a caution where chance could explain it."""
     ratio = group.metrics.impact_ratio
     assert ratio is not None
     show = wording.beside(float(screen))
     detail = (
-        f"{_approvals(group, reference)} The ratio of {with_interval(ratio, show)} is below the "
-        f"{float(screen):g} screen"
+        f"{_approvals_in_words(group, reference)} The ratio of {with_interval(ratio, show)} "
+        f"is below the {float(screen):g} screen"
     )
     if group.verdict == "flagged":
         headline = (
@@ -120,7 +130,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction) -> Finding:
             f"'{reference.group}'."
         )
         detail += (
-            f", and chance is an unlikely cause ({_chance(group.adjusted_p_value)}). "
+            f", and chance is an unlikely cause ({_p_clause(group.adjusted_p_value)}). "
             f"{count(group.shortfall or 0, 'more approval')} would close the gap."
         )
         return _finding("impact", "flag", group, headline, detail)
@@ -129,7 +139,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction) -> Finding:
         f"'{reference.group}'."
     )
     detail += (
-        f", but chance could explain it ({_chance(group.adjusted_p_value)}). About "
+        f", but chance could explain it ({_p_clause(group.adjusted_p_value)}). About "
         f"{group.rows_to_settle:,} rows in this group, at the same rates, would settle it."
     )
     return _finding("impact", "caution", group, headline, detail)
@@ -140,8 +150,8 @@ def _flag_in_counts(
 ) -> Finding:
     """The flag of a group that has no impact ratio against `other`."""
     detail = (
-        f"{_approvals(group, other)} That is below the {float(screen):g} screen, and by an exact "
-        f"test chance is an unlikely cause ({_chance(flag.adjusted_p_value)})."
+        f"{_approvals_in_words(group, other)} That is below the {float(screen):g} screen, and "
+        f"by an exact test chance is an unlikely cause ({_p_clause(flag.adjusted_p_value)})."
     )
     if is_reference:
         headline = (
@@ -176,17 +186,18 @@ def _declined_more_often(group: Group, other: Group, gap: ShownGap, screen: Frac
         f"{_in_counts(group.approvals.complement)} were declined, against "
         f"{_in_counts(other.approvals.complement)}. The denial ratio{size} is above "
         f"{float(1 / screen):.3g}, and chance is an unlikely cause "
-        f"({_chance(gap.adjusted_p_value)}). The impact ratio is not below the screen, but it "
+        f"({_p_clause(gap.adjusted_p_value)}). The impact ratio is not below the screen, but it "
         "understates a gap in declines where the reference is mostly approved.",
     )
 
 
 def _small_but_different(group: Group, other: Group, screen: Fraction) -> Finding:
+    """The finding about a group with insufficient n that an exact test still tells apart."""
     is_lower = group.approvals.exact < other.approvals.exact
     hides_a_gap = is_below_screen(other.approvals, group.approvals, screen)
     detail = (
-        f"{_approvals(group, other)} An exact test finds a difference in spite of the size "
-        f"({_chance(group.adjusted_p_value)})."
+        f"{_approvals_in_words(group, other)} An exact test finds a difference in spite of the "
+        f"size ({_p_clause(group.adjusted_p_value)})."
     )
     if hides_a_gap:
         detail += (
@@ -219,36 +230,48 @@ def _low_reference(
             reference,
             f"the data cannot settle whether the reference group '{reference.group}' is itself "
             f"approved less often than '{highest.group}'.",
-            f"{_approvals(reference, highest)} That is below the screen, but chance could explain "
-            f"it ({_chance(highest.adjusted_p_value)}). Ratios against this reference look better "
-            "than they would against the highest group.",
+            f"{_approvals_in_words(reference, highest)} That is below the screen, but chance "
+            f"could explain it ({_p_clause(highest.adjusted_p_value)}). Ratios against this "
+            "reference look better than they would against the highest group.",
         )
 
 
-def _unsettled(
+def _not_below_screen(
     summary: GroupingSummary, groups: Sequence[Group], screen: Fraction
 ) -> Iterator[Finding]:
     """One note for the groups that are clear, and one for those that may be."""
-    show = wording.beside(float(screen))
-    others = [one for one in groups if not (one.below_screen or one.flag or one.denial_gap)]
-    for verdict, claim in (
-        ("inconclusive", f"at or above the {float(screen):g} screen, but not certainly"),
-        ("clear", f"clear of the {float(screen):g} screen against '{summary.reference}'"),
-    ):
-        chosen = [group for group in others if group.verdict == verdict]
+    others = [
+        group for group in groups if not (group.below_screen or group.flag or group.denial_gap)
+    ]
+    claims = {
+        "inconclusive": f"at or above the {float(screen):g} screen, but not certainly",
+        "clear": f"clear of the {float(screen):g} screen against '{summary.reference}'",
+    }
+    for verdict, claim in claims.items():
+        members = [group for group in others if group.verdict == verdict]
+        if not members:
+            continue
+        names = series([f"'{group.group}'" for group in members], limit=_GROUPS_IN_DETAIL)
+        verb = "are" if len(members) > 1 else "is"
         ratios = [
-            f"'{group.group}' {with_interval(group.metrics.impact_ratio, show)}"
-            + (f", which needs about {group.rows_to_settle:,} rows" if group.rows_to_settle else "")
-            for group in chosen[:4]
+            _ratio_in_words(group, screen)
+            for group in members[:_GROUPS_IN_DETAIL]
             if group.metrics.impact_ratio
         ]
-        if chosen:
-            names = series([f"'{group.group}'" for group in chosen], limit=4)
-            yield Finding(
-                id=f"{verdict}/{summary.name}",
-                level="note",
-                section=SECTION,
-                about=summary.name,
-                headline=f"{summary.name}: {names} {'are' if chosen[1:] else 'is'} {claim}.",
-                detail=f"Impact ratio against '{summary.reference}': {'; '.join(ratios)}.",
-            )
+        yield Finding(
+            id=f"{verdict}/{summary.name}",
+            level="note",
+            section=SECTION,
+            about=summary.name,
+            headline=f"{summary.name}: {names} {verb} {claim}.",
+            detail=f"Impact ratio against '{summary.reference}': {'; '.join(ratios)}.",
+        )
+
+
+def _ratio_in_words(group: Group, screen: Fraction) -> str:
+    ratio = group.metrics.impact_ratio
+    assert ratio is not None
+    text = f"'{group.group}' {with_interval(ratio, wording.beside(float(screen)))}"
+    if group.rows_to_settle:
+        text += f", which needs about {group.rows_to_settle:,} rows"
+    return text

@@ -10,8 +10,8 @@ from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.text import blocks, wording
-from evenhand.text.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Section, Table
-from evenhand.text.wording import count, percent
+from evenhand.text.blocks import Block, Cell, Chart, Heading, Mark, Paragraph, Point, Section, Table
+from evenhand.text.wording import Format, count, percent
 
 INSUFFICIENT = "insufficient n"
 UNADJUSTED = (
@@ -47,64 +47,73 @@ def metric_chart(audit: Audit, grouping: str, name: str) -> Chart:
     metric = METRICS[name]
     screen = float(exact(definition_of(audit).screen))
     line = {"impact_ratio": screen, "denial_ratio": 1 / screen}.get(name)
-    has_verdicts = name == "impact_ratio"
-    points = [
-        blocks.point(
-            f"{group.group} (n = {_rows_behind(group, name):,})",
-            getattr(group.metrics, name),
-            metric.show if line is None else wording.beside(line),
-            _absence(group, name) + (", flagged" if has_verdicts and group.flag else ""),
-            _mark(group) if has_verdicts else "plain",
-            verdict_in_words(group).removesuffix(", below screen") if has_verdicts else "",
-        )
-        for group in groups_of(audit, grouping)
-    ]
-    include = (0,) if line is None else (0, 1)
+    show = metric.show if line is None else wording.beside(line)
+    points = [_metric_point(group, name, show) for group in groups_of(audit, grouping)]
+    include: tuple[float, ...]
+    if name == "mean_prediction":
+        include = ()
+    elif line is None:
+        include = (0,)
+    else:
+        include = (0, 1)
     return blocks.chart(
         f"{metric.title} by {grouping}",
         f"{metric.meaning} Lines are 95% intervals.",
         points,
-        include=() if name == "mean_prediction" else include,
+        include=include,
         as_percent=metric.show in (percent, wording.points),
         line=None if line is None else (line, f"{line:.4g} screen"),
     )
 
 
+def _metric_point(group: Group, metric: str, show: Format) -> Point:
+    """A group's point in a chart. Only the impact ratio's carries the verdict."""
+    label = f"{group.group} (n = {_rows_behind(group, metric):,})"
+    estimate = getattr(group.metrics, metric)
+    absence = _absence(group, metric)
+    if metric != "impact_ratio":
+        return blocks.point(label, estimate, show, absence)
+    if group.flag:
+        absence += ", flagged"
+    verdict = verdict_in_words(group).removesuffix(", below screen")
+    return blocks.point(label, estimate, show, absence, _mark(group), verdict)
+
+
 def class_chart(audit: Audit, grouping: str, name: str) -> Chart:
     points = [
-        blocks.point(f"{g.group} (n = {g.n:,})", g.class_shares.get(name), percent, _absence(g))
-        for g in groups_of(audit, grouping)
+        blocks.point(
+            f"{group.group} (n = {group.n:,})",
+            group.class_shares.get(name),
+            percent,
+            _absence(group),
+        )
+        for group in groups_of(audit, grouping)
     ]
     caption = "The share of each group that the model puts in this class. Lines are 95% intervals."
     return blocks.chart(f"Predicted '{name}' by {grouping}", caption, points, as_percent=True)
 
 
 def predicted_classes(audit: Audit, grouping: str) -> list[str]:
-    return list(dict.fromkeys(name for g in groups_of(audit, grouping) for name in g.class_shares))
+    names = [name for group in groups_of(audit, grouping) for name in group.class_shares]
+    return list(dict.fromkeys(names))
 
 
 def group_tables(audit: Audit, grouping: str) -> list[Table]:
-    groups, definition = groups_of(audit, grouping), definition_of(audit)
-    tables = [_approvals(groups, definition)] if audit.scope.approved is not None else []
-    names = [name for name in measured(audit, grouping) if name not in _APPROVAL_METRICS]
-    if names or not tables:
-        tables.append(_errors(audit, groups, names))
+    groups = groups_of(audit, grouping)
+    has_approval = audit.scope.approved is not None
+    tables = []
+    if has_approval:
+        tables.append(_approval_table(groups, definition_of(audit)))
+    other_metrics = [name for name in measured(audit, grouping) if name not in _APPROVAL_METRICS]
+    if other_metrics or not has_approval:
+        tables.append(_error_table(audit, groups, other_metrics))
     if classes := predicted_classes(audit, grouping):
-        rows: list[list[Cell | str]] = [
-            [
-                g.group,
-                *(
-                    blocks.estimate_cell(g.class_shares.get(c), percent, _absence(g))
-                    for c in classes
-                ),
-            ]
-            for g in groups
-        ]
-        tables.append(blocks.table("Predicted classes", ["Group", *classes], rows))
+        tables.append(_class_table(groups, classes))
     return tables
 
 
 def reference_in_words(audit: Audit, grouping: str) -> str:
+    """Say which group is the reference and why, or why there are no impact ratios."""
     summary = next(summary for summary in audit.groupings if summary.name == grouping)
     why = "as chosen for this audit"
     if not summary.reference_named:
@@ -119,6 +128,7 @@ def reference_in_words(audit: Audit, grouping: str) -> str:
 
 
 def _default_reference(audit: Audit) -> str:
+    """How the reference is chosen when the definition names none."""
     if audit.scope.approved is not None:
         return "the group approved most often"
     has_direction = bool(definition_of(audit).favourable)
@@ -126,7 +136,12 @@ def _default_reference(audit: Audit) -> str:
 
 
 def small_n_in_words(audit: Audit, grouping: str) -> str | None:
-    small = [f"'{g.group}'" for g in groups_of(audit, grouping) if g.verdict == "insufficient_n"]
+    """Name the groups with insufficient n and the rule behind that; None if there are none."""
+    small = [
+        f"'{group.group}'"
+        for group in groups_of(audit, grouping)
+        if group.verdict == "insufficient_n"
+    ]
     if not small:
         return None
     limits = definition_of(audit).small_n
@@ -150,18 +165,18 @@ def outcomes_in_words(audit: Audit, grouping: str) -> str:
 def groups_section(audit: Audit) -> Section | None:
     content: list[Block] = []
     for summary in audit.groupings:
-        name = summary.name
+        grouping = summary.name
         notes = [
-            reference_in_words(audit, name),
-            small_n_in_words(audit, name),
-            outcomes_in_words(audit, name),
+            reference_in_words(audit, grouping),
+            small_n_in_words(audit, grouping),
+            outcomes_in_words(audit, grouping),
         ]
-        content += [Heading(text=f"By {name}"), Paragraph(text=" ".join(filter(None, notes)))]
-        charts = [metric_chart(audit, name, metric) for metric in measured(audit, name)[:1]]
-        content += charts or [
-            class_chart(audit, name, c) for c in predicted_classes(audit, name)[:1]
-        ]
-        content += group_tables(audit, name)
+        content += [Heading(text=f"By {grouping}"), Paragraph(text=" ".join(filter(None, notes)))]
+        if metrics := measured(audit, grouping):
+            content.append(metric_chart(audit, grouping, metrics[0]))
+        elif classes := predicted_classes(audit, grouping):
+            content.append(class_chart(audit, grouping, classes[0]))
+        content += group_tables(audit, grouping)
     return Section(key="groups", title="Groups", blocks=tuple(content)) if content else None
 
 
@@ -198,33 +213,27 @@ def _rows_behind(group: Group, metric: str) -> int:
     return by_metric.get(metric, group.good + group.bad)
 
 
-def _approvals(groups: Sequence[Group], definition: Definition) -> Table:
+def _approval_table(groups: Sequence[Group], definition: Definition) -> Table:
     screen = float(exact(definition.screen))
     show = wording.beside(screen)
     has_denials = any(group.metrics.denial_ratio for group in groups)
-
-    def denials(group: Group) -> list[Cell]:
-        if not has_denials:
-            return []
-        ratio = group.metrics.denial_ratio
-        return [blocks.estimate_cell(ratio, wording.beside(1 / screen), _absence(group))]
-
-    rows: list[list[Cell | str]] = [
-        [
+    show_denials = wording.beside(1 / screen)
+    rows = []
+    for group in groups:
+        absence = _absence(group)
+        row: list[Cell | str] = [
             group.group,
             f"{group.n:,}",
             f"{group.approved:,}",
-            blocks.estimate_cell(group.metrics.approval_rate, percent, _absence(group)),
-            blocks.estimate_cell(group.metrics.impact_ratio, show, _absence(group)),
-            *denials(group),
-            Cell(
-                text=verdict_in_words(group),
-                detail=f"needs about {group.rows_to_settle:,} rows" if group.rows_to_settle else "",
-            ),
-            "" if group.shortfall is None else f"{group.shortfall:,}",
+            blocks.estimate_cell(group.metrics.approval_rate, percent, absence),
+            blocks.estimate_cell(group.metrics.impact_ratio, show, absence),
         ]
-        for group in groups
-    ]
+        if has_denials:
+            row.append(blocks.estimate_cell(group.metrics.denial_ratio, show_denials, absence))
+        needs = f"needs about {group.rows_to_settle:,} rows" if group.rows_to_settle else ""
+        row.append(Cell(text=verdict_in_words(group), detail=needs))
+        row.append("" if group.shortfall is None else f"{group.shortfall:,}")
+        rows.append(row)
     columns = ["Group", "Rows", "Approved", "Approval rate", "Impact ratio", "Verdict", "Shortfall"]
     if has_denials:
         columns.insert(columns.index("Verdict"), "Denial ratio")
@@ -232,7 +241,16 @@ def _approvals(groups: Sequence[Group], definition: Definition) -> Table:
     return blocks.table("Approvals", columns, rows, note=note)
 
 
-def _errors(audit: Audit, groups: Sequence[Group], names: Sequence[str]) -> Table:
+def _class_table(groups: Sequence[Group], classes: Sequence[str]) -> Table:
+    rows: list[list[Cell | str]] = []
+    for group in groups:
+        shares = [group.class_shares.get(name) for name in classes]
+        cells = [blocks.estimate_cell(share, percent, _absence(group)) for share in shares]
+        rows.append([group.group, *cells])
+    return blocks.table("Predicted classes", ["Group", *classes], rows)
+
+
+def _error_table(audit: Audit, groups: Sequence[Group], names: Sequence[str]) -> Table:
     definition = definition_of(audit)
     has_outcomes = groups[0].good is not None
 
@@ -257,7 +275,9 @@ def _errors(audit: Audit, groups: Sequence[Group], names: Sequence[str]) -> Tabl
     ]
     notes = []
     if has_outcomes and audit.scope.good_labels:
-        values = wording.series([f"'{one}'" for one in audit.scope.good_labels], conjunction="or")
+        values = wording.series(
+            [f"'{label}'" for label in audit.scope.good_labels], conjunction="or"
+        )
         notes.append(f"Good means only that '{definition.label}' is {values}.")
     if "expected_cost" in names:
         costs = definition.costs
