@@ -20,12 +20,14 @@ def direct_effects(
 ) -> Iterator[DirectEffect]:
     """Give the rows the reference's value of the attribute, and sum up each group's change."""
     assert subject.model is not None
-    source = _typical_row(subject, attribute, grouping.members(reference))
+    typical_row = _typical_row(subject, attribute, grouping.members(reference))
     value = reference
     if attribute in subject.frame.columns and subject.attributes.levels(attribute).is_ordered:
-        value = spell(subject.frame[attribute].iloc[source])
+        value = spell(subject.frame[attribute].iloc[typical_row])
     before = decide(subject.model, subject.rule, subject.attributes.given(rows, {}))
-    after = decide(subject.model, subject.rule, subject.attributes.given(rows, {attribute: source}))
+    after = decide(
+        subject.model, subject.rule, subject.attributes.given(rows, {attribute: typical_row})
+    )
     for label in grouping.labels:
         members = grouping.members(label)[rows]
         if label in (reference, MISSING) or not members.any():
@@ -54,7 +56,8 @@ def _typical_row(subject: Subject, attribute: str, members: Bools) -> int:
     if levels.is_ordered:
         return int(rows[(len(rows) - 1) // 2])
     codes = levels.codes[rows]
-    return int(rows[np.argmax(codes == np.bincount(codes).argmax())])
+    commonest = np.bincount(codes).argmax()
+    return int(rows[codes == commonest][0])
 
 
 def _score_change(

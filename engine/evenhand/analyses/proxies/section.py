@@ -3,7 +3,7 @@
 from evenhand.analyses.groups.section import INSUFFICIENT
 from evenhand.analyses.proxies.findings import BY_CONSTRUCTION, lowest_plausible
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
-from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance, Proxy
+from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Point, Section, Table
@@ -23,7 +23,7 @@ def proxy_chart(audit: Audit) -> Chart:
             proxy.auroc,
             decimal,
             "not evaluable",
-            "caution" if proxy.auroc and lowest_plausible(proxy) > NOTABLE_AUROC else "plain",
+            "caution" if _is_notable(proxy) else "plain",
             remark=_given_away(proxy),
         )
         for proxy in audit.proxy
@@ -36,49 +36,51 @@ def proxy_chart(audit: Audit) -> Chart:
     return blocks.chart(title, caption, points, include=(0.4, 1), line=_GUESS)
 
 
+def _is_notable(proxy: Proxy) -> bool:
+    return proxy.auroc is not None and lowest_plausible(proxy) > NOTABLE_AUROC
+
+
 def _given_away(proxy: Proxy) -> str:
     """The highest figure for one group, where it is beyond chance."""
-    sure = [one.auroc for one in proxy.exposures if one.low > NOTABLE_AUROC]
+    sure = [exposure.auroc for exposure in proxy.exposures if exposure.low > NOTABLE_AUROC]
     return f"(one group {decimal(max(sure))})" if sure else ""
 
 
 def proxy_table(audit: Audit) -> Table:
-    rows: list[list[Cell | str]] = [
-        [
+    has_exposures = any(proxy.exposures for proxy in audit.proxy)
+    rows = []
+    for proxy in audit.proxy:
+        row: list[Cell | str] = [
             proxy.attribute,
             f"{proxy.rows:,}" if proxy.auroc else "",
             blocks.estimate_cell(proxy.auroc, decimal, "not evaluable"),
             blocks.estimate_cell(proxy.boosted_auroc, decimal, "not evaluable"),
-            _most_exposed(proxy),
-            proxy.not_evaluable
-            or ", ".join(f"{e.feature} {decimal(e.auroc)}" for e in proxy.features[:3]),
         ]
-        for proxy in audit.proxy
-    ]
+        if has_exposures:
+            row.append(_most_exposed(proxy))
+        row.append(proxy.not_evaluable or _strongest_features(proxy))
+        rows.append(row)
     notes = [note for proxy in audit.proxy for note in left_out_notes(proxy)]
     if any(proxy.is_sampled for proxy in audit.proxy):
         notes.append(
             f"These use a sample of the {count(audit.scope.rows, 'row')}, stratified by group and "
             "weighted back; the intervals include its error."
         )
-    if any(proxy.exposures for proxy in audit.proxy):
+    if has_exposures:
         notes.append(
             "Above two groups, AUROC is a mean over them. The easiest group is the highest of "
             "many figures, so its lower bound allows for that choice."
         )
-    columns = [
-        "Attribute",
-        "Rows",
-        "AUROC, logistic",
-        "AUROC, boosted trees",
-        "Easiest group",
-        "Strongest alone",
-    ]
-    if not any(map(_most_exposed, audit.proxy)):
-        del columns[4]
-        rows = [[*row[:4], *row[5:]] for row in rows]
+    columns = ["Attribute", "Rows", "AUROC, logistic", "AUROC, boosted trees"]
+    if has_exposures:
+        columns.append("Easiest group")
+    columns.append("Strongest alone")
     wide = tuple(range(4, len(columns)))
     return blocks.table("Proxy audit", columns, rows, wide=wide, note=" ".join(notes))
+
+
+def _strongest_features(proxy: Proxy) -> str:
+    return ", ".join(f"{entry.feature} {decimal(entry.auroc)}" for entry in proxy.features[:3])
 
 
 def _most_exposed(proxy: Proxy) -> str:
@@ -106,10 +108,10 @@ def invariance_table(audit: Audit) -> Table:
     for key in ("bands", "reasons"):
         if any(getattr(check, f"{key}_changed") is not None for check in audit.invariance):
             keys.append(key)
-    rows = [
-        [check.attribute, _is_input(check), f"{check.rows:,}", *(_changed(check, k) for k in keys)]
-        for check in audit.invariance
-    ]
+    rows = []
+    for check in audit.invariance:
+        changes = [_changes_in_words(check, key) for key in keys]
+        rows.append([check.attribute, _input_in_words(check), f"{check.rows:,}", *changes])
     notes = ["Each row is given the attribute's other values, with all else the same."]
     if any(check.rows < audit.scope.rows for check in audit.invariance):
         notes.append(f"The rows are a sample of the {audit.scope.rows:,}.")
@@ -117,13 +119,15 @@ def invariance_table(audit: Audit) -> Table:
         notes += untried_notes(check)
         if check.not_evaluable:
             notes.append(f"For {check.attribute}, {check.not_evaluable}.")
-    if any(_is_input(check) == "no" for check in audit.invariance):
+    if any(_input_in_words(check) == "no" for check in audit.invariance):
         notes.append(f"Where it is not an input, nothing can change. {BY_CONSTRUCTION}")
-    columns = ["Attribute", "Model input", "Rows", *(f"{k.capitalize()} changed" for k in keys)]
+    columns = ["Attribute", "Model input", "Rows"]
+    columns += [f"{key.capitalize()} changed" for key in keys]
     return blocks.table("Invariance", columns, rows, note=" ".join(notes))
 
 
-def _is_input(check: Invariance) -> str:
+def _input_in_words(check: Invariance) -> str:
+    """Answer whether the attribute is an input of the model."""
     if check.is_input:
         return "yes"
     if check.not_evaluable:
@@ -131,11 +135,12 @@ def _is_input(check: Invariance) -> str:
     return "not in any trial" if check.is_unread_by_trial else "no"
 
 
-def _changed(check: Invariance, key: str) -> str:
+def _changes_in_words(check: Invariance, key: str) -> str:
+    """How many of the scores, decisions, bands or reasons changed, or why that is not known."""
     number = getattr(check, f"{key}_changed")
     if check.not_evaluable:
         return "not evaluable"
-    if _is_input(check) == "no":
+    if _input_in_words(check) == "no":
         return "0, by construction"
     if number is None:
         return "not tried" if key == "reasons" else "not given by the model"
@@ -145,8 +150,13 @@ def _changed(check: Invariance, key: str) -> str:
 def direct_use_tables(audit: Audit) -> list[Table]:
     """The invariance table, and the size of any change that it shows."""
     effects = [effect for check in audit.invariance for effect in check.effects]
-    if not effects:
-        return [invariance_table(audit)]
+    tables = [invariance_table(audit)]
+    if effects:
+        tables.append(_effect_table(effects))
+    return tables
+
+
+def _effect_table(effects: list[DirectEffect]) -> Table:
     columns = ["Group", "Given", "Rows"]
     rows: list[list[Cell | str]] = [
         [f"{effect.grouping}: {effect.group}", effect.value, f"{effect.rows:,}"]
@@ -165,7 +175,7 @@ def direct_use_tables(audit: Audit) -> list[Table]:
         "What the model does when a group is given its reference's value, with all else the same. "
         "A band's value is its median. Without a reference, the largest group stands in."
     )
-    return [invariance_table(audit), blocks.table("Size of direct use", columns, rows, note=note)]
+    return blocks.table("Size of direct use", columns, rows, note=note)
 
 
 def proxy_section(audit: Audit) -> Section | None:

@@ -24,31 +24,35 @@ _DIRECTIONS = {
 
 
 def reconciliation_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
-    found = audit.reconciliation
-    if found is None:
+    reconciliation = audit.reconciliation
+    if reconciliation is None:
         return
-    has_checked_scores = found.scores is not None and found.scores.relation != "unchecked"
+    has_checked_scores = (
+        reconciliation.scores is not None and reconciliation.scores.relation != "unchecked"
+    )
     if has_checked_scores:
-        yield _about_scores(found)
+        yield _about_scores(reconciliation)
     else:
-        yield _about_decisions(found)
+        yield _about_decisions(reconciliation)
     for summary in audit.groupings:
         for metric in _DIRECTIONS:
-            yield from _uneven_overrides(audit, found, summary.name, metric)
+            yield from _uneven_overrides(audit, reconciliation, summary.name, metric)
 
 
 def reconciliation_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
-    found = audit.reconciliation
-    if found is not None and found.scores is not None and found.scores.relation == "unchecked":
+    reconciliation = audit.reconciliation
+    if reconciliation is None or reconciliation.scores is None:
+        return
+    if reconciliation.scores.relation == "unchecked":
         text = (
-            f"Whether the model made the scores in '{found.column}': it gives no probability, so "
-            "only its decisions were compared with theirs."
+            f"Whether the model made the scores in '{reconciliation.column}': it gives no "
+            "probability, so only its decisions were compared with theirs."
         )
         yield NotAssessed(id=SECTION, section=SECTION, text=text)
 
 
-def overrides_in_words(found: Reconciliation) -> str:
-    overrides = found.overrides
+def overrides_in_words(reconciliation: Reconciliation) -> str:
+    overrides = reconciliation.overrides
     return (
         f"The record declines {overrides.declined_in_record:,} of the "
         f"{count(overrides.approved_by_model, 'row')} that the model approves, and approves "
@@ -60,55 +64,58 @@ def _finding(level: Level, headline: str, detail: str) -> Finding:
     return Finding(id=SECTION, level=level, section=SECTION, headline=headline, detail=detail)
 
 
-def _about_decisions(found: Reconciliation) -> Finding:
-    rows = count(found.rows, "row")
-    if found.differing == 0:
-        headline = f"The model gives the decision recorded in '{found.column}' for all {rows}."
+def _about_decisions(reconciliation: Reconciliation) -> Finding:
+    column = reconciliation.column
+    differing = reconciliation.differing
+    rows = count(reconciliation.rows, "row")
+    if differing == 0:
+        headline = f"The model gives the decision recorded in '{column}' for all {rows}."
         return _finding("note", headline, "There are no overrides.")
-    share = f"{found.differing:,} of {rows} ({percent(found.differing / found.rows)})"
-    detail = f"{overrides_in_words(found)} {WHICH_IS_USED}"
-    if not found.is_refuted:
-        headline = f"The decision recorded in '{found.column}' is not the model's in {share}."
+    share = f"{differing:,} of {rows} ({percent(differing / reconciliation.rows)})"
+    detail = f"{overrides_in_words(reconciliation)} {WHICH_IS_USED}"
+    if not reconciliation.is_refuted:
+        headline = f"The decision recorded in '{column}' is not the model's in {share}."
         return _finding("caution", headline, f"{detail} If these are not overrides: {_CHECK}")
-    headline = f"This model does not account for the decisions in '{found.column}': {share} differ."
-    if found.differing > found.rows / 2:
+    headline = f"This model does not account for the decisions in '{column}': {share} differ."
+    if differing > reconciliation.rows / 2:
         detail += " Most differ, so the favourable value of one of them may be the wrong one."
     return _finding("flag", headline, f"{detail} {_CHECK}")
 
 
-def _about_scores(found: Reconciliation) -> Finding:
-    scores = found.scores
+def _about_scores(reconciliation: Reconciliation) -> Finding:
+    scores = reconciliation.scores
     assert scores is not None
-    overrides = overrides_in_words(found) if found.overrides.total else ""
     if scores.relation == "unrelated":
         correlation = ""
         if scores.rank_correlation is not None:
             correlation = f" Their rank correlation is {min(scores.rank_correlation, 0.999):.3f}."
-        return _finding(
-            "flag",
-            f"This model did not make the scores in '{found.column}'.",
+        headline = f"This model did not make the scores in '{reconciliation.column}'."
+        detail = (
             f"They are no monotone function of its output: {scores.differing:,} of "
-            f"{count(found.rows, 'row')} would have to go for that.{correlation} {WHICH_IS_USED} "
-            f"Its cut-off was set to approve as many rows as the record does. {_CHECK}",
+            f"{count(reconciliation.rows, 'row')} would have to go for that.{correlation} "
+            f"{WHICH_IS_USED} Its cut-off was set to approve as many rows as the record does. "
+            f"{_CHECK}"
         )
+        return _finding("flag", headline, detail)
     relation = "the model's output" if scores.relation == "equal" else "a monotone function of it"
-    return _finding(
-        "caution" if found.is_refuted else "note",
-        f"The scores in '{found.column}' agree with the model in all {count(found.rows, 'row')}.",
-        f"Held against the model's output, they are {relation}, up to their own rounding. "
-        f"{overrides}".strip(),
-    )
+    rows = count(reconciliation.rows, "row")
+    headline = f"The scores in '{reconciliation.column}' agree with the model in all {rows}."
+    detail = f"Held against the model's output, they are {relation}, up to their own rounding."
+    if reconciliation.overrides.total:
+        detail += f" {overrides_in_words(reconciliation)}"
+    return _finding("caution" if reconciliation.is_refuted else "note", headline, detail)
 
 
 def _uneven_overrides(
-    audit: Audit, found: Reconciliation, grouping: str, metric: str
+    audit: Audit, reconciliation: Reconciliation, grouping: str, metric: str
 ) -> Iterator[Finding]:
+    """Warn if groups are overridden in one direction at another rate than the reference."""
     uneven = significant(audit, grouping, metric)
     if not uneven:
         return
     by_model, in_record = _DIRECTIONS[metric]
     groups: dict[str, GroupOverrides] = {
-        one.group: one for one in found.groups if one.grouping == grouping
+        group.group: group for group in reconciliation.groups if group.grouping == grouping
     }
 
     def figure(label: str, rows: int) -> str:
@@ -116,15 +123,21 @@ def _uneven_overrides(
         return f"'{label}' {overridden:,} of {rows:,} ({percent(overridden / rows)})"
 
     reference = uneven[0].reference
-    higher = series([f"'{one.group}'" for one in uneven if one.difference > 0], limit=4)
-    lower = series([f"'{one.group}'" for one in uneven if one.difference < 0], limit=4)
-    clauses = [f"more often in {higher}"] if higher else []
+    higher = series(
+        [f"'{contrast.group}'" for contrast in uneven if contrast.difference > 0], limit=4
+    )
+    lower = series(
+        [f"'{contrast.group}'" for contrast in uneven if contrast.difference < 0], limit=4
+    )
+    clauses = []
+    if higher:
+        clauses.append(f"more often in {higher}")
     if lower:
         clauses.append(f"less often in {lower}")
-    figures = [
-        f"{figure(one.group, one.rows)}, adjusted {wording.p_clause(one.adjusted_p_value)}"
-        for one in uneven[:4]
-    ]
+    figures = []
+    for contrast in uneven[:4]:
+        p_clause = wording.p_clause(contrast.adjusted_p_value)
+        figures.append(f"{figure(contrast.group, contrast.rows)}, adjusted {p_clause}")
     yield Finding(
         id=f"{metric.replace('_', '-')}/{grouping}",
         level="caution",
@@ -138,7 +151,7 @@ def _uneven_overrides(
 
 
 def whose_decisions(audit: Audit) -> list[str]:
-    """Beside a record, sentences that say that an analysis is of the model; else none."""
+    """Sentences to say that an analysis describes the model, if a record stands beside it."""
     record = audit.reconciliation
     if record is None:
         return []

@@ -24,19 +24,20 @@ def reconcile(
     in_record = record.decisions.approved
     assert by_model is not None
     assert in_record is not None
-    overall = _count(by_model, in_record)
+    overall = _count_overrides(by_model, in_record)
     groups = []
     for grouping in groupings:
         for label in grouping.labels:
             members = grouping.members(label)
-            counts = _count(by_model[members], in_record[members])
+            counts = _count_overrides(by_model[members], in_record[members])
             groups.append(GroupOverrides(grouping=grouping.name, group=label, **dict(counts)))
-    off_the_curve = record.scores.differing if record.scores else 0
+    # Recorded scores that are no monotone function of the model's output.
+    stray_scores = record.scores.differing if record.scores else 0
     return Reconciliation(
         column=record.name,
         rows=overall.rows,
-        differing=off_the_curve or overall.total,
-        is_refuted=off_the_curve > 0 or _is_nearer_to_chance(overall),
+        differing=stray_scores or overall.total,
+        is_refuted=stray_scores > 0 or _is_nearer_to_chance(overall),
         scores=record.scores,
         overrides=overall,
         groups=tuple(groups),
@@ -48,29 +49,29 @@ def override_contrasts(reconciliation: Reconciliation, analysis: GroupAnalysis) 
     if reconciliation.overrides.total == 0:
         return []
     sufficient = {(group.grouping, group.group) for group in analysis.groups if group.is_sufficient}
-    found = []
+    tested = []
     for summary in analysis.groupings:
         groups = [
-            one
-            for one in reconciliation.groups
-            if one.grouping == summary.name and (one.grouping, one.group) in sufficient
+            group
+            for group in reconciliation.groups
+            if group.grouping == summary.name and (group.grouping, group.group) in sufficient
         ]
-        down = {
-            one.group: Share(one.declined_in_record, one.approved_by_model)
-            for one in groups
-            if one.approved_by_model >= _FEWEST_ROWS
+        declined_in_record = {
+            group.group: Share(group.declined_in_record, group.approved_by_model)
+            for group in groups
+            if group.approved_by_model >= _FEWEST_ROWS
         }
-        up = {
-            one.group: Share(one.approved_in_record, one.declined_by_model)
-            for one in groups
-            if one.declined_by_model >= _FEWEST_ROWS
+        approved_in_record = {
+            group.group: Share(group.approved_in_record, group.declined_by_model)
+            for group in groups
+            if group.declined_by_model >= _FEWEST_ROWS
         }
-        found += contrasts.contrast(summary, "declined_in_record", down)
-        found += contrasts.contrast(summary, "approved_in_record", up)
-    return found
+        tested += contrasts.contrast(summary, "declined_in_record", declined_in_record)
+        tested += contrasts.contrast(summary, "approved_in_record", approved_in_record)
+    return tested
 
 
-def _count(by_model: Bools, in_record: Bools) -> Overrides:
+def _count_overrides(by_model: Bools, in_record: Bools) -> Overrides:
     return Overrides(
         rows=len(by_model),
         approved_by_model=int(by_model.sum()),
@@ -80,7 +81,10 @@ def _count(by_model: Bools, in_record: Bools) -> Overrides:
 
 
 def _is_nearer_to_chance(overall: Overrides) -> bool:
-    by_model = overall.approved_by_model / overall.rows
-    in_record = by_model + (overall.approved_in_record - overall.declined_in_record) / overall.rows
-    differing_by_chance = overall.rows * (by_model * (1 - in_record) + in_record * (1 - by_model))
+    """Whether Cohen's kappa between the model and the record is under `_LEAST_AGREEMENT`."""
+    model_rate = overall.approved_by_model / overall.rows
+    net_approvals = overall.approved_in_record - overall.declined_in_record
+    record_rate = model_rate + net_approvals / overall.rows
+    chance_of_differing = model_rate * (1 - record_rate) + record_rate * (1 - model_rate)
+    differing_by_chance = overall.rows * chance_of_differing
     return overall.total > (1 - _LEAST_AGREEMENT) * differing_by_chance

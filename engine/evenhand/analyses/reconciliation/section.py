@@ -10,14 +10,14 @@ from evenhand.text.wording import percent
 TITLE = "The model against the record"
 
 
-def reconciliation_in_words(audit: Audit, found: Reconciliation) -> str:
+def reconciliation_in_words(audit: Audit, reconciliation: Reconciliation) -> str:
     headline = next(finding.headline for finding in audit.findings if finding.id == SECTION)
-    if found.overrides.total == 0:
+    if reconciliation.overrides.total == 0:
         return headline
-    return f"{headline} {overrides_in_words(found)} {WHICH_IS_USED}"
+    return f"{headline} {overrides_in_words(reconciliation)} {WHICH_IS_USED}"
 
 
-def override_table(found: Reconciliation, grouping: str) -> Table:
+def override_table(reconciliation: Reconciliation, grouping: str) -> Table:
     def share(overridden: int, rows: int) -> Cell:
         return Cell(text=f"{overridden:,}", detail=percent(overridden / rows) if rows else "")
 
@@ -29,7 +29,7 @@ def override_table(found: Reconciliation, grouping: str) -> Table:
             f"{group.declined_by_model:,}",
             share(group.approved_in_record, group.declined_by_model),
         ]
-        for group in found.groups
+        for group in reconciliation.groups
         if group.grouping == grouping
     ]
     columns = ["Group", "Model approves", "but declined", "Model declines", "but approved"]
@@ -37,11 +37,11 @@ def override_table(found: Reconciliation, grouping: str) -> Table:
 
 
 def reconciliation_section(audit: Audit) -> Section | None:
-    found = audit.reconciliation
-    if found is None:
+    reconciliation = audit.reconciliation
+    if reconciliation is None:
         return None
-    content: list[Block] = [Paragraph(text=reconciliation_in_words(audit, found))]
-    if found.overrides.total:
-        groupings = dict.fromkeys(group.grouping for group in found.groups)
-        content += [override_table(found, grouping) for grouping in groupings]
+    content: list[Block] = [Paragraph(text=reconciliation_in_words(audit, reconciliation))]
+    if reconciliation.overrides.total:
+        groupings = dict.fromkeys(group.grouping for group in reconciliation.groups)
+        content += [override_table(reconciliation, grouping) for grouping in groupings]
     return Section(key=SECTION, title=TITLE, blocks=tuple(content))

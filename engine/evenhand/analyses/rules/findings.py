@@ -9,6 +9,11 @@ from evenhand.result import Audit
 from evenhand.text.wording import count, series
 
 SECTION = "verification"
+_HEADLINES = {
+    "violated": "is broken",
+    "unknown": "could not be decided",
+    "proved": "holds, but says little",
+}
 
 
 def qualifier(result: RuleResult) -> str:
@@ -28,6 +33,8 @@ def evidence(result: RuleResult) -> str:
     parts = []
     if result.reason:
         parts.append(f"{result.reason[0].upper()}{result.reason[1:]}.")
+    elif result.verdict == "proved":
+        parts.append("No input in the domain breaks it.")
     if result.verdict == "unknown" and result.tries is not None:
         parts.append(
             f"A search of {count(result.tries, 'input')} found no violation, which is no proof."
@@ -43,8 +50,6 @@ def evidence(result: RuleResult) -> str:
         parts.append(
             f"Alone, {result.trees_keeping:,} of the forest's {result.trees:,} trees keep it."
         )
-    if result.verdict == "proved" and not result.reason:
-        parts.insert(0, "No input in the domain breaks it.")
     return " ".join(parts)
 
 
@@ -55,16 +60,11 @@ def rule_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     for result in verification.results:
         if result.verdict == "proved" and not result.reason:
             continue
-        state = {
-            "violated": "is broken",
-            "unknown": "could not be decided",
-            "proved": "holds, but says little",
-        }
         yield Finding(
             id=f"rule/{result.name}",
             level="flag" if result.verdict == "violated" else "caution",
             section=SECTION,
-            headline=f"The rule '{result.name}' {state[result.verdict]}.",
+            headline=f"The rule '{result.name}' {_HEADLINES[result.verdict]}.",
             detail=f"{result.rule} {evidence(result)}",
         )
     proved = [

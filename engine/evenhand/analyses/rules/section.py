@@ -1,7 +1,7 @@
 """Tables of the rules' verdicts, counterexamples and domain."""
 
 from evenhand.analyses.rules.findings import evidence, verdict_in_words
-from evenhand.analyses.rules.results import RuleResult, Verification
+from evenhand.analyses.rules.results import RuleResult, SecondRow, Verification
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Cell, Section, Table
@@ -11,6 +11,8 @@ MEANING = (
     "Proved: no input in the domain breaks the rule. Violated: here is one that does. "
     "Unknown: neither could be shown."
 )
+# Enough significant digits to tell any two floats apart.
+_FLOAT_DIGITS = 17
 
 
 def verdict_table(verification: Verification) -> Table:
@@ -28,26 +30,35 @@ def verdict_table(verification: Verification) -> Table:
 
 
 def origin_in_words(result: RuleResult) -> str:
-    text = "This input was made up by the search."
-    if result.row is not None:
-        changes = (
-            f", with {count(result.features_changed, 'feature')} changed"
-            if result.features_changed
-            else ""
-        )
-        text = f"This is row {result.row} of the data{changes}."
-    if second := result.second_row:
-        change = series(
-            [f"{name} to {wording.cell(value)}" for name, value in second.changes.items()]
-        )
-        effect = "changes the decision"
-        if second.scores:
-            digits = next(
-                n for n in range(3, 18) if len({f"{v:.{n}g}" for v in second.scores}) > 1 or n == 17
-            )
-            effect = "takes the score from {:.{n}g} to {:.{n}g}".format(*second.scores, n=digits)
-        text += f" Changing {change} {effect}."
+    """Say where a counterexample comes from, and what its second row changes if it has one."""
+    if result.row is None:
+        text = "This input was made up by the search."
+    elif result.features_changed:
+        features = count(result.features_changed, "feature")
+        text = f"This is row {result.row} of the data, with {features} changed."
+    else:
+        text = f"This is row {result.row} of the data."
+    if result.second_row:
+        text += f" {_second_row_in_words(result.second_row)}"
     return text
+
+
+def _second_row_in_words(second: SecondRow) -> str:
+    changes = [f"{name} to {wording.cell(value)}" for name, value in second.changes.items()]
+    effect = "changes the decision"
+    if second.scores:
+        before, after = second.scores
+        digits = _digits_to_tell_apart(before, after)
+        effect = f"takes the score from {before:.{digits}g} to {after:.{digits}g}"
+    return f"Changing {series(changes)} {effect}."
+
+
+def _digits_to_tell_apart(first: float, second: float) -> int:
+    """The fewest significant digits, from three up, at which two numbers read differently."""
+    for digits in range(3, _FLOAT_DIGITS):
+        if f"{first:.{digits}g}" != f"{second:.{digits}g}":
+            return digits
+    return _FLOAT_DIGITS
 
 
 def counterexample_table(result: RuleResult) -> Table:
