@@ -1,7 +1,7 @@
 """`evenhand validate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -38,15 +38,6 @@ def validate(
     approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
 ) -> None:
     """Run a suite of policy tests, as modeltest does, or as an audit does with --settings."""
-    from evenhand.analyses.policy.junit import junit_xml
-    from evenhand.analyses.policy.standalone import remarks_on, standalone_context
-    from evenhand.analyses.policy.suite_files import read_suite
-    from evenhand.cli.result_files import JUNIT_FILE
-    from evenhand.runtime.execution import Executor
-    from evenhand.storage.files import read_file
-    from evenhand.subject.inputs import load_inputs
-
-    JUNIT_FILE.require_free(output)
     options = {
         "suite": suite,
         "model": model,
@@ -57,17 +48,31 @@ def validate(
         "decline_above": decline_above,
         "approve_from": approve_from,
     }
+    _run_suite(options, settings, output)
+
+
+def _run_suite(options: dict[str, Any], settings: Path | None, output: Path | None) -> NoReturn:
+    """Run the suite, print and write its results, and exit with its status."""
+    from evenhand.analyses.policy.junit import junit_xml
+    from evenhand.analyses.policy.standalone import remarks_on, standalone_context
+    from evenhand.analyses.policy.suite_files import read_suite
+    from evenhand.cli.result_files import JUNIT_FILE
+    from evenhand.runtime.execution import Executor
+    from evenhand.storage.files import read_file
+    from evenhand.subject.inputs import load_inputs
+
+    JUNIT_FILE.require_free(output)
     definition = _definition(options, settings)
     folder = Path() if settings is None else settings.parent
     suite_file = folder / str(definition.suite)
-    tests = read_suite(read_file(suite_file), suite_file.name)
-    if train_data is None and not tests.needs_training_data:
+    suite = read_suite(read_file(suite_file), suite_file.name)
+    if options["train_data"] is None and not suite.needs_training_data:
         definition = definition.model_copy(update={"train_data": None})
     with terminal.progress_bar() as progress:
         inputs = load_inputs(definition, folder)
         context = standalone_context(definition, inputs, Executor(progress=progress))
         remarks = remarks_on(context)
-        result = tests.run(context)
+        result = suite.run(context)
     terminal.print_suite(result, remarks)
     JUNIT_FILE.write(output, junit_xml(result))
     raise typer.Exit(0 if result.passed else CHECK_FAILED)
@@ -97,6 +102,11 @@ def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
     if "data" not in keys:
         keys.setdefault("label", _USUAL_TARGET)
     definition = definition_from(keys | given, "Options")
+    _require_files(definition)
+    return definition
+
+
+def _require_files(definition: "Definition") -> None:
     needed = {
         "suite": definition.suite,
         "model": definition.model or definition.decision or definition.score,
@@ -105,11 +115,10 @@ def _definition(options: dict[str, Any], settings: Path | None) -> "Definition":
     for key, value in needed.items():
         if not value:
             raise InputError(f"Give --{key}, or --settings with a definition that has '{key}'.")
-    return definition
 
 
 def _without_record(keys: dict[str, Any]) -> dict[str, Any]:
-    """An audit of recorded decisions, for a model in their place. They must not pass for it."""
+    """Drop the keys about recorded decisions, so that those cannot pass for a given model."""
     dropped = {"decision", "score", "favourable_label"}
     if "score" in keys:
         dropped.update(_CUT_OFF_KEYS)

@@ -24,7 +24,7 @@ class NotEvaluableError(Exception):
 
 @dataclass(frozen=True)
 class Answers:
-    """Predictions and labels as positions in `classes`. A missing label is -1."""
+    """Predictions and labels as indices into `classes`. A missing label is -1."""
 
     classes: tuple[Scalar, ...]
     predicted: Ints
@@ -35,6 +35,7 @@ class Answers:
 
     @property
     def labels(self) -> Ints:
+        """The true classes. Raises NotEvaluableError if no row has one."""
         if self.actual is None or (self.actual < 0).all():
             raise NotEvaluableError(
                 "it needs to know what really happened, and there are no labels"
@@ -42,17 +43,17 @@ class Answers:
         return self.actual
 
     def positive(self, pos_label: Scalar | None) -> tuple[int, ...]:
+        """The indices of the positive classes. With no `pos_label`, the favourable ones or 1."""
         is_approval = Vocabulary(self.approving or ()).find(pos_label) is not None
         if (pos_label is None or is_approval) and self.favourable:
             return self.favourable
-        return (
-            Vocabulary(self.classes).require(
-                1 if pos_label is None else pos_label, "pos_label", "the classes"
-            ),
-        )
+        wanted = 1 if pos_label is None else pos_label
+        index = Vocabulary(self.classes).require(wanted, "pos_label", "the classes")
+        return (index,)
 
-    def named(self, positions: tuple[int, ...]) -> str:
-        return listing(spell(self.classes[position]) for position in positions)
+    def named(self, indices: tuple[int, ...]) -> str:
+        """List the classes with these indices, for a message."""
+        return listing(spell(self.classes[index]) for index in indices)
 
     def unlabelled_side(
         self, positive: tuple[int, ...], rows: Ints | None = None, needs_both: bool = True
@@ -69,7 +70,7 @@ class Answers:
         return f"almost no row that {verb} given {self.named(positive)} has a label"
 
 
-def own_predictions(model: Model, frame: pd.DataFrame, label: str | None) -> Answers:
+def predicted_answers(model: Model, frame: pd.DataFrame, label: str | None) -> Answers:
     """What the model's `predict` says, for a definition with no decision rule."""
     if model.is_regressor:
         raise NotEvaluableError("it needs classes, and the model predicts a number")
@@ -80,20 +81,22 @@ def own_predictions(model: Model, frame: pd.DataFrame, label: str | None) -> Ans
         _require_same_words(predictions, frame[label])
     if (predicted < 0).any():
         raise InputError("The model gave a missing answer, or one that is not among its classes.")
-    truth = read_truth(frame[label], DecisionRule("classification", classes)) if label else None
-    return Answers(classes, predicted, truth.actual if truth else None)
+    if not label:
+        return Answers(classes, predicted, None)
+    truth = read_truth(frame[label], DecisionRule("classification", classes))
+    return Answers(classes, predicted, truth.actual)
 
 
 def _require_same_words(predictions: Any, labels: "pd.Series[Any]") -> None:
     """Refuse predictions in other words than the labels, which would make every gap 0."""
     answers = distinct_classes(predictions)
     known = distinct_classes(labels)
-    strangers = [answer for answer in answers if Vocabulary(known).find(answer) is None]
+    unknown_answers = [answer for answer in answers if Vocabulary(known).find(answer) is None]
     # Labels of a single class cannot show the other one.
     allowed = 1 if len(known) == 1 else 0
-    if known and len(strangers) > allowed:
+    if known and len(unknown_answers) > allowed:
         raise InputError(
-            f"The model answers {listing(map(spell, strangers))}, but the labels are "
+            f"The model answers {listing(map(spell, unknown_answers))}, but the labels are "
             f"{listing(map(spell, known))}. Its predict must give the labels' own values."
         )
 
@@ -110,16 +113,19 @@ def answers_of(subject: Subject, decisions: Decisions) -> Answers:
             "it needs decisions, and the model predicts a number with no cut-off"
         )
     approved = decisions.approved.astype(np.int64)
-    good = None if truth is None or truth.good is None else np.where(truth.known, truth.good, -1)
+    good = None
+    if truth is not None and truth.good is not None:
+        good = np.where(truth.known, truth.good, -1)
     if len(rule.classes) == 2 and len(rule.favourable) == 1:
-        classes = rule.classes[1 - rule.favourable[0]], rule.classes[rule.favourable[0]]
-        return Answers(classes, approved, good, (1,))
-    named = (*subject.definition.favourable, *subject.definition.favourable_label)
-    return Answers(("declined", "approved"), approved, good, (1,), named)
+        (favourable,) = rule.favourable
+        classes = (rule.classes[1 - favourable], rule.classes[favourable])
+        return Answers(classes, approved, good, favourable=(1,))
+    approving = (*subject.definition.favourable, *subject.definition.favourable_label)
+    return Answers(("declined", "approved"), approved, good, favourable=(1,), approving=approving)
 
 
 def scores_of(rule: DecisionRule, decisions: Decisions) -> Floats | None:
-    """By row and class of `answers_of`, how strongly the decisions favour it, if they say."""
+    """Scores with one column for each class of `answers_of`; None if the decisions have none."""
     if decisions.predicted is not None:
         return decisions.probabilities
     if decisions.risk is not None:

@@ -1,6 +1,6 @@
 """Limits on an audit's flags and proxies. A test runs the analysis that it needs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evenhand.analyses.context import AuditContext
@@ -32,9 +32,12 @@ class AuditTest(PolicyTest):
         changes = {}
         if needs_approval or self.pos_label is not None:
             changes = self.approval_keys(context, judgement)
-        if (own := self.own_grouping(context)) is not None:
-            others = [one for one in context.definition.groups if one.title != own.title]
-            changes["groups"] = [*others, own]
+        extra = self.extra_grouping(context)
+        if extra is not None:
+            others = [
+                grouping for grouping in context.definition.groups if grouping.title != extra.title
+            ]
+            changes["groups"] = [*others, extra]
         return context.audit_with(**changes)
 
     def approval_keys(self, context: PolicyContext, judgement: Judgement) -> dict[str, Any]:
@@ -53,38 +56,44 @@ class AuditTest(PolicyTest):
             )
         if self.pos_label is None:
             judgement.notes.append(f"Positive means {answers.named(positive)}.")
-        return {"favourable": [answers.classes[position] for position in positive]}
+        return {"favourable": [answers.classes[index] for index in positive]}
 
-    def own_grouping(self, context: PolicyContext) -> GroupingSettings | None:
+    def extra_grouping(self, context: PolicyContext) -> GroupingSettings | None:
         """The grouping that the test asks for, unless the audit has it."""
-        if self.protected_col is None or self._audits_grouping(context) is not None:
+        if self.protected_col is None or self._matching_grouping(context) is not None:
             return None
-        titled = [one for one in context.definition.groups if one.title == self.protected_col]
+        titled = [
+            grouping
+            for grouping in context.definition.groups
+            if grouping.title == self.protected_col
+        ]
         column = titled[0].column if titled else None
         return GroupingSettings(
             name=self.protected_col, column=column or self.protected_col, bands=self.bands
         )
 
-    def _audits_grouping(self, context: PolicyContext) -> GroupingSettings | None:
+    def _matching_grouping(self, context: PolicyContext) -> GroupingSettings | None:
         """The audit's grouping with the test's bands, found by its name or else by its column."""
         groupings = context.definition.groups
-        matches = [one for one in groupings if one.title == self.protected_col]
-        matches = matches or [one for one in groupings if one.column == self.protected_col]
-        matches = [one for one in matches if self.bands in ((), one.bands)]
+        matches = [grouping for grouping in groupings if grouping.title == self.protected_col]
+        if not matches:
+            matches = [grouping for grouping in groupings if grouping.column == self.protected_col]
+        if self.bands:
+            matches = [grouping for grouping in matches if grouping.bands == self.bands]
         return matches[0] if len(matches) == 1 else None
 
-    def chosen(self, context: PolicyContext, names: Iterable[str]) -> list[str]:
+    def chosen_groupings(self, context: PolicyContext, names: Iterable[str]) -> list[str]:
         """The named grouping, or else all of them."""
         if self.protected_col is not None:
-            grouping = self._audits_grouping(context)
+            grouping = self._matching_grouping(context)
             wanted = self.protected_col if grouping is None else grouping.title
             return [name for name in names if name == wanted]
         if self.bands:
             raise InputError("'bands' needs 'protected_col', to say which column they cut.")
-        every = list(names)
-        if not every:
+        all_names = list(names)
+        if not all_names:
             raise InputError("Name the groups with 'protected_col'.")
-        return every
+        return all_names
 
 
 class ProxyAurocTest(AuditTest):
@@ -95,9 +104,10 @@ class ProxyAurocTest(AuditTest):
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         audit = self.audit(context, judgement)
         proxies = {proxy.attribute: proxy for proxy in probed_proxies(audit)}
-        for name in self.chosen(context, proxies):
+        for name in self.chosen_groupings(context, proxies):
             self._hold(proxies[name], judgement)
-        if read := [check.attribute for check in checked_invariance(audit) if check.is_input]:
+        read = [check.attribute for check in checked_invariance(audit) if check.is_input]
+        if read:
             judgement.notes.append(
                 f"The model reads {series(read, 20)} directly, which only excluded_no_effect tests."
             )
@@ -128,12 +138,13 @@ class NoFlaggedGroupTest(AuditTest):
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         changes = self.approval_keys(context, judgement)
-        if (own := self.own_grouping(context)) is not None:
+        extra = self.extra_grouping(context)
+        if extra is not None:
             # Beside the audit's groupings, its p-values would be adjusted for theirs too.
-            changes["groups"] = [own]
+            changes["groups"] = [extra]
         analysis = measured_groups(context.audit_with(**changes))
         summaries = {summary.name: summary for summary in analysis.groupings}
-        for name in self.chosen(context, summaries):
+        for name in self.chosen_groupings(context, summaries):
             groups = [group for group in analysis.groups if group.grouping == name]
             _judge_flags(summaries[name], groups, judgement)
 
@@ -141,9 +152,10 @@ class NoFlaggedGroupTest(AuditTest):
 def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: Judgement) -> None:
     name = summary.name
     flagged = flags(groups)
+    comparable = [group for group in groups if group.is_sufficient and group.group != MISSING]
     if summary.not_evaluable:
         judgement.cannot_tell(f"in {name}, {summary.not_evaluable}")
-    elif sum(group.is_sufficient and group.group != MISSING for group in groups) < 2:
+    elif len(comparable) < 2:
         judgement.cannot_tell(f"in {name}, fewer than two known groups are large enough to compare")
     if flagged or not summary.not_evaluable:
         failure = f"Flagged in {name}: {listing(group.group for group in flagged)}"
@@ -154,28 +166,41 @@ def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: J
     for group in groups:
         if group.metrics.impact_ratio:
             judgement.values[f"{name}: {group.group}"] = group.metrics.impact_ratio.value
+    judgement.notes += _notes_on_flagged(summary, groups, flagged)
+    judgement.notes += _notes_on_unflagged(
+        name, [group for group in groups if group not in flagged]
+    )
+
+
+def _notes_on_flagged(
+    summary: GroupingSummary, groups: Sequence[Group], flagged: Sequence[Group]
+) -> Iterator[str]:
+    """Give the counts behind each flag that has no impact ratio."""
     by_name = {group.group: group for group in groups}
     for group in flagged:
         if group.flag:
             role = "the reference " if group.group == summary.reference else ""
             other = by_name[group.flag.against]
-            judgement.notes.append(
-                f"In {name}, {role}'{group.group}' has {_approvals(group)} approved, against "
-                f"{_approvals(other)} of '{other.group}'."
+            yield (
+                f"In {summary.name}, {role}'{group.group}' has {_approvals(group)} approved, "
+                f"against {_approvals(other)} of '{other.group}'."
             )
-    others = [group for group in groups if group not in flagged]
+
+
+def _notes_on_unflagged(grouping: str, groups: Sequence[Group]) -> Iterator[str]:
+    """Name the groups that are neither flagged nor clear."""
     unsettled = {
-        "inconclusive": [group for group in others if group.verdict == "inconclusive"],
-        "insufficient n": [group for group in others if not group.is_sufficient],
-        "declined significantly more often": [group for group in others if group.denial_gap],
+        "inconclusive": [group for group in groups if group.verdict == "inconclusive"],
+        "insufficient n": [group for group in groups if not group.is_sufficient],
+        "declined significantly more often": [group for group in groups if group.denial_gap],
     }
     for state, members in unsettled.items():
         if members:
-            judgement.notes.append(f"In {name}, {state}: {listing(one.group for one in members)}.")
+            yield f"In {grouping}, {state}: {listing(group.group for group in members)}."
     for group in unsettled["inconclusive"]:
         if group.below_screen and group.metrics.impact_ratio:
-            judgement.notes.append(
-                f"In {name}, '{group.group}' is below the screen, at "
+            yield (
+                f"In {grouping}, '{group.group}' is below the screen, at "
                 f"{with_interval(group.metrics.impact_ratio, decimal)}, with too few rows to flag."
             )
 

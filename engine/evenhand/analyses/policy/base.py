@@ -36,6 +36,7 @@ class Judgement:
         self.failure = self.failure or detail
 
     def cannot_tell(self, reason: str) -> None:
+        """Record why a part of the test has no answer, which bars a pass."""
         self.blind_spots.append(reason)
 
     def _hold(
@@ -46,6 +47,7 @@ class Judgement:
         bound: Literal["at most", "at least"],
         failure: str,
     ) -> None:
+        """Record a measure, and fail if it misses its limit. The comparison is exact."""
         if not math.isfinite(value):
             self.cannot_tell(f"{name} is undefined")
             return
@@ -61,7 +63,8 @@ class Judgement:
         """The status and its detail."""
         reasons = list(dict.fromkeys(self.blind_spots))
         if len(reasons) > _SHOWN_BLIND_SPOTS:
-            reasons[_SHOWN_BLIND_SPOTS:] = [f"and {len(reasons) - _SHOWN_BLIND_SPOTS} more"]
+            hidden = len(reasons) - _SHOWN_BLIND_SPOTS
+            reasons = [*reasons[:_SHOWN_BLIND_SPOTS], f"and {hidden} more"]
         unknown = "; ".join(reasons)
         if self.failure:
             if unknown:
@@ -75,13 +78,15 @@ class Judgement:
 class PolicyTest(Settings):
     """A subclass's fields are its parameters, and its docstring is shown to users."""
 
-    # The decisions are the recorded ones where there are such, and else the model's.
+    # What the test is about. "decisions" are the recorded ones if there are any, else the model's.
     judges: ClassVar[Literal["model", "decisions", "data"]] = "model"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        """Measure what the test is about, and record that in `judgement`."""
         raise NotImplementedError
 
     def result(self, context: PolicyContext) -> PolicyResult:
+        """Run the test. A fault in it becomes the status "error", and is not raised."""
         judgement = Judgement()
         status, detail = self._run(context, judgement)
         return PolicyResult(

@@ -6,7 +6,7 @@ audit and outside one. Each thing is worked out once, when a test first needs it
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from evenhand.analyses.policy.answers import (
     Answers,
     NotEvaluableError,
     answers_of,
-    own_predictions,
+    predicted_answers,
     scores_of,
 )
 from evenhand.analyses.reconciliation.overrides import reconcile
@@ -33,6 +33,13 @@ from evenhand.subject.inputs import Inputs
 from evenhand.subject.subject import Subject
 
 _IMPORTANCE_ROWS = 500
+
+
+class _Trial(NamedTuple):
+    """The model as it was tried on the data, and the columns that it was found to read."""
+
+    model: Model
+    columns_read: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,9 @@ class PolicyContext:
     @property
     def names_approval(self) -> bool:
         """Whether the definition says which decisions are the good ones."""
-        keys = self.definition
-        has_cut_off = keys.decline_above is not None or keys.approve_from is not None
-        return has_cut_off or bool(keys.favourable or keys.order)
+        definition = self.definition
+        has_cut_off = definition.decline_above is not None or definition.approve_from is not None
+        return has_cut_off or bool(definition.favourable or definition.order)
 
     @property
     def has_decision_rule(self) -> bool:
@@ -88,19 +95,20 @@ class PolicyContext:
             return self.inputs.columns
         if self._trial is None:
             return tuple(name for name in self.inputs.columns if name in self.inputs.structure.read)
-        return self._trial[1]
+        return self._trial.columns_read
 
     @property
     def columns_perhaps_read(self) -> tuple[str, ...]:
         """The columns that changed no answer on this data, though other values might."""
-        return () if self._trial is None else self._trial[0].unread_by_trial
+        return () if self._trial is None else self._trial.model.unread_by_trial
 
     @cached_property
-    def _trial(self) -> tuple[Model, tuple[str, ...]] | None:
-        """The model and the columns that it was found to read, if it can be tried on the data."""
+    def _trial(self) -> _Trial | None:
+        """Try the model on the data; None if there is no model, or the data lacks its columns."""
         if self.inputs.model is None or not set(self.inputs.columns) <= set(self.frame.columns):
             return None
-        return bind_model(self.definition, self.inputs)
+        model, columns_read = bind_model(self.definition, self.inputs)
+        return _Trial(model, columns_read)
 
     @property
     def subject(self) -> Subject:
@@ -145,25 +153,27 @@ class PolicyContext:
         """The model's decisions, or the recorded ones where there is no model."""
         if self.has_decision_rule:
             return answers_of(self.subject, self.audit.model_decisions)
-        return own_predictions(self.model, self.frame, self.definition.label)
+        return predicted_answers(self.model, self.frame, self.definition.label)
 
     @cached_property
     def scores(self) -> Floats:
-        """By row and class, how strongly the model favours it."""
+        """The model's score for each row of the data, with one column for each class."""
         if self.has_decision_rule:
-            known = scores_of(self.subject.rule, self.audit.model_decisions)
-            if known is not None:
-                return known
+            scores = scores_of(self.subject.rule, self.audit.model_decisions)
+            if scores is not None:
+                return scores
         if self.definition.out_of_fold:
             # The model's own margins would be those of the rows that it was fitted on.
             raise NotEvaluableError("AUROC out of fold needs probabilities, and there are none")
         return self.scores_for(self.frame)
 
     def scores_for(self, frame: pd.DataFrame) -> Floats:
+        """The model's score for each of these rows, with one column for each class."""
         if self.has_decision_rule:
-            known = scores_of(self.subject.rule, decide(self.model, self.subject.rule, frame))
-            if known is not None:
-                return known
+            decisions = decide(self.model, self.subject.rule, frame)
+            scores = scores_of(self.subject.rule, decisions)
+            if scores is not None:
+                return scores
         if self.model.has_probabilities:
             return self.model.probabilities(frame)
         if not self.model.has_margins:
@@ -171,8 +181,10 @@ class PolicyContext:
         return np.outer(self.model.margins(frame), [-1.0, 1.0])
 
     def predicted_for(self, frame: pd.DataFrame) -> Ints:
+        """The class that the model gives each of these rows, as an index into the classes."""
         if self.has_decision_rule:
-            return answers_of(self.subject, decide(self.model, self.subject.rule, frame)).predicted
+            decisions = decide(self.model, self.subject.rule, frame)
+            return answers_of(self.subject, decisions).predicted
         return class_indices(self.model.predict(frame), self.answers.classes)
 
     def audit_with(self, **changes: Any) -> AuditContext:
@@ -183,18 +195,22 @@ class PolicyContext:
     def importance(self) -> dict[str, float]:
         """Each feature's mean absolute attribution, largest first."""
         subject = self.subject_with_model
-        rule = subject.rule
-        scored = [subject]
-        if len(rule.classes) > 2 and not rule.favourable:
-            # One class's score would hide the features that tell the others apart.
-            scored = [
-                replace(subject, rule=replace(rule, favourable=(position,)))
-                for position in range(len(rule.classes))
-            ]
         shuffled = stream(self.definition.seed, "importance").permutation(len(subject.frame))
         rows = subject.matrix[shuffled[:_IMPORTANCE_ROWS]]
-        values = [
-            attribute(attributor_of(one), rows, self.executor, one.fingerprint) for one in scored
+        attributions = [
+            attribute(attributor_of(scored), rows, self.executor, scored.fingerprint)
+            for scored in _subjects_to_attribute(subject)
         ]
-        means = zip(subject.schema.names, np.abs(values).mean(axis=(0, 1)).tolist(), strict=True)
-        return dict(sorted(means, key=lambda pair: -pair[1]))
+        means = np.abs(attributions).mean(axis=(0, 1)).tolist()
+        by_feature = zip(subject.schema.names, means, strict=True)
+        return dict(sorted(by_feature, key=lambda pair: -pair[1]))
+
+
+def _subjects_to_attribute(subject: Subject) -> list[Subject]:
+    """The subject, or with many classes and no favourable one, a copy that favours each class."""
+    rule = subject.rule
+    if len(rule.classes) <= 2 or rule.favourable:
+        return [subject]
+    # One class's score would hide the features that tell the others apart.
+    rules = [replace(rule, favourable=(index,)) for index in range(len(rule.classes))]
+    return [replace(subject, rule=class_rule) for class_rule in rules]

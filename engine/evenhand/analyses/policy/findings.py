@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from evenhand.analyses.policy.results import PolicyResult
 from evenhand.analyses.policy.words import against_limit, tally, title_of
 from evenhand.definition import Definition
 from evenhand.records import Finding
@@ -25,17 +26,8 @@ def policy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     for result in suite.results:
         identity = f"policy/{result.name}/{result.about}"
         seen[identity] += 1
-        missed = [against_limit(measure) for measure in result.measures if not measure.is_met]
         if not result.passed:
-            yield Finding(
-                id=f"{identity}/{seen[identity]}",
-                level="flag" if result.status == "failed" else "caution",
-                section=SECTION,
-                headline=f"The policy test '{title_of(result)}' {_HEADLINES[result.status]}.",
-                detail=" ".join(
-                    [f"{series(missed, limit=3)}." if missed else result.detail, *result.notes]
-                ),
-            )
+            yield _missed_test_finding(result, f"{identity}/{seen[identity]}")
     yield Finding(
         id="policy",
         level="note",
@@ -43,4 +35,16 @@ def policy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         headline=f"Policy tests: {tally(suite)}.",
         detail=f"The limits are those of the suite '{suite.name}'. A pass says only that they were "
         "kept on this data.",
+    )
+
+
+def _missed_test_finding(result: PolicyResult, identity: str) -> Finding:
+    missed = [against_limit(measure) for measure in result.measures if not measure.is_met]
+    reason = f"{series(missed, limit=3)}." if missed else result.detail
+    return Finding(
+        id=identity,
+        level="flag" if result.status == "failed" else "caution",
+        section=SECTION,
+        headline=f"The policy test '{title_of(result)}' {_HEADLINES[result.status]}.",
+        detail=" ".join([reason, *result.notes]),
     )

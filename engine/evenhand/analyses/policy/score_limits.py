@@ -28,6 +28,7 @@ class _ScoreTest(AuditTest):
     min_score: MinScore
 
     def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
+        """Hold a score against `min_score`."""
         if score is None:
             judgement.cannot_tell(f"{name} is undefined")
             return
@@ -41,8 +42,8 @@ class _ScoreTest(AuditTest):
         audit = self.audit(context, judgement, needs_approval)
         if audit.subject.model is None:
             raise NotEvaluableError("it needs a model to ask")
-        found = searched_counterfactuals(audit)
-        search = found.summary
+        analysis = searched_counterfactuals(audit)
+        search = analysis.summary
         if search.scope != "all":
             which = "the declined rows" if search.scope == "declined" else "a sample"
             judgement.notes.append(
@@ -51,24 +52,24 @@ class _ScoreTest(AuditTest):
             )
         if stuck := search.rows_without_counterfactual:
             judgement.notes.append(f"No counterfactual was found for {count(stuck, 'row')}.")
-        return audit, found
+        return audit, analysis
 
 
 class RobustnessScoreTest(_ScoreTest):
     """The robustness score, from 0 to 100, is at least min_score."""
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
-        _, found = self.search(context, judgement)
-        self.hold(judgement, "robustness", found.scores.robustness)
+        _, analysis = self.search(context, judgement)
+        self.hold(judgement, "robustness", analysis.scores.robustness)
 
 
 class ExplainabilityScoreTest(_ScoreTest):
     """The explainability score, from 0 to 100, is at least min_score."""
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
-        _, found = self.search(context, judgement)
-        search = found.summary
-        score = found.scores.explainability
+        _, analysis = self.search(context, judgement)
+        search = analysis.summary
+        score = analysis.scores.explainability
         self.hold(judgement, "explainability", score)
         if score is None or score.value < self.min_score:
             return
@@ -85,44 +86,47 @@ class BurdenFairnessTest(_ScoreTest):
     """The fairness score of burden, from 0 to 100, is at least min_score."""
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
-        audit, found = self.search(context, judgement, needs_approval=True)
-        for name in self.chosen(context, found.scores.fairness):
-            score = found.scores.fairness[name]
+        audit, analysis = self.search(context, judgement, needs_approval=True)
+        for name in self.chosen_groupings(context, analysis.scores.fairness):
+            score = analysis.scores.fairness[name]
             self.hold(judgement, f"burden fairness by {name}", score)
-            burdens = [entry for entry in found.summary.burdens if entry.grouping == name]
+            burdens = [entry for entry in analysis.summary.burdens if entry.grouping == name]
             if small := [entry.group for entry in burdens if not entry.is_sufficient]:
                 judgement.notes.append(f"Left out for insufficient n: {listing(small)}.")
             if score is not None and score.value >= self.min_score:
-                self._check_left_out(audit.population, found, burdens, judgement)
+                self._check_left_out(audit.population, analysis, burdens, judgement)
                 _check_sample(burdens, judgement)
                 _check_ways_out(burdens, judgement)
 
     def _check_left_out(
         self,
         population: Population,
-        found: CounterfactualAnalysis,
+        analysis: CounterfactualAnalysis,
         burdens: list[Burden],
         judgement: Judgement,
     ) -> None:
         """Bar a pass that the groups outside the score could overturn."""
-        name = burdens[0].grouping
+        grouping = burdens[0].grouping
         scored = {entry.group: entry.burden.value for entry in burdens if entry.burden}
         if len(scored.keys() - {MISSING}) < 2:
-            judgement.cannot_tell(f"in {name}, fewer than two known groups have a burden")
+            judgement.cannot_tell(f"in {grouping}, fewer than two known groups have a burden")
         heavier = {}
         for entry in burdens:
             if entry.burden or not entry.declined:
                 continue
-            burden = _rough_burden(population, found, entry)
+            burden = _rough_burden(population, analysis, entry)
             if burden is None:
-                judgement.cannot_tell(f"in {name}, no declined row of '{entry.group}' was searched")
+                judgement.cannot_tell(
+                    f"in {grouping}, no declined row of '{entry.group}' was searched"
+                )
             elif burden > max(scored.values()):
                 heavier[entry.group] = burden
-        with_them = float(fairness(np.array([*scored.values(), *heavier.values()])))
-        if heavier and with_them < self.min_score:
+        all_burdens = np.array([*scored.values(), *heavier.values()])
+        score_with_heavier = float(fairness(all_burdens))
+        if heavier and score_with_heavier < self.min_score:
             judgement.cannot_tell(
-                f"in {name}, the heaviest burden is on too few rows to score ({listing(heavier)}), "
-                f"and with them the score would be {with_them:.1f}"
+                f"in {grouping}, the heaviest burden is on too few rows to score "
+                f"({listing(heavier)}), and with them the score would be {score_with_heavier:.1f}"
             )
 
 
@@ -147,7 +151,9 @@ def _check_ways_out(burdens: list[Burden], judgement: Judgement) -> None:
         stuck = entry.without_counterfactual
         rest_stuck = all_stuck - stuck
         rest_searched = all_searched - entry.searched
-        if stuck * rest_searched <= rest_stuck * entry.searched:
+        # Cross-multiplied, since either side may have no searched rows.
+        is_stuck_more_often = stuck * rest_searched > rest_stuck * entry.searched
+        if not is_stuck_more_often:
             continue
         unadjusted = p_value(Share(stuck, entry.searched), Share(rest_stuck, rest_searched))
         if unadjusted * len(burdens) < SIGNIFICANCE:
@@ -159,11 +165,12 @@ def _check_ways_out(burdens: list[Burden], judgement: Judgement) -> None:
 
 
 def _rough_burden(
-    population: Population, found: CounterfactualAnalysis, entry: Burden
+    population: Population, analysis: CounterfactualAnalysis, entry: Burden
 ) -> float | None:
     """Work out the burden of a group too small to be given one. None if it was not searched."""
-    distances = found.by_row.declined_distances
+    distances = analysis.by_row.declined_distances
     searched = distances.searched(population, entry.grouping, entry.group)
     if len(searched) == 0:
         return None
-    return entry.declined / entry.n * observe(Metric(distances.distance), searched).value
+    mean_distance = observe(Metric(distances.distance), searched).value
+    return entry.declined / entry.n * mean_distance

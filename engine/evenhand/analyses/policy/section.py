@@ -1,6 +1,6 @@
 """The table of the policy tests."""
 
-from evenhand.analyses.policy.results import SuiteResult
+from evenhand.analyses.policy.results import PolicyResult, SuiteResult
 from evenhand.analyses.policy.words import (
     DEFINITION_FILE,
     STATUSES,
@@ -33,21 +33,7 @@ def command_for(audit: Audit) -> str | None:
 
 
 def policy_table(suite: SuiteResult) -> Table:
-    rows: list[list[Cell | str]] = []
-    for result in suite.results:
-        remarks = [
-            *[result.detail] * (result.status != "failed" or not result.measures),
-            *result.notes,
-        ]
-        head: list[Cell | str] = [
-            Cell(text=title_of(result), detail=" ".join(remarks).strip()),
-            STATUSES[result.status],
-        ]
-        for measure in result.measures:
-            value = Cell(text=figure(measure), detail="" if measure.is_met else "missed")
-            rows.append([*head, measure.name, value, f"{measure.bound} {spell(measure.limit)}"])
-            head = ["", ""]
-        rows += [] if result.measures else [[*head, "", "", ""]]
+    rows = [row for result in suite.results for row in _result_rows(result)]
     return blocks.table(
         f"{suite.name}: {tally(suite)}",
         ["Test", "Result", "Measure", "Value", "Limit"],
@@ -55,6 +41,24 @@ def policy_table(suite: SuiteResult) -> Table:
         wide=(0, 2),
         note=MEANING,
     )
+
+
+def _result_rows(result: PolicyResult) -> list[list[Cell | str]]:
+    """One row for each measure of a test. Only the first names the test and its status."""
+    remarks = list(result.notes)
+    # The detail of a failure would only repeat its measures.
+    if result.status != "failed" or not result.measures:
+        remarks.insert(0, result.detail)
+    title = Cell(text=title_of(result), detail=" ".join(remarks).strip())
+    head: list[Cell | str] = [title, STATUSES[result.status]]
+    if not result.measures:
+        return [[*head, "", "", ""]]
+    rows = []
+    for measure in result.measures:
+        value = Cell(text=figure(measure), detail="" if measure.is_met else "missed")
+        rows.append([*head, measure.name, value, f"{measure.bound} {spell(measure.limit)}"])
+        head = ["", ""]
+    return rows
 
 
 def policy_section(audit: Audit) -> Section | None:

@@ -92,6 +92,7 @@ class Suite:
 
 
 def read_suite(content: bytes, name: str) -> Suite:
+    """Read a list of tests, which may stand bare, under 'tests', or under 'suite: tests'."""
     if name.endswith(".py"):
         raise InputError(f"{name} is a program, and a suite never runs code. Write it as YAML.")
     document = parse_yaml(content, name) or {}
@@ -101,21 +102,22 @@ def read_suite(content: bytes, name: str) -> Suite:
                 f"{name} has 'tests' beside 'suite', where they would not run. Indent them."
             )
         document = document["suite"] or {}
-    body = validated(_Body, {"tests": document} if isinstance(document, list) else document, name)
+    if isinstance(document, list):
+        document = {"tests": document}
+    body = validated(_Body, document, name)
     if not body.tests:
         raise InputError(
             f"{name} has no tests, so it cannot pass. List some under 'suite: tests:'."
         )
-    return Suite(
-        body.name,
-        tuple(
-            build_test(entry, f"{name}, test {number}")
-            for number, entry in enumerate(body.tests, start=1)
-        ),
-    )
+    tests = [
+        build_test(entry, f"{name}, test {number}")
+        for number, entry in enumerate(body.tests, start=1)
+    ]
+    return Suite(body.name, tuple(tests))
 
 
 def build_test(content: object, where: str) -> PolicyTest:
+    """Make a test from one entry of a suite. `where` names the entry in errors."""
     entry = validated(_Entry, content, where)
     if entry.type not in TYPES:
         never = " A suite never imports code." if re.search("[:.]", entry.type) else ""
@@ -123,11 +125,21 @@ def build_test(content: object, where: str) -> PolicyTest:
             f"{where}: there is no type '{entry.type}'.{never} {suggestion(entry.type, TYPES)}"
         )
     kind = TYPES[entry.type]
-    params: dict[str, Any] = {}
-    for typed, value in entry.params.items():
+    where = f"{where} ({entry.type})"
+    return validated(kind, _resolve_aliases(entry.params, kind, where), where)
+
+
+def _resolve_aliases(params: dict[str, Any], kind: type[PolicyTest], where: str) -> dict[str, Any]:
+    """Rename parameters to the test's fields. An unknown one stays as typed, for its error."""
+    resolved: dict[str, Any] = {}
+    for typed, value in params.items():
         key = _ALIASES.get(typed, typed)
-        key = "columns" if key == "feature_cols" and "columns" in kind.model_fields else key
-        if key in params:
-            raise InputError(f"{where} ({entry.type}): '{key}' is given twice, once as '{typed}'.")
-        params[key if key in kind.model_fields else typed] = value
-    return validated(kind, params, f"{where} ({entry.type})")
+        if key == "feature_cols" and "columns" in kind.model_fields:
+            key = "columns"
+        if key in resolved:
+            raise InputError(f"{where}: '{key}' is given twice, once as '{typed}'.")
+        if key in kind.model_fields:
+            resolved[key] = value
+        else:
+            resolved[typed] = value
+    return resolved
