@@ -1,7 +1,7 @@
 """Partitions of the rows: by a column's values, by bands of a number, or by crossing others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -25,28 +25,27 @@ CROSS_MARK = ", "
 class Grouping:
     name: str
     labels: tuple[str, ...]
-    # Each row's position in `labels`.
+    # Each row's index into `labels`.
     codes: Ints
+    # The index of the group that the definition names as the reference.
     reference: int | None = None
     notes: tuple[str, ...] = ()
 
     def members(self, label: str | None) -> Bools:
+        """A mask of the rows in the group with this label."""
         return np.asarray(self.codes == self.labels.index(str(label)))
 
 
 def build_groupings(frame: pd.DataFrame, settings: Sequence[GroupingSettings]) -> list[Grouping]:
     simple = {
-        chosen.title: partition(frame[chosen.column], chosen.title, chosen.bands)
-        for chosen in settings
-        if chosen.column is not None
+        entry.title: partition(frame[entry.column], entry.title, entry.bands)
+        for entry in settings
+        if entry.column is not None
     }
     groupings = []
-    for chosen in settings:
-        grouping = simple.get(chosen.title) or _cross(chosen, simple)
-        reference = _reference(grouping, chosen)
-        groupings.append(
-            Grouping(grouping.name, grouping.labels, grouping.codes, reference, grouping.notes)
-        )
+    for entry in settings:
+        grouping = simple.get(entry.title) or _cross(entry, simple)
+        groupings.append(replace(grouping, reference=_reference(grouping, entry)))
     return groupings
 
 
@@ -57,14 +56,20 @@ def needs_bands(column: "pd.Series[Any]") -> bool:
 def propose_bands(column: "pd.Series[Any]") -> tuple[float, ...]:
     """The usual bands for an age, and otherwise quartiles."""
     numbers = column.dropna().to_numpy(float)
-    if "age" in normalise_text(column.name).replace("_", " ").split() and 40 < numbers.max() < 130:
+    words = normalise_text(column.name).replace("_", " ").split()
+    if "age" in words and 40 < numbers.max() < 130:
         return (25.0, 40.0, 62.0)
     edges = np.quantile(numbers, [0.25, 0.5, 0.75], method="higher")
-    rounded = sorted({float(f"{edge:.3g}") for edge in edges if edge > numbers.min()})
-    return tuple(rounded) or (float(numbers[numbers > numbers.min()].min()),)
+    lowest = numbers.min()
+    rounded = {float(f"{edge:.3g}") for edge in edges if edge > lowest}
+    if rounded:
+        return tuple(sorted(rounded))
+    second_lowest = numbers[numbers > lowest].min()
+    return (float(second_lowest),)
 
 
 def partition(column: "pd.Series[Any]", name: str, bands: Sequence[float] = ()) -> Grouping:
+    """Group the rows by bands of the column if there are any, and else by its values."""
     if bands:
         return _by_bands(column, name, bands)
     if needs_bands(column):
@@ -73,31 +78,40 @@ def partition(column: "pd.Series[Any]", name: str, bands: Sequence[float] = ()) 
             f"groups: '{column.name}' holds {column.nunique():,} different numbers, too many to "
             f"be groups. Give it bands, such as 'bands: [{proposal}]'."
         )
+    return _by_values(column, name)
+
+
+def _by_values(column: "pd.Series[Any]", name: str) -> Grouping:
+    """One group for each value. Its spellings count as one, under the commonest of them."""
     codes, values = pd.factorize(column)
+    # Refuse early where even four spellings of each group would leave too many.
     _require_few(len(values) // 4, len(values), name)
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
-    spellings: dict[str, list[int]] = {}
-    for place in np.argsort(-counts, kind="stable"):
-        spellings.setdefault(normalise_text(values[place]), []).append(place)
-    spellings.pop("", None)
-    spellings.pop(MISSING, None)
+    codes_by_text: dict[str, list[int]] = {}
+    for code in np.argsort(-counts, kind="stable"):
+        codes_by_text.setdefault(normalise_text(values[code]), []).append(code)
+    codes_by_text.pop("", None)
+    codes_by_text.pop(MISSING, None)
 
     labels: list[str] = []
-    notes, recoded = [], np.full(len(values) + 1, -1)
-    for key in sorted(spellings, key=natural_order):
-        recoded[spellings[key]] = len(labels)
-        forms = [spell(values[place]) for place in spellings[key]]
-        labels.append(forms[0].strip())
-        if len(forms) > 1:
-            notes.append(f"In '{name}', the spellings {listing(forms)} count as one group.")
-    return _occupied(name, labels, recoded[codes], notes)
+    notes = []
+    # The extra last entry keeps the code of a missing value at -1.
+    group_of_code = np.full(len(values) + 1, -1)
+    for text in sorted(codes_by_text, key=natural_order):
+        group_of_code[codes_by_text[text]] = len(labels)
+        spellings = [spell(values[code]) for code in codes_by_text[text]]
+        labels.append(spellings[0].strip())
+        if len(spellings) > 1:
+            notes.append(f"In '{name}', the spellings {listing(spellings)} count as one group.")
+    return _occupied(name, labels, group_of_code[codes], notes)
 
 
 def _by_bands(column: "pd.Series[Any]", name: str, bands: Sequence[float]) -> Grouping:
     numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
     if (np.isnan(numbers) & column.notna().to_numpy()).any():
         raise InputError(f"groups: '{column.name}' holds text, so it cannot have bands.")
-    labels = band_labels(bands, bool((np.nan_to_num(numbers) % 1 == 0).all()))
+    is_whole = np.nan_to_num(numbers) % 1 == 0
+    labels = band_labels(bands, holds_whole_numbers=bool(is_whole.all()))
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(bands, numbers, side="right"))
     return _occupied(name, labels, codes)
 
@@ -115,6 +129,7 @@ def band_labels(bands: Sequence[float], holds_whole_numbers: bool) -> list[str]:
 
 
 def _cross(settings: GroupingSettings, simple: dict[str, Grouping]) -> Grouping:
+    """One group for each combination of the parts' groups. Missing in any part is missing."""
     for name in settings.cross:
         if name not in simple:
             raise InputError(
@@ -123,7 +138,7 @@ def _cross(settings: GroupingSettings, simple: dict[str, Grouping]) -> Grouping:
             )
     parts = [simple[name] for name in settings.cross]
     missing = np.any([np.asarray(part.labels)[part.codes] == MISSING for part in parts], axis=0)
-    table = pd.DataFrame({place: part.codes for place, part in enumerate(parts)})[~missing]
+    table = pd.DataFrame({index: part.codes for index, part in enumerate(parts)})[~missing]
     cells = table.groupby(list(table.columns), sort=True)
     labels = [
         CROSS_MARK.join(part.labels[code] for part, code in zip(parts, key, strict=True))
@@ -140,18 +155,21 @@ def _occupied(name: str, labels: Sequence[str], codes: Ints, notes: Sequence[str
     occupied = np.bincount(codes, minlength=len(labels) + 1) > 0
     _require_few(occupied.sum(), occupied.sum(), name)
     kept = tuple(label for label, used in zip([*labels, MISSING], occupied, strict=True) if used)
-    return Grouping(name, kept, (np.cumsum(occupied) - 1)[codes], notes=tuple(notes))
+    renumbered = np.cumsum(occupied) - 1
+    return Grouping(name, kept, renumbered[codes], notes=tuple(notes))
 
 
-def _require_few(at_least: int, values: int, name: str) -> None:
-    if at_least > MAX_GROUPS:
+def _require_few(fewest_groups: int, value_count: int, name: str) -> None:
+    """Refuse a column whose values make more than `MAX_GROUPS` groups."""
+    if fewest_groups > MAX_GROUPS:
         raise InputError(
-            f"groups: '{name}' has {values:,} different values, and the limit is {MAX_GROUPS} "
+            f"groups: '{name}' has {value_count:,} different values, and the limit is {MAX_GROUPS} "
             "groups. Merge them into fewer, or choose another column."
         )
 
 
 def _reference(grouping: Grouping, settings: GroupingSettings) -> int | None:
+    """The index of the group that is named as the reference, if one is."""
     if settings.reference is None:
         return None
     eligible = Vocabulary([label for label in grouping.labels if label != MISSING])

@@ -20,8 +20,12 @@ class LabelledSide(NamedTuple):
 
 def labelled_side(subject: Subject, decisions: Decisions) -> LabelledSide | None:
     """The side that has nearly all the labels, by the record or by any decisions of the model."""
-    recorded = [] if subject.record is None else [subject.record.decisions]
-    for candidate in (*recorded, decisions, subject.decisions):
-        if side := only_side_known(candidate, subject.truth):
-            return LabelledSide(side, np.asarray(candidate.approved == (side == "approved")))
+    candidates = [decisions, subject.decisions]
+    if subject.record is not None:
+        candidates.insert(0, subject.record.decisions)
+    for candidate in candidates:
+        side = only_side_known(candidate, subject.truth)
+        if side is not None:
+            is_approved = np.asarray(candidate.approved)
+            return LabelledSide(side, is_approved if side == "approved" else ~is_approved)
     return None

@@ -1,5 +1,6 @@
 """The subject of an audit: data, model and decisions, checked against the definition."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,14 +15,11 @@ from evenhand.definition import Definition
 from evenhand.errors import InputError, suggestion
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
-from evenhand.models.preflight import (
-    require_steady_answers,
-    with_likely_cause,
-)
+from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import DecisionRule, class_rule, names_a_direction, regression_rule
-from evenhand.records import Floats
+from evenhand.records import Floats, Scalar
 from evenhand.runtime.execution import Executor
 from evenhand.stats.randomness import stream
 from evenhand.storage.files import SourceFile, sha256
@@ -29,6 +27,8 @@ from evenhand.subject.binding import bind_model
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.protected import ProtectedAttributes
 from evenhand.subject.record import RecordedColumn, read_record
+
+_MIXED_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -50,30 +50,27 @@ class Subject:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stands for the data, the model and the decision rule in the keys of cached results."""
+        """A hash of the data, the model and the decision rule, for the keys of cached results."""
         hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
         answers = joblib.hash([self.definition.model, vars(self.decisions), self._mixed_answers()])
-        return sha256(
-            repr((hashes, answers, self.definition.read, self.rule, self.schema)).encode()
-        )
+        parts = (hashes, answers, self.definition.read, self.rule, self.schema)
+        return sha256(repr(parts).encode())
 
     def _mixed_answers(self) -> object:
-        """A hosted model, or the code behind a pickle, can change while its file does not."""
+        """The model's answers to made-up rows, each of whose values comes from a random row.
+
+        A hosted model, or the code behind a pickle, can change while its file does not.
+        """
         if self.model is None:
             return None
-        rows = stream(0, "mixed rows").integers(
-            len(self.frame), size=(300, len(self.schema.features))
-        )
+        shape = (_MIXED_ROWS, len(self.schema.features))
+        source_rows = stream(0, "mixed rows").integers(len(self.frame), size=shape)
         try:
-            return vars(
-                decide(
-                    self.model,
-                    self.rule,
-                    self.schema.decode(np.take_along_axis(self.matrix, rows, axis=0)),
-                )
-            )
+            mixed = np.take_along_axis(self.matrix, source_rows, axis=0)
+            decisions = decide(self.model, self.rule, self.schema.decode(mixed))
         except ModelError as error:
             return str(error)
+        return vars(decisions)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -86,24 +83,22 @@ class Subject:
 
     @cached_property
     def protected_indices(self) -> set[int]:
-        return {place for name in self.definition.protected for place in self.indices_of(name)}
+        return {index for name in self.definition.protected for index in self.indices_of(name)}
 
     @property
     def permitted_indices(self) -> list[int]:
         return sorted(set(range(len(self.schema.features))) - self.protected_indices)
 
     def indices_of(self, attribute: str) -> tuple[int, ...]:
-        """The positions of the features that stand for a protected column."""
+        """The indices of the features that stand for a protected column."""
         return self.attributes.indices(attribute)
 
 
 def prepare(definition: Definition, inputs: Inputs) -> Subject:
+    """Check the inputs against the definition, and get the decision for every row."""
     frame = inputs.table.frame
     _require_one_source(definition, inputs)
-    for key in ("label", "decision", "score"):
-        require_columns(frame, filter(None, [getattr(definition, key)]), key)
-    require_columns(frame, filter(None, [group.column for group in definition.groups]), "groups")
-    require_columns(frame, definition.inputs, "inputs")
+    _require_named_columns(definition, frame)
 
     model = None
     record = None
@@ -116,37 +111,22 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
             require_steady_answers(model, frame)
             if definition.decision or definition.score:
                 record, definition = read_record(definition, frame, model)
-            rule = _rule(definition, model, frame)
+            rule = _decision_rule(definition, model, frame)
             decisions = decide(model, rule, frame)
         except ModelError as error:
             raise with_likely_cause(
                 error, frame, inputs.columns, inputs.structure.categories
             ) from None
-        if record is not None and not rule.has_approval:
-            raise InputError(
-                f"To hold the model against '{record.name}', say which of its answers approve: "
-                "give 'favourable_label' for a class, or a cut-off for a predicted number."
-            )
+        _require_approval(record, rule)
         truth = read_truth(frame[definition.label], rule) if definition.label else None
-        model = replace(model, placeholders=tuple(c for c in model.inputs if c not in used))
+        unused = tuple(name for name in model.inputs if name not in used)
+        model = replace(model, placeholders=unused)
 
     schema = infer_schema(
         frame, used, inputs.structure.categories, definition.features, inputs.structure.nominal
     )
-    require_columns(frame, (c for c in definition.excluded if c not in schema.names), "excluded")
-    for name in definition.features:
-        if name not in schema.names and name not in frame.columns:
-            raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
-    bands, is_number = definition.score_bands, decisions.value is not None
-    if (
-        bands
-        and not is_number
-        and (decisions.banded_score is None or bands[0] <= 0 or bands[-1] > 1)
-    ):
-        raise InputError(
-            "score_bands: they cut the probability of a favourable outcome, so the model must give "
-            "one, and they must lie between 0 and 1."
-        )
+    _require_named_features(definition, frame, schema)
+    _require_score_to_band(definition, decisions)
     further = np.empty((0, len(schema.features)))
     if inputs.cases is not None:
         further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
@@ -159,47 +139,91 @@ def group_decisions(subject: Subject, executor: Executor) -> Decisions:
     """The decisions used for group metrics: the recorded ones, or else the model's."""
     if subject.record is not None:
         return subject.record.in_place_of(subject.decisions)
-    folds, model, truth = subject.definition.out_of_fold, subject.model, subject.truth
+    folds = subject.definition.out_of_fold
+    model = subject.model
+    truth = subject.truth
     if not folds or model is None or truth is None:
         return subject.decisions
     executor.progress("Refitting the model in each fold", 0, 1)
     seed = subject.definition.seed
-    return executor.cached(
-        (subject.fingerprint, subject.definition.label, folds, seed),
-        SavedDecisions,
-        lambda: SavedDecisions.of(
-            out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
-        ),
-    ).restore()
+
+    def refit() -> SavedDecisions:
+        decisions = out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
+        return SavedDecisions.of(decisions)
+
+    key = (subject.fingerprint, subject.definition.label, folds, seed)
+    return executor.cached(key, SavedDecisions, refit).restore()
 
 
 def _require_one_source(definition: Definition, inputs: Inputs) -> None:
-    if inputs.model is None and not (definition.decision or definition.score):
+    has_record = definition.decision or definition.score
+    if inputs.model is None and not has_record:
         raise InputError("An audit needs one of 'model', 'decision' and 'score'. It has none.")
     if definition.decision and definition.score:
         raise InputError("Give one of 'decision' and 'score', not both.")
-    has_record = definition.decision or definition.score
     if definition.favourable_label and not has_record:
         raise InputError("favourable_label: a model's labels are its classes. Use 'favourable'.")
     if definition.out_of_fold and not definition.label:
         raise InputError("out_of_fold refits the model, so it needs 'label'.")
 
 
-def _rule(definition: Definition, model: Model, frame: pd.DataFrame) -> DecisionRule:
+def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
+    for key in ("label", "decision", "score"):
+        if column := getattr(definition, key):
+            require_columns(frame, [column], key)
+    grouped = [grouping.column for grouping in definition.groups if grouping.column]
+    require_columns(frame, grouped, "groups")
+    require_columns(frame, definition.inputs, "inputs")
+
+
+def _require_approval(record: RecordedColumn | None, rule: DecisionRule) -> None:
+    """Refuse a record beside a model whose answers are not approvals and declines."""
+    if record is not None and not rule.has_approval:
+        raise InputError(
+            f"To hold the model against '{record.name}', say which of its answers approve: "
+            "give 'favourable_label' for a class, or a cut-off for a predicted number."
+        )
+
+
+def _require_named_features(definition: Definition, frame: pd.DataFrame, schema: Schema) -> None:
+    """Refuse a name under 'excluded' or 'features' that is neither a feature nor a column."""
+    not_features = [name for name in definition.excluded if name not in schema.names]
+    require_columns(frame, not_features, "excluded")
+    for name in definition.features:
+        if name not in schema.names and name not in frame.columns:
+            raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
+
+
+def _require_score_to_band(definition: Definition, decisions: Decisions) -> None:
+    """Refuse score bands that cut neither a predicted number nor a probability."""
+    bands = definition.score_bands
+    if not bands or decisions.value is not None:
+        return
+    if decisions.banded_score is None or bands[0] <= 0 or bands[-1] > 1:
+        raise InputError(
+            "score_bands: they cut the probability of a favourable outcome, so the model must give "
+            "one, and they must lie between 0 and 1."
+        )
+
+
+def _decision_rule(definition: Definition, model: Model, frame: pd.DataFrame) -> DecisionRule:
     if model.classes:
         return class_rule(definition, model.classes, model.has_probabilities)
     if model.is_regressor or names_a_direction(definition):
         return regression_rule(definition)
+    return class_rule(definition, _guess_classes(definition, model, frame), has_probabilities=False)
+
+
+def _guess_classes(definition: Definition, model: Model, frame: pd.DataFrame) -> Sequence[Scalar]:
+    """The classes of a model that does not list them, from its answers and the labels."""
     labels = distinct_classes(frame[definition.label]) if definition.label else []
     answers = distinct_classes(model.predict(frame))
     classes = distinct_classes(answers, labels)
-    if (
-        len(classes) == 1
-        and Vocabulary(classes).find(next(iter(definition.favourable), "")) is None
-    ):
+    favourable = definition.favourable[0] if definition.favourable else ""
+    if len(classes) == 1 and Vocabulary(classes).find(favourable) is None:
         # A model that declines everyone never shows its favourable answer.
         classes = distinct_classes(classes, definition.favourable)
     if len(answers) > 1 and len(classes) == len(answers) + len(labels):
         # Labels that share no word with the answers are refused when they are read.
         classes = answers
-    return class_rule(definition, classes, has_probabilities=False)
+    return classes
