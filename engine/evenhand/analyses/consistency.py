@@ -16,20 +16,24 @@ def impossible_values(value: object, path: str = "") -> Iterator[str]:
         if _is_reversed(value):
             yield f"the interval of {path} runs from {value.low} down to {value.high}"
     elif isinstance(value, Record):
-        for name, field in type(value).model_fields.items():
-            part = getattr(value, name)
-            place = f"{path} > {name}" if path else name
-            if part is None:
-                continue
-            is_bad_count = field.annotation in (int, int | None) and part < 0
-            is_bad_p_value = name.endswith("p_value") and not _is_share(part)
-            if is_bad_count or is_bad_p_value:
-                yield f"{place} is {part}"
-            elif isinstance(part, Record | tuple):
-                yield from impossible_values(part, place)
+        yield from _impossible_fields(value, path)
     elif isinstance(value, tuple) and value and isinstance(value[0], Record):
         for position, part in enumerate(value, start=1):
             yield from impossible_values(part, f"{path} > {position}")
+
+
+def _impossible_fields(record: Record, path: str) -> Iterator[str]:
+    for name, field in type(record).model_fields.items():
+        value = getattr(record, name)
+        if value is None:
+            continue
+        field_path = f"{path} > {name}" if path else name
+        is_bad_count = field.annotation in (int, int | None) and value < 0
+        is_bad_p_value = name.endswith("p_value") and not _is_share(value)
+        if is_bad_count or is_bad_p_value:
+            yield f"{field_path} is {value}"
+        elif isinstance(value, Record | tuple):
+            yield from impossible_values(value, field_path)
 
 
 def impossible_groups(groups: Sequence[Group], rows: int) -> Iterator[str]:

@@ -9,31 +9,56 @@ LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "
 
 
 def audited(audit: Audit) -> list[tuple[str, str]]:
-    scope, definition = audit.scope, definition_of(audit)
-    names = {file.role: f"{file.name}: " for file in scope.files}
-    model = f"None; the column '{definition.decision or definition.score}' was audited"
-    if scope.model:
-        model = (
-            f"{names.get('model', '')}{scope.model}, with {count(len(scope.features), 'feature')}"
-        )
-    data = f"{names.get('data', '')}{count(scope.rows, 'row')}"
+    """What was audited, as pairs of a label and its text."""
+    definition = definition_of(audit)
+    titles = [grouping.title for grouping in definition.groups]
+    return [
+        *analysts_words(definition),
+        ("Model", _model_in_words(audit, definition)),
+        ("Data", _data_in_words(audit, definition)),
+        ("Decision", _decision_in_words(audit, definition)),
+        ("Groups", series(titles, limit=10) or "None chosen"),
+    ]
+
+
+def _file_prefix(audit: Audit, role: str) -> str:
+    """The name of the file with this role and a colon; empty if there is no such file."""
+    prefixes: dict[str, str] = {file.role: f"{file.name}: " for file in audit.scope.files}
+    return prefixes.get(role, "")
+
+
+def _model_in_words(audit: Audit, definition: Definition) -> str:
+    scope = audit.scope
+    if not scope.model:
+        return f"None; the column '{definition.decision or definition.score}' was audited"
+    features = count(len(scope.features), "feature")
+    return f"{_file_prefix(audit, 'model')}{scope.model}, with {features}"
+
+
+def _data_in_words(audit: Audit, definition: Definition) -> str:
+    text = _file_prefix(audit, "data") + count(audit.scope.rows, "row")
     if definition.label:
-        data += f", with what really happened in '{definition.label}'"
-    if scope.good_labels:
-        data += f", where {series([repr(v) for v in scope.good_labels], conjunction='or')} is good"
-    decision = scope.decision
-    if scope.approved is not None:
-        folds = f", pooled over {definition.out_of_fold} folds" if definition.out_of_fold else ""
-        if audit.reconciliation is not None:
-            folds = ", as recorded"
-        share = percent(scope.approved / scope.rows)
-        decision += f" {count(scope.approved, 'row')} approved ({share}{folds})."
-    groups = series([grouping.title for grouping in definition.groups], limit=10) or "None chosen"
-    facts = [("Model", model), ("Data", data), ("Decision", decision), ("Groups", groups)]
-    return [*analysts_words(definition), *facts]
+        text += f", with what really happened in '{definition.label}'"
+    if audit.scope.good_labels:
+        good_labels = [repr(label) for label in audit.scope.good_labels]
+        text += f", where {series(good_labels, conjunction='or')} is good"
+    return text
+
+
+def _decision_in_words(audit: Audit, definition: Definition) -> str:
+    scope = audit.scope
+    if scope.approved is None:
+        return scope.decision
+    share = percent(scope.approved / scope.rows)
+    if audit.reconciliation is not None:
+        share += ", as recorded"
+    elif definition.out_of_fold:
+        share += f", pooled over {definition.out_of_fold} folds"
+    return f"{scope.decision} {count(scope.approved, 'row')} approved ({share})."
 
 
 def analysts_words(definition: Definition) -> list[tuple[str, str]]:
+    """The owner, purpose and data period, where the analyst gave them."""
     words = {
         "Owner": definition.owner,
         "Purpose": definition.purpose,
