@@ -13,8 +13,10 @@ def test_words_that_yaml_would_convert_stay_as_typed(tmp_path):
     definition = read(
         tmp_path, "data: d.csv\nlabel: no\nfavourable: [yes, 01]\nexcluded: 2020\ngroups:\n"
     )
-    assert (definition.label, definition.favourable) == ("no", ("yes", "01"))
-    assert (definition.excluded, definition.groups) == (("2020",), ())
+    assert definition.label == "no"
+    assert definition.favourable == ("yes", "01")
+    assert definition.excluded == ("2020",)
+    assert definition.groups == ()
 
 
 def test_a_definition_survives_its_own_yaml(tmp_path, german):
@@ -40,6 +42,6 @@ def test_a_definition_survives_its_own_yaml(tmp_path, german):
         ("label: !!python/object:os.stat_result {}", "not valid YAML"),
     ],
 )
-def test_a_mistake_is_named_with_its_place(tmp_path, text, message):
+def test_a_mistake_is_named_with_its_key_or_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, f"data: d.csv\n{text}")

@@ -40,21 +40,17 @@ def test_yaml(code):
     content = parse_yaml(code.encode(), "example")
     if "jobs" in content:
         assert "evenhand validate" in yaml.safe_dump(content)
+    elif "suite" in content:
+        assert read_suite(code.encode(), "example").tests
     else:
-        assert (
-            read_suite(code.encode(), "example").tests
-            if "suite" in content
-            else definition_from(content).as_keys()
-        )
+        assert definition_from(content).as_keys()
 
 
 @pytest.mark.parametrize("code", examples("json"))
 def test_json(code, model, frame, tmp_path):
     (tmp_path / "specs.json").write_text(code)
-    assert (
-        audit(model, frame, "groups", specs=tmp_path / "specs.json").verification.results[0].verdict
-        == "proved"
-    )
+    result = audit(model, frame, "groups", specs=tmp_path / "specs.json")
+    assert result.verification.results[0].verdict == "proved"
 
 
 def test_the_walk_throughs_commands(run, tmp_path, monkeypatch):
@@ -69,7 +65,8 @@ def test_the_walk_throughs_commands(run, tmp_path, monkeypatch):
             monkeypatch.chdir(*arguments)
         elif program == "evenhand":
             status, text = run(*arguments)
-            assert status == line.endswith("exits 1"), text
+            expected = 1 if line.endswith("exits 1") else 0
+            assert status == expected, text
 
 
 def test_every_flag_and_key_is_documented():
@@ -85,13 +82,15 @@ def test_every_flag_and_key_is_documented():
     assert [name for name in flags + keys if name not in text and name != "--rows"] == []
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [heading.lower().replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else [""]
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
-                page.name,
-                anchor,
-            )
+            if anchor:
+                assert anchor in anchors_of(path), (page.name, anchor)

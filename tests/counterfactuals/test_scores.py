@@ -20,7 +20,8 @@ def threshold_audit(x, group, **settings):
 def test_the_three_scores_follow_their_definitions():
     x = np.random.default_rng(0).integers(0, 101, 120)
     group = np.where(np.arange(120) % 3 == 0, "a", "b")
-    result, span = threshold_audit(x, group), np.ptp(x)
+    result = threshold_audit(x, group)
+    span = np.ptp(x)
     distance = np.where(x >= 60, x - 59, 60 - x) / span + 0.1
     assert [entry.distance for entry in result.counterfactuals] == pytest.approx(distance)
 
@@ -33,7 +34,8 @@ def test_the_three_scores_follow_their_definitions():
     assert [entry.metrics.burden.value for entry in result.groups] == pytest.approx(burdens)
     score = result.scores.fairness["group"]
     assert score.value == pytest.approx(100 * (1 - abs(burdens[0] - burdens[1]) / sum(burdens)))
-    assert (score.low, score.high) == (None, None)
+    assert score.low is None
+    assert score.high is None
     assert by_name(result)["a"].metrics.burden.method == "bootstrap, rough"
     assert finding(result, "burden/group").level == "note"
 
@@ -60,17 +62,17 @@ def test_a_group_declined_more_often_at_the_same_distances_has_no_further_to_go(
     often, seldom = result.search.burdens
     assert often.distance.value == pytest.approx(seldom.distance.value)
     assert often.burden.value == pytest.approx(0.6 * often.distance.value)
-    found = finding(result, "burden/group")
-    assert found.level == "note"
-    assert "'often' is declined more often than 'seldom'" in found.headline
+    burden = finding(result, "burden/group")
+    assert burden.level == "note"
+    assert "'often' is declined more often than 'seldom'" in burden.headline
 
 
 def test_a_sampled_burden_states_the_rows_searched():
     x = np.tile(np.arange(100), 10)
     result = threshold_audit(x, ["a"] * 500 + ["b"] * 500, rows=16)
-    found = finding(result, "burden/group")
-    assert f"over {result.search.burdens[0].searched} rows searched" in found.detail
-    assert "too few rows were searched" in found.headline
+    burden = finding(result, "burden/group")
+    assert f"over {result.search.burdens[0].searched} rows searched" in burden.detail
+    assert "too few rows were searched" in burden.headline
     assert "distance/group" in {gap.id for gap in result.not_assessed}
 
 
@@ -96,8 +98,10 @@ def test_a_sample_keeps_a_small_group_whole_and_is_weighted_back():
     group = np.where(np.arange(3000) < 40, "small", "large")
     result = threshold_audit(x, group, rows=150)
     truth = np.where(x < 60, (60 - x) / 100 + 0.1, 0)
-    small, large = by_name(result)["small"].metrics.burden, by_name(result)["large"].metrics.burden
-    assert (result.search.scope, len(result.counterfactuals)) == ("sample", 150)
+    small = by_name(result)["small"].metrics.burden
+    large = by_name(result)["large"].metrics.burden
+    assert result.search.scope == "sample"
+    assert len(result.counterfactuals) == 150
     assert small.value == pytest.approx(truth[:40].mean())
     assert large.low < truth[40:].mean() < large.high
 

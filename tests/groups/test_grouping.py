@@ -7,15 +7,15 @@ from evenhand.subject.grouping import build_groupings
 
 
 def members(columns, *groups):
-    grouping = build_groupings(pd.DataFrame(columns), definition_from({"groups": groups}).groups)[
-        -1
-    ]
+    """Each row's label in the last of these groupings."""
+    definition = definition_from({"groups": groups})
+    grouping = build_groupings(pd.DataFrame(columns), definition.groups)[-1]
     return [grouping.labels[code] for code in grouping.codes]
 
 
 def test_a_band_starts_at_its_edge():
-    found = members({"age": [24, 25, 39, 40, 62, None]}, {"column": "age", "bands": [25, 40, 62]})
-    assert found == ["under 25", "25-39", "25-39", "40-61", "62+", "(missing)"]
+    labels = members({"age": [24, 25, 39, 40, 62, None]}, {"column": "age", "bands": [25, 40, 62]})
+    assert labels == ["under 25", "25-39", "25-39", "40-61", "62+", "(missing)"]
 
 
 def test_bands_of_fractions_do_not_pretend_to_be_whole():
@@ -24,8 +24,8 @@ def test_bands_of_fractions_do_not_pretend_to_be_whole():
 
 def test_a_cross_is_missing_where_either_part_is():
     columns = {"sex": ["f", "m", None, "f"], "age": [20, 30, 30, 30]}
-    found = members(columns, "sex", {"column": "age", "bands": 25}, {"cross": ["sex", "age"]})
-    assert found == ["f, under 25", "m, 25+", "(missing)", "f, 25+"]
+    labels = members(columns, "sex", {"column": "age", "bands": 25}, {"cross": ["sex", "age"]})
+    assert labels == ["f, under 25", "m, 25+", "(missing)", "f, 25+"]
 
 
 def test_spellings_of_one_group_count_as_one():

@@ -29,10 +29,8 @@ def test_metrics_agree_with_fairlearn(model, frame):
     for name, group in by_name(result).items():
         for metric, value in peer.by_group.loc[name].items():
             assert getattr(group.metrics, metric).value == pytest.approx(value)
-        rate, limits = (
-            group.metrics.approval_rate,
-            [b.approval_rate[name] for b in peer.by_group_ci],
-        )
+        rate = group.metrics.approval_rate
+        limits = [bound.approval_rate[name] for bound in peer.by_group_ci]
         assert [rate.low, rate.high] == pytest.approx(limits, abs=0.03)
     ratio = fairlearn.demographic_parity_ratio(approved, approved, sensitive_features=frame.sex)
     assert by_name(result)["female"].metrics.impact_ratio.value == pytest.approx(ratio)
@@ -44,9 +42,12 @@ def test_cost_and_calibration_match_plain_masks_and_skip_unlabelled_rows(model, 
     result = audit(model, frame, "groups", groups=["sex"], decline_above="1/3", costs=costs)
     frame["risk"] = model.predict_proba(frame)[:, 0]
     for name, rows in frame.groupby("sex"):
-        group, known = by_name(result)[name], rows.dropna()
-        declined, bad = known.risk > 1 / 3, known.outcome == "bad"
-        assert (group.n, group.approved) == (len(rows), (rows.risk <= 1 / 3).sum())
+        group = by_name(result)[name]
+        known = rows.dropna()
+        declined = known.risk > 1 / 3
+        bad = known.outcome == "bad"
+        assert group.n == len(rows)
+        assert group.approved == (rows.risk <= 1 / 3).sum()
         cost = (2 * (declined & ~bad) + 7 * (~declined & bad)).mean()
         assert group.metrics.expected_cost.value == pytest.approx(cost)
         assert group.metrics.calibration_gap.value == pytest.approx(known.risk.mean() - bad.mean())
@@ -86,14 +87,21 @@ def test_wilson_agrees_with_scipy(events):
 
 @pytest.mark.parametrize(("top", "bottom"), [((3, 40), (50, 90)), ((35, 40), (4, 30))])
 def test_mover_limits_are_where_the_difference_interval_touches_zero(top, bottom):
-    ratio = intervals.mover(top[0] / top[1] / (bottom[0] / bottom[1]), top, bottom)
-    (one, other), (low, high), (other_low, other_high) = (
-        [events / trials for events, trials in (top, bottom)],
-        intervals.wilson(*top),
-        intervals.wilson(*bottom),
+    top_rate = top[0] / top[1]
+    bottom_rate = bottom[0] / bottom[1]
+    top_low, top_high = intervals.wilson(*top)
+    bottom_low, bottom_high = intervals.wilson(*bottom)
+    ratio = intervals.mover(top_rate / bottom_rate, top, bottom)
+    lower = (
+        top_rate
+        - ratio.low * bottom_rate
+        - np.hypot(top_rate - top_low, ratio.low * (bottom_high - bottom_rate))
     )
-    lower = one - ratio.low * other - np.hypot(one - low, ratio.low * (other_high - other))
-    upper = one - ratio.high * other + np.hypot(high - one, ratio.high * (other - other_low))
+    upper = (
+        top_rate
+        - ratio.high * bottom_rate
+        + np.hypot(top_high - top_rate, ratio.high * (bottom_rate - bottom_low))
+    )
     assert (lower, upper) == pytest.approx((0, 0), abs=1e-12)
 
 

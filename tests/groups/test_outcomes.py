@@ -105,14 +105,14 @@ def test_contrasts_match_the_libraries_tests_and_adjustment():
             return max(ttest_ind(*values, equal_var=is_equal).pvalue for is_equal in (True, False))
         is_bad = contrast.metric == "false_negative_rate"
         declined = [side[side.is_bad == is_bad].score > 0.5 for side in sides]
-        return fisher_exact([[one.sum(), (~one).sum()] for one in declined]).pvalue
+        return fisher_exact([[side.sum(), (~side).sum()] for side in declined]).pvalue
 
     contrasts = audit_scores(frame).contrasts
     assert len(contrasts) == 6
     p_values = [expected(contrast) for contrast in contrasts]
-    assert [one.p_value for one in contrasts] == pytest.approx(p_values)
+    assert [contrast.p_value for contrast in contrasts] == pytest.approx(p_values)
     adjusted = multipletests(p_values, method="holm")[1]
-    assert [one.adjusted_p_value for one in contrasts] == pytest.approx(adjusted)
+    assert [contrast.adjusted_p_value for contrast in contrasts] == pytest.approx(adjusted)
 
 
 def test_a_contrast_names_the_reference_and_the_rows_that_it_rests_on():

@@ -47,7 +47,7 @@ def audit(frame, reference="r0", label="label"):
 
 def conclusions(result, rename=lambda text: text):
     verdicts = {(group.grouping, rename(group.group), group.verdict) for group in result.groups}
-    findings = {(rename(one.id), one.level) for one in result.findings}
+    findings = {(rename(finding.id), finding.level) for finding in result.findings}
     return verdicts, findings
 
 
@@ -69,15 +69,18 @@ def test_row_order_names_and_unused_columns_change_no_conclusion(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_adding_outcomes_never_removes_a_flag(seed):
     frame = random_decisions(seed)
-    without, with_outcomes = (
-        {(group.grouping, group.group) for group in flags(audit(frame, label=label).groups)}
-        for label in (None, "label")
-    )
-    assert without <= with_outcomes
+
+    def flagged(label):
+        return {(group.grouping, group.group) for group in flags(audit(frame, label=label).groups)}
+
+    assert flagged(label=None) <= flagged(label="label")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_flagged_group_has_one_flag_among_the_findings(seed):
     result = audit(random_decisions(seed))
-    flagged = [one.id.split("/", 1)[1] for one in result.findings if one.level == "flag"]
-    assert sorted(flagged) == sorted(f"{one.grouping}/{one.group}" for one in flags(result.groups))
+    reported = [
+        finding.id.split("/", 1)[1] for finding in result.findings if finding.level == "flag"
+    ]
+    flagged = [f"{group.grouping}/{group.group}" for group in flags(result.groups)]
+    assert sorted(reported) == sorted(flagged)

@@ -28,7 +28,9 @@ def test_the_small_n_rule_at_its_edges(rows, bad, is_sufficient):
     groups = by_name(audit_counts(with_labels(rows, bad), label="label"))
     edge = groups["edge"]
     assert (edge.verdict != "insufficient_n") == is_sufficient
-    assert (edge.n, edge.approved, edge.bad) == (rows, rows // 2, bad)
+    assert edge.n == rows
+    assert edge.approved == rows // 2
+    assert edge.bad == bad
     assert any(edge.metrics.model_dump().values()) == is_sufficient
     assert groups["large"].metrics.approval_rate.value == 0.5
 
@@ -44,11 +46,15 @@ def test_without_labels_only_the_size_counts():
 
 def test_the_four_fifths_examples():
     half = by_name(audit_counts(counted(a=(12, 40), b=(48, 80))))["a"]
-    assert (half.metrics.impact_ratio.value, half.below_screen) == (0.5, True)
-    assert (half.verdict, half.shortfall) == ("flagged", 12)
+    assert half.metrics.impact_ratio.value == 0.5
+    assert half.below_screen is True
+    assert half.verdict == "flagged"
+    assert half.shortfall == 12
     edge = by_name(audit_counts(counted(a=(20, 30), b=(25, 30))))["a"]
-    assert (edge.metrics.impact_ratio.value, edge.below_screen) == (0.8, False)
-    assert (edge.verdict, edge.rows_to_settle) == ("inconclusive", None)
+    assert edge.metrics.impact_ratio.value == 0.8
+    assert edge.below_screen is False
+    assert edge.verdict == "inconclusive"
+    assert edge.rows_to_settle is None
 
 
 def test_the_screen_can_move():
@@ -78,9 +84,11 @@ def test_holm_matches_a_worked_example():
 def test_a_reference_chosen_for_being_highest_counts_every_pair():
     frame = counted(a=(40, 100), b=(50, 100), c=(52, 100), d=(58, 100))
     raw = fisher_exact([[40, 60], [58, 42]]).pvalue
-    chosen, named = by_name(audit_counts(frame))["a"], by_name(audit_counts(frame, "d"))["a"]
+    chosen = by_name(audit_counts(frame))["a"]
+    named = by_name(audit_counts(frame, "d"))["a"]
     assert (chosen.adjusted_p_value, named.adjusted_p_value) == pytest.approx((6 * raw, 3 * raw))
-    assert (chosen.verdict, named.verdict) == ("inconclusive", "flagged")
+    assert chosen.verdict == "inconclusive"
+    assert named.verdict == "flagged"
 
 
 @pytest.mark.parametrize(
@@ -104,7 +112,8 @@ def test_an_undefined_ratio_gives_its_reason(counts, reference, reason):
 def test_rows_with_no_group_are_counted_but_never_the_reference():
     frame = counted(a=(20, 50), b=(25, 50), gap=(50, 50)).replace("gap", None)
     groups = by_name(audit_counts(frame))
-    assert (groups["(missing)"].n, groups["b"].verdict) == (50, "reference")
+    assert groups["(missing)"].n == 50
+    assert groups["b"].verdict == "reference"
     assert groups["(missing)"].metrics.impact_ratio.value == 2
 
 
@@ -123,7 +132,8 @@ def test_a_low_named_reference_is_a_finding():
 
 def test_the_worst_flag_comes_first_with_its_counts():
     first = audit_counts(counted(bad=(30, 100), worse=(10, 100), top=(80, 100))).findings[0]
-    assert (first.id, first.level) == ("impact/group/worse", "flag")
+    assert first.id == "impact/group/worse"
+    assert first.level == "flag"
     assert "10 of 100" in first.detail
     assert "70 more approvals" in first.detail
 

@@ -31,6 +31,8 @@ def random_data(rng, rows, shift=0.0):
 
 
 def random_suite(rng):
+    """A suite's tests, and how many of the first must match modeltest's details too."""
+
     def limit(low, high):
         return round(float(rng.uniform(low, high)), 3)
 
@@ -75,29 +77,26 @@ def random_suite(rng):
 
 
 def outcomes(path):
-    cases = ElementTree.parse(path).findall("testsuite/testcase")
-    problems = [
-        next((part for part in case if part.tag in ("failure", "error")), None) for case in cases
-    ]
+    """Each JUnit case's name, kind of problem and message. A pass has None for the last two."""
+    return [outcome(case) for case in ElementTree.parse(path).findall("testsuite/testcase")]
+
+
+def outcome(case):
     # modeltest gives every test of a type the same name.
-    names = [re.match(r"\w+", case.get("name"))[0] for case in cases]
-    return [
-        (name, None, None)
-        if one is None
-        else (
-            name,
-            one.tag,
-            one.get("message").replace("np.str_(", "").replace("'):", "':"),
-        )
-        for name, one in zip(names, problems, strict=True)
-    ]
+    name = re.match(r"\w+", case.get("name"))[0]
+    for part in case:
+        if part.tag in ("failure", "error"):
+            message = part.get("message").replace("np.str_(", "").replace("'):", "':")
+            return name, part.tag, message
+    return name, None, None
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_random_suite_gives_the_same_verdicts_and_details(run, tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)
     monkeypatch.chdir(tmp_path)
-    training, (tests, detailed) = random_data(rng, 401, shift=2.0 * (seed % 2)), random_suite(rng)
+    training = random_data(rng, 401, shift=2.0 * (seed % 2))
+    (tests, detailed) = random_suite(rng)
     data = random_data(rng, 307)
     joblib.dump(LogisticRegression().fit(data[["x", "n"]], data.target), "model.pkl")
     training.to_csv("train.csv", index=False)
@@ -105,20 +104,11 @@ def test_a_random_suite_gives_the_same_verdicts_and_details(run, tmp_path, monke
     (tmp_path / "suite.yaml").write_text(
         yaml.safe_dump({"suite": {"name": "both", "tests": tests}})
     )
-    flags = [
-        "validate",
-        "--suite",
-        "suite.yaml",
-        "--model",
-        "model.pkl",
-        "--data",
-        "data.csv",
-        "--train-data",
-        "train.csv",
-        "--output",
-    ]
+    flags = ["validate", "--suite", "suite.yaml", "--model", "model.pkl", "--data", "data.csv"]
+    flags += ["--train-data", "train.csv", "--output"]
     assert run(*flags, "reports/ours.xml")[0] == modeltest.cli.main([*flags, "theirs.xml"])
-    ours, theirs = outcomes("reports/ours.xml"), outcomes("theirs.xml")
+    ours = outcomes("reports/ours.xml")
+    theirs = outcomes("theirs.xml")
     assert ours[:detailed] == theirs[:detailed]
     assert [entry[:2] for entry in ours] == [entry[:2] for entry in theirs]
     assert {None, "failure"} == {entry[1] for entry in ours}
@@ -127,15 +117,12 @@ def test_a_random_suite_gives_the_same_verdicts_and_details(run, tmp_path, monke
 @pytest.mark.parametrize("name", ["EqualOpportunityTest", "StatisticalParityTest"])
 def test_the_classes_take_modeltests_arguments_and_context(name):
     data = random_data(np.random.default_rng(0), 300)
-    model, features = (
-        LogisticRegression().fit(data[["x", "n"]], data.target),
-        data.drop(columns="target"),
-    )
+    model = LogisticRegression().fit(data[["x", "n"]], data.target)
+    features = data.drop(columns="target")
     context = TestContext(model, features, data.target)
     theirs = getattr(scenarios, name)("gender", 0.001).run(context)
     ours = getattr(evenhand, name)("gender", 0.001)
-    assert (
-        ours.run(context).detail == ours.run(model, features, data.target).detail == theirs.detail
-    )
+    assert ours.run(context).detail == theirs.detail
+    assert ours.run(model, features, data.target).detail == theirs.detail
     with pytest.raises(AssertionError, match="max_diff"):
         ours.test(model, features, data.target)

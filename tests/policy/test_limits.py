@@ -99,8 +99,8 @@ def test_junit_names_are_distinct_and_a_lone_test_keeps_its_class_name():
         ("NoNullTest", ""),
         ("NoNullTest", ""),
     ]
-    found = [PolicyResult(name=name, about=about, status="passed") for name, about in tests]
-    suite = ElementTree.fromstring(junit_xml(SuiteResult(name="All", results=found)))[0]
+    results = [PolicyResult(name=name, about=about, status="passed") for name, about in tests]
+    suite = ElementTree.fromstring(junit_xml(SuiteResult(name="All", results=results)))[0]
     assert [case.get("name") for case in suite] == [
         "StatisticalParityTest[sex]",
         "StatisticalParityTest[race]",

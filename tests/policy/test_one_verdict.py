@@ -85,9 +85,8 @@ def write_files(folder, seed, left_out):
     joblib.dump(fitted(frame, LinearRegression(), label="amount"), folder / "amount.joblib")
     tests = every_type(rng)
     assert tests.keys() == TYPES.keys()
-    (folder / "suite.yaml").write_bytes(
-        suite_of(*(test for test in tests.items() if test[0] not in left_out))
-    )
+    kept = [(kind, params) for kind, params in tests.items() if kind not in left_out]
+    (folder / "suite.yaml").write_bytes(suite_of(*kept))
     rule = {"name": "Income helps", "feature": "income", "never": "lowers_score"}
     (folder / "specs.json").write_text(json.dumps([rule]))
 
@@ -154,8 +153,8 @@ def test_options_give_a_cut_off_or_replace_the_definitions(run, model, frame):
         return f"{(approved == (frame.outcome == 'good')).mean():.3g}"
 
     settings = ("--settings", "../audit.yaml")
-    alone = "--suite ../suite.yaml --model ../model.joblib --data ../applicants.csv".split()  # noqa: SIM905
-    alone += ["--target", "outcome"]
+    alone = ["--suite", "../suite.yaml", "--model", "../model.joblib"]
+    alone += ["--data", "../applicants.csv", "--target", "outcome"]
     assert accuracy(run, *alone) == by_hand(0.5)
     assert accuracy(run, *alone, "--favourable", "good", "--decline-above", "1/5") == by_hand(0.8)
     assert accuracy(run, *settings) == by_hand(0.9)
@@ -169,11 +168,10 @@ def test_options_give_a_cut_off_or_replace_the_definitions(run, model, frame):
     assert "Give --suite" in text
 
 
-def test_a_model_takes_the_place_of_an_audits_recorded_decisions(run, files, frame, monkeypatch):
+def test_a_model_replaces_an_audits_recorded_decisions(run, files, frame, monkeypatch):
     monkeypatch.chdir(files)
-    frame.assign(made=np.where(frame.index % 50 == 0, "refused", "lent")).to_csv(
-        "applicants.csv", index=False
-    )
+    made = np.where(frame.index % 50 == 0, "refused", "lent")
+    frame.assign(made=made).to_csv("applicants.csv", index=False)
     Path("suite.yaml").write_bytes(suite_of(("statistical_parity", {"protected": "sex"})))
     Path("audit.yaml").write_text(
         "{data: applicants.csv, suite: suite.yaml, label: outcome, decision: made,"

@@ -25,12 +25,8 @@ from tests.policy.running import Echo, judged, results, suite_of
 def test_pos_label_is_honoured_and_never_silently_absent(kind):
     frame = counted(a=(50, 50), b=(0, 50))
     assert judged(kind, frame).status == "failed"
-    assert (
-        judged(
-            kind, frame.replace({"yes": "good", "no": "bad"}).assign(target="good"), pos_label=None
-        ).status
-        == "error"
-    )
+    reworded = frame.replace({"yes": "good", "no": "bad"}).assign(target="good")
+    assert judged(kind, reworded, pos_label=None).status == "error"
 
 
 def test_a_group_with_no_approvals_stays_in_the_ratio():
@@ -46,7 +42,8 @@ def test_a_group_with_no_positives_has_no_rate():
     frame = counted(a=(50, 50), b=(48, 50), c=(0, 20))
     frame["target"] = np.where(frame.group == "c", "no", "yes")
     result = judged("equal_opportunity", frame)
-    assert (result.status, list(result.values)) == ("not_evaluable", ["a", "b"])
+    assert result.status == "not_evaluable"
+    assert list(result.values) == ["a", "b"]
     assert judged("equal_opportunity", frame, max_diff=0.01).status == "failed"
     assert judged("equal_opportunity", frame, min_n=30).passed
 
@@ -61,7 +58,8 @@ def test_a_value_on_its_limit_passes():
 def test_rows_with_no_group_form_a_named_group_and_small_groups_are_named():
     frame = counted(a=(40, 50), b=(40, 50), c=(1, 5)).replace({"c": None})
     result = judged("statistical_parity", frame)
-    assert (result.status, result.values["(missing)"]) == ("failed", 0.2)
+    assert result.status == "failed"
+    assert result.values["(missing)"] == 0.2
     assert "'(missing)' (5 rows)" in result.notes[-1]
 
 
@@ -71,10 +69,8 @@ def test_auroc_comes_from_scores(model, frame):
     assert result.measures[0].value == pytest.approx(
         roc_auc_score(frame.outcome, model.predict_proba(frame)[:, 1])
     )
-    assert (
-        results(Rules(lambda rows: rows.income > 45), frame, test, label="outcome")[0].status
-        == "not_evaluable"
-    )
+    labels_only = Rules(lambda rows: rows.income > 45)
+    assert results(labels_only, frame, test, label="outcome")[0].status == "not_evaluable"
 
 
 def test_an_outlier_or_a_common_value_hides_no_drift():
@@ -101,11 +97,8 @@ def test_an_outlier_or_a_common_value_hides_no_drift():
 def test_no_null_takes_columns():
     frame = pd.DataFrame({"a": [1, 2], "b": [1, None], "target": 1})
     tests = [("no_null", {"columns": [name]}) for name in "abc"]
-    assert [result.status for result in results(Echo(), frame, *tests)] == [
-        "passed",
-        "failed",
-        "error",
-    ]
+    statuses = [result.status for result in results(Echo(), frame, *tests)]
+    assert statuses == ["passed", "failed", "error"]
 
 
 @pytest.mark.parametrize(
@@ -136,19 +129,16 @@ def test_a_bad_suite_is_refused(content, message):
 
 
 def test_a_suite_predicts_once_and_an_error_stops_no_other_test():
-    model, frame = Echo(), counted(a=(30, 50), b=(30, 50)).assign(target="yes")
+    model = Echo()
+    frame = counted(a=(30, 50), b=(30, 50)).assign(target="yes")
     tests = [
         ("statistical_parity", {"protected": "nope"}),
         ("equal_opportunity", {"protected": "group"}),
         ("group_performance", {"group": "group"}),
         ("confidence_threshold", {"threshold": 0.4}),
     ]
-    assert [result.status for result in results(model, frame, *tests)] == [
-        "error",
-        "passed",
-        "failed",
-        "passed",
-    ]
+    statuses = [result.status for result in results(model, frame, *tests)]
+    assert statuses == ["error", "passed", "failed", "passed"]
     assert model.calls == 1
 
 
@@ -157,17 +147,15 @@ def test_attribution_tests_find_the_planted_feature(frame):
         ("feature_dominance", {}),
         *(("top_features", {"expected_features": [name], "k": 1}) for name in ("debt", "income")),
     ]
-    found = results(Rules(lambda rows: rows.debt < 2), frame, *tests, label="outcome")
-    assert [result.status for result in found] == ["failed", "passed", "failed"]
+    outcomes = results(Rules(lambda rows: rows.debt < 2), frame, *tests, label="outcome")
+    assert [result.status for result in outcomes] == ["failed", "passed", "failed"]
 
 
 def test_a_model_that_wires_an_excluded_column_back_in_is_caught(model, frame):
     test = ("excluded_no_effect", {"columns": ["sex"]})
     assert results(model, frame, test, label="outcome")[0].passed
-    assert (
-        results(fitted(frame, inputs=[*INPUTS, "sex"]), frame, test, label="outcome")[0].status
-        == "failed"
-    )
+    wired = fitted(frame, inputs=[*INPUTS, "sex"])
+    assert results(wired, frame, test, label="outcome")[0].status == "failed"
 
 
 def test_limits_on_the_audits_results_are_the_same_inside_and_outside_it(model, frame, tmp_path):
@@ -207,11 +195,11 @@ def test_inside_an_audit_a_suite_uses_its_cut_off_and_bands(model, frame, tmp_pa
 
 def test_junit_keeps_text_as_text_and_never_skips():
     names = {"<a>&\x01": (9, 10), "b": (1, 10)}
-    found = (
+    outcomes = (
         judged("statistical_parity", counted(**names)),
         judged("statistical_parity", counted(a=(1, 2))),
     )
-    suite = ElementTree.fromstring(junit_xml(SuiteResult(name='"\x02<', results=found)))[0]
+    suite = ElementTree.fromstring(junit_xml(SuiteResult(name='"\x02<', results=outcomes)))[0]
     assert [case[0].tag for case in suite] == ["failure", "error"]
     assert "<a>&" in suite[0][0].get("message")
 
@@ -224,7 +212,8 @@ def test_the_german_samples_default_audit_passes_and_its_failing_suite_fails(run
     assert "Policy tests: 4 passed" in " ".join(pdf_pages((tmp_path / "report.pdf").read_bytes()))
     definition.write_text(definition.read_text().replace("suite.yaml", "failing_suite.yaml"))
     status, text = run("audit", definition, "--out", tmp_path, "--jobs", 1)
-    assert (status, "0 passed, 3 failed" in text) == (1, True)
+    assert status == 1
+    assert "0 passed, 3 failed" in text
 
 
 @pytest.mark.parametrize("answers", [{"yes": "approve", "no": "decline"}, {"yes": 0.9, "no": 0.1}])
@@ -246,23 +235,13 @@ def test_drift_does_not_pass_over_an_input_that_it_could_not_compare(model, fram
 
 def test_validate_takes_settings_for_a_model_with_no_names(run, files, frame, monkeypatch):
     monkeypatch.chdir(files)
-    joblib.dump(
-        LogisticRegression().fit(frame[["debt", "income"]].to_numpy(), frame.outcome),
-        "model.joblib",
-    )
+    nameless = LogisticRegression().fit(frame[["debt", "income"]].to_numpy(), frame.outcome)
+    joblib.dump(nameless, "model.joblib")
     Path("suite.yaml").write_bytes(suite_of(("minimum_accuracy", {"threshold": 0.7})))
     Path("settings.yaml").write_text("inputs: [debt, income]")
-    command = (
-        "validate",
-        "--suite",
-        "suite.yaml",
-        "--model",
-        "model.joblib",
-        "--data",
-        "applicants.csv",
-        "--target",
-        "outcome",
-    )
+    command = ["validate", "--suite", "suite.yaml", "--model", "model.joblib"]
+    command += ["--data", "applicants.csv", "--target", "outcome"]
     status, text = run(*command)
-    assert (status, "--settings" in text) == (2, True)
+    assert status == 2
+    assert "--settings" in text
     assert run(*command, "--settings", "settings.yaml")[0] == 0
