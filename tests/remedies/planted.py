@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+FEATURES = ["skill", "tenure", "decoy", "colour"]
+
 
 def planted(rows=1500, seed=0, is_needless=True):
     """`decoy` gives the group away and does nothing. `tenure` differs less, and carries the gap.
@@ -10,7 +12,8 @@ def planted(rows=1500, seed=0, is_needless=True):
     Where tenure `is_needless`, the model could do as well without it.
     """
     rng = np.random.default_rng(seed)
-    young, skill = rng.random(rows) < 0.4, rng.normal(size=rows)
+    young = rng.random(rows) < 0.4
+    skill = rng.normal(size=rows)
     frame = pd.DataFrame(
         {
             "skill": skill.round(2),
@@ -20,10 +23,6 @@ def planted(rows=1500, seed=0, is_needless=True):
             "age": np.where(young, "young", "old"),
         }
     )
-    banded_score = 4 * skill + (0.9 if is_needless else 4) * frame.tenure + rng.logistic(size=rows)
-    return frame.assign(
-        outcome=np.where(banded_score > np.quantile(banded_score, 0.6), "good", "bad")
-    )
-
-
-FEATURES = ["skill", "tenure", "decoy", "colour"]
+    quality = 4 * skill + (0.9 if is_needless else 4) * frame.tenure + rng.logistic(size=rows)
+    is_good = quality > np.quantile(quality, 0.6)
+    return frame.assign(outcome=np.where(is_good, "good", "bad"))

@@ -1,4 +1,4 @@
-"""The remedies claim only what their rows support, and say how many those are."""
+"""The analyses of a model claim only what their rows support, and say how many those are."""
 
 import joblib
 import numpy as np
@@ -28,14 +28,15 @@ def test_each_point_of_a_curve_is_the_audit_at_that_cut_off_where_the_reference_
     frame = pd.DataFrame({"group": group, "score": score})
     keys = {"score": "score", "favourable": "higher", "groups": ["group"]}
     curves = audit(None, frame, "cut_offs", approve_from=0.5, **keys).cut_offs
-    assert curves.groups[-1].group == curves.groups[-1].reference == "steady"
+    assert curves.groups[-1].group == "steady"
+    assert curves.groups[-1].reference == "steady"
     for threshold, reference in ((0.5, "steady"), (0.8, "spread")):
         run = audit(None, frame, "groups", approve_from=threshold, **keys)
-        at = curves.thresholds.index(threshold)
+        index = curves.thresholds.index(threshold)
         assert run.groupings[0].reference == reference
         for curve in curves.groups:
-            assert curve.reference_at(at) == reference
-            assert curve.ratios[at] == by_name(run)[curve.group].metrics.impact_ratio
+            assert curve.reference_at(index) == reference
+            assert curve.ratios[index] == by_name(run)[curve.group].metrics.impact_ratio
 
 
 def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
@@ -44,7 +45,7 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     frame = pd.DataFrame({"cover": cover, "x": x})
     model = LinearRegression().fit(frame[["x"]], x)
     result = audit(model, frame, "drivers", groups=["cover"], favourable="lower")
-    gaps = {(one.group, one.reference): one for one in result.score_gaps}
+    gaps = {(gap.group, gap.reference): gap for gap in result.score_gaps}
     assert set(gaps) == {("none", "full"), ("part", "full")}
     assert "from 60 rows against 50" in drivers.gap_in_words(gaps["none", "full"])
 
@@ -63,10 +64,12 @@ def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
     frame = applicants(1200).assign(branch=[f"b{row % 30}" for row in range(1200)])
     keys = {"groups": ["branch"], "label": None, "compare": [rival], "drivers": {"rows": "all"}}
     result = audit(model, frame, "drivers", **keys)
-    ratios = [one for one in result.comparisons[0].changes if one.measure == "impact_ratio"]
+    ratios = [
+        change for change in result.comparisons[0].changes if change.measure == "impact_ratio"
+    ]
     assert any(gap.gap.high < 0 for gap in result.score_gaps)
-    assert any(one.p_value < 0.05 for one in ratios)
-    headlines = " ".join(one.headline for one in result.findings)
+    assert any(change.p_value < 0.05 for change in ratios)
+    headlines = " ".join(entry.headline for entry in result.findings)
     assert "too uncertain to split" in headlines
     assert "changes no impact ratio" in headlines
 
@@ -89,19 +92,25 @@ def test_outcomes_of_the_approved_alone_give_no_errors_costs_or_alternatives(mod
     assert reason in result.unavailable["alternatives"]
     assert reason in finding(result, "comparison/other.joblib").detail
     changes = result.comparisons[0].changes
-    assert {one.measure for one in changes} == {"approval_rate", "impact_ratio", "calibration_gap"}
+    assert {change.measure for change in changes} == {
+        "approval_rate",
+        "impact_ratio",
+        "calibration_gap",
+    }
     assert changes[1].rows == is_approved.sum()
 
 
 def test_a_group_with_too_few_bad_outcomes_has_no_error_rate_to_compare(model, frame, rival):
     frame = frame.assign(outcome=frame.outcome.where(frame.sex == "female", "good"))
     (comparison,) = audit(model, frame, "groups", groups=["sex"], compare=[rival]).comparisons
-    compared = {one.group for one in comparison.changes if one.measure == "false_negative_rate"}
+    compared = {
+        change.group for change in comparison.changes if change.measure == "false_negative_rate"
+    }
     assert compared == {None, "female"}
     assert "sex: male" in comparison.withheld[0]
 
 
-def test_beside_a_record_the_remedies_describe_the_model_and_say_so(model, rival):
+def test_beside_a_record_the_analyses_describe_the_model_and_say_so(model, rival):
     frame = applicants(600)
     made = np.where((frame.sex == "female") & (frame.debt > 1), "bad", model.predict(frame))
     frame = frame.assign(made=made, outcome=frame.outcome.where(made == "good"))
@@ -128,6 +137,8 @@ def test_a_model_that_approves_no_one_in_the_records_reference_has_no_ratios(fra
     model = fitted(women_only, inputs=["sex"])
     keys = {"groups": ["sex"], "compare": [rival], "alternatives": {"candidates": 2}}
     result = audit(model, frame.assign(made=frame.outcome), "cut_offs", decision="made", **keys)
-    (ratio,) = [one for one in result.comparisons[0].changes if one.measure == "impact_ratio"]
+    (ratio,) = [
+        change for change in result.comparisons[0].changes if change.measure == "impact_ratio"
+    ]
     assert ratio.before is None
     assert cut_offs.cut_offs_section(result).blocks[1].series

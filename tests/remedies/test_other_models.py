@@ -38,37 +38,37 @@ def searched(frame, model=None, **settings):
 
 
 def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
-    frame, fresh = planted(3000), planted(5000, seed=1)
+    frame = planted(3000)
+    fresh = planted(5000, seed=1)
     frame.to_csv(tmp_path / "data.csv", index=False)
-    joblib.dump(model := fitted(frame, inputs=[*FEATURES, "age"]), tmp_path / "model.joblib")
+    model = fitted(frame, inputs=[*FEATURES, "age"])
+    joblib.dump(model, tmp_path / "model.joblib")
     keys = (
         "data: data.csv\nmodel: model.joblib\nlabel: outcome\nfavourable: good\ngroups: "
         "[age]\nsections: groups\n"
     )
     (tmp_path / "audit.yaml").write_text(keys + "alternatives: {candidates: 10, max_loss: 0.03}")
-    assert (
-        "a less discriminatory model was found"
-        in run("audit", tmp_path / "audit.yaml", "--out", tmp_path, "--jobs", 1)[1]
-    )
-    assert "Performance against impact ratio" in " ".join(
-        pdf_pages((tmp_path / "report.pdf").read_bytes())
-    )
+    _, text = run("audit", tmp_path / "audit.yaml", "--out", tmp_path, "--jobs", 1)
+    assert "a less discriminatory model was found" in text
+    pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
+    assert "Performance against impact ratio" in " ".join(pages)
     assert b"evenhand" not in (tmp_path / "alternative.joblib").read_bytes()
     candidate = joblib.load(tmp_path / "alternative.joblib")
     assert not {"age", "tenure"} & set(candidate.feature_names_in_)
-    before, after = (
-        one.predict_proba(fresh[one.feature_names_in_])[:, 1] for one in (model, candidate)
-    )
-    rates = [
-        pd.Series(scores > np.quantile(scores, 0.6)).groupby(fresh.age).mean()
-        for scores in (before, after)
-    ]
-    assert rates[1].young / rates[1].old > rates[0].young / rates[0].old + 0.1
+
+    def impact_ratio(scores):
+        is_approved = pd.Series(scores > np.quantile(scores, 0.6))
+        rates = is_approved.groupby(fresh.age).mean()
+        return rates.young / rates.old
+
+    before = model.predict_proba(fresh[model.feature_names_in_])[:, 1]
+    after = candidate.predict_proba(fresh[candidate.feature_names_in_])[:, 1]
+    assert impact_ratio(after) > impact_ratio(before) + 0.1
     assert roc_auc_score(fresh.outcome, before) - roc_auc_score(fresh.outcome, after) < 0.04
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_none_is_found_where_the_driver_earns_its_place(seed):
+def test_none_is_found_where_the_driver_is_needed(seed):
     result = searched(planted(1000, seed, is_needless=False), max_loss=0.002)
     assert not result.alternatives.is_confirmed
     assert len(result.alternatives.trials) == 10
@@ -79,13 +79,11 @@ def test_none_is_found_where_the_driver_earns_its_place(seed):
 def test_every_variant_fits_and_ignores_what_it_drops(kind):
     frame = planted(200).astype({"colour": "category"} if kind == "native categories" else {})
     columns = FEATURES[:3] if kind == "array" else FEATURES
-    model = (
-        fitted(frame, inputs=FEATURES)
-        if kind == "pipeline"
-        else HistGradientBoostingClassifier(max_iter=3).fit(
-            frame[columns].to_numpy() if kind == "array" else frame[columns], frame.outcome
-        )
-    )
+    if kind == "pipeline":
+        model = fitted(frame, inputs=FEATURES)
+    else:
+        inputs = frame[columns].to_numpy() if kind == "array" else frame[columns]
+        model = HistGradientBoostingClassifier(max_iter=3).fit(inputs, frame.outcome)
     definition = Definition(label="outcome", favourable="good", inputs=columns, excluded=["decoy"])
     subject = prepare(definition, load_inputs(definition, Path(), model, frame))
     variants = propose(subject, [name for name in columns[::-1] if name != "decoy"], [], 14)
@@ -112,65 +110,69 @@ def test_what_is_missing_is_said_and_the_rest_still_runs(change, reason):
             return np.column_stack([~self.function(rows), self.function(rows)])
 
     frame = planted(400)
-    model = (
-        {"scores": Rules, "refit": Fixed}[change](lambda rows: rows.tenure > 0)
-        if change != "labels"
-        else fitted(frame, inputs=FEATURES)
-    )
-    result = searched(frame.drop(columns="outcome") if change == "labels" else frame, model)
+    if change == "labels":
+        model = fitted(frame, inputs=FEATURES)
+        frame = frame.drop(columns="outcome")
+    elif change == "scores":
+        model = Rules(lambda rows: rows.tenure > 0)
+    else:
+        model = Fixed(lambda rows: rows.tenure > 0)
+    result = searched(frame, model)
     assert result.groups
     assert any(reason in gap.text for gap in result.not_assessed if gap.id == "alternatives")
 
 
 def test_a_comparison_shows_each_models_own_audit_and_who_moves(model, frame, tmp_path):
-    other, keys = (
-        fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0), INPUTS[1:]),
-        {"groups": [{"column": "sex", "reference": "male"}]},
-    )
+    other = fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0), INPUTS[1:])
+    keys = {"groups": [{"column": "sex", "reference": "male"}]}
     joblib.dump(other, tmp_path / "other.joblib")
     result = audit(
         model, frame, "groups", "counterfactuals", compare=[tmp_path / "other.joblib"], **keys
     )
-    alone, (comparison,) = (
-        audit(other, frame, "groups", "counterfactuals", **keys),
-        result.comparisons,
-    )
+    alone = audit(other, frame, "groups", "counterfactuals", **keys)
+    (comparison,) = result.comparisons
     for change in comparison.changes:
-        for value, own in ((change.before, result), (change.after, alone)):
-            holder = by_name(own)[change.group].metrics if change.group else own.scores
-            if isinstance(estimate := getattr(holder, change.measure, None), Estimate):
+        for value, own_audit in ((change.before, result), (change.after, alone)):
+            holder = by_name(own_audit)[change.group].metrics if change.group else own_audit.scores
+            estimate = getattr(holder, change.measure, None)
+            if isinstance(estimate, Estimate):
                 assert value == pytest.approx(estimate.value)
-    assert {"burden", "robustness", "explainability", "fairness", "auroc", "expected_cost"} <= {
-        change.measure for change in comparison.changes
-    }
+    measures = {change.measure for change in comparison.changes}
+    assert {
+        "burden",
+        "robustness",
+        "explainability",
+        "fairness",
+        "auroc",
+        "expected_cost",
+    } <= measures
     gains = (model.predict(frame) == "bad") & (other.predict(frame) == "good")
-    assert {one.group: one.gain for one in comparison.movements} == frame.sex[
-        gains
-    ].value_counts().to_dict()
+    gains_by_group = {movement.group: movement.gain for movement in comparison.movements}
+    assert gains_by_group == frame.sex[gains].value_counts().to_dict()
     assert "Who gains and loses" in " ".join(pdf_pages(render_pdf(result)))
     with pytest.raises(InputError, match=r"compare: .*absent"):
         audit(model, frame, compare=["absent.joblib"])
 
 
 def test_paired_intervals_cover_the_truth_and_use_the_pairing():
-    rng, hits, widths = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
+    members = np.arange(600) < 200
+    true_auroc_change = NormalDist().cdf(0.5) - NormalDist().cdf(0.5**0.5)
+    ratios = []
+    aurocs = []
     for _ in range(200):
-        members, luck, good = np.arange(600) < 200, rng.random(600), rng.random(600) < 0.5
-        before, after = luck < np.where(members, 0.3, 0.6), luck < np.where(members, 0.36, 0.6)
-        ratio = paired.ratio_change(
-            before, after, Members.of(members), Members.of(~members), rng
-        ).difference
+        luck = rng.random(600)
+        good = rng.random(600) < 0.5
+        before = luck < np.where(members, 0.3, 0.6)
+        after = luck < np.where(members, 0.36, 0.6)
+        change = paired.ratio_change(before, after, Members.of(members), Members.of(~members), rng)
+        ratios.append(change.difference)
         signal = good + rng.normal(size=600)
-        auroc = paired.auroc_change(good, signal, signal + rng.normal(size=600)).difference
-        hits.append(
-            (
-                ratio.low < 0.1 < ratio.high,
-                auroc.low < NormalDist().cdf(0.5) - NormalDist().cdf(0.5**0.5) < auroc.high,
-            )
-        )
-        widths.append(ratio.high - ratio.low)
-    assert np.mean(hits, axis=0).min() > 0.9
-    assert np.mean(widths) < 0.15
+        noisier = signal + rng.normal(size=600)
+        aurocs.append(paired.auroc_change(good, signal, noisier).difference)
+    assert np.mean([ratio.low < 0.1 < ratio.high for ratio in ratios]) > 0.9
+    assert np.mean([auroc.low < true_auroc_change < auroc.high for auroc in aurocs]) > 0.9
+    assert np.mean([ratio.high - ratio.low for ratio in ratios]) < 0.15
 
 
 def test_a_reference_that_is_behind_is_helped_too_and_the_protected_input_is_named():
@@ -183,4 +185,5 @@ def test_a_reference_that_is_behind_is_helped_too_and_the_protected_input_is_nam
     result = audit(fitted(frame, inputs=["skill", "colour", "age"]), frame, "drivers", **keys)
     assert result.alternatives.is_confirmed
     assert "without age" in finding(result, "alternatives").detail
-    assert (result.drivers[0].group, result.drivers[0].feature) == ("young", "age")
+    assert result.drivers[0].group == "young"
+    assert result.drivers[0].feature == "age"
