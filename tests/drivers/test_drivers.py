@@ -1,4 +1,4 @@
-"""Attribution, drivers, reasons and cut-offs, against closed forms and plain masks."""
+"""Attribution and drivers, against closed forms and plain masks."""
 
 from itertools import permutations
 from pathlib import Path
@@ -13,8 +13,8 @@ from evenhand.attribution.shapley import attributor_of
 from evenhand.definition import Definition
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
-from tests.helpers import INPUTS, Rules, audit, finding, fitted
-from tests.remedies.planted import FEATURES, planted
+from tests.helpers import INPUTS, Rules, audit, finding
+from tests.planted import FEATURES, planted
 
 
 def by_feature(result):
@@ -100,59 +100,6 @@ def test_a_regression_with_no_threshold_has_drivers_for_the_group_behind():
     assert result.drivers[0].share.value == pytest.approx(1)
 
 
-def test_reasons_are_the_features_that_count_against_a_row():
-    frame = planted(300)
-    columns = FEATURES[:3]
-    model = LogisticRegression().fit(frame[columns], frame.outcome)
-    model.coef_[0] = [2, 1, 0]
-    result = audit(model, frame, "reasons", groups=["age"], score_bands=[0.1, 0.5])
-    declined = np.flatnonzero(model.predict(frame[columns]) == "bad")
-    assert [entry.row for entry in result.reasons] == list(declined)
-    against = (frame[columns] - frame[columns].mean()) * model.coef_[0]
-    for entry in result.reasons:
-        named = {reason.feature: reason.attribution for reason in entry.reasons}
-        assert named == pytest.approx(against.loc[entry.row, list(named)].to_dict(), abs=0.2)
-        clearly_against = set(against.columns[against.loc[entry.row] < -0.2])
-        assert clearly_against <= named.keys()
-        assert named.keys() <= {"skill", "tenure"}
-        assert list(named.values()) == sorted(named.values())
-        probability = model.predict_proba(frame.loc[[entry.row], columns])[0, 1]
-        assert (entry.band == "under 0.1") == (probability < 0.1)
-    old, young = result.reason_summary.groups
-    names_tenure = [
-        any(reason.feature == "tenure" for reason in entry.reasons)
-        for entry in result.reasons
-        if frame.age[entry.row] == "young"
-    ]
-    assert young.shares["tenure"].value == pytest.approx(np.mean(names_tenure))
-    assert old.shares["tenure"].high < young.shares["tenure"].value
-
-
-def test_invariance_covers_bands_and_reasons(model, frame):
-    keys = {"groups": ["sex"], "score_bands": [0.3, 0.7]}
-    (clean,) = audit(model, frame, "proxy", "reasons", **keys).invariance
-    wired_model = fitted(frame, inputs=["debt", "sex"])
-    (wired,) = audit(wired_model, frame, "proxy", "reasons", **keys).invariance
-    assert clean.bands_changed == 0
-    assert clean.reasons_changed == 0
-    assert wired.bands_changed > 0
-    assert wired.reasons_changed > 0
-
-
-@pytest.mark.parametrize("key", ["decline_above", "approve_from"])
-def test_each_point_of_the_curves_is_an_audit_at_that_cut_off(frame, key):
-    model = fitted(frame, RandomForestClassifier(10, random_state=0))
-    keys = {"groups": [{"column": "sex", "reference": "male"}], "costs": {"false_negative": 5}}
-    curves = audit(model, frame, "cut_offs", **keys, **{key: "1/6"}).cut_offs
-    for threshold in (curves.own, 0.3, 0.8):
-        other = audit(model, frame, "groups", **keys, **{key: threshold})
-        index = curves.thresholds.index(threshold)
-        assert curves.groups[0].ratios[index].value == other.groups[0].metrics.impact_ratio.value
-        assert curves.approval_rates[index] == other.scope.approved / 300
-        total_cost = sum(group.metrics.expected_cost.value * group.n for group in other.groups)
-        assert curves.costs[index] == pytest.approx(total_cost / 300)
-
-
 def test_noise_adds_nothing_to_performance_when_the_data_trained_the_model():
     frame = planted(600, is_needless=False).assign(noise=np.random.default_rng(1).random(600))
     model = RandomForestClassifier(10, max_features=1, random_state=0).fit(
@@ -170,16 +117,3 @@ def test_a_gap_in_the_groups_favour_is_not_blamed_on_a_feature():
     model = LinearRegression().fit(frame[["x"]], frame.x)
     result = audit(model, frame, "drivers", groups=["group"], favourable="higher", approve_from=5)
     assert "does not score worse on average" in finding(result, "drivers/group/a").headline
-
-
-def test_rows_with_no_reason_are_counted_and_a_lone_rows_reasons_are_withheld(model, frame):
-    strict = audit(model, frame, "reasons", approve_from=0.97)
-    without_reason = sum(not entry.reasons for entry in strict.reasons)
-    assert without_reason > 0
-    assert strict.reason_summary.without_reason == without_reason
-    sixth_lowest = np.sort(model.predict_proba(frame)[:, 1])[5]
-    lenient = audit(model, frame, "reasons", groups=["sex"], approve_from=sixth_lowest)
-    summary = lenient.reason_summary
-    assert 0 < summary.declined < 10
-    assert summary.shares == {}
-    assert summary.groups[0].shares == {}

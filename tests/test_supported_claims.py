@@ -11,7 +11,7 @@ from evenhand.analyses.comparison import section as comparison
 from evenhand.analyses.cut_offs import section as cut_offs
 from evenhand.analyses.drivers import section as drivers
 from evenhand.analyses.reasons import section as reasons
-from tests.helpers import applicants, audit, by_name, finding, fitted
+from tests.helpers import applicants, audit, finding, fitted
 
 
 @pytest.fixture
@@ -19,24 +19,6 @@ def rival(frame, tmp_path):
     other = fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0))
     joblib.dump(other, tmp_path / "other.joblib")
     return tmp_path / "other.joblib"
-
-
-def test_each_point_of_a_curve_is_the_audit_at_that_cut_off_where_the_reference_moves():
-    rng = np.random.default_rng(0)
-    group = np.repeat(["steady", "spread", "low"], 200)
-    score = rng.normal(np.repeat([0.6, 0.55, 0.45], 200), np.repeat([0.1, 0.25, 0.15], 200))
-    frame = pd.DataFrame({"group": group, "score": score})
-    keys = {"score": "score", "favourable": "higher", "groups": ["group"]}
-    curves = audit(None, frame, "cut_offs", approve_from=0.5, **keys).cut_offs
-    assert curves.groups[-1].group == "steady"
-    assert curves.groups[-1].reference == "steady"
-    for threshold, reference in ((0.5, "steady"), (0.8, "spread")):
-        run = audit(None, frame, "groups", approve_from=threshold, **keys)
-        index = curves.thresholds.index(threshold)
-        assert run.groupings[0].reference == reference
-        for curve in curves.groups:
-            assert curve.reference_at(index) == reference
-            assert curve.ratios[index] == by_name(run)[curve.group].metrics.impact_ratio
 
 
 def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
@@ -48,16 +30,6 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     gaps = {(gap.group, gap.reference): gap for gap in result.score_gaps}
     assert set(gaps) == {("none", "full"), ("part", "full")}
     assert "from 60 rows against 50" in drivers.gap_in_words(gaps["none", "full"])
-
-
-def test_a_sample_of_reasons_is_not_passed_off_as_all_the_declined(model, frame):
-    summary = audit(model, frame, "reasons", groups=["sex"], drivers={"rows": 100}).reason_summary
-    women = summary.groups[0]
-    declined = ((model.predict(frame) == "bad") & (frame.sex == "female")).sum()
-    label = reasons.reason_group_chart(summary, "sex", "income").points[0].label
-    assert women.explained < declined
-    assert label == f"female ({women.explained} of {declined} declined)"
-    assert f"{summary.explained} of {summary.declined}" in reasons.reason_chart(summary).caption
 
 
 def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
@@ -72,12 +44,6 @@ def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
     headlines = " ".join(entry.headline for entry in result.findings)
     assert "too uncertain to split" in headlines
     assert "changes no impact ratio" in headlines
-
-
-def test_a_real_change_of_ratio_is_still_stated(model, frame, tmp_path):
-    joblib.dump(fitted(frame, inputs=["debt"]), tmp_path / "blind.joblib")
-    result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "blind.joblib"])
-    assert "impact ratio of 'female'" in finding(result, "comparison/blind.joblib").headline
 
 
 def test_outcomes_of_the_approved_alone_give_no_errors_costs_or_alternatives(model, rival):
