@@ -58,11 +58,15 @@ def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
     names = [name for name in preview.names if name not in outcomes]
     if model is None:
         purpose = "The proxy audit asks whether these columns give the protected ones away."
-        inputs = fields.some("Columns that the decisions rested on", "inputs", names, purpose)
+        inputs = fields.select_names(
+            "Columns that the decisions rested on", "inputs", names, purpose
+        )
         return {"inputs": inputs}
     if not model.unnamed_inputs and not model.inputs:
         meaning = "The model does not name its columns. By default it is sent all but the label."
-        return {"inputs": fields.some("The model's columns, in order", "inputs", names, meaning)}
+        return {
+            "inputs": fields.select_names("The model's columns, in order", "inputs", names, meaning)
+        }
     if not model.unnamed_inputs:
         return {}
     st.warning(
@@ -70,21 +74,23 @@ def input_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
         "these are the right ones, in the order used for training.",
         icon=":material/warning:",
     )
-    return {"inputs": fields.some("The model's columns, in order", "inputs", names)}
+    return {"inputs": fields.select_names("The model's columns, in order", "inputs", names)}
 
 
 def _recorded_source(fields: Fields, preview: Preview) -> dict[str, Any]:
     """Ask for the column of decisions or scores that is audited in place of a model."""
     sources = {"decision": "A column of decisions", "score": "A column of scores"}
     saved = "score" if "score" in fields.saved else "decision"
-    source = fields.starting_from(source=saved).pick("With no model, audit", "source", sources)
-    column = fields.one(f"Column of {source}s", source, _suited(preview, source), "Choose")
+    source = fields.starting_from(source=saved).select_option(
+        "With no model, audit", "source", sources
+    )
+    column = fields.select_name(f"Column of {source}s", source, _suited(preview, source), "Choose")
     return {source: column}
 
 
 def _label(fields: Fields, preview: Preview, record: dict[str, Any]) -> str | None:
     taken = preview.model.inputs if preview.model else record.values()
-    return fields.one(
+    return fields.select_name(
         "What really happened",
         "label",
         [name for name in preview.names if name not in taken],
@@ -98,7 +104,9 @@ def _class_names(fields: Fields, classes: list[str], labels: list[str]) -> list[
     meaning = (
         "The model's file knows its classes only by number. Pick the label's values in that order."
     )
-    return fields.some(f"The names of classes {plain(series(classes))}", "classes", labels, meaning)
+    return fields.select_names(
+        f"The names of classes {plain(series(classes))}", "classes", labels, meaning
+    )
 
 
 def _favourable(
@@ -128,7 +136,7 @@ def _favourable(
         "Where the classes are grades, pick all of them in order. Each row then gets a way to a "
         "better grade and to a worse one."
     )
-    order = fields.some("Order of the classes, worst first", "order", outcomes, meaning)
+    order = fields.select_names("Order of the classes, worst first", "order", outcomes, meaning)
     if not good and not order:
         st.caption("With no favourable outcome, there are no approval rates and no burden.")
     return {"favourable": good, "order": order}, None
@@ -140,7 +148,7 @@ def _better_direction(fields: Fields) -> _Chosen:
     saved = None
     if "favourable" in fields.saved:
         saved = "".join(fields.saved["favourable"]) or "neither"
-    better = fields.starting_from(better=saved).one(
+    better = fields.starting_from(better=saved).select_name(
         "Which predictions are better for the person?",
         "better",
         ["higher", "lower", "neither"],
@@ -178,7 +186,7 @@ def _record_beside_model(
 ) -> _Chosen:
     """Ask for recorded decisions or scores to check the model against."""
     saved = next((key for key in ("decision", "score") if fields.saved.get(key)), None)
-    source = fields.starting_from(record=saved).pick(
+    source = fields.starting_from(record=saved).select_option(
         "Check the model against what production recorded",
         "record",
         {None: "No check", "decision": "Recorded decisions", "score": "Recorded scores"},
@@ -194,7 +202,9 @@ def _record_beside_model(
 
     names = [name for name in _suited(preview, source) if name not in taken]
     start = {source: fields.saved.get(source) or likely.get(source)}
-    column = fields.starting_from(**start).one(f"Column of {source}s", source, names, "Choose")
+    column = fields.starting_from(**start).select_name(
+        f"Column of {source}s", source, names, "Choose"
+    )
     if column is None:
         return {}, f"Choose the column of {source}s."
     if source == "score":
@@ -237,7 +247,9 @@ def _good_values(
     is_same_column = column in (fields.saved.get("label"), fields.saved.get("decision"))
     column_fields = fields.under(f"for {column}", fields.saved if is_same_column else {})
     meaning = "The value that is good for the person."
-    return column_fields.some(label, key, outcomes, meaning, guess_favourable(outcomes, column))
+    return column_fields.select_names(
+        label, key, outcomes, meaning, guess_favourable(outcomes, column)
+    )
 
 
 def _cut_off(fields: Fields, model: ModelPreview | None, keys: dict[str, Any]) -> _Chosen:
@@ -248,7 +260,9 @@ def _cut_off(fields: Fields, model: ModelPreview | None, keys: dict[str, Any]) -
     saved_kind = next((key for key in _CUT_OFFS if key in fields.saved), None)
     saved_value = fields.saved[saved_kind] if saved_kind else ""
     current = fields.starting_from(kind=saved_kind, value=saved_value)
-    kind = current.pick("Cut-off", "kind", choices, "Use the one that is used on real people.")
+    kind = current.select_option(
+        "Cut-off", "kind", choices, "Use the one that is used on real people."
+    )
     if not kind:
         # Recorded scores are no decisions without one.
         return {}, "Give the cut-off." if keys.get("score") else None

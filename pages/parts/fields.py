@@ -33,7 +33,7 @@ class Fields:
         """Fields for questions whose answers the draft holds in another form."""
         return Fields(values, self.prefix)
 
-    def one(
+    def select_name(
         self, label: str, key: str, options: Sequence[str], none: str, help: str | None = None
     ) -> str | None:
         """A choice of one of the user's names, or of nothing, which is shown as `none`."""
@@ -49,7 +49,7 @@ class Fields:
         )
         return chosen or None
 
-    def some(
+    def select_names(
         self,
         label: str,
         key: str,
@@ -62,7 +62,7 @@ class Fields:
         kept = [options[index] for index in indices if index is not None]
         return st.multiselect(label, options, kept or guess, key=self._key(key, options), help=help)
 
-    def pick(
+    def select_option(
         self, label: str, key: str, options: Mapping[Any, str], help: str | None = None
     ) -> Any:
         """A choice among fixed values, each with its title. The first is the default."""

@@ -23,7 +23,7 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
     outcomes = {keys.get(key) for key in ("label", "decision", "score")}
     names = [name for name in preview.names if name not in outcomes]
 
-    columns = fields.starting_from(columns=list(by_column)).some(
+    columns = fields.starting_from(columns=list(by_column)).select_names(
         "Protected columns",
         "columns",
         [name for name in names if preview.column(name).values or preview.column(name).bands],
@@ -44,7 +44,7 @@ def group_fields(fields: Fields, preview: Preview, keys: dict[str, Any]) -> dict
             labels[grouping.get("name") or grouping["column"]] = []
     groupings += _crossed_groupings(fields, saved, labels)
 
-    excluded = fields.some(
+    excluded = fields.select_names(
         "Other columns that the model must not use",
         "excluded",
         [name for name in names if name not in columns],
@@ -78,7 +78,7 @@ def _crossed_groupings(
     if not offered:
         return []
 
-    chosen = fields.starting_from(crosses=list(saved_crosses)).some(
+    chosen = fields.starting_from(crosses=list(saved_crosses)).select_names(
         "Crossed groupings",
         "crosses",
         list(offered),
@@ -115,7 +115,7 @@ def _grouping(fields: Fields, column: ColumnPreview) -> tuple[_Grouping, list[st
 
 
 def _reference(fields: Fields, grouping: str, labels: list[str]) -> str | None:
-    return fields.one(
+    return fields.select_name(
         f"Reference for {plain(grouping)}",
         "reference",
         labels,

@@ -68,11 +68,11 @@ def _extent_fields(fields: Fields, feature_count: int) -> dict[str, Any]:
     counts = {n: str(n) for n in range(1, 11)}
     rows = {None: "All up to 2,000, else a sample", "all": "All", "declined": "Declined only"}
     return {
-        "max_changes": fields.pick("Most features changed", "max_changes", caps),
-        "count": fields.pick(
+        "max_changes": fields.select_option("Most features changed", "max_changes", caps),
+        "count": fields.select_option(
             "Options for each row", "count", counts, "Each changes a different set of features."
         ),
-        "rows": fields.pick("Rows to search", "rows", rows),
+        "rows": fields.select_option("Rows to search", "rows", rows),
     }
 
 
@@ -81,10 +81,10 @@ def _method_fields(fields: Fields, model: ModelPreview) -> dict[str, Any]:
     methods = {"auto": "Exact where possible", "exact": "Exact only", "search": "Genetic"}
     scales = {"mad": "Typical deviation", "range": "Range"}
     keys = {
-        "method": fields.pick(
+        "method": fields.select_option(
             "Search", "method", methods, "The exact search proves that no smaller change exists."
         ),
-        "scale": fields.pick("Measure a change against its", "scale", scales),
+        "scale": fields.select_option("Measure a change against its", "scale", scales),
         "sparsity": fields.number("Extra distance for each change", "sparsity", _DEFAULTS.sparsity),
     }
     if model.is_regressor:

@@ -85,7 +85,7 @@ def show_settings(workspace: Workspace, preview: Preview) -> bool:
             if is_asked and not st.checkbox(label, True, f"{workspace.revision}/{key}"):
                 del keys[key]
         keys |= _policy_fields(workspace)
-        keys["sections"] = fields.some("Analyses", "sections", SECTIONS, None, SECTIONS)
+        keys["sections"] = fields.select_names("Analyses", "sections", SECTIONS, None, SECTIONS)
     workspace.draft = keys
 
     try:
@@ -165,7 +165,7 @@ def _threshold_fields(fields: Fields) -> dict[str, Any]:
 
 
 def _fold_field(fields: Fields) -> Any:
-    return fields.pick(
+    return fields.select_option(
         "Was the model trained on this data?",
         "out_of_fold",
         {None: "No: use it as it is"} | {n: f"Yes: refit it in {n} folds" for n in (3, 5, 10)},

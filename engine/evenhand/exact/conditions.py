@@ -68,7 +68,7 @@ def ways_to_bounds(
         return sign * head.output(raw)[:, 0]
 
     def signed_probability(raw: Floats) -> Floats:
-        return sign * rule.compared(head.output(raw))
+        return sign * rule.cut_off_probability(head.output(raw))
 
     if head.kind == "value":
         return [_crossing(lowered, signed_output, bounds)]
@@ -78,7 +78,7 @@ def ways_to_bounds(
         return [_crossing(lowered, signed_probability, bounds)]
 
     # 1 for each class whose probability counts towards the cut-off, and 0 for the others.
-    weights = rule.compared(np.eye(score_count))
+    weights = rule.cut_off_probability(np.eye(score_count))
     if head.is_ratio and isinstance(lowered.body, TreeSum):
         (bound,) = bounds
         return [_way_to_share(lowered.body, sign * weights, bound)]

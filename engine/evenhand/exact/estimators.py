@@ -15,7 +15,7 @@ from evenhand.exact.splits import Ensemble
 from evenhand.exact.xgboost_trees import read_xgboost
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
-from evenhand.models.steps import wrapped
+from evenhand.models.steps import wrapped_models
 from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")
@@ -82,11 +82,11 @@ def take_apart(estimator: Any) -> Parts:
     if kind in _HEAD_WRAPPERS:
         if len(estimator.classes_) != 2:
             raise UnsupportedError(f"{kind} joins several classes' scores")
-        inner = _with_one_score(take_apart(wrapped(estimator)[0]))
+        inner = _with_one_score(take_apart(wrapped_models(estimator)[0]))
         wrap_head = _HEAD_WRAPPERS[kind]
         return replace(inner, head=wrap_head(inner.head, estimator))
     if kind == "FrozenEstimator" or kind in _SEARCHES:
-        return take_apart(wrapped(estimator)[0])
+        return take_apart(wrapped_models(estimator)[0])
     return Parts((), *_read_sklearn(estimator, kind))
 
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from evenhand.exact.form import FARTHEST, UNKNOWN_LINK, Head, UnsupportedError
 from evenhand.exact.known import require_known_class
-from evenhand.models.steps import wrapped
+from evenhand.models.steps import wrapped_models
 from evenhand.records import Floats
 
 _NOISE = 4 * float(np.finfo(float).eps)
@@ -118,7 +118,7 @@ def _logistic_blur(steepness: float, noise: float, raw: Floats, direction: float
 
 def thresholded(head: Head, wrapper: Any) -> Head:
     """A head of one score, which predicts its class by the wrapper's fixed or tuned threshold."""
-    has_probabilities = hasattr(wrapped(wrapper)[0], "predict_proba")
+    has_probabilities = hasattr(wrapped_models(wrapper)[0], "predict_proba")
     by_margin = wrapper.response_method == "decision_function" or not has_probabilities
     response = _response(head, by_margin)
     threshold = _threshold(wrapper, by_margin)

@@ -22,7 +22,7 @@ from evenhand.models.formats.foreign import ForeignError, ForeignModel
 from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
-from evenhand.models.steps import is_scorecard, last_step, wrapped
+from evenhand.models.steps import is_scorecard, last_step, wrapped_models
 from evenhand.records import Floats, Scalar
 from evenhand.runtime.watchdog import watching
 
@@ -229,6 +229,6 @@ def describe(estimator: Any) -> str:
         return estimator.description
     if isinstance(estimator, Pipeline):
         return f"{describe(estimator.steps[-1][1])} in a pipeline"
-    members = wrapped(estimator)
+    members = wrapped_models(estimator)
     inner = f" around {describe(members[0])}" if len(members) == 1 else ""
     return f"{type(estimator).__name__}{inner}"

@@ -96,7 +96,7 @@ def decide(model: Model, rule: DecisionRule, frame: pd.DataFrame) -> Decisions:
     if probabilities is not None and rule.favourable:
         risk = probabilities[:, ~rule.favourable_mask].sum(axis=1)
     if rule.cut_off is not None and probabilities is not None:
-        approved = rule.cut_off.approves(rule.compared(probabilities))
+        approved = rule.cut_off.approves(rule.cut_off_probability(probabilities))
         return Decisions(approved, risk=risk, probabilities=probabilities)
 
     predicted = _predicted_classes(model, rule, frame)

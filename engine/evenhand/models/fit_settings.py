@@ -10,7 +10,7 @@ from evenhand.models.booster_levels import LightGBMLevels
 from evenhand.models.formats.boosters import is_lightgbm, is_xgboost
 from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.known_classes import parts_of
-from evenhand.models.steps import is_scorecard, wrapped
+from evenhand.models.steps import is_scorecard, wrapped_models
 
 # The boosters accept each setting under many names.
 _LIGHTGBM_ROUNDS = (
@@ -82,7 +82,7 @@ def carry_over(copy: Any, original: Any) -> None:
         if (original._metric_special, original._metric_missing) != (0, 0):
             raise TypeError("its fit was given a metric for missing or special values")
     else:
-        for new, old in zip(_templates(copy), wrapped(original), strict=False):
+        for new, old in zip(_templates(copy), wrapped_models(original), strict=False):
             carry_over(new, old)
 
 

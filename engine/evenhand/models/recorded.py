@@ -47,7 +47,7 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
     return sorted(values.values(), key=natural_order)
 
 
-def bare(value: Scalar) -> str:
+def without_punctuation(value: Scalar) -> str:
     """A value without the quotes and closing marks that exports leave: `>50K.` is `>50K`."""
     text = normalise_text(value)
     return text.rstrip(".,; '\"").lstrip("'\"") or text
@@ -69,12 +69,12 @@ def _rule_for(column: "pd.Series[Any]", good_values: Sequence[Scalar], key: str)
     """
     classes = distinct_classes(column)
     vocabulary = Vocabulary(classes)
-    good_spellings = {bare(value) for value in good_values}
+    good_spellings = {without_punctuation(value) for value in good_values}
     for value in good_values:
         index = vocabulary.find(value)
         if index is not None:
-            good_spellings.add(bare(classes[index]))
-    spellings = [bare(value) for value in classes]
+            good_spellings.add(without_punctuation(classes[index]))
+    spellings = [without_punctuation(value) for value in classes]
     favourable = tuple(index for index, text in enumerate(spellings) if text in good_spellings)
 
     described = f"column '{column.name}' ({listing(map(spell, classes))})"

@@ -16,7 +16,7 @@ from evenhand.models.decisions import Decisions, Truth, decide
 from evenhand.models.fit_settings import carry_over, clonable, nominal_positions
 from evenhand.models.fold_comparison import require_alike
 from evenhand.models.rule import DecisionRule
-from evenhand.models.structure import dissect
+from evenhand.models.structure import structure_of
 from evenhand.records import Ints
 
 
@@ -28,7 +28,7 @@ def out_of_fold(
     model: Model, rule: DecisionRule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
 ) -> Decisions:
     """Each row's decision from a copy of the model that was fitted without it."""
-    targets = own_targets(model, rule, truth)
+    targets = training_targets(model, rule, truth)
     parts = []
     tested_rows = []
     for fold, (train, test) in enumerate(fold_rows(rule, truth, folds, seed)):
@@ -103,7 +103,7 @@ def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
         raise RefitError(cause(error)) from None
 
 
-def own_targets(model: Model, rule: DecisionRule, truth: Truth) -> Any:
+def training_targets(model: Model, rule: DecisionRule, truth: Truth) -> Any:
     """The labels as the model itself spells them."""
     if truth.actual is None:
         return truth.value
@@ -129,8 +129,8 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
 def _require_same_columns(copy: Any, model: Model) -> None:
     if nominal_positions(copy) != nominal_positions(model.estimator):
         raise RefitError("its fit was told which columns are categories, and a copy takes others")
-    refitted = dissect(copy, model.inputs)
-    original = dissect(model.estimator, model.inputs)
+    refitted = structure_of(copy, model.inputs)
+    original = structure_of(model.estimator, model.inputs)
     # An older XGBoost knows that a column is a category, and not its levels.
     differing = (refitted.categories.keys() ^ original.categories.keys()) - original.nominal
     if differing or refitted.read != original.read:

@@ -59,7 +59,7 @@ class DecisionRule:
     def favourable_mask(self) -> Bools:
         return np.isin(np.arange(len(self.classes)), self.favourable)
 
-    def compared(self, probabilities: Floats) -> Floats:
+    def cut_off_probability(self, probabilities: Floats) -> Floats:
         """The probability that is compared with the cut-off.
 
         That is the favourable classes' for `approve_from`, and the others' for `decline_above`.

@@ -15,7 +15,7 @@ _INNER_ATTRIBUTES = {
 }
 
 
-def wrapped(estimator: Any) -> list[Any]:
+def wrapped_models(estimator: Any) -> list[Any]:
     """The fitted models to which a wrapper hands its input as it is."""
     # A class of the user's own may have a like name and other attributes.
     is_sklearn = type(estimator).__module__.startswith("sklearn.")
@@ -34,7 +34,7 @@ def first_step(estimator: Any) -> Any:
     if isinstance(estimator, Pipeline):
         steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
         return first_step(steps[0]) if steps else estimator
-    members = wrapped(estimator)
+    members = wrapped_models(estimator)
     return first_step(members[0]) if members else estimator
 
 

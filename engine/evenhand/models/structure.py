@@ -22,7 +22,7 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
-from evenhand.models.steps import is_scorecard, passes_through, wrapped
+from evenhand.models.steps import is_scorecard, passes_through, wrapped_models
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -87,7 +87,7 @@ class PipelineStructure:
             self.categories[column] = tuple(value for value in known if value != filler)
 
 
-def dissect(
+def structure_of(
     estimator: Any, inputs: Sequence[str], evidence: LevelEvidence | None = None
 ) -> PipelineStructure:
     """Follow the columns named `inputs` through the model, and report what its steps show."""
@@ -125,7 +125,7 @@ def _follow(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> Arri
         return arrivals
     if isinstance(step, ColumnTransformer):
         return _follow_branches(step, arrivals, structure)
-    members = wrapped(step)
+    members = wrapped_models(step)
     if members:
         for member in members:
             _follow(member, arrivals, structure)

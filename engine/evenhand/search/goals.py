@@ -50,7 +50,7 @@ class Oracle:
         if self.rule.task == "regression":
             return Reading(model.numbers(frame))
         if self.rule.cut_off is not None:
-            return Reading(self.rule.compared(model.probabilities(frame)))
+            return Reading(self.rule.cut_off_probability(model.probabilities(frame)))
         support = None
         if model.has_probabilities:
             support = np.log(model.probabilities(frame).clip(0) + _TINY)

@@ -21,7 +21,7 @@ from evenhand.models.blackbox import Model, require_model
 from evenhand.models.booster_levels import LevelEvidence
 from evenhand.models.columns import columns_in_data, input_columns
 from evenhand.models.loading import LoadedModel, load_model, ready_model
-from evenhand.models.structure import PipelineStructure, dissect
+from evenhand.models.structure import PipelineStructure, structure_of
 from evenhand.settings.model_options import is_address
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import SourceFile, Sources
@@ -59,7 +59,7 @@ def load_inputs(
     if model is not None:
         require_model(model.estimator, Path(definition.model or "The model argument").name)
         columns = input_columns(model.estimator, definition.inputs)
-        structure = dissect(model.estimator, columns)
+        structure = structure_of(model.estimator, columns)
 
     options = _read_options(definition)
     read = _reader(definition, sources, frame, options)
@@ -77,7 +77,7 @@ def load_inputs(
         if data_columns != columns or needs_evidence:
             columns = data_columns
             evidence = LevelEvidence(table.frame, definition.categories)
-            structure = dissect(model.estimator, columns, evidence)
+            structure = structure_of(model.estimator, columns, evidence)
             expected = _expectations(definition, columns, structure)
             expected = _with_model_inputs(expected, columns, structure)
             table = read(expected)

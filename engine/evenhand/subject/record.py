@@ -162,7 +162,7 @@ def _probability(
             "A score beside the model needs 'favourable'. "
             f"Choose from {listing(map(spell, model.classes))}."
         )
-    return replace(rule, cut_off=cut_off).compared(model.probabilities(frame))
+    return replace(rule, cut_off=cut_off).cut_off_probability(model.probabilities(frame))
 
 
 def _check(rows: ScoredRows, are_equal: bool) -> ScoreCheck:

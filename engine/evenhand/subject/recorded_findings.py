@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.models.recorded import bare
+from evenhand.models.recorded import without_punctuation
 from evenhand.records import Finding
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import count, series, spell
@@ -33,7 +33,7 @@ def _several_values(adverse: "pd.Series[Any]", meaning: str) -> Iterator[Finding
     counts = adverse.value_counts()
     # A pandas category also lists the levels that no row has.
     counts = counts[counts > 0]
-    if len({bare(spell(value)) for value in counts.index}) < 2:
+    if len({without_punctuation(spell(value)) for value in counts.index}) < 2:
         return
     values = [f"'{spell(value)}' ({count(int(rows), 'row')})" for value, rows in counts.items()]
     yield Finding(

@@ -27,7 +27,7 @@ from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, UnavailableError
 from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
-from evenhand.models.refitting import RefitError, fit, own_targets
+from evenhand.models.refitting import RefitError, fit, training_targets
 from evenhand.records import Bools, Ints
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
@@ -86,7 +86,7 @@ def candidate_file(subject: Subject, variant: Variant) -> bytes:
     assert subject.truth is not None
     model = build(subject, variant)
     known = subject.truth.known
-    targets = own_targets(subject.model, subject.rule, subject.truth)
+    targets = training_targets(subject.model, subject.rule, subject.truth)
     try:
         fit(model.estimator, subject.frame.loc[known, list(model.inputs)], targets[known])
     except RefitError as error:
@@ -164,7 +164,7 @@ class _Search:
         grouping = self.attributed.population.grouping(self.target.grouping)
         return TrialRows(
             frame=subject.frame[list(subject.model.inputs)],
-            targets=own_targets(subject.model, subject.rule, subject.truth),
+            targets=training_targets(subject.model, subject.rule, subject.truth),
             good=subject.truth.good,
             members=grouping.members(self.target.group),
             reference=grouping.members(self.target.compared_with),

@@ -92,7 +92,7 @@ def _scale_of(subject: Subject, decisions: Decisions) -> _Scale | None:
     if decisions.probabilities is None or not rule.favourable:
         return None
 
-    scores = replace(rule, cut_off=cut_off).compared(decisions.probabilities)
+    scores = replace(rule, cut_off=cut_off).cut_off_probability(decisions.probabilities)
     assert decisions.approved is not None
     if rule.cut_off is None and np.array_equal(scores <= 0.5, decisions.approved):
         cut_off = replace(cut_off, threshold=0.5)

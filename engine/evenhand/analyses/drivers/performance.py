@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.attribution.shapley import Scorer
 from evenhand.models.decisions import Truth
-from evenhand.models.refitting import fold_rows, own_targets, refit
+from evenhand.models.refitting import fold_rows, refit, training_targets
 from evenhand.records import Floats, Ints
 from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.randomness import stream
@@ -70,7 +70,7 @@ def _unseen_rows(
     if not definition.out_of_fold:
         yield scorer, rng.permutation(np.flatnonzero(truth.known))[:_SHUFFLED_ROWS]
         return
-    targets = own_targets(scorer.model, subject.rule, truth)
+    targets = training_targets(scorer.model, subject.rule, truth)
     wanted = _SHUFFLED_ROWS
     for train, test in fold_rows(subject.rule, truth, definition.out_of_fold, definition.seed):
         rows = rng.permutation(test[truth.known[test]])[:wanted]

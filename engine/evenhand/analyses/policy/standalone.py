@@ -19,7 +19,7 @@ from evenhand.data.table import require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing
 from evenhand.models.columns import was_fitted_on_array
-from evenhand.models.structure import dissect
+from evenhand.models.structure import structure_of
 from evenhand.records import Scalar
 from evenhand.runtime.execution import Executor
 from evenhand.storage.yaml_files import validated
@@ -53,7 +53,7 @@ def _with_columns_by_position(definition: Definition, inputs: Inputs) -> Inputs:
         "If it was fitted on another order, list them under 'inputs' in the settings."
     )
     table = replace(inputs.table, notes=(*inputs.table.notes, note))
-    return replace(inputs, table=table, columns=columns, structure=dissect(estimator, columns))
+    return replace(inputs, table=table, columns=columns, structure=structure_of(estimator, columns))
 
 
 def remarks_on(context: PolicyContext) -> list[str]:

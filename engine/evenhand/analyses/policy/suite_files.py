@@ -92,7 +92,7 @@ class Suite:
 
 
 def read_suite(content: bytes, name: str) -> Suite:
-    """Read a list of tests, which may stand bare, under 'tests', or under 'suite: tests'."""
+    """Read a list of tests, which may stand alone, under 'tests', or under 'suite: tests'."""
     if name.endswith(".py"):
         raise InputError(f"{name} is a program, and a suite never runs code. Write it as YAML.")
     document = parse_yaml(content, name) or {}

@@ -75,4 +75,4 @@ def _leaf_decisions(body: TreeSum, head: Head, decision_rule: DecisionRule) -> R
     if decision_rule.cut_off is None:
         return Reading(predicted=body.values.argmax(axis=1))
     totals = body.values.sum(axis=1, keepdims=True).clip(1e-300)
-    return Reading(decision_rule.compared(body.values / totals))
+    return Reading(decision_rule.cut_off_probability(body.values / totals))

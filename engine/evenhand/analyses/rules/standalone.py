@@ -13,7 +13,7 @@ from evenhand.errors import InputError, listing
 from evenhand.models.blackbox import ModelError
 from evenhand.models.columns import input_columns
 from evenhand.models.loading import LoadedModel, load_model
-from evenhand.models.structure import PipelineStructure, dissect
+from evenhand.models.structure import PipelineStructure, structure_of
 from evenhand.settings.features import FeatureSettings
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import Sources
@@ -51,7 +51,7 @@ def _context_without_data(
 ) -> ProofContext:
     """A context whose domain is what the model itself knows of its columns."""
     columns = _columns_of(model, definition)
-    structure = dissect(model.estimator, columns)
+    structure = structure_of(model.estimator, columns)
     _require_known_values(structure, columns, rules)
     frame = _made_up_rows(structure, columns)
     kinds = {
