@@ -117,6 +117,14 @@ def results_in(audit):
     return results
 
 
+def parts_of(content):
+    """Yield the content and everything inside it."""
+    yield content
+    if isinstance(content, dict | tuple):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from parts_of(part)
+
+
 def test_every_package_is_listed_for_the_runner_and_for_the_views():
     packages = (ROOT / "engine" / "evenhand" / "analyses").glob("*/__init__.py")
     names = sorted(path.parent.name for path in packages)
@@ -135,6 +143,7 @@ def test_it_runs_after_those_that_it_uses_and_is_shown(analysis, whole):
     assert section.key == analysis.name
     assert section.blocks
     assert view.methods(definition_of(whole))
+    assert any(table.file_name in csv_tables(whole) for table in view.tables)
     assert (ROOT / "pages" / f"{view.page}.py").is_file()
     findings = analysis.findings(whole, definition_of(whole))
     assert {finding.section for finding in findings} <= {analysis.name}
@@ -163,8 +172,23 @@ def test_without_rows_no_analysis_keeps_a_rows_values(whole):
     assert str(TELLTALE) not in whole.without_rows().to_json()
     # A broken rule still says which row its counterexample came from.
     assert '"row":' not in whole.without_rows().model_dump_json(exclude={"verification"})
+    for part in parts_of(results_in(whole.without_rows())):
+        if isinstance(part, tuple):
+            assert not any(type(entry) is int for entry in part), "these look like rows' positions"
     for view in VIEWS:
         assert view.section(whole.without_rows()).blocks
+
+
+def test_no_analysis_gives_an_estimate_for_a_small_group(folder):
+    groups = ["sex", {"column": "age", "bands": [20]}]
+    audit = audited(folder, EVERYTHING | {"groups": groups}, folder / "cache")
+    records = [part for part in parts_of(results_in(audit)) if isinstance(part, dict)]
+    about_it = [record for record in records if record.get("group") == "under 20"]
+    assert about_it
+    for record in about_it:
+        assert not any(isinstance(part, dict) and "low" in part for part in parts_of(record)), (
+            record
+        )
 
 
 @every_analysis

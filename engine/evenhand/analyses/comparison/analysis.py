@@ -183,7 +183,7 @@ class _Pair:
 
 def _can_pair(before: GroupMetric, after: GroupMetric) -> bool:
     """Whether the metric counts the same rows whatever the model decides."""
-    if before.needs == "approved only":
+    if before.needs == "only approved known":
         return False
     if before.by_row.counted is None or after.by_row.counted is None:
         return True

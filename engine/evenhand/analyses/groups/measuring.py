@@ -41,6 +41,7 @@ class Measurer:
     def measure(self, grouping: str, label: str) -> Measured:
         members = self.population.members(grouping, label)
         group = self._counted(grouping, label, members)
+        group = group.model_copy(update={"rows_behind": self._rows_behind(group, members)})
         if not self.population.is_sufficient(members):
             return Measured(group, members, {})
 
@@ -63,7 +64,6 @@ class Measurer:
             "verdict": "not_evaluable",
             "metrics": GroupMetrics(**estimates),
             "class_shares": self._class_shares(estimator),
-            "rows_behind": {name: one.rows for name, one in evidence.items()},
         }
         return Measured(group.model_copy(update=measured), members, evidence)
 
@@ -102,10 +102,15 @@ class Measurer:
         }
         return group.model_copy(update=outcomes)
 
+    def _rows_behind(self, group: Group, members: Members) -> dict[str, int]:
+        """Count the rows that each metric rests on, or would if it were not withheld."""
+        held = {one.name: self._on_side(one, group.outcomes_known_for) for one in self._metrics}
+        return {name: len(metric.among(members)) for name, metric in held.items() if metric}
+
     def _on_side(self, metric: GroupMetric, side_known: Side | None) -> Metric | None:
         """Hold a metric to the only side that has outcomes. Returns None if it cannot be."""
         by_row = metric.by_row
-        if metric.needs == "approved only":
+        if metric.needs == "only approved known":
             return by_row if side_known == "approved" else None
         if metric.needs == "no outcomes" or side_known is None:
             return by_row

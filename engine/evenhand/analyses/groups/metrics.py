@@ -33,8 +33,11 @@ class GroupMetric:
     # Its field in `GroupMetrics`, and its key in `METRICS`.
     name: str
     by_row: Metric
-    # Whose outcomes must be known. With `either side`, it is measured on the side that has them.
-    needs: Literal["no outcomes", "either side", "both sides", "approved only"] = "no outcomes"
+    # Often only approved rows have outcomes. `either side` is then measured among those, and
+    # `both sides` is withheld. `only approved known` is given then alone, in place of the latter.
+    needs: Literal["no outcomes", "either side", "both sides", "only approved known"] = (
+        "no outcomes"
+    )
     # How many rows with an outcome must count: about twenty, ten, or ten good and ten bad.
     enough: Literal["labelled rows", "of one outcome", "of each outcome"] = "labelled rows"
 
@@ -49,7 +52,7 @@ def group_metrics(
         metrics.append(GroupMetric("approval_rate", _rate(cells, _APPROVED, among=CELLS)))
     if decisions.approved is not None and truth is not None and truth.good is not None:
         bad_rate = Metric(~truth.good, counted=truth.known & decisions.approved)
-        metrics.append(GroupMetric("bad_rate_among_approved", bad_rate, "approved only"))
+        metrics.append(GroupMetric("bad_rate_among_approved", bad_rate, "only approved known"))
     if rule.task == "regression" and decisions.value is not None:
         metrics.append(GroupMetric("mean_prediction", Metric(decisions.value)))
     if truth is not None:

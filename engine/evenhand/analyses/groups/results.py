@@ -69,7 +69,7 @@ class Group(Record):
     flag: ShownGap | None = None
     # Set where the denial ratio is past the screen and the impact ratio is not.
     denial_gap: ShownGap | None = None
-    # By metric, the number of rows that its estimate rests on.
+    # By metric, the number of rows that count towards it.
     rows_behind: dict[str, int] = Field(default_factory=dict)
 
     @property

@@ -199,7 +199,7 @@ def _rows_behind(group: Group, metric: str) -> int:
     """The number of rows that a metric rests on."""
     if metric in group.rows_behind:
         return group.rows_behind[metric]
-    # Ratios and withheld metrics have no count of their own, and format 1 has none at all.
+    # Ratios, and metrics that one-sided outcomes rule out, have no count. Format 1 has none.
     if metric in ("mean_prediction", *_APPROVAL_METRICS):
         return group.n
     if group.good is None or group.bad is None:
