@@ -20,13 +20,13 @@ from evenhand.settings.people import Costs, GroupingSettings, SmallN
 from evenhand.settings.read_options import ReadOptions
 
 
-def _as_screen(value: float | str) -> float | str:
+def _require_ratio(value: float | str) -> float | str:
     if not 0 < exact(value) <= 1:
         raise ValueError("The screen is a ratio above 0 and at most 1, such as 0.8.")
     return value
 
 
-def _distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
+def _require_distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
     if not levels or len(set(levels)) < len(levels):
         raise ValueError("List each level once, in the order that it had in training.")
     return levels
@@ -51,7 +51,7 @@ class SubjectSettings(Settings):
     python: Name | None = Field(None, description="Another Python to run the model in.")
     hosted: HostedOptions = HostedOptions()
     booster: BoosterOptions = BoosterOptions()
-    categories: dict[Name, Annotated[Values, AfterValidator(_distinct)]] = Field(
+    categories: dict[Name, Annotated[Values, AfterValidator(_require_distinct)]] = Field(
         default_factory=dict,
         description="The levels of pandas categories that the model does not record.",
     )
@@ -66,8 +66,10 @@ class SubjectSettings(Settings):
     )
     order: Values = Field((), description="The classes, from worst to best.")
     inputs: Names = Field((), description="The model's columns, where it does not name them.")
-    screen: Annotated[Exact, AfterValidator(_as_screen)] = Field(
-        0.8, description="The impact ratio below which a group is screened."
+    screen: Annotated[Exact, AfterValidator(_require_ratio)] = Field(
+        0.8,
+        description="The impact ratio below which a group is screened.",
+        json_schema_extra={"exclusiveMinimum": 0, "maximum": 1},
     )
     decline_above: Exact | None = Field(None, description="A cut-off on the bad outcome or score.")
     approve_from: Exact | None = Field(None, description="A cut-off on the good outcome or score.")
@@ -87,7 +89,7 @@ class SubjectSettings(Settings):
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of every random draw.")
 
     @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
+    def _require_coherent_keys(self) -> Self:
         if self.decline_above is not None and self.approve_from is not None:
             raise ValueError("Give 'decline_above' or 'approve_from', not both.")
         titles = [grouping.title for grouping in self.groups]

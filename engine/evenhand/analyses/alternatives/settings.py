@@ -1,15 +1,16 @@
 """The keys under `alternatives` in a definition."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from evenhand.settings.field_types import Name, Settings
 
 
 class AlternativeSettings(Settings):
-    candidates: Annotated[int, Field(ge=1, le=200)] = 50
-    # In AUROC.
-    max_loss: Annotated[float, Field(ge=0, le=0.5)] = 0.01
-    grouping: Name | None = None
-    group: Name | None = None
+    """The search for a less discriminatory model."""
+
+    candidates: int = Field(50, ge=1, le=200, description="How many variants to try.")
+    max_loss: float = Field(0.01, ge=0, le=0.5, description="The AUROC that may be lost.")
+    grouping: Name | None = Field(None, description="The grouping that holds the group to help.")
+    group: Name | None = Field(
+        None, description="The group whose impact ratio to raise; by default the lowest."
+    )

@@ -2,19 +2,22 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, PlainValidator
+from pydantic import AfterValidator, Field
 
-from evenhand.settings.field_types import (
-    Settings,
-    as_rows,
-)
+from evenhand.settings.field_types import RowChoice, Settings
 
 
-def _not_declined(value: int | str) -> int | str:
+def _refuse_declined(value: int | str) -> int | str:
     if value == "declined":
         raise ValueError("Expected all or a number of rows: drivers need approved rows too.")
     return value
 
 
 class DriverSettings(Settings):
-    rows: Annotated[int | str, PlainValidator(as_rows), AfterValidator(_not_declined)] | None = None
+    """How the drivers of gaps between groups, and the reasons for declines, are measured."""
+
+    rows: Annotated[RowChoice, AfterValidator(_refuse_declined)] | None = Field(
+        None,
+        description="The rows to measure on: all, or the size of a sample.",
+        json_schema_extra={"not": {"const": "declined"}},
+    )
