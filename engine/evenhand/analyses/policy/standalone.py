@@ -80,10 +80,19 @@ class _FairnessTest:
     def run(
         self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None
     ) -> PolicyResult:
-        """Return the result, with `passed`, `status`, `detail`, `measures`, `values` and `notes`.
+        """Run the test and return its result, whether or not it passes.
 
-        `X` holds the model's inputs and the protected column. modeltest's TestContext may stand for
-        all three arguments.
+        Args:
+            model: A fitted model. modeltest's TestContext may stand for all three arguments.
+            X: The model's inputs and the protected column, with one row for each person.
+            y: What really happened to each row. Statistical parity does not need it.
+
+        Returns:
+            The result, with `passed`, `status`, `detail`, `measures`, each group's rate in
+            `values`, and `notes`. A test that cannot be evaluated does not pass.
+
+        Raises:
+            InputError: The model or the data cannot be used.
         """
         if X is None and hasattr(model, "X_val"):
             return self.run(model.model, model.X_val, model.y_val)
@@ -96,14 +105,41 @@ class _FairnessTest:
         return self._test.result(standalone_context(definition, inputs, Executor(1)))
 
     def test(self, model: Any, X: pd.DataFrame | None = None, y: ArrayLike | None = None) -> None:
-        """Raise AssertionError with the detail, unless the test passes."""
+        """Run the test as `run` does, and raise AssertionError with the detail unless it passes."""
         result = self.run(model, X, y)
         if not result.passed:
             raise AssertionError(result.detail)
 
 
 class EqualOpportunityTest(_FairnessTest):
-    """Groups' true-positive rates differ by at most `max_diff`."""
+    """A test that groups' true-positive rates differ by at most `max_diff`.
+
+    A group's true-positive rate is the share that the model selects, among its rows whose true
+    outcome is `pos_label`. Call `test` in a pytest test, or `run` for the figures.
+
+    Args:
+        protected_col: The column whose values are the groups. It need not be an input of the model.
+        max_diff: The widest gap allowed between two groups' rates, as a share: 0.1 is ten points.
+        pos_label: The class that counts as being selected.
+        min_n: Groups with fewer rows than this are left out.
+
+    Raises:
+        InputError: A limit is out of range, or is one that no model could fail.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from evenhand import EqualOpportunityTest
+        >>> X = pd.DataFrame({"sex": ["female"] * 4 + ["male"] * 4})
+        >>> X["income"] = [10, 20, 30, 60, 20, 60, 70, 80]
+        >>> y = [0, 1, 0, 1, 0, 1, 1, 1]
+        >>> model = DecisionTreeClassifier(max_depth=1).fit(X[["income"]], y)
+        >>> result = EqualOpportunityTest("sex", max_diff=0.1).run(model, X, y)
+        >>> result.passed
+        False
+        >>> result.values
+        {'female': 0.5, 'male': 1.0}
+    """
 
     def __init__(
         self, protected_col: str, max_diff: float = 0.1, pos_label: Scalar = 1, *, min_n: int = 0
@@ -118,7 +154,35 @@ class EqualOpportunityTest(_FairnessTest):
 
 
 class StatisticalParityTest(_FairnessTest):
-    """Groups' selection rates differ by at most `max_diff`, with a ratio of `min_ratio` or more."""
+    """A test that groups' selection rates are close, both as a difference and as a ratio.
+
+    A group's selection rate is the share of its rows for which the model predicts `pos_label`.
+    Call `test` in a pytest test, or `run` for the figures.
+
+    Args:
+        protected_col: The column whose values are the groups. It need not be an input of the model.
+        max_diff: The widest gap allowed between two groups' rates, as a share: 0.1 is ten points.
+        min_ratio: The least that the lowest rate may be, divided by the highest.
+        pos_label: The class that counts as being selected.
+        min_n: Groups with fewer rows than this are left out.
+
+    Raises:
+        InputError: A limit is out of range, or no model could fail the two together.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from evenhand import StatisticalParityTest
+        >>> X = pd.DataFrame({"sex": ["female"] * 4 + ["male"] * 4})
+        >>> X["income"] = [10, 20, 30, 60, 20, 60, 70, 80]
+        >>> y = [0, 1, 0, 1, 0, 1, 1, 1]
+        >>> model = DecisionTreeClassifier(max_depth=1).fit(X[["income"]], y)
+        >>> result = StatisticalParityTest("sex", min_ratio=0.8).run(model, X)
+        >>> result.passed
+        False
+        >>> result.values
+        {'female': 0.25, 'male': 0.75}
+    """
 
     def __init__(
         self,
