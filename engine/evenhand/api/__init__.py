@@ -1,0 +1,1 @@
+"""The Python interface. Users import its names from `evenhand` itself."""
