@@ -27,6 +27,7 @@ def test_the_wheel_holds_one_package_that_writes_the_samples(tmp_path):
     needed = [
         "bundled/.streamlit/config.toml",
         "bundled/pages/router.py",
+        "py.typed",
         "report/template/report.typ",
     ]
     assert all(f"evenhand/{name}" in names for name in needed)
