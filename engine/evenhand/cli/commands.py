@@ -1,5 +1,6 @@
 """The list of commands. Each imports the engine when it runs, so that help is quick."""
 
+import json
 import os
 import runpy
 import sys
@@ -51,6 +52,15 @@ def report(
     saved_audit = open_saved(read_file(saved))
     rewrite_outputs(saved_audit, saved, out, keeps_rows=rows)
     terminal.print_line(f"The report is {out / 'report.pdf'}")
+
+
+@commands.command()
+def schema() -> None:
+    """Print the JSON Schema of a definition, with which an editor completes and checks one."""
+    from evenhand.definition import Definition
+    from evenhand.settings.json_schema import json_schema_of
+
+    print(json.dumps(json_schema_of(Definition), indent=2))
 
 
 @commands.command()
