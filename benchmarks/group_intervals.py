@@ -47,7 +47,8 @@ def main():
         )
 
     with threadpool_limits(1):
-        (ours, our_time), (theirs, their_time) = cpu_seconds(evenhand), cpu_seconds(fairlearn)
+        ours, our_time = cpu_seconds(evenhand)
+        theirs, their_time = cpu_seconds(fairlearn)
     low, high = (bound["approval_rate"] for bound in theirs.by_group_ci)
     apart = max(
         max(abs(rate.low - low[key]), abs(rate.high - high[key]))

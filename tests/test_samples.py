@@ -9,7 +9,8 @@ from tests.helpers import by_name
 
 def german_audit(german, **changes):
     keys = read_definition(german).as_keys() | {"specs": None, "suite": None} | changes
-    model, data = german.parent / keys.pop("model"), german.parent / keys.pop("data")
+    model = german.parent / keys.pop("model")
+    data = german.parent / keys.pop("data")
     return evenhand.audit(joblib.load(model), pd.read_csv(data), jobs=1, **keys)
 
 
