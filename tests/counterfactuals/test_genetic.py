@@ -15,7 +15,7 @@ import evenhand
 from evenhand.analyses.counterfactuals.constraints import build_constraints
 from evenhand.analyses.counterfactuals.genetic import MAX_GENERATIONS
 from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
-from evenhand.data.schema import infer_schema
+from evenhand.data.inference import infer_schema
 from evenhand.search.space import distances, mean_pair_distance
 from tests.helpers import INPUTS, Rules, applicants, audit, fitted, replayed
 

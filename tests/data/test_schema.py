@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from evenhand import InputError
-from evenhand.data.schema import infer_schema
+from evenhand.data.inference import infer_schema
 from evenhand.settings.features import FeatureSettings
 
 NUMBERS = np.arange(20) ** 2

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evenhand.analyses.proxies.section import invariance_table
-from evenhand.data.schema import infer_schema
+from evenhand.data.inference import infer_schema
 from evenhand.subject.protected import ProtectedAttributes
 from tests.helpers import Rules, applicants, audit, finding, fitted
 from tests.policy.running import results

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand.data.schema import infer_schema
+from evenhand.data.inference import infer_schema
 from evenhand.subject.protected import ProtectedAttributes
 from tests.helpers import Rules, audit, finding
 

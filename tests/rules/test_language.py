@@ -12,7 +12,7 @@ from evenhand.analyses.rules.logic import holds
 from evenhand.analyses.rules.rule_files import read_specs, write_specs
 from evenhand.analyses.rules.rule_text import rule_in_words
 from evenhand.analyses.rules.typed import parse_rule
-from evenhand.data.schema import infer_schema
+from evenhand.data.inference import infer_schema
 from evenhand.errors import InputError
 from tests.helpers import audit
 from tests.rules.helpers import (

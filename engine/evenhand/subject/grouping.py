@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.schema import guess_kind
+from evenhand.data.inference import guess_kind
 from evenhand.data.values import Vocabulary, natural_order, normalise_text
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.records import Bools, Ints

@@ -11,8 +11,8 @@ import pandas as pd
 
 from evenhand.data.forms import in_forms_that_model_takes
 from evenhand.data.frames import match_dates_to
+from evenhand.data.inference import feature_kind
 from evenhand.data.reading import read_table, table_from_frame
-from evenhand.data.schema import feature_kind
 from evenhand.data.spellings import in_spellings_that_model_knows
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition

@@ -8,7 +8,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from evenhand.data.schema import Schema, infer_schema
+from evenhand.data.inference import infer_schema
+from evenhand.data.schema import Schema
 from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from evenhand.analyses.forecast import duration_in_words
-from evenhand.data.schema import Feature, feature_kind, infer_schema
+from evenhand.data.inference import feature_kind, infer_schema
+from evenhand.data.schema import Feature
 from evenhand.data.values import natural_order
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing

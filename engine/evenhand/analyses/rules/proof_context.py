@@ -8,7 +8,8 @@ import numpy as np
 
 from evenhand.analyses.rules.axes import Axis, axis_in_data, axis_without_data
 from evenhand.analyses.rules.formulas import Rule, refusal
-from evenhand.data.schema import Feature, Schema, infer_schema
+from evenhand.data.inference import infer_schema
+from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
