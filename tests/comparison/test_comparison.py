@@ -72,3 +72,10 @@ def test_a_real_change_of_ratio_is_still_stated(model, frame, tmp_path):
     joblib.dump(fitted(frame, inputs=["debt"]), tmp_path / "blind.joblib")
     result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "blind.joblib"])
     assert "impact ratio of 'female'" in finding(result, "comparison/blind.joblib").headline
+
+
+def test_a_doubt_about_the_other_models_inputs_is_told(model, frame, tmp_path):
+    never_saw_renters = fitted(frame[frame.housing != "rent"], unknown="ignore")
+    joblib.dump(never_saw_renters, tmp_path / "other.joblib")
+    result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "other.joblib"])
+    assert "did not meet in training" in finding(result, "comparison/other.joblib").detail

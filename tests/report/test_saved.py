@@ -19,6 +19,7 @@ from evenhand.settings.people import SmallN
 from tests.helpers import audit, audit_counts, counted, pdf_pages
 
 FORMAT_1 = Path(__file__).with_name("format_1.json")
+FORMAT_2 = Path(__file__).with_name("format_2.json")
 VERAPDF = shutil.which("verapdf")
 
 
@@ -45,6 +46,14 @@ def test_format_1_opens_whole_and_gives_its_report(run, tmp_path):
     assert "Response: Under review" in first
     for title in ("Contents", "Drivers", "Alternatives", "Comparison", "Rules", "Policy tests"):
         assert title in second
+
+
+def test_format_2_opens_whole_and_has_every_section():
+    opened = open_saved(FORMAT_2.read_bytes())
+    assert holds(json.loads(opened.to_json()), json.loads(FORMAT_2.read_text()))
+    sections = {section["key"] for section in document_of(opened)["sections"]}
+    assert len(opened.analyses) == 11
+    assert sections >= set(opened.analyses)
 
 
 def test_the_csv_columns_of_format_1_keep_their_positions():

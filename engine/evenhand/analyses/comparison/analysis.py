@@ -15,7 +15,7 @@ from evenhand.analyses.comparison.paired import (
     with_adjustment,
 )
 from evenhand.analyses.comparison.results import Change, Comparison, Movement
-from evenhand.analyses.comparison.rivals import prepare_rival
+from evenhand.analyses.comparison.rivals import Rival, prepare_rival
 from evenhand.analyses.comparison.searches import burden_change, score_changes
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.contract import Analysis, Pace
@@ -202,7 +202,7 @@ def _withheld(labelled: LabelledSide | None, lacking: Sequence[str]) -> Iterator
 
 
 @once_per_audit
-def _rivals(context: AuditContext) -> list[tuple[str, Subject]]:
+def _rivals(context: AuditContext) -> list[tuple[str, Rival]]:
     """Load each compared model, and name it by its file where that tells them apart."""
     sources = list(dict.fromkeys(context.definition.compare))
     file_names = [Path(without_secrets(source)).name for source in sources]
@@ -223,11 +223,12 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
     audited = Contender(context.subject, context.model_decisions, search)
     comparisons = []
     for name, rival in _rivals(context):
-        rival_search = search and analyse_counterfactuals(rival, population, executor, like=search)
-        other = Contender(rival, group_decisions(rival, executor), rival_search)
-        comparisons.append(
-            compare_models(name, audited, other, population, measured_groups(context))
-        )
+        rival_search = None
+        if search is not None:
+            rival_search = analyse_counterfactuals(rival.subject, population, executor, like=search)
+        other = Contender(rival.subject, group_decisions(rival.subject, executor), rival_search)
+        comparison = compare_models(name, audited, other, population, measured_groups(context))
+        comparisons.append(comparison.model_copy(update={"remarks": rival.remarks}))
     return AnalysisResults(comparisons=tuple(comparisons))
 
 

@@ -20,7 +20,7 @@ def _comparison_finding(comparison: Comparison) -> Finding:
     if comparison.movements:
         sentences.append(_movements_in_words(comparison))
     sentences.append(f"It is {comparison.description}, on the same rows and settings.")
-    sentences += comparison.withheld
+    sentences += [*comparison.remarks, *comparison.withheld]
     return Finding(
         id=f"comparison/{comparison.model}",
         level="note",

@@ -45,3 +45,5 @@ class Comparison(Record):
     movements: tuple[Movement, ...]
     # Sentences on the figures that the outcomes cannot give.
     withheld: tuple[str, ...] = ()
+    # What was assumed in reading the data for the other model and in asking it.
+    remarks: tuple[str, ...] = ()

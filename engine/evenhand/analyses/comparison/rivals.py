@@ -1,6 +1,6 @@
 """Readying another model under the audited one's settings."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evenhand.errors import InputError
@@ -8,11 +8,19 @@ from evenhand.models.blackbox import Model
 from evenhand.models.columns import own_column_names
 from evenhand.models.loading import load_model
 from evenhand.settings.model_options import without_secrets
+from evenhand.subject.input_findings import input_cautions
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.subject import Subject, prepare
 
 
-def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
+@dataclass(frozen=True)
+class Rival:
+    subject: Subject
+    # What was assumed in reading the data for this model and in asking it, as sentences.
+    remarks: tuple[str, ...]
+
+
+def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
     """Load another model and ask it about the data, under the audited one's settings.
 
     `inputs` and `classes` carry over only to a model that needs them too.
@@ -54,4 +62,6 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Subject:
     inputs.sources.files.extend(
         file.model_copy(update={"role": "compared model"}) for file in sources.files
     )
-    return rival
+    assert rival.model is not None
+    own_notes = [note for note in theirs.table.notes if note not in inputs.table.notes]
+    return Rival(rival, (*own_notes, *rival.model.remarks, *input_cautions(rival, theirs)))

@@ -119,7 +119,7 @@ def comparison_table(comparison: Comparison, by_group: bool) -> Table:
         "Group by group" if by_group else "Side by side",
         changes,
         ("Audited", "Other"),
-        comparison.withheld,
+        [*comparison.remarks, *comparison.withheld],
     )
 
 
