@@ -14,6 +14,7 @@ from evenhand.records import Finding
 from evenhand.report.csv_tables import csv_tables
 from evenhand.result import Audit as EngineAudit
 from tests.helpers import audit_counts, counted
+from tests.report.test_saved import FORMAT_2
 
 
 def shown_in_notebook(audit):
@@ -140,3 +141,10 @@ def test_a_saved_audit_opens_and_prints_without_the_model_code(full_audit):
     done = subprocess.run(command, input=saved, check=True, capture_output=True)
     imported = set(done.stdout.decode().split())
     assert imported & {"evenhand.models", "evenhand.runner", "sklearn", "numba"} == set()
+
+
+def test_the_summary_counts_rules_and_tests_whatever_the_findings_show(summary_of):
+    saved = evenhand.Audit.from_json(FORMAT_2.read_bytes())
+    summary = summary_of(saved.model_copy(update={"findings": ()}))
+    assert "Rules 1 violated" in summary
+    assert "Policy tests 1 passed" in summary

@@ -140,4 +140,4 @@ def test_a_bad_rule_is_refused_with_its_name_and_location(
 
 def test_broken_json_is_located():
     with pytest.raises(InputError, match="line 2, column 9"):
-        read_specs(b'[{"name":\n"mine", }]', "specs.json")
+        read_specs(b'[{"name":\n"mine", ?]', "specs.json")

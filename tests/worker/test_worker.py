@@ -1,5 +1,4 @@
 import os
-import time
 from pathlib import Path
 
 import joblib
@@ -67,14 +66,16 @@ def test_a_model_that_crashes_hangs_or_prints_costs_only_its_own_process(workspa
     finish(workspace)
     assert "ended without warning" in workspace.error
 
-    load(workspace, Unruly("hangs"), files)
+    joblib.dump(Unruly("hangs", files / "hanging"), files / "upload")
+    workspace.add_file("model", "model.joblib", (files / "upload").read_bytes())
+    workspace.is_model_trusted = True
     workspace.run_audit()
-    while "Checking" not in workspace.job.stage:
-        time.sleep(0.05)
+    while not (files / "hanging").exists():
+        assert not workspace.job.ended.wait(0.05)
     workspace.cancel()
     assert workspace.job is None
     assert workspace.error is None
-    assert workspace.draft["label"] == "outcome"
+    assert workspace.draft["favourable"] == ["good"]
 
     load(workspace, Unruly("prints"), files)
     workspace.run_audit()

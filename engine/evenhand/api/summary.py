@@ -2,8 +2,11 @@
 
 import html
 import textwrap
+from collections import Counter
 from dataclasses import dataclass
 
+from evenhand.analyses.policy.words import tally
+from evenhand.analyses.rules.findings import verdict_in_words
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.names import shortener_for
 from evenhand.report.overview import LEVELS, audited
@@ -68,11 +71,24 @@ def _summarise(audit: Audit) -> _Summary:
         listings.append(_Listing(label, findings, _LEVEL_COLOURS[level], "findings"))
     omissions = [_Entry(safe_line(omission.text)) for omission in audit.not_assessed]
     listings.append(_Listing("Not assessed", omissions, _GREY, "not_assessed"))
+    facts = [*audited(audit), *_checks(audit)]
     return _Summary(
         title=shortened(audit.title),
-        facts={label: safe_line(text) for label, text in audited(audit)},
+        facts={label: safe_line(text) for label, text in facts},
         listings=[listing for listing in listings if listing.entries],
     )
+
+
+def _checks(audit: Audit) -> list[tuple[str, str]]:
+    """Count the verdicts on rules and policy tests, which a long list of findings could hide."""
+    facts = []
+    if audit.verification is not None:
+        verdicts = Counter(verdict_in_words(result) for result in audit.verification.results)
+        counts = [f"{number:,} {verdict}" for verdict, number in verdicts.items()]
+        facts.append(("Rules", "; ".join(counts)))
+    if audit.suite is not None:
+        facts.append(("Policy tests", tally(audit.suite)))
+    return facts
 
 
 def as_text(audit: Audit) -> str:

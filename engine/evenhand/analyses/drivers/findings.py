@@ -37,12 +37,16 @@ def drivers_of(audit: Audit, gap: ScoreGap) -> list[Driver]:
 
 
 def _leading_shares(audit: Audit, gap: ScoreGap) -> dict[str, Estimate]:
-    """The shares, by feature, of those of the first three drivers that surely add to the gap."""
+    """The shares, by feature, of up to three of the largest drivers, while they surely add to it.
+
+    The list ends at the first uncertain driver, since those after it are not the largest.
+    """
     shares = {}
     for driver in drivers_of(audit, gap)[:3]:
         share = driver.share
-        if share and (share.low or 0) > 0 and is_shown(driver.part, driver.adjusted_p_value):
-            shares[driver.feature] = share
+        if not (share and (share.low or 0) > 0 and is_shown(driver.part, driver.adjusted_p_value)):
+            break
+        shares[driver.feature] = share
     return shares
 
 
