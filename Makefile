@@ -2,16 +2,21 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 NEWEST_PYTHON ?= python3.13
 BIN := .venv/bin
 PYTEST := pytest -q -n 2 --dist loadfile
+# Beside another test process, a library's own threads only wait for each other.
+test quick test-newest test-floors: export OMP_NUM_THREADS := 1
 # The test tools and peers, without their pins.
 UNPINNED := sed -e '/^-r/d' -e 's/==[0-9][^;]*//' requirements-dev.txt
 
-.PHONY: app test test-newest test-floors lint setup
+.PHONY: app test quick test-newest test-floors lint setup
 
 app: .venv/installed
 	$(BIN)/evenhand app
 
 test: .venv/installed-dev
 	$(BIN)/$(PYTEST)
+
+quick: .venv/installed-dev
+	$(BIN)/$(PYTEST) -m "not slow"
 
 test-newest: .venv-newest/installed
 	.venv-newest/bin/$(PYTEST)

@@ -1,6 +1,7 @@
 """What every analysis must do. A new one is held to it as soon as its package exists."""
 
 import json
+import sys
 from pathlib import Path
 
 import joblib
@@ -210,7 +211,9 @@ def show_form():
     show_settings(st.session_state.workspace, st.session_state.preview)
 
 
-def test_the_form_keeps_every_analysis_settings(folder):
+def test_the_form_keeps_every_analysis_settings(folder, monkeypatch):
+    # AppTest leaves its script as the main module, which every later child process would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     unset = AnalysisSettings.model_fields.keys() - EVERYTHING.keys()
     assert unset == {"sections", "train_data"}, "EVERYTHING must set each analysis's settings"
     definition = Definition(**EVERYTHING)

@@ -6,6 +6,7 @@ from itertools import product
 import lightgbm
 import numpy as np
 import pandas as pd
+import sklearn
 import xgboost
 from sklearn import ensemble, linear_model, preprocessing, svm, tree
 from sklearn.calibration import CalibratedClassifierCV
@@ -14,6 +15,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier, KFold, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline
 
+# Before version 1.9, scikit-learn's TargetEncoder takes no splitter.
+TWO_FOLDS = (
+    {"cv": 2, "shuffle": False} if sklearn.__version__.startswith("1.8") else {"cv": KFold(2)}
+)
 NUMBERS = ["count", "rate"]
 CATEGORIES = ["colour", "grade"]
 COLUMNS = NUMBERS + CATEGORIES
@@ -145,7 +150,7 @@ def _category_step(rng, classes):
         preprocessing.OneHotEncoder(handle_unknown="ignore"),
         preprocessing.OneHotEncoder(drop="first", sparse_output=False),
         preprocessing.OrdinalEncoder(),
-        preprocessing.TargetEncoder(target_type="auto" if classes else "continuous", cv=KFold(2)),
+        preprocessing.TargetEncoder(target_type="auto" if classes else "continuous", **TWO_FOLDS),
     ]
     fill = SimpleImputer(strategy="constant", fill_value="gap")
     return make_pipeline(fill, encoders[rng.integers(len(encoders))])

@@ -132,7 +132,7 @@ def test_no_setting_reaches_a_file_on_the_server(workspace, files):
     assert "model" not in workspace.draft
     assert "python" not in workspace.draft
     with pytest.raises(InputError, match="not one of the files that you uploaded"):
-        workspace.audit_with(specs=str(outside))
+        workspace.audit_with(decision="outcome", favourable=["good"], specs=str(outside))
 
 
 @pytest.mark.parametrize(
