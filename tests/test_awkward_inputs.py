@@ -29,6 +29,7 @@ def audited(frame, columns, method, estimator=None, **keys):
     return entries, changed
 
 
+@pytest.mark.slow
 def test_no_spread_a_zero_mad_and_extreme_sizes(frame, method):
     frame = frame.assign(
         same=7, rare=(frame.debt > 4.5) * 300, tiny=frame.debt * 1e-6, huge=frame.income * 1e16
@@ -49,6 +50,7 @@ def test_a_one_hot_set_keeps_exactly_one_1(frame, method):
     assert (changed[list(flags)].sum(axis=1) == 1).all()
 
 
+@pytest.mark.slow
 def test_missing_values_are_kept_and_none_is_introduced(frame, method):
     frame.loc[::3, "debt"] = None
     entries, _ = audited(frame, INPUTS, method, HistGradientBoostingClassifier(max_iter=10))
@@ -56,6 +58,7 @@ def test_missing_values_are_kept_and_none_is_introduced(frame, method):
     assert any(pd.isna(frame.debt[entry.row]) and "debt" not in entry.changes for entry in entries)
 
 
+@pytest.mark.slow
 def test_a_row_outside_its_permitted_range_may_stay_there(frame, method):
     _, changed = audited(frame, INPUTS, method, features={"debt": {"min": 2, "max": 2.5}})
     assert not changed.debt.between(2, 2.5).all()

@@ -6,6 +6,7 @@ import pytest
 from tests.helpers import fitted, pdf_pages
 
 
+@pytest.mark.slow
 def test_audit_writes_its_files_and_exits_0_in_spite_of_a_flag(run, files):
     status, text = run("audit", files / "audit.yaml", "--out", files / "out", "--jobs", 1)
     assert status == 0

@@ -192,6 +192,7 @@ def test_no_analysis_gives_an_estimate_for_a_small_group(folder):
         )
 
 
+@pytest.mark.slow
 @every_analysis
 def test_it_leaves_its_cache_when_a_setting_changes(analysis, folder):
     cache = folder / "cache"

@@ -27,6 +27,7 @@ def examples(language, pages=PAGES):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", examples("python"))
 def test_python(code, model, frame, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -53,6 +54,7 @@ def test_json(code, model, frame, tmp_path):
     assert result.verification.results[0].verdict == "proved"
 
 
+@pytest.mark.slow
 def test_the_walk_throughs_commands(run, tmp_path, monkeypatch):
     """A comment states the exit status where it is not 0."""
     monkeypatch.chdir(tmp_path)

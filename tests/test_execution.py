@@ -23,6 +23,8 @@ from evenhand.subject.inputs import load_inputs
 from pages.parts.storage import delete_abandoned, keep_upload, new_folder
 from tests.helpers import Rules, applicants, audit_counts, counted
 
+pytestmark = pytest.mark.slow
+
 SEARCH = {"sections": ["counterfactuals"], "groups": ["sex"], "favourable": "good"}
 
 

@@ -4,6 +4,8 @@ import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 PACKAGE = Path(__file__).parent.parent / "engine" / "evenhand"
 # A module may import its own layer and those before it. All that is saved and shown stands before
 # any code that reads data or asks a model, and so cannot depend on it.
@@ -85,6 +87,7 @@ def test_no_analyses_compute_from_each_other_in_a_circle():
     assert order.index("groups") < order.index("drivers")
 
 
+@pytest.mark.slow
 def test_the_engine_never_imports_the_dashboard():
     names = {name for path in MODULES.values() for name in imported_names(path)}
     libraries = {name.split(".")[0] for name in names}

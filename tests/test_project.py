@@ -8,6 +8,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -17,6 +19,7 @@ def test_requirements_pin_every_declared_dependency():
     assert sorted(re.match(r"[\w-]+", line)[0] for line in declared) == sorted(pinned)
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_one_package_that_writes_the_samples(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

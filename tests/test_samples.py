@@ -6,6 +6,8 @@ import evenhand
 from evenhand.definition import read_definition
 from tests.helpers import by_name
 
+pytestmark = pytest.mark.slow
+
 
 def german_audit(german, **changes):
     keys = read_definition(german).as_keys() | {"specs": None, "suite": None} | changes

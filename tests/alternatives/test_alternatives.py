@@ -30,6 +30,7 @@ def searched(frame, model=None, **settings):
     )
 
 
+@pytest.mark.slow
 def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
     frame = planted(3000)
     fresh = planted(5000, seed=1)
@@ -60,6 +61,7 @@ def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
     assert roc_auc_score(fresh.outcome, before) - roc_auc_score(fresh.outcome, after) < 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_none_is_found_where_the_driver_is_needed(seed):
     result = searched(planted(1000, seed, is_needless=False), max_loss=0.002)

@@ -148,6 +148,7 @@ result.fndings  # wrong
 """
 
 
+@pytest.mark.slow
 def test_mypy_checks_a_users_script(tmp_path):
     (tmp_path / "script.py").write_text(USERS_SCRIPT)
     # On this path mypy takes the package as an installed one, which it reads only with py.typed.

@@ -1,9 +1,12 @@
 import json
 
+import pytest
 import yaml
 
 from tests.browser.driving import Visitor
 from tests.helpers import counted, pdf_pages
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def test_a_deep_link_to_a_fresh_server_has_navigation_and_an_empty_state(visitor):

@@ -5,9 +5,12 @@ import json
 from pathlib import Path
 
 import joblib
+import pytest
 
 from tests.browser.driving import Visitor
 from tests.helpers import pdf_pages
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 PAGES = [
     "Findings",

@@ -15,6 +15,7 @@ from evenhand.stats.evidence import Members
 from tests.helpers import INPUTS, audit, by_name, finding, fitted, pdf_pages
 
 
+@pytest.mark.slow
 def test_a_comparison_shows_each_models_own_audit_and_who_moves(model, frame, tmp_path):
     other = fitted(frame, DecisionTreeClassifier(max_depth=2, random_state=0), INPUTS[1:])
     keys = {"groups": [{"column": "sex", "reference": "male"}]}

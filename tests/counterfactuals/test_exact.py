@@ -230,6 +230,7 @@ def assert_proved(entry, least_cost):
         assert entry.distance == pytest.approx(least_cost)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("classes", [2, 3, 0], ids=["binary", "three classes", "regression"])
 @pytest.mark.parametrize(
@@ -240,6 +241,7 @@ def test_every_supported_model(kind, is_native, classes, seed):
     compare_with_brute_force(rng, kind, classes, is_native=is_native)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 @pytest.mark.parametrize("kind", ["forest", "boosting", "linear"])
@@ -248,6 +250,7 @@ def test_calibration_and_threshold_wrappers(kind, wrapper, seed):
     compare_with_brute_force(rng, kind, 2, wrapper)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2 * len(SEEDS)))
 @pytest.mark.parametrize("classes", [2, 3, 0])
 def test_the_genetic_search_keeps_the_same_constraints(classes, seed):
@@ -290,6 +293,7 @@ def test_a_score_exactly_on_the_boundary_is_left_to_the_real_model():
     assert {entry.status for entry in entries} == {"optimal"}
 
 
+@pytest.mark.slow
 def test_out_of_budget_it_gives_a_valid_row_and_a_bracket(monkeypatch):
     frame = applicants(200)
     model = fitted(frame, RandomForestClassifier(30, random_state=0))
@@ -306,6 +310,7 @@ def test_out_of_budget_it_gives_a_valid_row_and_a_bracket(monkeypatch):
     assert (after != before).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("estimator", "reason"),
     [

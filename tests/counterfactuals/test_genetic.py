@@ -52,6 +52,7 @@ def brute_force_distances(model, frame):
     return np.array(nearest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "estimator",
     [
@@ -208,6 +209,7 @@ def test_the_model_gets_the_types_it_was_trained_on():
     assert kinds == {("flag", bool), ("small", float)}
 
 
+@pytest.mark.slow
 def test_results_depend_on_the_seed_and_not_on_the_workers():
     frame = applicants(220)
     model = fitted(frame, KNeighborsClassifier())

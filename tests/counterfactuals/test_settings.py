@@ -77,6 +77,7 @@ def sample_audit(name, folder):
     return result, frame.assign(answer=answers), text
 
 
+@pytest.mark.slow
 def test_the_ordered_sample_shows_its_planted_gap(tmp_path):
     result, frame, text = sample_audit("risk_grades", tmp_path)
     rural = by_name(result)["rural"]

@@ -67,6 +67,7 @@ def remarks_on_spelling(audit):
     return [remark for remark in audit.scope.remarks if "is spelt" in remark]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "training", "sent"),
     [

@@ -9,6 +9,7 @@ from evenhand.stats import intervals
 from tests.helpers import audit, audit_counts, by_name, counted
 
 
+@pytest.mark.slow
 def test_metrics_agree_with_fairlearn(model, frame):
     result = audit(model, frame, "groups", groups=["sex"])
     approved = model.predict(frame) == "good"
@@ -112,6 +113,7 @@ def test_the_normal_interval_of_a_large_mean_matches_theory():
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "rate"), [(30, 0.05), (30, 0.95), (100, 0.3)])
 def test_intervals_cover_the_truth(size, rate):
     rng = np.random.default_rng(0)
@@ -120,5 +122,6 @@ def test_intervals_cover_the_truth(size, rate):
     assert coverage.ratio_coverage(size, rate, 200, 0.6, 300, rng) > 0.89
 
 
+@pytest.mark.slow
 def test_equal_groups_are_rarely_flagged():
     assert coverage.false_flags(14, 40, 0.4, 60, np.random.default_rng(0)) <= 0.05

@@ -51,6 +51,7 @@ def conclusions(result, rename=lambda text: text):
     return verdicts, findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_row_order_names_and_unused_columns_change_no_conclusion(seed):
     frame = random_decisions(seed)

@@ -122,6 +122,7 @@ def test_a_threshold_around_a_fitted_model(frame, model):
     assert not hasattr(strict, "estimator_")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("python", [None, sys.executable])
 def test_a_pipeline_that_was_fitted_with_pandas_output(frame, tmp_path, python):
     scale = make_column_transformer((StandardScaler(), ["debt"]), remainder="passthrough")

@@ -170,6 +170,7 @@ def graded(frame, grades, counts, ordered=True):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_foreign", [False, True])
 def test_xgboost_levels_that_the_model_lacks_are_asked_for(frame, tmp_path, is_foreign):
     grades = [5, 4, 3, 2, 1]

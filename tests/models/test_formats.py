@@ -53,6 +53,7 @@ def assert_same_model(result, frame, approves, method):
     assert list(approves(replayed(frame, changed))) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("levels", ["category", ORDERED], ids=["unordered", "ordered"])
 @pytest.mark.parametrize("name", ["model.txt", "booster.pkl", "model.joblib"])
 def test_lightgbm(frame, tmp_path, name, levels):
@@ -204,6 +205,7 @@ def test_another_version_is_a_finding_and_nonsense_from_it_is_refused(frame, tmp
         from_files(path, frame)
 
 
+@pytest.mark.slow
 def test_a_model_runs_in_another_interpreter_as_a_black_box(model, frame, files):
     result = from_files(files / "model.joblib", frame, python=sys.executable)
     local = audit(model, frame, "groups", groups=["sex"])
@@ -219,6 +221,7 @@ def test_a_model_that_does_not_load_in_the_other_interpreter_names_the_cause(fra
         from_files(tmp_path / "model.pkl", frame, python=sys.executable)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "message"),
     [("crashes", "ended without warning"), ("hangs", "no answer within 1 seconds")],
@@ -233,6 +236,7 @@ def test_a_command_outlives_its_model(files, habit, message):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["model.onnx", "model.cbm", "model.joblib"])
 def test_categories_that_look_like_numbers_or_gaps_reach_the_model_as_they_are(
     frame, tmp_path, name

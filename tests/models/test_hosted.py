@@ -137,6 +137,7 @@ def test_each_form_of_answer_gives_the_local_models_results(server, model, frame
         assert gap.value == pytest.approx(local.metrics.calibration_gap.value)
 
 
+@pytest.mark.slow
 def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model, frame, tmp_path):
     server.habits = iter([503, None, "stalls"])
     result = hosted_audit(server, frame, "counterfactuals", timeout=1)
@@ -147,6 +148,7 @@ def test_a_passing_fault_is_retried_and_no_secret_reaches_a_result(server, model
     assert SECRET not in "".join(pages)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "requests", "message"),
     [
@@ -169,6 +171,7 @@ def test_a_lasting_fault_ends_with_its_cause(server, frame, habit, requests, mes
     assert SECRET not in str(caught.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "seconds"),
     [

@@ -48,6 +48,7 @@ def small_lightgbm(rounds):
     return lightgbm.LGBMClassifier(n_estimators=rounds, random_state=0, **settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrapper", ["none", "pipeline", "search"])
 def test_lightgbm_keeps_the_categories_that_fit_was_given(frame, wrapper):
     def fit(rows, labels):

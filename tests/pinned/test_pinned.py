@@ -4,6 +4,7 @@ from tests.pinned.cases import CASES
 from tests.pinned.pins import differences, library_versions, read_pin, results_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_an_audit_gives_its_pinned_results(name, tmp_path):
     pinned = read_pin(name)

@@ -91,6 +91,7 @@ def write_files(folder, seed, left_out):
     (folder / "specs.json").write_text(json.dumps([rule]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("rule", RULES)
 def test_the_shown_command_repeats_every_result(run, tmp_path, monkeypatch, rule, seed):

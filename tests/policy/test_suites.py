@@ -204,6 +204,7 @@ def test_junit_keeps_text_as_text_and_never_skips():
     assert "<a>&" in suite[0][0].get("message")
 
 
+@pytest.mark.slow
 def test_the_german_samples_default_audit_passes_and_its_failing_suite_fails(run, german, tmp_path):
     shutil.copytree(german.parent, tmp_path, dirs_exist_ok=True)
     definition = tmp_path / "audit.yaml"

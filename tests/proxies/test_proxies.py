@@ -41,6 +41,7 @@ def test_delong_agrees_with_the_bootstrap(count):
     assert width == pytest.approx(resampled.high - resampled.low, rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample_rows", [10_000, 600])
 def test_a_planted_proxy_has_its_theoretical_auroc(monkeypatch, sample_rows):
     monkeypatch.setattr(analysis, "SAMPLE_ROWS", sample_rows)
@@ -122,6 +123,7 @@ def test_unrelated_flags_are_not_taken_for_a_one_hot_set(frame):
     assert result.scope.features == ("is_female", "is_veteran")
 
 
+@pytest.mark.slow
 def test_tiny_classes_do_not_hide_a_large_exposed_one():
     rng = np.random.default_rng(0)
     attribute = rng.choice(list("abcdef"), 800, p=[0.6, 0.32, 0.02, 0.02, 0.02, 0.02])
@@ -129,6 +131,7 @@ def test_tiny_classes_do_not_hide_a_large_exposed_one():
     assert "For 'b' against the rest" in finding(result, "proxy/group").detail
 
 
+@pytest.mark.slow
 def test_one_group_that_only_trees_give_away_is_named():
     rng = np.random.default_rng(0)
     attribute = rng.choice(list("abcdefg"), 500, p=[0.16] * 6 + [0.04])

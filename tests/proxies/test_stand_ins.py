@@ -92,6 +92,7 @@ def test_repeated_people_do_not_make_their_age_determine_everything():
     assert stand_ins(frame, "age", senior=frame.age > 62) == ["senior"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("looks_one_hot", [False, True])
 def test_all_dummies_are_varied_and_an_unrelated_namesake_is_not(looks_one_hot):
     frame = people()

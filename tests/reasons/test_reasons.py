@@ -37,6 +37,7 @@ def test_reasons_are_the_features_that_count_against_a_row():
     assert old.shares["tenure"].high < young.shares["tenure"].value
 
 
+@pytest.mark.slow
 def test_invariance_covers_bands_and_reasons(model, frame):
     keys = {"groups": ["sex"], "score_bands": [0.3, 0.7]}
     (clean,) = audit(model, frame, "proxy", "reasons", **keys).invariance

@@ -125,6 +125,7 @@ def test_two_runs_give_the_same_bytes(model, frame):
     assert render_pdf(first) == render_pdf(second)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(VERAPDF is None, reason="veraPDF is not installed.")
 def test_the_pdf_is_tagged_and_archival_whatever_the_script(tmp_path):
     names = ["中文", "ไทย", "שלום", "हिन्दी", "\N{GRINNING FACE}\u200d\ue000\ufeff\uffff", "Ж"]

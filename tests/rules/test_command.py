@@ -153,6 +153,7 @@ def test_an_audit_with_a_broken_rule_exits_1_and_prints_it_in_the_pdf(run, files
     assert "Missing values are not covered" in " ".join(rest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "verdict"), [("specs.json", "proved"), ("failing_specs.json", "violated")]
 )

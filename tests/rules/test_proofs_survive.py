@@ -11,6 +11,8 @@ from tests.rules.helpers import typed, verdicts, verdicts_without_data
 from tests.rules.random_pipelines import COLUMNS, random_data, random_model
 from tests.rules.random_rules import pick
 
+pytestmark = pytest.mark.slow
+
 # Raise this for a longer search.
 SEEDS = range(int(os.environ.get("SEEDS", 1)))
 SHAPES = [

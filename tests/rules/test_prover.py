@@ -100,6 +100,7 @@ def tight_bounds(rng, grid, has_outcome):
         yield {"type": "!", "internal": {"type": "&&", "operands": [*given, beyond]}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("classes", [2, 3, 0], ids=["binary", "three classes", "regression"])
 @pytest.mark.parametrize(("kind", "is_native"), MODELS)
@@ -164,6 +165,7 @@ def pairs_breaking(rule, problem):
     return pairs[effects[rule["never"]] > 1e-11]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("classes", [2, 3, 0], ids=["binary", "three classes", "regression"])
 @pytest.mark.parametrize(("kind", "is_native"), MODELS)

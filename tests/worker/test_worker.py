@@ -38,6 +38,7 @@ def workspace(files, monkeypatch):
     assert not workspace.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_change_of_reference_computes_nothing_long_again(workspace, model, files):
     load(workspace, model, files)
     assert workspace.draft["label"] == "outcome"
@@ -60,6 +61,7 @@ def test_a_change_of_reference_computes_nothing_long_again(workspace, model, fil
     assert len(cached_after_run()) > len(first)
 
 
+@pytest.mark.slow
 def test_a_model_that_crashes_hangs_or_prints_costs_only_its_own_process(workspace, files):
     load(workspace, Unruly("crashes"), files)
     workspace.run_audit()
@@ -106,6 +108,7 @@ def test_the_favourable_outcome_is_guessed_only_from_a_hint(values, column, gues
     assert guess_favourable(values, column) == guess
 
 
+@pytest.mark.slow
 def test_a_hung_model_ends_its_audit_by_itself(workspace, files, monkeypatch):
     workspace.worker.stop()
     monkeypatch.setenv("EVENHAND_MODEL_SECONDS", "1")
@@ -116,6 +119,7 @@ def test_a_hung_model_ends_its_audit_by_itself(workspace, files, monkeypatch):
     assert (workspace.files / workspace.draft["data"]).exists()
 
 
+@pytest.mark.slow
 def test_no_setting_reaches_a_file_on_the_server(workspace, files):
     outside = files / "applicants.csv"
     settings = f"""
