@@ -38,12 +38,14 @@ def test_no_spread_a_zero_mad_and_extreme_sizes(frame, method):
     assert (changed.same == 7).all()
 
 
+@pytest.mark.slow
 def test_only_categories(frame, method):
     frame = frame.assign(band=(frame.income // 10).astype(str))
     entries, _ = audited(frame, ["band", "housing"], method)
     assert {round(entry.distance, 6) for entry in entries} <= {1.1, 2.2}
 
 
+@pytest.mark.slow
 def test_a_one_hot_set_keeps_exactly_one_1(frame, method):
     flags = pd.get_dummies((frame.income // 15).astype(str), prefix="band", dtype=int)
     _, changed = audited(frame.join(flags), list(flags), method)

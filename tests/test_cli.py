@@ -44,6 +44,7 @@ def test_bad_input_exits_2_with_a_message(run, files, name, content, message):
     assert message in text
 
 
+@pytest.mark.slow
 def test_validate_and_verify_give_the_audits_cautions_about_inputs(run, files, frame, monkeypatch):
     monkeypatch.chdir(files)
     joblib.dump(fitted(frame, unknown="ignore"), "model.joblib")

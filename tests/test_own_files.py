@@ -148,6 +148,7 @@ def annotate(path):
     writer.write(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "edit"),
     [

@@ -32,6 +32,7 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     assert "from 60 rows against 50" in drivers.gap_in_words(gaps["none", "full"])
 
 
+@pytest.mark.slow
 def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
     frame = applicants(1200).assign(branch=[f"b{row % 30}" for row in range(1200)])
     keys = {"groups": ["branch"], "label": None, "compare": [rival], "drivers": {"rows": "all"}}

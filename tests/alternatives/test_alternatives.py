@@ -70,6 +70,7 @@ def test_none_is_found_where_the_driver_is_needed(seed):
     assert "no less discriminatory model was found" in finding(result, "alternatives").headline
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["pipeline", "native categories", "array"])
 def test_every_variant_fits_and_ignores_what_it_drops(kind):
     frame = planted(200).astype({"colour": "category"} if kind == "native categories" else {})
@@ -117,6 +118,7 @@ def test_what_is_missing_is_said_and_the_rest_still_runs(change, reason):
     assert any(reason in gap.text for gap in result.not_assessed if gap.id == "alternatives")
 
 
+@pytest.mark.slow
 def test_a_reference_that_is_behind_is_helped_too_and_the_protected_input_is_named():
     frame = planted(1500)
     frame.loc[(frame.age == "young") & (frame.decoy > 3.5), "outcome"] = "bad"

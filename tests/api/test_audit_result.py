@@ -130,6 +130,7 @@ def test_tables_hold_no_rows_once_they_are_removed(full_audit):
     assert "counterfactuals" not in full_audit.without_rows().tables
 
 
+@pytest.mark.slow
 def test_a_saved_audit_opens_and_prints_without_the_model_code(full_audit):
     program = (
         "import sys, evenhand\n"

@@ -48,6 +48,7 @@ def test_a_comparison_shows_each_models_own_audit_and_who_moves(model, frame, tm
         audit(model, frame, compare=["absent.joblib"])
 
 
+@pytest.mark.slow
 def test_paired_intervals_cover_the_truth_and_use_the_pairing():
     rng = np.random.default_rng(0)
     members = np.arange(600) < 200

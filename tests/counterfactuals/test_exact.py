@@ -350,6 +350,7 @@ def test_every_leaf_of_a_lone_tree_can_be_reached(leaf):
     assert result.search.statuses == {"optimal": 8}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [100, 104])
 def test_the_best_fill_need_not_be_the_lowest_value_of_a_leaf(seed):
     rng = np.random.default_rng([seed, 2])

@@ -55,6 +55,7 @@ def test_a_planted_difference_in_burden_beats_the_permutation_baseline():
     assert "'far' has further to go" in finding(result, "burden/group").headline
 
 
+@pytest.mark.slow
 def test_a_group_declined_more_often_at_the_same_distances_has_no_further_to_go():
     declined = np.arange(0, 60)
     x = np.r_[declined, declined, np.full(80, 80), declined, np.full(140, 80)]

@@ -8,6 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from tests.helpers import audit, by_name, fitted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["decline_above", "approve_from"])
 def test_each_point_of_the_curves_is_an_audit_at_that_cut_off(frame, key):
     model = fitted(frame, RandomForestClassifier(10, random_state=0))

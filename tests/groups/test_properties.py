@@ -67,6 +67,7 @@ def test_row_order_names_and_unused_columns_change_no_conclusion(seed):
     assert conclusions(audit(changed, "q9")) == conclusions(audit(frame), rename)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_adding_outcomes_never_removes_a_flag(seed):
     frame = random_decisions(seed)

@@ -119,6 +119,7 @@ def test_catboost(frame, tmp_path, name):
     assert_same_model(result, frame, lambda rows: model.predict(rows[INPUTS]) == "good", "search")
 
 
+@pytest.mark.slow
 def test_onnx_with_an_input_for_each_column(frame, tmp_path):
     model = fitted(frame.astype({"income": float}))
     example = frame[INPUTS].astype({"income": "float32", "debt": "float32", "housing": object})

@@ -122,6 +122,7 @@ def hosted_audit(server, frame, *sections, **options):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_answer_gives_the_local_models_results(server, model, frame, form):
     server.form = form

@@ -91,6 +91,7 @@ def outcome(case):
     return name, None, None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_a_random_suite_gives_the_same_verdicts_and_details(run, tmp_path, monkeypatch, seed):
     rng = np.random.default_rng(seed)

@@ -63,6 +63,7 @@ def test_one_of_two_limits_may_be_turned_off(off):
     assert judged("statistical_parity", frame, **off).status == "failed"
 
 
+@pytest.mark.slow
 def test_a_saved_audit_with_such_a_limit_still_opens(full_audit, tmp_path):
     measure = Measure(name="TPR gap", value=0.5, limit=10, bound="at most", is_met=True)
     result = PolicyResult(name="EqualOpportunityTest", status="passed", measures=(measure,))

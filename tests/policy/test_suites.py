@@ -158,6 +158,7 @@ def test_a_model_that_wires_an_excluded_column_back_in_is_caught(model, frame):
     assert results(wired, frame, test, label="outcome")[0].status == "failed"
 
 
+@pytest.mark.slow
 def test_limits_on_the_audits_results_are_the_same_inside_and_outside_it(model, frame, tmp_path):
     group = {"protected": "sex", "pos_label": "good"}
     tests = [

@@ -108,6 +108,7 @@ def test_a_rule_on_one_age_is_caught(frame):
     assert check.decisions_changed == (frame.income > 45).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dummies", [["sex_female", "sex_male"], ["sex_male"]])
 def test_an_attribute_that_enters_as_one_hot_columns_is_an_input(frame, dummies):
     frame = frame.join(pd.get_dummies(frame[["sex"]], dtype=int))
@@ -145,6 +146,7 @@ def test_one_group_that_only_trees_give_away_is_named():
     assert "For 'c' against the rest it is 1.00" in finding(result, "proxy/group").detail
 
 
+@pytest.mark.slow
 def test_the_bound_for_the_easiest_of_many_groups_holds_for_them_all():
     rng = np.random.default_rng(0)
     inside = np.repeat([1, 0], [30, 300])
@@ -165,6 +167,7 @@ def test_missing_values_do_not_make_an_attribute_inferable():
     assert "with no value took no part" in finding(result, "weak-proxies").detail
 
 
+@pytest.mark.slow
 def test_a_small_group_is_named_only_where_it_is_surely_given_away():
     rng = np.random.default_rng(0)
     attribute = np.repeat(list("abcd"), [130, 130, 25, 15])

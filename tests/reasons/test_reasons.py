@@ -9,6 +9,7 @@ from tests.helpers import audit, fitted
 from tests.planted import FEATURES, planted
 
 
+@pytest.mark.slow
 def test_reasons_are_the_features_that_count_against_a_row():
     frame = planted(300)
     columns = FEATURES[:3]

@@ -37,6 +37,7 @@ def test_the_pdf_needs_no_rows_and_no_timings(full_audit):
     assert render_pdf(bare) == render_pdf(full_audit)
 
 
+@pytest.mark.slow
 def test_many_findings_leave_page_one_whole():
     counts = {f"group number {number}": (10 + number // 4, 100) for number in range(40)}
     result = audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))

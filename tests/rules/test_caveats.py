@@ -27,6 +27,7 @@ from tests.rules.helpers import (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["age >= 18", "income > 0", "age < 18 => debt > 3", "age + debt > 17", "true"]
 )
@@ -62,6 +63,7 @@ TIED_TO_AGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tied", TIED_TO_AGE)
 @pytest.mark.parametrize("reads_age", [False, True])
 def test_a_proof_names_the_input_that_goes_with_its_feature(frame, tied, reads_age):

@@ -123,6 +123,7 @@ def behind(step):
     return lambda frame, labels: make_pipeline(step, LogisticRegression()).fit(frame, labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fit",
     [
@@ -253,6 +254,7 @@ def test_every_leaf_gets_a_trial_row(monkeypatch):
         assert len(set(leaves)) == tree.get_n_leaves()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("keys", [{}, {"zero_as_missing": True}, {"boosting_type": "dart"}])
 def test_lightgbm_is_proved_on_both_sides_of_zero(keys, seed):
@@ -264,6 +266,7 @@ def test_lightgbm_is_proved_on_both_sides_of_zero(keys, seed):
     assert broken.verdict == "violated"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
 @pytest.mark.parametrize(
     "inner",

@@ -237,6 +237,7 @@ def test_a_score_exactly_on_the_threshold_is_left_to_the_real_model():
     assert [result.verdict for result in results] == ["proved", "violated", "violated", "proved"]
 
 
+@pytest.mark.slow
 def test_a_monotone_booster_is_proved_monotone_and_a_free_one_is_not(frame):
     def result_with(constraints):
         model = HistGradientBoostingClassifier(monotonic_cst=constraints)
