@@ -5,7 +5,7 @@ gives a `Mean`: amounts, weighted rows, and rows that belong to a group with som
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
@@ -23,6 +23,8 @@ class Members:
     rows: Ints
     # None where every row counts once.
     weights: Floats | None = None
+    # The last cells that were counted, and their counts. A group's rates share them.
+    _counted_cells: list[Ints] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def of(cls, membership: Bools | Floats, weights: Floats | None = None) -> Self:
@@ -43,7 +45,16 @@ class Members:
     def where(self, is_kept: Bools) -> "Members":
         """Keep the members that a mask over all rows marks."""
         kept = is_kept[self.rows]
+        if kept.all():
+            return self
         return Members(self.rows[kept], None if self.weights is None else self.weights[kept])
+
+    def cell_counts(self, table: "CellTable") -> Ints:
+        """Count the members in each of the table's cells, whatever their weights."""
+        if not self._counted_cells or self._counted_cells[0] is not table.cells:
+            counts = np.bincount(table.cells[self.rows], minlength=len(table.values))
+            self._counted_cells[:] = [table.cells, counts]
+        return self._counted_cells[1]
 
 
 @dataclass(frozen=True)
@@ -73,6 +84,14 @@ class Metric:
     def among(self, members: Members) -> Members:
         """Keep the members that count towards the metric."""
         return members if self.counted is None else members.where(self.counted)
+
+    def rows_among(self, members: Members) -> int:
+        """Count those members, without gathering them."""
+        if self.counted is None:
+            return len(members)
+        if self.table is not None:
+            return int(members.cell_counts(self.table) @ self.table.counted)
+        return int(np.count_nonzero(self.counted[members.rows]))
 
 
 class Share(NamedTuple):
@@ -143,12 +162,16 @@ Evidence: TypeAlias = Share | Mean
 
 def observe(metric: Metric, members: Members) -> Evidence:
     """Collect a metric's values over one group."""
+    table = metric.table
+    if table is not None and table.values.dtype == bool and members.weights is None:
+        counts = members.cell_counts(table)[table.counted]
+        return Share(int(counts @ table.values[table.counted]), int(counts.sum()))
     counted = metric.among(members)
     values = metric.values[counted.rows]
     if counted.weights is not None:
         return Mean(values, counted.weights)
     if values.dtype == bool:
-        return Share(int(values.sum()), len(values))
+        return Share(int(np.count_nonzero(values)), len(values))
     return Mean(values, np.ones(len(values)))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
 from evenhand.stats.estimator import estimate
-from evenhand.stats.evidence import CellTable, Members, Metric, Share, observe
+from evenhand.stats.evidence import CellTable, Members, Metric, observe
 from evenhand.stats.intervals import RESAMPLES
 
 # Added to each cell's count, so that what was never seen can still occur in a resample.
@@ -18,35 +18,31 @@ class GroupEstimator:
     def __init__(self, members: Members, rng: np.random.Generator) -> None:
         self._members = members
         self._rng = rng
-        self._resampled_counts: Ints | None = None
+        self._resampled_counts: Floats | None = None
 
     def estimate(self, metric: Metric) -> Estimate | None:
         """Give the metric its 95% interval. Returns None where no row counts."""
-        evidence = observe(metric, self._members)
-        if metric.table is None or self._members.weights is not None or evidence.rows == 0:
-            return estimate(evidence, self._rng)
-        if isinstance(evidence, Share):
-            return intervals.rate(evidence.events, evidence.rows, self._rate_draws(metric.table))
-        draws = self._smoothed_draws(metric.table)
-        return intervals.percentile(evidence.value, draws, "smoothed bootstrap")
-
-    def _counts(self, table: CellTable) -> Ints:
-        return np.bincount(table.cells[self._members.rows], minlength=len(table.values))
+        table = metric.table
+        members = self._members
+        if table is None or members.weights is not None or metric.rows_among(members) == 0:
+            return estimate(observe(metric, members), self._rng)
+        counts = members.cell_counts(table)[table.counted]
+        values = table.values[table.counted]
+        if values.dtype == bool:
+            return intervals.rate(int(counts @ values), int(counts.sum()), self._rate_draws(table))
+        draws = _smoothed_shares(counts, self._rng) @ values
+        return intervals.percentile(counts @ values / counts.sum(), draws, "smoothed bootstrap")
 
     def _rate_draws(self, table: CellTable) -> Floats:
         """Draw the cells' counts directly, since resampling rows changes nothing else."""
         if self._resampled_counts is None:
             size = len(self._members)
-            shares = self._counts(table) / size
-            self._resampled_counts = self._rng.multinomial(size, shares, RESAMPLES)
-        counts = self._resampled_counts[:, table.counted]
+            shares = self._members.cell_counts(table) / size
+            self._resampled_counts = self._rng.multinomial(size, shares, RESAMPLES).astype(float)
+        events = self._resampled_counts @ (table.values * table.counted)
+        rows = self._resampled_counts @ table.counted
         with np.errstate(invalid="ignore"):
-            return np.asarray(counts @ table.values[table.counted] / counts.sum(axis=1))
-
-    def _smoothed_draws(self, table: CellTable) -> Floats:
-        counts = self._counts(table)[table.counted]
-        shares = _smoothed_shares(counts, self._rng)
-        return np.asarray(shares @ table.values[table.counted])
+            return np.asarray(events / rows)
 
 
 def joint_means(

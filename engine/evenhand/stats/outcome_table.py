@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
 from evenhand.records import Bools
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Share
@@ -23,10 +25,10 @@ class OutcomeTable(NamedTuple):
     @classmethod
     def of(cls, good: Bools, approved: Bools) -> Self:
         return cls(
-            good_approved=int((good & approved).sum()),
-            bad_approved=int((~good & approved).sum()),
-            good_declined=int((good & ~approved).sum()),
-            bad_declined=int((~good & ~approved).sum()),
+            good_approved=int(np.count_nonzero(good & approved)),
+            bad_approved=int(np.count_nonzero(~good & approved)),
+            good_declined=int(np.count_nonzero(good & ~approved)),
+            bad_declined=int(np.count_nonzero(~good & ~approved)),
         )
 
     @property

@@ -23,7 +23,7 @@ def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:
 def has_both_outcomes(labelled: Ints, truth: Truth, limits: SmallN) -> bool:
     """Whether these labelled rows hold enough good outcomes and enough bad ones."""
     assert truth.good is not None
-    good = int(truth.good[labelled].sum())
+    good = int(np.count_nonzero(truth.good[labelled]))
     return min(good, len(labelled) - good) >= limits.per_outcome
 
 
@@ -42,10 +42,11 @@ def only_side_known(
     """
     if truth is None or decisions.approved is None:
         return None
-    rows = np.arange(len(truth.known)) if rows is None else rows
-    approved = decisions.approved[rows]
-    known = truth.known[rows]
-    if approved.all() or not approved.any() or not known.any():
+    known = truth.known if rows is None else truth.known[rows]
+    if known.all() or not known.any():
+        return None
+    approved = decisions.approved if rows is None else decisions.approved[rows]
+    if approved.all() or not approved.any():
         return None
     share_of_approved = known[approved].mean()
     share_of_declined = known[~approved].mean()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class GroupedEvidence:
     is_sufficient: Sequence[bool]
     better_direction: int = 1
 
-    @property
+    @cached_property
     def reference(self) -> int | None:
         """The position of the named group, or else of the best treated sufficient one."""
         candidates = {

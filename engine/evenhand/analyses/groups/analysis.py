@@ -13,7 +13,6 @@ from evenhand.analyses.groups.findings import group_findings, group_gaps
 from evenhand.analyses.groups.judging import ApprovalVerdicts, why_no_ratios
 from evenhand.analyses.groups.measuring import Measured, Measurer
 from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis, GroupingSummary
-from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.definition import Definition
 from evenhand.models.decisions import Decisions
@@ -106,8 +105,7 @@ def _contrasts(summary: GroupingSummary, measured: Sequence[Measured]) -> list[C
     by_metric: dict[str, dict[str, Evidence]] = {}
     for one in measured:
         for metric, evidence in one.evidence.items():
-            if METRICS[metric].when_higher:
-                by_metric.setdefault(metric, {})[one.group.group] = evidence
+            by_metric.setdefault(metric, {})[one.group.group] = evidence
     found = []
     for metric, by_group in by_metric.items():
         found += contrasts.contrast(summary, metric, by_group)

@@ -7,6 +7,7 @@ import numpy as np
 
 from evenhand.analyses.groups.metrics import GroupMetric, group_metrics, reports_classes
 from evenhand.analyses.groups.results import Group, GroupMetrics
+from evenhand.analyses.groups.words import METRICS
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Estimate
@@ -24,7 +25,7 @@ from evenhand.text.wording import spell
 class Measured:
     group: Group
     members: Members
-    # By metric, what its estimate rests on.
+    # For each metric that is tested against the reference, what its estimate rests on.
     evidence: dict[str, Evidence]
 
 
@@ -56,10 +57,14 @@ class Measurer:
         evidence = {}
         for metric in sorted(self._metrics, key=lambda metric: metric.name not in of_cells):
             by_row = self._on_side(metric, group.outcomes_known_for)
-            if by_row is None or not self._has_enough(metric, by_row.among(members)):
+            if by_row is None or not self._has_enough(metric, by_row, members):
                 continue
-            evidence[metric.name] = observe(by_row, members)
-            estimates[metric.name] = of_cells.get(metric.name) or estimator.estimate(by_row)
+            if METRICS[metric.name].when_higher:
+                evidence[metric.name] = observe(by_row, members)
+            is_drawn = by_row.table is not None
+            estimates[metric.name] = (
+                of_cells[metric.name] if is_drawn else estimator.estimate(by_row)
+            )
         measured = {
             "verdict": "not_evaluable",
             "metrics": GroupMetrics(**estimates),
@@ -105,7 +110,7 @@ class Measurer:
     def _rows_behind(self, group: Group, members: Members) -> dict[str, int]:
         """Count the rows that each metric rests on, or would if it were not withheld."""
         held = {one.name: self._on_side(one, group.outcomes_known_for) for one in self._metrics}
-        return {name: len(metric.among(members)) for name, metric in held.items() if metric}
+        return {name: metric.rows_among(members) for name, metric in held.items() if metric}
 
     def _on_side(self, metric: GroupMetric, side_known: Side | None) -> Metric | None:
         """Hold a metric to the only side that has outcomes. Returns None if it cannot be."""
@@ -121,18 +126,19 @@ class Measurer:
             counted &= by_row.counted
         return Metric(by_row.values, counted)
 
-    def _has_enough(self, metric: GroupMetric, counted: Members) -> bool:
+    def _has_enough(self, metric: GroupMetric, by_row: Metric, members: Members) -> bool:
         truth = self.population.truth
         limits = self.population.small_n
-        if len(counted) == 0:
+        rows = by_row.rows_among(members)
+        if rows == 0:
             return False
         if metric.needs == "no outcomes" or truth is None:
             return True
         if metric.enough == "of each outcome":
-            return has_both_outcomes(counted.rows, truth, limits)
+            return has_both_outcomes(by_row.among(members).rows, truth, limits)
         if metric.enough == "of one outcome":
-            return len(counted) >= limits.per_outcome
-        return len(counted) >= fewest_labelled(limits)
+            return rows >= limits.per_outcome
+        return rows >= fewest_labelled(limits)
 
     def _class_shares(self, estimator: GroupEstimator) -> dict[str, Estimate | None]:
         predicted = self.decisions.predicted

@@ -47,6 +47,7 @@ def group_metrics(
 ) -> list[GroupMetric]:
     """List the metrics that these decisions and outcomes can give."""
     metrics = []
+    cells = None
     if decisions.approved is not None:
         cells = outcome_cells(decisions.approved, truth)
         metrics.append(GroupMetric("approval_rate", _rate(cells, _APPROVED, among=CELLS)))
@@ -55,19 +56,21 @@ def group_metrics(
         metrics.append(GroupMetric("bad_rate_among_approved", bad_rate, "only approved known"))
     if rule.task == "regression" and decisions.value is not None:
         metrics.append(GroupMetric("mean_prediction", Metric(decisions.value)))
+    if cells is not None and truth is not None and truth.good is not None:
+        metrics += _errors_of_decisions(cells, costs)
     if truth is not None:
-        metrics += _errors_of_decisions(decisions, truth, costs)
         metrics += _errors_of_predictions(rule, decisions, truth)
     return metrics
 
 
 def outcome_cells(approved: Bools, truth: Truth | None) -> Ints:
     """Put each row in the cell of its outcome and its decision."""
-    declined_cell = np.full(len(approved), UNLABELLED_DECLINED)
-    if truth is not None and truth.good is not None:
-        declined_cell[truth.known & truth.good] = GOOD_DECLINED
-        declined_cell[truth.known & ~truth.good] = BAD_DECLINED
-    return np.where(approved, declined_cell + 1, declined_cell)
+    if truth is None or truth.good is None:
+        return np.where(approved, UNLABELLED_APPROVED, UNLABELLED_DECLINED)
+    if_declined = np.where(truth.good, GOOD_DECLINED, BAD_DECLINED)
+    if_declined[~truth.known] = UNLABELLED_DECLINED
+    # Each cell of approved rows comes just after that of declined ones.
+    return if_declined + approved.astype(np.int64)
 
 
 def reports_classes(rule: DecisionRule) -> bool:
@@ -75,10 +78,7 @@ def reports_classes(rule: DecisionRule) -> bool:
     return len(rule.classes) > 2 or not rule.has_approval
 
 
-def _errors_of_decisions(decisions: Decisions, truth: Truth, costs: Costs) -> list[GroupMetric]:
-    if decisions.approved is None or truth.good is None:
-        return []
-    cells = outcome_cells(decisions.approved, truth)
+def _errors_of_decisions(cells: Ints, costs: Costs) -> list[GroupMetric]:
     false_positives = _rate(cells, [GOOD_DECLINED], among=_GOOD)
     false_negatives = _rate(cells, [BAD_APPROVED], among=_BAD)
     prices: Floats = np.zeros(len(CELLS))
