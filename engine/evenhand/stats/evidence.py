@@ -49,7 +49,7 @@ class Members:
             return self
         return Members(self.rows[kept], None if self.weights is None else self.weights[kept])
 
-    def cell_counts(self, table: "CellTable") -> Ints:
+    def cell_counts(self, table: "MetricByCell") -> Ints:
         """Count the members in each of the table's cells, whatever their weights."""
         if not self._counted_cells or self._counted_cells[0] is not table.cells:
             counts = np.bincount(table.cells[self.rows], minlength=len(table.values))
@@ -58,7 +58,7 @@ class Members:
 
 
 @dataclass(frozen=True)
-class CellTable:
+class MetricByCell:
     """A metric that depends only on which of a few cells a row falls in."""
 
     # Each row's cell.
@@ -75,10 +75,10 @@ class Metric:
     values: Bools | Floats
     # None where every row counts.
     counted: Bools | None = None
-    table: CellTable | None = None
+    table: MetricByCell | None = None
 
     @classmethod
-    def of_cells(cls, table: CellTable) -> Self:
+    def of_cells(cls, table: MetricByCell) -> Self:
         return cls(table.values[table.cells], table.counted[table.cells], table)
 
     def among(self, members: Members) -> Members:

@@ -5,7 +5,7 @@ import numpy as np
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
 from evenhand.stats.estimator import estimate
-from evenhand.stats.evidence import CellTable, Members, Metric, observe
+from evenhand.stats.evidence import Members, Metric, MetricByCell, observe
 from evenhand.stats.intervals import RESAMPLES
 
 # Added to each cell's count, so that what was never seen can still occur in a resample.
@@ -33,7 +33,7 @@ class GroupEstimator:
         draws = _smoothed_shares(counts, self._rng) @ values
         return intervals.percentile(counts @ values / counts.sum(), draws, "smoothed bootstrap")
 
-    def _rate_draws(self, table: CellTable) -> Floats:
+    def _rate_draws(self, table: MetricByCell) -> Floats:
         """Draw the cells' counts directly, since resampling rows changes nothing else."""
         if self._resampled_counts is None:
             size = len(self._members)

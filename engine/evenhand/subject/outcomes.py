@@ -55,8 +55,3 @@ def only_side_known(
     if share_of_approved <= ALMOST_NONE * share_of_declined:
         return "declined"
     return None
-
-
-def are_of_approved_only(decisions: Decisions, truth: Truth | None) -> bool:
-    """Whether almost no declined row has a label."""
-    return only_side_known(decisions, truth) == "approved"

@@ -31,6 +31,13 @@ def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
     return sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
 
 
+def higher_and_lower(contrasts: Sequence[Contrast]) -> tuple[str, str]:
+    """Name the groups that lie above their reference, and those below it. Either may be empty."""
+    higher = [f"'{contrast.group}'" for contrast in contrasts if contrast.difference > 0]
+    lower = [f"'{contrast.group}'" for contrast in contrasts if contrast.difference < 0]
+    return series(higher, limit=4), series(lower, limit=4)
+
+
 def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     yield from _doubtful_outcomes(audit, definition)
     for summary in audit.groupings:
@@ -176,12 +183,7 @@ def _contrast_finding(
         estimate = getattr(groups[label].metrics, first.metric)
         return f"'{label}' {with_interval(estimate, words.show)} over {count(rows, 'row')}"
 
-    higher = series(
-        [f"'{contrast.group}'" for contrast in contrasts if contrast.difference > 0], limit=4
-    )
-    lower = series(
-        [f"'{contrast.group}'" for contrast in contrasts if contrast.difference < 0], limit=4
-    )
+    higher, lower = higher_and_lower(contrasts)
     clauses = []
     if higher:
         clauses.append(f"in {higher} than in '{first.reference}'")

@@ -10,7 +10,7 @@ from evenhand.models.decisions import Decisions, Truth
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.people import Costs
-from evenhand.stats.evidence import CellTable, Metric
+from evenhand.stats.evidence import Metric, MetricByCell
 
 # A row's cell is its outcome and its decision.
 (
@@ -84,7 +84,7 @@ def _errors_of_decisions(cells: Ints, costs: Costs) -> list[GroupMetric]:
     prices: Floats = np.zeros(len(CELLS))
     prices[GOOD_DECLINED] = costs.false_positive
     prices[BAD_APPROVED] = costs.false_negative
-    cost = Metric.of_cells(CellTable(cells, prices, counted=np.isin(CELLS, [*_BAD, *_GOOD])))
+    cost = Metric.of_cells(MetricByCell(cells, prices, counted=np.isin(CELLS, [*_BAD, *_GOOD])))
     return [
         GroupMetric("false_positive_rate", false_positives, "both sides", "of one outcome"),
         GroupMetric("false_negative_rate", false_negatives, "both sides", "of one outcome"),
@@ -113,4 +113,4 @@ def _errors_of_predictions(
 
 def _rate(cells: Ints, events: Sequence[int], among: Sequence[int]) -> Metric:
     """The share of the rows in the cells `among` that lie in the cells `events`."""
-    return Metric.of_cells(CellTable(cells, np.isin(CELLS, events), np.isin(CELLS, among)))
+    return Metric.of_cells(MetricByCell(cells, np.isin(CELLS, events), np.isin(CELLS, among)))

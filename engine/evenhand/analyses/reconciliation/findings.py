@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.groups.error_findings import significant
+from evenhand.analyses.groups.error_findings import higher_and_lower, significant
 from evenhand.analyses.reconciliation.results import GroupOverrides, Reconciliation
 from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit
 from evenhand.text import wording
-from evenhand.text.wording import count, percent, series
+from evenhand.text.wording import count, percent
 
 SECTION = "reconciliation"
 WHICH_IS_USED = (
@@ -123,12 +123,7 @@ def _uneven_overrides(
         return f"'{label}' {overridden:,} of {rows:,} ({percent(overridden / rows)})"
 
     reference = uneven[0].reference
-    higher = series(
-        [f"'{contrast.group}'" for contrast in uneven if contrast.difference > 0], limit=4
-    )
-    lower = series(
-        [f"'{contrast.group}'" for contrast in uneven if contrast.difference < 0], limit=4
-    )
+    higher, lower = higher_and_lower(uneven)
     clauses = []
     if higher:
         clauses.append(f"more often in {higher}")
