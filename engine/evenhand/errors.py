@@ -10,7 +10,20 @@ from evenhand.text.safe_text import shortened
 
 
 class InputError(ValueError):
-    """A file, setting or model cannot be used. The message names the cause and the remedy."""
+    """A file, setting or model cannot be used. The message names the cause and the remedy.
+
+    Attributes:
+        setting: The path of the key at fault, such as `("groups", "age", "reference")`, where an
+            entry of a list is named by its title. Empty if no one key is.
+        in_form: The message for someone who fills in a form, and so knows no keys and no flags.
+    """
+
+    def __init__(
+        self, message: str = "", *more: object, setting: Iterable[str] = (), in_form: str = ""
+    ) -> None:
+        super().__init__(message, *more)
+        self.setting = tuple(setting)
+        self.in_form = in_form or message
 
 
 class UnavailableError(Exception):

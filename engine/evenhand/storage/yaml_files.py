@@ -56,6 +56,22 @@ def validated(shape: type[Shape], content: object, name: str) -> Shape:
         raise InputError(f"{name}: {' '.join(distinct)}") from None
 
 
+def problems_in(shape: type[BaseModel], content: object) -> list[InputError]:
+    """List all that keeps `content` from being a `shape`, each with the key at fault."""
+    try:
+        shape.model_validate(content)
+    except ValidationError as error:
+        return [
+            InputError(
+                _explain(shape, problem),
+                setting=map(str, problem["loc"]),
+                in_form=_why_invalid(problem),
+            )
+            for problem in error.errors()
+        ]
+    return []
+
+
 def _explain(shape: type[BaseModel], problem: ErrorDetails) -> str:
     """One of pydantic's errors in plain words, with the path of its key."""
     path = problem["loc"]
