@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from evenhand.errors import InputError
 from evenhand.records import Record, Scalar
 
 # The words that turn an analysis on and off.
@@ -89,7 +90,10 @@ def _as_exact(value: Any) -> float | str:
 
 def _require_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
     if any(low >= high for low, high in pairwise(edges)):
-        raise ValueError("'bands' must rise, as in [25, 40, 62].")
+        raise InputError(
+            "'bands' must rise, as in [25, 40, 62].",
+            in_form="Each band must start above the one before it.",
+        )
     return edges
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from evenhand.errors import InputError
 from evenhand.settings.field_types import Bands, Name, Names, Settings, Value
 
 # From this many rows, too few outcomes withhold only the metrics that use them.
@@ -51,10 +52,17 @@ class GroupingSettings(Settings):
         has_column = self.column is not None
         has_cross = bool(self.cross)
         if has_column == has_cross:
-            raise ValueError("Give either 'column' or 'cross'.")
+            raise InputError(
+                "Give either 'column' or 'cross'.",
+                in_form="A grouping takes either one column or groupings to cross.",
+            )
         has_repeats = len(set(self.cross)) < len(self.cross)
         if has_cross and (len(self.cross) < 2 or has_repeats or self.bands):
-            raise ValueError("'cross' takes two or more different groupings, and no 'bands'.")
+            raise InputError(
+                "'cross' takes two or more different groupings, and no 'bands'.",
+                setting=("cross",),
+                in_form="Cross two or more different groupings.",
+            )
         return self
 
     @property

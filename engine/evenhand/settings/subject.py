@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from evenhand.errors import InputError
 from evenhand.settings.features import FeatureSettings
 from evenhand.settings.field_types import (
     Bands,
@@ -91,11 +92,19 @@ class SubjectSettings(Settings):
     @model_validator(mode="after")
     def _require_coherent_keys(self) -> Self:
         if self.decline_above is not None and self.approve_from is not None:
-            raise ValueError("Give 'decline_above' or 'approve_from', not both.")
+            raise InputError(
+                "Give 'decline_above' or 'approve_from', not both.",
+                setting=("decline_above",),
+                in_form="Choose one kind of cut-off.",
+            )
         titles = [grouping.title for grouping in self.groups]
         for title in titles:
             if titles.count(title) > 1:
-                raise ValueError(f"Two groupings are called '{title}'. Give one another 'name'.")
+                raise InputError(
+                    f"Two groupings are called '{title}'. Give one another 'name'.",
+                    setting=("groups",),
+                    in_form=f"Two groupings are called '{title}'. Remove one.",
+                )
         return self
 
     @property

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from evenhand.errors import InputError, suggestion
+from evenhand.storage.form_words import sentence_for, setting_of
 
 Shape = TypeVar("Shape", bound=BaseModel)
 MAX_BYTES = 1_000_000
@@ -64,8 +65,8 @@ def problems_in(shape: type[BaseModel], content: object) -> list[InputError]:
         return [
             InputError(
                 _explain(shape, problem),
-                setting=map(str, problem["loc"]),
-                in_form=_why_invalid(problem),
+                setting=setting_of(problem, content),
+                in_form=sentence_for(problem),
             )
             for problem in error.errors()
         ]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from pydantic import Field
+
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
@@ -21,9 +23,17 @@ from evenhand.text.wording import decimal, series, with_interval
 class AuditTest(PolicyTest):
     """A test of one of the audit's own analyses, for one grouping or for all."""
 
-    protected_col: Name | None = None
-    bands: Bands = ()
-    pos_label: Value | None = None
+    protected_col: Name | None = Field(
+        None,
+        title="Groups to compare",
+        description="A grouping of the audit, or any column. By default every grouping.",
+    )
+    bands: Bands = Field((), title="Bands start at")
+    pos_label: Value | None = Field(
+        None,
+        title="Positive outcome",
+        description="The class that counts as positive. By default the audit's favourable one.",
+    )
 
     def audit(
         self, context: PolicyContext, judgement: Judgement, needs_approval: bool = False
@@ -97,9 +107,14 @@ class AuditTest(PolicyTest):
 
 
 class ProxyAurocTest(AuditTest):
-    """The permitted features tell no protected group from the rest with an AUROC over max_auroc."""
+    """The permitted features tell no protected group from the rest better than the limit."""
 
-    max_auroc: MaxShare
+    title = "No strong proxy"
+
+    max_auroc: MaxShare = Field(
+        title="Largest AUROC allowed",
+        description="0.5 is chance, and 1 gives the group away every time.",
+    )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         audit = self.audit(context, judgement)
@@ -133,6 +148,8 @@ class ProxyAurocTest(AuditTest):
 
 class NoFlaggedGroupTest(AuditTest):
     """No group is approved significantly less often than the screen allows, whatever its size."""
+
+    title = "No flagged group"
 
     judges = "decisions"
 

@@ -78,6 +78,8 @@ class Judgement:
 class PolicyTest(Settings):
     """A subclass's fields are its parameters, and its docstring is shown to users."""
 
+    # The type's name in a form, where each field has a title too.
+    title: ClassVar[str]
     # What the test is about. "decisions" are the recorded ones if there are any, else the model's.
     judges: ClassVar[Literal["model", "decisions", "data"]] = "model"
 

@@ -4,30 +4,42 @@ from fractions import Fraction
 from typing import Self
 
 import pandas as pd
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShareOrOff, cannot_fail
 from evenhand.data.table import require_columns
+from evenhand.errors import InputError
 from evenhand.settings.field_types import Names, exact
 
 
 class DataInvariantTest(PolicyTest):
     """The expected columns are there, and no column has too many missing values."""
 
+    title = "Expected columns, few missing values"
+
     judges = "data"
 
-    expected_columns: Names = ()
-    max_null_ratio: MaxShareOrOff = 0.02
+    expected_columns: Names = Field((), title="Columns that must be there")
+    max_null_ratio: MaxShareOrOff = Field(
+        0.02,
+        title="Largest share missing",
+        description="Of any one column, such as 0.02 for 2%. 1 turns this limit off.",
+    )
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
         limits_missing_values = 0 <= self.max_null_ratio < 1
         if not self.expected_columns and not limits_missing_values:
-            raise cannot_fail(
+            refusal = cannot_fail(
                 self.max_null_ratio, "it turns max_null_ratio off and no column is expected"
+            )
+            raise InputError(
+                str(refusal),
+                setting=("max_null_ratio",),
+                in_form="The test cannot fail, with this limit off and no column expected.",
             )
         return self
 
@@ -53,9 +65,11 @@ class DataInvariantTest(PolicyTest):
 class NoNullTest(PolicyTest):
     """No value is missing."""
 
+    title = "No missing values"
+
     judges = "data"
 
-    columns: Names = ()
+    columns: Names = Field((), title="Columns", description="By default all but the true outcome.")
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         frame = _features(context)

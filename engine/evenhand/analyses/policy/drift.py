@@ -98,7 +98,9 @@ class DriftTest(PolicyTest):
 
     judges = "data"
 
-    feature_cols: Names = ()
+    feature_cols: Names = Field(
+        (), title="Columns", description="By default the model's inputs and every other number."
+    )
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
         """Hold one column to the limit, and return whether that could be done."""
@@ -129,10 +131,20 @@ class DriftTest(PolicyTest):
 
 
 class DataDriftTest(DriftTest):
-    """No input of the model, and no other number, has a stability index (PSI) over max_psi."""
+    """No input of the model, and no other number, has a stability index (PSI) over the limit."""
 
-    max_psi: MaxPsi = _USUAL_MAX_PSI
-    n_bins: Annotated[int, Field(ge=2, le=1000)] = _USUAL_BINS
+    title = "No drift: stability index"
+
+    max_psi: MaxPsi = Field(
+        _USUAL_MAX_PSI,
+        title="Largest index allowed",
+        description="Against the training data. 0.25 is a large shift.",
+    )
+    n_bins: Annotated[int, Field(ge=2, le=1000)] = Field(
+        _USUAL_BINS,
+        title="Number of bins",
+        description="Numbers are cut at the training data's quantiles.",
+    )
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
         psi = pair.stability_index(self.n_bins)
@@ -149,7 +161,9 @@ class DataDriftTest(DriftTest):
 class KSTest(DriftTest):
     """Kolmogorov and Smirnov's test finds no number that differs from the training data."""
 
-    min_p_value: MinShare = 0.05
+    title = "No drift: Kolmogorov-Smirnov"
+
+    min_p_value: MinShare = Field(0.05, title="Smallest p-value allowed")
 
     def compare(self, pair: ColumnPair, judgement: Judgement) -> bool:
         name = pair.name

@@ -13,7 +13,7 @@ from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import Limit, MaxShare, MaxShareOrOff
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order
-from evenhand.errors import listing
+from evenhand.errors import InputError, listing
 from evenhand.models.decisions import Truth
 from evenhand.settings.field_types import Name, Value
 from evenhand.settings.people import MISSING
@@ -70,10 +70,24 @@ def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[s
 class _GroupTest(PolicyTest):
     judges = "decisions"
 
-    protected_col: Name
-    max_diff: MaxShare = 0.1
-    pos_label: Value | None = None
-    min_n: Annotated[int, Field(ge=0)] = 0
+    protected_col: Name = Field(
+        title="Groups to compare", description="A grouping of the audit, or any column."
+    )
+    max_diff: MaxShare = Field(
+        0.1,
+        title="Largest difference allowed",
+        description="Between two groups' rates, such as 0.1 for 10 points.",
+    )
+    pos_label: Value | None = Field(
+        None,
+        title="Positive outcome",
+        description="The class that counts as positive. By default the audit's favourable one.",
+    )
+    min_n: Annotated[int, Field(ge=0)] = Field(
+        0,
+        title="Fewest rows in a group",
+        description="Groups with fewer rows than this are left out.",
+    )
 
     def rates(
         self, context: PolicyContext, judgement: Judgement, among: bool | None = None
@@ -114,7 +128,9 @@ class _GroupTest(PolicyTest):
 
 
 class EqualOpportunityTest(_GroupTest):
-    """Groups' true-positive rates differ by at most max_diff."""
+    """Groups' true-positive rates differ by no more than the limit."""
+
+    title = "Equal opportunity"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         rates = self.rates(context, judgement, among=True)
@@ -123,16 +139,27 @@ class EqualOpportunityTest(_GroupTest):
 
 
 class StatisticalParityTest(_GroupTest):
-    """Groups' selection rates differ by at most max_diff, and their ratio is at least min_ratio."""
+    """Groups' approval rates are close, both as a difference and as a ratio."""
 
-    max_diff: MaxShareOrOff = 0.1
-    min_ratio: Limit = 0.8
+    title = "Equal approval rates"
+
+    max_diff: MaxShareOrOff = Field(
+        0.1,
+        title="Largest difference allowed",
+        description="Between two groups' rates, such as 0.1 for 10 points. 1 turns this limit off.",
+    )
+    min_ratio: Limit = Field(
+        0.8,
+        title="Smallest ratio allowed",
+        description="The lowest rate divided by the highest. 0 turns this limit off.",
+    )
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
         if self.max_diff == 1 and self.min_ratio <= 0:
-            raise ValueError(
-                "The test cannot fail, since no difference is above 1 and no ratio is below 0."
+            raise InputError(
+                "The test cannot fail, since no difference is above 1 and no ratio is below 0.",
+                setting=("max_diff",),
             )
         return self
 
@@ -153,7 +180,9 @@ class StatisticalParityTest(_GroupTest):
 
 
 class EqualizedOddsTest(_GroupTest):
-    """Groups' true-positive rates, and their false-positive rates, differ by at most max_diff."""
+    """Groups' true-positive rates, and their false-positive rates, differ within the limit."""
+
+    title = "Equal error rates"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         for name, among in (("TPR", True), ("FPR", False)):

@@ -33,8 +33,12 @@ RowsScorer: TypeAlias = Callable[[Ints], Fraction | None]
 
 
 class _MetricTest(PolicyTest):
-    metric: MetricName = "accuracy"
-    pos_label: Value | None = None
+    metric: MetricName = Field("accuracy", title="Metric")
+    pos_label: Value | None = Field(
+        None,
+        title="Positive outcome",
+        description="The class that counts as positive. By default the audit's favourable one.",
+    )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         if context.answers.approving is not None:
@@ -115,9 +119,11 @@ class _MetricTest(PolicyTest):
 
 
 class MinimumAccuracyTest(_MetricTest):
-    """The metric is at least the threshold."""
+    """The metric reaches the limit, over all rows."""
 
-    threshold: MinShare = 0.85
+    title = "Overall performance"
+
+    threshold: MinShare = Field(0.85, title="Lowest value allowed", description="From 0 to 1.")
 
     def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         score = self.overall(context, self.scorer(context))
@@ -130,11 +136,19 @@ class MinimumAccuracyTest(_MetricTest):
 
 
 class GroupPerformanceTest(_MetricTest):
-    """The metric is at least the threshold in every group."""
+    """The metric reaches the limit in every group."""
 
-    threshold: MinShare = 0.8
-    group_col: Name = "gender"
-    min_n: Annotated[int, Field(ge=0)] = 0
+    title = "Performance in every group"
+
+    threshold: MinShare = Field(0.8, title="Lowest value allowed", description="From 0 to 1.")
+    group_col: Name = Field(
+        "gender", title="Groups to measure", description="A grouping of the audit, or any column."
+    )
+    min_n: Annotated[int, Field(ge=0)] = Field(
+        0,
+        title="Fewest rows in a group",
+        description="Groups with fewer rows than this are left out.",
+    )
 
     def measure(self, context: PolicyContext, judgement: Judgement) -> None:
         scorer = self.scorer(context)
@@ -157,20 +171,29 @@ class GroupPerformanceTest(_MetricTest):
 
 
 class ConfidenceThresholdTest(_MetricTest):
-    """The metric's bootstrap interval clears the threshold."""
+    """The metric's bootstrap interval clears the limit."""
 
-    threshold: Limit = 0.85
-    n_boot: Annotated[int, Field(ge=1, le=100_000)] = 1000
-    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    bound: Literal["lower", "upper"] = "lower"
-    random_state: Annotated[int, Field(ge=0)] = 0
+    title = "Performance with confidence"
+
+    threshold: Limit = Field(0.85, title="Limit to clear", description="From 0 to 1.")
+    n_boot: Annotated[int, Field(ge=1, le=100_000)] = Field(1000, title="Resamples")
+    alpha: Annotated[float, Field(gt=0, lt=1)] = Field(
+        0.05, title="Significance level", description="0.05 gives a 95% interval."
+    )
+    bound: Literal["lower", "upper"] = Field(
+        "lower",
+        title="End of the interval",
+        description="The lower end must be at least the limit, or the upper end at most the limit.",
+    )
+    random_state: Annotated[int, Field(ge=0)] = Field(0, title="Random seed")
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
-        if self.bound == "lower":
-            above_zero(self.threshold)
-        else:
-            below_one(self.threshold)
+        require_reachable = above_zero if self.bound == "lower" else below_one
+        try:
+            require_reachable(self.threshold)
+        except ValueError as error:
+            raise InputError(str(error), setting=("threshold",)) from None
         return self
 
     def measure(self, context: PolicyContext, judgement: Judgement) -> None:
@@ -219,16 +242,28 @@ class ConfidenceThresholdTest(_MetricTest):
 
 
 class RobustnessTest(_MetricTest):
-    """Noise added to the numbers lowers the metric by at most max_drop."""
+    """Noise added to the numbers lowers the metric by no more than the limit."""
 
-    noise_std: Annotated[float, Field(ge=0)] = 0.05
-    max_drop: MaxShare = 0.05
-    seed: Annotated[int, Field(ge=0)] = 42
+    title = "Performance under noise"
+
+    noise_std: Annotated[float, Field(ge=0)] = Field(
+        0.05,
+        title="Size of the noise",
+        description="Its standard deviation, in each column's own units.",
+    )
+    max_drop: MaxShare = Field(
+        0.05, title="Largest drop allowed", description="Such as 0.05 for 5 points."
+    )
+    seed: Annotated[int, Field(ge=0)] = Field(42, title="Random seed")
 
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
         if self.noise_std == 0:
-            raise ValueError("The test cannot fail, since a noise_std of 0 changes nothing.")
+            raise InputError(
+                "The test cannot fail, since a noise_std of 0 changes nothing.",
+                setting=("noise_std",),
+                in_form="The test cannot fail, since noise of size 0 changes nothing.",
+            )
         return self
 
     def measure(self, context: PolicyContext, judgement: Judgement) -> None:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
@@ -13,9 +15,13 @@ from evenhand.settings.field_types import Name
 
 
 class SpecsProvedTest(PolicyTest):
-    """Every rule is proved: those of the audit, or those in the file that specs names."""
+    """Every rule of the audit is proved, or every rule in a file that the test names."""
 
-    specs: Name | None = None
+    title = "All rules proved"
+
+    specs: Name | None = Field(
+        None, title="File of rules", description="By default the audit's rules."
+    )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         results = self._verification(context).results

@@ -22,9 +22,15 @@ from evenhand.text.wording import series
 
 
 class FeatureDominanceTest(PolicyTest):
-    """No one feature has more than max_top_share of the attribution."""
+    """No one feature has more of the attribution than the limit."""
 
-    max_top_share: MaxShare = 0.9
+    title = "No dominant feature"
+
+    max_top_share: MaxShare = Field(
+        0.9,
+        title="Largest share allowed",
+        description="Of the attribution to all features, such as 0.9 for 90%.",
+    )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         importance = _importance(context)
@@ -39,10 +45,12 @@ class FeatureDominanceTest(PolicyTest):
 
 
 class TopFeaturesTest(PolicyTest):
-    """The k features with the most attribution are all among those expected."""
+    """The features with the most attribution are all among those expected."""
 
-    expected_features: Names
-    k: Annotated[int, Field(ge=1)] = 3
+    title = "Expected top features"
+
+    expected_features: Names = Field(title="Expected features")
+    k: Annotated[int, Field(ge=1)] = Field(3, title="Top features to check")
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         importance = _importance(context)
@@ -66,7 +74,13 @@ class TopFeaturesTest(PolicyTest):
 class ExcludedNoEffectTest(PolicyTest):
     """Changing an excluded column changes no score or decision."""
 
-    columns: Names = ()
+    title = "Excluded columns have no effect"
+
+    columns: Names = Field(
+        (),
+        title="Columns",
+        description="By default the protected ones, and the others that the model must not use.",
+    )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         subject = context.subject_with_model

@@ -1,6 +1,7 @@
 """Limits on the scores that the counterfactual search gives."""
 
 import numpy as np
+from pydantic import Field
 
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.counterfactuals.analysis import (
@@ -25,7 +26,7 @@ from evenhand.text.wording import count
 
 
 class _ScoreTest(AuditTest):
-    min_score: MinScore
+    min_score: MinScore = Field(title="Lowest score allowed", description="From 0 to 100.")
 
     def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
         """Hold a score against `min_score`."""
@@ -56,7 +57,9 @@ class _ScoreTest(AuditTest):
 
 
 class RobustnessScoreTest(_ScoreTest):
-    """The robustness score, from 0 to 100, is at least min_score."""
+    """The robustness score, from 0 to 100, reaches the limit."""
+
+    title = "Robustness score"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         _, analysis = self.search(context, judgement)
@@ -64,7 +67,9 @@ class RobustnessScoreTest(_ScoreTest):
 
 
 class ExplainabilityScoreTest(_ScoreTest):
-    """The explainability score, from 0 to 100, is at least min_score."""
+    """The explainability score, from 0 to 100, reaches the limit."""
+
+    title = "Explainability score"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         _, analysis = self.search(context, judgement)
@@ -83,7 +88,9 @@ class ExplainabilityScoreTest(_ScoreTest):
 
 
 class BurdenFairnessTest(_ScoreTest):
-    """The fairness score of burden, from 0 to 100, is at least min_score."""
+    """The fairness score of burden, from 0 to 100, reaches the limit."""
+
+    title = "Equal burden"
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         audit, analysis = self.search(context, judgement, needs_approval=True)
