@@ -7,13 +7,13 @@ import yaml
 
 from evenhand.analyses.stored import AnalysisSettings
 from evenhand.errors import InputError
-from evenhand.settings.model_options import without_secrets
+from evenhand.settings.model_options import is_address, without_secrets
 from evenhand.settings.subject import SubjectSettings
 from evenhand.storage.files import read_file
 from evenhand.storage.yaml_files import parse_yaml, validated
 
 # Keys that change the report and no result, so that they need no new run.
-REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "attach_rows")
+REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "answered", "attach_rows")
 
 
 class Definition(AnalysisSettings, SubjectSettings):
@@ -34,6 +34,19 @@ class Definition(AnalysisSettings, SubjectSettings):
             "compare": tuple(map(without_secrets, self.compare)),
         }
         return self.model_copy(update=public)
+
+    def file_names(self) -> list[str]:
+        """List the files that this definition names."""
+        names = [
+            self.data,
+            self.model,
+            self.train_data,
+            self.specs,
+            self.suite,
+            self.counterfactuals.explain,
+            *self.compare,
+        ]
+        return [name for name in dict.fromkeys(names) if name and not is_address(name)]
 
     def to_yaml(self) -> str:
         keys = self.as_keys()

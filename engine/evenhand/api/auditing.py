@@ -78,6 +78,7 @@ def audit(
     purpose: str | None = None,
     data_period: str | None = None,
     responses: Mapping[str, str] | None = None,
+    answered: Mapping[str, Keys] | None = None,
     attach_rows: bool | None = None,
     # The run
     seed: int | None = None,
@@ -146,6 +147,7 @@ def audit(
         purpose: What the model is used for.
         data_period: The period that the data covers.
         responses: From a finding's `id` to your answer, which the report prints beside it.
+        answered: By the same `id`, a response's `date` and the `finding` as it then stood.
         attach_rows: Whether the audit that is attached to the PDF has the values of single rows.
             Default: False.
         seed: The seed of every random draw. Default: 0.

@@ -33,7 +33,8 @@ def audit(
 
     settings = read_definition(definition)
     with reserved(out) as outputs:
-        outputs.protect([definition, *_files_named(settings, definition.parent)])
+        named_files = [definition.parent / name for name in settings.file_names()]
+        outputs.protect([definition, *named_files])
         outputs.require_free(expected_outputs(settings))
         with (
             terminal.progress_bar() as progress,
@@ -48,20 +49,6 @@ def audit(
     terminal.print_findings(result)
     terminal.print_line(f"The report is {out / 'report.pdf'}")
     raise typer.Exit(0 if result.passes_checks else CHECK_FAILED)
-
-
-def _files_named(settings: "Definition", folder: Path) -> list[Path]:
-    """The paths of all the files that a definition reads."""
-    names = [
-        settings.data,
-        settings.model,
-        settings.train_data,
-        settings.specs,
-        settings.suite,
-        settings.counterfactuals.explain,
-        *settings.compare,
-    ]
-    return [folder / name for name in names if name]
 
 
 def _confirmed_candidate(result: "Audit", settings: "Definition", inputs: "Inputs") -> bytes | None:

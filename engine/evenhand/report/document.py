@@ -8,6 +8,7 @@ from evenhand.errors import InputError, cause
 from evenhand.records import Finding
 from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
 from evenhand.report.overview import LEVELS, analysts_words, audited
+from evenhand.report.responses import Response, responses_of
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 
@@ -18,6 +19,7 @@ _FRONT_LETTERS = 300
 def document_of(audit: Audit) -> dict[str, Any]:
     """Gather the PDF's front page and all its sections."""
     definition = definition_of(audit)
+    responses = responses_of(audit)
     analyses = [section for view in VIEWS if (section := view.section(audit))]
     sections = [*analyses, methods_section(audit, analyses), provenance_section(audit)]
     return {
@@ -26,7 +28,9 @@ def document_of(audit: Audit) -> dict[str, Any]:
         "disclaimer": DISCLAIMER,
         "audited": audited(audit),
         "scope": _scope_paragraphs(audit, definition),
-        "findings": [_with_response(finding, definition) for finding in audit.findings],
+        "findings": [
+            _with_response(finding, responses.get(finding.id)) for finding in audit.findings
+        ],
         "gaps": [gap.text for gap in audit.not_assessed],
         "sections": [section.model_dump() for section in sections if section.blocks],
     }
@@ -39,18 +43,17 @@ def _scope_paragraphs(audit: Audit, definition: Definition) -> list[str]:
     if warning := earlier_methods(audit):
         paragraphs.append(warning)
     paragraphs += audit.scope.remarks
-    known = {finding.id for finding in audit.findings}
-    for name, text in definition.responses.items():
-        if name not in known:
-            paragraphs.append(
-                f"A response to '{name}', which is not a finding of this audit: {text}"
-            )
+    for response in responses_of(audit).values():
+        if response.standing == "gone":
+            paragraphs.append(f"{response.remark} {response.heading}: {response.text}")
     return paragraphs
 
 
-def _with_response(finding: Finding, definition: Definition) -> dict[str, Any]:
-    response = definition.responses.get(finding.id, "").strip()
-    return finding.model_dump() | {"label": LEVELS[finding.level], "response": response}
+def _with_response(finding: Finding, response: Response | None) -> dict[str, Any]:
+    words = None
+    if response is not None:
+        words = {"heading": response.heading, "response": response.text, "remark": response.remark}
+    return finding.model_dump() | {"label": LEVELS[finding.level], "answer": words}
 
 
 def open_saved(content: bytes) -> Audit:

@@ -1,5 +1,6 @@
 """The keys that say what is audited: the data, the model, the decision and the people."""
 
+import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -33,6 +34,13 @@ def _require_distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
     return levels
 
 
+class Answered(Settings):
+    """When a response was written, and what it answered."""
+
+    date: datetime.date = Field(description="The day on which the response was written.")
+    finding: Name = Field(description="The finding as it then stood, with its figures.")
+
+
 class SubjectSettings(Settings):
     """The keys that every analysis shares."""
 
@@ -43,6 +51,10 @@ class SubjectSettings(Settings):
     data_period: Name = Field("", description="The period that the data covers.")
     responses: dict[Name, Name] = Field(
         default_factory=dict, description="The analyst's answer to each finding, by its id."
+    )
+    answered: dict[Name, Answered] = Field(
+        default_factory=dict,
+        description="The date of each response and the figures that it answered, by the same id.",
     )
     attach_rows: bool = Field(False, description="Attach single rows' values to the PDF.")
     data: Name | None = Field(None, description="The evaluation data's file.")

@@ -51,17 +51,20 @@
   plot: draw-plot,
 ).at(item.kind)(item)
 
-#let draw-finding(finding, detailed: true) = block(breakable: finding.response.len() > 1000, spacing: 7pt, grid(
+#let draw-answer(answer) = block(above: 5pt, inset: (left: 6pt, y: 2pt), stroke: (left: 1.5pt + faint), {
+  set text(size: 9pt)
+  [#strong[#answer.heading:] #answer.response]
+  if answer.remark != "" { block(above: 4pt, emph(answer.remark)) }
+})
+
+#let is-long(answer) = answer != none and answer.response.len() > 1000
+
+#let draw-finding(finding, detailed: true) = block(breakable: is-long(finding.answer), spacing: 7pt, grid(
   columns: (58pt, 1fr),
   text(size: 8.5pt)[#marker(finding.level, size: 6pt) #h(2pt) #finding.label],
   {
     text(weight: if finding.level == "note" { "regular" } else { "bold" }, finding.headline)
     if detailed and finding.detail != "" { block(above: 4pt, text(size: 9pt, finding.detail)) }
-    if detailed and finding.response != "" {
-      let rule = (left: 1.5pt + faint)
-      block(above: 5pt, inset: (left: 6pt, y: 2pt), stroke: rule, {
-        text(size: 9pt)[#strong[Response:] #finding.response]
-      })
-    }
+    if detailed and finding.answer != none { draw-answer(finding.answer) }
   },
 ))

@@ -1,0 +1,69 @@
+"""The analyst's responses, each held against the finding that it answered."""
+
+import datetime
+from dataclasses import dataclass
+from typing import Literal
+
+from evenhand.records import Finding
+from evenhand.result import Audit, definition_of
+from evenhand.settings.subject import Answered
+
+
+@dataclass(frozen=True)
+class Response:
+    # The id of the finding.
+    id: str
+    text: str
+    # None for a response that was typed into a definition without it.
+    answered: Answered | None
+    standing: Literal["current", "moved", "gone"]
+
+    @property
+    def heading(self) -> str:
+        if self.answered is None:
+            return "Response"
+        return f"Response of {self.answered.date.isoformat()}"
+
+    @property
+    def remark(self) -> str:
+        """What a reader must know before relying on the response. Empty if it is current."""
+        if self.standing == "current":
+            return ""
+        if self.answered is None:
+            return f"This response is to '{self.id}', which is not a finding of this audit."
+        earlier = f"It answered: {self.answered.finding}"
+        if self.standing == "gone":
+            return f"This response is to a finding that this audit does not have. {earlier}"
+        return f"The finding has changed since this response was written. {earlier}"
+
+
+def responses_of(audit: Audit) -> dict[str, Response]:
+    """Return the audit's responses, by the id of the finding that each answers."""
+    definition = definition_of(audit)
+    findings = {finding.id: finding for finding in audit.findings}
+    responses = {}
+    for name, text in definition.responses.items():
+        if text.strip():
+            answered = definition.answered.get(name)
+            standing = _standing(findings.get(name), answered)
+            responses[name] = Response(name, text.strip(), answered, standing)
+    return responses
+
+
+def answered_on(date: datetime.date, finding: Finding) -> Answered:
+    """Record that a response of this date answers the finding as it stands."""
+    return Answered(date=date, finding=_in_full(finding))
+
+
+def _standing(
+    finding: Finding | None, answered: Answered | None
+) -> Literal["current", "moved", "gone"]:
+    if finding is None:
+        return "gone"
+    if answered is not None and answered.finding != _in_full(finding):
+        return "moved"
+    return "current"
+
+
+def _in_full(finding: Finding) -> str:
+    return f"{finding.headline} {finding.detail}".strip()
