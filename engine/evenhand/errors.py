@@ -1,12 +1,18 @@
 """The errors that users see, and helpers that word them."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 from evenhand.text.safe_text import shortened
+
+# The path of a setting, or else words that name a place.
+Place: TypeAlias = tuple[str, ...] | str
+# A form has one field for all the entries of each, so a message there has to name its entry.
+_TABLES = ("features", "categories")
 
 
 class InputError(ValueError):
@@ -28,6 +34,42 @@ class InputError(ValueError):
 
 class UnavailableError(Exception):
     """The inputs do not allow an analysis. The message says what they lack."""
+
+
+def refusal_at(
+    place: Place, problem: str, *, in_form: str = "", inside: Iterable[str] = ()
+) -> InputError:
+    """An error that reads 'key > key: problem', and in a form has the problem alone.
+
+    `in_form` replaces a problem that speaks of keys. `inside` continues the setting's path beyond
+    the part that the message names.
+    """
+    in_form = in_form or problem
+    if isinstance(place, str):
+        return InputError(f"{place}: {problem}", setting=inside, in_form=f"{place}: {in_form}")
+    if place[0] in _TABLES and len(place) > 1:
+        in_form = f"For '{place[1]}', {in_form}"
+    return InputError(
+        f"{' > '.join(place)}: {problem}",
+        setting=(*place, *inside),
+        in_form=in_form[0].upper() + in_form[1:],
+    )
+
+
+def with_remedy(fact: str, remedy: str, *, in_form: str, setting: Iterable[str] = ()) -> InputError:
+    """An error whose `fact` suits every reader, and whose remedy is worded twice."""
+    return InputError(f"{fact} {remedy}", setting=setting, in_form=f"{fact} {in_form}")
+
+
+@contextmanager
+def blaming(*setting: str) -> Iterator[None]:
+    """Give this setting to an InputError that names none, or only the start of its path."""
+    try:
+        yield
+    except InputError as error:
+        if error.setting == setting[: len(error.setting)]:
+            error.setting = setting
+        raise
 
 
 def listing(values: Iterable[object], limit: int = 8) -> str:

@@ -10,7 +10,7 @@ from evenhand.data.dates import holds_dates
 from evenhand.data.numbers import MISSING_MARKS, decimal_marks
 from evenhand.data.table import Expectations
 from evenhand.data.values import Vocabulary, natural_order
-from evenhand.errors import InputError
+from evenhand.errors import InputError, with_remedy
 from evenhand.text.wording import spell
 
 
@@ -101,10 +101,12 @@ def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
     word = min(words, key=lambda word: word.casefold() in MISSING_MARKS, default=None)
     if word is not None:
         row = np.flatnonzero(column.isin([word]))[0]
-        raise InputError(
+        raise with_remedy(
             f"Column '{name}' should hold numbers, but data row {row + 1:,} holds '{word}'. "
-            "Write a plain number there, or leave the cell empty. If it marks a missing value, "
-            "list it under 'read: {missing: [...]}'."
+            "Write a plain number there, or leave the cell empty. If it marks a missing value,",
+            "list it under 'read: {missing: [...]}'.",
+            in_form="list it under 'Further marks of a missing value'.",
+            setting=("read", "missing"),
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, with_remedy
 
 # With the year in full, since `01/02/03` has six readings.
 _DATE_LIKE = re.compile(r"(?=.*\d{4})\w{1,9}[-/. ]+\w{1,9}[-/., ]+\d{1,4}([T ].{4,30})?")
@@ -142,9 +142,12 @@ def unreadable_dates(column: "pd.Series[Any]", order: str | None) -> InputError:
     texts = column.dropna().astype(str).unique()
     dates = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
     odd = texts[dates.isna()]
-    return InputError(
+    return with_remedy(
         f"Column '{column.name}' holds {listing(odd, limit=3) or 'values'}, which cannot be read "
-        f"as dates like '{first}'. Mend them, or list them under 'read: {{missing: [...]}}'."
+        f"as dates like '{first}'.",
+        "Mend them, or list them under 'read: {missing: [...]}'.",
+        in_form="Mend them, or list them under 'Further marks of a missing value'.",
+        setting=("read", "missing"),
     )
 
 
@@ -172,9 +175,11 @@ def choose_format(
     if order in ("day_first", "month_first"):
         formats = [text_format for text_format in formats if text_format.order in (None, order)]
     if not formats:
-        raise InputError(
-            f"Column '{column.name}' holds dates that cannot all be read as {order}. Change "
-            "'dates' under 'read', or mend the values."
+        raise with_remedy(
+            f"Column '{column.name}' holds dates that cannot all be read",
+            f"as {order}. Change 'dates' under 'read', or mend the values.",
+            in_form="in that order. Choose another under 'Dates', or mend the values.",
+            setting=("read", "dates"),
         )
     if len(formats) > 1:
         raise ambiguous_order(column)
@@ -183,8 +188,11 @@ def choose_format(
 
 def ambiguous_order(column: "pd.Series[Any]") -> InputError:
     """The question whether the day or the month comes first."""
-    return InputError(
+    return with_remedy(
         f"Column '{column.name}' holds dates such as '{first_value(column)}', and none shows "
-        "whether the day or the month comes first. Say which with 'read: {dates: day_first}' or "
-        "'read: {dates: month_first}' (in the dashboard, the field 'Dates')."
+        "whether the day or the month comes first.",
+        "Say which with 'read: {dates: day_first}' or 'read: {dates: month_first}' (in the "
+        "dashboard, the field 'Dates').",
+        in_form="Say which under 'Dates'.",
+        setting=("read", "dates"),
     )

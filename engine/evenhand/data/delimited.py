@@ -14,7 +14,7 @@ from evenhand.data.cells import Cells
 from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.data.limits import SizeLimit
 from evenhand.data.quotes import check_quotes
-from evenhand.errors import InputError, cause
+from evenhand.errors import InputError, cause, with_remedy
 from evenhand.settings.read_options import ReadOptions
 
 # Python's and Arrow's parsers each have a limit, of which neither is lower than this.
@@ -87,10 +87,12 @@ def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, li
     is_as_named = not encoding or used == decoded.find_codec(encoding)
     if not is_as_named or decoded.contains_replacement_characters or "\0" in text:
         tried = f"the encoding {encoding}" if encoding else "a usual encoding"
-        raise InputError(
-            f"{name} is not a text table in {tried}. "
-            "Save it as 'CSV UTF-8', or name its encoding, as in 'read: {encoding: cp1251}' (in "
-            "the dashboard, the field 'Encoding')."
+        raise with_remedy(
+            f"{name} is not a text table in {tried}. Save it as 'CSV UTF-8', or",
+            "name its encoding, as in 'read: {encoding: cp1251}' (in the dashboard, the field "
+            "'Encoding').",
+            in_form="choose its 'Encoding'.",
+            setting=("read", "encoding"),
         )
     if used == "utf-8":
         return content, []

@@ -22,7 +22,7 @@ from evenhand.data.dates import (
 )
 from evenhand.data.table import Expectations, Table
 from evenhand.data.trials import Ask, are_same, evenly_spaced, reads_column
-from evenhand.errors import InputError, listing
+from evenhand.errors import listing, with_remedy
 
 # Up to so many columns of dates, each may take another form than the rest.
 _MAX_SEPARATE = 3
@@ -145,10 +145,12 @@ def _is_needed(form: _Form, ask: Ask, rows: pd.DataFrame) -> bool:
     if not are_same(as_read, ask(rows)):
         # The pre-flight explains a model that answers at random.
         return False
-    raise InputError(
-        f"The model answers differently when '{name}' is text and when it is dates. Say which it "
-        "was trained on (in the dashboard, the field 'Dates'): 'read: {dates: text}', or dates, "
-        "with 'read: {dates: year_first}', day_first or month_first."
+    raise with_remedy(
+        f"The model answers differently when '{name}' is text and when it is dates.",
+        "Say which it was trained on (in the dashboard, the field 'Dates'): 'read: {dates: text}', "
+        "or dates, with 'read: {dates: year_first}', day_first or month_first.",
+        in_form="Say under 'Dates' which it was trained on.",
+        setting=("read", "dates"),
     )
 
 

@@ -43,7 +43,10 @@ def find_header(preview: Rows, name: str, chosen: int | None, used: frozenset[st
         return _numbered_columns(filled, width, first_row=filled[0])
     if chosen is not None:
         if chosen - 1 not in filled:
-            raise InputError(f"{name}: row {chosen} is empty or too far down to be the header.")
+            raise InputError(
+                f"{name}: row {chosen} is empty or too far down to be the header.",
+                setting=("read", "header"),
+            )
         return _named_columns(rows, filled, width, chosen - 1, name)
     full = _full_rows(rows, filled)
     header_row = _row_with_wanted_names(rows, full, used)

@@ -14,7 +14,7 @@ from evenhand.data.one_hot import OneHotSet, find_one_hot_sets, is_flag
 from evenhand.data.schema import DROPPED_LEVEL, SIGNIFICANT_DIGITS, Feature, Schema
 from evenhand.data.timeline import timeline_of
 from evenhand.data.values import Vocabulary, natural_order
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at, with_remedy
 from evenhand.records import Floats
 from evenhand.settings.features import FeatureSettings, Kind
 from evenhand.text.wording import spell
@@ -94,14 +94,22 @@ def _feature(
     if kind == "date":
         feature = replace(feature, timeline=timeline_of(column))
         if feature.timeline is None:
-            raise InputError(
-                f"features > {name}: the column does not hold dates that can be read in only one "
-                "way. Write them as 2024-01-31, or give their order under 'read: {dates: ...}'."
+            problem = (
+                "the column does not hold dates that can be read in only one way. Write them as "
+                "2024-01-31, or give their order"
+            )
+            raise refusal_at(
+                ("features", name),
+                f"{problem} under 'read: {{dates: ...}}'.",
+                in_form=f"{problem} under 'Dates'.",
+                inside=["kind"],
             )
     elif not _holds_numbers(column) and column.dtype.kind != "m":
         real_kind = "date" if holds_dates(column) else "category"
-        raise InputError(
-            f"features > {name}: the column does not hold numbers, so its kind is {real_kind}."
+        raise refusal_at(
+            ("features", name),
+            f"the column does not hold numbers, so its kind is {real_kind}.",
+            inside=["kind"],
         )
     feature = replace(feature, holds_decimal_objects=isinstance(first_value(column), Decimal))
     return _with_range(feature, feature.encode(column.to_frame(name)))
@@ -114,9 +122,12 @@ def _with_categories(
     try:
         seen = list(column.dropna().unique())
     except TypeError:
-        raise InputError(
+        raise with_remedy(
             f"Column '{feature.name}' holds lists or other collections, which Evenhand cannot "
-            "vary. Leave it out of 'inputs', or make each cell a tuple."
+            "vary.",
+            "Leave it out of 'inputs', or make each cell a tuple.",
+            in_form="Leave it out of the model's columns.",
+            setting=("inputs",),
         ) from None
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
     if is_categorical:
@@ -186,12 +197,16 @@ def _order(name: str, categories: Sequence[Any], settings: FeatureSettings) -> l
     if not settings.order:
         return list(range(len(categories)))
     vocabulary = Vocabulary(categories)
-    setting = f"features > {name} > order"
+    setting = ("features", name, "order")
     order = [vocabulary.require(value, setting, "its values") for value in settings.order]
     left_out = [spell(value) for index, value in enumerate(categories) if index not in order]
     if left_out or len(set(order)) < len(order):
         lacks = f" It lacks {listing(left_out)}." if left_out else ""
-        raise InputError(f"{setting} must list each value once.{lacks}")
+        raise InputError(
+            f"{' > '.join(setting)} must list each value once.{lacks}",
+            setting=setting,
+            in_form=f"For '{name}', the order must list each value once.{lacks}",
+        )
     return order
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, with_remedy
 
 # In English, and the commonest in German, French, Spanish and Portuguese.
 EXCEL_ERRORS = frozenset(
@@ -63,9 +63,12 @@ def choose_decimal_mark(
     """The mark that the cells are read with. Refuses cells that leave it open."""
     if chosen and chosen not in possible:
         odd = next(cell for cell in cells if chosen not in decimal_marks([cell]))
-        raise InputError(
+        raise with_remedy(
             f"Column '{column}' holds '{odd}', which is not a number with the decimal mark "
-            f"'{chosen}'. Change 'decimal' under 'read', or mend the value."
+            f"'{chosen}'.",
+            "Change 'decimal' under 'read', or mend the value.",
+            in_form="Choose another 'Decimal mark', or mend the value.",
+            setting=("read", "decimal"),
         )
     if len(possible) == 1:
         return next(iter(possible))
@@ -77,10 +80,11 @@ def choose_decimal_mark(
 
 def unclear_mark(column: str, cell: str) -> InputError:
     """The question that a cell such as `1,200` raises."""
-    return InputError(
-        f"Column '{column}' holds '{cell}', whose mark may separate thousands or decimals. "
-        "Name the file's decimal mark with 'read: {decimal: \".\"}' or "
-        "'read: {decimal: \",\"}'."
+    return with_remedy(
+        f"Column '{column}' holds '{cell}', whose mark may separate thousands or decimals.",
+        "Name the file's decimal mark with 'read: {decimal: \".\"}' or 'read: {decimal: \",\"}'.",
+        in_form="Choose the file's 'Decimal mark'.",
+        setting=("read", "decimal"),
     )
 
 
@@ -96,10 +100,12 @@ def parse_numbers(
             is_whole = digits.lstrip("+-").isdigit()
             numbers.append(int(digits) if is_whole else float(digits))
         elif percent is None:
-            raise InputError(
+            raise with_remedy(
                 f"Column '{column}' holds percentages such as '{cell}', which a model may take as "
-                "a fraction (12% is 0.12) or as points (12% is 12). Say which with "
-                "'read: {percent: fraction}' or 'read: {percent: points}'."
+                "a fraction (12% is 0.12) or as points (12% is 12).",
+                "Say which with 'read: {percent: fraction}' or 'read: {percent: points}'.",
+                in_form="Say which under '12% means'.",
+                setting=("read", "percent"),
             )
         else:
             divisor = 100 if percent == "fraction" else 1

@@ -20,7 +20,7 @@ from evenhand.data.skipping import without_blanks, without_repeated_headers, wit
 from evenhand.data.table import Expectations, Table
 from evenhand.data.values import normalise_text
 from evenhand.data.workbooks import read_workbook
-from evenhand.errors import InputError
+from evenhand.errors import InputError, refusal_at
 from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
 
@@ -68,8 +68,10 @@ def _require_usable_keys(
 ) -> None:
     for key in options.model_dump(exclude_defaults=True):
         if key not in keys_for(source) and not expected.is_further_file:
-            raise InputError(
-                f"read > {key}: {name} is a {source}, to which this key does not apply. Remove it."
+            raise refusal_at(
+                ("read", key),
+                f"{name} is a {source}, to which this key does not apply. Remove it.",
+                in_form=f"This does not apply to {name}, which is a {source}. Set it to 'Detect'.",
             )
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from evenhand.data.table import require_columns
 from evenhand.data.timeline import Timeline
 from evenhand.data.values import plain
-from evenhand.errors import InputError, listing
+from evenhand.errors import Place, listing, refusal_at
 from evenhand.records import Floats, Scalar
 from evenhand.settings.features import Kind
 from evenhand.settings.field_types import exact
@@ -184,10 +184,10 @@ class Schema:
             matrix[:, index] = feature.encode(frame)
         return matrix
 
-    def encode_new(self, frame: pd.DataFrame, name: str) -> Floats:
+    def encode_new(self, frame: pd.DataFrame, place: Place) -> Floats:
         """The matrix for rows from outside the data. Refuses a value that no feature has."""
         for feature in self.features:
-            require_columns(frame, feature.dtypes, name)
+            require_columns(frame, feature.dtypes, place)
         matrix = self.encode(frame)
         for feature, codes in zip(self.features, matrix.T, strict=True):
             cells = frame[list(feature.dtypes)]
@@ -196,9 +196,10 @@ class Schema:
                 is_unknown |= (cells.sum(axis=1) > 1) | ~cells.isin([0, 1]).all(axis=1)
             if is_unknown.any():
                 row = int(is_unknown.argmax())
-                raise InputError(
-                    f"{name}: in row {row + 1:,}, {listing(map(spell, cells.iloc[row]))} is not a "
-                    f"value of '{feature.name}' that the data or the model has."
+                raise refusal_at(
+                    place,
+                    f"in row {row + 1:,}, {listing(map(spell, cells.iloc[row]))} is not a "
+                    f"value of '{feature.name}' that the data or the model has.",
                 )
         return matrix
 

@@ -29,7 +29,7 @@ from evenhand.data.trials import (
     evenly_spaced,
     with_column,
 )
-from evenhand.errors import InputError
+from evenhand.errors import with_remedy
 from evenhand.records import Bools
 from evenhand.settings.read_options import CellStyle
 from evenhand.text.safe_text import shortened
@@ -308,10 +308,12 @@ def _choose(
     other_way = _describe(column, rivals[0], [first])
     styles = dict.fromkeys(spelling.style for spelling in known)
     keys = " or ".join(f"'read: {{cells: {style}}}'" for style in styles)
-    raise InputError(
+    raise with_remedy(
         f"The model answers differently when '{column.name}' is {one_way}, and when it is "
-        f"{other_way}. Say which it was trained on (in the dashboard, the field 'Codes and "
-        f"text'): {keys}."
+        f"{other_way}.",
+        f"Say which it was trained on (in the dashboard, the field 'Codes and text'): {keys}.",
+        in_form="Say under 'Codes and text' which it was trained on.",
+        setting=("read", "cells"),
     )
 
 

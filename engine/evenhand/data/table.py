@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand.data.values import normalise_text
-from evenhand.errors import InputError, suggestion
+from evenhand.errors import Place, refusal_at, suggestion
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Table:
     written: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def require_columns(frame: pd.DataFrame, columns: Iterable[str], setting: str) -> None:
+def require_columns(frame: pd.DataFrame, columns: Iterable[str], place: Place) -> None:
     for column in columns:
         if column not in frame.columns:
-            raise InputError(
-                f"{setting}: the data has no column '{column}'. {suggestion(column, frame.columns)}"
+            raise refusal_at(
+                place, f"the data has no column '{column}'. {suggestion(column, frame.columns)}"
             )

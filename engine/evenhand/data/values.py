@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import Place, listing, refusal_at
 from evenhand.records import Scalar
 from evenhand.text.wording import spell
 
@@ -94,13 +94,14 @@ class Vocabulary:
                 return matches[0]
         return None
 
-    def require(self, value: object, setting: str, owner: str) -> int:
+    def require(self, value: object, place: Place, owner: str) -> int:
         """Like `find`, but refuses a value with no match. `owner` says whose values are known."""
         index = self.find(value)
         if index is None:
-            raise InputError(
-                f"{setting}: '{spell(value)}' is not one of {owner}. "
-                f"Choose from {listing(map(spell, self.known), limit=15)}."
+            raise refusal_at(
+                place,
+                f"'{spell(value)}' is not one of {owner}. "
+                f"Choose from {listing(map(spell, self.known), limit=15)}.",
             )
         return index
 

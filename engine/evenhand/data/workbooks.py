@@ -18,7 +18,7 @@ from evenhand.data.limits import MAX_EXPANSION, SizeLimit
 from evenhand.data.sheets import Sheet, read_sheet
 from evenhand.data.table import Expectations
 from evenhand.data.values import Vocabulary, normalise_text
-from evenhand.errors import InputError, cause, listing
+from evenhand.errors import InputError, cause, listing, with_remedy
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import opened_zip
 
@@ -157,7 +157,7 @@ def _choose_sheet(
     """The sheet that has most of the wanted columns. Of several, the one that is visible."""
     if chosen is not None:
         titles = Vocabulary([sheet.title for sheet in sheets])
-        return sheets[titles.require(chosen, "read > sheet", f"the sheets of {limit.name}")]
+        return sheets[titles.require(chosen, ("read", "sheet"), f"the sheets of {limit.name}")]
     wanted = set(map(normalise_text, used))
     ranks = {}
     for sheet in sheets:
@@ -167,10 +167,12 @@ def _choose_sheet(
             ranks[sheet] = (hits, sheet.sheet_state == "visible")
     best = [sheet for sheet, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
-        raise InputError(
+        raise with_remedy(
             f"{limit.name} has several sheets that could be the data: "
-            f"{listing(sheet.title for sheet in best)}. Choose one, as in 'read: "
-            f"{{sheet: {best[0].title}}}'."
+            f"{listing(sheet.title for sheet in best)}.",
+            f"Choose one, as in 'read: {{sheet: {best[0].title}}}'.",
+            in_form="Choose one under 'Sheet'.",
+            setting=("read", "sheet"),
         )
     return (best or sheets)[0]
 

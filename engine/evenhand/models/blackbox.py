@@ -130,7 +130,8 @@ class Model:
         if answers.shape not in ((len(frame),), (len(frame), 1)):
             raise InputError(
                 f"The model gave answers of shape {answers.shape} for {len(frame):,} rows. "
-                "Evenhand audits models that give one answer a row."
+                "Evenhand audits models that give one answer a row.",
+                setting=("model",),
             )
         if self.class_names:
             names = dict(zip(self.own_classes, self.class_names, strict=True))
@@ -147,7 +148,10 @@ class Model:
         """A regression's predictions, all of them finite."""
         values = np.asarray(pd.to_numeric(self.predict(frame), errors="coerce"), dtype=float)
         if not np.isfinite(values).all():
-            raise ModelError("The model's predictions are not all finite numbers. Check the model.")
+            raise ModelError(
+                "The model's predictions are not all finite numbers. Check the model.",
+                setting=("model",),
+            )
         return values
 
     def probabilities(self, frame: pd.DataFrame) -> Floats:
@@ -156,7 +160,8 @@ class Model:
         if shares.shape != (len(frame), len(self.classes)):
             raise InputError(
                 f"The model gave probabilities of shape {shares.shape} for {len(frame):,} rows "
-                f"and {len(self.classes)} classes. It must give one a row and class."
+                f"and {len(self.classes)} classes. It must give one a row and class.",
+                setting=("model",),
             )
         if self._scores_classes_apart:
             shares = shares / shares.sum(axis=1, keepdims=True)
@@ -165,7 +170,8 @@ class Model:
         if not (none_is_negative and add_up):
             raise ModelError(
                 f"The model's probabilities run from {shares.min():.3g} to {shares.max():.3g} and "
-                "do not add up to 1."
+                "do not add up to 1.",
+                setting=("model",),
             )
         return shares
 
@@ -173,7 +179,9 @@ class Model:
         """The decision function, which rises towards the second class."""
         margins = self._ask("decision_function", frame).astype(float).ravel()
         if np.isnan(margins).any():
-            raise ModelError("The model's decision function gave no number for some rows.")
+            raise ModelError(
+                "The model's decision function gave no number for some rows.", setting=("model",)
+            )
         return margins
 
     def _ask(self, method: str, frame: pd.DataFrame) -> NDArray[Any]:
@@ -199,11 +207,15 @@ def _failure(method: str, error: BaseException) -> ModelError:
     message = " ".join(str(error).split()).rstrip(".")
     if not isinstance(error, ForeignError):
         message = f"{type(error).__name__}: {message}" if message else type(error).__name__
-    failure = ModelError(
+    fact = (
         f"The model's {method} failed ({message}). That message is the model's own. If it speaks "
         "of a column or a value, compare the data with what the model was trained on. If the model "
-        f"needs more than a table, wrap it in an object whose {method} takes a DataFrame alone. "
-        "Or audit its recorded decisions, with 'decision' in place of 'model'."
+        f"needs more than a table, wrap it in an object whose {method} takes a DataFrame alone."
+    )
+    failure = ModelError(
+        f"{fact} Or audit its recorded decisions, with 'decision' in place of 'model'.",
+        setting=("model",),
+        in_form=f"{fact} Or remove the model, and audit a column of its decisions.",
     )
     failure.own_message = message
     return failure
@@ -214,13 +226,16 @@ def require_model(estimator: Any, name: str) -> None:
     if isinstance(estimator, type) or not callable(getattr(estimator, "predict", None)):
         raise InputError(
             f"{name} holds a {type(estimator).__name__}, not a model: it has no predict method. "
-            "Save the fitted classifier or pipeline itself."
+            "Save the fitted classifier or pipeline itself.",
+            setting=("model",),
         )
     if type(estimator).__module__.startswith("sklearn."):
         try:
             check_is_fitted(estimator)
         except NotFittedError:
-            raise InputError(f"{name} has not been fitted. Call fit before saving it.") from None
+            raise InputError(
+                f"{name} has not been fitted. Call fit before saving it.", setting=("model",)
+            ) from None
 
 
 def describe(estimator: Any) -> str:

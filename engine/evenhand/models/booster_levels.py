@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from evenhand.data.values import Vocabulary
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at, with_remedy
 from evenhand.text.wording import spell
 
 Levels: TypeAlias = Sequence[Any]
@@ -20,6 +20,10 @@ Placement: TypeAlias = tuple[int, ...]
 
 _COMPARED_VALUES = 1000
 _IN_THE_DASHBOARD = "In the dashboard, that is under Model options."
+_IN_ORDER = (
+    "in the order of the column's `cat.categories` in training. If the column holds those "
+    "positions already, list 0, 1, 2 and so on."
+)
 
 
 @dataclass(frozen=True)
@@ -36,18 +40,22 @@ class LevelEvidence:
             vocabulary = Vocabulary(self.given[column])
             absent = [value for value in cells.dropna().unique() if vocabulary.find(value) is None]
             if absent:
-                raise InputError(
-                    f"categories > {column}: the data also holds {listing(map(spell, absent))}. "
-                    "List every level, in the order that the column had in training."
+                raise refusal_at(
+                    ("categories", column),
+                    f"the data also holds {listing(map(spell, absent))}. "
+                    "List every level, in the order that the column had in training.",
                 )
             return self.given[column]
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return list(cells.cat.categories)
-        raise InputError(
+        raise with_remedy(
             f"The model takes '{column}' as a category, and knows its levels only by their "
-            f"positions. List them under 'categories', as {column}: [first, second, ...], in the "
-            "order of the column's `cat.categories` in training. If the column holds those "
-            "positions already, list 0, 1, 2 and so on. " + _IN_THE_DASHBOARD
+            "positions.",
+            f"List them under 'categories', as {column}: [first, second, ...], {_IN_ORDER} "
+            + _IN_THE_DASHBOARD,
+            in_form=f"List them under 'Model options', as {column}: first, second, ..., "
+            + _IN_ORDER,
+            setting=("categories", column),
         )
 
 
@@ -122,7 +130,7 @@ class LightGBMLevels:
             others = [column for position, column in candidates.items() if position not in likely]
             if all(column.may_be_plain() for column in others):
                 return likely
-        raise InputError(self._question([names[position] for position in candidates]))
+        raise self._question([names[position] for position in candidates])
 
     def _nominal_positions(self, params: Mapping[str, Any]) -> Placement:
         stated = params.get("categorical_column") or params.get("categorical_feature")
@@ -174,14 +182,16 @@ class LightGBMLevels:
             partial = extended
         return partial.get(len(self.lists), [])
 
-    def _question(self, names: Sequence[str | None]) -> str:
+    def _question(self, names: Sequence[str | None]) -> InputError:
         lists = "; ".join(f"[{listing(map(spell, levels))}]" for levels in self.lists)
         known = [name for name in names if name is not None]
         choice = f" They may belong to {listing(known)}." if known else ""
-        return (
+        return with_remedy(
             f"The LightGBM model stores the levels of its pandas categories ({lists}) without "
-            f"their columns, and the data does not settle which those are.{choice} List each "
-            "such column's levels under 'categories'. " + _IN_THE_DASHBOARD
+            f"their columns, and the data does not settle which those are.{choice}",
+            "List each such column's levels under 'categories'. " + _IN_THE_DASHBOARD,
+            in_form="List each such column's levels under 'Model options'.",
+            setting=("categories",),
         )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import listing, refusal_at
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.formats.onnx_files import OnnxModel
@@ -54,12 +54,14 @@ def input_columns(estimator: Any, chosen: Sequence[str]) -> tuple[str, ...]:
     """The model's columns as far as it and the definition name them; empty if neither does."""
     stated = own_column_names(estimator)
     if stated and chosen and set(stated) != set(chosen):
-        raise InputError(
-            f"inputs: the model knows its own columns ({listing(stated)}). Remove 'inputs'."
+        problem = f"the model knows its own columns ({listing(stated)})."
+        raise refusal_at(
+            ("inputs",), f"{problem} Remove 'inputs'.", in_form=f"{problem} Clear this list."
         )
     if chosen and was_fitted_on_array(estimator) and len(chosen) != estimator.n_features_in_:
-        raise InputError(
-            f"inputs: {len(chosen)} columns are listed, but the model takes "
-            f"{estimator.n_features_in_}. List them all, in the order used for training."
+        raise refusal_at(
+            ("inputs",),
+            f"{len(chosen)} columns are listed, but the model takes "
+            f"{estimator.n_features_in_}. List them all, in the order used for training.",
         )
     return stated or tuple(chosen)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evenhand.data.values import Vocabulary
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at
 from evenhand.models.blackbox import Model
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats, Ints, Record, Scalar
@@ -115,7 +115,8 @@ def _predicted_classes(model: Model, rule: DecisionRule, frame: pd.DataFrame) ->
     if is_unknown.any() and (model.classes or pd.isna(answers).any()):
         raise InputError(
             f"The model answered '{spell(answers[is_unknown][0])}', which is not one of its "
-            f"classes ({listing(map(spell, rule.classes))}). Check the model's predict method."
+            f"classes ({listing(map(spell, rule.classes))}). Check the model's predict method.",
+            setting=("model",),
         )
     return predicted
 
@@ -135,7 +136,9 @@ def read_truth(labels: "pd.Series[Any]", rule: DecisionRule) -> Truth:
     known = labels.notna().to_numpy()
     if rule.task == "regression":
         if not pd.api.types.is_numeric_dtype(labels):
-            raise InputError(f"label: the model predicts a number, but '{labels.name}' holds text.")
+            raise refusal_at(
+                ("label",), f"the model predicts a number, but '{labels.name}' holds text."
+            )
         value = labels.to_numpy(float, na_value=np.nan)
         good = rule.cut_off.approves(value) if rule.cut_off else None
         return Truth(known, good, value=value)
@@ -143,11 +146,16 @@ def read_truth(labels: "pd.Series[Any]", rule: DecisionRule) -> Truth:
     actual = class_indices(labels, rule.classes)
     unknown = labels[known & (actual < 0)].unique()
     if len(unknown):
-        raise InputError(
-            f"label: column '{labels.name}' holds {listing(map(spell, unknown), limit=4)}, but "
+        problem = (
+            f"column '{labels.name}' holds {listing(map(spell, unknown), limit=4)}, but "
             f"the model's classes are {listing(map(spell, rule.classes))}. Choose the column that "
-            "the model was trained to predict, written as it was in training. If the model knows "
-            "its classes only by number, name them in that order with 'classes'."
+            "the model was trained to predict, written as it was in training."
+        )
+        raise refusal_at(
+            ("label",),
+            f"{problem} If the model knows its classes only by number, name them in that order "
+            "with 'classes'.",
+            in_form=problem,
         )
     good = np.isin(actual, rule.favourable) if rule.favourable else None
     return Truth(known, good, actual)

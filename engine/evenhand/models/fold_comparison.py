@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import r2_score
 
-from evenhand.errors import InputError
+from evenhand.errors import refusal_at
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Floats, Ints
 from evenhand.stats.auroc import binary_auroc
@@ -12,6 +12,8 @@ from evenhand.stats.auroc import binary_auroc
 # deviations. It is 5 points of probability.
 _LARGEST_SHIFT = 0.1
 _STANDARD_ERRORS = 3
+WITHOUT_FOLDS = "Audit it without 'out_of_fold', on data that it was not trained on."
+WITHOUT_FOLDS_IN_FORM = "Use it as it is, on data that it was not trained on."
 
 
 def require_alike(copy: Decisions, original: Decisions, truth: Truth, rows: Ints) -> None:
@@ -28,11 +30,15 @@ def require_alike(copy: Decisions, original: Decisions, truth: Truth, rows: Ints
     widest = np.abs(ours - theirs).argmax()
     if abs(ours[widest] - theirs[widest]) > limit:
         output = "probability of a class" if truth.value is None else "prediction"
-        raise InputError(
-            f"out_of_fold: a refitted copy is not like the model. On the same rows its mean "
-            f"{output} is {ours[widest]:.3g}, and the model's {theirs[widest]:.3g}. It was fitted "
-            "with weights, or on other data. Audit it without 'out_of_fold', on data that it was "
-            "not trained on."
+        problem = (
+            f"a refitted copy is not like the model. On the same rows its mean {output} is "
+            f"{ours[widest]:.3g}, and the model's {theirs[widest]:.3g}. It was fitted with "
+            "weights, or on other data."
+        )
+        raise refusal_at(
+            ("out_of_fold",),
+            f"{problem} {WITHOUT_FOLDS}",
+            in_form=f"{problem} {WITHOUT_FOLDS_IN_FORM}",
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from evenhand.definition import Definition
-from evenhand.errors import InputError, cause, install_command
+from evenhand.errors import InputError, cause, install_command, refusal_at, with_remedy
 from evenhand.models.adapting import adapt
 from evenhand.models.formats import boosters, mlflow_folders
 from evenhand.models.formats.catboost_files import load_catboost
@@ -127,7 +127,11 @@ def load_model(definition: Definition, sources: Sources) -> LoadedModel:
 def _load_in_other_python(definition: Definition, path: Path, folder: Path) -> LoadedModel:
     """Start the model under `python`, which is a file seen from `folder`, or else a command."""
     if definition.booster != BoosterOptions():
-        raise InputError("booster: it cannot change a model that 'python' runs.")
+        raise refusal_at(
+            ("booster",),
+            "it cannot change a model that 'python' runs.",
+            in_form="The booster's options cannot change a model that runs in another Python.",
+        )
     python = str(definition.python)
     interpreter = folder / Path(python).expanduser()
     if interpreter.is_file():
@@ -164,10 +168,12 @@ def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) 
     if mismatch:
         return mismatch.refusal(f"It does not load ({cause(error)}).")
     if absent:
-        return InputError(
-            f"{name} needs the Python module '{absent}', which is not installed here. Put it "
-            "in the model's folder, install it beside Evenhand, or name an interpreter that has "
-            "it with 'python'."
+        return with_remedy(
+            f"{name} needs the Python module '{absent}', which is not installed here.",
+            "Put it in the model's folder, install it beside Evenhand, or name an interpreter "
+            "that has it with 'python'.",
+            in_form="Upload it under 'Model options', install it beside Evenhand, or name an "
+            "interpreter that has it under 'Another Python'.",
         )
     if not may_run_code(name):
         return InputError(

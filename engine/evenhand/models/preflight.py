@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, with_remedy
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.versions import Mismatch
 from evenhand.text.wording import spell
@@ -37,14 +37,19 @@ def with_likely_cause(
     """The error with the column that is at fault, where the model's own message points to one."""
     message = getattr(error, "own_message", "") or str(error)
     sent = frame[[column for column in inputs if column in frame]]
-    cause = (
-        _unseen_category_cause(message, frame, known)
-        or _missing_value_cause(message, sent)
-        or _infinite_value_cause(message, sent)
-    )
-    if cause is None:
-        return error
-    return InputError(f"{cause} ({message.rstrip('.')})")
+    quoted = f"({message.rstrip('.')})"
+    if cause := _unseen_category_cause(message, frame, known) or _missing_value_cause(
+        message, sent
+    ):
+        return InputError(f"{cause} {quoted}", setting=("data",))
+    if cause := _infinite_value_cause(message, sent):
+        return with_remedy(
+            cause,
+            f"among the marks of a missing value, under 'read > missing'. {quoted}",
+            in_form=f"under 'Further marks of a missing value'. {quoted}",
+            setting=("read", "missing"),
+        )
+    return error
 
 
 def _unseen_category_cause(
@@ -83,8 +88,7 @@ def _infinite_value_cause(message: str, sent: pd.DataFrame) -> str | None:
     row = np.flatnonzero(is_infinite[column])[0]
     return (
         f"The model does not accept infinite values, and '{column}' has one in data row "
-        f"{row + 1:,}. Replace them, or list inf among the marks of a missing value, under "
-        "'read > missing'."
+        f"{row + 1:,}. Replace them, or list inf"
     )
 
 
@@ -101,12 +105,14 @@ def require_steady_answers(model: Model, frame: pd.DataFrame) -> None:
         if _differ(first, ask(rows)):
             raise InputError(
                 "The model answers differently each time it is asked about the same rows, so no "
-                "audit of it would repeat. Fix its random seed or switch off its noise."
+                "audit of it would repeat. Fix its random seed or switch off its noise.",
+                setting=("model",),
             )
         if _differ(first[reversed_half.index], ask(reversed_half.reset_index(drop=True))):
             raise InputError(
                 "The model's answer for a row depends on the other rows sent with it. Evenhand "
-                "audits models that judge each row alone; audit its recorded decisions instead."
+                "audits models that judge each row alone; audit its recorded decisions instead.",
+                setting=("model",),
             )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain
 from evenhand.definition import Definition
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, blaming, listing, refusal_at, with_remedy
 from evenhand.models.decisions import Decisions, Truth, class_indices, read_truth
 from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
@@ -23,11 +23,20 @@ def recorded_decisions(
     """The rule, the decisions and the truth of an audit that has a column and no model."""
     labels = frame[definition.label] if definition.label else None
     if definition.out_of_fold:
-        raise InputError("out_of_fold refits a model, and this audit has none. Remove it.")
+        raise InputError(
+            "out_of_fold refits a model, and this audit has none. Remove it.",
+            setting=("out_of_fold",),
+            in_form="There is no model to refit.",
+        )
     if definition.decision:
-        if cut_off_of(definition):
-            raise InputError("A cut-off applies to a score, not to a 'decision' column. Remove it.")
-        return _from_decisions(definition, frame[definition.decision], labels)
+        if cut_off := cut_off_of(definition):
+            raise InputError(
+                "A cut-off applies to a score, not to a 'decision' column. Remove it.",
+                setting=(cut_off.key,),
+                in_form="A cut-off applies to a score, not to a column of decisions.",
+            )
+        with blaming("decision"):
+            return _from_decisions(definition, frame[definition.decision], labels)
     return _from_scores(definition, frame[str(definition.score)], labels)
 
 
@@ -40,9 +49,12 @@ def distinct_classes(*columns: Any) -> list[Scalar]:
             if known.find(value) is None:
                 values.setdefault(normalise_text(value), plain(value))
             if len(values) > MAX_CLASSES:
-                raise InputError(
-                    f"There are more than {MAX_CLASSES} different outcomes. For an outcome that "
-                    "is a number, give 'favourable: higher' or 'favourable: lower'."
+                raise with_remedy(
+                    f"There are more than {MAX_CLASSES} different outcomes.",
+                    "For an outcome that is a number, give 'favourable: higher' or "
+                    "'favourable: lower'.",
+                    in_form="Choose a column with fewer values, or for a model that predicts a "
+                    "number, give higher or lower as its favourable answer.",
                 )
     return sorted(values.values(), key=natural_order)
 
@@ -53,19 +65,22 @@ def without_punctuation(value: Scalar) -> str:
     return text.rstrip(".,; '\"").lstrip("'\"") or text
 
 
-def _require_complete(column: "pd.Series[Any]") -> None:
+def _require_complete(column: "pd.Series[Any]", key: str) -> None:
     gaps = np.flatnonzero(column.isna())
     if len(gaps):
         raise InputError(
             f"Column '{column.name}' is empty in {len(gaps):,} of the rows, first in data row "
-            f"{gaps[0] + 1:,}. Every row needs a decision: fill those in or remove them."
+            f"{gaps[0] + 1:,}. Every row needs a decision: fill those in or remove them.",
+            setting=(key,),
         )
 
 
-def _rule_for(column: "pd.Series[Any]", good_values: Sequence[Scalar], key: str) -> DecisionRule:
+def _rule_for(
+    column: "pd.Series[Any]", good_values: Sequence[Scalar], key: str, setting: str = ""
+) -> DecisionRule:
     """A rule with the column's classes, of which those that `good_values` name are favourable.
 
-    `key` is the setting that gave the values, for an error to name.
+    An error names `key` as the way to give the values. `setting` gave them, if that is another.
     """
     classes = distinct_classes(column)
     vocabulary = Vocabulary(classes)
@@ -79,11 +94,17 @@ def _rule_for(column: "pd.Series[Any]", good_values: Sequence[Scalar], key: str)
 
     described = f"column '{column.name}' ({listing(map(spell, classes))})"
     if not good_values or (len(classes) > 1 and not favourable):
-        raise InputError(f"'{key}' must name the good value of {described}.")
+        raise InputError(
+            f"'{key}' must name the good value of {described}.",
+            setting=(setting or key,),
+            in_form=f"Choose the good value of {described}.",
+        )
     if len(favourable) == len(classes) and len(set(spellings)) > 1:
         raise InputError(
             f"'{key}' names every value of {described}. Give the good decision as 'favourable', "
-            "and the good outcome as 'favourable_label'."
+            "and the good outcome as 'favourable_label'.",
+            setting=(setting or key,),
+            in_form=f"Every value of {described} is chosen. Leave out the adverse ones.",
         )
     return DecisionRule("classification", tuple(classes), favourable)
 
@@ -93,20 +114,23 @@ def _truth_of(definition: Definition, labels: "pd.Series[Any] | None") -> Truth 
     if labels is None:
         return None
     good_values = definition.favourable_label or definition.favourable or definition.order[-1:]
-    return read_truth(labels, _rule_for(labels, good_values, "favourable_label"))
+    # Scores have no good value of their own, which leaves `favourable` to the labels.
+    setting = "favourable" if definition.score and not definition.favourable_label else ""
+    with blaming("label"):
+        return read_truth(labels, _rule_for(labels, good_values, "favourable_label", setting))
 
 
 def _from_decisions(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
 ) -> tuple[DecisionRule, Decisions, Truth | None]:
-    _require_complete(column)
+    _require_complete(column, "decision")
     good_values = definition.favourable or definition.order[-1:]
     rule = _rule_for(column, good_values, "favourable")
     known = Vocabulary(distinct_classes(list(rule.classes), [] if labels is None else labels))
     # Where everyone got one decision, the good value need not be in the data.
     if len(rule.classes) > 1:
         for value in good_values:
-            known.require(value, "favourable", "the decisions")
+            known.require(value, ("favourable",), "the decisions")
     approved = np.isin(class_indices(column, rule.classes), rule.favourable)
     return rule, Decisions(approved), _truth_of(definition, labels)
 
@@ -114,9 +138,13 @@ def _from_decisions(
 def _from_scores(
     definition: Definition, column: "pd.Series[Any]", labels: "pd.Series[Any] | None"
 ) -> tuple[DecisionRule, Decisions, Truth | None]:
-    _require_complete(column)
+    _require_complete(column, "score")
     if not pd.api.types.is_numeric_dtype(column):
-        raise InputError(f"score: column '{column.name}' holds text. Name it as 'decision'.")
+        raise refusal_at(
+            ("score",),
+            f"column '{column.name}' holds text. Name it as 'decision'.",
+            in_form=f"Column '{column.name}' holds text. Audit it as a column of decisions.",
+        )
     scores = column.to_numpy(float)
     cut_off = cut_off_of(definition)
     if names_a_direction(definition):
@@ -128,9 +156,13 @@ def _from_scores(
             return rule, Decisions(approved, value=scores), truth
 
     if cut_off is None:
-        raise InputError(
-            "A score column needs a cut-off: 'approve_from' where higher scores are better, or "
-            "'decline_above' where they are worse."
+        raise with_remedy(
+            "A score column needs a cut-off:",
+            "'approve_from' where higher scores are better, or 'decline_above' where they are "
+            "worse.",
+            in_form="approve from a score where higher is better, or decline above one where "
+            "higher is worse.",
+            setting=("approve_from",),
         )
     risk = None
     if scores.min() >= 0 and scores.max() <= 1:

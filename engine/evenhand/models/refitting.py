@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from evenhand.errors import InputError, cause
+from evenhand.errors import cause, refusal_at, with_remedy
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions, Truth, decide
 from evenhand.models.fit_settings import carry_over, clonable, nominal_positions
-from evenhand.models.fold_comparison import require_alike
+from evenhand.models.fold_comparison import WITHOUT_FOLDS, WITHOUT_FOLDS_IN_FORM, require_alike
 from evenhand.models.rule import DecisionRule
 from evenhand.models.structure import structure_of
 from evenhand.records import Ints
@@ -59,9 +59,10 @@ def fold_rows(rule: DecisionRule, truth: Truth, folds: int, seed: int) -> list[t
     strata = np.zeros(len(labelled), int) if truth.actual is None else truth.actual[labelled]
     fewest = np.bincount(strata, minlength=max(len(rule.classes), 1)).min()
     if fewest < folds:
-        raise InputError(
-            f"out_of_fold: {folds} folds need {folds} labelled rows of each outcome, and one has "
-            f"{fewest}. Use fewer folds or more data."
+        raise refusal_at(
+            ("out_of_fold",),
+            f"{folds} folds need {folds} labelled rows of each outcome, and one has "
+            f"{fewest}. Use fewer folds or more data.",
         )
     splitter = KFold if truth.actual is None else StratifiedKFold
     splits = splitter(folds, shuffle=True, random_state=seed).split(labelled, strata)
@@ -119,9 +120,11 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
         fit(copy, model.argument(frame), targets)
         _require_same_columns(copy, model)
     except RefitError as error:
-        raise InputError(
-            f"The model cannot be refitted ({error}). Audit it without 'out_of_fold', "
-            "on data that it was not trained on."
+        raise with_remedy(
+            f"The model cannot be refitted ({error}).",
+            WITHOUT_FOLDS,
+            in_form=WITHOUT_FOLDS_IN_FORM,
+            setting=("out_of_fold",),
         ) from None
     return replace(model, estimator=copy)
 

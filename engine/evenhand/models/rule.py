@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.data.values import Vocabulary, normalise_text
 from evenhand.definition import Definition
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at
 from evenhand.records import Bools, Floats, Scalar
 from evenhand.settings.field_types import exact
 from evenhand.text.wording import spell
@@ -33,6 +33,11 @@ class CutOff:
     @property
     def opposite_key(self) -> str:
         return "decline_above" if self.key == "approve_from" else "approve_from"
+
+    @property
+    def opposite_in_form(self) -> str:
+        """How a form's name for the other kind of cut-off starts."""
+        return "Decline above" if self.key == "approve_from" else "Approve from"
 
     def approves(self, values: Floats) -> Bools:
         if self.key == "decline_above":
@@ -98,14 +103,20 @@ def regression_rule(definition: Definition) -> DecisionRule:
     if definition.order or (definition.favourable and not names_a_direction(definition)):
         raise InputError(
             "The model predicts a number, so 'favourable' is 'higher' or 'lower', and 'order' "
-            "does not apply."
+            "does not apply.",
+            setting=("order" if definition.order else "favourable",),
+            in_form="The model predicts a number, so it has no classes. Say whether higher or "
+            "lower predictions are better.",
         )
     better_direction = _named_direction(definition)
     if cut_off is not None:
         if better_direction == -cut_off.better_direction:
             raise InputError(
                 f"'{cut_off.key}' contradicts 'favourable: {definition.favourable[0]}'. "
-                f"Use '{cut_off.opposite_key}', or change 'favourable'."
+                f"Use '{cut_off.opposite_key}', or change 'favourable'.",
+                setting=(cut_off.key,),
+                in_form=f"This cut-off does not suit {definition.favourable[0]} being better. "
+                f"Choose '{cut_off.opposite_in_form}', or change which is better.",
             )
         better_direction = cut_off.better_direction
     return DecisionRule("regression", cut_off=cut_off, better_direction=better_direction)
@@ -117,27 +128,51 @@ def class_rule(
     """The rule for a classifier, with the definition checked against its classes."""
     vocabulary = Vocabulary(classes)
     owner = "the model's classes"
-    favourable = {vocabulary.require(value, "favourable", owner) for value in definition.favourable}
-    order = tuple(vocabulary.require(value, "order", owner) for value in definition.order)
+    favourable = {
+        vocabulary.require(value, ("favourable",), owner) for value in definition.favourable
+    }
+    order = tuple(vocabulary.require(value, ("order",), owner) for value in definition.order)
     names = listing(map(spell, classes))
     if order:
         if sorted(order) != list(range(len(classes))):
-            raise InputError(f"order must list each of the classes {names} once, worst first.")
+            raise InputError(
+                f"order must list each of the classes {names} once, worst first.",
+                setting=("order",),
+                in_form=f"Pick each of the classes {names} once, worst first.",
+            )
         favourable = favourable or {order[-1]}
         if favourable != set(order[-len(favourable) :]):
-            raise InputError("favourable must name the best classes of 'order', which come last.")
+            raise InputError(
+                "favourable must name the best classes of 'order', which come last.",
+                setting=("favourable",),
+                in_form="The favourable outcomes must be the best classes, which come last in "
+                "their order.",
+            )
     if len(favourable) == len(classes) > 1:
-        raise InputError("favourable names every class. Leave out the adverse ones.")
+        raise InputError(
+            "favourable names every class. Leave out the adverse ones.",
+            setting=("favourable",),
+            in_form="Every class is chosen. Leave out the adverse ones.",
+        )
 
     cut_off = cut_off_of(definition)
     if cut_off is not None:
         if not favourable:
-            raise InputError(f"'{cut_off.key}' needs 'favourable'. Choose from {names}.")
+            raise InputError(
+                f"'{cut_off.key}' needs 'favourable'. Choose from {names}.",
+                setting=("favourable",),
+                in_form=f"A cut-off needs a favourable outcome. Choose from {names}.",
+            )
         if not has_probabilities:
             raise InputError(
                 f"'{cut_off.key}' needs probabilities, and this model gives none. "
-                "Remove the cut-off to audit the model's own decisions."
+                "Remove the cut-off to audit the model's own decisions.",
+                setting=(cut_off.key,),
+                in_form="A cut-off needs probabilities, and this model gives none. Choose "
+                "the model's own prediction.",
             )
         if not 0 <= cut_off.threshold <= 1:
-            raise InputError(f"{cut_off.key}: {cut_off.text} is not a probability between 0 and 1.")
+            raise refusal_at(
+                (cut_off.key,), f"{cut_off.text} is not a probability between 0 and 1."
+            )
     return DecisionRule("classification", tuple(classes), tuple(sorted(favourable)), order, cut_off)

@@ -10,7 +10,7 @@ from importlib import import_module
 import sklearn
 from sklearn.exceptions import InconsistentVersionWarning
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, with_remedy
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,13 @@ class Mismatch:
         python = (
             r"model-env\Scripts\python.exe" if sys.platform == "win32" else "model-env/bin/python"
         )
-        return InputError(
+        return with_remedy(
             f"The model was saved with {self}. {problem} Run it in an environment of its own: "
-            f"`python -m venv model-env`, then `{python} -m pip install {packages}`, and add "
-            f"`python: {python}` to the definition. Or refit it with the version here."
+            f"`python -m venv model-env`, then `{python} -m pip install {packages}`, and",
+            f"add `python: {python}` to the definition. Or refit it with the version here.",
+            in_form=f"give the full path of {python} under 'Another Python'. Or refit it with the "
+            "version here.",
+            setting=("model",),
         )
 
 

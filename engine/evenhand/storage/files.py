@@ -40,7 +40,8 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except FileNotFoundError:
         raise InputError(
-            f"There is no file {path}. Paths in a definition are relative to the definition."
+            f"There is no file {path}. Paths in a definition are relative to the definition.",
+            in_form=f"There is no file {path.name}. Upload it again.",
         ) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None

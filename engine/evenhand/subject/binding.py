@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand.definition import Definition
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at, with_remedy
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.known_classes import is_exact
@@ -37,9 +37,10 @@ def bind_columns(definition: Definition, inputs: Inputs) -> Model:
     if inputs.model.mismatch is not None:
         require_sane_answers(model, inputs.table.frame, inputs.model.mismatch)
     if definition.classes and len(set(definition.classes)) != len(model.own_classes):
-        raise InputError(
-            "classes: give one name for each of the model's classes "
-            f"({listing(model.own_classes) or 'it states none'}), in that order."
+        raise refusal_at(
+            ("classes",),
+            "give one name for each of the model's classes "
+            f"({listing(model.own_classes) or 'it states none'}), in that order.",
         )
     return replace(
         model,
@@ -51,9 +52,10 @@ def bind_columns(definition: Definition, inputs: Inputs) -> Model:
 
 def _refuse_label_among(read: Collection[str], definition: Definition) -> None:
     if definition.label in read:
-        raise InputError(
-            f"label: '{definition.label}' is one of the model's inputs. Choose the column that "
-            "holds what really happened."
+        raise refusal_at(
+            ("label",),
+            f"'{definition.label}' is one of the model's inputs. Choose the column that holds "
+            "what really happened.",
         )
 
 
@@ -62,10 +64,12 @@ def _with_all_columns(estimator: Any, frame: pd.DataFrame, definition: Definitio
     outcomes = (definition.label, definition.decision, definition.score)
     columns = tuple(column for column in frame.columns if column not in outcomes)
     if was_fitted_on_array(estimator):
-        raise InputError(
-            f"The model was fitted on {estimator.n_features_in_} columns with no names. List "
-            f"them under 'inputs', in the order used for training. The data has "
-            f"{listing(columns, limit=30)}."
+        raise with_remedy(
+            f"The model was fitted on {estimator.n_features_in_} columns with no names.",
+            "List them under 'inputs', in the order used for training. The data has "
+            f"{listing(columns, limit=30)}.",
+            in_form="Pick the model's columns, in the order used for training.",
+            setting=("inputs",),
         )
     remark = (
         "The model does not name its columns, so it was sent the data's, in the data's order: "
@@ -84,7 +88,8 @@ def _with_named_columns(estimator: Any, inputs: Inputs) -> Model:
         instead = f" Its other columns are {listing(spare)}." if spare else ""
         raise InputError(
             f"The data lacks columns that the model needs: {listing(missing)}.{instead} "
-            "Add or rename them."
+            "Add or rename them.",
+            setting=("data",),
         )
     return Model(estimator, tuple(column for column in inputs.columns if column in present))
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from evenhand.data.inference import guess_kind
 from evenhand.data.values import Vocabulary, natural_order, normalise_text
-from evenhand.errors import InputError, listing, suggestion
+from evenhand.errors import listing, refusal_at, suggestion
 from evenhand.records import Bools, Ints
 from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.text.wording import spell
@@ -74,9 +74,14 @@ def partition(column: "pd.Series[Any]", name: str, bands: Sequence[float] = ()) 
         return _by_bands(column, name, bands)
     if needs_bands(column):
         proposal = ", ".join(map(spell, propose_bands(column)))
-        raise InputError(
-            f"groups: '{column.name}' holds {column.nunique():,} different numbers, too many to "
-            f"be groups. Give it bands, such as 'bands: [{proposal}]'."
+        problem = (
+            f"'{column.name}' holds {column.nunique():,} different numbers, too many to be groups."
+        )
+        raise refusal_at(
+            ("groups",),
+            f"{problem} Give it bands, such as 'bands: [{proposal}]'.",
+            in_form=f"{problem} As a protected column, give it bands, such as {proposal}.",
+            inside=[name, "bands"],
         )
     return _by_values(column, name)
 
@@ -109,7 +114,11 @@ def _by_values(column: "pd.Series[Any]", name: str) -> Grouping:
 def _by_bands(column: "pd.Series[Any]", name: str, bands: Sequence[float]) -> Grouping:
     numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
     if (np.isnan(numbers) & column.notna().to_numpy()).any():
-        raise InputError(f"groups: '{column.name}' holds text, so it cannot have bands.")
+        raise refusal_at(
+            ("groups",),
+            f"'{column.name}' holds text, so it cannot have bands.",
+            inside=[name, "bands"],
+        )
     is_whole = np.nan_to_num(numbers) % 1 == 0
     labels = band_labels(bands, holds_whole_numbers=bool(is_whole.all()))
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(bands, numbers, side="right"))
@@ -132,9 +141,11 @@ def _cross(settings: GroupingSettings, simple: dict[str, Grouping]) -> Grouping:
     """One group for each combination of the parts' groups. Missing in any part is missing."""
     for name in settings.cross:
         if name not in simple:
-            raise InputError(
-                f"groups: '{settings.title}' crosses '{name}', which is not a grouping by one "
-                f"column. {suggestion(name, simple)}"
+            raise refusal_at(
+                ("groups",),
+                f"'{settings.title}' crosses '{name}', which is not a grouping by one column. "
+                f"{suggestion(name, simple)}",
+                inside=[settings.title, "cross"],
             )
     parts = [simple[name] for name in settings.cross]
     missing = np.any([np.asarray(part.labels)[part.codes] == MISSING for part in parts], axis=0)
@@ -162,9 +173,11 @@ def _occupied(name: str, labels: Sequence[str], codes: Ints, notes: Sequence[str
 def _require_few(fewest_groups: int, value_count: int, name: str) -> None:
     """Refuse a column whose values make more than `MAX_GROUPS` groups."""
     if fewest_groups > MAX_GROUPS:
-        raise InputError(
-            f"groups: '{name}' has {value_count:,} different values, and the limit is {MAX_GROUPS} "
-            "groups. Merge them into fewer, or choose another column."
+        raise refusal_at(
+            ("groups",),
+            f"'{name}' has {value_count:,} different values, and the limit is {MAX_GROUPS} "
+            "groups. Merge them into fewer, or choose another column.",
+            inside=[name],
         )
 
 
@@ -174,5 +187,5 @@ def _reference(grouping: Grouping, settings: GroupingSettings) -> int | None:
         return None
     eligible = Vocabulary([label for label in grouping.labels if label != MISSING])
     return eligible.require(
-        settings.reference, f"groups > {grouping.name} > reference", "the groups that can be one"
+        settings.reference, ("groups", grouping.name, "reference"), "the groups that can be one"
     )

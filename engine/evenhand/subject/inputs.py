@@ -16,7 +16,7 @@ from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.spellings import in_spellings_that_model_knows
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.definition import Definition
-from evenhand.errors import InputError
+from evenhand.errors import InputError, blaming
 from evenhand.models.blackbox import Model, require_model
 from evenhand.models.booster_levels import LevelEvidence
 from evenhand.models.columns import columns_in_data, input_columns
@@ -53,7 +53,8 @@ def load_inputs(
 ) -> Inputs:
     """Read the definition's files from `folder`, but for those given as objects."""
     sources = Sources(folder, is_confined)
-    model = _loaded_model(definition, sources, estimator)
+    with blaming("model"):
+        model = _loaded_model(definition, sources, estimator)
     columns: tuple[str, ...] = definition.inputs
     structure = PipelineStructure()
     if model is not None:
@@ -70,7 +71,7 @@ def load_inputs(
     if model is not None:
         expected = _with_model_inputs(expected, columns, structure)
     table = read(expected)
-    require_columns(table.frame, definition.categories, "categories")
+    require_columns(table.frame, definition.categories, ("categories",))
 
     if model is not None:
         data_columns = columns_in_data(model.estimator, columns, list(table.frame.columns))
@@ -85,8 +86,10 @@ def load_inputs(
         table = _as_model_takes_it(table, asked, expected, options)
 
     read_further = partial(_read_further, sources, options, table.frame, columns, expected)
-    cases = read_further("explain", definition.counterfactuals.explain)
-    training = read_further("training data", definition.train_data)
+    with blaming("counterfactuals", "explain"):
+        cases = read_further("explain", definition.counterfactuals.explain)
+    with blaming("train_data"):
+        training = read_further("training data", definition.train_data)
     return Inputs(table, model, columns, structure, sources, cases, training)
 
 
@@ -112,8 +115,14 @@ def _reader(
     """A function that reads the data: the frame if there is one, or else the definition's file."""
     if frame is not None:
         return partial(table_from_frame, frame, options)
-    content, name = sources.read("data", str(definition.data))
-    return partial(read_table, content, name, options)
+    with blaming("data"):
+        content, name = sources.read("data", str(definition.data))
+
+    def read(expected: Expectations) -> Table:
+        with blaming("data"):
+            return read_table(content, name, options, expected)
+
+    return read
 
 
 def _sent_columns(

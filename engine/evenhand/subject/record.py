@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, refusal_at
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import Decisions
 from evenhand.models.recorded import distinct_classes, recorded_decisions
@@ -49,7 +49,10 @@ def read_record(
     if definition.out_of_fold:
         raise InputError(
             "out_of_fold refits the model for the group metrics, and these use the recorded "
-            f"column '{definition.decision or definition.score}'. Remove one of the two."
+            f"column '{definition.decision or definition.score}'. Remove one of the two.",
+            setting=("out_of_fold",),
+            in_form="Groups are judged on what was recorded, so there is no use in refitting the "
+            "model. Use it as it is, or turn the check against the record off.",
         )
     if definition.decision:
         return _beside_decisions(definition, frame, model)
@@ -77,10 +80,12 @@ def _beside_decisions(
     named = definition.favourable or definition.order[-1:]
     good_decisions = _among(named, recorded_values)
     if not good_decisions and len(recorded_values) > 1:
+        described = f"column '{definition.decision}' ({listing(map(spell, recorded_values))})"
         raise InputError(
-            f"'favourable' must name the good value of column '{definition.decision}' "
-            f"({listing(map(spell, recorded_values))}). Where the model's good class has another "
-            "name, give that as 'favourable_label'."
+            f"'favourable' must name the good value of {described}. Where the model's good class "
+            "has another name, give that as 'favourable_label'.",
+            setting=("favourable",),
+            in_form=f"Choose the good value of {described}.",
         )
     record = _read(definition, frame, favourable=good_decisions or named, order=(), **_NO_CUT_OFF)
     return record, _for_the_model(definition, _good_classes(definition, model, good_decisions))
@@ -103,7 +108,9 @@ def _good_classes(
     if not shared and not not_decisions:
         raise InputError(
             f"'favourable' names the good decision. Name the model's good class too, as "
-            f"'favourable_label'. Choose from {listing(map(spell, model.classes))}."
+            f"'favourable_label'. Choose from {listing(map(spell, model.classes))}.",
+            setting=("favourable_label",),
+            in_form="Choose the model's favourable outcome, as well as the favourable decision.",
         )
     return (*shared, *not_decisions)
 
@@ -160,7 +167,9 @@ def _probability(
     if not rule.favourable:
         raise InputError(
             "A score beside the model needs 'favourable'. "
-            f"Choose from {listing(map(spell, model.classes))}."
+            f"Choose from {listing(map(spell, model.classes))}.",
+            setting=("favourable",),
+            in_form="To check the model against recorded scores, choose its favourable outcome.",
         )
     return replace(rule, cut_off=cut_off).cut_off_probability(model.probabilities(frame))
 
@@ -180,10 +189,16 @@ def _require_same_direction(check: ScoreCheck, record: RecordedColumn, cut_off: 
     if check.rank_correlation is None or check.rank_correlation > _OPPOSED:
         return
     meant = "better" if cut_off.key == "approve_from" else "worse"
+    fact = (
+        f"says that a higher '{record.name}' is {meant}, and the model says the opposite "
+        f"(rank correlation {check.rank_correlation:.2f})."
+    )
     raise InputError(
-        f"'{cut_off.key}' says that a higher '{record.name}' is {meant}, and the model says the "
-        f"opposite (rank correlation {check.rank_correlation:.2f}). Use '{cut_off.opposite_key}', "
-        "or check that 'favourable' names the model's good outcome."
+        f"'{cut_off.key}' {fact} Use '{cut_off.opposite_key}', or check that 'favourable' names "
+        "the model's good outcome.",
+        setting=(cut_off.key,),
+        in_form=f"This cut-off {fact} Choose '{cut_off.opposite_in_form}', or check the "
+        "favourable outcome.",
     )
 
 
@@ -202,10 +217,10 @@ def _model_cut_off(
         return {cut_off.key: getattr(record.definition, cut_off.key)}
     if approved.all() or not approved.any():
         verb = "approves" if approved.any() else "declines"
-        raise InputError(
-            f"{cut_off.key}: {cut_off.text} {verb} every row, so the model's own cut-off cannot "
-            f"be found from it. The cut-off is on '{record.name}', which runs from "
-            f"{_range_of(record)}."
+        raise refusal_at(
+            (cut_off.key,),
+            f"{cut_off.text} {verb} every row, so the model's own cut-off cannot be found from it. "
+            f"The cut-off is on '{record.name}', which runs from {_range_of(record)}.",
         )
     score_threshold = cut_off.better_direction * cut_off.threshold
     threshold = rows.matching_threshold(score_threshold, int(approved.sum()))

@@ -13,7 +13,7 @@ from evenhand.data.schema import Schema
 from evenhand.data.table import require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
-from evenhand.errors import InputError, suggestion
+from evenhand.errors import InputError, blaming, refusal_at, suggestion, with_remedy
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
@@ -107,6 +107,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         used = inputs.columns
         rule, decisions, truth = recorded_decisions(definition, frame)
     else:
+        has_own_label = bool(definition.favourable_label)
         try:
             model, used = bind_model(definition, inputs)
             require_steady_answers(model, frame)
@@ -118,6 +119,11 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
             raise with_likely_cause(
                 error, frame, inputs.columns, inputs.structure.categories
             ) from None
+        except InputError as error:
+            # The model's own definition holds the user's `favourable_label` as `favourable`.
+            if record is not None and has_own_label and error.setting == ("favourable",):
+                error.setting = ("favourable_label",)
+            raise
         _require_approval(record, rule)
         truth = read_truth(frame[definition.label], rule) if definition.label else None
         unused = tuple(name for name in model.inputs if name not in used)
@@ -130,7 +136,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     _require_score_to_band(definition, decisions)
     further = np.empty((0, len(schema.features)))
     if inputs.cases is not None:
-        further = schema.encode_new(inputs.cases.frame, "counterfactuals > explain")
+        further = schema.encode_new(inputs.cases.frame, ("counterfactuals", "explain"))
     return Subject(
         definition, frame, model, rule, schema, decisions, truth, inputs.files, further, record
     )
@@ -159,40 +165,65 @@ def group_decisions(subject: Subject, executor: Executor) -> Decisions:
 def _require_one_source(definition: Definition, inputs: Inputs) -> None:
     has_record = definition.decision or definition.score
     if inputs.model is None and not has_record:
-        raise InputError("An audit needs one of 'model', 'decision' and 'score'. It has none.")
+        raise InputError(
+            "An audit needs one of 'model', 'decision' and 'score'. It has none.",
+            setting=("model",),
+            in_form="Add a model, or choose a column of decisions or scores.",
+        )
     if definition.decision and definition.score:
-        raise InputError("Give one of 'decision' and 'score', not both.")
+        raise InputError(
+            "Give one of 'decision' and 'score', not both.",
+            setting=("score",),
+            in_form="Choose a column of decisions or one of scores, not both.",
+        )
     if definition.favourable_label and not has_record:
-        raise InputError("favourable_label: a model's labels are its classes. Use 'favourable'.")
+        raise InputError(
+            "favourable_label: a model's labels are its classes. Use 'favourable'.",
+            setting=("favourable_label",),
+            in_form="The true outcomes of a model are its classes. "
+            "Choose only the favourable outcome.",
+        )
     if definition.out_of_fold and not definition.label:
-        raise InputError("out_of_fold refits the model, so it needs 'label'.")
+        raise InputError(
+            "out_of_fold refits the model, so it needs 'label'.",
+            setting=("out_of_fold",),
+            in_form="To refit the model, choose the column of 'What really happened'.",
+        )
 
 
 def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
     for key in ("label", "decision", "score"):
         if column := getattr(definition, key):
-            require_columns(frame, [column], key)
-    grouped = [grouping.column for grouping in definition.groups if grouping.column]
-    require_columns(frame, grouped, "groups")
-    require_columns(frame, definition.inputs, "inputs")
+            require_columns(frame, [column], (key,))
+    for grouping in definition.groups:
+        if grouping.column:
+            with blaming("groups", grouping.title, "column"):
+                require_columns(frame, [grouping.column], ("groups",))
+    require_columns(frame, definition.inputs, ("inputs",))
 
 
 def _require_approval(record: RecordedColumn | None, rule: DecisionRule) -> None:
     """Refuse a record beside a model whose answers are not approvals and declines."""
     if record is not None and not rule.has_approval:
-        raise InputError(
-            f"To hold the model against '{record.name}', say which of its answers approve: "
-            "give 'favourable_label' for a class, or a cut-off for a predicted number."
+        raise with_remedy(
+            f"To hold the model against '{record.name}', say which of its answers approve:",
+            "give 'favourable_label' for a class, or a cut-off for a predicted number.",
+            in_form="choose a favourable outcome, or a cut-off for a predicted number.",
+            setting=("favourable_label",),
         )
 
 
 def _require_named_features(definition: Definition, frame: pd.DataFrame, schema: Schema) -> None:
     """Refuse a name under 'excluded' or 'features' that is neither a feature nor a column."""
     not_features = [name for name in definition.excluded if name not in schema.names]
-    require_columns(frame, not_features, "excluded")
+    require_columns(frame, not_features, ("excluded",))
     for name in definition.features:
         if name not in schema.names and name not in frame.columns:
-            raise InputError(f"features: there is no '{name}'. {suggestion(name, schema.names)}")
+            raise refusal_at(
+                ("features",),
+                f"there is no '{name}'. {suggestion(name, schema.names)}",
+                inside=[name],
+            )
 
 
 def _require_score_to_band(definition: Definition, decisions: Decisions) -> None:
@@ -201,10 +232,11 @@ def _require_score_to_band(definition: Definition, decisions: Decisions) -> None
     if not bands or decisions.value is not None:
         return
     if decisions.banded_score is None or bands[0] <= 0 or bands[-1] > 1:
-        raise InputError(
-            "score_bands: they cut the probability of a favourable outcome, so the model must give "
-            "one, and they must lie between 0 and 1."
+        problem = (
+            "cut the probability of a favourable outcome, so the model must give one, and they "
+            "must lie between 0 and 1."
         )
+        raise refusal_at(("score_bands",), f"they {problem}", in_form=f"Score bands {problem}")
 
 
 def _decision_rule(definition: Definition, model: Model, frame: pd.DataFrame) -> DecisionRule:
@@ -217,9 +249,10 @@ def _decision_rule(definition: Definition, model: Model, frame: pd.DataFrame) ->
 
 def _guess_classes(definition: Definition, model: Model, frame: pd.DataFrame) -> Sequence[Scalar]:
     """The classes of a model that does not list them, from its answers and the labels."""
-    labels = distinct_classes(frame[definition.label]) if definition.label else []
-    answers = distinct_classes(model.predict(frame))
-    classes = distinct_classes(answers, labels)
+    with blaming("favourable"):
+        labels = distinct_classes(frame[definition.label]) if definition.label else []
+        answers = distinct_classes(model.predict(frame))
+        classes = distinct_classes(answers, labels)
     favourable = definition.favourable[0] if definition.favourable else ""
     if len(classes) == 1 and Vocabulary(classes).find(favourable) is None:
         # A model that declines everyone never shows its favourable answer.

@@ -164,7 +164,7 @@ def _preflight(model: Model, inputs: Inputs) -> tuple[list[str], str | None]:
         checks.append(f"With the usual settings, the audit should take {duration}.")
     except InputError as error:
         explained = with_likely_cause(error, frame, inputs.columns, inputs.structure.categories)
-        return checks, str(explained)
+        return checks, explained.in_form
     return checks, None
 
 

@@ -259,7 +259,7 @@ def _target(analysis: GroupAnalysis, settings: AlternativeSettings) -> Group:
             continue
         names = list(dict.fromkeys(getattr(group, key) for group in candidates))
         index = Vocabulary(names).require(
-            wanted, f"alternatives > {key}", "those with an impact ratio"
+            wanted, ("alternatives", key), "those with an impact ratio"
         )
         candidates = [group for group in candidates if getattr(group, key) == names[index]]
     flagged = [group for group in candidates if group.verdict == "flagged"]

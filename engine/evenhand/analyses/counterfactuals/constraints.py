@@ -8,12 +8,14 @@ import numpy as np
 from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import Vocabulary
-from evenhand.errors import InputError
+from evenhand.errors import InputError, blaming, refusal_at
 from evenhand.records import Bools, Floats
 from evenhand.search.space import Rows, Space, changed
 from evenhand.settings.features import FeatureSettings
 from evenhand.settings.field_types import exact
 from evenhand.text.wording import spell
+
+_ONLY_NUMBERS = "'Min', 'Max' and 'Within %' do not apply."
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,10 @@ def _settings_by_index(
         whole = schema.features[index].name
         is_part_of_set = name != whole
         if is_part_of_set and settings != FeatureSettings(change="never"):
-            raise InputError(
-                f"features > {name}: the column is part of the one-hot set '{whole}'. "
-                f"Put the constraint on '{whole}'."
+            raise refusal_at(
+                ("features", name),
+                f"the column is part of the one-hot set '{whole}'. "
+                f"Put the constraint on '{whole}'.",
             )
         if is_part_of_set or index not in declared:
             declared[index] = settings
@@ -147,10 +150,18 @@ def _limits(
     is_limited = _has_range(settings) or settings.values is not None
     if settings.change == "never" and is_limited:
         raise _refusal(
-            feature, "'change: never' contradicts its other limits. Remove one or the other."
+            feature,
+            "change",
+            "'change: never' contradicts its other limits. Remove one or the other.",
+            "'May change' is never, which contradicts its other limits. Remove one or the other.",
         )
     if settings.values == ():
-        raise _refusal(feature, "'values' is empty. To freeze the feature, write 'change: never'.")
+        raise _refusal(
+            feature,
+            "values",
+            "'values' is empty. To freeze the feature, write 'change: never'.",
+            "no value is allowed. To freeze it, set 'May change' to never.",
+        )
 
     default_change = "never" if is_protected and not is_limited else "any"
     change = settings.change or default_change
@@ -164,40 +175,63 @@ def _limits(
 def _category_limits(feature: Feature, settings: FeatureSettings, change: str) -> Limits:
     if _has_range(settings):
         raise _refusal(
-            feature, "min, max and within apply to numbers. For a category, list 'values'."
+            feature,
+            _range_keys(settings)[0],
+            "min, max and within apply to numbers. For a category, list 'values'.",
+            f"{_ONLY_NUMBERS} It is a category, so list its 'Allowed values'.",
         )
     if settings.change in ("up", "down") and not feature.ordered:
-        raise _refusal(feature, f"'change: {settings.change}' needs an 'order' of its categories.")
+        raise _refusal(
+            feature,
+            "order",
+            f"'change: {settings.change}' needs an 'order' of its categories.",
+            f"a change {settings.change} needs its categories under 'Order, lowest first'.",
+        )
     if settings.values is None:
         codes = list(range(len(feature.categories)))
     else:
         vocabulary = Vocabulary(feature.categories)
-        key = f"features > {feature.name}"
-        codes = sorted({vocabulary.require(value, key, "its values") for value in settings.values})
+        place = ("features", feature.name)
+        with blaming(*place, "values"):
+            listed = {vocabulary.require(value, place, "its values") for value in settings.values}
+        codes = sorted(listed)
     return Limits(0, len(feature.categories) - 1, change, choices=tuple(map(float, codes)))
 
 
 def _number_limits(feature: Feature, settings: FeatureSettings, change: str) -> Limits:
     if settings.order:
-        raise _refusal(feature, "'order' applies to categories, and it is a quantity.")
+        raise _refusal(
+            feature,
+            "order",
+            "'order' applies to categories, and it is a quantity.",
+            "clear 'Order, lowest first': it applies to categories, and this is a quantity.",
+        )
     if feature.timeline is not None and _has_range(settings):
         raise _refusal(
-            feature, "min, max and within apply to numbers. For a date, give 'change' or 'values'."
+            feature,
+            _range_keys(settings)[0],
+            "min, max and within apply to numbers. For a date, give 'change' or 'values'.",
+            f"{_ONLY_NUMBERS} It is a date, so use 'May change' or 'Allowed values'.",
         )
     if settings.min is not None and settings.max is not None and settings.min > settings.max:
         raise _refusal(
-            feature, f"min ({spell(settings.min)}) is above max ({spell(settings.max)})."
+            feature, "min", f"min ({spell(settings.min)}) is above max ({spell(settings.max)})."
         )
 
     low = feature.low if settings.min is None else max(feature.low, settings.min)
     high = feature.high if settings.max is None else min(feature.high, settings.max)
     span = f"In the data it runs from {feature.span(feature.low, feature.high)}."
     if low > high:
-        raise _refusal(feature, f"its min and max leave no value. {span}")
+        raise _refusal(feature, "min", f"its min and max leave no value. {span}")
     listed = _listed_numbers(feature, settings)
     choices = tuple(value for value in listed if low <= value <= high)
     if listed and not choices:
-        raise _refusal(feature, f"none of its 'values' is within its limits. {span}")
+        raise _refusal(
+            feature,
+            "values",
+            f"none of its 'values' is within its limits. {span}",
+            f"none of the 'Allowed values' is within its limits. {span}",
+        )
     within = None if settings.within is None else float(exact(settings.within))
     return Limits(low, high, change, within, choices)
 
@@ -207,15 +241,25 @@ def _listed_numbers(feature: Feature, settings: FeatureSettings) -> list[float]:
     try:
         listed = sorted({feature.number_of(str(value)) for value in settings.values or ()})
     except ValueError as error:
-        raise _refusal(feature, str(error)) from None
+        raise _refusal(feature, "values", str(error)) from None
     if feature.kind == "integer" and not all(value.is_integer() for value in listed):
-        raise _refusal(feature, "it holds whole numbers, so its 'values' must be whole too.")
+        raise _refusal(
+            feature,
+            "values",
+            "it holds whole numbers, so its 'values' must be whole too.",
+            "the 'Allowed values' must be whole numbers, as its own are.",
+        )
     return listed
 
 
 def _has_range(settings: FeatureSettings) -> bool:
-    return any(limit is not None for limit in (settings.min, settings.max, settings.within))
+    return bool(_range_keys(settings))
 
 
-def _refusal(feature: Feature, reason: str) -> InputError:
-    return InputError(f"features > {feature.name}: {reason}")
+def _range_keys(settings: FeatureSettings) -> list[str]:
+    """The keys that are set, of those that limit a number."""
+    return [key for key in ("min", "max", "within") if getattr(settings, key) is not None]
+
+
+def _refusal(feature: Feature, key: str, reason: str, in_form: str = "") -> InputError:
+    return refusal_at(("features", feature.name), reason, in_form=in_form, inside=[key])

@@ -10,7 +10,7 @@ from evenhand.analyses.counterfactuals.exact import ExactSearch
 from evenhand.analyses.counterfactuals.genetic import Donors
 from evenhand.analyses.counterfactuals.searcher import Searcher
 from evenhand.analyses.counterfactuals.tasks import cell_table
-from evenhand.errors import InputError
+from evenhand.errors import refusal_at
 from evenhand.exact.form import UnsupportedError
 from evenhand.exact.lower import domains_of, lower
 from evenhand.records import Floats
@@ -58,9 +58,11 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
         except UnsupportedError as error:
             reason = str(error)
     if reason and settings.method == "exact":
-        raise InputError(
-            f"counterfactuals > method: the exact search cannot be used, because {reason}. "
-            "Choose 'auto' to fall back on the genetic search."
+        problem = f"the exact search cannot be used, because {reason}."
+        raise refusal_at(
+            ("counterfactuals", "method"),
+            f"{problem} Choose 'auto' to fall back on the genetic search.",
+            in_form=f"{problem} Choose 'Exact where possible'.",
         )
 
     oracle = Oracle(subject.model, subject.rule, subject.schema)

@@ -6,11 +6,13 @@ from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.findings import policy_findings
 from evenhand.analyses.policy.suite_files import Suite, read_suite
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.errors import blaming
 
 
 @once_per_audit
 def _suite(context: AuditContext) -> Suite:
-    return read_suite(*context.inputs.sources.read("suite", str(context.definition.suite)))
+    with blaming("suite"):
+        return read_suite(*context.inputs.sources.read("suite", str(context.definition.suite)))
 
 
 def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:

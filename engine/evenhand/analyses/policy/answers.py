@@ -48,7 +48,7 @@ class Answers:
         if (pos_label is None or is_approval) and self.favourable:
             return self.favourable
         wanted = 1 if pos_label is None else pos_label
-        index = Vocabulary(self.classes).require(wanted, "pos_label", "the classes")
+        index = Vocabulary(self.classes).require(wanted, ("pos_label",), "the classes")
         return (index,)
 
     def named(self, indices: tuple[int, ...]) -> str:

@@ -62,7 +62,9 @@ class AuditTest(PolicyTest):
         has_cut_off = definition.decline_above is not None or definition.approve_from is not None
         if has_cut_off or context.has_recorded_beside_model:
             raise InputError(
-                "pos_label contradicts the audit's favourable outcome and decision rule."
+                "pos_label contradicts the audit's favourable outcome and decision rule.",
+                setting=("pos_label",),
+                in_form="This contradicts the audit's favourable outcome and decision rule.",
             )
         if self.pos_label is None:
             judgement.notes.append(f"Positive means {answers.named(positive)}.")
@@ -99,10 +101,18 @@ class AuditTest(PolicyTest):
             wanted = self.protected_col if grouping is None else grouping.title
             return [name for name in names if name == wanted]
         if self.bands:
-            raise InputError("'bands' needs 'protected_col', to say which column they cut.")
+            raise InputError(
+                "'bands' needs 'protected_col', to say which column they cut.",
+                setting=("protected_col",),
+                in_form="Choose the column that the bands cut.",
+            )
         all_names = list(names)
         if not all_names:
-            raise InputError("Name the groups with 'protected_col'.")
+            raise InputError(
+                "Name the groups with 'protected_col'.",
+                setting=("protected_col",),
+                in_form="Choose a column, since the audit has no protected one.",
+            )
         return all_names
 
 

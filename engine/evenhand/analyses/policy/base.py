@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from evenhand.analyses.policy.answers import NotEvaluableError
 from evenhand.analyses.policy.context import PolicyContext
@@ -13,6 +13,13 @@ from evenhand.settings.field_types import Settings, exact
 from evenhand.text.wording import count
 
 _SHOWN_BLIND_SPOTS = 5
+_NOTHING_MEASURED = "there is nothing to measure"
+
+
+class Conclusion(NamedTuple):
+    status: Status
+    detail: str
+    in_form: str
 
 
 @dataclass
@@ -24,7 +31,8 @@ class Judgement:
     notes: list[str] = field(default_factory=list)
     failure: str | None = None
     # Why parts of the test have no answer. Any of them bars a pass; a failure still stands.
-    blind_spots: list[str] = field(default_factory=list)
+    # Each comes with its words for a form.
+    blind_spots: dict[str, str] = field(default_factory=dict)
 
     def at_most(self, name: str, value: Fraction | float, limit: float, failure: str) -> None:
         self._hold(name, value, limit, "at most", failure)
@@ -35,9 +43,9 @@ class Judgement:
     def fail(self, detail: str) -> None:
         self.failure = self.failure or detail
 
-    def cannot_tell(self, reason: str) -> None:
+    def cannot_tell(self, reason: str, in_form: str = "") -> None:
         """Record why a part of the test has no answer, which bars a pass."""
-        self.blind_spots.append(reason)
+        self.blind_spots[reason] = in_form or reason
 
     def _hold(
         self,
@@ -59,20 +67,27 @@ class Judgement:
         if not is_met:
             self.fail(failure)
 
-    def conclude(self) -> tuple[Status, str]:
-        """The status and its detail."""
-        reasons = list(dict.fromkeys(self.blind_spots))
-        if len(reasons) > _SHOWN_BLIND_SPOTS:
-            hidden = len(reasons) - _SHOWN_BLIND_SPOTS
-            reasons = [*reasons[:_SHOWN_BLIND_SPOTS], f"and {hidden} more"]
-        unknown = "; ".join(reasons)
+    def conclude(self) -> Conclusion:
+        unknown = _first_few(list(self.blind_spots))
         if self.failure:
             if unknown:
                 self.notes.append(f"Partly not evaluable: {unknown}.")
-            return "failed", self.failure
-        if unknown or not self.measures:
-            return "not_evaluable", f"Not evaluable: {unknown or 'there is nothing to measure'}."
-        return "passed", ""
+            return Conclusion("failed", self.failure, self.failure)
+        if not unknown and self.measures:
+            return Conclusion("passed", "", "")
+        reasons = self.blind_spots or {_NOTHING_MEASURED: _NOTHING_MEASURED}
+        return Conclusion(
+            "not_evaluable",
+            f"Not evaluable: {_first_few(list(reasons))}.",
+            f"Not evaluable: {_first_few(list(reasons.values()))}.",
+        )
+
+
+def _first_few(reasons: list[str]) -> str:
+    if len(reasons) > _SHOWN_BLIND_SPOTS:
+        hidden = len(reasons) - _SHOWN_BLIND_SPOTS
+        reasons = [*reasons[:_SHOWN_BLIND_SPOTS], f"and {hidden} more"]
+    return "; ".join(reasons)
 
 
 class PolicyTest(Settings):
@@ -90,7 +105,7 @@ class PolicyTest(Settings):
     def result(self, context: PolicyContext) -> PolicyResult:
         """Run the test. A fault in it becomes the status "error", and is not raised."""
         judgement = Judgement()
-        status, detail = self._run(context, judgement)
+        status, detail, in_form = self._run(context, judgement)
         return PolicyResult(
             name=type(self).__name__,
             about=getattr(self, "protected_col", None) or getattr(self, "group_col", ""),
@@ -99,9 +114,10 @@ class PolicyTest(Settings):
             measures=tuple(judgement.measures),
             values=judgement.values,
             notes=tuple(dict.fromkeys(judgement.notes)),
+            detail_in_form="" if in_form == detail else in_form,
         )
 
-    def _run(self, context: PolicyContext, judgement: Judgement) -> tuple[Status, str]:
+    def _run(self, context: PolicyContext, judgement: Judgement) -> Conclusion:
         try:
             if self.judges == "model":
                 _check_model_against_record(context, judgement)
@@ -111,11 +127,18 @@ class PolicyTest(Settings):
         except NotEvaluableError as error:
             judgement.cannot_tell(str(error))
         except InputError as error:
-            return "error", str(error)
+            return Conclusion("error", str(error), self._with_field(error))
         except Exception as error:
             # An error is never a pass, and the other tests still have to run.
-            return "error", cause(error)
+            return Conclusion("error", cause(error), cause(error))
         return judgement.conclude()
+
+    def _with_field(self, error: InputError) -> str:
+        """The error in a form's words, after the title of the parameter at fault if one is."""
+        fields = type(self).model_fields
+        if error.setting and error.setting[0] in fields:
+            return f"{fields[error.setting[0]].title}: {error.in_form}"
+        return error.in_form
 
     def _check_model_too(self, context: PolicyContext, judgement: Judgement) -> None:
         """Bar a pass of recorded decisions that the model beside them would not get."""
@@ -133,11 +156,14 @@ class PolicyTest(Settings):
         if answers.positive(getattr(self, "pos_label", None)) == answers.favourable:
             # The record's word for approval may be none of the model's classes.
             test = self.model_copy(update={"pos_label": None})
-        status, detail = test._run(context.without_record, Judgement())
+        status, detail, in_form = test._run(context.without_record, Judgement())
         if status != "passed":
-            judgement.cannot_tell(
+            reason = (
                 f"the model decides {count(overrides, 'row')} otherwise, and its own decisions do "
-                f"not pass ({detail.rstrip('.')})"
+                "not pass"
+            )
+            judgement.cannot_tell(
+                f"{reason} ({detail.rstrip('.')})", f"{reason} ({in_form.rstrip('.')})"
             )
 
 

@@ -73,7 +73,7 @@ class NoNullTest(PolicyTest):
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         frame = _features(context)
-        require_columns(frame, self.columns, "columns")
+        require_columns(frame, self.columns, ("columns",))
         names = list(self.columns or frame.columns)
         gaps = frame[names].isna().sum()
         judgement.values = {str(name): float(count) for name, count in gaps.items() if count}

@@ -13,7 +13,7 @@ from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxPsi, MinShare
 from evenhand.data.table import require_columns
-from evenhand.errors import InputError, listing
+from evenhand.errors import InputError, listing, with_remedy
 from evenhand.records import Ints
 from evenhand.settings.field_types import Names
 
@@ -186,15 +186,27 @@ class KSTest(DriftTest):
     def _pass_over_text(self, pair: ColumnPair, judgement: Judgement) -> None:
         """Refuse text that was asked for. Other text bars a pass if it has clearly shifted."""
         if self.feature_cols:
-            raise InputError(
-                f"'{pair.name}' holds text, which has no order. Test it with data_drift."
+            raise with_remedy(
+                f"'{pair.name}' holds text, which has no order.",
+                "Test it with data_drift.",
+                in_form=f"Test it with '{DataDriftTest.title}'.",
+                setting=("feature_cols",),
             )
         psi = pair.stability_index(_USUAL_BINS)
         if psi > _USUAL_MAX_PSI:
-            judgement.cannot_tell(
-                f"the input '{pair.name}' holds text, which only data_drift can test, and it has "
-                f"shifted (PSI {psi:.2f})"
+            _leave_to_stability_index(
+                judgement,
+                f"the input '{pair.name}' holds text",
+                f", and it has shifted (PSI {psi:.2f})",
             )
+
+
+def _leave_to_stability_index(judgement: Judgement, subject: str, ending: str = "") -> None:
+    """Bar a pass, because of something that only the other drift test can judge."""
+    judgement.cannot_tell(
+        f"{subject}, which only data_drift can test{ending}",
+        in_form=f"{subject}, which only '{DataDriftTest.title}' can test{ending}",
+    )
 
 
 def _least_p_value(rows: int, other_rows: int) -> float:
@@ -213,15 +225,18 @@ def _disclose_gaps(pair: ColumnPair, judgement: Judgement) -> None:
         f"{training_share:.1%} in training"
     )
     if abs(evaluation_share - training_share) > _MOST_UNSEEN:
-        judgement.cannot_tell(f"{change}, which only data_drift can test")
+        _leave_to_stability_index(judgement, change)
     elif training_share or evaluation_share:
         judgement.notes.append(f"{change}. Those rows are left out.")
 
 
 def _training_features(context: PolicyContext) -> pd.DataFrame:
     if context.inputs.training is None:
-        raise InputError(
-            "It needs the training data: give --train-data, or 'train_data' in a definition."
+        raise with_remedy(
+            "It needs the training data:",
+            "give --train-data, or 'train_data' in a definition.",
+            in_form="upload it on Set up, under 'More settings'.",
+            setting=("train_data",),
         )
     frame = context.inputs.training.frame
     return frame.drop(columns=context.definition.label or [], errors="ignore")

@@ -52,7 +52,7 @@ def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[s
     """Return the audit's grouping of that name, or else the column's, and its labels in order."""
     settings = context.definition.groups
     if any(one.title == column for one in settings):
-        require_columns(context.frame, filter(None, [one.column for one in settings]), "groups")
+        require_columns(context.frame, filter(None, [one.column for one in settings]), ("groups",))
         groupings = build_groupings(context.frame, settings)
         grouping = next(one for one in groupings if one.name == column)
         return grouping, grouping.labels

@@ -68,7 +68,11 @@ class _MetricTest(PolicyTest):
     def positive(self, context: PolicyContext) -> tuple[int, ...]:
         answers = context.answers
         if len(answers.classes) > 2 and self.pos_label is None and not answers.favourable:
-            raise InputError(f"With more than two classes, {self.metric} needs 'pos_label'.")
+            raise InputError(
+                f"With more than two classes, {self.metric} needs 'pos_label'.",
+                setting=("pos_label",),
+                in_form=f"With more than two classes, {self.metric} needs one.",
+            )
         if self.metric == "roc_auc" and len(answers.classes) == 2:
             # Either class gives the same area.
             return (1,)

@@ -10,7 +10,7 @@ from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.rules.analysis import read_rules, verified_rules
 from evenhand.analyses.rules.results import Verification
 from evenhand.analyses.rules.verifier import verify
-from evenhand.errors import InputError, listing
+from evenhand.errors import listing, with_remedy
 from evenhand.settings.field_types import Name
 
 
@@ -38,7 +38,11 @@ class SpecsProvedTest(PolicyTest):
     def _verification(self, context: PolicyContext) -> Verification:
         definition = context.definition
         if not self.specs and not definition.specs:
-            raise InputError("There are no rules to prove. Name their file with 'specs'.")
+            raise with_remedy(
+                "There are no rules to prove.",
+                "Name their file with 'specs'.",
+                in_form="Add some on the Rules page.",
+            )
         if context.subject.model is None:
             raise NotEvaluableError("it needs a model to ask")
         if not self.specs:

@@ -86,9 +86,13 @@ class ExcludedNoEffectTest(PolicyTest):
         subject = context.subject_with_model
         names = self.columns or context.definition.protected
         if not names:
-            raise InputError("Name the excluded columns with 'columns'.")
+            raise InputError(
+                "Name the excluded columns with 'columns'.",
+                setting=("columns",),
+                in_form="Choose some, since the audit has no protected or excluded column.",
+            )
         not_features = [name for name in names if name not in subject.schema.names]
-        require_columns(subject.frame, not_features, "columns")
+        require_columns(subject.frame, not_features, ("columns",))
         subject = _with_protected(subject, context.definition, names)
         checks = analyse_invariance(subject, context.executor, names)
         judgement.notes += _what_was_tried(checks, len(subject.frame))

@@ -30,6 +30,8 @@ class PolicyResult(Record):
     # The figures behind the measures, by group or feature.
     values: dict[str, float] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # The detail for someone who knows only the dashboard's forms. Empty where it is the same.
+    detail_in_form: str = ""
 
     @property
     def passed(self) -> bool:

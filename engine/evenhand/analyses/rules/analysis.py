@@ -12,6 +12,7 @@ from evenhand.analyses.rules.results import Verification
 from evenhand.analyses.rules.rule_files import read_specs
 from evenhand.analyses.rules.verifier import verify
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.errors import blaming
 
 
 @once_per_audit
@@ -21,7 +22,8 @@ def _bound_rules(context: AuditContext) -> list[BoundRule]:
 
 def read_rules(context: AuditContext, file: str | Path) -> list[BoundRule]:
     """Read a file of rules, and bind them to the model's features."""
-    rules = read_specs(*context.inputs.sources.read("specs", file))
+    with blaming("specs"):
+        rules = read_specs(*context.inputs.sources.read("specs", file))
     return bind_rules(rules, proof_context_for(context.subject, rules))
 
 

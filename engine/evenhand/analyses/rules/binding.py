@@ -88,6 +88,8 @@ def _require_order(rule: PairRule, feature: Feature) -> None:
             "feature",
             f"'{rule.feature}' has no order, so none of it is higher. Say which values it is "
             "'entering', or in an audit give its 'order' under 'features'.",
+            f"'{rule.feature}' has no order, so none of it is higher. Give a condition that the "
+            "change makes true, or fill in its 'Order, lowest first' on Set up.",
         )
 
 
@@ -109,5 +111,6 @@ def _scored_classes(rule: PairRule, context: ProofContext) -> Bools:
             return context.classes_named(rule.outcome, rule.name)
         if not decision_rule.favourable:
             problem = "say whose score is meant, with 'outcome' or a favourable class."
-            raise refusal(rule.name, "", problem)
+            in_form = "choose the favourable outcome on Set up, to say whose score is meant."
+            raise refusal(rule.name, "", problem, in_form)
     return decision_rule.favourable_mask

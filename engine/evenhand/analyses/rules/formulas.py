@@ -116,7 +116,19 @@ def is_date(value: object) -> bool:
     return isinstance(value, str) and re.match(r"\d{4}-\d\d-\d\d([ T]|$)", value) is not None
 
 
-def refusal(rule_name: str, location: str, problem: str) -> InputError:
-    """The error for a mistake in a rule. An empty `location` means the rule as a whole."""
+def refusal(rule_name: str, location: str, problem: str, in_form: str = "") -> InputError:
+    """The error for a mistake in a rule. An empty `location` means the rule as a whole.
+
+    A form leaves the location out, since the rule may have been typed and then saved as JSON.
+    """
     where = f", at {location}" if location else ""
-    return InputError(f"Rule '{rule_name}'{where}: {problem}")
+    return InputError(
+        f"Rule '{rule_name}'{where}: {problem}",
+        setting=("specs",),
+        in_form=f"Rule '{rule_name}': {in_form or problem}",
+    )
+
+
+def refusal_in_source(rule_name: str, location: str, problem: str) -> InputError:
+    """The error for a mistake in what the user wrote, whose location a form shows too."""
+    return InputError(str(refusal(rule_name, location, problem)), setting=("specs",))

@@ -11,7 +11,7 @@ from evenhand.analyses.rules.formulas import Rule, refusal
 from evenhand.data.inference import infer_schema
 from evenhand.data.schema import Feature, Schema
 from evenhand.data.values import Vocabulary, normalise_text
-from evenhand.errors import InputError, listing
+from evenhand.errors import listing, refusal_at
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
 from evenhand.exact.form import Cells, Lowered, UnsupportedError
 from evenhand.exact.ladder import between
@@ -129,7 +129,7 @@ def proof_context_for(
     `bounds` stands in for data: a number that it does not name may be any finite one.
     """
     if subject.model is None:
-        raise InputError("specs: rules are proved about a model, and this audit has none.")
+        raise refusal_at(("specs",), "rules are proved about a model, and this audit has none.")
     in_rules = [name for rule in rules for name in rule.names]
     # A column that changed no answer on the data may yet change one elsewhere in the domain.
     schema = _schema_with(subject, [*in_rules, *subject.model.unread_by_trial])

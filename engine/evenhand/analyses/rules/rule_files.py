@@ -21,6 +21,7 @@ from evenhand.analyses.rules.formulas import (
     is_date,
     operand_kinds,
     refusal,
+    refusal_in_source,
 )
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, suggestion
@@ -83,7 +84,12 @@ class _Reader:
         feature = self._name_under("feature")
         entering = self._formula_under("entering") if "entering" in entry else None
         if entering is not None and entering.names != [feature]:
-            raise self._refusal("entering", f"it must be a condition on '{feature}' alone.")
+            raise refusal(
+                self._name,
+                "entering",
+                f"it must be a condition on '{feature}' alone.",
+                f"the condition on the change may name only '{feature}'.",
+            )
         outcome = self._name_under("outcome") if "outcome" in entry else None
         return PairRule(self._name, feature, never, entering, outcome)
 
@@ -94,7 +100,7 @@ class _Reader:
         content = self._field(self._entry, "", key)
         formula = self._node(content, key, FORMULAS, depth=1)
         if formula.degree > MAX_DEGREE:
-            raise self._refusal(key, f"a product may have at most {MAX_DEGREE} factors.")
+            raise refusal(self._name, key, f"a product may have at most {MAX_DEGREE} factors.")
         return formula
 
     def _node(self, content: Any, location: str, allowed: Sequence[str], depth: int) -> Node:
@@ -154,8 +160,12 @@ class _Reader:
             number = float(text)
             if math.isfinite(number):
                 return number
-        problem = f"'{text[:40]}' is not a finite number. For a category, use Membership."
-        raise self._refusal(location, problem)
+        problem = f"'{text[:40]}' is not a finite number."
+        advised = f"{problem} For a category, use Membership."
+        if isinstance(content["value"], float):
+            # A typed number overflows to this.
+            raise refusal(self._name, location, advised, problem)
+        raise self._refusal(location, advised)
 
     def _subset(self, content: Any, location: str) -> tuple[Scalar | None, ...]:
         subset = self._field(content, location, "subset")
@@ -176,7 +186,7 @@ class _Reader:
         return spell(value)
 
     def _refusal(self, location: str, problem: str) -> InputError:
-        return refusal(self._name, location, problem)
+        return refusal_in_source(self._name, location, problem)
 
 
 def _rule_as_json(rule: Rule) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from evenhand.analyses.rules.formulas import (
     is_date,
     operand_kinds,
     refusal,
+    refusal_in_source,
 )
 from evenhand.errors import InputError
 from evenhand.records import Scalar
@@ -236,4 +237,4 @@ class _Parser:
         return f"character {self._tokens[0].start + 1}"
 
     def _refusal(self, location: str, problem: str) -> InputError:
-        return refusal(self._rule_name, location, problem)
+        return refusal_in_source(self._rule_name, location, problem)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.values import own_value
-from evenhand.errors import InputError
+from evenhand.errors import InputError, refusal_at
 
 _RUNNER = Path(__file__).with_name("foreign_runner.py")
 
@@ -68,9 +68,9 @@ class _Interpreter:
                 stdout=subprocess.PIPE,
             )
         except OSError as error:
-            raise InputError(
-                f"python: {python} cannot be started: {error.strerror}. Give the path of an "
-                "interpreter."
+            problem = f"cannot be started: {error.strerror}. Give the path of an interpreter."
+            raise refusal_at(
+                ("python",), f"{python} {problem}", in_form=f"'{python}' {problem}"
             ) from None
         weakref.finalize(self, _stop, self._process)
         try:
@@ -79,7 +79,8 @@ class _Interpreter:
         except ForeignError as error:
             raise InputError(
                 f"{path.name} does not work in {python} ({error}). That environment needs "
-                "joblib, pandas, and the libraries that the model was saved with."
+                "joblib, pandas, and the libraries that the model was saved with.",
+                setting=("python",),
             ) from None
 
     def call(self, method: str, rows: Any) -> Any:
@@ -130,9 +131,9 @@ def _tagged(value: Any) -> Any:
         return {"Timedelta": [pd.Timedelta(value).value]}
     if isinstance(value, Decimal):
         return {"Decimal": [str(value)]}
-    raise InputError(
-        f"python: the data holds a {type(value).__name__}, which cannot be sent to another "
-        "interpreter."
+    raise refusal_at(
+        ("python",),
+        f"the data holds a {type(value).__name__}, which cannot be sent to another interpreter.",
     )
 
 

@@ -13,7 +13,7 @@ from requests.utils import get_auth_from_url
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader
 
-from evenhand.errors import InputError
+from evenhand.errors import InputError, refusal_at, with_remedy
 from evenhand.runtime import watchdog
 from evenhand.settings.model_options import HostedOptions, without_secrets
 
@@ -54,16 +54,25 @@ class Endpoint:
         for answers in lists:
             if len(answers) != len(instances):
                 raise self.failure(
-                    f"gave {len(answers):,} answers for {len(instances):,} rows. Try a smaller "
-                    "'batch' under 'hosted'."
+                    f"gave {len(answers):,} answers for {len(instances):,} rows.",
+                    remedy="Try a smaller 'batch' under 'hosted'.",
+                    in_form="Try fewer 'Rows in a request'.",
+                    key="batch",
                 )
         return payload
 
-    def failure(self, text: str) -> InputError:
-        """An error in which `text` continues "The model at <address>", with secrets hidden."""
+    def failure(self, text: str, remedy: str = "", in_form: str = "", key: str = "") -> InputError:
+        """An error in which `text` continues "The model at <address>", with secrets hidden.
+
+        `key` is the one under `hosted` that the remedy changes.
+        """
         for secret in self._secrets():
             text = text.replace(secret, "(hidden)")
-        return InputError(f"The model at {self.address} {text[:400]}")
+        fact = f"The model at {self.address} {text[:400]}"
+        setting = ("hosted", key) if key else ("model",)
+        if remedy:
+            return with_remedy(fact, remedy, in_form=in_form, setting=setting)
+        return InputError(fact, setting=setting)
 
     def _secrets(self) -> list[str]:
         """The parts of a request that a service might quote in an error, and must not be shown."""
@@ -97,7 +106,9 @@ class Endpoint:
             else:
                 what = f"cannot be reached ({type(error).__name__})"
             raise self.failure(
-                f"{what}, with {retries} retries. Check the address, and 'timeout' under 'hosted'."
+                f"{what}, with {retries} retries.",
+                remedy="Check the address, and 'timeout' under 'hosted'.",
+                in_form="Check the address.",
             ) from None
 
     def _send(self, instances: list[list[Any]]) -> requests.Response:
@@ -123,7 +134,10 @@ class Endpoint:
         if seconds > _LONGEST_WAIT:
             raise self.failure(
                 f"answered with status {response.status_code}, and asks for a wait of over "
-                f"{_LONGEST_WAIT} seconds. Run again later, or try a larger 'batch' under 'hosted'."
+                f"{_LONGEST_WAIT} seconds.",
+                remedy="Run again later, or try a larger 'batch' under 'hosted'.",
+                in_form="Run again later, or try more 'Rows in a request'.",
+                key="batch",
             )
         return seconds
 
@@ -143,9 +157,9 @@ class Endpoint:
         for header, variable in self._options.headers.items():
             if variable not in os.environ:
                 # Not the variable's name, in case the secret itself was written there.
-                raise InputError(
-                    f"hosted > headers > {header}: that environment variable is not set. Give a "
-                    "variable's name, not its value."
+                raise refusal_at(
+                    ("hosted", "headers", header),
+                    "that environment variable is not set. Give a variable's name, not its value.",
                 )
         return {
             header: os.environ[variable].strip()
