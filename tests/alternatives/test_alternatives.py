@@ -11,8 +11,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from evenhand.analyses.alternatives.analysis import candidate_file
+from evenhand.analyses.alternatives.findings import variant_in_words
+from evenhand.analyses.alternatives.results import Trial, Variant
+from evenhand.analyses.alternatives.section import trial_table
 from evenhand.analyses.alternatives.variants import build, propose
 from evenhand.definition import Definition
+from evenhand.report.csv_tables import table_rows
+from evenhand.report.pdf import render_pdf
+from evenhand.result import Audit
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 from tests.helpers import Rules, audit, finding, fitted, pdf_pages
@@ -131,3 +137,29 @@ def test_a_reference_that_is_behind_is_helped_too_and_the_protected_input_is_nam
     assert "without age" in finding(result, "alternatives").detail
     assert result.drivers[0].group == "young"
     assert result.drivers[0].feature == "age"
+
+
+def test_variants_that_differ_anywhere_have_different_names():
+    variants = [
+        Variant(dropped=("rent", "rates")),
+        Variant(dropped=("rent and rates",)),
+        Variant(dropped=("rent",), coarsened=("rates",)),
+        Variant(dropped=("rent, with rates coarsened",)),
+        Variant(settings={"vote__first__C": 0.1}),
+        Variant(settings={"vote__second__C": 0.1}),
+    ]
+    assert len(set(map(variant_in_words, variants))) == len(variants)
+
+
+def test_every_dropped_column_is_named_in_the_table_the_csv_and_the_pdf():
+    saved = Audit.from_json((Path(__file__).parents[1] / "report" / "format_2.json").read_bytes())
+    shared = tuple(f"protected_column_{number}" for number in range(12))
+    lasts = ["savings", "tenure", "arrears"]
+    trials = [Trial(variant=Variant(dropped=(*shared, last)), auroc=0.7, ratio=1) for last in lasts]
+    alternatives = saved.alternatives.model_copy(update={"trials": tuple(trials), "chosen": None})
+    result = saved.model_copy(update={"alternatives": alternatives})
+    names = [f"the same model without {', '.join(shared)} and {last}" for last in lasts]
+    assert [row[0].text for row in trial_table(alternatives).rows[1:]] == names
+    assert [row["model"] for row in table_rows(result)["alternatives.csv"][1:]] == names
+    printed = " ".join(pdf_pages(render_pdf(result)))
+    assert all(name in printed for name in names)

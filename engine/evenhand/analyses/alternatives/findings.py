@@ -1,6 +1,7 @@
 """Findings about less discriminatory models."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from evenhand.analyses.alternatives.results import Alternatives, Variant
 from evenhand.analyses.comparison.results import Change
@@ -18,18 +19,40 @@ _FAMILIES = {
     "tree": "a small decision tree",
     "boosted": "shallow boosted trees",
 }
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 def variant_in_words(variant: Variant) -> str:
+    """Name a variant in full, so that no two read alike."""
+    changes = []
+    if variant.dropped:
+        changes.append(f"without {_all_of(variant.dropped)}")
+    if variant.coarsened:
+        changes.append(f"with {_all_of(variant.coarsened)} coarsened")
+    for key, value in variant.settings.items():
+        # Two parts of one model may each have a parameter of this name.
+        part, _, parameter = key.rpartition("__")
+        where = f" in {part}" if part else ""
+        changes.append(f"with {parameter} = {spell(value)}{where}")
+    return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
+
+
+def variant_as_in_format_1(variant: Variant) -> str:
+    """The shorter name that a variant has in the table written beside an audit of format 1."""
     changes = []
     if variant.dropped:
         changes.append(f"without {series(variant.dropped)}")
     if variant.coarsened:
         changes.append(f"with {series(variant.coarsened)} coarsened")
     for key, value in variant.settings.items():
-        parameter = key.split("__")[-1]
-        changes.append(f"with {parameter} = {spell(value)}")
+        changes.append(f"with {key.split('__')[-1]} = {spell(value)}")
     return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
+
+
+def _all_of(features: Sequence[str]) -> str:
+    """List every feature, and quote any that could be read as more than one."""
+    names = [name if _PLAIN_NAME.fullmatch(name) else repr(name) for name in features]
+    return series(names, limit=len(names))
 
 
 def alternative_finding(alternatives: Alternatives) -> Finding:

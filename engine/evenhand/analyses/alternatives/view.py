@@ -1,6 +1,6 @@
 """How the alternatives are shown and exported."""
 
-from evenhand.analyses.alternatives.findings import variant_in_words
+from evenhand.analyses.alternatives.findings import variant_as_in_format_1, variant_in_words
 from evenhand.analyses.alternatives.section import alternatives_section
 from evenhand.analyses.views import CsvTable, Rows, View
 from evenhand.definition import Definition
@@ -26,9 +26,11 @@ def _trials(audit: Audit) -> Rows:
     found = audit.alternatives
     if found is None:
         return
+    # A folder from before manifests is known as Evenhand's only if its tables come out the same.
+    name_of = variant_as_in_format_1 if audit.format == 1 else variant_in_words
     yield {"model": "the original, refitted"} | found.original.model_dump(exclude={"variant"})
     for trial in found.trials:
-        yield {"model": variant_in_words(trial.variant)} | trial.model_dump(exclude={"variant"})
+        yield {"model": name_of(trial.variant)} | trial.model_dump(exclude={"variant"})
 
 
 ALTERNATIVES_VIEW = View(
