@@ -37,6 +37,7 @@ EVERYTHING = {
     "drivers": {"rows": 250},
     "alternatives": {"candidates": 2},
     "compare": ["other.joblib"],
+    "compare_classes": {"other.joblib": ["bad", "good"]},
     "suite": "suite.yaml",
     "specs": "specs.json",
 }

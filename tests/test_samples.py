@@ -1,9 +1,14 @@
+import shutil
+
 import joblib
 import pandas as pd
 import pytest
 
 import evenhand
 from evenhand.definition import read_definition
+from evenhand.runner import audit_in_stages
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
 from tests.helpers import by_name
 
 pytestmark = pytest.mark.slow
@@ -39,3 +44,14 @@ def test_german_credits_impact_ratio_is_in_its_known_range_for_any_folds(german)
     audits = [german_audit(german, sections=["groups"], seed=seed) for seed in range(10)]
     ratios = [by_name(result)["under 25"].metrics.impact_ratio.value for result in audits]
     assert 0.52 <= round(min(ratios), 2) < round(max(ratios), 2) <= 0.65
+
+
+def test_german_credits_definition_needs_only_the_files_that_it_names(german, tmp_path):
+    original = read_definition(german)
+    (tmp_path / "audit.yaml").write_text(original.to_yaml())
+    named = {original.data, original.model, original.suite, original.specs}
+    for name in named:
+        shutil.copy(german.parent / name, tmp_path)
+    definition = read_definition(tmp_path / "audit.yaml")
+    checked = next(audit_in_stages(definition, load_inputs(definition, tmp_path), Executor(1)))
+    assert {file.name for file in checked.scope.files} == named

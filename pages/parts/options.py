@@ -8,6 +8,7 @@ from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.counterfactuals.section import option_in_words
 from evenhand.analyses.reasons.results import Reason
 from evenhand.analyses.reasons.section import NO_REASON, reasons_in_words
+from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.result import Audit
 from evenhand.text.wording import amount
 from pages.parts.text import plain
@@ -27,7 +28,8 @@ def choose_row(audit: Audit) -> int:
 
 def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
     if not entries:
-        st.info("This row was not among those searched.", icon=":material/info:")
+        absence = rows_left_out_in_words(audit) or "This row was not among those searched."
+        st.info(absence, icon=":material/info:")
     for entry in entries:
         with st.container(border=True, gap="xsmall"):
             st.markdown(plain(option_in_words(entry, audit.scope.approved is not None)))

@@ -36,9 +36,8 @@ def test_contradictory_constraints_are_refused_by_name(model, frame, name, limit
 def test_further_rows_are_explained_and_change_no_score(model, frame, tmp_path):
     cases = pd.DataFrame({"income": [10, 300], "debt": [4.25, 0.5], "housing": ["rent", "own"]})
     cases.to_csv(tmp_path / "cases.csv", index=False)
-    result = audit(
-        model, frame, "counterfactuals", counterfactuals={"explain": tmp_path / "cases.csv"}
-    )
+    search = {"explain": tmp_path / "cases.csv"}
+    result = audit(model, frame, "counterfactuals", counterfactuals=search, attach_rows=True)
     assert result.scores == audit(model, frame, "counterfactuals").scores
     changed = pd.DataFrame(
         [cases.loc[entry.row].to_dict() | entry.changes for entry in result.explained]

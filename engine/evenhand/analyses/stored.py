@@ -5,7 +5,7 @@ Users keep both, so a field here is never renamed or removed, and a new one has 
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.analyses.alternatives.results import Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
@@ -22,7 +22,8 @@ from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.analyses.rules.results import Verification
 from evenhand.records import Record
-from evenhand.settings.field_types import Name, Names, Settings, as_list, as_request
+from evenhand.settings.field_types import Name, Names, Settings, Values, as_list, as_request
+from evenhand.settings.model_options import without_secrets
 
 # The analyses that `sections` turns on and off. Every other has a key of its own to ask for it.
 SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
@@ -41,6 +42,10 @@ class AnalysisSettings(Settings):
         None, description="Search for a less discriminatory model: true, or its settings."
     )
     compare: Names = Field((), max_length=10, description="Other models' files or addresses.")
+    compare_classes: dict[Annotated[Name, AfterValidator(without_secrets)], Values] = Field(
+        default_factory=dict,
+        description="By compared model, the audited model's name for each of its classes.",
+    )
     suite: Name | None = Field(None, description="A file of policy tests.")
     train_data: Name | None = Field(None, description="The training data, for drift tests.")
     specs: Name | None = Field(None, description="A file of rules to prove.")
@@ -76,10 +81,34 @@ class AnalysisResults(Record):
     suite: SuiteResult | None = None
     # How long each analysis took, and any step that is timed apart.
     seconds: dict[str, float] = Field(default_factory=dict)
+    # Whether `without_rows` has removed anything.
+    rows_left_out: bool = False
 
     def without_rows(self) -> Self:
         """Return a copy that holds no value of any single row."""
         rules = self.verification and self.verification.without_rows()
-        return self.model_copy(
-            update={"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
-        )
+        bare = {"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
+        removes_some = any(getattr(self, name) != value for name, value in bare.items())
+        return self.model_copy(update=bare | {"rows_left_out": self.rows_left_out or removes_some})
+
+
+def lacks_rows(results: AnalysisResults) -> bool:
+    """Whether the values of single rows were left out."""
+    if results.rows_left_out:
+        return True
+    # An audit from before that field shows it only by summaries with nothing behind them.
+    if results.search and results.search.statuses and not results.counterfactuals:
+        return True
+    if results.reason_summary and results.reason_summary.explained and not results.reasons:
+        return True
+    rules = results.verification.results if results.verification else ()
+    return any(rule.lacks_counterexample for rule in rules)
+
+
+def rows_left_out_in_words(
+    results: AnalysisResults, shown: str = "each row's counterfactuals and reasons"
+) -> str:
+    """Say that single rows were left out, and with them what would be `shown`. Else empty."""
+    if not lacks_rows(results):
+        return ""
+    return f"The values of single rows were left out of this copy, and with them {shown}."

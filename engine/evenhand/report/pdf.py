@@ -9,6 +9,7 @@ from typing import Any
 
 import typst
 
+from evenhand.analyses.stored import lacks_rows
 from evenhand.report.document import document_of
 from evenhand.report.names import shortener_for
 from evenhand.result import Audit, definition_of
@@ -31,11 +32,15 @@ _LAST_SURE_LETTER = "\u017f"
 def render_pdf(audit: Audit) -> bytes:
     """Render the report as a tagged PDF/A-3a, with the audit attached.
 
+    The values of single rows are printed and attached only if the definition asks for them.
     Timings stay out, so the same audit gives the same bytes.
     """
-    attached = audit if definition_of(audit).attach_rows else audit.without_rows()
-    document = _made_safe(document_of(audit), shortener_for(audit))
-    attachment = attached.model_copy(update={"seconds": {}}).to_json()
+    shown = audit if definition_of(audit).attach_rows else audit.without_rows()
+    attachment = shown.model_copy(update={"seconds": {}}).to_json()
+    if lacks_rows(shown):
+        # Otherwise the report could say that rows are attached, as the definition asked.
+        shown = shown.model_copy(update={"definition": shown.definition | {"attach_rows": False}})
+    document = _made_safe(document_of(shown), shortener_for(shown))
     timestamp = datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC)
     # The standard forbids a missing glyph, and only the compiler knows which they are. So each
     # failure adds to the letters that are spelt out in the next try.

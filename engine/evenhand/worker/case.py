@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from evenhand.analyses.counterfactuals.analysis import explain
+from evenhand.analyses.counterfactuals.analysis import explain, ways_to_approval
 from evenhand.analyses.counterfactuals.planning import plan_search
 from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.groups.metrics import reports_classes
@@ -15,7 +15,7 @@ from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError
 from evenhand.models.decisions import Decisions, decide
 from evenhand.models.rule import DecisionRule
-from evenhand.records import Record
+from evenhand.records import Floats, Record
 from evenhand.runtime.execution import Executor
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import spell
@@ -68,8 +68,20 @@ def examine(
         reasons = reasons_of(subject, values, attribute(matrix)[0])
         case = case.model_copy(update={"reasons": reasons})
     yield case
-    options = explain(subject, plan_search(subject, matrix), matrix, executor)
-    yield case.model_copy(update={"options": options})
+    yield case.model_copy(update={"options": _options(subject, matrix, executor)})
+
+
+def _options(subject: Subject, matrix: Floats, executor: Executor) -> tuple[Counterfactual, ...]:
+    """The row's nearest other outcomes, after its ways to approval if those are further off."""
+    plan = plan_search(subject, matrix)
+    nearest = explain(subject, plan, matrix, executor)
+    approving = ways_to_approval(subject, plan, matrix, executor)
+    found = [entry.changes for entry in approving if entry.steps]
+    favourable = [subject.rule.classes[index] for index in subject.rule.favourable]
+    if not found and any(entry.outcome in favourable for entry in nearest):
+        # A genetic search can come upon an approval that it misses when it aims at one.
+        return nearest
+    return (*approving, *(entry for entry in nearest if entry.changes not in found))
 
 
 def _parse_value(feature: Feature, text: str) -> float:

@@ -1,7 +1,7 @@
 """The counterfactual analysis: choose the rows, search, and score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -90,6 +90,24 @@ def explain(
     goals = set_goals(subject.rule, decisions, plan.shift or 0)
     solved = solve(plan.searcher, matrix[goals.row], goals, executor, subject.fingerprint)
     return describe(plan.searcher.oracle, matrix[goals.row], goals, solved.solutions)
+
+
+def ways_to_approval(
+    subject: Subject, plan: Plan, matrix: Floats, executor: Executor
+) -> tuple[Counterfactual, ...]:
+    """Find counterfactuals that approve those rows whose next better grade is still declined."""
+    assert subject.model is not None
+    rule = subject.rule
+    if not rule.order or rule.cut_off is not None:
+        return ()
+    decisions = decide(subject.model, rule, subject.schema.decode(matrix))
+    goals = set_goals(rule, decisions, shift=0)
+    may_end_declined = (goals.wanted & ~rule.favourable_mask).any(axis=1)
+    goals = goals.take((goals.direction == BETTER) & may_end_declined)
+    goals = replace(goals, wanted=goals.wanted & rule.favourable_mask)
+    solved = solve(plan.searcher, matrix[goals.row], goals, executor, subject.fingerprint)
+    entries = describe(plan.searcher.oracle, matrix[goals.row], goals, solved.solutions)
+    return tuple(entry.model_copy(update={"direction": "approval"}) for entry in entries)
 
 
 def _choose_rows(

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from evenhand.records import Estimate, Record, Scalar
 
-Direction: TypeAlias = Literal["better", "worse", "other"]
+# `approval` is for a single case whose next better grade is still declined.
+Direction: TypeAlias = Literal["better", "worse", "other", "approval"]
 Status: TypeAlias = Literal["optimal", "found", "impossible", "not_found"]
 
 

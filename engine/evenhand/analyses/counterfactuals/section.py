@@ -3,8 +3,9 @@
 from evenhand.analyses.counterfactuals.findings import searched_rows
 from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, SearchSummary
 from evenhand.analyses.groups.section import INSUFFICIENT
+from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.records import Estimate
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import (
     UNDEFINED,
@@ -28,7 +29,12 @@ _STATUSES = {
     "impossible": "proved not to exist",
     "not_found": "not found",
 }
-_AIMS = {"better": "A better outcome", "worse": "A worse outcome", "other": "Another outcome"}
+_AIMS = {
+    "better": "A better outcome",
+    "worse": "A worse outcome",
+    "other": "Another outcome",
+    "approval": "Approval",
+}
 _DECLINED_ONLY = " Declined rows only."
 
 
@@ -42,6 +48,11 @@ def search_in_words(audit: Audit, search: SearchSummary) -> str:
         text += f" Each moves the prediction by at least {amount(search.shift)}."
     if search.reason:
         text += f" The exact search was not used, because {search.reason}."
+    by_row = "each row's own counterfactuals"
+    if definition_of(audit).counterfactuals.explain:
+        by_row += " and the further rows that were explained"
+    if left_out := rows_left_out_in_words(audit, by_row):
+        text += f" {left_out}"
     return text
 
 
@@ -248,6 +259,8 @@ def option_in_words(entry: Counterfactual, has_approval: bool) -> str:
 
 
 def _outcome_in_words(entry: Counterfactual, has_approval: bool) -> str:
+    if entry.direction == "approval":
+        return f"Approved as '{wording.cell(entry.outcome)}'"
     if isinstance(entry.outcome, float):
         return f"Predicted {amount(entry.outcome)}"
     if entry.outcome is not None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evenhand.analyses.groups.section import INSUFFICIENT
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary
 from evenhand.analyses.reconciliation.findings import whose_decisions
+from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Chart, Paragraph, Section, Table
@@ -107,8 +108,10 @@ def reasons_section(audit: Audit) -> Section | None:
     summary = audit.reason_summary
     if summary is None:
         return None
-    lead = " ".join([MEANING, coverage_in_words(summary), *whose_decisions(audit)])
-    content: list[Block] = [Paragraph(text=lead)]
+    sentences = [MEANING, coverage_in_words(summary), *whose_decisions(audit)]
+    if left_out := rows_left_out_in_words(audit, "each row's own reasons"):
+        sentences.append(left_out)
+    content: list[Block] = [Paragraph(text=" ".join(sentences))]
     if summary.shares:
         content.append(reason_chart(summary, limit=6))
     for grouping in dict.fromkeys(group.grouping for group in summary.groups):

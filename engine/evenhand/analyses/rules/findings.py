@@ -40,7 +40,11 @@ def evidence(result: RuleResult) -> str:
             f"A search of {count(result.tries, 'input')} found no violation, which is no proof."
         )
     if result.verdict == "violated":
-        parts.append("The counterexample was replayed on the real model.")
+        parts.append("The violation was confirmed on the real model.")
+    if result.lacks_counterexample:
+        parts.append(
+            "Its counterexample was left out of this copy, with all values of single rows."
+        )
     if result.rows_checked is not None and result.verdict != "proved":
         parts.append(
             f"Evaluation rows that break it: {result.rows_breaking:,} of {result.rows_checked:,} "

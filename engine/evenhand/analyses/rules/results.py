@@ -41,6 +41,11 @@ class RuleResult(Record):
     # Whether the time limit cut some of the work short, so that more time may tell more.
     is_timed_out: bool = False
 
+    @property
+    def lacks_counterexample(self) -> bool:
+        """Whether its counterexample was left out with the values of single rows."""
+        return self.verdict == "violated" and self.counterexample is None
+
 
 class Verification(Record):
     """The verdicts on all the rules, and the domain that the proofs hold in."""

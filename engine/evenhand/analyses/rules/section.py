@@ -8,7 +8,7 @@ from evenhand.text.blocks import Cell, Section, Table
 from evenhand.text.wording import count, series
 
 MEANING = (
-    "Proved: no input in the domain breaks the rule. Violated: here is one that does. "
+    "Proved: no input in the domain breaks the rule. Violated: one that does was found. "
     "Unknown: neither could be shown."
 )
 # Enough significant digits to tell any two floats apart.
