@@ -60,6 +60,7 @@ def audit(
     score_bands: float | Iterable[float] | None = None,
     alternatives: bool | Keys | None = None,
     compare: File | Iterable[File] | None = None,
+    compare_classes: Mapping[Any, Iterable[Value]] | None = None,
     specs: File | None = None,
     suite: File | None = None,
     train_data: File | None = None,
@@ -128,6 +129,8 @@ def audit(
         alternatives: True, or settings such as `{"max_loss": 0.02}`, to search for a less
             discriminatory model.
         compare: The files or addresses of other models to set beside this one.
+        compare_classes: For a compared model that knows its classes by number, what each stands
+            for, in that order, such as `{"other.joblib": ["bad", "good"]}`.
         specs: A file of rules to prove (docs/rules.md).
         suite: A file of policy tests to run (docs/policy-tests.md).
         train_data: The file of the training data, for the suite's drift tests.
@@ -148,7 +151,7 @@ def audit(
         data_period: The period that the data covers.
         responses: From a finding's `id` to your answer, which the report prints beside it.
         answered: By the same `id`, a response's `date` and the `finding` as it then stood.
-        attach_rows: Whether the audit that is attached to the PDF has the values of single rows.
+        attach_rows: Whether the PDF prints and attaches the values of single rows.
             Default: False.
         seed: The seed of every random draw. Default: 0.
         jobs: How many processes to use; all cores by default. Results do not depend on it.

@@ -78,6 +78,8 @@ def compare_models(
         changes=tuple(with_adjustment(changes, family)),
         movements=tuple(pair.movements(analysis.groups)),
         withheld=tuple(_withheld(labelled, lacking)),
+        protected_inputs=tuple(filter(second.subject.indices_of, definition.protected)),
+        folds=definition.out_of_fold,
     )
 
 

@@ -20,14 +20,38 @@ def _comparison_finding(comparison: Comparison) -> Finding:
     if comparison.movements:
         sentences.append(_movements_in_words(comparison))
     sentences.append(f"It is {comparison.description}, on the same rows and settings.")
-    sentences += [*comparison.remarks, *comparison.withheld]
+    sentences += caveats(comparison)
+    subject = comparison.model
+    if comparison.protected_inputs:
+        subject += f", which reads {series(comparison.protected_inputs)},"
     return Finding(
         id=f"comparison/{comparison.model}",
         level="note",
         section="comparison",
         about=comparison.model,
-        headline=f"{comparison.model} {_effect_on_ratios(comparison)}.",
+        headline=f"{subject} {_effect_on_ratios(comparison)}.",
         detail=" ".join(sentences),
+    )
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    """What a reader must know of how the figures came about, as sentences."""
+    sentences = []
+    if comparison.protected_inputs:
+        columns = series(comparison.protected_inputs, limit=len(comparison.protected_inputs))
+        sentences.append(f"Of the protected and excluded columns, the other model reads {columns}.")
+    if refit := refit_in_words(comparison):
+        sentences.append(refit)
+    return [*sentences, *comparison.remarks, *comparison.withheld]
+
+
+def refit_in_words(comparison: Comparison) -> str:
+    """Say that the decisions are those of refitted copies, if they are. Else empty."""
+    if comparison.folds is None:
+        return ""
+    return (
+        f"Both models were refitted on this data in {comparison.folds} folds, so approvals, errors "
+        "and AUROC are those of the copies, and not of the models as they were saved."
     )
 
 

@@ -47,3 +47,7 @@ class Comparison(Record):
     withheld: tuple[str, ...] = ()
     # What was assumed in reading the data for the other model and in asking it.
     remarks: tuple[str, ...] = ()
+    # The protected and excluded columns that the other model reads, itself or through a stand-in.
+    protected_inputs: tuple[str, ...] = ()
+    # In how many folds both models were refitted, if they were.
+    folds: int | None = None

@@ -1,13 +1,18 @@
 """Readying another model under the audited one's settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from evenhand.analyses.comparison.classes import class_names, names_in_words
+from evenhand.definition import Definition
 from evenhand.errors import InputError
-from evenhand.models.blackbox import Model
 from evenhand.models.columns import own_column_names
 from evenhand.models.loading import load_model
+from evenhand.records import Scalar
 from evenhand.settings.model_options import without_secrets
+from evenhand.subject.binding import bind_columns
 from evenhand.subject.input_findings import input_cautions
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.subject import Subject, prepare
@@ -23,7 +28,7 @@ class Rival:
 def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
     """Load another model and ask it about the data, under the audited one's settings.
 
-    `inputs` and `classes` carry over only to a model that needs them too.
+    `inputs` carries over only to a model that needs it too.
     """
     definition = subject.definition
     sources = replace(inputs.sources, files=[])
@@ -36,25 +41,24 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
     )
     changes: dict[str, Any] = {
         "model": source,
+        "classes": (),
         "python": None,
         "train_data": None,
         "score_bands": (),
         "counterfactuals": search,
     }
-    try:
+    with _naming(source):
         loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
-        model = Model(loaded.estimator, ())
         if own_column_names(loaded.estimator):
             changes["inputs"] = ()
-        if model.classes != tuple(range(len(definition.classes))):
-            changes["classes"] = ()
         definition = definition.model_copy(update=changes)
         frame = None if definition.data else subject.frame
         theirs = load_inputs(definition, sources.folder, loaded, frame, sources.is_confined)
         theirs.sources.files.extend(sources.files)
-        rival = prepare(definition, theirs)
-    except InputError as error:
-        raise InputError(f"compare: {without_secrets(source)}: {error}") from None
+        own_classes = _own_classes(definition, theirs)
+    names = class_names(subject, without_secrets(source), own_classes)
+    with _naming(source):
+        rival = prepare(definition.model_copy(update={"classes": names}), theirs)
     if rival.rule.task != subject.rule.task:
         raise InputError(
             f"compare: {without_secrets(source)} is not a {subject.rule.task} model too."
@@ -64,4 +68,21 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
     )
     assert rival.model is not None
     own_notes = [note for note in theirs.table.notes if note not in inputs.table.notes]
-    return Rival(rival, (*own_notes, *rival.model.remarks, *input_cautions(rival, theirs)))
+    remarks = [*own_notes, *rival.model.remarks, *input_cautions(rival, theirs)]
+    if names:
+        remarks.insert(0, names_in_words(own_classes, names))
+    return Rival(rival, tuple(remarks))
+
+
+def _own_classes(definition: Definition, inputs: Inputs) -> tuple[Scalar, ...]:
+    """The classes as the model states them, which some formats do only in an answer."""
+    return bind_columns(definition, inputs).own_classes
+
+
+@contextmanager
+def _naming(source: str) -> Iterator[None]:
+    """Say of any refusal that it is about this compared model."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"compare: {without_secrets(source)}: {error}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evenhand.analyses.comparison.findings import caveats, refit_in_words
 from evenhand.analyses.comparison.results import Change, Comparison
 from evenhand.analyses.groups.words import METRICS, MetricWords
 from evenhand.analyses.reconciliation.findings import whose_decisions
@@ -100,6 +101,7 @@ def movement_table(comparison: Comparison) -> Table:
         f"Who gains and loses approval under {comparison.model}",
         ["Group", "Rows", "Gain", "Lose"],
         rows,
+        note=refit_in_words(comparison),
     )
 
 
@@ -119,7 +121,7 @@ def comparison_table(comparison: Comparison, by_group: bool) -> Table:
         "Group by group" if by_group else "Side by side",
         changes,
         ("Audited", "Other"),
-        [*comparison.remarks, *comparison.withheld],
+        caveats(comparison),
     )
 
 
