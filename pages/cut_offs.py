@@ -24,4 +24,6 @@ for column, plot in zip(st.columns(len(plots)), plots, strict=True):
         show_chart(plot)
 with st.expander("Figures and intervals", icon=":material/table:"):
     show_table(views.cut_off_table(curves, grouping))
+    if grouping is not None:
+        show_table(views.ratio_table(curves, grouping))
 show_method(audit, "cut_offs")

@@ -46,7 +46,7 @@ menu = {
     "Hand over": [page_for("report", "Report")],
 }
 page = st.navigation(menu, expanded=True)
-st.html("<style>.stMainBlockContainer {max-width: 1150px; padding: 3.5rem 3rem 4rem}</style>")
+st.html(Path(__file__).parent / "parts" / "style.css")
 
 workspace = current_workspace()
 workspace.poll_worker()

@@ -1,15 +1,25 @@
-"""Plotly figures for the report's charts."""
+"""Plotly figures for the report's charts.
+
+A figure cannot know how wide it will be drawn. So no text stands beside a plot, and all text is
+wrapped to fit a phone. Text takes its colour from the template of whatever shows the figure.
+"""
 
 import html
+import re
 import textwrap
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
 
 from evenhand.text.blocks import Axis, Chart, Mark, Plot, Point, Series
 from evenhand.text.safe_text import shortened
-from pages.parts.text import shown
+
+# Shortens the long names in a text, as `Shortener.line` does.
+Shorten: TypeAlias = Callable[[str], str]
 
 # Okabe and Ito's colours, each with its own shape.
 _MARKS: dict[Mark, tuple[str, str]] = {
@@ -29,100 +39,203 @@ _LINES = (
     (_GREY, "longdashdot"),
 )
 
+# Lengths of text, in letters of average width. A phone's plot has room for one such line.
+_LINE_LENGTH = 46
+_FIGURES_LENGTH = 22
+_SHORT_LINE_LENGTH = 34
+# In characters. A longer label is shortened.
+_LONGEST_LABEL = 100
+# Such as "(n = 119)", which is not broken over two lines.
+_CLOSING_REMARK = re.compile(r"\([^()]{1,20}\)$")
 
-def label(text: str, width: int = 38) -> str:
-    """The text in at most two lines, escaped because Plotly reads HTML tags in its labels."""
-    text = shortened(shown(text), 2 * width)
-    lines = textwrap.wrap(text, width)
-    if len(lines) > 2:
-        lines = [text[:width], text[width:]]
+# Sizes in pixels.
+_FONT_SIZE = 13
+_LINE_HEIGHT = 17
+_TRACK_HEIGHT = 18
+_ROW_GAP = 6
+_PLOT_HEIGHT = 290
+# The sides leave room for half of a tick's label.
+_MARGIN = {"l": 16, "r": 16, "t": 28, "b": 30}
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A point, with its label and figures as Plotly's markup, above the track that holds its mark.
+
+    Positions are in pixels from the top of the plot.
+    """
+
+    point: Point
+    label: str
+    figures: str
+    track_top: float
+
+    @property
+    def track_middle(self) -> float:
+        return self.track_top + _TRACK_HEIGHT / 2
+
+    @property
+    def track_bottom(self) -> float:
+        return self.track_top + _TRACK_HEIGHT
+
+
+def label(text: str, length: float = _SHORT_LINE_LENGTH, longest: int = _LONGEST_LABEL) -> str:
+    """The text in lines of about this length, escaped because Plotly reads HTML tags in labels."""
+    text = shortened(text, longest)
+    text = _CLOSING_REMARK.sub(lambda remark: remark[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
+    average_width = _width(text) / len(text) if text else 1
+    lines = textwrap.wrap(text, round(length / average_width))
     return "<br>".join(html.escape(line, quote=False) for line in lines)
 
 
-def figure(chart: Chart) -> go.Figure:
-    """Draw a chart: one row for each point, with its label on the left and figures on the right."""
-    result = go.Figure()
-    for mark in _MARKS:
-        _add_points(result, chart, mark)
-    if chart.line is not None:
-        _add_vertical_guide(result, *chart.line)
+def _width(text: str) -> float:
+    """About how wide the text is drawn, in letters of average width."""
+    return sum(map(_letter_width, text))
 
-    row_axis = {
-        "tickvals": list(range(len(chart.points))),
-        "range": [len(chart.points) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "automargin": True,
-        "ticklabelstandoff": 12,
-        "tickfont": {"size": 14},
-    }
-    labels = [label(point.label) for point in chart.points]
-    figures = [label(point.text) for point in chart.points]
-    # An empty trace, without which Plotly leaves out the axis that prints the figures.
-    result.add_scatter(x=[None], y=[0], yaxis="y2", hoverinfo="skip")
-    result.update_layout(
-        height=70 + 38 * len(chart.points),
-        margin={"l": 170, "r": 150, "t": 28, "b": 30},
+
+def _letter_width(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in ("W", "F"):
+        return 2.2
+    if letter in "MWmw@%":
+        return 1.7
+    return 1.3 if letter.isupper() else 1
+
+
+def figure(block: Chart | Plot, shorten: Shorten) -> go.Figure:
+    """Draw a chart or a plot, with the long names in its text cut by `shorten`."""
+    if isinstance(block, Chart):
+        result = _chart_figure(block, shorten)
+    else:
+        result = _plot_figure(block, shorten)
+    return result.update_layout(margin=_MARGIN, font_size=_FONT_SIZE)
+
+
+def _chart_figure(chart: Chart, shorten: Shorten) -> go.Figure:
+    """One row for each point, under its label on the left and its figures on the right."""
+    rows = _rows(chart.points, shorten)
+    height = _ROW_GAP / 2 + (rows[-1].track_bottom if rows else _TRACK_HEIGHT)
+    result = go.Figure()
+    if chart.line is not None:
+        _add_broken_guide(result, chart.line[0], rows)
+        _name_vertical_guide(result, chart.line, chart.axis, shorten)
+    for mark in _MARKS:
+        _add_points(result, chart, rows, mark)
+    _add_text(result, rows, [row.label for row in rows], chart.axis.low, "top right")
+    _add_text(result, rows, [row.figures for row in rows], chart.axis.high, "top left")
+    return result.update_layout(
+        height=height + _MARGIN["t"] + _MARGIN["b"],
         showlegend=False,
         barmode="overlay",
         xaxis=_scale(chart.axis),
-        yaxis=row_axis | {"ticktext": labels},
-        yaxis2=row_axis | {"ticktext": figures, "overlaying": "y", "side": "right"},
+        yaxis={
+            "range": [height, 0],
+            # The grid's lines part the rows, so that no mark is read with the label below it.
+            "tickvals": [row.track_bottom + _ROW_GAP / 2 for row in rows],
+            "showgrid": True,
+            "showticklabels": False,
+            "zeroline": False,
+            "fixedrange": True,
+        },
     )
-    return result
 
 
-def plot_figure(plot: Plot) -> go.Figure:
-    """Draw a plot: lines or marks over two axes."""
+def _rows(points: Sequence[Point], shorten: Shorten) -> list[_Row]:
+    """Stack the points from the top, each as high as its text needs."""
+    rows = []
+    bottom = 0.0
+    for point in points:
+        text = shorten(point.text)
+        figures = label(text, _FIGURES_LENGTH)
+        room = _LINE_LENGTH - min(_width(text), _FIGURES_LENGTH) - 2
+        name = label(shorten(point.label), room)
+        lines = max(_line_count(name), _line_count(figures))
+        row = _Row(point, name, figures, track_top=bottom + _ROW_GAP + lines * _LINE_HEIGHT)
+        rows.append(row)
+        bottom = row.track_bottom
+    return rows
+
+
+def _line_count(markup: str) -> int:
+    return markup.count("<br>") + 1
+
+
+def _add_text(
+    result: go.Figure, rows: Sequence[_Row], texts: Sequence[str], x: float, position: str
+) -> None:
+    """Write one text above each row's track."""
+    result.add_scatter(
+        x=[x] * len(rows),
+        y=[row.track_top - 2 for row in rows],
+        text=texts,
+        mode="text",
+        textposition=position,
+        textfont={"size": _FONT_SIZE},
+        cliponaxis=False,
+        hoverinfo="skip",
+    )
+
+
+def _plot_figure(plot: Plot, shorten: Shorten) -> go.Figure:
+    """Lines or marks over two axes, above their legend."""
     result = go.Figure()
-    for series, (colour, dash) in zip(plot.series, cycle(_LINES)):
+    entries = [label(shorten(series.label)) for series in plot.series]
+    for series, entry, (colour, dash) in zip(plot.series, entries, cycle(_LINES)):
         result.add_scatter(
             x=[None if point is None else point[0] for point in series.points],
             y=[None if point is None else point[1] for point in series.points],
-            name=label(series.label),
-            hovertext=[label(text, 60) for text in series.details],
+            name=entry,
+            hovertext=[_sentence(text, shorten) for text in series.details],
             hoverinfo="text",
             cliponaxis=False,
             **_series_style(series, colour, dash),
         )
     if plot.upright is not None:
-        _add_vertical_guide(result, *plot.upright)
+        result.add_vline(plot.upright[0], line=_GUIDE)
+        _name_vertical_guide(result, plot.upright, plot.x_axis, shorten)
     if plot.level is not None:
         value, text = plot.level
-        result.add_hline(value, line=_GUIDE, annotation={"text": label(text), "yanchor": "top"})
-    has_legend = len(plot.series) > 1
-    result.update_layout(
-        height=360 if has_legend or plot.level else 260,
-        margin={"l": 60, "r": 20, "t": 28, "b": 50},
+        name = label(shorten(text))
+        result.add_hline(value, line=_GUIDE, annotation_text=name, annotation_position="top left")
+
+    has_legend = len(entries) > 1
+    x_title = _sentence(plot.x_title, shorten)
+    # On a phone the legend's entries stand one under the other.
+    legend_lines = sum(map(_line_count, entries)) if has_legend else 0
+    return result.update_layout(
+        height=_PLOT_HEIGHT + (_line_count(x_title) + legend_lines) * _LINE_HEIGHT,
         showlegend=has_legend,
-        xaxis=_scale(plot.x_axis) | {"title": label(plot.x_title, 80)},
-        yaxis=_scale(plot.y_axis) | {"title": label(plot.y_title)},
+        legend={"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0},
+        xaxis=_scale(plot.x_axis) | {"title": _title(x_title)},
+        yaxis=_scale(plot.y_axis) | {"title": _title(label(shorten(plot.y_title)))},
     )
-    return result
 
 
-def _add_points(result: go.Figure, chart: Chart, mark: Mark) -> None:
+def _sentence(text: str, shorten: Shorten) -> str:
+    """A label with room for a name and what is said of it."""
+    return label(shorten(text), longest=2 * _LONGEST_LABEL)
+
+
+def _title(markup: str) -> dict[str, Any]:
+    return {"text": markup, "font": {"size": _FONT_SIZE}, "standoff": 16}
+
+
+def _add_points(result: go.Figure, chart: Chart, rows: Sequence[_Row], mark: Mark) -> None:
     """Add one trace for the points that have this mark and a value."""
     colour, symbol = _MARKS[mark]
-    by_row = {
-        row: point
-        for row, point in enumerate(chart.points)
-        if point.mark == mark and point.value is not None
-    }
-    points = list(by_row.values())
+    marked = [row for row in rows if row.point.mark == mark and row.point.value is not None]
+    points = [row.point for row in marked]
     trace = {
-        "x": [point.value or 0 for point in points],
-        "y": list(by_row),
+        "x": [point.value for point in points],
+        "y": [row.track_middle for row in marked],
         "error_x": _whiskers(points, colour),
-        "hovertext": [_hover_text(point) for point in points],
+        "hovertext": [_hover_text(row) for row in marked],
         "hoverinfo": "text",
     }
     if chart.bars:
         # A pale bar lets its whisker show through.
         has_intervals = any(point.low is not None for point in chart.points)
         marker = {"color": colour, "opacity": 0.45 if has_intervals else 1}
-        result.add_bar(**trace, orientation="h", marker=marker, width=0.6)
+        result.add_bar(**trace, orientation="h", marker=marker, width=_TRACK_HEIGHT - 4)
     else:
         marker = {"color": colour, "symbol": symbol, "size": 12}
         result.add_scatter(**trace, mode="markers", marker=marker, cliponaxis=False)
@@ -139,8 +252,8 @@ def _whiskers(points: list[Point], colour: str) -> dict[str, Any]:
     return {"array": above, "arrayminus": below, "color": colour, "thickness": 2, "width": 0}
 
 
-def _hover_text(point: Point) -> str:
-    return f"{label(point.label)}: {label(point.text)}<br>{point.interval}"
+def _hover_text(row: _Row) -> str:
+    return f"{row.label}<br>{row.figures}<br>{label(row.point.interval)}"
 
 
 def _series_style(series: Series, line_colour: str, dash: str) -> dict[str, Any]:
@@ -151,9 +264,37 @@ def _series_style(series: Series, line_colour: str, dash: str) -> dict[str, Any]
     return {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": size}}
 
 
-def _add_vertical_guide(result: go.Figure, value: float, text: str) -> None:
-    annotation = {"text": label(text), "yanchor": "bottom", "xanchor": "center"}
-    result.add_vline(value, line=_GUIDE, annotation=annotation)
+def _add_broken_guide(result: go.Figure, value: float, rows: Sequence[_Row]) -> None:
+    """Draw a vertical guide across each track, so that it strikes through no label."""
+    heights: list[float | None] = []
+    for row in rows:
+        heights += [row.track_top + 2, row.track_bottom + _ROW_GAP / 2, None]
+    line = _GUIDE | {"dash": "4px,2px"}
+    result.add_scatter(
+        x=[value] * len(heights), y=heights, mode="lines", line=line, hoverinfo="skip"
+    )
+
+
+def _name_vertical_guide(
+    result: go.Figure, guide: tuple[float, str], axis: Axis, shorten: Shorten
+) -> None:
+    """Write a guide's name above the plot, turned inwards where the guide is near an edge."""
+    value, text = guide
+    position = (value - axis.low) / (axis.high - axis.low)
+    anchor = "center"
+    if position < 0.15:
+        anchor = "left"
+    elif position > 0.85:
+        anchor = "right"
+    result.add_annotation(
+        text=label(shorten(text)),
+        x=value,
+        xanchor=anchor,
+        y=1,
+        yref="paper",
+        yanchor="bottom",
+        showarrow=False,
+    )
 
 
 def _scale(axis: Axis) -> dict[str, Any]:
@@ -164,4 +305,5 @@ def _scale(axis: Axis) -> dict[str, Any]:
         "showgrid": True,
         "zeroline": False,
         "fixedrange": True,
+        "automargin": True,
     }

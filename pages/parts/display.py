@@ -1,13 +1,19 @@
 """Drawing the report's blocks on a page."""
 
-import pandas as pd
+import html
+
 import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
 from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
-from pages.parts.charts import figure, plot_figure
+from pages.parts.charts import figure
 from pages.parts.text import plain, shown
+
+# A table with more rows than this scrolls under its headings.
+_MOST_ROWS_IN_VIEW = 25
+# A column with a longer text than this is running text, and may break inside a word.
+_LONGEST_FIGURE = 30
 
 
 def show_chart(chart: Chart | Plot) -> None:
@@ -16,7 +22,7 @@ def show_chart(chart: Chart | Plot) -> None:
         points = chart.points if isinstance(chart, Chart) else ()
         summary = "; ".join(f"{point.label}: {point.text}" for point in points)
         st.plotly_chart(
-            figure(chart) if isinstance(chart, Chart) else plot_figure(chart),
+            figure(chart, shown),
             config={"displayModeBar": False},
             alt=shown(summary or chart.title),
         )
@@ -24,22 +30,47 @@ def show_chart(chart: Chart | Plot) -> None:
 
 
 def show_table(table: Table) -> None:
-    cells = [[_cell_text(cell) for cell in row] for row in table.rows]
+    """Show a table as HTML, since Streamlit's grid clips the headings that it has no room for."""
     st.markdown(f"**{plain(table.title)}**")
-    # Numbered columns, because a class or a model may share its name with another heading.
-    headings = {str(index): shown(heading) for index, heading in enumerate(table.columns)}
-    st.dataframe(
-        pd.DataFrame(cells, columns=list(headings)),
-        column_config=headings,
-        hide_index=True,
-        height="content" if len(cells) <= 25 else "auto",
-    )
+    st.html(_table_html(table))
     if table.note:
         st.caption(plain(table.note))
 
 
-def _cell_text(cell: Cell) -> str:
-    return shown(f"{cell.text} ({cell.detail})" if cell.detail else cell.text)
+def _table_html(table: Table) -> str:
+    """The table in a frame that scrolls, also by keyboard. Its classes are in style.css."""
+    kinds = [_column_kind(table, place) for place in range(len(table.columns))]
+    headings = [
+        f'<th scope="col" class="{kind}">{_escaped(heading)}</th>'
+        for heading, kind in zip(table.columns, kinds, strict=True)
+    ]
+    rows = [_row_html(row, kinds) for row in table.rows]
+    classes = "table-frame long" if len(rows) > _MOST_ROWS_IN_VIEW else "table-frame"
+    return (
+        f'<div class="{classes}" role="region" tabindex="0" aria-label="{_escaped(table.title)}">'
+        f"<table><thead><tr>{''.join(headings)}</tr></thead>"
+        f"<tbody>{''.join(rows)}</tbody></table></div>"
+    )
+
+
+def _column_kind(table: Table, place: int) -> str:
+    texts = [table.columns[place]]
+    for row in table.rows:
+        texts += [row[place].text, row[place].detail]
+    is_words = place in table.wide or max(map(len, texts)) > _LONGEST_FIGURE
+    return "words" if is_words else "figures"
+
+
+def _row_html(row: tuple[Cell, ...], kinds: list[str]) -> str:
+    cells = []
+    for cell, kind in zip(row, kinds, strict=True):
+        detail = f"<small>{_escaped(cell.detail)}</small>" if cell.detail else ""
+        cells.append(f'<td class="{kind}">{_escaped(cell.text)}{detail}</td>')
+    return f"<tr>{''.join(cells)}</tr>"
+
+
+def _escaped(text: str) -> str:
+    return html.escape(shown(text))
 
 
 def show_tiles(*tiles: Tile) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from evenhand.analyses.cut_offs.section import ratio_table
 from tests.helpers import audit, by_name, fitted
 
 
@@ -39,3 +40,19 @@ def test_each_point_of_a_curve_is_the_audit_at_that_cut_off_where_the_reference_
         for curve in curves.groups:
             assert curve.reference_at(index) == reference
             assert curve.ratios[index] == by_name(run)[curve.group].metrics.impact_ratio
+
+
+def test_the_table_of_ratios_has_each_group_in_a_row_and_each_cut_off_in_a_column():
+    approved = {"most": 80, "half": 40, "quarter": 20}
+    rows = [
+        {"group": name, "score": 0.9 - row / 1000 if row < number else row / 1000}
+        for name, number in approved.items()
+        for row in range(100)
+    ]
+    keys = {"score": "score", "favourable": "higher", "approve_from": 0.5}
+    groups = [{"column": "group", "reference": "most"}]
+    curves = audit(None, pd.DataFrame(rows), "cut_offs", groups=groups, **keys).cut_offs
+    table = ratio_table(curves, "group")
+    in_use = table.columns.index("0.5 (in use)")
+    ratios = {row[0].text: row[in_use].text for row in table.rows}
+    assert ratios == {"half": "0.50", "quarter": "0.25"}

@@ -122,13 +122,26 @@ def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
         ]
         if has_moving_reference:
             row.append(groups[0].reference_at(index))
-        row += [blocks.estimate_cell(curve.ratios[index], decimal) for curve in groups]
         rows.append(row)
     columns = ["Cut-off", "Approved", "Expected cost"]
     if has_moving_reference:
         columns.append("Reference")
-    columns += [f"Ratio of {curve.group}" for curve in groups]
-    return blocks.table("Some cut-offs", columns, rows)
+    return blocks.table("Some cut-offs", columns, rows, wide=())
+
+
+def ratio_table(curves: CutOffCurves, grouping: str) -> Table:
+    """The ratios with a row for each group, since groups can be many and their names long."""
+    indices = _tabled_indices(curves)
+    columns = ["Group"]
+    for index in indices:
+        threshold = curves.thresholds[index]
+        columns.append(f"{threshold:.4g}" + (" (in use)" if threshold == curves.own else ""))
+    rows: list[list[Cell | str]] = []
+    for curve in curves.groups:
+        if curve.grouping == grouping:
+            ratios = [blocks.estimate_cell(curve.ratios[index], decimal) for index in indices]
+            rows.append([curve.group, *ratios])
+    return blocks.table("Impact ratio at those cut-offs", columns, rows)
 
 
 def _tabled_indices(curves: CutOffCurves) -> list[int]:
