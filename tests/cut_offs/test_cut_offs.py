@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from evenhand.analyses.cut_offs.section import ratio_table
+from evenhand.analyses.cut_offs.section import ratio_plot, ratio_table
 from tests.helpers import audit, by_name, fitted
 
 
@@ -56,3 +56,11 @@ def test_the_table_of_ratios_has_each_group_in_a_row_and_each_cut_off_in_a_colum
     in_use = table.columns.index("0.5 (in use)")
     ratios = {row[0].text: row[in_use].text for row in table.rows}
     assert ratios == {"half": "0.50", "quarter": "0.25"}
+
+
+def test_large_cut_offs_are_written_in_full():
+    frame = pd.DataFrame({"group": ["a", "b"] * 50, "salary": np.linspace(30_000, 70_000, 100)})
+    keys = {"score": "salary", "favourable": "higher", "approve_from": 40_555, "groups": ["group"]}
+    result = audit(None, frame, "cut_offs", **keys)
+    assert "40,555 (in use)" in ratio_table(result.cut_offs, "group").columns
+    assert ratio_plot(result, result.cut_offs, "group").upright[1] == "in use: 40,555"

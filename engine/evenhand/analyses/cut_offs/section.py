@@ -61,10 +61,10 @@ def _ratio_series(curves: CutOffCurves, curve: RatioCurve) -> Series:
         if ratio is None:
             details.append("")
         elif ratio.method == "reference":
-            details.append(f"{curve.group} at {threshold:.4g}: the reference")
+            details.append(f"{curve.group} at {_cut_off_text(threshold)}: the reference")
         else:
             figure = f"{with_interval(ratio, decimal)}, against {curve.reference_at(index)}"
-            details.append(f"{curve.group} at {threshold:.4g}: {figure}")
+            details.append(f"{curve.group} at {_cut_off_text(threshold)}: {figure}")
     return Series(
         label=curve.group + _rows_suffix(curve), points=tuple(points), details=tuple(details)
     )
@@ -87,7 +87,7 @@ def _overall_plot(
     curves: CutOffCurves, name: str, values: Sequence[float], show: Format, caption: str
 ) -> Plot:
     points = tuple(zip(curves.thresholds, values, strict=True))
-    details = tuple(f"At {threshold:.4g}: {show(value)}" for threshold, value in points)
+    details = tuple(f"At {_cut_off_text(cut_off)}: {show(value)}" for cut_off, value in points)
     return blocks.plot(
         f"{name} at each cut-off",
         caption,
@@ -116,7 +116,7 @@ def cut_off_table(curves: CutOffCurves, grouping: str | None) -> Table:
     for index in _tabled_indices(curves):
         threshold = curves.thresholds[index]
         row: list[Cell | str] = [
-            Cell(text=f"{threshold:.4g}", detail="in use" if threshold == curves.own else ""),
+            Cell(text=_cut_off_text(threshold), detail="in use" if threshold == curves.own else ""),
             percent(curves.approval_rates[index]),
             amount(curves.costs[index]) if curves.costs else no_cost,
         ]
@@ -135,7 +135,7 @@ def ratio_table(curves: CutOffCurves, grouping: str) -> Table:
     columns = ["Group"]
     for index in indices:
         threshold = curves.thresholds[index]
-        columns.append(f"{threshold:.4g}" + (" (in use)" if threshold == curves.own else ""))
+        columns.append(_cut_off_text(threshold) + (" (in use)" if threshold == curves.own else ""))
     rows: list[list[Cell | str]] = []
     for curve in curves.groups:
         if curve.grouping == grouping:
@@ -167,6 +167,11 @@ def cut_offs_section(audit: Audit) -> Section | None:
     return Section(key="cut_offs", title="Cut-offs", blocks=(lead, *plots))
 
 
+def _cut_off_text(threshold: float, digits: int = 4) -> str:
+    """A cut-off to so many digits, or in full if it is large: 40,500 and not 4.05e+04."""
+    return f"{threshold:,.10g}" if abs(threshold) >= 1000 else f"{threshold:.{digits}g}"
+
+
 def _x_title(curves: CutOffCurves) -> str:
     if curves.key == "decline_above":
         return f"Declined when {curves.quantity} is above"
@@ -175,4 +180,4 @@ def _x_title(curves: CutOffCurves) -> str:
 
 def _line_in_use(curves: CutOffCurves) -> tuple[float, str] | None:
     """The position and label of the line that marks the cut-off in use, if there is one."""
-    return None if curves.own is None else (curves.own, f"in use: {curves.own:.3g}")
+    return None if curves.own is None else (curves.own, f"in use: {_cut_off_text(curves.own, 3)}")
