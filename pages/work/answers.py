@@ -1,0 +1,139 @@
+"""From a definition's keys to the form's answers, and back.
+
+Most answers are keys of the definition. The form has its own where one key means several things,
+or where one answer must outlast a change of another:
+
+    record                    None, "decision" or "score": the key whose column is used
+    good_outcome              the good class, or the good value of the label
+    good_decision             the good value of the column of decisions
+    score_direction           `favourable` of a score whose label has a good value of its own
+    cut_off, cut_off_value    the key of the cut-off, and its value as typed
+    protected, groupings      the columns to group by, and each column's name, bands and reference
+    crosses, crossings        the same for crossed groupings
+    further_groupings         second groupings of a column, which only a file can give
+    searches_alternatives     False while the search is turned off and its settings are kept
+    modules                   the Python files that a pickled model imports
+"""
+
+import re
+from typing import Any
+
+from evenhand.definition import Definition
+from pages.work.frozen import Nested, frozen, without
+
+CUT_OFFS = ("decline_above", "approve_from")
+RECORDS = ("decision", "score")
+# The keys that the form holds in another shape.
+_RESHAPED = ("favourable", "favourable_label", "groups", *CUT_OFFS)
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+def answers_from(definition: Definition) -> Nested:
+    """Return the answers that a definition gives. Those that it is silent on stay open."""
+    keys = definition.as_keys()
+    answers = dict(without(keys, _RESHAPED))
+    for key in RECORDS:
+        if key in keys:
+            answers["record"] = key
+    for key in CUT_OFFS:
+        if key in keys:
+            answers |= {"cut_off": key, "cut_off_value": keys[key]}
+    if good_outcome := keys.get("favourable_label") or keys.get("favourable"):
+        answers["good_outcome"] = good_outcome
+    if definition.decision and definition.favourable:
+        answers["good_decision"] = keys["favourable"]
+    elif definition.favourable_label and definition.favourable:
+        answers["score_direction"] = keys["favourable"]
+    if definition.groups:
+        answers |= _group_answers(keys["groups"])
+    result: Nested = frozen(answers)
+    return result
+
+
+def closed_answers_from(definition: Definition) -> Nested:
+    """Return the answers of a finished definition, whose silence invites no guess."""
+    nothing = {"label": None, "protected": (), "good_outcome": (), "inputs": ()}
+    result: Nested = frozen({**nothing, **answers_from(definition)})
+    return result
+
+
+def keys_from(answers: Nested) -> dict[str, Any]:
+    """Return the definition's keys that these answers stand for. They may not be valid."""
+    keys = {key: answers[key] for key in answers if key in Definition.model_fields}
+    record = answers.get("record")
+    for key in RECORDS:
+        if key != record:
+            keys.pop(key, None)
+    keys |= _favourable_keys(answers)
+    if kind := answers.get("cut_off"):
+        keys[kind] = answers.get("cut_off_value")
+    keys["groups"] = _groups(answers)
+    keys["score_bands"] = band_edges(answers.get("score_bands"))
+    return keys
+
+
+def band_edges(typed: Any) -> list[Any]:
+    """Split typed edges. `1,500` is one number, and beside semicolons so is `0,5`."""
+    if not isinstance(typed, str):
+        return list(typed or ())
+    edges = []
+    for word in re.findall(r"[^;\s]+", typed):
+        word = word.strip(",")
+        if _WITH_THOUSANDS.fullmatch(word):
+            edges.append(word.replace(",", ""))
+        elif ";" in typed:
+            edges.append(word.replace(",", "."))
+        else:
+            edges += word.split(",")
+    return [edge for edge in edges if edge]
+
+
+def cross_name(parts: Any) -> str:
+    return " by ".join(parts)
+
+
+def _favourable_keys(answers: Nested) -> dict[str, Any]:
+    good_outcome = answers.get("good_outcome")
+    if answers.get("record") == "decision":
+        best_grade = answers.get("order", ())[-1:]
+        return {
+            "favourable": answers.get("good_decision"),
+            "favourable_label": good_outcome or best_grade,
+        }
+    if answers.get("record") == "score" and answers.get("score_direction"):
+        return {"favourable": answers["score_direction"], "favourable_label": good_outcome}
+    return {"favourable": good_outcome}
+
+
+def _group_answers(groups: list[dict[str, Any]]) -> dict[str, Any]:
+    groupings = {}
+    crossings = {}
+    further = []
+    for grouping in groups:
+        if "cross" in grouping:
+            crossings[cross_name(grouping["cross"])] = grouping
+        elif grouping["column"] in groupings:
+            further.append(grouping)
+        else:
+            groupings[grouping["column"]] = grouping
+    return {
+        "protected": list(groupings),
+        "groupings": groupings,
+        "further_groupings": further,
+        "crosses": list(crossings),
+        "crossings": crossings,
+    }
+
+
+def _groups(answers: Nested) -> list[Nested]:
+    protected = answers.get("protected", ())
+    groups: list[Nested] = []
+    for column in protected:
+        grouping = answers.get("groupings", {}).get(column, {})
+        groups.append({**grouping, "column": column, "bands": band_edges(grouping.get("bands"))})
+    further = answers.get("further_groupings", ())
+    groups += [grouping for grouping in further if grouping["column"] in protected]
+    crossings = answers.get("crossings", {})
+    for name in answers.get("crosses", ()):
+        groups.append({"cross": name.split(" by "), **crossings.get(name, {})})
+    return groups
