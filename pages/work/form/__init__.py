@@ -1,0 +1,1 @@
+"""The set-up form as data: its questions, their answers, and what is wrong with them."""
