@@ -1,0 +1,146 @@
+"""The questions on which groups to compare, and which columns the decisions rest on."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+
+from evenhand.settings.people import GroupingSettings
+from evenhand.subject.grouping import CROSS_MARK, band_labels
+from evenhand.text.wording import spell
+from evenhand.worker.guesses import guess_inputs, seems_protected
+from evenhand.worker.preview import ColumnPreview, Preview
+from pages.work.answers import band_edges, cross_name
+from pages.work.form.questions import Form, Question
+from pages.work.frozen import KeyPath, value_at
+
+_PROTECTED = Question(
+    "Protected columns",
+    ("protected",),
+    "People are grouped by each of these, and the groups are compared.",
+    setting=("groups",),
+)
+_CROSSES = Question(
+    "Crossed groupings",
+    ("crosses",),
+    "Compares the combinations of two groupings, where a gap can hide.",
+)
+_EXCLUDED = Question(
+    "Other columns that the model must not use",
+    ("excluded",),
+    "They form no groups, but are checked for proxies and for direct use.",
+)
+
+
+def ask_about_people(form: Form, preview: Preview) -> None:
+    outcomes = {form.used.get(key) for key in ("label", "decision", "score")}
+    columns = [column for column in preview.columns if column.name not in outcomes]
+    groupable = {column.name: column for column in columns if column.values or column.bands}
+    likely = [name for name, column in groupable.items() if seems_protected(column)]
+    protected = form.choose_names(_PROTECTED, list(groupable), likely)
+
+    # The names of each grouping's groups, or None where they are not known.
+    groups: dict[str, list[str] | None] = {}
+    for name in protected:
+        title = value_at(form.given, ("groupings", name, "name")) or name
+        form.keep("groupings", name)
+        groups[title] = _ask_grouping(form, groupable[name], title) if name in groupable else None
+    form.keep("further_groupings")
+    for grouping in form.given.get("further_groupings", ()):
+        if grouping["column"] in protected:
+            groups[grouping.get("name") or grouping["column"]] = None
+    _ask_crosses(form, groups)
+
+    names = [column.name for column in columns]
+    _ask_excluded(form, names, protected)
+    _ask_inputs(form, preview, names, protected)
+
+
+def _ask_grouping(form: Form, column: ColumnPreview, title: str) -> list[str] | None:
+    """Ask for a column's bands and reference, and return the names of its groups."""
+    path = ("groupings", column.name)
+    groups: list[str] | None = list(column.values)
+    with form.row():
+        if column.bands or value_at(form.given, (*path, "bands")):
+            groups = _ask_bands(form, column, title)
+        _ask_reference(form, path, title, groups)
+    return groups
+
+
+def _ask_bands(form: Form, column: ColumnPreview, title: str) -> list[str] | None:
+    question = Question(
+        f"Bands of {column.name} start at",
+        ("groupings", column.name, "bands"),
+        setting=("groups", title, "bands"),
+    )
+    edges = band_edges(form.type_in(question, guess=column.bands))
+    try:
+        bands = GroupingSettings.model_validate({"column": column.name, "bands": edges}).bands
+    except ValueError:
+        # The check of the whole definition words the mistake.
+        return None
+    if not bands:
+        if not column.values:
+            form.complain(question, "Give the number at which each band starts.")
+        return list(column.values) or None
+    groups = band_labels(bands, column.is_whole)
+    form.remarks[question.path] = f"Bands: {'; '.join(groups)}"
+    return groups
+
+
+def _ask_reference(form: Form, path: KeyPath, title: str, groups: list[str] | None) -> None:
+    question = Question(
+        f"Reference for {title}",
+        (*path, "reference"),
+        "Every other group's approval rate is divided by this group's.",
+        setting=("groups", title, "reference"),
+    )
+    if groups is None:
+        # The reference cannot be judged until the groups are known, and so it stays.
+        given = value_at(form.given, question.path)
+        groups = [] if given is None else [spell(given)]
+    form.choose_name(question, groups, "The group approved most often")
+
+
+def _ask_crosses(form: Form, groups: dict[str, list[str] | None]) -> None:
+    offered: dict[str, Sequence[str]] = {cross_name(pair): pair for pair in combinations(groups, 2)}
+    for name, crossing in form.given.get("crossings", {}).items():
+        parts = crossing.get("cross", ())
+        if parts and all(part in groups for part in parts):
+            offered[name] = parts
+    if not offered and not form.given.get("crosses"):
+        return
+    for name in form.choose_names(_CROSSES, list(offered)):
+        if name not in offered:
+            continue
+        path = ("crossings", name)
+        form.keep(*path)
+        form.use((*path, "cross"), offered[name])
+        groups_of_parts = [groups[part] or [] for part in offered[name]]
+        cells = [CROSS_MARK.join(cell) for cell in product(*groups_of_parts)]
+        title = value_at(form.given, (*path, "name")) or name
+        _ask_reference(form, path, title, cells or None)
+
+
+def _ask_excluded(form: Form, names: list[str], protected: tuple[str, ...]) -> None:
+    given = form.given.get("excluded", ())
+    form.choose_names(_EXCLUDED, [name for name in names if name not in protected or name in given])
+
+
+def _ask_inputs(form: Form, preview: Preview, names: list[str], protected: Sequence[str]) -> None:
+    """Ask which columns the decisions rest on, unless the model names them itself."""
+    model = preview.model
+    label = "The model's columns, in order"
+    if model is None:
+        meaning = "The proxy audit asks whether these columns give the protected ones away."
+        question = Question("Columns that the decisions rested on", ("inputs",), meaning)
+        form.choose_names(question, names)
+    elif model.unnamed_inputs:
+        form.say(
+            f"The model does not know the names of its {model.unnamed_inputs} columns. Check that "
+            "these are the right ones, in the order used for training.",
+            "warning",
+        )
+        guess = guess_inputs(names, protected, model.unnamed_inputs)
+        form.choose_names(Question(label, ("inputs",)), names, guess)
+    elif not model.inputs:
+        meaning = "The model does not name its columns. By default it is sent all but the label."
+        form.choose_names(Question(label, ("inputs",), meaning), names)
