@@ -1,0 +1,177 @@
+"""What a visitor does to their work. Each action is one step, which can be undone."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+from evenhand.definition import REPORT_KEYS, definition_from
+from evenhand.errors import InputError
+from evenhand.records import Finding
+from evenhand.report.document import open_saved
+from evenhand.report.responses import answered_on
+from evenhand.report.saved_work import SavedWork, open_work
+from evenhand.result import Audit, definition_of
+from evenhand.storage.files import MAX_BYTES
+from pages.work import starts
+from pages.work.draft import FILE_PATHS, Draft
+from pages.work.form.questions import Question
+from pages.work.frozen import KeyPath, Nested, only
+from pages.work.trust import risks_of, trusting_what_is_new
+from pages.work.uploads import safe_name
+from pages.work.workspace import Workspace
+
+_MAIN_FILES = (("model",), ("data",))
+_DATA_FILES = (("data",), ("train_data",), ("counterfactuals", "explain"))
+# All that is not a setting: the files, how the model is run, and the report's words.
+_NOT_SETTINGS = (
+    *(path[0] for path in FILE_PATHS if len(path) == 1),
+    *("modules", "python", "hosted", "booster", "categories", "read", "title", "notes"),
+    *REPORT_KEYS,
+)
+
+
+def answer(workspace: Workspace, question: Question, value: Any) -> None:
+    def edit(draft: Draft) -> Draft:
+        for path in question.resets:
+            draft = draft.without_answer(path)
+        return draft.with_answer(question.path, value)
+
+    workspace.change(f"changing “{question.label}”", edit)
+
+
+def guess_again(workspace: Workspace) -> None:
+    """Drop the settings, so that guesses at the present files take their place."""
+
+    def edit(draft: Draft) -> Draft:
+        return replace(draft, answers=only(draft.answers, _NOT_SETTINGS))
+
+    workspace.change("starting from guesses", edit)
+
+
+def upload(workspace: Workspace, path: KeyPath, name: str, content: bytes) -> None:
+    """Take an upload as the file that the answer at `path` names."""
+    digest = workspace.uploads.keep(content)
+
+    def edit(draft: Draft) -> Draft:
+        if path in _MAIN_FILES and draft.sample_files:
+            draft = Draft()
+        return draft.with_file(path, safe_name(name), digest)
+
+    workspace.change(f"uploading {name}", edit)
+
+
+def remove(workspace: Workspace, path: KeyPath, name: str) -> None:
+    workspace.change(f"removing {name}", lambda draft: draft.without_file(path))
+
+
+def trust(workspace: Workspace, identities: list[str]) -> None:
+    """Agree to the risks that were shown, and to no other that has come since."""
+    workspace.change("trusting the model", lambda draft: draft.trusting(*identities))
+
+
+def use_address(workspace: Workspace, address: str, options: Nested) -> None:
+    """Take a hosted model in place of a file."""
+    definition_from({"hosted": options}, "Hosted model")
+
+    def edit(draft: Draft) -> Draft:
+        if draft.sample_files:
+            draft = Draft()
+        draft = draft.with_address(address, options)
+        return draft.trusting(risks_of(draft)[0].identity)
+
+    workspace.change("choosing a hosted model", edit)
+
+
+def use_interpreter(workspace: Workspace, path: str) -> None:
+    def edit(draft: Draft) -> Draft:
+        return trusting_what_is_new(draft.with_answer(("python",), path.strip() or None), draft)
+
+    workspace.change("choosing another Python", edit)
+
+
+def use_model_options(
+    workspace: Workspace, options: Nested, module: tuple[str, bytes] | None
+) -> None:
+    """Take the options that a model's file lacks, and the name and content of a module."""
+    definition_from(options, "Model options")
+
+    def edit(before: Draft) -> Draft:
+        draft = before.with_answers(options)
+        if module is not None:
+            name = safe_name(module[0])
+            draft = draft.holding(name, workspace.uploads.keep(module[1]))
+            modules = dict.fromkeys([*draft.answers.get("modules", ()), name])
+            draft = draft.with_answer(("modules",), list(modules))
+        return trusting_what_is_new(draft, before)
+
+    workspace.change("changing the model's options", edit)
+
+
+def take_settings(workspace: Workspace, name: str, content: bytes) -> None:
+    workspace.change(
+        f"taking the settings of {name}",
+        lambda draft: starts.with_settings_file(draft, content, name),
+    )
+
+
+def respond(workspace: Workspace, finding: Finding, text: str) -> None:
+    """Answer a finding as it was shown. An empty text deletes the response."""
+    if not text.strip():
+        delete_response(workspace, finding.id)
+        return
+    answered = answered_on(datetime.date.today(), finding).model_dump(mode="json")
+
+    def edit(draft: Draft) -> Draft:
+        draft = draft.with_answer(("responses", finding.id), text.strip())
+        return draft.with_answer(("answered", finding.id), answered)
+
+    workspace.change("responding", edit)
+
+
+def delete_response(workspace: Workspace, name: str) -> None:
+    def edit(draft: Draft) -> Draft:
+        return draft.without_answer(("responses", name)).without_answer(("answered", name))
+
+    workspace.change("deleting a response", edit)
+
+
+def open_file(workspace: Workspace, name: str, content: bytes) -> None:
+    """Open saved work or a saved audit. A file that is refused leaves all as it was."""
+    audit: Audit | None
+    if name.lower().endswith(".zip"):
+        work = open_work(content, name)
+        audit = work.audit
+        draft = starts.draft_with_files(work.definition, work.files, workspace.uploads)
+    else:
+        audit = open_saved(content)
+        draft = starts.draft_with_files(definition_of(audit), {}, workspace.uploads)
+        draft = starts.with_answered_findings(draft, audit)
+    kept = None if audit is None else starts.opened_audit(audit, draft.work)
+    workspace.change(f"opening {name}", lambda _: draft)
+    if kept is not None:
+        workspace.audits.keep(kept)
+
+
+def saved_work(workspace: Workspace, with_model: bool, with_data: bool) -> bytes:
+    """Return the work as one zip. Raises InputError while a setting cannot be written down."""
+    draft = workspace.draft
+    if workspace.inputs is None:
+        problems = workspace.form.problems_in_words() or ["Upload the files to see which."]
+        raise InputError(f"A setting must be mended before the work can be saved. {problems[0]}")
+    definition = definition_from(workspace.keys)
+    left_out = set(draft.sample_models) - set(definition.file_names())
+    if not with_model:
+        left_out |= {definition.model or "", *definition.compare, *draft.answers.get("modules", ())}
+    if not with_data:
+        left_out |= {draft.file_at(*path) or "" for path in _DATA_FILES}
+    paths = {name: workspace.uploads.path(digest) for name, digest in draft.files.items()}
+    paths = {name: path for name, path in paths.items() if name not in left_out}
+    if sum(path.stat().st_size for path in paths.values()) > MAX_BYTES:
+        raise InputError("With these files the zip would be too large to open. Leave them out.")
+
+    kept = workspace.shown
+    audit = None
+    if kept is not None and kept.is_complete and workspace.is_current(kept):
+        audit = kept.audit if with_data else kept.audit.without_rows()
+    files = {name: path.read_bytes() for name, path in paths.items()}
+    return SavedWork(definition, files, audit).to_zip()
