@@ -9,16 +9,19 @@ from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.groups.results import has_ratio
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit, definition_of
-from evenhand.storage.files import SourceFile
+from evenhand.storage.files import SourceFile, read_file
+from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.progress import watched_answer
-from pages.parts.results import open_page, show_caveats, shown_errors, stop_unless
+from pages.parts.downloads import download_button
+from pages.parts.progress import answer_to
+from pages.parts.rerun import rerun_button, show_problem
+from pages.parts.results import can_edit, open_kept_audit, show_caveats, stop_unless
 from pages.parts.text import plain
-from pages.parts.visitors import current_workspace
-from pages.parts.workspace import Workspace
+from pages.work.audits import AuditInputs
+from pages.work.workspace import Workspace
 
 
-def ask_for_search(workspace: Workspace, audit: Audit) -> None:
+def ask_for_search(audit: Audit) -> None:
     settings = definition_of(audit).alternatives or AlternativeSettings()
     groups = {
         f"{entry.grouping}: {entry.group}": {"grouping": entry.grouping, "group": entry.group}
@@ -42,70 +45,68 @@ def ask_for_search(workspace: Workspace, audit: Audit) -> None:
         candidates = st.number_input(
             "Models to try", min_value=1, max_value=200, value=settings.candidates, step=10
         )
-        is_asked = st.button("Search", type="primary", icon=":material/search:")
-    if is_asked:
         keys: dict[str, object] = {"max_loss": loss, "candidates": candidates}
         if group:
             keys.update(groups[group])
-        with shown_errors():
-            workspace.audit_with(alternatives=keys)
-            st.rerun()
+        answers = {"alternatives": keys, "searches_alternatives": True}
+        rerun_button(
+            "Search",
+            "search",
+            "searching for alternatives",
+            lambda draft: draft.with_answers(answers),
+            type="primary",
+            icon=":material/search:",
+        )
+    show_problem("search", None, keys)
 
 
-def offer_download(workspace: Workspace, alternatives: Alternatives) -> None:
+def offer_download(workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives) -> None:
     """Let the user fit one of the variants that were tried, and download it."""
-    variants = {
-        variant_in_words(trial.variant): trial.variant
-        for trial in alternatives.trials
-        if trial.problem is None
-    }
-    names = list(variants)
+    variants = [trial.variant for trial in alternatives.trials if trial.problem is None]
+    if not variants:
+        return
     index = 0
     if alternatives.chosen is not None:
-        chosen = alternatives.trials[alternatives.chosen]
-        index = names.index(variant_in_words(chosen.variant))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("A candidate to download", names, index, width=560)
-        if name is None:
-            return
-        # A button is true for one run of the page only, and the fit takes several.
-        if st.button("Fit it on all rows"):
-            st.session_state["candidate"] = name
-        if st.session_state.get("candidate") != name:
-            return
-        variant = variants[name].model_dump()
-        job = watched_answer(workspace, "candidate", keys=workspace.audited_keys, variant=variant)
-        if job.result:
-            file = SourceFile.model_validate_json(job.result)
-            path = workspace.folder / "candidates" / file.name
-            st.download_button(
-                "Download the model",
-                path.read_bytes,
-                CANDIDATE_FILE,
-                icon=":material/download:",
-                on_click="ignore",
-            )
+        index = variants.index(alternatives.trials[alternatives.chosen].variant)
+    # Numbered, since the browser tells options apart by their text alone.
+    titles = [f"{number}. {variant_in_words(one)}" for number, one in enumerate(variants, start=1)]
+    chosen = st.selectbox(
+        "A candidate to download", range(len(variants)), index, format_func=titles.__getitem__
+    )
+    st.caption(plain(titles[chosen]))
+    variant = variants[chosen].model_dump(mode="json")
+    # A button is true for one run of the page only, and the fit takes several.
+    if st.button("Fit it on all rows"):
+        workspace.jobs.forget("candidate")
+        st.session_state["candidate"] = (inputs, variant)
+    if st.session_state.get("candidate") != (inputs, variant):
+        return
+    job = answer_to(workspace, "candidate", inputs, variant=variant)
+    if job.result:
+        path = workspace.folder / "candidates" / SourceFile.model_validate_json(job.result).name
+        download_button("Download the model", CANDIDATE_FILE, lambda: read_file(path))
     if job.error:
-        st.error(plain(job.error), icon=":material/error:")
+        tab.show_error(job.error.in_form)
     st.caption(
         "It is a scikit-learn pipeline, saved with joblib. Set its cut-off and audit it on fresh "
         "data before use."
     )
 
 
-audit = open_page(
+kept = open_kept_audit(
     "Alternatives", "Is there a model that treats a group more evenly, and performs about as well?"
 )
+audit = kept.audit
 show_caveats(whose_decisions(audit))
-workspace = current_workspace()
+workspace = tab.current_workspace()
 alternatives = audit.alternatives
 if audit.scope.model is None:
     st.info(
         "Alternatives are variants of a model, and this audit has no model.", icon=":material/info:"
     )
-    st.stop()
-if workspace.can_ask_model:
-    ask_for_search(workspace, audit)
+    tab.end_page()
+if can_edit(workspace, kept):
+    ask_for_search(audit)
 if alternatives is None and "alternatives" not in audit.unavailable and not workspace.is_auditing:
     st.info(
         "No search has been run. It refits the model many times, so it runs only on request.",
@@ -121,6 +122,6 @@ if alternatives.changes:
     show_table(views.confirmation_table(alternatives))
 with st.expander("What was tried", icon=":material/table:"):
     show_table(views.trial_table(alternatives))
-if workspace.can_ask_model:
-    offer_download(workspace, alternatives)
+if inputs := workspace.inputs_to_ask(kept):
+    offer_download(workspace, inputs, alternatives)
 show_method(audit, "alternatives")

@@ -2,24 +2,25 @@
 
 import streamlit as st
 
+from evenhand.analyses.stored import rows_left_out_in_words
+from pages.parts import tab
 from pages.parts.live_case import show_live_case
 from pages.parts.options import choose_row, show_options, show_reasons
-from pages.parts.results import open_page, stop_unless
-from pages.parts.visitors import current_workspace
+from pages.parts.results import open_kept_audit, stop_unless
 
-audit = open_page("One case", "What was decided for one person, and what would change it?")
-workspace = current_workspace()
+kept = open_kept_audit("One case", "What was decided for one person, and what would change it?")
+audit = kept.audit
+workspace = tab.current_workspace()
 stop_unless(audit.scope.model, audit, "counterfactuals")
-if not (workspace.can_ask_model or workspace.is_auditing or audit.counterfactuals or audit.reasons):
-    st.info(
-        "This audit holds no values of single rows. To see a case, audit the model and data here.",
-        icon=":material/info:",
-    )
-    st.stop()
+inputs = workspace.inputs_to_ask(kept)
+if not (inputs or audit.counterfactuals or audit.reasons):
+    lack = rows_left_out_in_words(audit) or "This audit holds no values of single rows."
+    st.info(f"{lack} To see a case, audit the model and data here.", icon=":material/info:")
+    tab.end_page()
 row = choose_row(audit)
 
-if workspace.can_ask_model:
-    show_live_case(workspace, audit, row)
+if inputs is not None and not workspace.is_auditing:
+    show_live_case(workspace, audit, inputs, row)
 else:
     for entry in audit.reasons:
         if entry.row == row:

@@ -4,50 +4,14 @@ import streamlit as st
 
 from evenhand.analyses.comparison import section as views
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.errors import InputError
-from evenhand.models.loading import may_run_code
-from evenhand.text.wording import series
-from pages.parts.attachments import MODEL_TYPES
+from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.permissions import refusal_of
-from pages.parts.results import choose, open_page, show_caveats, shown_errors
-from pages.parts.text import plain
-from pages.parts.visitors import current_workspace
-from pages.parts.workspace import Workspace
+from pages.parts.other_models import choose_models
+from pages.parts.results import can_edit, choose, open_kept_audit, show_caveats
 
-
-def ask_for_trust(measures: list[str]) -> bool:
-    """Whether these files may be loaded: they run no code, or the user vouches for them."""
-    risky = [name for name in measures if may_run_code(name)]
-    if not risky:
-        return True
-    if refusal := refusal_of("pickle"):
-        raise InputError(refusal)
-    return st.checkbox(
-        f"Loading {plain(series(risky))} runs the code inside. I trust whoever made it."
-    )
-
-
-def choose_models(workspace: Workspace) -> None:
-    current = list(workspace.draft.get("compare", []))
-    sample_models = []
-    if workspace.sample:
-        paths = sorted(workspace.files.glob("*.joblib"))
-        sample_models = [path.name for path in paths if path.name != workspace.draft["model"]]
-    with st.container(border=True), shown_errors():
-        known = list(dict.fromkeys([*current, *sample_models]))
-        kept = st.multiselect("Models to compare with", known, current) if known else []
-        uploads = st.file_uploader("Other models", MODEL_TYPES, accept_multiple_files=True)
-        is_trusted = ask_for_trust([upload.name for upload in uploads])
-        has_changed = kept != current or bool(uploads)
-        if st.button("Compare", type="primary", disabled=not (is_trusted and has_changed)):
-            added = [workspace.attach(upload.name, upload.getvalue()) for upload in uploads]
-            workspace.audit_with(compare=list(dict.fromkeys([*kept, *added])))
-            st.rerun()
-
-
-audit = open_page("Comparison", "How would another model treat the same people?")
-workspace = current_workspace()
+kept = open_kept_audit("Comparison", "How would another model treat the same people?")
+audit = kept.audit
+workspace = tab.current_workspace()
 if audit.comparisons:
     show_caveats(whose_decisions(audit))
     comparisons = {comparison.model: comparison for comparison in audit.comparisons}
@@ -68,6 +32,7 @@ elif not workspace.is_auditing:
         st.info("No other model has been compared.", icon=":material/info:")
     else:
         st.info("A comparison needs an audit of a model.", icon=":material/info:")
-if workspace.can_ask_model and audit.scope.model:
-    choose_models(workspace)
+if can_edit(workspace, kept) and audit.scope.model:
+    with st.container(border=True):
+        choose_models(workspace, audit)
 show_method(audit, "comparison")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from evenhand.analyses.policy import section as views
 from evenhand.analyses.policy.junit import junit_xml
-from evenhand.analyses.policy.results import Measure, PolicyResult
+from evenhand.analyses.policy.results import Measure, PolicyResult, SuiteResult
 from evenhand.analyses.policy.words import (
     DEFINITION_FILE,
     figure,
@@ -14,11 +14,12 @@ from evenhand.analyses.policy.words import (
 )
 from evenhand.result import Audit, definition_of
 from evenhand.text.wording import spell
+from pages.parts import tab
 from pages.parts.display import show_method
-from pages.parts.results import open_page
+from pages.parts.downloads import download_button
+from pages.parts.results import can_edit, open_kept_audit
 from pages.parts.suite_editor import edit_suite
 from pages.parts.text import plain
-from pages.parts.visitors import current_workspace
 
 BADGES = {
     "passed": "blue-badge[:material/check: Passed]",
@@ -42,7 +43,7 @@ def show_result(result: PolicyResult) -> None:
         lines = [measure_line(measure) for measure in result.measures]
         has_verdict = result.status in ("passed", "failed")
         if not (has_verdict and lines):
-            lines.append(plain(result.detail))
+            lines.append(plain(result.detail_in_form or result.detail))
         st.markdown("  \n".join(lines))
         # The first supporting lines repeat the measures.
         if rest := supporting_lines(result)[len(result.measures) :]:
@@ -53,33 +54,28 @@ def show_command(audit: Audit, command: str) -> None:
     st.header("Repeat these tests in CI", anchor=False)
     st.markdown(plain(views.HOW_TO_REPEAT))
     st.code(command, language=None, wrap_lines=True)
-    st.download_button(
-        "Download the definition",
-        definition_of(audit).to_yaml(),
-        DEFINITION_FILE,
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    download_button("Download the definition", DEFINITION_FILE, definition_of(audit).to_yaml)
 
 
-audit = open_page("Policy tests", "Does the model keep the limits that were agreed?")
-workspace = current_workspace()
-if audit.suite is not None:
-    st.markdown(f"**{plain(audit.suite.name)}: {tally(audit.suite)}.**")
+def show_suite(suite: SuiteResult) -> None:
+    st.markdown(f"**{plain(suite.name)}: {tally(suite)}.**")
     st.caption(views.MEANING)
-    for result in audit.suite.results:
+    for result in suite.results:
         show_result(result)
-    st.download_button(
-        "Download JUnit XML",
-        junit_xml(audit.suite),
-        "junit.xml",
-        icon=":material/download:",
-        on_click="ignore",
-    )
-elif not workspace.is_auditing:
-    st.info("This audit has no policy tests yet.", icon=":material/info:")
-if workspace.can_ask_model:
-    edit_suite(workspace)
+    download_button("Download JUnit XML", "junit.xml", lambda: junit_xml(suite))
+
+
+kept = open_kept_audit("Policy tests", "Does the model keep the limits that were agreed?")
+audit = kept.audit
+workspace = tab.current_workspace()
+# One container, so that the editor keeps its place, and its open tab, as results come.
+with st.container():
+    if audit.suite is not None:
+        show_suite(audit.suite)
+    elif not workspace.is_auditing:
+        st.info("This audit has no policy tests yet.", icon=":material/info:")
+if can_edit(workspace, kept):
+    edit_suite(workspace, audit)
 if audit.suite is not None and (command := views.command_for(audit)):
     show_command(audit, command)
 show_method(audit, "suite")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from evenhand.analyses.reasons import section as views
 from evenhand.analyses.reconciliation.findings import whose_decisions
+from evenhand.analyses.stored import rows_left_out_in_words
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import choose, open_page, show_caveats, stop_unless
 
@@ -25,5 +26,8 @@ if groupings:
     show_chart(views.reason_group_chart(summary, grouping, feature))
     for table in views.reason_tables(summary, grouping):
         show_table(table)
-st.page_link("case.py", label="See one row's reasons", icon=":material/arrow_forward:")
+if left_out := rows_left_out_in_words(audit, "each row's reasons"):
+    st.caption(left_out)
+else:
+    st.page_link("case.py", label="See one row's reasons", icon=":material/arrow_forward:")
 show_method(audit, "reasons")

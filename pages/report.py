@@ -8,38 +8,54 @@ import streamlit as st
 from evenhand.report.exports import csv_archive
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
-from evenhand.result import definition_of
-from evenhand.text.wording import count
-from pages.parts.fields import Fields
-from pages.parts.results import open_page
-from pages.parts.visitors import current_workspace
+from evenhand.report.responses import responses_of
+from evenhand.result import Audit, definition_of
+from evenhand.text.wording import count, series
+from pages.parts import tab
+from pages.parts.downloads import download_button
+from pages.parts.fields import show_switch, show_text
+from pages.parts.results import open_kept_audit
+from pages.parts.text import plain
+from pages.work.form.questions import Field, Question
 
-audit = open_page("Report", f"What do you want to hand over? {DISCLAIMER}")
-workspace = current_workspace()
-fields = Fields(audit.definition, f"report/{workspace.revision}")
+WITH_ROWS = Question(
+    "Include the values of single rows",
+    ("attach_rows",),
+    "Counterfactuals, reasons and counterexamples describe individual people. Without this, no "
+    "download has them.",
+)
+
+
+def responses_in_words(audit: Audit) -> str:
+    standings = [response.standing for response in responses_of(audit).values()]
+    answered = len(standings) - standings.count("gone")
+    words = f"{answered} of {count(len(audit.findings), 'finding')} have a response"
+    if outdated := len(standings) - standings.count("current"):
+        words += f"; {count(outdated, 'response')} to look at again"
+    return words
+
+
+kept = open_kept_audit("Report", f"What do you want to hand over? {DISCLAIMER}")
+audit = kept.audit
+definition = definition_of(audit)
+is_other_work = kept.work != tab.current_workspace().draft.work
+
+
+def ask_for(label: str, key: str) -> None:
+    entry = Field(Question(label, (key,)), "text", "more", getattr(definition, key))
+    show_text(entry, disabled=is_other_work)
+
 
 with st.container(border=True):
     with st.container(horizontal=True):
-        owner = fields.text("Owner of the model", "owner")
-        period = fields.text("Period that the data covers", "data_period")
-    purpose = fields.text("What the model is used for", "purpose")
-    responses = audit.definition.get("responses", {})
-    answered = sum(finding.id in responses for finding in audit.findings)
-    st.page_link(
-        "findings.py",
-        label=f"{answered} of {count(len(audit.findings), 'finding')} have a response",
-        icon=":material/edit_note:",
-    )
-    has_rows = st.checkbox(
-        "Include the values of single rows in the saved audit, the tables and the PDF's attachment",
-        value=bool(audit.definition.get("attach_rows")),
-        key=f"report/{workspace.revision}/rows",
-        help="Counterfactuals, reasons and counterexamples describe individual people.",
-        disabled=audit == audit.without_rows(),
-    )
-workspace.annotate(owner=owner, purpose=purpose, data_period=period, attach_rows=has_rows)
-audit = workspace.audit or audit
-shared = audit if has_rows else audit.without_rows()
+        ask_for("Owner of the model", "owner")
+        ask_for("Period that the data covers", "data_period")
+    ask_for("What the model is used for", "purpose")
+    st.page_link("findings.py", label=responses_in_words(audit), icon=":material/edit_note:")
+    has_no_rows = audit == audit.without_rows()
+    show_switch(WITH_ROWS, definition.attach_rows, disabled=is_other_work or has_no_rows)
+shared = audit if definition.attach_rows else audit.without_rows()
+needed_files = plain(series(definition.file_names()) or "its files")
 
 downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
@@ -58,21 +74,20 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
         "YAML",
         "audit.yaml",
-        "The definition. Beside your files, run `evenhand audit audit.yaml --out report`.",
-        definition_of(audit).to_yaml,
+        f"The definition. `evenhand audit` runs it beside {needed_files}. Save work gives them all "
+        "in one zip.",
+        definition.to_yaml,
     ),
 ]
 for kind, file_name, description, make_content in downloads:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        st.download_button(
+        download_button(
             f"Download {kind}",
-            make_content,
             file_name,
+            make_content,
             type="primary" if kind == "PDF" else "secondary",
-            icon=":material/download:",
-            on_click="ignore",
             # A report of half an audit would read as if the rest had found nothing.
-            disabled=not workspace.is_audit_complete and kind != "YAML",
+            disabled=not kept.is_complete and kind != "YAML",
             width=190,
         )
         st.markdown(description, width="stretch")

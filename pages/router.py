@@ -1,12 +1,15 @@
 """Runs before every page: finds the visitor's workspace, and shows navigation and progress."""
 
+import contextlib
 from pathlib import Path
 
 import streamlit as st
 
 from evenhand.report.views import VIEWS
+from pages.parts import tab
+from pages.parts.downloads import send_downloads
 from pages.parts.progress import show_progress
-from pages.parts.visitors import current_workspace
+from pages.parts.toolbar import show_toolbar
 
 # Our own icon: Streamlit fetches a Material one from the internet.
 icon = (Path(__file__).parent / "parts" / "icon.svg").read_text()
@@ -48,8 +51,17 @@ menu = {
 page = st.navigation(menu, expanded=True)
 st.html(Path(__file__).parent / "parts" / "style.css")
 
-workspace = current_workspace()
-workspace.poll_worker()
+workspace = tab.current_workspace()
+tab.leave_if_asked()
+# Counted first, so that whatever arrives while the page is drawn draws it again.
+news = workspace.jobs.news
+workspace.refresh()
 st.sidebar.caption("Evenhand measures and discloses. It does not certify.")
-show_progress(workspace)
-page.run()
+show_toolbar(workspace)
+with contextlib.suppress(tab.PageEnded):
+    page.run()
+tab.drop_clicks()
+tab.mark_seen(workspace)
+send_downloads()
+tab.leave_if_asked()
+show_progress(workspace, news)

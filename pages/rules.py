@@ -4,12 +4,12 @@ import streamlit as st
 
 from evenhand.analyses.rules import section as views
 from evenhand.analyses.rules.findings import evidence, qualifier
-from evenhand.analyses.rules.results import RuleResult
+from evenhand.analyses.rules.results import RuleResult, Verification
+from pages.parts import tab
 from pages.parts.display import show_method, show_table
-from pages.parts.results import open_page
+from pages.parts.results import can_edit, open_kept_audit
 from pages.parts.rule_editor import edit_rules
 from pages.parts.text import plain
-from pages.parts.visitors import current_workspace
 
 BADGES = {
     "proved": "blue-badge[:material/verified: Proved]",
@@ -29,22 +29,29 @@ def show_result(result: RuleResult) -> None:
                 show_table(views.counterexample_table(result).model_copy(update={"note": ""}))
 
 
-audit = open_page(
+def show_verification(verification: Verification) -> None:
+    st.caption(views.MEANING)
+    for result in verification.results:
+        show_result(result)
+    rests_on_domain = any(result.is_true_of_domain for result in verification.results)
+    with st.expander("The domain of the proofs", rests_on_domain, icon=":material/table:"):
+        show_table(views.domain_table(verification))
+
+
+kept = open_kept_audit(
     "Rules",
     "Does the model keep a rule for every possible input, and not only for those in the data?",
 )
-workspace = current_workspace()
-if audit.verification is not None:
-    st.caption(views.MEANING)
-    for result in audit.verification.results:
-        show_result(result)
-    rests_on_domain = any(result.is_true_of_domain for result in audit.verification.results)
-    with st.expander("The domain of the proofs", rests_on_domain, icon=":material/table:"):
-        show_table(views.domain_table(audit.verification))
-elif audit.scope.model is None:
-    st.info("Rules are proved about a model, and this audit has none.", icon=":material/info:")
-elif not workspace.is_auditing:
-    st.info("This audit has no rules yet.", icon=":material/info:")
-if audit.scope.model is not None and workspace.can_ask_model:
+audit = kept.audit
+workspace = tab.current_workspace()
+# One container, so that the editor keeps its place, and its open tab, as results come.
+with st.container():
+    if audit.verification is not None:
+        show_verification(audit.verification)
+    elif audit.scope.model is None:
+        st.info("Rules are proved about a model, and this audit has none.", icon=":material/info:")
+    elif not workspace.is_auditing:
+        st.info("This audit has no rules yet.", icon=":material/info:")
+if audit.scope.model is not None and can_edit(workspace, kept):
     edit_rules(workspace, audit)
 show_method(audit, "verification")

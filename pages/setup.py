@@ -2,43 +2,35 @@
 
 import streamlit as st
 
-from pages.parts.data_preview import show_data_preview, show_preflight
+from pages.parts import tab
+from pages.parts.data_preview import show_reading
+from pages.parts.results import show_loss
 from pages.parts.settings import show_settings
 from pages.parts.text import plain
 from pages.parts.uploads import show_sources
-from pages.parts.visitors import current_workspace, forget_visitor
 
-workspace = current_workspace()
+workspace = tab.current_workspace()
+draft = workspace.draft
 st.title("Set up an audit")
 st.markdown("Learn how a model treats people, and get a report for a reviewer.")
 
-if workspace.audit is not None and not workspace.draft:
-    st.page_link(
-        "findings.py",
-        label=f"A saved audit is open: {plain(workspace.audit.title)}",
-        icon=":material/flag:",
-    )
+with st.container():
+    show_loss(workspace)
+    kept = workspace.audits.of_work(draft.work)
+    if kept is not None and kept.was_opened:
+        label = f"A saved audit is open: {plain(kept.audit.title)}"
+        st.page_link("findings.py", label=label, icon=":material/flag:")
 show_sources(workspace)
-if workspace.error:
-    st.error(plain(workspace.error), icon=":material/error:")
-if workspace.job is not None and not workspace.is_auditing:
-    st.info("Getting the files ready. This takes a few seconds.", icon=":material/pending:")
-elif "data" in workspace.draft:
-    show_data_preview(workspace)
+if draft.files:
+    workspace.jobs.wake()
 
-preview = workspace.preview
-if preview is not None:
-    if preview.model is not None:
-        show_preflight(preview.model)
-    is_run_asked = show_settings(workspace, preview)
-    if is_run_asked:
-        workspace.run_audit()
-        st.switch_page("findings.py")
+if draft.file_at("data"):
+    preview, form = workspace.preview_and_form()
+    show_reading(workspace, form, preview)
+    if preview is not None:
+        show_settings(workspace, form)
 
-if workspace.draft or workspace.audit:
-    st.button(
-        "Delete my files and results",
-        on_click=forget_visitor,
-        type="tertiary",
-        icon=":material/delete:",
-    )
+if workspace.history.undoable or workspace.history.redoable:
+    with st.popover("Delete my files and results", type="tertiary", icon=":material/delete:"):
+        st.markdown("This deletes every upload, setting, response and audit. It cannot be undone.")
+        st.button("Delete everything", on_click=tab.forget_visitor, type="primary")

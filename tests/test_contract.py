@@ -1,13 +1,11 @@
 """What every analysis must do. A new one is held to it as soon as its package exists."""
 
 import json
-import sys
 from pathlib import Path
 
 import joblib
 import pytest
 import yaml
-from streamlit.testing.v1 import AppTest
 
 from evenhand.analyses.stored import SECTIONS, AnalysisResults, AnalysisSettings
 from evenhand.definition import Definition, read_definition
@@ -19,7 +17,9 @@ from evenhand.runner import ANALYSES, run_audit
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
 from evenhand.worker.preview import preview
-from pages.parts.workspace import Workspace
+from pages.work.answers import closed_answers_from, keys_from
+from pages.work.draft import Draft
+from pages.work.form.whole import form_for
 from tests.helpers import INPUTS, applicants, fitted
 
 ROOT = Path(__file__).parent.parent
@@ -205,29 +205,14 @@ def test_it_leaves_its_cache_when_a_setting_changes(analysis, folder):
         assert view_of(analysis).section(cached) != view_of(analysis).section(before), change
 
 
-def show_form():
-    import streamlit as st
-
-    from pages.parts.settings import show_settings
-
-    show_settings(st.session_state.workspace, st.session_state.preview)
-
-
-def test_the_form_keeps_every_analysis_settings(folder, monkeypatch):
-    # AppTest leaves its script as the main module, which every later child process would run.
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+def test_the_form_keeps_every_analysis_settings(folder):
     unset = AnalysisSettings.model_fields.keys() - EVERYTHING.keys()
     assert unset == {"sections", "train_data"}, "EVERYTHING must set each analysis's settings"
     definition = Definition(**EVERYTHING)
-    workspace = Workspace()
-    workspace.draft = definition.as_keys()
-    form = AppTest.from_function(show_form, default_timeout=60)
-    form.session_state.workspace = workspace
-    form.session_state.preview = preview(load_inputs(definition, folder))
-    try:
-        assert not form.run().exception
-    finally:
-        workspace.close()
-    kept = Definition(**workspace.draft)
+    files = dict.fromkeys(definition.file_names(), "hash")
+    draft = Draft(answers=closed_answers_from(definition), files=files)
+    form = form_for(draft, preview(load_inputs(definition, folder)), list)
+    assert not form.problems
+    kept = Definition(**keys_from(form.used))
     for key in AnalysisSettings.model_fields:
         assert getattr(kept, key) == getattr(definition, key), key

@@ -20,7 +20,7 @@ from evenhand.runtime import cluster as clusters
 from evenhand.runtime.cluster import connected
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
-from pages.parts.storage import delete_abandoned, keep_upload, new_folder
+from pages.work.uploads import Uploads, delete_abandoned, new_folder
 from tests.helpers import Rules, applicants, audit_counts, counted
 
 pytestmark = pytest.mark.slow
@@ -160,9 +160,9 @@ def test_the_dashboards_storage_is_private_and_bounded(tmp_path, monkeypatch):
     monkeypatch.setenv("EVENHAND_STORAGE_GB", "1e-6")
     old = new_folder()
     new = new_folder()
-    keep_upload(old / "files", "a.csv", bytes(600))
+    Uploads(old).keep(bytes(600))
     with pytest.raises(InputError, match="is full"):
-        keep_upload(new / "files", "b.csv", bytes(600))
+        Uploads(new).keep(bytes(600))
     os.utime(old, (0, 0))
     delete_abandoned()
     assert not old.exists()

@@ -1,129 +1,185 @@
-"""Form fields that start from the workspace's draft, so that they survive pages and reloads."""
+"""Drawing the form's fields. Each shows the draft's answer, and an edit changes that one alone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from evenhand.data.values import Vocabulary
 from evenhand.text.wording import spell
+from pages.parts import tab
+from pages.parts.bound import Bound
+from pages.parts.text import plain, plain_label
+from pages.work import actions
+from pages.work.form.questions import Field, Form, Question
+from pages.work.frozen import KeyPath, frozen
 
-# Stands for None in a select box. Once that holds None itself, Escape empties it.
-_NOTHING = ""
+_MOST_IN_A_ROW = 4
 
 
-@dataclass(frozen=True)
-class Fields:
-    """Fields over one mapping of the draft. Each method takes a label and the key that it edits."""
+def show_fields(form: Form, fields: Sequence[Field]) -> None:
+    """Draw fields, each with its problem or else what its answer comes to."""
+    for _, entries in groupby(fields, key=lambda entry: entry.row):
+        row = list(entries)
+        width = min(len(row), _MOST_IN_A_ROW)
+        for start in range(0, len(row), width):
+            places = st.columns(width) if width > 1 else [st.container()]
+            for place, entry in zip(places, row[start : start + width], strict=False):
+                with place:
+                    _DRAWERS[entry.kind](entry)
+                    show_problem(form, entry.question.path)
 
-    # The values that the fields start from.
-    saved: Mapping[str, Any]
-    # Sets these widgets' keys apart from all others.
-    prefix: str
 
-    def under(self, key: str, saved: Mapping[str, Any] | None = None) -> "Fields":
-        """Fields over the mapping that is saved under `key`, or over `saved` in its place."""
-        if saved is None:
-            saved = self.saved.get(key) or {}
-        return Fields(saved, self._key(key))
+def show_problem(form: Form, path: KeyPath) -> None:
+    if not path:
+        return
+    if path in form.problems:
+        st.markdown(f":red[:material/error:] {plain(form.problems[path])}")
+    elif path in form.remarks:
+        st.caption(plain(form.remarks[path]))
 
-    def starting_from(self, **values: Any) -> "Fields":
-        """Fields for questions whose answers the draft holds in another form."""
-        return Fields(values, self.prefix)
 
-    def select_name(
-        self, label: str, key: str, options: Sequence[str], none: str, help: str | None = None
-    ) -> str | None:
-        """A choice of one of the user's names, or of nothing, which is shown as `none`."""
-        current = self.saved.get(key)
-        index = None if current is None else Vocabulary(options).find(current)
-        chosen = st.selectbox(
-            label,
-            [_NOTHING, *options],
-            index=0 if index is None else index + 1,
-            format_func=lambda option: option or none,
-            key=self._key(key, options),
-            help=help,
-        )
-        return chosen or None
+def show_text(entry: Field, disabled: bool = False) -> None:
+    value = entry.value
+    parts = value if isinstance(value, tuple) else [] if value is None else [value]
+    text = ", ".join(part if isinstance(part, str) else spell(part) for part in parts)
+    bound = Bound(_name_of(entry.question), text)
+    draw = st.text_area if entry.kind == "paragraph" else st.text_input
+    draw(value=text, disabled=disabled, **_wiring(entry.question, bound))
 
-    def select_names(
-        self,
-        label: str,
-        key: str,
-        options: Sequence[str],
-        help: str | None = None,
-        guess: Sequence[str] = (),
-    ) -> list[str]:
-        """A choice of several of the user's names. `guess` is used where none is saved."""
-        indices = map(Vocabulary(options).find, self.saved.get(key) or ())
-        kept = [options[index] for index in indices if index is not None]
-        return st.multiselect(label, options, kept or guess, key=self._key(key, options), help=help)
 
-    def select_option(
-        self, label: str, key: str, options: Mapping[Any, str], help: str | None = None
-    ) -> Any:
-        """A choice among fixed values, each with its title. The first is the default."""
-        current = self.saved.get(key)
-        if isinstance(current, int):
-            # A definition from a file may hold a number that the form does not offer.
-            options = {**options, current: options.get(current, f"{current:,}")}
-        index = list(options).index(current) if current in options else 0
-        titles = {_NOTHING if value is None else value: title for value, title in options.items()}
-        # The numbers on offer vary with the saved one, which must not make this a new widget.
-        fixed_values = [value for value in options if not isinstance(value, int)]
-        chosen = st.selectbox(
-            label,
-            titles,
-            index,
-            format_func=titles.__getitem__,
-            key=self._key(key, fixed_values),
-            help=help,
-        )
-        return None if chosen == _NOTHING else chosen
+def show_switch(question: Question, value: bool, disabled: bool = False) -> None:
+    bound = Bound(_name_of(question), value)
+    st.checkbox(value=value, disabled=disabled, **_wiring(question, bound))
 
-    def text(self, label: str, key: str, default: str = "", help: str | None = None) -> str:
-        """One line of text. A saved list is shown between commas."""
-        current = self.saved.get(key, default)
-        shown = ", ".join(map(spell, current)) if isinstance(current, list) else spell(current)
-        return st.text_input(label, shown, key=self._key(key), help=help).strip()
 
-    def paragraph(self, label: str, key: str, help: str | None = None) -> str:
-        return st.text_area(label, str(self.saved.get(key, "")), key=self._key(key), help=help)
+def show_file(entry: Field) -> None:
+    """Show the attached file, or else an uploader for it."""
+    question = entry.question
+    place = _name_of(question)
+    if entry.value:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f"{question.label}: :material/draft: {plain(entry.value)}", width="stretch")
+            removal = (place, actions.remove, question.path, entry.value)
+            st.button("Remove", f"{place}/remove", on_click=tab.act, args=removal)
+    else:
+        show_uploader(question, list(entry.options), actions.upload, question.path)
 
-    def number(
-        self, label: str, key: str, default: float, least: float = 0, help: str | None = None
-    ) -> float:
-        """A number, which is whole if `default` is."""
-        kind = type(default)
-        current = kind(self.saved.get(key, default))
-        shown = "%g" if kind is float else None
-        return st.number_input(
-            label, kind(least), value=current, format=shown, key=self._key(key), help=help
-        )
 
-    def grid(
-        self, key: str, start: pd.DataFrame, columns: Mapping[str, Any]
-    ) -> list[dict[str, Any]]:
-        """An editable table's rows, each without its empty cells."""
-        key = self._key(key, start.iloc[:, 0].tolist())
-        # The editor keeps edits against the table it began with, which must then stay the same.
-        if key not in st.session_state:
-            st.session_state[f"{key}/start"] = start
-        edited = st.data_editor(
-            st.session_state[f"{key}/start"],
-            column_config=columns,
-            hide_index=True,
-            key=key,
-            placeholder="",
-        )
-        return [
-            {str(name): cell for name, cell in row.items() if not pd.isna(cell) and cell != ""}
-            for row in edited.to_dict("records")
-        ]
+def show_uploader(
+    question: Question, endings: Sequence[str], action: Callable[..., object], *arguments: Any
+) -> None:
+    """An uploader that hands each file's name and content to `action`, and is then empty again."""
+    place = _name_of(question)
+    uploads = st.session_state.get(f"{place}/uploads", 0)
+    key = f"{place}/upload/{uploads}"
 
-    def _key(self, key: str, options: object = ()) -> str:
-        """A widget's key. Other options make it another widget, which starts afresh."""
-        return f"{self.prefix}/{key}/{hash(str(options))}"
+    def take() -> None:
+        # The browser may send the file of an uploader that has gone once more.
+        is_new = st.session_state.get(f"{place}/uploads", 0) == uploads
+        if is_new and (upload := st.session_state.get(key)):
+            tab.act(place, action, *arguments, upload.name, upload.getvalue())
+            st.session_state[f"{place}/uploads"] = uploads + 1
+
+    st.file_uploader(question.label, endings, key=key, help=question.help, on_change=take)
+    tab.show_refusal(place)
+
+
+def show_grid(
+    entry: Field,
+    columns: Mapping[str, Any],
+    rows_now: Callable[[], Any],
+    setting_of: Callable[[str, Any], Any] = lambda _, cell: cell,
+    types: Mapping[str, type] | None = None,
+) -> None:
+    """Draw a table whose cells are answers. `setting_of` turns a column's cell into its answer."""
+    question = entry.question
+    bound = Bound(f"grid/{question.label}", entry.value)
+    start_key = f"grid/{question.label}/start"
+    applied_key = f"grid/{question.label}/applied"
+    # The editor keeps its edits against the table that it began with, which must stay the same.
+    if bound.key not in st.session_state:
+        table = pd.DataFrame([dict(row) for row in entry.value], columns=list(columns))
+        st.session_state[start_key] = table.astype(types) if types else table
+        st.session_state[applied_key] = {}
+    start = st.session_state[start_key]
+    applied = st.session_state[applied_key]
+
+    def keep() -> None:
+        was_in_step = tab.has_seen(tab.current_workspace())
+        for index, cells in st.session_state.get(bound.key, {}).get("edited_rows", {}).items():
+            for column, cell in cells.items():
+                path = (*question.path, start["name"].iloc[int(index)], column)
+                if path not in applied or applied[path] != cell:
+                    applied[path] = cell
+                    cell_question = replace(question, path=path)
+                    tab.act(bound.key, actions.answer, cell_question, setting_of(column, cell))
+        if was_in_step:
+            bound.expect(rows_now())
+
+    st.data_editor(
+        start, column_config=columns, hide_index=True, key=bound.key, placeholder="", on_change=keep
+    )
+
+
+def _name_of(question: Question) -> str:
+    return f"field/{question.path}/{question.label}"
+
+
+def _wiring(
+    question: Question, bound: Bound, answer_of: Callable[[Any], Any] = frozen
+) -> dict[str, Any]:
+    """The arguments that label a widget, and send its edits to the draft."""
+
+    def keep(value: Any) -> None:
+        tab.act(bound.key, actions.answer, question, value)
+
+    return {
+        "label": plain_label(question.label),
+        "key": bound.key,
+        "help": question.help,
+        "on_change": bound.on_change(keep, answer_of),
+    }
+
+
+def _show_one(entry: Field) -> None:
+    values = list(entry.options)
+    titles = list(entry.options.values())
+    bound = Bound(_name_of(entry.question), entry.value, entry.options)
+    st.selectbox(
+        options=range(len(values)),
+        index=values.index(entry.value),
+        format_func=titles.__getitem__,
+        **_wiring(entry.question, bound, values.__getitem__),
+    )
+
+
+def _show_several(entry: Field) -> None:
+    bound = Bound(_name_of(entry.question), entry.value, entry.options)
+    st.multiselect(
+        options=list(entry.options),
+        default=list(entry.value),
+        format_func=entry.options.__getitem__,
+        **_wiring(entry.question, bound),
+    )
+
+
+def _show_note(entry: Field) -> None:
+    st.caption(plain(entry.question.label))
+
+
+def _show_warning(entry: Field) -> None:
+    st.warning(plain(entry.question.label), icon=":material/warning:")
+
+
+_DRAWERS: dict[str, Callable[[Field], None]] = {
+    "one": _show_one,
+    "several": _show_several,
+    "text": show_text,
+    "paragraph": show_text,
+    "file": show_file,
+    "note": _show_note,
+    "warning": _show_warning,
+}

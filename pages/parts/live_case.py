@@ -5,59 +5,72 @@ from itertools import cycle
 import streamlit as st
 
 from evenhand.result import Audit
-from evenhand.text.wording import amount, percent
+from evenhand.text.wording import amount, percent, series
 from evenhand.worker.case import Case, CaseField
+from evenhand.worker.client import Job
+from pages.parts import tab
 from pages.parts.options import show_options, show_reasons
-from pages.parts.progress import watched_answer
-from pages.parts.text import plain
-from pages.parts.workspace import Workspace
+from pages.parts.progress import answer_to
+from pages.parts.text import plain, plain_label
+from pages.work.audits import AuditInputs
+from pages.work.workspace import Workspace
+
+_RESETS = "case resets"
 
 
-def show_live_case(workspace: Workspace, audit: Audit, row: int) -> None:
-    def ask(edits: dict[str, str]) -> tuple[Case | None, str | None]:
-        answer = watched_answer(
-            workspace, "case", keys=workspace.audited_keys, row=row, edits=edits
-        )
-        case = Case.model_validate_json(answer.result) if answer.result else None
-        return case, answer.error
-
-    original, error = ask({})
+def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row: int) -> None:
+    job = answer_to(workspace, "case", inputs, row=row, edits={})
+    original = _case_in(job)
     if original is None:
-        _show_error_or_wait(error)
+        _show_state(workspace, job)
         return
     form, outcome = st.columns([5, 4], gap="medium")
     with form, st.container(border=True):
-        edits = _edited_values(original, f"case/{workspace.revision}/{row}")
-    case, error = ask(edits)
+        edits = _edited_values(original, row)
+    job = answer_to(workspace, "case", inputs, row=row, edits=edits)
+    # Read first, so that a job that has ended is shown with its last result.
+    has_ended = job.ended.is_set()
+    case = _case_in(job)
     with outcome:
+        st.caption(plain(_values_in_words(row, edits)))
         if case is not None:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
             if case.reasons is not None:
                 show_reasons(case.reasons, None)
-        if case is None or case.options is None:
-            _show_error_or_wait(error)
-        elif case.options:
-            st.subheader("Options", anchor=False)
-            show_options(audit, case.options)
+            if case.options:
+                st.subheader("Options", anchor=False)
+                show_options(audit, case.options)
+        if not (has_ended and job.is_complete):
+            _show_state(workspace, job)
 
 
-def _edited_values(case: Case, key: str) -> dict[str, str]:
+def _case_in(job: Job) -> Case | None:
+    return Case.model_validate_json(job.result) if job.result else None
+
+
+def _values_in_words(row: int, edits: dict[str, str]) -> str:
+    if not edits:
+        return f"For row {row}, with its own values"
+    changes = [f"{name} {value or 'missing'}" for name, value in edits.items()]
+    return f"For row {row}, but with {series(changes, limit=len(changes))}"
+
+
+def _edited_values(case: Case, row: int) -> dict[str, str]:
     """Show a field for each feature, and return the values that the user has changed."""
+    # Going back makes new fields. Setting the old ones would race with what the browser sends.
+    resets = st.session_state.get(_RESETS, 0)
     edits = {}
     for field, column in zip(case.fields, cycle(st.columns(2))):
         with column:
-            value = _edit(field, f"{key}/{field.name}")
+            value = _edit(field, f"case/{resets}/{row}/{field.name}/{field.value}")
         if value != field.value:
             edits[field.name] = value
-
-    def undo_edits() -> None:
-        st.session_state.update({f"{key}/{field.name}": field.value for field in case.fields})
-
     st.button(
         "Back to the row's own values",
-        on_click=undo_edits,
-        disabled=not edits,
+        "case back",
+        on_click=st.session_state.update,
+        args=({_RESETS: resets + 1},),
         type="tertiary",
         icon=":material/undo:",
     )
@@ -65,7 +78,7 @@ def _edited_values(case: Case, key: str) -> dict[str, str]:
 
 
 def _edit(field: CaseField, key: str) -> str:
-    label = plain(field.name)
+    label = plain_label(field.name)
     if not field.choices:
         return st.text_input(label, field.value, key=key, help=f"In the data: {field.in_data}.")
     choices = list(field.choices)
@@ -94,8 +107,13 @@ def _show_decision(case: Case, original: Case) -> None:
             )
 
 
-def _show_error_or_wait(error: str | None) -> None:
-    if error:
-        st.error(plain(error), icon=":material/error:")
+def _show_state(workspace: Workspace, job: Job) -> None:
+    """Show why there is no whole answer."""
+    if job.error is not None:
+        tab.show_error(job.error.in_form)
+    elif job.is_cancelled:
+        st.info("That was cancelled.", icon=":material/info:")
     else:
         st.info("Asking the model.", icon=":material/pending:")
+        return
+    st.button("Ask again", on_click=workspace.jobs.forget, args=("case",))

@@ -1,16 +1,13 @@
 """What visitors may do. On loopback the visitor is the operator; elsewhere the operator decides."""
 
 import os
-from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
 
 import streamlit as st
 
 from evenhand.cli import LOOPBACK
-from evenhand.models.loading import may_run_code
-from evenhand.settings.model_options import is_address
+from pages.work.draft import Draft
+from pages.work.trust import Ability, header_variables, risks_of
 
-Ability: TypeAlias = Literal["pickle", "hosted", "python"]
 HEADER_PREFIX = "EVENHAND_HEADER_"
 _NAMES: dict[Ability, str] = {
     "pickle": "load pickled models, which can run any code",
@@ -35,20 +32,14 @@ def refusal_of(ability: Ability) -> str | None:
     )
 
 
-def refusal_for(keys: Mapping[str, Any]) -> str | None:
-    """Why these settings may not go to the worker, if they may not."""
-    models = [name for name in (keys.get("model"), *keys.get("compare", ())) if name]
-    needs: dict[Ability, bool] = {
-        "pickle": any(map(may_run_code, models)),
-        "hosted": any(map(is_address, models)),
-        "python": bool(keys.get("python")),
-    }
-    for ability, is_needed in needs.items():
-        refusal = refusal_of(ability)
-        if is_needed and refusal:
+def refusal_for(draft: Draft) -> str | None:
+    """Why this draft may not go to the worker, if it may not."""
+    # A sample's pickles were made here.
+    own_models = {draft.files[name] for name in draft.sample_models}
+    for risk in risks_of(draft):
+        if risk.identity not in own_models and (refusal := refusal_of(risk.ability)):
             return refusal
-    hosted = keys.get("hosted") or {}
-    variables = hosted.get("headers", {}).values()
+    variables = header_variables(draft)
     if not is_local() and not all(variable.startswith(HEADER_PREFIX) for variable in variables):
         return (
             f"Here a header can come only from a variable whose name starts with {HEADER_PREFIX}."

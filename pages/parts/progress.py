@@ -1,38 +1,48 @@
-"""Progress of the visitor's job, shown at the foot of every page."""
-
-from typing import Any
+"""Progress of the visitor's jobs, shown at the foot of every page."""
 
 import streamlit as st
 
 from evenhand.worker.client import Job
-from pages.parts.workspace import Workspace
+from pages.work.audits import AuditInputs
+from pages.work.workspace import Workspace
+
+_QUICK_ANSWER_SECONDS = 0.3
 
 
-def show_progress(workspace: Workspace) -> None:
-    if workspace.job is not None:
+def show_progress(workspace: Workspace, news: int) -> None:
+    """Watch the jobs. `news` is their count of news from before the page was drawn."""
+    if _shown_jobs(workspace):
         with st.bottom:
-            _watch(workspace)
+            _watch_and_show(workspace, news)
+    elif workspace.jobs.unfinished or workspace.jobs.news != news:
+        _watch(workspace, news)
 
 
-def watched_answer(workspace: Workspace, task: str, **arguments: Any) -> Job:
-    """Ask the worker a question, and show its progress until the answer is there."""
-    was_idle = workspace.job is None
-    job = workspace.ask(task, **arguments)
-    # The router has already drawn the progress of any job that was running.
-    if was_idle:
-        show_progress(workspace)
+def answer_to(workspace: Workspace, task: str, inputs: AuditInputs, **arguments: object) -> Job:
+    """Ask the model of these inputs a question. A quick answer is there on return."""
+    job = workspace.jobs.ask(task, inputs.files, keys=inputs.keys, **arguments)
+    job.ended.wait(_QUICK_ANSWER_SECONDS)
     return job
 
 
+def _shown_jobs(workspace: Workspace) -> list[Job]:
+    """The unfinished jobs, but for checks, which go on quietly while the visitor types."""
+    return [job for job in workspace.jobs.unfinished if job.task != "check"]
+
+
 @st.fragment(run_every=0.4)
-def _watch(workspace: Workspace) -> None:
-    """Draw the job's progress, and run the whole page again when the job has news."""
-    job = workspace.job
-    if job is None or workspace.has_news:
+def _watch(workspace: Workspace, news: int) -> None:
+    if workspace.jobs.news != news:
         st.rerun()
+
+
+@st.fragment(run_every=0.4)
+def _watch_and_show(workspace: Workspace, news: int) -> None:
+    jobs = _shown_jobs(workspace)
+    job = jobs[0] if jobs else Job("")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         steps = f" ({job.done} of {job.total})" if job.total > 1 else ""
         st.progress(job.done / max(job.total, 1), text=f"{job.stage}{steps}")
-        if st.button("Cancel", icon=":material/close:"):
-            workspace.cancel()
-            st.rerun()
+        st.button("Cancel", "cancel", icon=":material/close:", on_click=workspace.cancel)
+    if workspace.jobs.news != news:
+        st.rerun()

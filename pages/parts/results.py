@@ -1,66 +1,113 @@
 """How every result page begins: its question, and the audit or the reason why there is none."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.errors import InputError
 from evenhand.result import Audit
+from pages.parts import tab
+from pages.parts.server import VISITORS
 from pages.parts.text import learn_names, plain, shown
-from pages.parts.visitors import current_workspace
-from pages.parts.workspace import Workspace
+from pages.work.audits import KeptAudit
+from pages.work.workspace import Workspace
 
 
 def open_page(title: str, question: str) -> Audit:
-    """Show a page's heading and return the audit. With no audit, say why and stop the page."""
-    workspace = current_workspace()
+    """Show a page's heading and return the audit. With no audit, say why and end the page."""
+    return open_kept_audit(title, question).audit
+
+
+def open_kept_audit(title: str, question: str) -> KeptAudit:
+    """Like `open_page`, for a page that needs to know what the audit was made from."""
+    workspace = tab.current_workspace()
     st.title(title)
     st.markdown(question)
-    if workspace.error:
-        st.error(plain(workspace.error), icon=":material/error:")
-    if workspace.is_auditing and (workspace.audit is None or workspace.is_audit_complete):
-        st.info(
-            "The audit has started. First results appear in a moment.", icon=":material/pending:"
-        )
-        st.stop()
-    if workspace.audit is None:
-        if not workspace.error:
-            st.info(
-                "There is no audit yet. Upload your files, or try a sample.", icon=":material/info:"
-            )
-        st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
-        st.stop()
-    _warn_unless_final(workspace)
-    learn_names(workspace.audit)
-    return workspace.audit
+    kept = workspace.shown
+    # One container, so that the rest of the page keeps its place when a notice comes or goes.
+    with st.container():
+        has_failed = _show_failure(workspace)
+        if kept is None:
+            _say_why_empty(workspace, has_failed)
+            tab.end_page()
+        _warn_unless_final(workspace, kept)
+    learn_names(kept.audit)
+    return kept
 
 
-def _warn_unless_final(workspace: Workspace) -> None:
-    """Say so if the audit is still running, was stopped, or is out of date."""
+def show_loss(workspace: Workspace) -> bool:
+    """Tell a visitor with no work what became of any that they had, and return whether so."""
+    loss = VISITORS.loss_of(tab.visitor_token())
+    if not loss or not workspace.draft.is_empty:
+        return False
+    st.warning(
+        f"{loss} To go on, open the zip from Save work, or a saved audit, on Set up.",
+        icon=":material/history:",
+    )
+    return True
+
+
+def can_edit(workspace: Workspace, kept: KeptAudit) -> bool:
+    """Whether the audit belongs to the work in hand, and that can be audited again."""
+    return kept.work == workspace.draft.work and workspace.preview is not None
+
+
+def _show_failure(workspace: Workspace) -> bool:
+    run = workspace.last_run
+    if run is None or run.job.error is None or run.work != workspace.draft.work:
+        return False
+    tab.show_error(f"The last run failed. {run.job.error.in_form}")
+    return True
+
+
+def _say_why_empty(workspace: Workspace, has_failed: bool) -> None:
     if workspace.is_auditing:
+        text = "The audit has started. First results appear in a moment."
+        st.info(text, icon=":material/pending:")
+        return
+    if not has_failed and not show_loss(workspace):
+        text = "There is no audit yet. Upload your files, or try a sample."
+        st.info(text, icon=":material/info:")
+    st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
+
+
+def _warn_unless_final(workspace: Workspace, kept: KeptAudit) -> None:
+    """Say so if the audit is still running, was stopped, or is not that of the present draft."""
+    is_current = workspace.is_current(kept)
+    if workspace.is_auditing and not kept.is_complete and is_current:
         st.info("The audit is still running, so more may appear here.", icon=":material/pending:")
-    elif not workspace.is_audit_complete:
+        return
+    if workspace.is_auditing:
         st.warning(
-            "The audit stopped early, so these results are incomplete. Run it again from Set up; "
-            "finished parts are remembered.",
-            icon=":material/warning:",
+            "A new audit is running. Until it is complete, these are the earlier results.",
+            icon=":material/pending:",
         )
-    elif workspace.error or not workspace.is_audit_current:
+    elif kept.work != workspace.draft.work:
+        st.warning(
+            f"These are the results of other work, {plain(kept.audit.title)}. The files now on Set "
+            "up have not been audited.",
+            icon=":material/history:",
+        )
+    elif not is_current:
         st.warning(
             "These are the results of an earlier audit: the files or settings have changed since. "
             "Run it again from Set up.",
             icon=":material/history:",
         )
+    if not kept.is_complete:
+        st.warning(
+            "The audit stopped early, so these results are incomplete. Run it again from Set up; "
+            "finished parts are remembered.",
+            icon=":material/warning:",
+        )
 
 
 def stop_unless(has_results: object, audit: Audit, section: str) -> None:
-    """Where a page has nothing to show, say what it lacks and stop the page."""
+    """Where a page has nothing to show, say what it lacks and end the page."""
     if not has_results:
         for omission in audit.not_assessed:
             if omission.section == section:
                 st.info(f"Not assessed. {plain(omission.text)}", icon=":material/info:")
-        st.stop()
+        tab.end_page()
 
 
 def show_caveats(sentences: Sequence[str]) -> None:
@@ -75,12 +122,3 @@ def choose(label: str, options: Sequence[str], key: str) -> str:
     return st.selectbox(
         label, options, index, format_func=shown, width=320, disabled=len(options) == 1
     )
-
-
-@contextmanager
-def shown_errors() -> Iterator[None]:
-    """Show the message of an InputError in the block, and let the page go on."""
-    try:
-        yield
-    except InputError as error:
-        st.error(plain(str(error)), icon=":material/error:")

@@ -1,174 +1,93 @@
-"""The form that edits the audit definition."""
-
-import re
-from typing import Any
+"""The set-up form, and the button that runs the audit."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from evenhand.analyses.stored import SECTIONS
-from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
-from evenhand.worker.preview import Preview
-from pages.parts import drafts
-from pages.parts.attachments import TABLE_TYPES, attachment
-from pages.parts.decision_fields import decision_fields, input_fields
-from pages.parts.fields import Fields
-from pages.parts.group_fields import group_fields
-from pages.parts.search_fields import search_fields
+from pages.parts import tab
+from pages.parts.fields import show_fields
+from pages.parts.grids import show_constraints
 from pages.parts.text import plain
-from pages.parts.workspace import Workspace
+from pages.work import actions
+from pages.work.form.questions import Form, Part
+from pages.work.workspace import Workspace
 
-_DEFAULTS = Definition()
-# The form sets these, or drops those that do not apply. It keeps every other key as it is.
-_EDITED_KEYS = (
-    "title",
-    "notes",
-    "classes",
-    "decision",
-    "score",
-    "label",
-    "favourable",
-    "favourable_label",
-    "order",
-    "inputs",
-    "screen",
-    "decline_above",
-    "approve_from",
-    "out_of_fold",
-    "costs",
-    "small_n",
-    "excluded",
-    "groups",
-    "score_bands",
-    "seed",
-    "sections",
-    "counterfactuals",
-    "suite",
-    "train_data",
-    "specs",
-)
-# Other pages ask for these analyses, and the form can only turn them off.
-_ASKED_ELSEWHERE = {
-    "compare": "Keep comparing with the other models",
-    "alternatives": "Keep searching for alternatives",
-}
+_MOST_PROBLEMS_LISTED = 5
 
 
-def show_settings(workspace: Workspace, preview: Preview) -> bool:
-    """Keep the form's values in the draft, and return whether the user asked to run the audit."""
-    fields = Fields(workspace.draft, workspace.revision)
-    keys = drafts.without(workspace.draft, _EDITED_KEYS)
+def show_settings(workspace: Workspace, form: Form) -> None:
+    _add_workers_error(workspace, form)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header("Confirm the settings", anchor=False, width="stretch")
-        top = st.container(width="content")
-    problem = st.empty()
+        tab.button(
+            "Run the audit",
+            "run",
+            lambda: tab.act("run", _run, form),
+            type="primary",
+            icon=":material/play_arrow:",
+        )
+    with st.container():
+        _show_problems(form)
 
-    decision, groups = st.columns(2, border=True)
+    decision, people = st.columns(2, border=True)
     with decision:
         st.subheader("The decision", anchor=False)
-        chosen, unanswered = decision_fields(fields, preview)
-        keys |= chosen
-    with groups:
+        show_fields(form, form.fields_in("decision"))
+    with people:
         st.subheader("The people", anchor=False)
-        keys |= group_fields(fields, preview, keys)
-        keys |= input_fields(fields, preview, keys)
-    if preview.model is not None:
-        with st.expander("Counterfactuals and constraints", icon=":material/alt_route:"):
-            keys |= search_fields(fields, workspace, preview.model, keys.get("label"))
-    with st.expander("More settings", icon=":material/settings:"):
-        keys |= _report_fields(fields) | _threshold_fields(fields)
-        if preview.model is not None:
-            keys |= _model_fields(fields, workspace, keys)
-        keys["score_bands"] = _band_field(fields)
-        for key, label in _ASKED_ELSEWHERE.items():
-            is_asked = keys.get(key) is not None
-            if is_asked and not st.checkbox(label, True, f"{workspace.revision}/{key}"):
-                del keys[key]
-        keys |= _policy_fields(workspace)
-        keys["sections"] = fields.select_names("Analyses", "sections", SECTIONS, None, SECTIONS)
-    workspace.draft = keys
-
-    try:
-        definition_from(keys, "Settings")
-    except InputError as error:
-        unanswered = unanswered or str(error)
-    if unanswered:
-        problem.warning(plain(unanswered), icon=":material/edit:")
-    return top.button(
-        "Run the audit", type="primary", icon=":material/play_arrow:", disabled=bool(unanswered)
-    )
+        show_fields(form, form.fields_in("people"))
+    if search_fields := form.fields_in("search"):
+        with folded(form, "search", "Counterfactuals and constraints", "alt_route"):
+            show_constraints(form)
+            show_fields(form, search_fields)
+    with folded(form, "more", "More settings", "settings"):
+        show_fields(form, form.fields_in("more"))
 
 
-def _model_fields(fields: Fields, workspace: Workspace, keys: dict[str, Any]) -> dict[str, Any]:
-    chosen = {}
-    has_record = keys.get("decision") or keys.get("score")
-    if keys.get("label") and not has_record:
-        chosen["out_of_fold"] = _fold_field(fields)
-    meaning = "Specifications in Silas's JSON. The Rules page can write them."
-    rules = workspace.draft.get("specs")
-    chosen["specs"] = attachment(workspace, "Rules to prove", rules, ["json"], meaning)
-    return chosen
+def folded(form: Form, part: Part, label: str, icon: str) -> DeltaGenerator:
+    """An expander that opens when one of its fields has a problem, and does not shut by itself."""
+    key = f"has opened/{part}"
+    paths = {entry.question.path for entry in form.fields if entry.part == part} - {()}
+    if paths & form.problems.keys():
+        st.session_state[key] = True
+    return st.expander(label, st.session_state.get(key, False), icon=f":material/{icon}:")
 
 
-def _band_field(fields: Fields) -> list[str]:
-    meaning = (
-        "Optional. Of the probability of a good outcome, or of the prediction, such as 0.5, 0.8."
-    )
-    typed = fields.text("Score bands start at", "score_bands", help=meaning)
-    return re.findall(r"[^,;\s]+", typed)
+def _add_workers_error(workspace: Workspace, form: Form) -> None:
+    """Put beside its field what a check or a run of these very settings found wrong."""
+    check = workspace.early_check(workspace.draft)
+    error = check.error if check else None
+    run = workspace.last_run
+    if error is None and run is not None and run.inputs == workspace.inputs:
+        error = run.job.error
+    if error is not None:
+        form.problems.setdefault(form.path_for(error), error.in_form)
 
 
-def _policy_fields(workspace: Workspace) -> dict[str, Any]:
-    suite = attachment(
-        workspace,
-        "Policy tests",
-        workspace.draft.get("suite"),
-        ["yaml", "yml"],
-        "A suite in modeltest's YAML. The Policy tests page can write one.",
-    )
-    train_data = attachment(
-        workspace,
-        "Training data",
-        workspace.draft.get("train_data"),
-        TABLE_TYPES,
-        "Only the drift tests of a suite use it.",
-    )
-    return {"suite": suite, "train_data": train_data}
+def _run(workspace: Workspace, form: Form) -> None:
+    if not tab.has_seen(workspace):
+        raise InputError(
+            "The settings were changed in another tab. Look them over, and then run the audit."
+        )
+    # A problem with no field may have been passing, such as a lost connection.
+    if any(form.problems):
+        raise InputError("The audit cannot run until this is mended.")
+    workspace.run_audit()
+    tab.go_to("findings.py")
 
 
-def _report_fields(fields: Fields) -> dict[str, Any]:
-    return {
-        "title": fields.text("Title of the report", "title", _DEFAULTS.title) or _DEFAULTS.title,
-        "notes": fields.paragraph("Notes", "notes", "Printed in the report under Scope."),
-    }
-
-
-def _threshold_fields(fields: Fields) -> dict[str, Any]:
-    costs = fields.under("costs")
-    small_n = fields.under("small_n")
-    with st.container(horizontal=True):
-        meaning = "Impact ratios below this are screened. It is a heuristic, not a legal standard."
-        screen = fields.text("Screen", "screen", str(_DEFAULTS.screen), meaning)
-        prices = {
-            "false_positive": costs.number("Cost of declining a good one", "false_positive", 1.0),
-            "false_negative": costs.number("Cost of approving a bad one", "false_negative", 1.0),
-        }
-    with st.container(horizontal=True):
-        limits = {
-            "rows": small_n.number("Fewest rows in a group", "rows", _DEFAULTS.small_n.rows, 1),
-            "per_outcome": small_n.number(
-                "Fewest of each true outcome", "per_outcome", _DEFAULTS.small_n.per_outcome
-            ),
-        }
-        seed = fields.number("Random seed", "seed", _DEFAULTS.seed)
-    return {"screen": screen, "costs": prices, "small_n": limits, "seed": seed}
-
-
-def _fold_field(fields: Fields) -> Any:
-    return fields.select_option(
-        "Was the model trained on this data?",
-        "out_of_fold",
-        {None: "No: use it as it is"} | {n: f"Yes: refit it in {n} folds" for n in (3, 5, 10)},
-        "A model looks better than it is on its own training rows. With folds, each row is "
-        "judged by a copy that was fitted without it.",
-    )
+def _show_problems(form: Form) -> None:
+    """List what keeps the audit from running."""
+    tab.show_refusal("run")
+    if not form.problems:
+        return
+    problems = form.problems_in_words()[:_MOST_PROBLEMS_LISTED]
+    st.warning("  \n".join(map(plain, problems)), icon=":material/edit:")
+    if form.has_misfits:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(
+                "Your settings are kept, and fit again with the files that they were made for.",
+                width="content",
+            )
+            arguments = ("guess", actions.guess_again)
+            st.button("Start from guesses instead", on_click=tab.act, args=arguments)

@@ -1,117 +1,137 @@
 """Building a suite in a form, or uploading one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal, get_args, get_origin
 
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from evenhand.analyses.policy.suite_files import TYPES, Suite, build_test, read_suite
-from evenhand.result import definition_of
-from evenhand.storage.files import read_file
+from evenhand.analyses.policy.base import PolicyTest
+from evenhand.analyses.policy.suite_files import TYPES, Suite, read_suite
+from evenhand.errors import InputError
+from evenhand.result import Audit, definition_of
+from evenhand.storage.yaml_files import problems_in
 from evenhand.text.wording import spell
-from pages.parts.results import shown_errors
+from pages.parts import tab
+from pages.parts.downloads import download_button
+from pages.parts.rerun import early_problem, refusing, rerun_button, show_problem
 from pages.parts.text import plain
-from pages.parts.workspace import Workspace
+from pages.work import checks
+from pages.work.draft import Draft
+from pages.work.workspace import Workspace
 
-_MEANINGS = {
-    "pos_label": "The class that counts as positive. By default the audit's favourable one.",
-    "min_n": "Groups with fewer rows than this are left out.",
-    "protected_col": "A grouping of the audit, or any column.",
-}
 # A suite that is built here uses the audit's own groupings and rules.
 _NOT_ASKED = ("bands", "specs")
+_FIELD_WIDTH = 230
 
 
-def edit_suite(workspace: Workspace) -> None:
+def edit_suite(workspace: Workspace, audit: Audit) -> None:
     """Show the two ways to add tests, and the way to remove or download them."""
-    file_name = workspace.draft.get("suite")
-    suite = Suite("Policy", ())
-    if file_name:
-        with shown_errors():
-            suite = read_suite(read_file(workspace.files / file_name), file_name)
+    suite = None
+    with st.container(), tab.shown_errors():
+        suite = checks.suite_in(workspace.draft, workspace.uploads)
     st.header("Add a test", anchor=False)
     form, upload = st.tabs(["In a form", "From a file"])
-    with form, shown_errors():
-        entry = _test_form(workspace)
-        if st.button("Add and run", type="primary"):
-            test = build_test(entry, "The new test")
-            _run(workspace, replace(suite, tests=(*suite.tests, test)))
-    with upload, shown_errors():
-        file = st.file_uploader("A suite in modeltest's YAML", ["yaml", "yml"], max_upload_size=1)
-        if st.button("Run this suite instead", type="primary", disabled=file is None) and file:
-            _run(workspace, read_suite(file.getvalue(), file.name))
-        st.caption("Drift tests need the training data, which goes under More settings on Set up.")
-    if suite.tests:
-        with st.container(horizontal=True, vertical_alignment="bottom"), shown_errors():
-            _offer_to_remove(workspace, suite, file_name)
+    with form:
+        _offer_to_add(workspace, audit)
+    with upload:
+        _offer_to_upload(workspace)
+    if suite is not None and suite.tests:
+        _offer_to_remove(workspace, suite)
 
 
-def _offer_to_remove(workspace: Workspace, suite: Suite, file_name: str | None) -> None:
-    tests = {
-        f"{number}. {type(test).__name__}": test for number, test in enumerate(suite.tests, start=1)
-    }
-    unwanted = st.multiselect("Tests to remove", list(tests), width=400)
-    st.download_button(
-        "Download the suite",
-        suite.to_yaml(),
-        file_name,
-        icon=":material/download:",
-        on_click="ignore",
+def _offer_to_add(workspace: Workspace, audit: Audit) -> None:
+    test, problem = _test_form(workspace, audit)
+    edit = refusing("Mend the marked field first.")
+    if test is not None:
+        edit = checks.adding_test(test, workspace.uploads)
+        problem = early_problem(workspace, edit)
+    rerun_button("Add and run", "add test", "adding a policy test", edit, type="primary")
+    show_problem("add test", problem, test)
+
+
+def _offer_to_upload(workspace: Workspace) -> None:
+    file = st.file_uploader("A suite in modeltest's YAML", ["yaml", "yml"], max_upload_size=1)
+
+    def edit(draft: Draft) -> Draft:
+        if file is None:
+            raise InputError("Upload the suite first.")
+        return checks.with_suite(draft, read_suite(file.getvalue(), file.name), workspace.uploads)
+
+    problem = early_problem(workspace, edit) if file else None
+    rerun_button(
+        "Run this suite instead",
+        "replace suite",
+        "replacing the policy tests",
+        edit,
+        type="primary",
     )
-    if st.button("Remove", disabled=not unwanted):
-        kept = tuple(test for label, test in tests.items() if label not in unwanted)
-        _run(workspace, replace(suite, tests=kept))
+    show_problem("replace suite", problem, file)
+    st.caption("Drift tests need the training data, which goes under More settings on Set up.")
 
 
-def _run(workspace: Workspace, suite: Suite) -> None:
-    """Audit again with exactly this suite."""
-    name = workspace.attach("suite.yaml", suite.to_yaml().encode()) if suite.tests else None
-    workspace.audit_with(suite=name)
-    st.rerun()
+def _offer_to_remove(workspace: Workspace, suite: Suite) -> None:
+    by_words = {_test_in_words(test): test for test in suite.tests}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.multiselect("Tests to remove", list(by_words), width=400)
+        edit = refusing("Choose the tests to remove.")
+        if chosen:
+            edit = checks.removing_tests([by_words[words] for words in chosen], workspace.uploads)
+        rerun_button("Remove", "remove tests", "removing policy tests", edit)
+        download_button("Download the suite", workspace.draft.answers["suite"], suite.to_yaml)
+    show_problem("remove tests", None, chosen)
 
 
-def _test_form(workspace: Workspace) -> dict[str, Any]:
-    """Ask for a type of test and its parameters, and return them as an entry of a suite."""
-    kind = st.selectbox("Type", list(TYPES), width=320)
-    st.markdown(plain(TYPES[kind].__doc__ or ""))
-    columns = workspace.preview.names if workspace.preview else []
-    groupings = []
-    if workspace.audit:
-        groupings = [group.title for group in definition_of(workspace.audit).groups]
+def _test_in_words(test: PolicyTest) -> str:
+    """The test's title with every parameter that was given, so that no two read alike."""
+    fields = type(test).model_fields
+    given = test.model_dump(mode="json", exclude_unset=True)
+    parameters = [f"{fields[name].title}: {value}" for name, value in given.items()]
+    return "; ".join([test.title, *parameters])
+
+
+def _test_form(workspace: Workspace, audit: Audit) -> tuple[PolicyTest | None, InputError | None]:
+    """Ask for a test. Return it, or else any problem that stands beside no field."""
+    kind = st.selectbox("Type", list(TYPES), format_func=lambda name: TYPES[name].title, width=360)
+    shape = TYPES[kind]
+    st.markdown(plain(shape.__doc__ or ""))
+    preview = workspace.preview
+    columns = preview.names if preview else []
+    groupings = [group.title for group in definition_of(audit).groups]
     groupings_and_columns = list(dict.fromkeys([*groupings, *columns]))
 
     params = {}
+    places = {}
     with st.container(horizontal=True):
-        for name, field in TYPES[kind].model_fields.items():
+        for name, field in shape.model_fields.items():
             if name in _NOT_ASKED:
                 continue
             choices = groupings_and_columns if name.endswith("_col") else columns
-            if value := _parameter(kind, name, field, choices):
+            places[name] = st.container(width=_FIELD_WIDTH)
+            with places[name]:
+                value = _parameter(f"test/{kind}/{name}", name, field, choices)
+            if value:
                 params[name] = value
-    return {"type": kind, "params": params}
+
+    problems = problems_in(shape, params)
+    unplaced = None
+    for problem in problems:
+        if problem.setting and problem.setting[0] in places:
+            places[problem.setting[0]].markdown(f":red[:material/error:] {plain(problem.in_form)}")
+        else:
+            unplaced = problem
+    return (None if problems else shape.model_validate(params)), unplaced
 
 
-def _parameter(kind: str, name: str, field: FieldInfo, columns: Sequence[str]) -> Any:
+def _parameter(key: str, name: str, field: FieldInfo, columns: Sequence[str]) -> Any:
     """Ask for one parameter of a test, with the widget that suits its type."""
-    common: dict[str, Any] = {
-        "key": f"test/{kind}/{name}",
-        "help": _MEANINGS.get(name),
-        "width": 190,
-    }
-    label = plain(name)
-    default = None if field.is_required() else field.default
+    common: dict[str, Any] = {"label": field.title, "key": key, "help": field.description}
     if name.endswith("_col"):
-        return st.selectbox(
-            label,
-            columns,
-            index=None if field.default is None else 0,
-            placeholder="Every grouping",
-            **common,
-        )
+        index = None if field.default is None else 0
+        return st.selectbox(options=columns, index=index, placeholder="Every grouping", **common)
     if get_origin(field.annotation) is tuple:
-        return st.multiselect(label, columns, key=common["key"], width=400)
+        return st.multiselect(options=columns, **common)
     if get_origin(field.annotation) is Literal:
-        return st.selectbox(label, get_args(field.annotation), **common)
-    return st.text_input(label, "" if default is None else spell(default), **common).strip()
+        return st.selectbox(options=get_args(field.annotation), **common)
+    default = None if field.is_required() else field.default
+    return st.text_input(value="" if default is None else spell(default), **common).strip()

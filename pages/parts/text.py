@@ -12,6 +12,8 @@ _JOINER = "\N{WORD JOINER}"
 # Streamlit turns these into links, emoji and symbols even after Markdown's escapes are applied.
 _REWRITTEN = re.compile(r"(?<=[<>~-])(?=[-=>])|(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
 _ASCII_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+_WORD = r"[^\W_]+(?:[-_'/][^\W_]+|\.\d+)*[,?%]?"
+_ORDINARY_WORDS = re.compile(rf"{_WORD}(?: {_WORD})*")
 
 
 def learn_names(audit: Audit) -> None:
@@ -30,3 +32,9 @@ def plain(text: str) -> str:
     line = " ".join(shown(text).split())
     line = _REWRITTEN.sub(_JOINER, line)
     return _ASCII_PUNCTUATION.sub(r"\\\1", line)
+
+
+def plain_label(text: str) -> str:
+    """Like `plain`, but ordinary words get no escapes, which a screen reader would read out."""
+    line = shown(text)
+    return line if _ORDINARY_WORDS.fullmatch(line) else plain(text)

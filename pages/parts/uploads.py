@@ -1,178 +1,159 @@
-"""Choosing what to audit: the visitor's own files, or a sample."""
+"""Choosing what to audit: the visitor's own files, a sample, or saved work."""
+
+from functools import partial
 
 import streamlit as st
 
 from evenhand.data.samples import list_samples
-from evenhand.errors import InputError
-from evenhand.models.loading import may_run_code
-from evenhand.settings.model_options import HostedOptions, is_address, without_secrets
-from pages.parts.attachments import MODEL_TYPES, TABLE_TYPES
-from pages.parts.model_options import show_model_options
-from pages.parts.permissions import refusal_of
-from pages.parts.results import shown_errors
+from evenhand.models.loading import READERS
+from evenhand.settings.model_options import without_secrets
+from pages.parts import tab
+from pages.parts.bound import Bound
+from pages.parts.downloads import download_button
+from pages.parts.fields import show_uploader
+from pages.parts.model_options import show_ways_to_run_model
 from pages.parts.text import plain
-from pages.parts.workspace import Workspace
+from pages.work import actions
+from pages.work.form.questions import Question
+from pages.work.form.reading import TABLE_TYPES
+from pages.work.trust import untrusted
+from pages.work.workspace import Workspace
 
-# By the definition's key: an uploader's label, file types and help.
-_ROLES = {
-    "model": (
-        "Model",
-        MODEL_TYPES,
-        "A fitted model or pipeline: pickled, skops, XGBoost, LightGBM, CatBoost, ONNX, or a "
-        "zipped Silas directory.",
-    ),
-    "data": ("Evaluation data", TABLE_TYPES, "One row for each person."),
-}
+MODEL_TYPES = ("joblib", "pkl", "pickle", *(ending[1:] for ending in READERS))
+_MODEL = Question(
+    "Model",
+    ("model",),
+    "A fitted model or pipeline: pickled, skops, XGBoost, LightGBM, CatBoost, ONNX, or a zipped "
+    "Silas directory. Without one, data with a column of decisions or scores is enough.",
+)
+_DATA = Question("Evaluation data", ("data",), "One row for each person.")
+_SAVED = Question(
+    "Saved work, or a saved audit",
+    ("saved",),
+    "The zip from Save work, or an audit.json, which opens without the model or the data.",
+)
 
 
 def show_sources(workspace: Workspace) -> None:
-    """Show the ways to choose what to audit, folded away once the files have been read."""
-    are_files_read = workspace.preview is not None
-    names = [without_secrets(workspace.draft[role]) for role in _ROLES if role in workspace.draft]
-    label = f"Files: {plain(' and '.join(names))}" if are_files_read else "Choose what to audit"
-    with st.expander(label, expanded=not are_files_read, icon=":material/folder_open:"):
-        own_files, samples = st.columns([4, 5], gap="large")
-        with own_files:
-            st.subheader("Your own files", anchor=False)
-            for role in _ROLES:
-                _file_slot(workspace, role)
-            st.caption("No model? Data with a column of decisions or scores is enough for a start.")
-            with st.container(horizontal=True):
-                _hosted_model(workspace)
-                _other_interpreter(workspace)
-                if "model" in workspace.draft and workspace.sample is None:
-                    show_model_options(workspace)
-                _settings_file(workspace)
+    draft = workspace.draft
+    with st.container():
+        if draft.sample_files:
+            _show_sample_files(workspace)
+        else:
+            _show_own_files(workspace)
+    label = "Or start from a sample or from saved work"
+    if draft.sample_files:
+        label = "Your own files, another sample or saved work"
+    with st.expander(label, expanded=draft.is_empty, icon=":material/folder_open:"):
+        if draft.sample_files:
+            _show_own_files(workspace)
+        samples, saved = st.columns([3, 2], gap="large")
         with samples:
-            st.subheader("Or a sample", anchor=False)
-            _sample_buttons(workspace)
-            _saved_audit(workspace)
-    if "model" in workspace.draft and not workspace.is_model_trusted:
+            _show_samples()
+        with saved:
+            show_uploader(_SAVED, ["zip", "json"], _open_saved)
+        if not draft.is_empty:
+            st.caption("Each of these takes the place of the work in hand. Undo brings it back.")
+    with st.container():
+        _show_sample_job(workspace)
         _ask_for_trust(workspace)
-    if workspace.sample is not None and are_files_read:
-        _sample_files(workspace)
 
 
-def _file_slot(workspace: Workspace, role: str) -> None:
-    """Show the file that has this role, or else an uploader for it."""
-    label, types, purpose = _ROLES[role]
-    if role in workspace.draft and workspace.sample is None:
-        st.markdown(label)
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            name = without_secrets(workspace.draft[role])
-            st.markdown(f":material/draft: {plain(name)}", width="stretch")
-            st.button("Remove", f"remove-{role}", on_click=workspace.remove_file, args=(role,))
+def _show_own_files(workspace: Workspace) -> None:
+    model, data = st.columns(2)
+    with model:
+        _show_slot(workspace, _MODEL, MODEL_TYPES)
+    with data:
+        _show_slot(workspace, _DATA, TABLE_TYPES)
+    with st.container(horizontal=True):
+        show_ways_to_run_model(workspace)
+        _offer_settings_file()
+
+
+def _show_slot(workspace: Workspace, question: Question, endings: tuple[str, ...]) -> None:
+    """Show the model's or the data's file, or else an uploader for it."""
+    draft = workspace.draft
+    role = question.path[0]
+    name = None if draft.sample_files else draft.answers.get(role)
+    is_here = bool(name and draft.has_file(name))
+    if not is_here:
+        show_uploader(question, endings, actions.upload, question.path)
+    if not name:
         return
-
-    def keep() -> None:
-        # The uploader forgets its file on a page change, so the workspace takes it over.
-        if upload := st.session_state[f"upload-{role}"]:
-            try:
-                workspace.add_file(role, upload.name, upload.getvalue())
-            except InputError as error:
-                workspace.error = str(error)
-
-    st.file_uploader(label, types, key=f"upload-{role}", help=purpose, on_change=keep)
+    name = without_secrets(name)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        if is_here:
+            st.markdown(f"{question.label}: :material/draft: {plain(name)}", width="stretch")
+        else:
+            st.markdown(f"This work used {plain(name)}. Upload it to go on.", width="stretch")
+        removal = (role, actions.remove, question.path, name)
+        st.button("Remove", f"remove/{role}", on_click=tab.act, args=removal)
 
 
-def _hosted_model(workspace: Workspace) -> None:
-    with st.popover("Hosted model", type="tertiary"), shown_errors():
-        if refusal := refusal_of("hosted"):
-            raise InputError(refusal)
-        with st.form("hosted", border=False):
-            address = st.text_input("Address", placeholder="https://models.example/predict").strip()
-            header = st.text_input(
-                "A header to send (optional)", placeholder="Authorization"
-            ).strip()
-            variable = st.text_input("The environment variable that holds its value").strip()
-            batch = st.number_input("Rows in a request", 1, value=HostedOptions().batch)
-            st.caption("Your data's rows, and changed copies of them, are sent to this address.")
-            if st.form_submit_button("Use this model", type="primary"):
-                if not is_address(address):
-                    raise InputError("The address must start with https:// or http://.")
-                headers = {header: variable} if header else {}
-                workspace.use_address(address, {"batch": batch, "headers": headers})
-                st.rerun()
-
-
-def _other_interpreter(workspace: Workspace) -> None:
-    """Offer to run an uploaded pickle in another Python."""
-    has_pickle = "model" in workspace.draft and may_run_code(workspace.draft["model"])
-    if workspace.sample is not None or not has_pickle:
-        return
-    with st.popover("Another Python", type="tertiary"), shown_errors():
-        if refusal := refusal_of("python"):
-            raise InputError(refusal)
-        meaning = "For a model from other library versions. It then runs there, as a black box."
-        current = workspace.draft.get("python", "")
-        path = st.text_input("Full path of the interpreter", current, help=meaning).strip()
-        if path != current:
-            workspace.draft["python"] = path
-            workspace.read_files()
-            st.rerun()
-
-
-def _settings_file(workspace: Workspace) -> None:
-    with st.popover("Settings from a file", type="tertiary"), shown_errors():
-        upload = st.file_uploader("An audit definition", ["yaml", "yml"], max_upload_size=1)
+def _offer_settings_file() -> None:
+    with st.popover("Settings from a file", type="tertiary"):
+        question = Question("An audit definition", ("settings",))
+        show_uploader(question, ["yaml", "yml"], actions.take_settings)
         st.caption("Its settings are taken, but none of the files or addresses that it names.")
-        if st.button("Use these settings", disabled=upload is None) and upload:
-            workspace.take_settings(upload.getvalue(), upload.name)
-            st.rerun()
 
 
 def _ask_for_trust(workspace: Workspace) -> None:
-    if refusal := refusal_of("pickle"):
-        st.error(plain(refusal), icon=":material/error:")
+    if refusal := workspace.refusal_for(workspace.draft):
+        tab.show_error(refusal)
         return
+    risks = untrusted(workspace.draft)
+    if not risks:
+        return
+    warnings = " ".join(dict.fromkeys(risk.warning for risk in risks))
     st.warning(
-        f"Loading {plain(workspace.draft['model'])} runs the code inside it, with your "
-        "permissions. Load it only if you trust whoever made it.",
-        icon=":material/warning:",
+        f"{plain(warnings)} Go on only if you trust whoever made it.", icon=":material/warning:"
     )
-    if st.button("I trust this file: load it", type="primary"):
-        workspace.is_model_trusted = True
-        workspace.read_files()
-        st.rerun()
+    arguments = ("trust", actions.trust, [risk.identity for risk in risks])
+    st.button("I trust this file: load it", type="primary", on_click=tab.act, args=arguments)
 
 
-def _sample_buttons(workspace: Workspace) -> None:
+def _show_samples() -> None:
     for sample in list_samples():
         button, summary = st.columns([2, 5], vertical_alignment="center", gap="xsmall")
-        button.button(
-            sample.title, on_click=workspace.open_sample, args=(sample.name,), width="stretch"
-        )
+        arguments = ("sample", Workspace.open_sample, sample.name)
+        button.button(sample.title, on_click=tab.act, args=arguments, width="stretch")
         summary.caption(plain(sample.summary))
 
 
-def _saved_audit(workspace: Workspace) -> None:
-    st.subheader("Or a saved audit", anchor=False)
-    upload = st.file_uploader("Saved audit", ["json"], label_visibility="collapsed")
-    st.caption("It opens without the model or the data, in place of any files that are here.")
-    with shown_errors():
-        if upload is not None:
-            workspace.open_saved(upload.getvalue())
-            st.switch_page("findings.py")
+def _show_sample_job(workspace: Workspace) -> None:
+    job = workspace.sample_job
+    if job is None or job.is_cancelled:
+        return
+    if job.error is not None:
+        tab.show_error(job.error.in_form)
+    elif workspace.is_auditing:
+        text = "The sample will open when the running audit has ended, or is cancelled."
+        st.info(text, icon=":material/pending:")
+    else:
+        st.info("Getting the sample ready. This takes a few seconds.", icon=":material/pending:")
 
 
-def _sample_files(workspace: Workspace) -> None:
+def _open_saved(workspace: Workspace, name: str, content: bytes) -> None:
+    actions.open_file(workspace, name, content)
+    if not name.lower().endswith(".zip"):
+        tab.go_to("findings.py")
+
+
+def _show_sample_files(workspace: Workspace) -> None:
     """Offer the sample's other models, and its files to download."""
-    models = sorted(path.name for path in workspace.files.glob("*.joblib"))
+    draft = workspace.draft
+    model: str = draft.answers["model"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(models) > 1:
-            chosen = st.selectbox(
-                "Model", models, models.index(workspace.draft["model"]), width=220
+        if len(draft.sample_models) > 1:
+            bound = Bound("sample model", model, draft.sample_models)
+            st.selectbox(
+                "Model",
+                draft.sample_models,
+                draft.sample_models.index(model),
+                key=bound.key,
+                on_change=bound.on_change(partial(tab.act, "model", actions.answer, _MODEL)),
+                width=220,
             )
-            if chosen != workspace.draft["model"]:
-                workspace.switch_model(chosen)
-                st.rerun()
-        for role in _ROLES:
-            path = workspace.files / workspace.draft[role]
-            st.download_button(
-                plain(path.name),
-                path.read_bytes,
-                path.name,
-                help="Download it to try the upload with.",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+        for name in filter(draft.has_file, draft.named_files()):
+            read = partial(workspace.uploads.read, draft.files[name])
+            download_button(name, name, read, help="Download it to try the upload with.")

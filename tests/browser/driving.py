@@ -105,7 +105,8 @@ class Visitor:
         self.settle()
 
     def open_saved(self, path):
-        self.page.get_by_test_id("stFileUploader").last.locator("input").set_input_files(path)
+        slot = self.page.get_by_test_id("stFileUploader").filter(has_text="Saved work")
+        slot.locator("input").set_input_files(path)
 
     def select(self, label, option):
         box = self.page.get_by_role("combobox", name=label).first

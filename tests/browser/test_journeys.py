@@ -13,7 +13,7 @@ def test_a_deep_link_to_a_fresh_server_has_navigation_and_an_empty_state(visitor
     visitor.open("groups")
     visitor.sees("There is no audit yet")
     visitor.go_to("Set up")
-    visitor.sees("Or a sample")
+    visitor.sees("German credit")
 
 
 def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
@@ -67,13 +67,11 @@ def test_bad_input_is_explained_and_loses_nothing(visitor, files):
     visitor.upload("Evaluation data", files / "applicants.csv")
     visitor.sees("Confirm the settings")
     visitor.type("Bands of age start at", "30, 50")
-    visitor.page.get_by_text("Files: applicants.csv").click()
     visitor.upload("Model", files / "notes.pkl")
     visitor.click("I trust this file")
     visitor.sees("notes.pkl is not a saved model")
     visitor.click("Remove")
     visitor.sees("With no model, audit")
-    visitor.page.get_by_text("Files: applicants.csv").click()
     visitor.upload("Model", files / "model.joblib")
     visitor.click("I trust this file")
     visitor.run_audit()
@@ -103,7 +101,6 @@ def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
     visitor.go_to("Rules")
     visitor.select("Whenever the outcome is", "good")
     visitor.type("this must hold", "incme > 0")
-    visitor.click("Add and prove")
     visitor.sees("Did you mean 'income'?")
     visitor.type("this must hold", "income > 20 * debt")
     visitor.sees("income is over 20")
@@ -118,7 +115,7 @@ def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
     assert "protected_col: sex" in visitor.download("Download the suite").decode()
 
 
-def test_settings_outlast_a_change_of_model_and_responses_do_not(visitor, files):
+def test_settings_and_responses_outlast_a_change_of_model(visitor, files):
     groups = [
         {"name": "years", "column": "age", "bands": [40.0]},
         {"column": "sex"},
@@ -143,22 +140,19 @@ def test_settings_outlast_a_change_of_model_and_responses_do_not(visitor, files)
     visitor.click("Settings from a file")
     popover = visitor.page.get_by_test_id("stPopoverBody")
     popover.locator("input").set_input_files(files / "audit.yaml")
-    visitor.click("Use these settings")
+    visitor.settle()
     visitor.page.keyboard.press("Escape")
     visitor.upload("Evaluation data", files / "applicants.csv")
     visitor.click("I trust this file")
     visitor.sees("Confirm the settings")
-    visitor.page.get_by_text("Files: model.joblib").click()
     visitor.click("Remove")
     visitor.sees("With no model, audit")
-    visitor.page.get_by_text("Files: applicants.csv").click()
     visitor.upload("Model", files / "model.joblib")
-    visitor.click("I trust this file")
     visitor.run_audit()
     visitor.go_to("Report")
     definition = json.loads(visitor.download("Download JSON"))["definition"]
     assert {key: definition.get(key) for key in kept} == kept
-    assert "responses" not in definition
+    assert definition["responses"] == given["responses"]
 
 
 def test_the_form_invites_a_check_against_recorded_decisions(visitor, files, frame, model):

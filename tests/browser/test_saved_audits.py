@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import joblib
@@ -55,13 +56,13 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     visitor.go_to("Findings")
     visitor.click("Respond")
     visitor.type("Your response", "We will *review* income.")
-    visitor.click("Save")
-    visitor.sees("Response: We will *review* income.")
+    visitor.click(re.compile("^Save$"))
+    visitor.sees(": We will *review* income.")
     visitor.go_to("Report")
     visitor.type("Owner of the model", "Credit risk")
     pdf = visitor.download("Download PDF")
     saved = visitor.download("Download JSON")
-    assert "Response: We will *review* income." in " ".join(pdf_pages(pdf))
+    assert ": We will *review* income." in " ".join(pdf_pages(pdf))
     assert json.loads(saved)["counterfactuals"] == []
 
     reviewer = Visitor(browser, address, color_scheme="dark")
@@ -71,7 +72,7 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
         reviewer.open_saved(files / "saved.json")
         reviewer.sees(text)
     texts = visit_every_page(reviewer)
-    assert "holds no values of single rows" in texts["One case"]
+    assert "single rows were left out" in texts["One case"]
     assert reviewer.download("Download PDF") == pdf
 
 

@@ -20,7 +20,7 @@ class Response:
 
     @property
     def heading(self) -> str:
-        if self.answered is None:
+        if self.answered is None or self.answered.date is None:
             return "Response"
         return f"Response of {self.answered.date.isoformat()}"
 
@@ -50,7 +50,7 @@ def responses_of(audit: Audit) -> dict[str, Response]:
     return responses
 
 
-def answered_on(date: datetime.date, finding: Finding) -> Answered:
+def answered_on(date: datetime.date | None, finding: Finding) -> Answered:
     """Record that a response of this date answers the finding as it stands."""
     return Answered(date=date, finding=_in_full(finding))
 

@@ -37,7 +37,9 @@ def _require_distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
 class Answered(Settings):
     """When a response was written, and what it answered."""
 
-    date: datetime.date = Field(description="The day on which the response was written.")
+    date: datetime.date | None = Field(
+        None, description="The day on which the response was written."
+    )
     finding: Name = Field(description="The finding as it then stood, with its figures.")
 
 
@@ -56,7 +58,7 @@ class SubjectSettings(Settings):
         default_factory=dict,
         description="The date of each response and the figures that it answered, by the same id.",
     )
-    attach_rows: bool = Field(False, description="Attach single rows' values to the PDF.")
+    attach_rows: bool = Field(False, description="Put single rows' values in the PDF.")
     data: Name | None = Field(None, description="The evaluation data's file.")
     read: ReadOptions = ReadOptions()
     model: Name | None = Field(None, description="The model's file or address.")

@@ -44,7 +44,7 @@ def _take_over_pipes() -> tuple[TextIO, BinaryIO]:
 
 
 def main(folder: Path) -> None:
-    """Answer each request with progress and results, and last with `end` and any error."""
+    """Answer each request with progress and results, and last with `end` or `failed`."""
     source, channel = _take_over_pipes()
     watchdog.arm(channel.fileno())
     requests: SimpleQueue[str] = SimpleQueue()
@@ -57,26 +57,30 @@ def main(folder: Path) -> None:
     def send_progress(stage: str, done: int, total: int) -> None:
         send("progress", json.dumps([stage, done, total]))
 
+    def send_failure(error: InputError) -> None:
+        send("failed", json.dumps([str(error), error.setting, error.in_form]))
+
     # This import takes seconds, so the listener starts first.
     from evenhand.worker.tasks import Tasks
 
     tasks = Tasks(folder, send_progress)
     while True:
         name, arguments = json.loads(requests.get())
-        problem = None
         try:
             task = getattr(tasks, name)
             for result in task(**arguments):
                 send("result", result.model_dump_json(exclude_unset=name == "sample"))
         except InputError as error:
-            problem = str(error)
+            send_failure(error)
         except Exception as error:
             traceback.print_exc()
-            problem = (
+            fault = (
                 f"Evenhand met a fault of its own ({cause(error)}). The terminal that runs "
                 "Evenhand has the details. Your files and settings are kept."
             )
-        send("end", json.dumps(problem))
+            send_failure(InputError(fault))
+        else:
+            send("end", "null")
 
 
 main(Path(sys.argv[1]))

@@ -6,11 +6,13 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, RLock
 from typing import Any
 
+from evenhand.errors import InputError
 from evenhand.runtime import watchdog
 
 
@@ -18,7 +20,7 @@ from evenhand.runtime import watchdog
 class Job:
     """The state of one task in the worker.
 
-    The thread that listens to the worker writes it, and the pages read it.
+    The thread that runs the job writes it, and the pages read it.
     """
 
     task: str
@@ -28,8 +30,10 @@ class Job:
     # The latest result as JSON, and how many there have been.
     result: bytes | None = None
     result_count: int = 0
-    error: str | None = None
+    error: InputError | None = None
     is_cancelled: bool = False
+    # Whether the worker did the whole task, without an error.
+    is_complete: bool = False
     ended: Event = field(default_factory=Event)
 
 
@@ -38,44 +42,50 @@ class Worker:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._lock = RLock()
         self._process: subprocess.Popen[bytes] | None = None
         self._job: Job | None = None
 
     def wake(self) -> subprocess.Popen[bytes]:
         """Return the worker's process, which is started first if it is not running."""
-        if self._process is None or self._process.poll() is not None:
-            self.stop()
-            # Not multiprocessing, whose spawn would run the page script again.
-            self._process = subprocess.Popen(
-                [sys.executable, "-m", "evenhand.worker", str(self._folder)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,
-            )
-        return self._process
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self.stop()
+                # Not multiprocessing, whose spawn would run the page script again.
+                self._process = subprocess.Popen(
+                    [sys.executable, "-m", "evenhand.worker", str(self._folder)],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            return self._process
 
-    def start(self, task: str, **arguments: Any) -> Job:
-        """Start a method of `Tasks` in the worker, and cancel any job in progress."""
-        if self._job is not None and not self._job.ended.is_set():
-            self.stop()
-        process = self.wake()
-        self._job = Job(task)
-        request = f"{json.dumps([task, arguments])}\n".encode()
-        Thread(target=_follow, args=(process, request, self._job), daemon=True).start()
-        return self._job
+    def run(self, job: Job, arguments: Mapping[str, Any]) -> None:
+        """Call a method of `Tasks` in the worker, and return when it ends or is cancelled."""
+        with self._lock:
+            if job.is_cancelled:
+                return
+            process = self.wake()
+            self._job = job
+        _follow(process, f"{json.dumps([job.task, arguments])}\n".encode(), job)
+        with self._lock:
+            self._job = None
+
+    def cancel(self, job: Job) -> None:
+        """Keep a job from starting, or kill the process if it has."""
+        with self._lock:
+            job.is_cancelled = True
+            if job is self._job:
+                self.stop()
 
     def stop(self) -> None:
-        """Kill the process, and mark any job in progress as cancelled."""
-        process = self._process
-        self._process = None
-        job = self._job
-        if job is not None and not job.ended.is_set():
-            job.is_cancelled = True
+        """Kill the process."""
+        with self._lock:
+            process = self._process
+            self._process = None
         if process is None:
             return
         _kill(process)
-        if job is not None:
-            job.ended.wait(timeout=10)
         for pipe in (process.stdin, process.stdout):
             if pipe is not None:
                 with contextlib.suppress(OSError):
@@ -108,11 +118,13 @@ def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
             elif kind == b"result" and line.endswith(b"\n"):
                 job.result = content
                 job.result_count += 1
+            elif kind == b"failed":
+                message, setting, in_form = json.loads(content)
+                job.error = InputError(message, setting=setting, in_form=in_form)
+                return
             elif kind == b"end":
-                job.error = json.loads(content)
-                job.ended.set()
+                job.is_complete = True
                 return
     _kill(process)
     if not job.is_cancelled:
-        job.error = f"{watchdog.why_ended(has_hung)} Your files and settings are kept."
-    job.ended.set()
+        job.error = InputError(f"{watchdog.why_ended(has_hung)} Your files and settings are kept.")

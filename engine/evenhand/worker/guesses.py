@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evenhand.data.values import Vocabulary, normalise_text
-from evenhand.worker.preview import ColumnPreview, ModelPreview, Preview
+from evenhand.worker.preview import ColumnPreview, ModelPreview
 
 
 def _words(text: str) -> frozenset[str]:
@@ -31,31 +31,6 @@ _NO = _words("0 -1 no false n")
 _NEGATIONS = _words("no not non")
 # A column with more values than this is not taken for decisions or outcomes.
 _MOST_OUTCOMES = 10
-
-
-def guess_keys(preview: Preview) -> dict[str, Any]:
-    """Guess the definition's label, groups and, where needed, record and inputs."""
-    model = preview.model
-    keys: dict[str, Any] = {}
-    if model is None:
-        keys = guess_record(preview.columns) or {"decision": None}
-    unrecorded = [column for column in preview.columns if column.name not in keys.values()]
-
-    model_inputs = set(model.inputs) if model else set()
-    label = _guess_label(
-        [column for column in unrecorded if column.name not in model_inputs], model
-    )
-    keys["label"] = label
-
-    protected = [
-        column for column in unrecorded if column.name != label and _seems_protected(column)
-    ]
-    keys["groups"] = [{"column": column.name, "bands": list(column.bands)} for column in protected]
-
-    if model is not None and model.unnamed_inputs:
-        candidates = [name for name in preview.names if name != label]
-        keys["inputs"] = _guess_inputs(candidates, protected, model.unnamed_inputs)
-    return keys
 
 
 def guess_record(columns: Sequence[ColumnPreview]) -> dict[str, Any]:
@@ -106,21 +81,20 @@ def _last_named(columns: Sequence[ColumnPreview], words: frozenset[str]) -> str 
     return None
 
 
-def _seems_protected(column: ColumnPreview) -> bool:
+def seems_protected(column: ColumnPreview) -> bool:
     forms_groups = bool(column.bands) or len(column.values) > 1
     return forms_groups and bool(_words_in_name(column.name) & _PROTECTED)
 
 
-def _guess_inputs(names: list[str], protected: Sequence[ColumnPreview], count: int) -> list[str]:
+def guess_inputs(names: list[str], protected: Sequence[str], count: int) -> list[str]:
     """All the names, or all but the protected ones, if either makes `count` columns."""
     if len(names) == count:
         return names
-    protected_names = {column.name for column in protected}
-    permitted = [name for name in names if name not in protected_names]
+    permitted = [name for name in names if name not in protected]
     return permitted if len(permitted) == count else []
 
 
-def _guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) -> str | None:
+def guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) -> str | None:
     """Guess the column of true outcomes, by its name or else by the model's classes."""
     classes = Vocabulary(model.classes if model else ())
 

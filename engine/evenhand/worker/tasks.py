@@ -28,17 +28,18 @@ class Tasks:
 
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._files = folder / "files"
+        self._samples = folder / "samples"
         self._cache = folder / "cache"
         self._candidates = folder / "candidates"
         self._executor = Executor(cache=self._cache, progress=progress)
         self._kept_subject: Subject | None = None
-        # The settings and the file times from which that subject was prepared.
+        # The settings and the files from which that subject was prepared.
         self._kept_for: object = None
 
     def sample(self, name: str) -> Iterator[Definition]:
         """Write a sample's files, and yield its definition."""
         self._executor.progress("Fitting the sample's models", 0, 1)
-        yield read_definition(write_sample(name, self._files))
+        yield read_definition(write_sample(name, self._samples / name))
 
     def preview(self, keys: dict[str, Any]) -> Iterator[Preview]:
         self._executor.progress("Reading the files", 0, 1)
@@ -57,7 +58,9 @@ class Tasks:
 
     def check(self, keys: dict[str, Any]) -> Iterator[Audit]:
         """Run only the audit's first stage, which checks every setting and runs no analysis."""
-        yield next(self.audit(keys))
+        definition = definition_from(keys, "Settings")
+        alone = Executor(jobs=1, cache=self._cache)
+        yield next(audit_in_stages(definition, self._load(definition), alone))
 
     def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
         self._executor.progress("Asking the model", 0, 1)
@@ -74,11 +77,12 @@ class Tasks:
 
     def _subject(self, keys: dict[str, Any]) -> Subject:
         """The prepared subject, which is kept for as long as settings and files stay the same."""
-        file_times = {path.name: path.stat().st_mtime_ns for path in self._files.iterdir()}
-        if self._kept_subject is None or self._kept_for != (keys, file_times):
+        # Each is a link to an upload, which never changes.
+        files = {path.name: path.stat().st_ino for path in self._files.iterdir()}
+        if self._kept_subject is None or self._kept_for != (keys, files):
             definition = definition_from(keys)
             self._kept_subject = prepare(definition, self._load(definition))
-            self._kept_for = (keys, file_times)
+            self._kept_for = (keys, files)
         return self._kept_subject
 
     def _load(self, definition: Definition) -> Inputs:

@@ -1,0 +1,126 @@
+"""One browser tab: whose work it shows, and how its clicks and edits reach that work."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from evenhand.errors import InputError
+from pages.parts.server import VISITORS, cookie_name
+from pages.parts.text import plain
+from pages.work.workspace import Workspace
+
+_SEEN_DRAFT = "seen draft"
+_CLICKS = "clicks"
+_IS_OUTDATED = "is outdated"
+_NEXT_PAGE = "next page"
+
+
+class PageEnded(Exception):
+    """A page has nothing more to show. Unlike `st.stop`, this lets the router finish."""
+
+
+def end_page() -> NoReturn:
+    raise PageEnded
+
+
+def visitor_token() -> str:
+    token = st.context.cookies.get(cookie_name(), "")
+    if not VISITORS.is_token(token):
+        st.error("Evenhand finds your work by a cookie. Allow it for this address, and reload.")
+        st.stop()
+    return token
+
+
+def current_workspace() -> Workspace:
+    return VISITORS.visit(visitor_token())
+
+
+def forget_visitor() -> None:
+    """Delete the visitor's files and results."""
+    VISITORS.forget(visitor_token())
+    st.session_state.clear()
+
+
+def mark_seen(workspace: Workspace) -> None:
+    st.session_state[_SEEN_DRAFT] = workspace.draft
+
+
+def has_seen(workspace: Workspace) -> bool:
+    """Whether this tab showed the present draft, or made it. Otherwise another tab did."""
+    return st.session_state.get(_SEEN_DRAFT) is workspace.draft
+
+
+def act(place: str, action: Callable[..., object], *arguments: Any) -> None:
+    """Call `action` with the workspace.
+
+    If it is refused, `show_refusal` shows why at this place, until the draft changes.
+    """
+    workspace = current_workspace()
+    was_in_step = has_seen(workspace)
+    st.session_state.pop(f"refusal/{place}", None)
+    try:
+        action(workspace, *arguments)
+    except InputError as error:
+        st.session_state[f"refusal/{place}"] = (workspace.draft, error)
+        return
+    if was_in_step:
+        mark_seen(workspace)
+
+
+def refusal_at(place: str) -> InputError | None:
+    draft, error = st.session_state.get(f"refusal/{place}", (None, None))
+    return error if draft is current_workspace().draft else None
+
+
+def show_refusal(place: str) -> None:
+    if error := refusal_at(place):
+        show_error(error.in_form)
+
+
+def show_error(message: str) -> None:
+    st.error(plain(message), icon=":material/error:")
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Show the message of an InputError in the block, and let the page go on."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error.in_form)
+
+
+def button(label: str, key: str, on_click: Callable[[], object], **style: Any) -> None:
+    """A button whose work is done here, after every edit that came with the click.
+
+    A click is kept until its work is done, so a run that is cut short does not lose it.
+    """
+    clicks = st.session_state.setdefault(_CLICKS, set())
+    st.button(label, key, on_click=clicks.add, args=(key,), **style)
+    if key in clicks:
+        on_click()
+        clicks.discard(key)
+
+
+def go_to(page: str) -> None:
+    """Show another page, once this run has ended."""
+    st.session_state[_NEXT_PAGE] = page
+
+
+def draw_again() -> None:
+    """Run the page once more when this run has ended, since what it drew is out of date."""
+    st.session_state[_IS_OUTDATED] = True
+
+
+def drop_clicks() -> None:
+    """Drop the clicks on buttons that the page no longer has, so that none takes effect later."""
+    st.session_state.get(_CLICKS, set()).clear()
+
+
+def leave_if_asked() -> None:
+    if page := st.session_state.pop(_NEXT_PAGE, None):
+        st.switch_page(page)
+    if st.session_state.pop(_IS_OUTDATED, False):
+        st.rerun()

@@ -1,0 +1,50 @@
+"""Undo, redo and saving the work, at the head of every page."""
+
+import streamlit as st
+
+from pages.parts import tab
+from pages.parts.downloads import download_button
+from pages.parts.text import plain
+from pages.work import actions
+from pages.work.workspace import Workspace
+
+SAVED_WORK_MEANING = (
+    "One zip with the settings, rules, policy tests, responses and finished audit. Open it on Set "
+    "up to go on. With the model and the data in it, `evenhand audit audit.yaml --out report` "
+    "repeats the audit from the unpacked folder."
+)
+
+
+def show_toolbar(workspace: Workspace) -> None:
+    history = workspace.history
+    with st.container(horizontal=True, horizontal_alignment="right", key="toolbar"):
+        for label, step, move in (
+            ("Undo", history.undoable, history.undo),
+            ("Redo", history.redoable, history.redo),
+        ):
+            st.button(
+                label,
+                label,
+                help=f"{label} {plain(step.action)}" if step else f"Nothing to {label.lower()}",
+                on_click=tab.act,
+                args=(label, lambda _, move=move: move()),
+                type="tertiary",
+                icon=f":material/{label.lower()}:",
+                disabled=step is None,
+            )
+        is_empty = workspace.draft.is_empty
+        with st.popover("Save work", type="tertiary", icon=":material/save:", disabled=is_empty):
+            offer_saved_work(workspace)
+
+
+def offer_saved_work(workspace: Workspace) -> None:
+    st.markdown(SAVED_WORK_MEANING, width=420)
+    with_model = st.checkbox("Include the model", key="save/model")
+    meaning = "The data describes real people. Keep the zip as safely as the data itself."
+    with_data = st.checkbox("Include the data", key="save/data", help=meaning)
+    download_button(
+        "Download the zip",
+        "evenhand-work.zip",
+        lambda: actions.saved_work(workspace, with_model, with_data),
+        type="primary",
+    )
