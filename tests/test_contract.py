@@ -11,6 +11,7 @@ from evenhand.analyses.stored import SECTIONS, AnalysisResults, AnalysisSettings
 from evenhand.definition import Definition, read_definition
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.exports import expected_outputs
+from evenhand.report.number import report_number
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 from evenhand.runner import ANALYSES, run_audit
@@ -157,6 +158,8 @@ def test_it_runs_alone_and_round_trips(analysis, folder):
     assert analysis.name in audit.analyses
     reopened = Audit.from_json(audit.to_json())
     assert reopened == audit
+    assert report_number(reopened) == audit.report_number
+    assert report_number(reopened.without_rows()) == audit.report_number
     assert view_of(analysis).section(reopened).blocks
     assert set(csv_tables(reopened)) <= set(expected_outputs(definition_of(reopened)))
 

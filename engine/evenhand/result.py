@@ -39,6 +39,8 @@ class AuditHeading(Record):
 
     format: int = FORMAT
     title: str
+    # See `report/number.py`. None until the audit is finished, and in one of an earlier release.
+    report_number: str | None = None
     # The keys that differ from their defaults, and all keys as they were resolved.
     definition: dict[str, Any]
     settings: dict[str, Any] = Field(default_factory=dict)

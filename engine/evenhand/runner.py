@@ -21,6 +21,7 @@ from evenhand.analyses.rules.analysis import RULES
 from evenhand.definition import Definition
 from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
+from evenhand.report.number import numbered
 from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
 from evenhand.subject.input_findings import input_findings
@@ -59,10 +60,10 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         audit = _empty_audit(context)
     subject = context.subject
     about_inputs = [*input_findings(subject, inputs), *recorded_findings(subject)]
-    yield _with_findings(audit, definition, about_inputs)
     for analysis in analyses:
-        audit = _with_results(audit, analysis, context)
         yield _with_findings(audit, definition, about_inputs)
+        audit = _with_results(audit, analysis, context)
+    yield numbered(_with_findings(audit, definition, about_inputs))
 
 
 def _load_engine() -> None:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.document import document_of
+from evenhand.report.number import report_number
 from tests.pinned.cases import CASES
 
 FOLDER = Path(__file__).parent / "results"
@@ -34,7 +35,7 @@ def library_versions():
 def results_of(audit, folder):
     """The saved audit, the report's text and each table's first rows, less what varies by run."""
     scope = audit.scope.model_copy(update={"date": "2000-01-01", "files": (), "versions": {}})
-    audit = audit.model_copy(update={"scope": scope, "seconds": {}})
+    audit = audit.model_copy(update={"scope": scope, "seconds": {}, "report_number": None})
     results = {
         "libraries": library_versions(),
         "audit": json.loads(audit.to_json()),
@@ -45,7 +46,9 @@ def results_of(audit, folder):
         rule.pop("seconds", None)
     for rule in results["tables"].get("rules.csv", []):
         rule.pop("seconds", None)
-    return json.loads(json.dumps(results).replace(str(folder), "FOLDER"))
+    # The number follows the folder, and every figure's last digit.
+    text = json.dumps(results).replace(report_number(audit), "NUMBER")
+    return json.loads(text.replace(str(folder), "FOLDER"))
 
 
 def _first_rows(table):

@@ -14,6 +14,7 @@ from evenhand import Audit, InputError
 from evenhand.definition import REPORT_KEYS, Definition, definition_from
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.document import document_of, open_saved
+from evenhand.report.number import numbered
 from evenhand.report.pdf import render_pdf
 from evenhand.settings.people import SmallN
 from tests.helpers import audit, audit_counts, counted, pdf_pages
@@ -121,7 +122,7 @@ def test_two_runs_give_the_same_bytes(model, frame):
     second = audit(model, frame, "groups", "drivers", groups=["sex"])
     # Midnight may fall between the two.
     same_date = second.scope.model_copy(update={"date": first.scope.date})
-    second = second.model_copy(update={"scope": same_date})
+    second = numbered(second.model_copy(update={"scope": same_date}))
     assert render_pdf(first) == render_pdf(second)
 
 

@@ -47,10 +47,17 @@ def report(
     """Write the outputs of a saved audit again. It needs no model and no data."""
     from evenhand.report.document import open_saved
     from evenhand.report.exports import rewrite_outputs
+    from evenhand.report.number import number_warning
     from evenhand.storage.files import read_file
 
     saved_audit = open_saved(read_file(saved))
     rewrite_outputs(saved_audit, saved, out, keeps_rows=rows)
+    if warning := number_warning(saved_audit):
+        terminal.print_line(f"Warning: {warning}")
+    elif saved_audit.report_number is None:
+        terminal.print_line("The audit was saved with no report number, so edits would not show.")
+    else:
+        terminal.print_line(f"The audit matches its report number, {saved_audit.report_number}.")
     terminal.print_line(f"The report is {out / 'report.pdf'}")
 
 
