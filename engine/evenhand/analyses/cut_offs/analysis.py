@@ -23,7 +23,7 @@ from evenhand.stats.evidence import Evidence, Members, observe_up_to
 from evenhand.stats.intervals import RARE
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.subject.labelled_side import labelled_side
-from evenhand.subject.outcomes import has_both_outcomes
+from evenhand.subject.outcomes import fewest_labelled, has_both_outcomes
 from evenhand.subject.population import GroupedEvidence, Population
 from evenhand.subject.subject import Subject
 
@@ -77,6 +77,7 @@ def analyse_cut_offs(
         costs=None if withheld else _costs(scale, population, subject.definition.costs),
         groups=tuple(curves),
         costs_withheld=withheld,
+        bad_rates=() if withheld else _bad_rates(scale, population),
     )
 
 
@@ -144,6 +145,21 @@ def _costs(scale: _Scale, population: Population, prices: Costs) -> tuple[float,
     bad_approved = _approved_weight(scale, bad)
     total = good_declined * prices.false_positive + bad_approved * prices.false_negative
     return tuple((total / labelled.total_weight).tolist())
+
+
+def _bad_rates(scale: _Scale, population: Population) -> tuple[float | None, ...]:
+    """Work out the share of the approved with an unfavourable outcome, at each threshold."""
+    truth = population.truth
+    if truth is None or truth.good is None or not truth.known.any():
+        return ()
+    labelled = population.everyone.where(truth.known)
+    approved = _approved_weight(scale, labelled)
+    bad_approved = _approved_weight(scale, labelled.where(~truth.good))
+    fewest = fewest_labelled(population.small_n)
+    return tuple(
+        bad / total if total >= fewest else None
+        for bad, total in zip(bad_approved.tolist(), approved.tolist(), strict=True)
+    )
 
 
 def _approved_weight(scale: _Scale, members: Members) -> Floats:

@@ -30,3 +30,6 @@ class CutOffCurves(Record):
     groups: tuple[RatioCurve, ...]
     # Why there are no costs, though there are outcomes.
     costs_withheld: str | None = None
+    # The share of the approved with an unfavourable outcome; None where too few have an outcome.
+    # Empty where there are no costs.
+    bad_rates: tuple[float | None, ...] = ()
