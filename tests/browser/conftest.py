@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driving import CHROMIUM, Visitor, launch, running_dashboard
+from tests.browser.gate import Gate
+from tests.models.hosting import SECRET
 
 
 @pytest.fixture(scope="module")
@@ -18,14 +20,37 @@ def browser():
 
 @pytest.fixture(scope="module")
 def address(browser, tmp_path_factory):
-    with running_dashboard(tmp_path_factory.mktemp("server")) as address:
+    folder = tmp_path_factory.mktemp("server")
+    env = {"MODEL_KEY": f"Bearer {SECRET}", "NO_PROXY": "127.0.0.1"}
+    with running_dashboard(folder, env=env) as address:
         yield address
 
 
 @pytest.fixture
-def visitor(browser, address):
-    visitor = Visitor(browser, address)
-    yield visitor
-    visitor.page.close()
-    local = (address, f"blob:{address}", "data:")
-    assert [url for url in visitor.requests if not url.startswith(local)] == []
+def new_visitor(browser):
+    """A function from an address to a visitor, whose pages must ask no other address."""
+    visitors = []
+
+    def arrive(address):
+        visitors.append(Visitor(browser, address))
+        return visitors[-1]
+
+    yield arrive
+    for visitor in visitors:
+        visitor.leave()
+        local = (visitor.address, f"blob:{visitor.address}", "data:")
+        assert [url for url in visitor.requests if not url.startswith(local)] == []
+
+
+@pytest.fixture
+def visitor(new_visitor, address):
+    return new_visitor(address)
+
+
+@pytest.fixture
+def gate(files, model):
+    """Replace the model in `files` with one that answers only while this gate is open."""
+    gate = Gate(files)
+    gate.save(model, files / "model.joblib")
+    yield gate
+    gate.open()

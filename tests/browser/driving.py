@@ -12,14 +12,21 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from evenhand.definition import definition_from
+from evenhand.report.saved_work import SavedWork
+from evenhand.result import Audit
+
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chrome")
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
+# How often a test of a race repeats it.
+RACES = int(os.environ.get("RACES", 2))
+SMALL_AUDIT = {"label": "outcome", "favourable": "good", "groups": ["sex"], "sections": ["groups"]}
 
 
 @contextmanager
-def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=None):
+def running_dashboard(folder, command=(sys.executable, "-m", "evenhand"), env=None, port=None):
     """Start a dashboard that keeps its files and its log in `folder`, and give its address."""
-    port = _free_port()
+    port = port or _free_port()
     address = f"http://127.0.0.1:{port}"
     log_path = Path(folder, "server.log")
     with log_path.open("wb") as log:
@@ -63,20 +70,20 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *offline])
 
 
-class Visitor:
-    """One person at the dashboard, in a browser window of their own."""
+class Tab:
+    """One tab of a browser, on the dashboard at `address`."""
 
-    def __init__(self, browser, address, **options):
+    def __init__(self, page, address):
         self.address = address
-        options.setdefault("viewport", {"width": 1366, "height": 768})
-        self.page = browser.new_page(**options)
+        self.page = page
         self.page.set_default_timeout(PATIENCE_MS)
-        self.requests = []
-        self.page.on("request", lambda request: self.requests.append(request.url))
         self.main = self.page.get_by_test_id("stMain")
 
     def open(self, path=""):
         self.page.goto(f"{self.address}/{path}")
+        self.wait_for_page()
+
+    def wait_for_page(self):
         expect(self.main.get_by_role("heading", level=1)).to_be_visible()
         self.settle()
 
@@ -90,13 +97,31 @@ class Visitor:
     def sees(self, text):
         expect(self.main).to_contain_text(text, use_inner_text=True)
 
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).first
+
     def click(self, name):
-        self.page.get_by_role("button", name=name).first.click()
+        self.button(name).click()
         self.settle()
 
+    def link_to(self, title):
+        return self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+
     def go_to(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.link_to(title).click()
         self.settle()
+
+    def in_new_tab(self, link):
+        """Open a link in a new tab of the same browser, and return that tab."""
+        with self.page.context.expect_page() as waiting:
+            link.click(button="middle")
+        tab = Tab(waiting.value, self.address)
+        tab.page.bring_to_front()
+        tab.wait_for_page()
+        return tab
+
+    def unfold(self, label):
+        self.main.locator("summary").filter(has_text=label).click()
 
     def upload(self, label, path):
         slot = self.page.get_by_test_id("stFileUploader").filter(has_text=label)
@@ -118,9 +143,17 @@ class Visitor:
         self.page.keyboard.press("Escape")
         self.settle()
 
+    def take_settings(self, path):
+        self.click("Settings from a file")
+        self.page.get_by_test_id("stPopoverBody").locator("input").set_input_files(path)
+        self.settle()
+        self.page.keyboard.press("Escape")
+
+    def field(self, label):
+        return self.page.get_by_label(label).and_(self.page.locator("input, textarea")).first
+
     def type(self, label, text):
-        text_boxes = self.page.locator("input, textarea")
-        self.page.get_by_label(label).and_(text_boxes).first.fill(text)
+        self.field(label).fill(text)
         self.page.keyboard.press("Tab")
         self.settle()
 
@@ -136,6 +169,17 @@ class Visitor:
         self.click("I trust this file")
         self.run_audit()
 
+    def set_up(self, files, **keys):
+        """Set up a small audit of the model and the data in `files`, by opening saved work."""
+        names = {"model": "model.joblib", "data": "applicants.csv"}
+        definition = definition_from(SMALL_AUDIT | names | keys)
+        contents = {name: (files / name).read_bytes() for name in definition.file_names()}
+        (files / "start.zip").write_bytes(SavedWork(definition, contents).to_zip())
+        self.open()
+        self.open_saved(files / "start.zip")
+        self.click("I trust this file")
+        self.sees("Confirm the settings")
+
     def wait_for_job(self):
         for _ in range(2):
             expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0)
@@ -145,3 +189,30 @@ class Visitor:
         with self.page.expect_download() as waiting:
             self.page.get_by_role("button", name=name).click()
         return Path(waiting.value.path()).read_bytes()
+
+    def saved_work(self, *choices):
+        """Download the zip from Save work, with these boxes ticked."""
+        self.button("Save work").click()
+        for label in choices:
+            self.page.get_by_test_id("stPopoverBody").get_by_text(label).click()
+        content = self.download("Download the zip")
+        self.page.keyboard.press("Escape")
+        return content
+
+    def downloaded_audit(self):
+        self.go_to("Report")
+        return Audit.from_json(self.download("Download JSON"))
+
+
+class Visitor(Tab):
+    """One person at the dashboard, in a browser of their own."""
+
+    def __init__(self, browser, address, **options):
+        options.setdefault("viewport", {"width": 1366, "height": 768})
+        context = browser.new_context(**options)
+        super().__init__(context.new_page(), address)
+        self.requests = []
+        context.on("request", lambda request: self.requests.append(request.url))
+
+    def leave(self):
+        self.page.context.close()
