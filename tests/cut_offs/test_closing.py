@@ -50,7 +50,7 @@ def test_it_is_the_nearest_cut_off_that_reaches_the_screen(key, sign, seed):
 
 
 def test_approving_nearly_everyone_closes_no_gap():
-    frame = scored(120).iloc[:800]
+    frame = scored(160).iloc[:800]
     result = audited(frame, approve_from=550)
     assert result.cut_offs.groups[0].ratios[0].value >= 0.8
     assert was_searched(result, "group", "behind")
