@@ -34,7 +34,8 @@ def library_versions():
 
 def results_of(audit, folder):
     """The saved audit, the report's text and each table's first rows, less what varies by run."""
-    scope = audit.scope.model_copy(update={"date": "2000-01-01", "files": (), "versions": {}})
+    unvarying = {"date": "2000-01-01", "files": (), "versions": {}, "requirements": None}
+    scope = audit.scope.model_copy(update=unvarying)
     audit = audit.model_copy(update={"scope": scope, "seconds": {}, "report_number": None})
     results = {
         "libraries": library_versions(),

@@ -38,6 +38,8 @@ class LoadedModel:
     remarks: tuple[str, ...] = ()
     # Whether it is XGBoost's trees alone, without the settings that they were fitted with.
     is_bare_xgboost: bool = False
+    # The object as it was read or passed, where it was then adapted.
+    saved: Any = None
 
 
 def ready_model(
@@ -45,7 +47,7 @@ def ready_model(
 ) -> LoadedModel:
     """A model that was read from a file or passed as an object, ready to be asked."""
     adapted = adapt(saved, definition)
-    return LoadedModel(adapted.estimator, mismatch, adapted.remarks, adapted.is_bare_xgboost)
+    return LoadedModel(adapted.estimator, mismatch, adapted.remarks, adapted.is_bare_xgboost, saved)
 
 
 def _load_json(content: bytes, name: str) -> Any:

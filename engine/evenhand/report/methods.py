@@ -1,6 +1,7 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
 from evenhand.definition import Definition
+from evenhand.report.requirements import requirement_blocks
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 from evenhand.text import blocks
@@ -57,4 +58,5 @@ def provenance_section(audit: Audit) -> Section:
     ]
     if files:
         content.append(blocks.table("Files", ["Role", "Name", "SHA-256"], files, wide=(1,)))
+    content += requirement_blocks(audit)
     return Section(key="provenance", title="Files and versions", blocks=tuple(content))

@@ -6,6 +6,14 @@ from evenhand.records import Record
 from evenhand.storage.files import SourceFile
 
 
+class Requirement(Record):
+    """A library with its version, or a module with its file's hash if it has a file."""
+
+    name: str
+    version: str | None = None
+    sha256: str | None = None
+
+
 class Scope(Record):
     """What was audited."""
 
@@ -25,6 +33,8 @@ class Scope(Record):
     versions: dict[str, str]
     # What was skipped, merged or assumed while reading the inputs.
     remarks: tuple[str, ...] = ()
+    # What the model needs in order to run. None without a model, or where that is not known.
+    requirements: tuple[Requirement, ...] | None = None
 
 
 # How recorded scores stand to the model's output. `unchecked` is for a model that gives no score.

@@ -15,6 +15,7 @@ from evenhand.models.fold_comparison import performance_remark
 from evenhand.models.rule import CutOff, DecisionRule
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.requirements import requirements_of
 from evenhand.subject.results import Scope
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import spell
@@ -40,6 +41,7 @@ def describe_scope(
         files=inputs.files,
         versions=_versions(),
         remarks=_remarks(subject, inputs, groupings, decisions),
+        requirements=requirements_of(inputs.model),
     )
 
 

@@ -37,6 +37,8 @@ class ForeignModel:
         self.categories: list[tuple[int, list[Any]]] = facts["categories"]
         # Positions that it takes as pandas categories, by codes alone.
         self.unknown_categories: list[int] = facts["unknown_categories"]
+        # The name of each module that loading it imported, with a version or a hash.
+        self.requirements: list[dict[str, str]] = facts["requirements"]
         vars(self).update(facts["attributes"])
         for method in facts["methods"]:
             setattr(self, method, partial(self._call, method))

@@ -1,11 +1,14 @@
 """Runs in the model's own interpreter, which may be old: one JSON request and answer a line."""
 
+import hashlib
 import json
 import os
 import platform
 import sys
+import sysconfig
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from queue import Queue
 from threading import Thread
 from typing import Any
@@ -136,6 +139,25 @@ def facts_of(model: Any) -> Any:
     }
 
 
+def requirements_since(earlier: Any) -> Any:
+    """The libraries and own modules that were imported since the `earlier` names were listed."""
+    standard = Path(sysconfig.get_paths()["stdlib"]).resolve()
+    found = []
+    for name, module in list(sys.modules.items()):
+        facts = getattr(module, "__dict__", {})
+        # Compiled parts of libraries also enter themselves under second names.
+        if name in earlier or facts.get("__name__") != name or not facts.get("__file__"):
+            continue
+        file = Path(facts["__file__"]).resolve()
+        if {"site-packages", "dist-packages"}.intersection(file.parts):
+            is_top = "." not in name and name in (file.parent.name, file.stem)
+            if is_top:
+                found.append({"name": name, "version": str(facts.get("__version__", "unknown"))})
+        elif standard not in file.parents and file.is_file():
+            found.append({"name": name, "sha256": hashlib.sha256(file.read_bytes()).hexdigest()})
+    return found
+
+
 def untagged(entry: Any) -> Any:
     """A cell that was sent as its type's name and the arguments that make it."""
     import pandas as pd
@@ -216,8 +238,10 @@ def main() -> None:
     requests: Any = Queue()
     Thread(target=listen, args=(source, requests), daemon=True).start()
     try:
+        earlier = set(sys.modules)
         model = load(sys.argv[1])
         facts = facts_of(model)
+        facts["requirements"] = requirements_since(earlier)
     except Exception as error:
         reply(channel, error=error)
         # A normal exit would wait for any thread that the model's code has started.
