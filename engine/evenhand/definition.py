@@ -13,7 +13,15 @@ from evenhand.storage.files import read_file
 from evenhand.storage.yaml_files import parse_yaml, validated
 
 # Keys that change the report and no result, so that they need no new run.
-REPORT_KEYS = ("owner", "purpose", "data_period", "responses", "answered", "attach_rows")
+REPORT_KEYS = (
+    "owner",
+    "purpose",
+    "data_period",
+    "conclusion",
+    "responses",
+    "answered",
+    "attach_rows",
+)
 
 
 class Definition(AnalysisSettings, SubjectSettings):

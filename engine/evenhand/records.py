@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Scalar: TypeAlias = bool | int | float | str
 Floats: TypeAlias = NDArray[np.float64]
@@ -40,6 +40,17 @@ class Finding(Record):
     detail: str = ""
     # The grouping or attribute that it concerns, if it concerns one.
     about: str | None = None
+
+
+class Matter(Record):
+    """One story that several findings tell together."""
+
+    number: int
+    level: Level
+    headline: str
+    # The ids of its findings. The first is the main one, and a response to it answers the matter.
+    findings: tuple[str, ...] = Field(min_length=1)
+    detail: str = ""
 
 
 class NotAssessed(Record):

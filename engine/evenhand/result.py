@@ -8,10 +8,12 @@ from evenhand.analyses.consistency import impossible_groups, impossible_values
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
-from evenhand.records import Finding, NotAssessed, Record
+from evenhand.records import Finding, Matter, NotAssessed, Record
+from evenhand.settings.words import words_for
 from evenhand.storage.files import parse_json
 from evenhand.storage.yaml_files import validated
 from evenhand.subject.results import Scope
+from evenhand.text.vocabulary import Words
 
 FORMAT = 2
 # Format 1 saved no defaults. These were they, so that a change of one redescribes no old audit.
@@ -45,6 +47,7 @@ class AuditHeading(Record):
     definition: dict[str, Any]
     settings: dict[str, Any] = Field(default_factory=dict)
     scope: Scope
+    summary: tuple[Matter, ...] = ()
     findings: tuple[Finding, ...] = ()
     not_assessed: tuple[NotAssessed, ...] = ()
     # The analyses that have run, in order.
@@ -104,3 +107,8 @@ def definition_of(audit: Audit) -> Definition:
             value = defaults[key] | value
         keys[key] = value
     return definition_from(keys, "The saved audit is damaged")
+
+
+def words_of(audit: Audit) -> Words:
+    """Return the words in which the audit speaks of its people, decisions, columns and groups."""
+    return words_for(definition_of(audit), audit.scope.good_labels)

@@ -1,4 +1,5 @@
 title: German credit
+use: lending
 notes: |-
   1,000 loans from a German bank, and a logistic model that is not given sex, age, foreign-worker status or telephone.
 

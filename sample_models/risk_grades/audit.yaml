@@ -1,4 +1,5 @@
 title: Risk grades
+use: lending
 notes: |-
   2,000 generated applicants, and a forest that puts them in three ordered grades.
 

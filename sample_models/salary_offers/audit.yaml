@@ -1,4 +1,5 @@
 title: Salary offers
+use: hiring
 notes: |-
   1,500 generated candidates, and boosted trees that predict a number: the salary to offer.
 

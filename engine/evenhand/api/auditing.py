@@ -75,6 +75,9 @@ def audit(
     # The report
     title: str | None = None,
     notes: str | None = None,
+    use: str | None = None,
+    names: Mapping[str, str] | None = None,
+    conclusion: str | None = None,
     owner: str | None = None,
     purpose: str | None = None,
     data_period: str | None = None,
@@ -146,6 +149,9 @@ def audit(
         python: Another Python in which to run the model's file.
         title: The report's title. Default: "Model audit".
         notes: Text that the report prints under Scope.
+        use: "lending", "hiring", "insurance" or "other", which chooses the report's words.
+        names: How columns are printed, such as `{"ltv": "loan to value"}`.
+        conclusion: Your conclusion, which the report prints on page one.
         owner: Who answers for the model.
         purpose: What the model is used for.
         data_period: The period that the data covers.

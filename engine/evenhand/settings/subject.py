@@ -1,6 +1,5 @@
 """The keys that say what is audited: the data, the model, the decision and the people."""
 
-import datetime
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -12,7 +11,6 @@ from evenhand.settings.field_types import (
     Exact,
     Name,
     Names,
-    Settings,
     Values,
     as_list,
     exact,
@@ -20,6 +18,7 @@ from evenhand.settings.field_types import (
 from evenhand.settings.model_options import BoosterOptions, HostedOptions
 from evenhand.settings.people import Costs, GroupingSettings, SmallN
 from evenhand.settings.read_options import ReadOptions
+from evenhand.settings.report import ReportSettings
 
 
 def _require_ratio(value: float | str) -> float | str:
@@ -34,31 +33,9 @@ def _require_distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
     return levels
 
 
-class Answered(Settings):
-    """When a response was written, and what it answered."""
-
-    date: datetime.date | None = Field(
-        None, description="The day on which the response was written."
-    )
-    finding: Name = Field(description="The finding as it then stood, with its figures.")
-
-
-class SubjectSettings(Settings):
+class SubjectSettings(ReportSettings):
     """The keys that every analysis shares."""
 
-    title: Name = Field("Model audit", description="The report's title.")
-    notes: Name = Field("", description="Text that the report prints under Scope.")
-    owner: Name = Field("", description="Who answers for the model.")
-    purpose: Name = Field("", description="What the model is used for.")
-    data_period: Name = Field("", description="The period that the data covers.")
-    responses: dict[Name, Name] = Field(
-        default_factory=dict, description="The analyst's answer to each finding, by its id."
-    )
-    answered: dict[Name, Answered] = Field(
-        default_factory=dict,
-        description="The date of each response and the figures that it answered, by the same id.",
-    )
-    attach_rows: bool = Field(False, description="Put single rows' values in the PDF.")
     data: Name | None = Field(None, description="The evaluation data's file.")
     read: ReadOptions = ReadOptions()
     model: Name | None = Field(None, description="The model's file or address.")

@@ -13,12 +13,12 @@ from evenhand.data.values import Vocabulary, natural_order, normalise_text
 from evenhand.errors import listing, refusal_at, suggestion
 from evenhand.records import Bools, Ints
 from evenhand.settings.people import MISSING, GroupingSettings
+from evenhand.text.group_phrases import CROSS_MARK
 from evenhand.text.wording import spell
 
 MAX_GROUPS = 200
 # A column of numbers with more distinct values than this is a quantity, and needs bands.
 MAX_UNBANDED = 20
-CROSS_MARK = ", "
 
 
 @dataclass(frozen=True)

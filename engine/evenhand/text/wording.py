@@ -103,6 +103,11 @@ def series(items: Sequence[str], limit: int = 6, conjunction: str = "and") -> st
     return head or last
 
 
+def capital(text: str) -> str:
+    """The text with its first letter in upper case, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def cell(value: object) -> str:
     """A row's value as people write it, or `missing`."""
     return "missing" if value is None else spell(value)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import combinations, product
 
 from evenhand.settings.people import GroupingSettings
-from evenhand.subject.grouping import CROSS_MARK, band_labels
+from evenhand.subject.grouping import band_labels
+from evenhand.text.group_phrases import CROSS_MARK
 from evenhand.text.wording import spell
 from evenhand.worker.guesses import guess_inputs, seems_protected
 from evenhand.worker.preview import ColumnPreview, Preview
