@@ -21,6 +21,7 @@ from evenhand.analyses.rules.analysis import RULES
 from evenhand.definition import Definition
 from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
+from evenhand.report.matters.gathering import gather_matters
 from evenhand.report.number import numbered
 from evenhand.result import Audit
 from evenhand.runtime.execution import Executor
@@ -132,7 +133,7 @@ def _with_results(audit: Audit, analysis: Analysis, context: AuditContext) -> Au
 
 
 def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[Finding]) -> Audit:
-    """Add all findings in order of importance, and all that could not be assessed."""
+    """Add the findings in order of importance, their matters, and what could not be assessed."""
     findings = list(about_inputs)
     not_assessed: list[NotAssessed] = []
     for analysis in ANALYSES:
@@ -147,6 +148,7 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
             findings += analysis.findings(audit, definition)
             not_assessed += analysis.not_assessed(audit, definition)
     findings.sort(key=lambda finding: get_args(Level).index(finding.level))
-    return audit.model_copy(
+    audit = audit.model_copy(
         update={"findings": tuple(findings), "not_assessed": tuple(not_assessed)}
     )
+    return audit.model_copy(update={"summary": gather_matters(audit)})

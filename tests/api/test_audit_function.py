@@ -82,6 +82,7 @@ def test_a_key_without_a_parameter_reaches_the_definition(monkeypatch):
         window: int = 1
 
     monkeypatch.setattr(auditing, "definition_from", Extended.model_validate)
+    monkeypatch.setattr("evenhand.result.definition_from", lambda keys, _: Extended(**keys))
     result = evenhand.audit(None, DECISIONS, **USUAL, window=3)
     assert result.definition["window"] == 3
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
-from evenhand.records import Estimate, Finding
+from evenhand.records import Finding
 from evenhand.result import Audit
 from evenhand.stats.significance import is_shown
 from evenhand.text.wording import amount, count, percent, series, with_interval
@@ -36,23 +36,25 @@ def drivers_of(audit: Audit, gap: ScoreGap) -> list[Driver]:
     ]
 
 
-def _leading_shares(audit: Audit, gap: ScoreGap) -> dict[str, Estimate]:
-    """The shares, by feature, of up to three of the largest drivers, while they surely add to it.
+def leading_drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:
+    """Up to three of the largest drivers of a sure and adverse gap, while they surely add to it.
 
     The list ends at the first uncertain driver, since those after it are not the largest.
     """
-    shares = {}
+    if not gap.is_adverse or not is_shown(gap.gap, gap.adjusted_p_value):
+        return []
+    leading = []
     for driver in drivers_of(audit, gap)[:3]:
         share = driver.share
         if not (share and (share.low or 0) > 0 and is_shown(driver.part, driver.adjusted_p_value)):
             break
-        shares[driver.feature] = share
-    return shares
+        leading.append(driver)
+    return leading
 
 
 def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
     """The finding about a gap that is the widest of `gap_count` in its grouping."""
-    leading = _leading_shares(audit, gap)
+    leading = {one.feature: one.share for one in leading_drivers(audit, gap) if one.share}
     detail = (
         f"Its mean score differs from that of '{gap.reference}' by "
         f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}."
@@ -62,7 +64,7 @@ def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
             f"'{gap.group}' does not score worse on average, so no feature's mean explains "
             "its lower approval rate."
         )
-    elif leading and is_shown(gap.gap, gap.adjusted_p_value):
+    elif leading:
         claim = "carry the largest parts" if len(leading) > 1 else "carries the largest part"
         headline = f"{series(list(leading))} {claim} of the gap for '{gap.group}'."
         shares = [f"{name} {with_interval(share, percent)}" for name, share in leading.items()]

@@ -1,0 +1,1 @@
+"""Gathering the findings into the few matters that a reviewer reads first."""

@@ -1,0 +1,130 @@
+"""What carries a gap, what would narrow it, and the step to take next."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from evenhand.analyses.drivers.findings import leading_drivers
+from evenhand.analyses.drivers.results import Driver
+from evenhand.analyses.groups.results import Group
+from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance
+from evenhand.result import Audit
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import decimal
+
+# From this AUROC, one feature tells much about a person's group.
+_REVEALING_AUROC = 0.75
+
+
+@dataclass(frozen=True)
+class Causes:
+    """What the analyses of the model say about one group's gap."""
+
+    audit: Audit
+    words: Words
+    group: Group
+    other: Group
+    # The columns behind its grouping.
+    columns: tuple[str, ...]
+
+    @cached_property
+    def used_directly(self) -> list[str]:
+        return [check.attribute for check in self._checks if check.is_input and check.has_effect]
+
+    @property
+    def claim(self) -> str:
+        """What the headline adds where the model reads the protected column itself."""
+        if not self.used_directly:
+            return ""
+        return f", and the model uses {self.words.columns(self.used_directly)} directly"
+
+    def sentences(self) -> list[str]:
+        if self.audit.scope.model is None:
+            return [
+                "With no model to examine, the cause is unknown.",
+                "The next step is to audit the model or the rules behind these decisions.",
+            ]
+        if self._is_another_models_record:
+            return ["The cause is unknown, since this model did not make the recorded decisions."]
+        return [self._carrier(), *self._remedies(), self._next_step()]
+
+    @cached_property
+    def _checks(self) -> list[Invariance]:
+        return [check for check in self.audit.invariance if check.attribute in self.columns]
+
+    @property
+    def _is_another_models_record(self) -> bool:
+        record = self.audit.reconciliation
+        return record is not None and record.is_refuted
+
+    @cached_property
+    def _drivers(self) -> list[Driver]:
+        wanted = (self.group.grouping, self.group.group, self.other.group)
+        for gap in self.audit.score_gaps:
+            if (gap.grouping, gap.group, gap.reference) == wanted:
+                return leading_drivers(self.audit, gap)
+        return []
+
+    def _carrier(self) -> str:
+        """The feature that carries the most of the gap in the model's scores."""
+        if not self._drivers:
+            return "No single input was shown to carry the gap."
+        driver = self._drivers[0]
+        assert driver.share is not None
+        share = f"{driver.share.value:.0%} of" if driver.share.value <= 1 else "all of"
+        feature = self.words.column(driver.feature)
+        carries = f"carries {share} the gap in the model's scores"
+        is_unread = len(self._checks) == len(self.columns) and all(
+            check.is_unread and not check.is_unread_by_trial for check in self._checks
+        )
+        if not is_unread:
+            return sentence(f"{feature} {carries}")
+        unread = self.words.columns(self.columns, conjunction="or")
+        return f"The model is not given {unread}, but {feature}{_reveals(driver)} {carries}."
+
+    def _remedies(self) -> list[str]:
+        return self._alternative()
+
+    def _alternative(self) -> list[str]:
+        search = self.audit.alternatives
+        if search is None or (search.grouping, search.group) != self._key:
+            return []
+        if not search.is_confirmed:
+            return ["A search found no less discriminatory model, though one may exist."]
+        auroc, ratio, *_ = search.changes
+        assert auroc.before is not None
+        assert auroc.after is not None
+        assert ratio.before is not None
+        assert ratio.after is not None
+        return [
+            f"Another model moves the ratio from {decimal(ratio.before)} to "
+            f"{decimal(ratio.after)}, and its accuracy (AUROC) from {auroc.before:.3f} to "
+            f"{auroc.after:.3f}."
+        ]
+
+    @property
+    def _key(self) -> tuple[str, str]:
+        return self.group.grouping, self.group.group
+
+    def _next_step(self) -> str:
+        search = self.audit.alternatives
+        is_searched = search is not None and (search.grouping, search.group) == self._key
+        if self.used_directly:
+            step = (
+                f"remove {self.words.columns(self.used_directly)}, or show that its use is lawful"
+            )
+        elif search is not None and is_searched and search.is_confirmed:
+            step = "consider that model, or justify this one"
+        elif self._drivers:
+            step = f"justify {self.words.column(self._drivers[0].feature)}"
+            step += "" if is_searched else ", or find a model that relies on it less"
+        else:
+            step = "justify the gap" if is_searched else "search for a less discriminatory model"
+        return f"The next step is to {step}."
+
+
+def _reveals(driver: Driver) -> str:
+    """A clause on how much the feature alone tells of the protected column. Empty if little."""
+    auroc = driver.proxy_auroc or 0
+    if auroc >= _REVEALING_AUROC:
+        return ", which largely reveals it,"
+    return ", which partly reveals it," if auroc >= NOTABLE_AUROC else ""

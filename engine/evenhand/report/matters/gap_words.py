@@ -1,0 +1,103 @@
+"""The sentences of a gap in approvals: who, how large, how sure and how many people."""
+
+from collections.abc import Sequence
+
+from evenhand.analyses.groups.results import Group
+from evenhand.records import Estimate
+from evenhand.report.matters.gaps import Gap
+from evenhand.stats.evidence import Share
+from evenhand.text import wording
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import count, percent
+
+# A ratio that is surely below this share of the screen is far below it.
+_FAR = 0.75
+
+
+def people_in(group: Group, words: Words) -> str:
+    return words.group(group.grouping, group.group)
+
+
+def gap_claim(gap: Gap, words: Words, screen: float) -> str:
+    """Who is behind whom, as a sentence without its full stop."""
+    terms = words.terms
+    who = people_in(gap.group, words)
+    other = people_in(gap.other, words)
+    if gap.is_in_declines:
+        return f"{who} are {terms.declined} more often than {other}"
+    if not gap.is_shown:
+        return f"{who} may be {terms.approved} less often than {other}"
+    ratio = _ratio(gap)
+    is_far = ratio is not None and ratio.high is not None and ratio.high < _FAR * screen
+    return f"{who} are {terms.approved} {'far less' if is_far else 'less'} often than {other}"
+
+
+def gap_size(gap: Gap, words: Words, screen: float) -> list[str]:
+    """The two rates, their ratio, whether chance could explain it, and the people affected."""
+    terms = words.terms
+    shares = (gap.group.approvals, gap.other.approvals)
+    decided = terms.approved
+    if gap.is_in_declines:
+        shares = (shares[0].complement, shares[1].complement)
+        decided = terms.declined
+    rates = f"{_rate(shares[0], gap.group)} are {decided}, against {_rate(shares[1], gap.other)}"
+    sentences = [sentence(f"{rates}{_ratio_clause(gap, screen)}")]
+    if gap.is_shown:
+        fewer = count(gap.shortfall, f"fewer {terms.approval}")
+        sentences.append(f"That is {fewer} among {words.people(gap.group.n)}, too many for chance.")
+    else:
+        sentences.append(f"Among {words.people(gap.group.n)}, that could be chance.")
+    return sentences
+
+
+def _rate(share: Share, group: Group) -> str:
+    """A rate, or only its counts where the group is too small for an estimate."""
+    return percent(share.value) if group.is_sufficient else f"{share.events:,} of {share.rows:,}"
+
+
+def _ratio(gap: Gap) -> Estimate | None:
+    """The ratio of the two groups' rates, where the audit estimated it."""
+    if gap.other.group != gap.group.compared_with:
+        return None
+    metrics = gap.group.metrics
+    return metrics.denial_ratio if gap.is_in_declines else metrics.impact_ratio
+
+
+def _ratio_clause(gap: Gap, screen: float) -> str:
+    ratio = _ratio(gap)
+    if ratio is None:
+        return f", which is below the {screen:.4g} screen" if gap.is_flagged else ""
+    show = wording.beside(1 / screen if gap.is_in_declines else screen)
+    figure = f"{show(ratio.value)} ({wording.span(ratio, show)})"
+    if gap.is_in_declines:
+        return f", which is {figure} times as often"
+    return f", a ratio of {figure}, below the {screen:.4g} screen"
+
+
+def others_behind(gaps: Sequence[Gap], words: Words) -> list[str]:
+    """A sentence that names further groups whose gaps are more than chance."""
+    names = [people_in(gap.group, words) for gap in gaps if gap.is_shown]
+    if not names:
+        return []
+    if len(names) > 3:
+        names = [*names[:2], count(len(names) - 2, "other group")]
+    return [sentence(f"{wording.series(names)} are also behind")]
+
+
+def lowest_within(main: Gap, crossed: Sequence[Gap], words: Words) -> list[str]:
+    """A sentence on the flagged part of the main group whose rate is most surely low."""
+    within = [
+        gap.group
+        for gap in crossed
+        if gap.is_flagged and gap.group.metrics.approval_rate and main.group in gap.parts
+        if gap.group.approvals.exact < main.group.approvals.exact
+    ]
+    if not within or main.is_in_declines:
+        return []
+    lowest = min(within, key=_highest_plausible_rate)
+    return [f"For {people_in(lowest, words)} the rate is {percent(lowest.approvals.value)}."]
+
+
+def _highest_plausible_rate(group: Group) -> float:
+    rate = group.metrics.approval_rate
+    return 1.0 if rate is None or rate.high is None else rate.high

@@ -1,0 +1,58 @@
+"""The stories that no gap tells: the inputs, rules and tests, and how the model treats groups."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from evenhand.records import Finding
+from evenhand.report.matters.story import Story, Topic, Unclaimed, told_by_findings
+from evenhand.result import Audit
+from evenhand.text.vocabulary import Words, sentence
+
+_DOUBTS = ("reconciliation", "uniform-outcomes", "reversed-outcomes", "outcomes-repeat-decisions")
+
+
+def other_stories(audit: Audit, words: Words, unclaimed: Unclaimed) -> Iterator[Story]:
+    """Tell of every flag and caution that is still unclaimed."""
+    topics: list[tuple[Topic, Callable[[Finding], bool]]] = [
+        (Topic.INPUTS, _is_about_inputs),
+        (Topic.DIRECT_USE, _is_about_direct_use),
+        (Topic.CHECKS, partial(_is_of_section, "verification")),
+        (Topic.CHECKS, partial(_is_of_section, "suite")),
+    ]
+    for topic, is_wanted in topics:
+        if findings := unclaimed.take_if_notable(is_wanted):
+            yield told_by_findings(topic, findings)
+    if proxies := unclaimed.take_if_notable(lambda finding: finding.id.startswith("proxy/")):
+        yield _proxy_story(proxies, words)
+    for summary in audit.groupings:
+        if findings := unclaimed.take(partial(_is_notable_about, summary.name)):
+            yield told_by_findings(Topic.TREATMENT, findings)
+    for finding in unclaimed.take(lambda finding: finding.level != "note"):
+        yield told_by_findings(Topic.OTHER, [finding])
+
+
+def _is_about_inputs(finding: Finding) -> bool:
+    return finding.section == "inputs" or finding.id in _DOUBTS
+
+
+def _is_about_direct_use(finding: Finding) -> bool:
+    return finding.id.startswith(("direct-use/", "near-copy/"))
+
+
+def _is_of_section(section: str, finding: Finding) -> bool:
+    return finding.section == section
+
+
+def _is_notable_about(grouping: str, finding: Finding) -> bool:
+    return finding.about == grouping and finding.level != "note"
+
+
+def _proxy_story(findings: list[Finding], words: Words) -> Story:
+    """One story for all the protected columns that can be inferred, though no gap was shown."""
+    columns = [finding.id.removeprefix("proxy/") for finding in findings]
+    return Story(
+        Topic.OTHER,
+        sentence(f"the other columns give away {words.columns(columns)}, at least in part"),
+        "Leaving a protected column out of a model does not then keep it from mattering.",
+        tuple(findings),
+    )
