@@ -82,7 +82,7 @@ def test_long_names_stay_distinct_and_leave_the_sentence_whole():
 
 def test_page_one_keeps_every_figure(hostile_audit):
     first = pdf_pages(render_pdf(hostile_audit))[0]
-    assert first.count("is approved 0.46 times") == 5
+    assert first.count("0.46 (") == 6
     assert "a[U+202E]b[U+001B]" in first
     assert "What could not be assessed" in first
 

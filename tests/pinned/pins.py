@@ -40,7 +40,7 @@ def results_of(audit, folder):
     results = {
         "libraries": library_versions(),
         "audit": json.loads(audit.to_json()),
-        "report": document_of(audit),
+        "report": document_of(audit).model_dump(mode="json"),
         "tables": {name: _first_rows(table) for name, table in csv_tables(audit).items()},
     }
     for rule in (results["audit"]["verification"] or {}).get("results", []):

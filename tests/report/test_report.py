@@ -19,7 +19,7 @@ def test_page_one_stands_alone(full_audit):
     expected = ["Loans", "300 rows", "does not certify", "What could not be assessed", "too small"]
     for text in expected:
         assert text in first
-    assert full_audit.findings[0].headline in first
+    assert full_audit.summary[0].headline in first
     later = [
         "A note on scope.",
         "Proxies",
@@ -42,7 +42,7 @@ def test_many_findings_leave_page_one_whole():
     counts = {f"group number {number}": (10 + number // 4, 100) for number in range(40)}
     result = audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))
     pages = pdf_pages(render_pdf(result))
-    assert "more, listed overleaf" in pages[0]
+    assert "38 other groups are also behind" in pages[0]
     assert "too small to estimate" in pages[0]
     for name in counts:
         assert f"'{name}' is approved" in " ".join(pages[1:])

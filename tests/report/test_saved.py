@@ -52,7 +52,7 @@ def test_format_1_opens_whole_and_gives_its_report(run, tmp_path):
 def test_format_2_opens_whole_and_has_every_section():
     opened = open_saved(FORMAT_2.read_bytes())
     assert holds(json.loads(opened.to_json()), json.loads(FORMAT_2.read_text()))
-    sections = {section["key"] for section in document_of(opened)["sections"]}
+    sections = {section.key for section in document_of(opened).sections}
     assert len(opened.analyses) == 11
     assert sections >= set(opened.analyses)
 

@@ -75,7 +75,7 @@ def test_an_audit_saved_before_the_field_says_so_too(whole):
     del content["rows_left_out"]
     reopened = Audit.from_json(json.dumps(content))
     assert "were left out" in rows_left_out_in_words(reopened)
-    assert all(words in json.dumps(document_of(reopened)) for words in LEFT_OUT)
+    assert all(words in document_of(reopened).model_dump_json() for words in LEFT_OUT)
 
 
 def test_nothing_is_said_where_nothing_was_left_out(whole):

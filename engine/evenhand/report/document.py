@@ -1,59 +1,85 @@
-"""Everything that the PDF says, as plain data."""
+"""Everything that the report says, as blocks."""
 
 from datetime import date
 from typing import Any
 
+from evenhand.analyses.stored import lacks_rows
 from evenhand.definition import Definition
 from evenhand.errors import InputError, cause
-from evenhand.records import Finding
-from evenhand.report.methods import DISCLAIMER, earlier_methods, methods_section, provenance_section
-from evenhand.report.overview import LEVELS, analysts_words, audited
-from evenhand.report.responses import Response, responses_of
+from evenhand.report.entries import findings_section, matters_section
+from evenhand.report.front_page import front_page
+from evenhand.report.methods import methods_section, provenance_section
+from evenhand.report.names import shortener_for
+from evenhand.report.overview import gaps_section, scope_section
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
+from evenhand.text.blocks import Document, Paragraph, Section, SignOff
+from evenhand.text.safe_text import Shortener, shortened
 
-# Page one cuts a longer text short.
-_FRONT_LETTERS = 300
+# The most letters that fit in a chart's labels and in a plot's key.
+_LABEL_LETTERS = {"points": 110, "point": 60, "series": 50}
+_SIGN_OFF = Section(
+    key="sign_off",
+    title="Sign-off",
+    blocks=(
+        Paragraph(text="Signing records the reviewer's decision. It does not certify the model."),
+        SignOff(
+            decisions=("Use may continue", "Use may continue on conditions", "Use must stop"),
+            conditions="Conditions, with who meets each and by when",
+            signers=("Prepared by", "Reviewed by"),
+        ),
+    ),
+)
 
 
-def document_of(audit: Audit) -> dict[str, Any]:
-    """Gather the PDF's front page and all its sections."""
-    definition = definition_of(audit)
-    responses = responses_of(audit)
+def document_of(audit: Audit) -> Document:
+    """Gather page one and all the sections."""
     analyses = [section for view in VIEWS if (section := view.section(audit))]
-    sections = [*analyses, methods_section(audit, analyses), provenance_section(audit)]
-    return {
-        "title": audit.title.strip() or Definition().title,
-        "date": date.fromisoformat(audit.scope.date).isoformat(),
-        "disclaimer": DISCLAIMER,
-        "audited": audited(audit),
-        "scope": _scope_paragraphs(audit, definition),
-        "findings": [
-            _with_response(finding, responses.get(finding.id)) for finding in audit.findings
-        ],
-        "gaps": [gap.text for gap in audit.not_assessed],
-        "sections": [section.model_dump() for section in sections if section.blocks],
-    }
+    sections = [
+        matters_section(audit),
+        scope_section(audit),
+        *analyses,
+        gaps_section(audit),
+        _SIGN_OFF,
+        findings_section(audit),
+        methods_section(audit, analyses),
+        provenance_section(audit),
+    ]
+    return Document(
+        title=audit.title.strip() or Definition().title,
+        date=date.fromisoformat(audit.scope.date).isoformat(),
+        number="",
+        front=front_page(audit),
+        sections=tuple(section for section in sections if section.blocks),
+    )
 
 
-def _scope_paragraphs(audit: Audit, definition: Definition) -> list[str]:
-    words = analysts_words(definition)
-    paragraphs = [f"{label}: {text}" for label, text in words if len(text) > _FRONT_LETTERS]
-    paragraphs += definition.notes.split("\n\n")
-    if warning := earlier_methods(audit):
-        paragraphs.append(warning)
-    paragraphs += audit.scope.remarks
-    for response in responses_of(audit).values():
-        if response.standing == "gone":
-            paragraphs.append(f"{response.remark} {response.heading}: {response.text}")
-    return paragraphs
+def as_handed_over(audit: Audit) -> Audit:
+    """The audit without the values of single rows, unless its definition asks for them."""
+    return audit if definition_of(audit).attach_rows else audit.without_rows()
 
 
-def _with_response(finding: Finding, response: Response | None) -> dict[str, Any]:
-    words = None
-    if response is not None:
-        words = {"heading": response.heading, "response": response.text, "remark": response.remark}
-    return finding.model_dump() | {"label": LEVELS[finding.level], "answer": words}
+def printable_document(audit: Audit) -> Document:
+    """The document as every format prints it: its texts made safe, and long names shortened."""
+    shown = as_handed_over(audit)
+    if lacks_rows(shown):
+        # Otherwise the report could say that rows are attached, as the definition asked.
+        shown = shown.model_copy(update={"definition": shown.definition | {"attach_rows": False}})
+    content = _made_safe(document_of(shown).model_dump(), shortener_for(shown))
+    return Document.model_validate(content)
+
+
+def _made_safe(content: Any, names: Shortener, field: str = "") -> Any:
+    if isinstance(content, str):
+        return names.paragraph(content) if field == "words" else names.line(content)
+    if isinstance(content, dict):
+        parts = {key: _made_safe(value, names, key) for key, value in content.items()}
+        if field in _LABEL_LETTERS:
+            parts["label"] = shortened(parts["label"], _LABEL_LETTERS[field])
+        return parts
+    if isinstance(content, list | tuple):
+        return [_made_safe(value, names, field) for value in content]
+    return content
 
 
 def open_saved(content: bytes) -> Audit:

@@ -1,8 +1,9 @@
-"""What stands at the head of both the findings page and the PDF."""
+"""What was audited, and what could not be."""
 
 from evenhand.definition import Definition
 from evenhand.records import Level
 from evenhand.result import Audit, definition_of
+from evenhand.text.blocks import Block, Bullets, Facts, Paragraph, Remark, Section
 from evenhand.text.wording import count, percent, series
 
 LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}
@@ -65,3 +66,18 @@ def analysts_words(definition: Definition) -> list[tuple[str, str]]:
         "Data period": definition.data_period,
     }
     return [(label, text) for label, text in words.items() if text.strip()]
+
+
+def scope_section(audit: Audit) -> Section:
+    """What was audited, in full, with the analyst's notes."""
+    content: list[Block] = [Facts(facts=tuple(audited(audit)))]
+    notes = definition_of(audit).notes.split("\n\n")
+    content += [Remark(words=note.strip()) for note in notes if note.strip()]
+    content += [Paragraph(text=remark) for remark in audit.scope.remarks]
+    return Section(key="scope", title="Scope", blocks=tuple(content))
+
+
+def gaps_section(audit: Audit) -> Section:
+    texts = tuple(gap.text for gap in audit.not_assessed)
+    content = (Bullets(items=texts),) if texts else ()
+    return Section(key="not_assessed", title="What could not be assessed", blocks=content)

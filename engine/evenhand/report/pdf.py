@@ -9,11 +9,9 @@ from typing import Any
 
 import typst
 
-from evenhand.analyses.stored import lacks_rows
-from evenhand.report.document import document_of
-from evenhand.report.names import shortener_for
-from evenhand.result import Audit, definition_of
-from evenhand.text.safe_text import Shortener, code_point, shortened
+from evenhand.report.document import as_handed_over, printable_document
+from evenhand.result import Audit
+from evenhand.text.safe_text import Shortener, code_point
 
 _TEMPLATE = Path(__file__).parent / "template" / "report.typ"
 _REFUSED = re.compile(r'error: [^\n]*?(?:the text|codepoint) `"(.*?)"`')
@@ -21,10 +19,6 @@ _SPELLING_NOTE = (
     "The report's fonts lack some characters, which are written as their Unicode numbers, "
     "such as [U+4E2D]. The attached audit.json has them as they are."
 )
-# The texts in which the writer's line breaks are kept.
-_FREE_TEXT = {"scope", "response"}
-# The most letters that fit in a chart's labels and in a plot's key.
-_LABEL_LETTERS = {"points": 110, "series": 50}
 # Letters up to the end of Latin Extended-A are taken to be in the fonts.
 _LAST_SURE_LETTER = "\u017f"
 
@@ -35,12 +29,8 @@ def render_pdf(audit: Audit) -> bytes:
     The values of single rows are printed and attached only if the definition asks for them.
     Timings stay out, so the same audit gives the same bytes.
     """
-    shown = audit if definition_of(audit).attach_rows else audit.without_rows()
-    attachment = shown.model_copy(update={"seconds": {}}).to_json()
-    if lacks_rows(shown):
-        # Otherwise the report could say that rows are attached, as the definition asked.
-        shown = shown.model_copy(update={"definition": shown.definition | {"attach_rows": False}})
-    document = _made_safe(document_of(shown), shortener_for(shown))
+    attachment = as_handed_over(audit).model_copy(update={"seconds": {}}).to_json()
+    document = printable_document(audit).model_dump()
     timestamp = datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC)
     # The standard forbids a missing glyph, and only the compiler knows which they are. So each
     # failure adds to the letters that are spelt out in the next try.
@@ -60,34 +50,19 @@ def render_pdf(audit: Audit) -> bytes:
 def _compile(
     document: dict[str, Any], attachment: str, timestamp: datetime, unprintable: set[str]
 ) -> bytes:
-    if unprintable:
-        document = document | {"scope": [*document["scope"], _SPELLING_NOTE]}
     font_paths = os.environ.get("EVENHAND_FONTS", "").split(os.pathsep)
     return typst.compile(
         str(_TEMPLATE),
         sys_inputs={
             "document": json.dumps(_spelt_out(document, unprintable), allow_nan=False),
             "audit": attachment,
+            "note": _SPELLING_NOTE if unprintable else "",
         },
         font_paths=[path for path in font_paths if path],
         ignore_system_fonts=True,
         pdf_standards=["a-3a", "ua-1"],
         timestamp=timestamp,
     )
-
-
-def _made_safe(content: Any, names: Shortener, field: str = "") -> Any:
-    """The document with every text made safe, and every long name shortened."""
-    if isinstance(content, str):
-        return names.paragraph(content) if field in _FREE_TEXT else names.line(content)
-    if isinstance(content, dict):
-        parts = {key: _made_safe(value, names, key) for key, value in content.items()}
-        if field in _LABEL_LETTERS:
-            parts["label"] = shortened(parts["label"], _LABEL_LETTERS[field])
-        return parts
-    if isinstance(content, list | tuple):
-        return [_made_safe(value, names, field) for value in content]
-    return content
 
 
 def _refused_letters(error: typst.TypstError) -> set[str]:

@@ -1,12 +1,13 @@
-"""The analyst's responses, each held against the finding that it answered."""
+"""The analyst's responses, each held against the matter or finding that it answered."""
 
 import datetime
 from dataclasses import dataclass
 from typing import Literal
 
-from evenhand.records import Finding
+from evenhand.records import Finding, Matter
+from evenhand.report.matters.gathering import matters_of
 from evenhand.result import Audit, definition_of
-from evenhand.settings.subject import Answered
+from evenhand.settings.report import Answered
 
 
 @dataclass(frozen=True)
@@ -38,32 +39,40 @@ class Response:
 
 
 def responses_of(audit: Audit) -> dict[str, Response]:
-    """Return the audit's responses, by the id of the finding that each answers."""
+    """Return the audit's responses, by the id of the finding that each stands under."""
     definition = definition_of(audit)
-    findings = {finding.id: finding for finding in audit.findings}
+    # What a response under each id may have answered: the finding, or the matter that it leads.
+    texts = {finding.id: {_in_full(finding)} for finding in audit.findings}
+    for matter in matters_of(audit):
+        texts[matter.findings[0]].add(_in_full(matter))
     responses = {}
     for name, text in definition.responses.items():
         if text.strip():
             answered = definition.answered.get(name)
-            standing = _standing(findings.get(name), answered)
+            standing = _standing(texts.get(name), answered)
             responses[name] = Response(name, text.strip(), answered, standing)
     return responses
 
 
-def answered_on(date: datetime.date | None, finding: Finding) -> Answered:
-    """Record that a response of this date answers the finding as it stands."""
-    return Answered(date=date, finding=_in_full(finding))
+def response_id(subject: Matter | Finding) -> str:
+    """The id under which a response to this stands."""
+    return subject.findings[0] if isinstance(subject, Matter) else subject.id
+
+
+def answered_on(date: datetime.date | None, subject: Matter | Finding) -> Answered:
+    """Record that a response of this date answers the matter or finding as it stands."""
+    return Answered(date=date, finding=_in_full(subject))
 
 
 def _standing(
-    finding: Finding | None, answered: Answered | None
+    texts: set[str] | None, answered: Answered | None
 ) -> Literal["current", "moved", "gone"]:
-    if finding is None:
+    if texts is None:
         return "gone"
-    if answered is not None and answered.finding != _in_full(finding):
+    if answered is not None and answered.finding not in texts:
         return "moved"
     return "current"
 
 
-def _in_full(finding: Finding) -> str:
-    return f"{finding.headline} {finding.detail}".strip()
+def _in_full(subject: Matter | Finding) -> str:
+    return f"{subject.headline} {subject.detail}".strip()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
-from evenhand.records import Estimate, Record
+from evenhand.records import Estimate, Level, Record
 from evenhand.text import wording
 from evenhand.text.wording import Format
 
@@ -114,13 +114,108 @@ class Plot(Record):
     level: tuple[float, str] | None = None
 
 
-Block: TypeAlias = Heading | Paragraph | Tiles | Table | Chart | Plot
+class GroupRow(Record):
+    """One group in a `GroupChart`. The point's label is the group's."""
+
+    grouping: str
+    point: Point
+    people: str
+    rate: str
+    verdict: str
+
+
+class GroupChart(Record):
+    """A chart that is also a table, with the rows of each grouping under its name."""
+
+    kind: Literal["group_chart"] = "group_chart"
+    title: str
+    caption: str
+    # The headings over the label, the people, the rate, the point's text and the verdict.
+    columns: tuple[str, str, str, str, str]
+    rows: tuple[GroupRow, ...]
+    axis: Axis
+    line: tuple[float, str]
+
+
+class Facts(Record):
+    """Pairs of a label and its text."""
+
+    kind: Literal["facts"] = "facts"
+    facts: tuple[tuple[str, str], ...]
+
+
+class Bullets(Record):
+    kind: Literal["bullets"] = "bullets"
+    items: tuple[str, ...]
+
+
+class Remark(Record):
+    """Text whose line breaks are kept. With a label, it is set apart from the rest."""
+
+    kind: Literal["remark"] = "remark"
+    label: str = ""
+    words: str
+    # What a reader must know before relying on it.
+    warning: str = ""
+
+
+class Entry(Record):
+    """A numbered matter or finding."""
+
+    kind: Literal["entry"] = "entry"
+    number: str
+    level: Level
+    level_label: str
+    headline: str
+    text: str = ""
+    # Where else to look, printed smaller.
+    references: str = ""
+    responses: tuple[Remark, ...] = ()
+
+
+class SignOff(Record):
+    """A form to fill in by hand."""
+
+    kind: Literal["sign_off"] = "sign_off"
+    # Each has a box to tick.
+    decisions: tuple[str, ...]
+    # The label of some empty lines.
+    conditions: str
+    # Each has room for a name, a signature and a date.
+    signers: tuple[str, ...]
+
+
+Block: TypeAlias = (
+    Heading
+    | Paragraph
+    | Tiles
+    | Table
+    | Chart
+    | Plot
+    | GroupChart
+    | Facts
+    | Bullets
+    | Remark
+    | Entry
+    | SignOff
+)
 
 
 class Section(Record):
     key: str
     title: str
     blocks: tuple[Block, ...]
+
+
+class Document(Record):
+    """The whole report, from which the PDF, the HTML file and the Word document are drawn."""
+
+    title: str
+    date: str
+    number: str
+    # Page one, below the title.
+    front: tuple[Block, ...]
+    sections: tuple[Section, ...]
 
 
 def table(
@@ -234,11 +329,11 @@ def plot(
     )
 
 
-def axis(values: Sequence[float], as_percent: bool = False) -> Axis:
+def axis(values: Sequence[float], as_percent: bool = False, steps: int = 6) -> Axis:
     """An axis with round ticks that cover the values."""
     low = min(values, default=0)
     high = max(values, default=1)
-    step = _round_step(width=(high - low) or abs(high) or 1)
+    step = _round_step(width=(high - low) or abs(high) or 1, parts=steps)
     # The margin keeps a rounding error from adding a tick.
     first = math.floor(low / step + 1e-9)
     last = max(math.ceil(high / step - 1e-9), first + 1)
@@ -247,8 +342,8 @@ def axis(values: Sequence[float], as_percent: bool = False) -> Axis:
     return Axis(low=ticks[0], high=ticks[-1], ticks=tuple(zip(ticks, labels, strict=True)))
 
 
-def _round_step(width: float) -> float:
-    """The smallest step of 1, 2 or 5 times a power of ten that cuts `width` into about six."""
-    unit: float = 10 ** math.floor(math.log10(width / 6))
+def _round_step(width: float, parts: int) -> float:
+    """The smallest step of 1, 2 or 5 times a power of ten that cuts `width` into about `parts`."""
+    unit: float = 10 ** math.floor(math.log10(width / parts))
     steps = [size * unit for size in (1, 2, 5, 10)]
-    return next(step for step in steps if width / step <= 6.5)
+    return next(step for step in steps if width / step <= parts + 0.5)

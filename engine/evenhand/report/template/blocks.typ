@@ -1,6 +1,7 @@
 #import "style.typ": *
 #import "charts.typ": draw-chart
 #import "plots.typ": draw-plot
+#import "group-chart.typ": draw-group-chart
 
 #let draw-table(data) = {
   set text(size: 9pt)
@@ -42,6 +43,59 @@
   }),
 ))
 
+#let draw-facts(data) = block(above: 8pt, below: 8pt, grid(
+  columns: (auto, 1fr),
+  column-gutter: 12pt,
+  row-gutter: 0.55em,
+  align: top,
+  ..data.facts.map(((label, value)) => (text(fill: soft, label), value)).flatten(),
+))
+
+#let labelled(remark) = {
+  [#strong[#remark.label:] #remark.words]
+  if remark.warning != "" { block(above: 4pt, emph(remark.warning)) }
+}
+
+#let draw-remark(remark) = if remark.label == "" { par(remark.words) } else {
+  block(fill: wash, inset: 7pt, width: 100%, above: 8pt, below: 8pt, labelled(remark))
+}
+
+#let draw-response(remark) = block(
+  above: 5pt,
+  inset: (left: 6pt, y: 2pt),
+  stroke: (left: 1.5pt + faint),
+  text(size: 0.92em, labelled(remark)),
+)
+
+#let draw-entry(entry) = {
+  let length = entry.responses.map(remark => remark.words.len()).sum(default: entry.text.len())
+  block(breakable: length > 1500, spacing: 0.95em, grid(
+    columns: (21pt, 1fr),
+    strong(entry.number),
+    {
+      text(weight: if entry.level == "note" { "regular" } else { "bold" }, entry.headline)
+      h(4pt) + " " + box(small[#marker(entry.level, size: 5.5pt) #entry.level_label])
+      if entry.text != "" { block(above: 0.55em, entry.text) }
+      if entry.references != "" { block(above: 0.55em, small(entry.references)) }
+      for remark in entry.responses { draw-response(remark) }
+    },
+  ))
+}
+
+#let draw-sign-off(form) = block(breakable: false, above: 12pt, {
+  let rule = line(length: 100%, stroke: 0.5pt + ink)
+  let blank(label) = [#v(24pt) #rule #v(-5pt) #small(label)]
+  let tick(decision) = box[#box(baseline: 1pt, square(size: 9pt, stroke: 0.6pt + ink)) #h(3pt) #decision]
+  form.decisions.map(tick).join(h(20pt))
+  block(above: 14pt, small(form.conditions))
+  for _ in range(4) { block(above: 20pt, rule) }
+  grid(
+    columns: (2fr, 2fr, 1fr),
+    column-gutter: 14pt,
+    ..form.signers.map(signer => (signer, "Signature", "Date")).flatten().map(blank),
+  )
+})
+
 #let draw(item) = (
   heading: data => heading(level: 2, data.text),
   paragraph: data => block(sticky: data.text.len() < 400, par(data.text)),
@@ -49,22 +103,10 @@
   table: draw-table,
   chart: draw-chart,
   plot: draw-plot,
+  group_chart: draw-group-chart,
+  facts: draw-facts,
+  bullets: data => list(..data.items),
+  remark: draw-remark,
+  entry: draw-entry,
+  sign_off: draw-sign-off,
 ).at(item.kind)(item)
-
-#let draw-answer(answer) = block(above: 5pt, inset: (left: 6pt, y: 2pt), stroke: (left: 1.5pt + faint), {
-  set text(size: 9pt)
-  [#strong[#answer.heading:] #answer.response]
-  if answer.remark != "" { block(above: 4pt, emph(answer.remark)) }
-})
-
-#let is-long(answer) = answer != none and answer.response.len() > 1000
-
-#let draw-finding(finding, detailed: true) = block(breakable: is-long(finding.answer), spacing: 7pt, grid(
-  columns: (58pt, 1fr),
-  text(size: 8.5pt)[#marker(finding.level, size: 6pt) #h(2pt) #finding.label],
-  {
-    text(weight: if finding.level == "note" { "regular" } else { "bold" }, finding.headline)
-    if detailed and finding.detail != "" { block(above: 4pt, text(size: 9pt, finding.detail)) }
-    if detailed and finding.answer != none { draw-answer(finding.answer) }
-  },
-))
