@@ -10,6 +10,7 @@ from evenhand.report.entries import findings_section, matters_section
 from evenhand.report.front_page import front_page
 from evenhand.report.methods import methods_section, provenance_section
 from evenhand.report.names import shortener_for
+from evenhand.report.number import report_number
 from evenhand.report.overview import gaps_section, scope_section
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
@@ -48,7 +49,7 @@ def document_of(audit: Audit) -> Document:
     return Document(
         title=audit.title.strip() or Definition().title,
         date=date.fromisoformat(audit.scope.date).isoformat(),
-        number="",
+        number=report_number(audit),
         front=front_page(audit),
         sections=tuple(section for section in sections if section.blocks),
     )

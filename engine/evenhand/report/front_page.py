@@ -7,6 +7,7 @@ from evenhand.report.entries import NO_MATTERS, matter_entry
 from evenhand.report.group_chart import group_chart
 from evenhand.report.matters.gathering import cautions_left_out, matters_of
 from evenhand.report.methods import DISCLAIMER, earlier_methods
+from evenhand.report.number import number_warning
 from evenhand.report.overview import audited
 from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Block, Entry, Facts, Heading, Paragraph, Remark
@@ -41,7 +42,7 @@ def front_page(audit: Audit) -> tuple[Block, ...]:
 
 def warnings(audit: Audit) -> list[str]:
     """What a reader must know before relying on any figure."""
-    return [text for text in [earlier_methods(audit)] if text]
+    return [text for text in [number_warning(audit), earlier_methods(audit)] if text]
 
 
 def front_facts(audit: Audit) -> tuple[tuple[str, str], ...]:

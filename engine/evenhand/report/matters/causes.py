@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.drivers.findings import leading_drivers
 from evenhand.analyses.drivers.results import Driver
 from evenhand.analyses.groups.results import Group
@@ -45,7 +46,7 @@ class Causes:
             ]
         if self._is_another_models_record:
             return ["The cause is unknown, since this model did not make the recorded decisions."]
-        return [self._carrier(), *self._remedies(), self._next_step()]
+        return [self._carrier(), *self._cut_off(), *self._alternative(), self._next_step()]
 
     @cached_property
     def _checks(self) -> list[Invariance]:
@@ -81,8 +82,24 @@ class Causes:
         unread = self.words.columns(self.columns, conjunction="or")
         return f"The model is not given {unread}, but {feature}{_reveals(driver)} {carries}."
 
-    def _remedies(self) -> list[str]:
-        return self._alternative()
+    def _cut_off(self) -> list[str]:
+        """The nearest cut-off that closes the gap, in what it would do."""
+        if not was_searched(self.audit, *self._key):
+            return []
+        terms = self.words.terms
+        closing = closing_cut_off(self.audit, *self._key)
+        if closing is None:
+            return ["No workable cut-off closes it."]
+        text = (
+            f"A cut-off that {terms.approves} {closing.approval_rate:.0%} of all, not "
+            f"{closing.approval_rate_now:.0%}, would reach the screen"
+        )
+        if closing.bad_rate is not None and closing.bad_rate_now is not None:
+            text += (
+                f", with unfavourable outcomes for {closing.bad_rate:.0%} of the {terms.approved}, "
+                f"not {closing.bad_rate_now:.0%}"
+            )
+        return [f"{text}."]
 
     def _alternative(self) -> list[str]:
         search = self.audit.alternatives
