@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
+from evenhand.analyses.cut_offs.closing_section import closing_table, unclosed_in_words
+from evenhand.analyses.cut_offs.section import cut_off_table, cut_offs_section
 from tests.helpers import INPUTS, audit, by_name
 
 GROUPS = [{"column": "group", "reference": "ahead"}]
@@ -55,6 +57,8 @@ def test_approving_nearly_everyone_closes_no_gap():
     assert result.cut_offs.groups[0].ratios[0].value >= 0.8
     assert was_searched(result, "group", "behind")
     assert closing_cut_off(result, "group", "behind") is None
+    assert closing_table(result, result.cut_offs) is None
+    assert "None of the cut-offs tried closes the gap" in cut_offs_section(result).blocks[0].text
 
 
 def test_the_price_is_unknown_where_only_the_approved_have_outcomes():
@@ -74,3 +78,18 @@ def test_nothing_is_said_of_a_gap_that_only_the_recorded_decisions_have(model, f
     assert by_name(result)["second"].verdict == "flagged"
     assert not was_searched(result, "team", "second")
     assert closing_cut_off(result, "team", "second") is None
+    assert "is unknown" in unclosed_in_words(result)[0]
+
+
+def test_the_tables_reach_the_closing_cut_off_and_give_its_price():
+    frame = scored(25)
+    result = audited(frame, approve_from=610)
+    cut_off = closing_cut_off(result, "group", "behind").cut_off
+    table = closing_table(result, result.cut_offs)
+    cells = dict(zip(table.columns, table.rows[0], strict=True))
+    assert table in cut_offs_section(result).blocks
+    assert (cells["Cut-off"].text, cells["Cut-off"].detail) == (f"{cut_off:g}", "now 610")
+    assert cells["All approved"].text == f"{(frame.score >= cut_off).mean():.1%}"
+    listed = [row[0].text for row in cut_off_table(result, result.cut_offs, "group").rows]
+    assert f"{cut_off:g}" in listed
+    assert unclosed_in_words(result) == []

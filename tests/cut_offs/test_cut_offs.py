@@ -51,16 +51,16 @@ def test_the_table_of_ratios_has_each_group_in_a_row_and_each_cut_off_in_a_colum
     ]
     keys = {"score": "score", "favourable": "higher", "approve_from": 0.5}
     groups = [{"column": "group", "reference": "most"}]
-    curves = audit(None, pd.DataFrame(rows), "cut_offs", groups=groups, **keys).cut_offs
-    table = ratio_table(curves, "group")
+    result = audit(None, pd.DataFrame(rows), "cut_offs", groups=groups, **keys)
+    table = ratio_table(result, result.cut_offs, "group")
     in_use = table.columns.index("0.5 (in use)")
     ratios = {row[0].text: row[in_use].text for row in table.rows}
-    assert ratios == {"half": "0.50", "quarter": "0.25"}
+    assert ratios == {"Half": "0.50", "Quarter": "0.25"}
 
 
 def test_large_cut_offs_are_written_in_full():
     frame = pd.DataFrame({"group": ["a", "b"] * 50, "salary": np.linspace(30_000, 70_000, 100)})
     keys = {"score": "salary", "favourable": "higher", "approve_from": 40_555, "groups": ["group"]}
     result = audit(None, frame, "cut_offs", **keys)
-    assert "40,555 (in use)" in ratio_table(result.cut_offs, "group").columns
+    assert "40,555 (in use)" in ratio_table(result, result.cut_offs, "group").columns
     assert ratio_plot(result, result.cut_offs, "group").upright[1] == "in use: 40,555"
