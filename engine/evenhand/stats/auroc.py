@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import expit, logit
 
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
@@ -54,6 +55,20 @@ def auroc_estimate(
         for _ in range(intervals.RESAMPLES // _BLOCK)
     ]
     return intervals.percentile(value, np.concatenate(draws))
+
+
+def delong_estimate(classes: Ints, scores: Floats, weights: Floats) -> Estimate:
+    """Give the AUROC DeLong's interval on the logit scale, which needs no resampling."""
+    value = auroc(classes, scores, weights)
+    if math.isclose(value, 0, abs_tol=1e-12) or math.isclose(value, 1, abs_tol=1e-12):
+        # DeLong's variance is 0 here, however few the rows.
+        is_rarest = classes == np.bincount(classes).argmin()
+        bound = simultaneous_low(1, weights[is_rarest], weights[~is_rarest], family=1)
+        low, high = (bound, 1.0) if round(value) else (0.0, 1 - bound)
+        return Estimate(value=round(value), low=low, high=high, method="hanley-mcneil")
+    margin = intervals.Z * _delong_error(classes, scores, weights) / (value * (1 - value))
+    low, high = expit([logit(value) - margin, logit(value) + margin]).tolist()
+    return Estimate(value=value, low=min(low, value), high=max(high, value), method="logit delong")
 
 
 def simultaneous_low(
