@@ -13,7 +13,9 @@ from evenhand.analyses.cut_offs.analysis import CUT_OFFS
 from evenhand.analyses.drivers.analysis import DRIVERS
 from evenhand.analyses.forecast import duration_in_words, needs_helpers
 from evenhand.analyses.groups.analysis import GROUPS
+from evenhand.analyses.performance.analysis import PERFORMANCE
 from evenhand.analyses.policy.analysis import POLICY
+from evenhand.analyses.population.analysis import POPULATION
 from evenhand.analyses.proxies.analysis import PROXIES
 from evenhand.analyses.reasons.analysis import REASONS
 from evenhand.analyses.reconciliation.analysis import RECONCILIATION
@@ -34,6 +36,8 @@ from evenhand.subject.scope import describe_scope
 ANALYSES = (
     RECONCILIATION,
     GROUPS,
+    POPULATION,
+    PERFORMANCE,
     PROXIES,
     COUNTERFACTUALS,
     DRIVERS,
@@ -139,7 +143,7 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
     for analysis in ANALYSES:
         name = analysis.name
         lack = audit.unavailable.get(name)
-        if definition.turns_off(name):
+        if definition.turns_off(name) and analysis.is_missed:
             lack = "not asked for"
         if lack:
             text = f"{analysis.title}: {lack}."

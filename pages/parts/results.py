@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from pages.parts import tab
 from pages.parts.server import VISITORS
 from pages.parts.text import learn_names, plain, shown
@@ -104,9 +104,11 @@ def _warn_unless_final(workspace: Workspace, kept: KeptAudit) -> None:
 def stop_unless(has_results: object, audit: Audit, section: str) -> None:
     """Where a page has nothing to show, say what it lacks and end the page."""
     if not has_results:
-        for omission in audit.not_assessed:
-            if omission.section == section:
-                st.info(f"Not assessed. {plain(omission.text)}", icon=":material/info:")
+        reasons = [omission.text for omission in audit.not_assessed if omission.section == section]
+        if not reasons and definition_of(audit).turns_off(section):
+            reasons = ["This analysis was not asked for."]
+        for reason in reasons:
+            st.info(f"Not assessed. {plain(reason)}", icon=":material/info:")
         tab.end_page()
 
 

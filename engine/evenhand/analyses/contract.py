@@ -58,5 +58,7 @@ class Analysis:
     pace: Pace = Pace.USUAL
     # A condition for it to take part at all, beside `sections`.
     applies: Callable[[AuditContext], bool] = lambda context: True
+    # Whether it is listed as not assessed when `sections` leaves it out.
+    is_missed: bool = True
     # Reads and checks its own inputs before any analysis runs, so that a mistake is found early.
     check: Callable[[AuditContext], object] = _nothing

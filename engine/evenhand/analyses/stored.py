@@ -16,7 +16,9 @@ from evenhand.analyses.cut_offs.results import CutOffCurves
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.drivers.settings import DriverSettings
 from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
+from evenhand.analyses.performance.results import Performance
 from evenhand.analyses.policy.results import SuiteResult
+from evenhand.analyses.population.results import PopulationSummary
 from evenhand.analyses.proxies.results import Invariance, Proxy
 from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
 from evenhand.analyses.reconciliation.results import Reconciliation
@@ -26,7 +28,16 @@ from evenhand.settings.field_types import Name, Names, Settings, Values, as_list
 from evenhand.settings.model_options import without_secrets
 
 # The analyses that `sections` turns on and off. Every other has a key of its own to ask for it.
-SectionName = Literal["groups", "proxy", "counterfactuals", "drivers", "reasons", "cut_offs"]
+SectionName = Literal[
+    "groups",
+    "proxy",
+    "counterfactuals",
+    "drivers",
+    "reasons",
+    "cut_offs",
+    "population",
+    "performance",
+]
 SECTIONS: tuple[SectionName, ...] = get_args(SectionName)
 
 
@@ -79,6 +90,8 @@ class AnalysisResults(Record):
     comparisons: tuple[Comparison, ...] = ()
     verification: Verification | None = None
     suite: SuiteResult | None = None
+    population: PopulationSummary | None = None
+    performance: Performance | None = None
     # How long each analysis took, and any step that is timed apart.
     seconds: dict[str, float] = Field(default_factory=dict)
     # Whether `without_rows` has removed anything.

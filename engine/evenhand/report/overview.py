@@ -73,7 +73,9 @@ def scope_section(audit: Audit) -> Section:
     content: list[Block] = [Facts(facts=tuple(audited(audit)))]
     notes = definition_of(audit).notes.split("\n\n")
     content += [Remark(words=note.strip()) for note in notes if note.strip()]
-    content += [Paragraph(text=remark) for remark in audit.scope.remarks]
+    if audit.population is None:
+        # Otherwise they stand in that section.
+        content += [Paragraph(text=remark) for remark in audit.scope.remarks]
     return Section(key="scope", title="Scope", blocks=tuple(content))
 
 

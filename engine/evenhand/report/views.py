@@ -6,7 +6,9 @@ from evenhand.analyses.counterfactuals.view import COUNTERFACTUALS_VIEW
 from evenhand.analyses.cut_offs.view import CUT_OFFS_VIEW
 from evenhand.analyses.drivers.view import DRIVERS_VIEW
 from evenhand.analyses.groups.view import GROUPS_VIEW
+from evenhand.analyses.performance.view import PERFORMANCE_VIEW
 from evenhand.analyses.policy.view import POLICY_VIEW
+from evenhand.analyses.population.view import POPULATION_VIEW
 from evenhand.analyses.proxies.view import PROXIES_VIEW
 from evenhand.analyses.reasons.view import REASONS_VIEW
 from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
@@ -14,8 +16,10 @@ from evenhand.analyses.rules.view import RULES_VIEW
 
 # In the order of the PDF's sections, and of the dashboard's menu.
 VIEWS = (
+    POPULATION_VIEW,
     GROUPS_VIEW,
     RECONCILIATION_VIEW,
+    PERFORMANCE_VIEW,
     PROXIES_VIEW,
     COUNTERFACTUALS_VIEW,
     DRIVERS_VIEW,

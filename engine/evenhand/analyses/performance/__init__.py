@@ -1,0 +1,1 @@
+"""How well the model predicts what really happened."""

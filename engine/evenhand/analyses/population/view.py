@@ -1,0 +1,39 @@
+"""How the population and the data's quality are shown and exported."""
+
+from evenhand.analyses.population.section import population_section
+from evenhand.analyses.views import CsvTable, Rows, View
+from evenhand.definition import Definition
+from evenhand.result import Audit
+
+
+def _methods(definition: Definition) -> list[str]:
+    return [
+        "Every row is counted. A value is missing where its cell is empty, or holds one of the "
+        "marks that were read as missing; a code such as 9999 or a word such as Unknown may "
+        "otherwise pass as a value. Each group's share of missing values is compared with "
+        "everyone else's by Fisher's exact test, adjusted for the number of comparisons."
+    ]
+
+
+def _group_sizes(audit: Audit) -> Rows:
+    for group in audit.population.groups if audit.population else ():
+        yield group.model_dump()
+
+
+def _missing_values(audit: Audit) -> Rows:
+    for feature in audit.population.features if audit.population else ():
+        share = feature.missing / audit.scope.rows
+        yield {"feature": feature.feature, "missing": feature.missing, "share": share}
+
+
+POPULATION_VIEW = View(
+    name="population",
+    page="population",
+    title="Data",
+    section=population_section,
+    methods=_methods,
+    tables=(
+        CsvTable("group_sizes.csv", _group_sizes),
+        CsvTable("missing_values.csv", _missing_values),
+    ),
+)
