@@ -92,4 +92,13 @@ def test_the_engine_never_imports_the_dashboard():
     names = {name for path in MODULES.values() for name in imported_names(path)}
     libraries = {name.split(".")[0] for name in names}
     assert "pandas" in libraries
-    assert not libraries & {"streamlit", "plotly", "pages"}
+    assert not libraries & {"streamlit", "pages"}
+
+
+def test_only_the_figures_need_plotly():
+    users = {
+        module
+        for module, path in MODULES.items()
+        if any(name.split(".")[0] == "plotly" for name in imported_names(path))
+    }
+    assert users == {"report.web.figures"}

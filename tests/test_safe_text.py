@@ -9,8 +9,8 @@ import pytest
 
 from evenhand.cli import terminal
 from evenhand.report.pdf import render_pdf
+from evenhand.report.web.figures import label
 from evenhand.text.safe_text import LONGEST_NAME, Shortener, one_line, safe, shortened
-from pages.parts.charts import label
 from pages.parts.text import plain
 from tests.helpers import audit_counts, counted, pdf_pages
 

@@ -5,9 +5,9 @@ import html
 import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
+from evenhand.report.web.figures import figure
 from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
-from pages.parts.charts import figure
 from pages.parts.text import plain, shown
 
 # A table with more rows than this scrolls under its headings.
