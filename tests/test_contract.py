@@ -145,7 +145,7 @@ def test_it_runs_after_those_that_it_uses_and_is_shown(analysis, whole):
     section = view.section(whole)
     assert section.key == analysis.name
     assert section.blocks
-    assert view.methods(definition_of(whole))
+    assert view.methods(whole)
     assert any(table.file_name in csv_tables(whole) for table in view.tables)
     assert (ROOT / "pages" / f"{view.page}.py").is_file()
     findings = analysis.findings(whole, definition_of(whole))

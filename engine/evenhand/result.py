@@ -1,5 +1,6 @@
 """The finished audit: all that the pages, the PDF and the exports know."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field
@@ -111,4 +112,5 @@ def definition_of(audit: Audit) -> Definition:
 
 def words_of(audit: Audit) -> Words:
     """Return the words in which the audit speaks of its people, decisions, columns and groups."""
-    return words_for(definition_of(audit), audit.scope.good_labels)
+    words = words_for(definition_of(audit), audit.scope.good_labels)
+    return replace(words, features=audit.scope.features)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
 from evenhand.report.web.figures import figure
-from evenhand.result import Audit, definition_of
+from evenhand.result import Audit
 from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
 from pages.parts.text import plain, shown
 
@@ -82,5 +82,5 @@ def show_tiles(*tiles: Tile) -> None:
 
 def show_method(audit: Audit, section: str) -> None:
     with st.expander("How this is measured", icon=":material/functions:"):
-        for paragraph in method_paragraphs(definition_of(audit), section):
+        for paragraph in method_paragraphs(audit, section):
             st.markdown(plain(paragraph))

@@ -1,6 +1,6 @@
 """How every result page begins: its question, and the audit or the reason why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -117,10 +117,16 @@ def show_caveats(sentences: Sequence[str]) -> None:
         st.info(plain(" ".join(sentences)), icon=":material/info:")
 
 
-def choose(label: str, options: Sequence[str], key: str) -> str:
+def choose(
+    label: str, options: Sequence[str], key: str, printed: Callable[[str], str] = str
+) -> str:
     """A choice among users' names. A link to the page may ask for one through `key`."""
     wanted = st.query_params.get(key)
     index = options.index(wanted) if wanted in options else 0
+    titles = {option: shown(printed(option)) for option in options}
+    if len(set(titles.values())) < len(titles):
+        # The browser tells options apart by their text alone.
+        titles = {option: shown(option) for option in options}
     return st.selectbox(
-        label, options, index, format_func=shown, width=320, disabled=len(options) == 1
+        label, options, index, format_func=titles.__getitem__, width=320, disabled=len(options) == 1
     )

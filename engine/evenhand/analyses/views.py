@@ -35,8 +35,8 @@ class View:
     title: str
     # Its part of the PDF, or None where the audit has nothing for it.
     section: Callable[[Audit], Section | None]
-    # How it is measured, as paragraphs for a reviewer.
-    methods: Callable[[Definition], list[str]]
+    # How it was measured, as paragraphs for a reviewer. They leave out what did not run.
+    methods: Callable[[Audit], list[str]]
     tables: tuple[CsvTable, ...] = ()
 
 

@@ -1,6 +1,5 @@
 """How each figure was measured, in words for a reviewer, with this audit's own settings."""
 
-from evenhand.definition import Definition
 from evenhand.report.requirements import requirement_blocks
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
@@ -13,9 +12,9 @@ DISCLAIMER = (
 )
 
 
-def method_paragraphs(definition: Definition, analysis: str) -> list[str]:
+def method_paragraphs(audit: Audit, analysis: str) -> list[str]:
     """Say how one analysis is measured."""
-    return next(view for view in VIEWS if view.name == analysis).methods(definition)
+    return next(view for view in VIEWS if view.name == analysis).methods(audit)
 
 
 def earlier_methods(audit: Audit) -> str:
@@ -30,13 +29,12 @@ def earlier_methods(audit: Audit) -> str:
 
 
 def methods_section(audit: Audit, sections: list[Section]) -> Section:
-    definition = definition_of(audit)
     content: list[Block] = []
     if remark := earlier_methods(audit):
         content.append(Paragraph(text=remark))
     for section in sections:
         content.append(Heading(text=section.title))
-        content += [Paragraph(text=text) for text in method_paragraphs(definition, section.key)]
+        content += [Paragraph(text=text) for text in method_paragraphs(audit, section.key)]
     return Section(key="methods", title="Methods", blocks=tuple(content))
 
 

@@ -57,6 +57,8 @@ class Words:
     # The column of what really happened, and its favourable values.
     label: str | None = None
     favourable_outcomes: tuple[str, ...] = ()
+    # What the decisions rest on, by the data's own names.
+    features: tuple[str, ...] = ()
 
     def column(self, name: str) -> str:
         """A column as it is printed: `debt ratio` for `debt_ratio`, unless it was given a name."""
@@ -88,6 +90,14 @@ class Words:
             others = count(len(phrases) - limit + 1, "other group")
             phrases = [*phrases[: limit - 1], others]
         return series(phrases, limit)
+
+    def value(self, value: str) -> str:
+        """A cell's value or a class, as it stands in a sentence."""
+        return value.replace("_", " ").strip() or "blank"
+
+    def values(self, values: Sequence[str], limit: int = 6, conjunction: str = "and") -> str:
+        """Several values, as in `own, rent or for free`."""
+        return series([self.value(value) for value in values], limit, conjunction)
 
     def group_label(self, label: str) -> str:
         """A group in a table or chart, under a heading that names its grouping."""

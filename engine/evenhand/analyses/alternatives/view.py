@@ -3,11 +3,10 @@
 from evenhand.analyses.alternatives.findings import variant_as_in_format_1, variant_in_words
 from evenhand.analyses.alternatives.section import alternatives_section
 from evenhand.analyses.views import CsvTable, Rows, View
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "The labelled rows are split in two. On one half, the original and every variant are "
         "refitted in four folds and made to approve the same share of rows; the variant nearest to "

@@ -6,7 +6,7 @@ from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "Each model is audited with the same rows, cut-off, folds and reference groups. Intervals "
         "come from resampling rows with both models' results together, and are not adjusted for "

@@ -9,10 +9,11 @@ from evenhand.analyses.counterfactuals.section import counterfactual_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
 from evenhand.definition import Definition
 from evenhand.records import Estimate
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
+    definition = definition_of(audit)
     settings = definition.counterfactuals
     scale = "median absolute deviation" if settings.scale == "mad" else "range"
     cap = f" At most {settings.max_changes} features change." if settings.max_changes else ""

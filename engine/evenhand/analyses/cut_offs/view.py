@@ -2,11 +2,10 @@
 
 from evenhand.analyses.cut_offs.section import cut_offs_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "The scores behind the group metrics are cut at each threshold in turn, and each point "
         "is what an audit with that cut-off would give, interval and all. So a reference that was "

@@ -2,7 +2,6 @@
 
 from evenhand.analyses.drivers.section import drivers_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 ATTRIBUTION_METHOD = (
@@ -12,7 +11,7 @@ ATTRIBUTION_METHOD = (
 )
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         f"{ATTRIBUTION_METHOD} A feature's part of a gap is its mean attribution in the group less "
         "that in the reference, and its share is that part over the whole gap. Intervals come from "

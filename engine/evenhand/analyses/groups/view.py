@@ -3,14 +3,14 @@
 from evenhand.analyses.groups.results import GroupMetrics
 from evenhand.analyses.groups.section import groups_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
-from evenhand.definition import Definition
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.stats.intervals import LARGE, RARE, RESAMPLES
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
+    definition = definition_of(audit)
     screen = float(exact(definition.screen))
     limits = definition.small_n
     return [

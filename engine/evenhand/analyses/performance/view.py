@@ -3,10 +3,11 @@
 from evenhand.analyses.performance.section import performance_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
 from evenhand.definition import Definition
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
+    definition = definition_of(audit)
     return [
         "Predictions are held against the outcomes that are known. A figure needs "
         f"{max(definition.small_n.per_outcome, 2)} people with each outcome or decision that it "

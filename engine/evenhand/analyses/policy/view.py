@@ -3,11 +3,10 @@
 from evenhand.analyses.policy.results import Measure
 from evenhand.analyses.policy.section import policy_section
 from evenhand.analyses.views import CsvTable, Rows, View
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "Each test holds a measured number against a limit from the suite, using the audit's own "
         "decisions. Rates are compared in exact fractions, so a value on its limit passes. A test "

@@ -2,11 +2,10 @@
 
 from evenhand.analyses.population.section import population_section
 from evenhand.analyses.views import CsvTable, Rows, View
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "Every row is counted. A value is missing where its cell is empty, or holds one of the "
         "marks that were read as missing; a code such as 9999 or a word such as Unknown may "

@@ -4,12 +4,11 @@ import json
 
 from evenhand.analyses.proxies.section import proxy_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
-from evenhand.definition import Definition
 from evenhand.result import Audit
 from evenhand.stats.intervals import LARGE
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "A logistic model and a boosted-tree model each predict the attribute from the permitted "
         "features, in five stratified folds. AUROC is taken over the pooled predictions, as the "

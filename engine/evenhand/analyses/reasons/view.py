@@ -3,11 +3,10 @@
 from evenhand.analyses.drivers.view import ATTRIBUTION_METHOD
 from evenhand.analyses.reasons.section import reasons_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         f"{ATTRIBUTION_METHOD} A declined row's reasons are its four most negative ones, or fewer "
         "if fewer count against it."

@@ -6,7 +6,7 @@ from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "The model is asked about every row, and its decision is set beside the recorded one. Each "
         "group's rates of overrides are tested against the reference's by Fisher's test, with "

@@ -4,11 +4,10 @@ import json
 
 from evenhand.analyses.rules.section import rules_section
 from evenhand.analyses.views import CsvTable, Rows, View
-from evenhand.definition import Definition
 from evenhand.result import Audit
 
 
-def _methods(definition: Definition) -> list[str]:
+def _methods(audit: Audit) -> list[str]:
     return [
         "A tree or additive model is restated over the data's own columns and checked against the "
         "real model. Branch and bound over its trees, and the z3 solver for arithmetic, then cover "
