@@ -6,8 +6,8 @@ import pytest
 
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.cut_offs.closing_section import closing_table, unclosed_in_words
-from evenhand.analyses.cut_offs.section import cut_off_table, cut_offs_section
-from tests.helpers import INPUTS, audit, by_name
+from evenhand.analyses.cut_offs.section import cut_offs_section
+from tests.helpers import INPUTS, audit, by_name, fitted
 
 GROUPS = [{"column": "group", "reference": "ahead"}]
 
@@ -34,10 +34,12 @@ def test_it_is_the_nearest_cut_off_that_reaches_the_screen(key, sign, seed):
         rates = (frame.score >= sign * cut_off).groupby(frame.group).mean()
         return rates["behind"] / rates["ahead"]
 
-    reaching = [cut_off for cut_off in result.cut_offs.thresholds if ratio_at(cut_off) >= 0.8]
-    expected = min(reaching, key=lambda cut_off: abs(cut_off - sign * 610))
     closing = closing_cut_off(result, "group", "behind")
-    assert closing.cut_off == expected
+    expected = closing.cut_off
+    assert ratio_at(expected) >= 0.8
+    # Any nearer cut-off that reaches the screen does so only within a step of the search.
+    nearer = frame.score[(frame.score > sign * expected) & (frame.score < 610)]
+    assert sum(ratio_at(sign * score) >= 0.8 for score in nearer) <= len(frame) / 100
     assert closing.ratio.value == pytest.approx(ratio_at(expected))
 
     is_bad = frame.outcome == "bad"
@@ -81,7 +83,7 @@ def test_nothing_is_said_of_a_gap_that_only_the_recorded_decisions_have(model, f
     assert "is unknown" in unclosed_in_words(result)[0]
 
 
-def test_the_tables_reach_the_closing_cut_off_and_give_its_price():
+def test_the_table_gives_the_closing_cut_off_and_its_price():
     frame = scored(25)
     result = audited(frame, approve_from=610)
     cut_off = closing_cut_off(result, "group", "behind").cut_off
@@ -90,6 +92,24 @@ def test_the_tables_reach_the_closing_cut_off_and_give_its_price():
     assert table in cut_offs_section(result).blocks
     assert (cells["Cut-off"].text, cells["Cut-off"].detail) == (f"{cut_off:g}", "now 610")
     assert cells["All approved"].text == f"{(frame.score >= cut_off).mean():.1%}"
-    listed = [row[0].text for row in cut_off_table(result, result.cut_offs, "group").rows]
-    assert f"{cut_off:g}" in listed
     assert unclosed_in_words(result) == []
+
+
+def test_it_is_found_where_the_scores_crowd_between_the_curves_thresholds():
+    frame = scored(25)
+    expected = closing_cut_off(audited(frame, approve_from=610), "group", "behind")
+    # The same order, but with all the declined between two of the curves' thresholds.
+    frame["score"] = np.where(frame.score >= 610, 10 * frame.score, 6099 + frame.score / 1000)
+    closing = closing_cut_off(audited(frame, approve_from=6100), "group", "behind")
+    assert closing.approval_rate == pytest.approx(expected.approval_rate, abs=0.02)
+
+
+def test_with_no_cut_off_in_use_it_is_held_against_the_models_own_decisions(frame):
+    frame["grade"] = pd.qcut(frame.income + frame.age / 4, 3, labels=["c", "b", "a"]).astype(str)
+    model = fitted(frame, label="grade")
+    result = audit(model, frame, "cut_offs", label="grade", favourable=["a", "b"], groups=["sex"])
+    closing = closing_cut_off(result, "sex", "female")
+    approved = model.predict(frame[INPUTS]) != "c"
+    assert result.cut_offs.own is None
+    assert closing.approval_rate_now == pytest.approx(approved.mean())
+    assert closing.bad_rate_now == pytest.approx((frame.grade[approved] == "c").mean())

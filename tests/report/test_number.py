@@ -113,7 +113,7 @@ def test_the_command_says_when_a_saved_audit_was_changed(run, model, frame, tmp_
     _, text = run("report", saved, "--out", tmp_path / "whole")
     assert f"The audit matches its report number, {result.report_number}" in text
 
-    saved.write_text(result.model_copy(update={"findings": ()}).to_json())
+    saved.write_text(result.model_copy(update={"not_assessed": ()}).to_json())
     _, text = run("report", saved, "--out", tmp_path / "edited")
     assert "no longer matches its report number" in text
     rewritten = Audit.from_json((tmp_path / "edited" / "audit.json").read_bytes())

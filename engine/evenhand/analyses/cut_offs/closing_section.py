@@ -1,8 +1,8 @@
 """The cut-offs that would close the flagged gaps, as a table and as sentences."""
 
-from evenhand.analyses.cut_offs.closing import ClosingCutOff, closing_cut_off, was_searched
-from evenhand.analyses.cut_offs.results import CutOffCurves
-from evenhand.analyses.cut_offs.words import cut_off_text
+from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
+from evenhand.analyses.cut_offs.results import ClosingCutOff, CutOffCurves
+from evenhand.analyses.cut_offs.words import cut_off_text, rule_in_words
 from evenhand.analyses.groups.results import Group, flags
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
@@ -14,7 +14,7 @@ from evenhand.text.wording import Format, amount, beside, capital, count, percen
 _MOST_NAMED = 6
 
 
-def closings(audit: Audit) -> list[tuple[Group, ClosingCutOff]]:
+def _closings(audit: Audit) -> list[tuple[Group, ClosingCutOff]]:
     """Each flagged group whose gap some cut-off closes, with that cut-off."""
     return [
         (group, closing)
@@ -25,7 +25,7 @@ def closings(audit: Audit) -> list[tuple[Group, ClosingCutOff]]:
 
 def closing_table(audit: Audit, curves: CutOffCurves) -> Table | None:
     """The cut-off that closes each flagged gap, and its price. None where there is none."""
-    found = closings(audit)
+    found = _closings(audit)
     if not found:
         return None
     words = words_of(audit)
@@ -33,28 +33,27 @@ def closing_table(audit: Audit, curves: CutOffCurves) -> Table | None:
     screen = float(exact(definition_of(audit).screen))
     columns = ["To close the gap for", "Cut-off", "Ratio there", f"All {terms.approved}"]
     note = (
-        f"Each is the nearest of the cut-offs tried at which the ratio reaches {screen:g}. It was "
+        f"{capital(terms.people)} are {rule_in_words(audit, curves)} the cut-off. "
+        f"Each is the nearest of those tried at which the ratio reaches {screen:g}. It was "
         "chosen on this data, and where its interval starts below that, the gap may remain."
     )
-    if curves.bad_rates:
-        columns.append("Unfavourable outcomes")
-        note += f" Unfavourable outcomes are a share of those {terms.approved}."
     if curves.costs:
-        columns.append("Expected cost")
+        columns += ["Unfavourable outcomes", "Expected cost"]
+        note += f" Unfavourable outcomes are a share of those {terms.approved}."
         note += f" Cost is for each {terms.person}, at the prices set for the two kinds of error."
     else:
         note += " What it would cost is unknown."
+    in_use = "" if curves.own is None else f"now {cut_off_text(curves.own)}"
     rows = []
     for group, closing in found:
         row: list[Cell | str] = [
             capital(words.group(group.grouping, group.group)),
-            _against_now(closing.cut_off, curves.own, cut_off_text),
+            Cell(text=cut_off_text(closing.cut_off, digits=15), detail=in_use),
             blocks.estimate_cell(closing.ratio, beside(screen)),
             _against_now(closing.approval_rate, closing.approval_rate_now, percent),
         ]
-        if curves.bad_rates:
-            row.append(_against_now(closing.bad_rate, closing.bad_rate_now, percent))
         if curves.costs:
+            row.append(_against_now(closing.bad_rate, closing.bad_rate_now, percent))
             row.append(_against_now(closing.cost, closing.cost_now, amount))
         rows.append(row)
     return blocks.table("The cut-off that closes each flagged gap", columns, rows, note=note)
@@ -83,8 +82,8 @@ def unclosed_in_words(audit: Audit) -> list[str]:
         )
     if unknown:
         sentences.append(
-            f"Whether another cut-off would close the gap for {_named(words, unknown)} is unknown: "
-            "there are too few people, or the scores do not show that gap."
+            f"Whether another cut-off would close the gap for {_named(words, unknown)} is unknown. "
+            "None was looked for, as where a group is too small or the scores do not show its gap."
         )
     return sentences
 

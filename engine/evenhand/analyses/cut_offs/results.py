@@ -5,6 +5,24 @@ from typing import Literal
 from evenhand.records import Estimate, Record
 
 
+class ClosingCutOff(Record):
+    """A cut-off at which a group's ratio reaches the screen, beside today's decisions."""
+
+    cut_off: float
+    ratio: Estimate
+    # The group that the ratio is taken against there.
+    reference: str
+    # Over all rows.
+    approval_rate: float
+    approval_rate_now: float
+    # The share of the approved with an unfavourable outcome. None where it is unknown.
+    bad_rate: float | None
+    bad_rate_now: float | None
+    # The mean cost for each row with an outcome. None where it is unknown.
+    cost: float | None
+    cost_now: float | None
+
+
 class RatioCurve(Record):
     grouping: str
     group: str
@@ -13,6 +31,9 @@ class RatioCurve(Record):
     # The reference at each threshold. Empty where that is always `reference`.
     references: tuple[str, ...] = ()
     rows: int | None = None
+    # Whether the group is now below the screen, so that a cut-off to close the gap was looked for.
+    was_searched: bool = False
+    closing: ClosingCutOff | None = None
 
     def reference_at(self, index: int) -> str:
         return self.references[index] if self.references else self.reference
@@ -30,6 +51,3 @@ class CutOffCurves(Record):
     groups: tuple[RatioCurve, ...]
     # Why there are no costs, though there are outcomes.
     costs_withheld: str | None = None
-    # The share of the approved with an unfavourable outcome; None where too few have an outcome.
-    # Empty where there are no costs.
-    bad_rates: tuple[float | None, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.cut_offs.closing_section import closing_table, closings, unclosed_in_words
+from evenhand.analyses.cut_offs.closing_section import closing_table, unclosed_in_words
 from evenhand.analyses.cut_offs.results import CutOffCurves, RatioCurve
 from evenhand.analyses.cut_offs.words import cut_off_text, rule_in_words
 from evenhand.analyses.reconciliation.findings import whose_decisions
@@ -27,7 +27,7 @@ def ratio_plot(audit: Audit, curves: CutOffCurves, grouping: str) -> Plot:
     return blocks.plot(
         f"Impact ratio by {words.grouping(grouping)} at each cut-off",
         _ratio_caption(words, groups),
-        (rule_in_words(audit, curves), "Impact ratio"),
+        (capital(rule_in_words(audit, curves)), "Impact ratio"),
         series,
         include=(0, 1),
         upright=_line_in_use(curves),
@@ -102,7 +102,7 @@ def _overall_plot(
     return blocks.plot(
         f"{name} at each cut-off",
         caption,
-        (rule_in_words(audit, curves), name),
+        (capital(rule_in_words(audit, curves)), name),
         [Series(label=name, points=points, details=details)],
         include=(0,),
         as_percent=show is percent,
@@ -125,7 +125,7 @@ def cut_off_table(audit: Audit, curves: CutOffCurves, grouping: str | None) -> T
     has_moving_reference = bool(groups and groups[0].references)
     no_cost = "withheld" if curves.costs_withheld else blocks.UNDEFINED
     rows = []
-    for index in _tabled_indices(audit, curves, grouping):
+    for index in _tabled_indices(curves):
         threshold = curves.thresholds[index]
         row: list[Cell | str] = [
             Cell(text=cut_off_text(threshold), detail="in use" if threshold == curves.own else ""),
@@ -144,7 +144,7 @@ def cut_off_table(audit: Audit, curves: CutOffCurves, grouping: str | None) -> T
 def ratio_table(audit: Audit, curves: CutOffCurves, grouping: str) -> Table:
     """The ratios with a row for each group, since groups can be many and their names long."""
     words = words_of(audit)
-    indices = _tabled_indices(audit, curves, grouping)
+    indices = _tabled_indices(curves)
     columns = ["Group"]
     for index in indices:
         threshold = curves.thresholds[index]
@@ -157,12 +157,11 @@ def ratio_table(audit: Audit, curves: CutOffCurves, grouping: str) -> Table:
     return blocks.table("Impact ratio at those cut-offs", columns, rows)
 
 
-def _tabled_indices(audit: Audit, curves: CutOffCurves, grouping: str | None) -> list[int]:
-    """The indices of the cut-off in use, of those that close a gap, and of every fifth other."""
+def _tabled_indices(curves: CutOffCurves) -> list[int]:
+    """The indices of the cut-off in use and of every fifth other one, in order."""
     in_use = [index for index, threshold in enumerate(curves.thresholds) if threshold == curves.own]
-    closing = [found.index for group, found in closings(audit) if group.grouping == grouping]
     others = [index for index in range(len(curves.thresholds)) if index not in in_use]
-    return sorted({*in_use, *closing, *others[4::5]})
+    return sorted(in_use + others[4::5])
 
 
 def groupings_of(curves: CutOffCurves) -> list[str]:

@@ -9,7 +9,9 @@ def _methods(audit: Audit) -> list[str]:
     return [
         "The scores behind the group metrics are cut at each threshold in turn, and each point "
         "is what an audit with that cut-off would give, interval and all. So a reference that was "
-        "not named is the group approved most often at that cut-off."
+        "not named is the group approved most often at that cut-off. The cut-off that closes a "
+        "gap is looked for in finer steps, each of about half a percent of the people. One that "
+        "approves over 95% of them, or under a tenth as many as now, does not count."
     ]
 
 

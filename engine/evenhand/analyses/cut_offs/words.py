@@ -4,7 +4,6 @@ import numpy as np
 
 from evenhand.analyses.cut_offs.results import CutOffCurves
 from evenhand.result import Audit, definition_of, words_of
-from evenhand.text.wording import capital
 
 # As saved audits name them.
 _QUANTITIES = {
@@ -16,16 +15,16 @@ _QUANTITIES = {
 def cut_off_text(threshold: float, digits: int = 4) -> str:
     """A cut-off to so many digits, or in full if it is large: 40,500 and not 4.05e+04."""
     if abs(threshold) >= 1000:
-        return f"{threshold:,.10g}"
+        return f"{threshold:,.{max(digits, 10)}g}"
     return np.format_float_positional(threshold, digits, fractional=False, trim="-")
 
 
 def rule_in_words(audit: Audit, curves: CutOffCurves) -> str:
-    """How a cut-off decides, up to the place of its number: `Declined when ... is above`."""
+    """How a cut-off decides, up to the place of its number: `declined when ... is above`."""
     words = words_of(audit)
     quantity = _QUANTITIES.get(curves.quantity, curves.quantity)
     if definition_of(audit).score:
         quantity = words.column(curves.quantity)
     if curves.key == "decline_above":
-        return f"{capital(words.terms.declined)} when {quantity} is above"
-    return f"{capital(words.terms.approved)} when {quantity} is at least"
+        return f"{words.terms.declined} when {quantity} is above"
+    return f"{words.terms.approved} when {quantity} is at least"

@@ -110,8 +110,8 @@ def _missing_in_words(audit: Audit, features: Sequence[MissingValues]) -> str:
     incomplete = sum(feature.missing > 0 for feature in features)
     inputs = count(len(features), "input")
     if incomplete == 0:
-        return f"No cell is empty in the model's {inputs}."
-    return f"Values are missing in {incomplete:,} of the model's {inputs}."
+        return f"No cell is empty in the {inputs}."
+    return f"Values are missing in {incomplete:,} of the {inputs}."
 
 
 def missing_table(audit: Audit, summary: PopulationSummary) -> Table | None:
