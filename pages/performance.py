@@ -13,7 +13,8 @@ stop_unless(audit.performance, audit, "performance")
 performance = audit.performance
 assert performance is not None
 
-show_chart(views.leading_chart(audit, performance))
+if leading := views.leading_chart(audit, performance):
+    show_chart(leading)
 st.markdown(plain(" ".join(summary(audit, performance))))
 show_caveats(caveats(audit, performance))
 show_table(views.figures_table(audit, performance))

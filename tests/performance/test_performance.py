@@ -117,6 +117,9 @@ def test_a_predicted_number_has_the_errors_of_scikit_learn(frame):
     assert lowest.observed.value == pytest.approx(frame.pay[np.argsort(predicted)[:30]].mean())
     assert "Accuracy" not in shown(result)
 
+    few = audit(model, frame.iloc[:25], "performance", label="pay", favourable="higher")
+    assert [block.kind for block in performance_section(few).blocks] == ["paragraph", "table"]
+
 
 def test_classes_with_no_favourite_get_a_mean_auroc(frame):
     frame["tier"] = pd.qcut(frame.income + frame.age / 4, 3, labels=["a", "b", "c"]).astype(str)

@@ -17,11 +17,12 @@ from evenhand.text.wording import Format, amount, capital, decimal, percent, wit
 TITLE = "The model's own performance"
 
 
-def leading_chart(audit: Audit, performance: Performance) -> Chart | Plot:
+def leading_chart(audit: Audit, performance: Performance) -> Chart | Plot | None:
     """What was predicted against what happened, or without a score, how often it was right."""
-    if performance.calibration is None:
-        return _shares_chart(audit, performance)
-    return _calibration_plot(audit, performance.calibration)
+    if performance.calibration is not None:
+        return _calibration_plot(audit, performance.calibration)
+    chart = _shares_chart(audit, performance)
+    return chart if chart.points else None
 
 
 def _shares_chart(audit: Audit, performance: Performance) -> Chart:
@@ -151,8 +152,10 @@ def performance_section(audit: Audit) -> Section | None:
     performance = audit.performance
     if performance is None:
         return None
-    content: list[Block] = [
-        leading_chart(audit, performance),
+    content: list[Block] = []
+    if chart := leading_chart(audit, performance):
+        content.append(chart)
+    content += [
         Paragraph(text=" ".join([*summary(audit, performance), *caveats(audit, performance)])),
         figures_table(audit, performance),
         *group_charts(audit, performance),

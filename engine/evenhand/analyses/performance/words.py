@@ -198,5 +198,7 @@ def unmeasured(audit: Audit, performance: Performance) -> list[str]:
         reasons.append("there is no score or probability to rank by")
     if performance.outcomes_known_for:
         reasons.append("it needs the outcomes on both sides of the decision")
+    if performance.outcome == "amount" and performance.figures.r_squared is None:
+        reasons.append("the outcomes do not vary")
     reasons.append("there are too few of one outcome or decision")
     return [f"A figure is unknown where {', or '.join(reasons)}."]
