@@ -82,7 +82,7 @@ def unclosed_in_words(audit: Audit) -> list[str]:
         )
     if unknown:
         sentences.append(
-            f"Whether another cut-off would close the gap for {_named(words, unknown)} is unknown. "
+            f"It is unknown whether a cut-off would close the gap for {_named(words, unknown)}. "
             "None was looked for, as where a group is too small or the scores do not show its gap."
         )
     return sentences

@@ -35,7 +35,7 @@ def figure_rows(words: Words, performance: Performance) -> list[FigureRow]:
 def _ranking_rows(words: Words, figures: Figures) -> list[FigureRow]:
     auroc = (
         f"Take two {words.terms.people}, of whom only one had a favourable outcome. This is the "
-        "chance that that one has the better score: 0.5 is guessing, and 1 is perfect."
+        "chance that the scores put them in the right order: 0.5 is guessing, and 1 is perfect."
     )
     ks = (
         "How far the best possible cut-off separates favourable outcomes from unfavourable ones: "
