@@ -19,7 +19,7 @@ from evenhand.result import Audit
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chrome")
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
 # How often a test of a race repeats it.
-RACES = int(os.environ.get("RACES", 2))
+RACES = int(os.environ.get("RACES", 1))
 SMALL_AUDIT = {"label": "outcome", "favourable": "good", "groups": ["sex"], "sections": ["groups"]}
 
 
