@@ -58,6 +58,13 @@ def test_missing_values_are_counted_and_an_uneven_share_is_named():
     assert f"women ({shares['female']:.1%}" in rows["Debt to income"]
 
 
+def test_a_category_that_says_unknown_is_missing(frame):
+    frame.loc[:4, "housing"] = "Unknown"
+    frame.loc[5:6, "housing"] = None
+    counts = {entry.feature: entry.missing for entry in audited(frame).population.features}
+    assert counts == {"income": 0, "debt": 0, "housing": 7}
+
+
 def test_a_wide_gap_that_chance_explains_is_not_named(frame):
     frame["team"] = np.repeat(["small", "large"], [40, 260])
     frame.loc[[0, 1, 2, 3, *range(100, 110)], "debt"] = None

@@ -15,6 +15,7 @@ from evenhand.analyses.population.results import (
     UnevenGap,
 )
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.data.schema import Feature
 from evenhand.records import Bools
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Share
@@ -43,13 +44,20 @@ def _group_sizes(population: Population, name: str) -> list[GroupSize]:
     return sizes
 
 
+def _is_missing(feature: Feature, frame: pd.DataFrame) -> Bools:
+    """Mark the rows whose value is empty, or a category such as `Unknown`."""
+    is_empty = frame[list(feature.dtypes)].isna().any(axis=1).to_numpy()
+    unknown = [code for code, level in enumerate(feature.categories) if is_unknown(str(level))]
+    if not unknown:
+        return is_empty
+    return is_empty | np.isin(feature.encode(frame), unknown)
+
+
 def _missing_values(context: AuditContext, sizes: Sequence[GroupSize]) -> list[MissingValues]:
     """Count each feature's missing values, and find the groups that have far more than others."""
     frame = context.subject.frame
-    masks = {
-        feature.name: frame[list(feature.dtypes)].isna().any(axis=1).to_numpy()
-        for feature in context.subject.schema.features
-    }
+    features = context.subject.schema.features
+    masks = {feature.name: _is_missing(feature, frame) for feature in features}
     tested = [size for size in sizes if size.is_sufficient and not size.is_unknown]
     family = len(tested) * sum(bool(mask.any()) for mask in masks.values())
     return [

@@ -110,7 +110,7 @@ def _missing_in_words(audit: Audit, features: Sequence[MissingValues]) -> str:
     incomplete = sum(feature.missing > 0 for feature in features)
     inputs = count(len(features), "input")
     if incomplete == 0:
-        return f"No cell is empty in the {inputs}."
+        return f"No value is missing in the {inputs}."
     return f"Values are missing in {incomplete:,} of the {inputs}."
 
 
@@ -134,7 +134,8 @@ def missing_table(audit: Audit, summary: PopulationSummary) -> Table | None:
         ["Input", "Missing", "By group"],
         rows,
         wide=(0, 2),
-        note="A group is named where its share is at least 5 points above everyone else's, and "
+        note="A category such as Unknown counts as missing. "
+        "A group is named where its share is at least 5 points above everyone else's, and "
         "the gap is too large for chance. The model may then treat it differently for that alone.",
     )
 

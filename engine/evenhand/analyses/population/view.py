@@ -7,9 +7,9 @@ from evenhand.result import Audit
 
 def _methods(audit: Audit) -> list[str]:
     return [
-        "Every row is counted. A value is missing where its cell is empty, or holds one of the "
-        "marks that were read as missing; a code such as 9999 or a word such as Unknown may "
-        "otherwise pass as a value. Each group's share of missing values is compared with "
+        "Every row is counted. A value is missing where its cell is empty, holds a mark that "
+        "was read as missing, or is a category such as Unknown. A number that stands for a missing "
+        "value may go unnoticed. Each group's share of missing values is compared with "
         "everyone else's by Fisher's exact test, adjusted for the number of comparisons."
     ]
 
