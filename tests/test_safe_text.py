@@ -95,7 +95,7 @@ def test_the_terminal_gets_no_control_character(hostile_audit, capsys):
     lines = "".join(capsys.readouterr()).split("\n")
     assert all(map(is_harmless, lines))
     assert not any(line.startswith("PASS") for line in lines)
-    assert " ".join(lines).count("0.46") >= 5
+    assert "0.46" in " ".join(lines)
     assert len(lines) < 60
 
 

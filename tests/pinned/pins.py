@@ -5,6 +5,7 @@
 saves the results of this checkout as the pins, after a change that was meant.
 """
 
+import contextlib
 import csv
 import io
 import json
@@ -15,10 +16,11 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from evenhand.data.samples import FINISHED
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.document import document_of
 from evenhand.report.number import report_number
-from tests.pinned.cases import CASES
+from tests.pinned.cases import CASES, sample
 
 FOLDER = Path(__file__).parent / "results"
 # Other versions fit other models and draw other random numbers.
@@ -90,6 +92,14 @@ def read_pin(name):
     return json.loads(lzma.decompress((FOLDER / f"{name}.json.xz").read_bytes()))
 
 
+def write_finished_sample():
+    """Save the audit that the dashboard opens at once, from files under their bare names."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        audit = sample(FINISHED.parent.name, Path())
+    content = audit.without_rows().model_copy(update={"seconds": {}}).to_json()
+    FINISHED.write_bytes(lzma.compress(content.encode()))
+
+
 def write_pin(name):
     with tempfile.TemporaryDirectory() as folder:
         results = results_of(CASES[name](Path(folder)), folder)
@@ -99,4 +109,6 @@ def write_pin(name):
 if __name__ == "__main__":
     for name in sys.argv[1:] or CASES:
         write_pin(name)
+        if name == FINISHED.parent.name:
+            write_finished_sample()
         print("Pinned", name)

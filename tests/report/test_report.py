@@ -42,7 +42,7 @@ def test_many_findings_leave_page_one_whole():
     counts = {f"group number {number}": (10 + number // 4, 100) for number in range(40)}
     result = audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))
     pages = pdf_pages(render_pdf(result))
-    assert "38 other groups are also behind" in pages[0]
+    assert "37 other groups are also behind" in pages[0]
     assert "too small to estimate" in pages[0]
     for name in counts:
         assert f"'{name}' is approved" in " ".join(pages[1:])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from evenhand.analyses.policy.words import tally
 from evenhand.analyses.rules.findings import verdict_in_words
+from evenhand.report.matters.gathering import matters_of
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.names import shortener_for
 from evenhand.report.overview import LEVELS, audited
@@ -29,7 +30,7 @@ class _Entry:
 
 @dataclass(frozen=True)
 class _Listing:
-    """The findings of one level, or what could not be assessed."""
+    """The matters, the findings of one level, or what could not be assessed."""
 
     label: str
     entries: list[_Entry]
@@ -61,7 +62,11 @@ class _Summary:
 
 def _summarise(audit: Audit) -> _Summary:
     safe_line = shortener_for(audit).line
-    listings = []
+    matters = [
+        _Entry(safe_line(f"{matter.number}. {matter.headline}"), safe_line(matter.detail))
+        for matter in matters_of(audit)
+    ]
+    listings = [_Listing("What matters most", matters, _GREY, "summary")]
     for level, label in LEVELS.items():
         findings = [
             _Entry(safe_line(finding.headline), safe_line(finding.detail))

@@ -96,6 +96,10 @@ class _ProgressDisplay:
 
 
 def print_findings(audit: "Audit") -> None:
+    """Print the matters in full, and then what could not be assessed."""
+    from evenhand.report.entries import NO_MATTERS
+    from evenhand.report.front_page import further_in_words
+    from evenhand.report.matters.gathering import matters_of
     from evenhand.report.names import shortener_for
     from evenhand.report.overview import LEVELS
 
@@ -103,9 +107,13 @@ def print_findings(audit: "Audit") -> None:
     lines = Table.grid(padding=(0, 2))
     lines.add_column(no_wrap=True)
     lines.add_column(overflow="fold")
-    for finding in audit.findings:
-        level = Text(LEVELS[finding.level], _LEVEL_STYLES[finding.level])
-        lines.add_row(level, Text(shown(finding.headline)))
+    matters = matters_of(audit)
+    for matter in matters:
+        level = Text(f"{matter.number}. {LEVELS[matter.level]}", _LEVEL_STYLES[matter.level])
+        lines.add_row(level, Text(shown(matter.headline), "bold"))
+        lines.add_row("", Text(f"{shown(matter.detail)}\n"))
+    if remark := further_in_words(audit) if matters else NO_MATTERS:
+        lines.add_row("", Text(f"{remark}\n"))
     for omission in audit.not_assessed:
         lines.add_row(Text("Not assessed", "dim"), Text(shown(omission.text)))
     output.print(Text(shortened(audit.title), "bold"), lines, "", sep="\n")

@@ -1,6 +1,7 @@
 """The sample audits. Pickles break between library versions, so models are fitted on demand."""
 
 import io
+import lzma
 import runpy
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ FOLDER = ROOT / "sample_models"
 DEFINITION = "audit.yaml"
 _RECIPE = "recipe.py"
 _FIRST = "german_credit"
+# The first sample's saved audit, which `tests.pinned.pins` writes.
+FINISHED = FOLDER / _FIRST / "finished.json.xz"
 _SHIPPED = (".yaml", ".json", ".csv")
 
 
@@ -35,6 +38,11 @@ def list_samples() -> list[Sample]:
         Sample(name, definition.title, definition.notes.split("\n\n")[0])
         for name, definition in definitions.items()
     ]
+
+
+def finished_sample() -> bytes:
+    """A sample's saved audit, which opens with no run."""
+    return lzma.decompress(FINISHED.read_bytes())
 
 
 def write_sample(name: str, folder: Path) -> Path:

@@ -22,7 +22,7 @@ def matter_entry(audit: Audit, matter: Matter) -> Entry:
     responses = responses_of(audit)
     remarks = []
     for name in matter.findings:
-        if name in responses:
+        if name in responses and name in numbers:
             addressee = "" if name == matter.findings[0] else f" to finding {numbers[name]}"
             remarks.append(_as_remark(responses[name], addressee))
     cited = [number for name, number in numbers.items() if name in matter.findings]

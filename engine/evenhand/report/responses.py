@@ -44,7 +44,7 @@ def responses_of(audit: Audit) -> dict[str, Response]:
     # What a response under each id may have answered: the finding, or the matter that it leads.
     texts = {finding.id: {_in_full(finding)} for finding in audit.findings}
     for matter in matters_of(audit):
-        texts[matter.findings[0]].add(_in_full(matter))
+        texts.setdefault(response_id(matter), set()).add(_in_full(matter))
     responses = {}
     for name, text in definition.responses.items():
         if text.strip():
