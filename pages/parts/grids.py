@@ -1,4 +1,4 @@
-"""The form's two tables: each column's kind, and each feature's constraints."""
+"""The form's tables: each column's kind and name, and each feature's constraints."""
 
 from typing import Any, get_args
 
@@ -10,6 +10,7 @@ from pages.parts.fields import show_grid, show_problem
 from pages.work.form.questions import Form, Question
 from pages.work.form.reading import KINDS
 from pages.work.form.search import CONSTRAINTS, constraint_from_cell
+from pages.work.form.wording import NAMES
 
 _KIND_COLUMNS = {
     "name": st.column_config.TextColumn("Column", disabled=True),
@@ -42,6 +43,11 @@ _CONSTRAINT_COLUMNS = {
     ),
     "in_data": st.column_config.TextColumn("In the data", disabled=True, width="medium"),
 }
+_NAME_COLUMNS = {
+    "name": st.column_config.TextColumn("Column", disabled=True),
+    "printed": st.column_config.TextColumn("Printed as"),
+    "reason": st.column_config.TextColumn("Reason given for a decline", width="large"),
+}
 
 
 def show_kinds(form: Form) -> None:
@@ -58,6 +64,13 @@ def show_constraints(form: Form) -> None:
         {name: float if name in _NUMBER_COLUMNS else str for name in _CONSTRAINT_COLUMNS},
     )
     show_problem(form, CONSTRAINTS.path)
+
+
+def show_names(form: Form) -> None:
+    st.markdown(NAMES.help)
+    types = dict.fromkeys(_NAME_COLUMNS, str)
+    show_grid(form.field_of(NAMES), _NAME_COLUMNS, lambda: _rows_now(NAMES), types=types)
+    show_problem(form, NAMES.path)
 
 
 def _rows_now(question: Question) -> Any:

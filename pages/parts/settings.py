@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from evenhand.errors import InputError
 from pages.parts import tab
 from pages.parts.fields import show_fields
-from pages.parts.grids import show_constraints
+from pages.parts.grids import show_constraints, show_names
 from pages.parts.text import plain
 from pages.work import actions
 from pages.work.form.questions import Form, Part
@@ -40,6 +40,8 @@ def show_settings(workspace: Workspace, form: Form) -> None:
         with folded(form, "search", "Counterfactuals and constraints", "alt_route"):
             show_constraints(form)
             show_fields(form, search_fields)
+    with folded(form, "wording", "Names in the report", "edit_note"):
+        show_names(form)
     with folded(form, "more", "More settings", "settings"):
         show_fields(form, form.fields_in("more"))
 

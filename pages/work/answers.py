@@ -12,6 +12,7 @@ or where one answer must outlast a change of another:
     crosses, crossings        the same for crossed groupings
     further_groupings         second groupings of a column, which only a file can give
     searches_alternatives     False while the search is turned off and its settings are kept
+    wording                   each column's entry in `names`, and the text of its reason
     modules                   the Python files that a pickled model imports
 """
 
@@ -24,7 +25,7 @@ from pages.work.frozen import Nested, frozen, without
 CUT_OFFS = ("decline_above", "approve_from")
 RECORDS = ("decision", "score")
 # The keys that the form holds in another shape.
-_RESHAPED = ("favourable", "favourable_label", "groups", *CUT_OFFS)
+_RESHAPED = ("favourable", "favourable_label", "groups", "names", "reason_texts", *CUT_OFFS)
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -46,6 +47,8 @@ def answers_from(definition: Definition) -> Nested:
         answers["score_direction"] = keys["favourable"]
     if definition.groups:
         answers |= _group_answers(keys["groups"])
+    if wording := _wording_answers(keys):
+        answers["wording"] = wording
     result: Nested = frozen(answers)
     return result
 
@@ -69,7 +72,7 @@ def keys_from(answers: Nested) -> dict[str, Any]:
         keys[kind] = answers.get("cut_off_value")
     keys["groups"] = _groups(answers)
     keys["score_bands"] = band_edges(answers.get("score_bands"))
-    return keys
+    return keys | _wording_keys(answers.get("wording", {}))
 
 
 def band_edges(typed: Any) -> list[Any]:
@@ -103,6 +106,24 @@ def _favourable_keys(answers: Nested) -> dict[str, Any]:
     if answers.get("record") == "score" and answers.get("score_direction"):
         return {"favourable": answers["score_direction"], "favourable_label": good_outcome}
     return {"favourable": good_outcome}
+
+
+def _wording_answers(keys: Nested) -> dict[str, dict[str, str]]:
+    wording = {column: {"printed": name} for column, name in keys.get("names", {}).items()}
+    for text, columns in keys.get("reason_texts", {}).items():
+        for column in columns:
+            wording.setdefault(column, {})["reason"] = text
+    return wording
+
+
+def _wording_keys(wording: Nested) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for column, cells in sorted(wording.items()):
+        if name := (cells.get("printed") or "").strip():
+            keys.setdefault("names", {})[column] = name
+        if text := (cells.get("reason") or "").strip():
+            keys.setdefault("reason_texts", {}).setdefault(text, []).append(column)
+    return keys
 
 
 def _group_answers(groups: list[dict[str, Any]]) -> dict[str, Any]:

@@ -36,9 +36,9 @@ def _ask_thresholds(form: Form) -> None:
     with form.row():
         meaning = "Impact ratios below this are screened. It is a heuristic, not a legal standard."
         form.type_in(Question("Screen", ("screen",), meaning), _DEFAULTS.screen)
-        declining = Question("Cost of declining a good one", ("costs", "false_positive"))
+        declining = Question("Cost of a wrong decline", ("costs", "false_positive"))
         form.type_in(declining, costs.false_positive)
-        approving = Question("Cost of approving a bad one", ("costs", "false_negative"))
+        approving = Question("Cost of a wrong approval", ("costs", "false_negative"))
         form.type_in(approving, costs.false_negative)
     with form.row():
         form.type_in(Question("Fewest rows in a group", ("small_n", "rows")), small_n.rows)

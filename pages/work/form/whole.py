@@ -13,6 +13,7 @@ from pages.work.form.people import ask_about_people
 from pages.work.form.questions import Form
 from pages.work.form.reading import ask_about_kinds, ask_about_reading
 from pages.work.form.search import ask_about_search
+from pages.work.form.wording import ask_about_names, ask_about_use
 
 # The keys whose answers are used only where a question asks for them. Any other key is kept as it
 # is, so that an analysis needs no field for its settings.
@@ -51,11 +52,14 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     ask_about_kinds(form, preview)
     form.part = "decision"
     ask_about_decision(form, preview)
+    ask_about_use(form)
     form.part = "people"
     ask_about_people(form, preview)
     if preview.model is not None:
         form.part = "search"
         ask_about_search(form, preview, preview.model)
+    form.part = "wording"
+    ask_about_names(form, preview)
     form.part = "more"
     ask_more(form, has_model=preview.model is not None)
     _require_files(form, draft)
