@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from evenhand.report.exports import csv_archive
+from evenhand.report.matters.gathering import matters_of
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
 from evenhand.report.responses import responses_of
@@ -14,6 +15,7 @@ from evenhand.text.wording import count, series
 from pages.parts import tab
 from pages.parts.downloads import download_button
 from pages.parts.fields import show_switch, show_text
+from pages.parts.responses import CONCLUSION
 from pages.parts.results import open_kept_audit
 from pages.parts.text import plain
 from pages.work.form.questions import Field, Question
@@ -27,9 +29,11 @@ WITH_ROWS = Question(
 
 
 def responses_in_words(audit: Audit) -> str:
-    standings = [response.standing for response in responses_of(audit).values()]
-    answered = len(standings) - standings.count("gone")
-    words = f"{answered} of {count(len(audit.findings), 'finding')} have a response"
+    responses = responses_of(audit)
+    standings = [response.standing for response in responses.values()]
+    matters = matters_of(audit)
+    answered = sum(not responses.keys().isdisjoint(matter.findings) for matter in matters)
+    words = f"Responses: {answered} of {count(len(matters), 'matter')}"
     if outdated := len(standings) - standings.count("current"):
         words += f"; {count(outdated, 'response')} to look at again"
     return words
@@ -51,6 +55,7 @@ with st.container(border=True):
         ask_for("Owner of the model", "owner")
         ask_for("Period that the data covers", "data_period")
     ask_for("What the model is used for", "purpose")
+    show_text(Field(CONCLUSION, "paragraph", "more", definition.conclusion), is_other_work)
     st.page_link("findings.py", label=responses_in_words(audit), icon=":material/edit_note:")
     has_no_rows = audit == audit.without_rows()
     show_switch(WITH_ROWS, definition.attach_rows, disabled=is_other_work or has_no_rows)
@@ -61,7 +66,7 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
         "PDF",
         "report.pdf",
-        "For the reviewer: the findings on page one, then each analysis, the methods and sign-off.",
+        "For the reviewer: the matters on page one, then each analysis, sign-off and the methods.",
         partial(render_pdf, audit),
     ),
     (

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.parts import tab
 from pages.parts.data_preview import show_reading
-from pages.parts.results import show_loss
+from pages.parts.results import offer_finished_sample, show_loss
 from pages.parts.settings import show_settings
 from pages.parts.text import plain
 from pages.parts.uploads import show_sources
@@ -16,6 +16,8 @@ st.markdown("Learn how a model treats people, and get a report for a reviewer.")
 
 with st.container():
     show_loss(workspace)
+    if draft.is_empty:
+        offer_finished_sample()
     kept = workspace.audits.of_work(draft.work)
     if kept is not None and kept.was_opened:
         label = f"A saved audit is open: {plain(kept.audit.title)}"

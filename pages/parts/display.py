@@ -6,8 +6,9 @@ import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
 from evenhand.report.web.figures import figure
+from evenhand.report.web.markup import group_chart_html
 from evenhand.result import Audit
-from evenhand.text.blocks import Cell, Chart, Plot, Table, Tile
+from evenhand.text.blocks import Cell, Chart, GroupChart, Plot, Table, Tile
 from pages.parts.text import plain, shown
 
 # A table with more rows than this scrolls under its headings.
@@ -27,6 +28,11 @@ def show_chart(chart: Chart | Plot) -> None:
             alt=shown(summary or chart.title),
         )
         st.caption(plain(chart.caption))
+
+
+def show_group_chart(chart: GroupChart) -> None:
+    with st.container(border=True):
+        st.html(group_chart_html(chart))
 
 
 def show_table(table: Table) -> None:

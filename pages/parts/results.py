@@ -8,7 +8,8 @@ from evenhand.result import Audit, definition_of
 from pages.parts import tab
 from pages.parts.server import VISITORS
 from pages.parts.text import learn_names, plain, shown
-from pages.work.audits import KeptAudit
+from pages.work import actions
+from pages.work.audits import FINISHED_SAMPLE, KeptAudit
 from pages.work.workspace import Workspace
 
 
@@ -67,7 +68,18 @@ def _say_why_empty(workspace: Workspace, has_failed: bool) -> None:
     if not has_failed and not show_loss(workspace):
         text = "There is no audit yet. Upload your files, or try a sample."
         st.info(text, icon=":material/info:")
-    st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if workspace.draft.is_empty:
+            offer_finished_sample()
+        st.page_link("setup.py", label="Go to set-up", icon=":material/arrow_forward:")
+
+
+def offer_finished_sample() -> None:
+    def open_it() -> None:
+        tab.act("sample", actions.open_finished_sample)
+        tab.go_to("findings.py")
+
+    st.button("See a finished audit", on_click=open_it, icon=":material/visibility:")
 
 
 def _warn_unless_final(workspace: Workspace, kept: KeptAudit) -> None:
@@ -80,6 +92,12 @@ def _warn_unless_final(workspace: Workspace, kept: KeptAudit) -> None:
         st.warning(
             "A new audit is running. Until it is complete, these are the earlier results.",
             icon=":material/pending:",
+        )
+    elif kept.work == FINISHED_SAMPLE:
+        st.info(
+            f"This is the finished audit of a sample, {plain(kept.audit.title)}. Audit your own "
+            "files, or run a sample, from Set up.",
+            icon=":material/visibility:",
         )
     elif kept.work != workspace.draft.work:
         st.warning(

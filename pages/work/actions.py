@@ -4,15 +4,17 @@ import datetime
 from dataclasses import replace
 from typing import Any
 
+from evenhand.data.samples import finished_sample
 from evenhand.definition import REPORT_KEYS, definition_from
 from evenhand.errors import InputError
-from evenhand.records import Finding
+from evenhand.records import Finding, Matter
 from evenhand.report.document import open_saved
-from evenhand.report.responses import answered_on
+from evenhand.report.responses import answered_on, response_id
 from evenhand.report.saved_work import SavedWork, open_work
 from evenhand.result import Audit, definition_of
 from evenhand.storage.files import MAX_BYTES
 from pages.work import starts
+from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
 from pages.work.frozen import KeyPath, Nested, only
@@ -26,6 +28,7 @@ _DATA_FILES = (("data",), ("train_data",), ("counterfactuals", "explain"))
 _NOT_SETTINGS = (
     *(path[0] for path in FILE_PATHS if len(path) == 1),
     *("modules", "python", "hosted", "booster", "categories", "read", "title", "notes"),
+    "use",
     *REPORT_KEYS,
 )
 
@@ -114,16 +117,17 @@ def take_settings(workspace: Workspace, name: str, content: bytes) -> None:
     )
 
 
-def respond(workspace: Workspace, finding: Finding, text: str) -> None:
-    """Answer a finding as it was shown. An empty text deletes the response."""
+def respond(workspace: Workspace, subject: Matter | Finding, text: str) -> None:
+    """Answer a matter or a finding as it was shown. An empty text deletes the response."""
+    name = response_id(subject)
     if not text.strip():
-        delete_response(workspace, finding.id)
+        delete_response(workspace, name)
         return
-    answered = answered_on(datetime.date.today(), finding).model_dump(mode="json")
+    answered = answered_on(datetime.date.today(), subject).model_dump(mode="json")
 
     def edit(draft: Draft) -> Draft:
-        draft = draft.with_answer(("responses", finding.id), text.strip())
-        return draft.with_answer(("answered", finding.id), answered)
+        draft = draft.with_answer(("responses", name), text.strip())
+        return draft.with_answer(("answered", name), answered)
 
     workspace.change("responding", edit)
 
@@ -150,6 +154,11 @@ def open_file(workspace: Workspace, name: str, content: bytes) -> None:
     workspace.change(f"opening {name}", lambda _: draft)
     if kept is not None:
         workspace.audits.keep(kept)
+
+
+def open_finished_sample(workspace: Workspace) -> None:
+    """Show a finished audit. The draft stays empty, ready for the visitor's own files."""
+    workspace.audits.keep(starts.opened_audit(open_saved(finished_sample()), FINISHED_SAMPLE))
 
 
 def saved_work(workspace: Workspace, with_model: bool, with_data: bool) -> bytes:

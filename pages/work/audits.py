@@ -10,6 +10,8 @@ from pages.work.frozen import Nested, only, without
 
 # Each start afresh leaves an audit behind, for undo to come back to.
 _KEPT_WORKS = 10
+# The work of the audit that a visitor can open without running anything.
+FINISHED_SAMPLE = "finished sample"
 
 
 @dataclass(frozen=True)

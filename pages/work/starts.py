@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from evenhand.definition import REPORT_KEYS, Definition, definition_from
-from evenhand.report.responses import answered_on
+from evenhand.records import Finding, Matter
+from evenhand.report.matters.gathering import matters_of
+from evenhand.report.responses import answered_on, response_id
 from evenhand.report.saved_work import RESERVED_NAMES
 from evenhand.result import Audit, definition_of
 from evenhand.storage.yaml_files import parse_yaml
@@ -54,10 +56,12 @@ def sample_draft(definition: Definition, contents: Mapping[str, bytes], uploads:
 def with_answered_findings(draft: Draft, audit: Audit) -> Draft:
     """Record what each response answered, for those that a saved audit has without that."""
     responses = draft.answers.get("responses", {})
-    for finding in audit.findings:
-        path = ("answered", finding.id)
-        if finding.id in responses and value_at(draft.answers, path) is None:
-            draft = draft.with_answer(path, answered_on(None, finding).model_dump(mode="json"))
+    subjects: list[Matter | Finding] = [*matters_of(audit), *audit.findings]
+    for subject in subjects:
+        name = response_id(subject)
+        path = ("answered", name)
+        if name in responses and value_at(draft.answers, path) is None:
+            draft = draft.with_answer(path, answered_on(None, subject).model_dump(mode="json"))
     return draft
 
 

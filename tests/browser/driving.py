@@ -1,6 +1,7 @@
 """Starting the dashboard and using it as a person would."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ from playwright.sync_api import expect
 from evenhand.definition import definition_from
 from evenhand.report.saved_work import SavedWork
 from evenhand.result import Audit
+from pages.work.menu import ENTRIES
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chrome")
 PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
@@ -105,11 +107,18 @@ class Tab:
         self.settle()
 
     def link_to(self, title):
-        return self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title)
+        """The menu's link to the entry that holds this page."""
+        entry = next(entry for entry in ENTRIES if title in [page.title for page in entry.pages])
+        names = re.compile(f"({entry.title}|{title})$")
+        return self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=names)
 
     def go_to(self, title):
+        is_shared = not self.link_to(title).inner_text().strip().endswith(title)
         self.link_to(title).click()
         self.settle()
+        if is_shared:
+            self.page.locator(".st-key-siblings").get_by_role("link", name=title).click()
+            self.settle()
 
     def in_new_tab(self, link):
         """Open a link in a new tab of the same browser, and return that tab."""

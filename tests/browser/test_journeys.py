@@ -25,7 +25,7 @@ def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
     visitor.sees("Confirm the settings")
     visitor.select("Reference for sex", "male")
     visitor.run_audit()
-    visitor.sees("sex: 'female' is approved")
+    visitor.sees("Women are approved")
 
     for title, text in [
         ("Groups", "0.8 screen"),
@@ -41,7 +41,7 @@ def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
     visitor.page.reload()
     first_page = pdf_pages(visitor.download("Download PDF"))[0]
     result = json.loads(visitor.download("Download JSON"))
-    assert result["findings"][0]["headline"] in first_page
+    assert result["summary"][0]["headline"] in first_page
     assert "reference: male" in visitor.download("Download YAML").decode()
     assert visitor.download("Download CSV").startswith(b"PK")
 
@@ -54,7 +54,7 @@ def test_a_sample_runs_in_two_clicks_and_can_be_cancelled(visitor):
     visitor.open()
     visitor.click("German credit")
     visitor.click("Run the audit")
-    visitor.sees("age: 'under 25' is approved")
+    visitor.sees("aged under 25 are approved")
     visitor.go_to("Groups")
     visitor.sees("Insufficient n: '62+'")
     visitor.click("Cancel")

@@ -8,36 +8,19 @@ from pathlib import Path
 import joblib
 import pytest
 
+from pages.work.menu import PAGES
 from tests.browser.driving import Visitor
 from tests.helpers import pdf_pages
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-PAGES = [
-    "Findings",
-    "Groups",
-    "Proxies",
-    "Counterfactuals",
-    "Drivers",
-    "Cut-offs",
-    "Reasons",
-    "One case",
-    "Policy tests",
-    "Rules",
-    "Alternatives",
-    "Comparison",
-    "Report",
-]
-
 
 def visit_every_page(visitor):
     """Return each page's text by its title. Going there fails on any exception."""
     texts = {}
-    for title in PAGES:
-        visitor.go_to(title)
-        visitor.main.get_by_role("heading", name=title, level=1).wait_for()
-        visitor.settle()
-        texts[title] = visitor.main.inner_text()
+    for page in PAGES[1:]:
+        visitor.open(page.name)
+        texts[page.title] = visitor.main.inner_text()
     return texts
 
 
@@ -100,3 +83,16 @@ def test_a_workbook_of_scores_alone_says_on_each_page_what_is_missing(
     assert "Impact ratio by sex at each cut-off" in texts["Cut-offs"]
     for title in ("Counterfactuals", "Drivers", "Reasons", "One case", "Alternatives"):
         assert "no model" in texts[title]
+    menu = visitor.page.get_by_test_id("stSidebarNav").inner_text()
+    assert "Cut-offs" in menu
+    assert "Counterfactuals" not in menu
+
+
+def test_a_finished_sample_opens_at_once_and_leaves_set_up_empty(visitor):
+    visitor.open()
+    visitor.click("See a finished audit")
+    visitor.sees("Applicants aged under 25 are approved less often")
+    visitor.go_to("Rules")
+    visitor.sees("finished audit of a sample")
+    visitor.go_to("Set up")
+    assert "logistic.joblib" not in visitor.main.inner_text()
