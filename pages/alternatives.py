@@ -8,7 +8,7 @@ from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.groups.results import has_ratio
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.result import Audit, definition_of
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.storage.files import SourceFile, read_file
 from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
@@ -115,7 +115,7 @@ if alternatives is None and "alternatives" not in audit.unavailable and not work
 stop_unless(alternatives, audit, "alternatives")
 assert alternatives is not None
 
-finding = alternative_finding(alternatives)
+finding = alternative_finding(alternatives, words_of(audit))
 st.markdown(f"**{plain(finding.headline)}** {plain(finding.detail)}")
 show_chart(views.trial_plot(alternatives))
 if alternatives.changes:

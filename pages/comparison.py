@@ -21,12 +21,12 @@ if audit.comparisons:
         measure = measures[choose("Measure", list(measures), "measure")] if measures else None
     if measure:
         show_chart(views.change_chart(other.changes, measure, other.model))
-    show_table(views.comparison_table(other, by_group=False))
+    show_table(views.comparison_table(audit, other, by_group=False))
     if other.movements:
         show_table(views.movement_table(other))
     if measure:
         with st.expander("Every measure, group by group", icon=":material/table:"):
-            show_table(views.comparison_table(other, by_group=True))
+            show_table(views.comparison_table(audit, other, by_group=True))
 elif not workspace.is_auditing:
     if audit.scope.model:
         st.info("No other model has been compared.", icon=":material/info:")

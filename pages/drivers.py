@@ -16,7 +16,7 @@ show_caveats(whose_decisions(audit))
 
 gaps = {views.name_of(gap): gap for gap in audit.score_gaps}
 gap = gaps[choose("Group", list(gaps), "about")]
-st.markdown(plain(views.gap_in_words(gap)))
+st.markdown(plain(views.gap_in_words(audit, gap)))
 show_chart(views.driver_chart(audit, gap))
 show_table(views.driver_table(audit, gap))
 st.page_link(

@@ -16,7 +16,7 @@ LAYERS = """
 """.split()  # noqa: SIM905
 # In an analysis's package, a file's name says its layer. Any other file is its computation.
 STORED = ("settings", "results", "stored", "consistency")
-SHOWN = ("findings", "section", "view", "views", "words", "notes", "closing")
+SHOWN = ("findings", "section", "view", "views", "words", "notes", "claims", "closing")
 
 
 def module_name(path):

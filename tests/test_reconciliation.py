@@ -50,7 +50,7 @@ def test_overrides_are_counted_by_group_and_direction_and_the_record_is_audited(
     approved = {name: group.approved for name, group in by_name(result).items()}
     assert approved == pd.Series(recorded).groupby(FRAME.sex).sum().to_dict()
     assert finding(result, "reconciliation").level == "caution"
-    assert "more often in 'female'" in finding(result, "declined-in-record/sex").headline
+    assert "women were declined more often" in finding(result, "declined-in-record/sex").headline
     assert b"sex,female" in csv_tables(result)["overrides.csv"]
     assert "Overrides by sex" in " ".join(pdf_pages(render_pdf(result)))
     assert evenhand.Audit.from_json(result.to_json()) == result

@@ -29,7 +29,7 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     result = audit(model, frame, "drivers", groups=["cover"], favourable="lower")
     gaps = {(gap.group, gap.reference): gap for gap in result.score_gaps}
     assert set(gaps) == {("none", "full"), ("part", "full")}
-    assert "from 60 rows against 50" in drivers.gap_in_words(gaps["none", "full"])
+    assert "from 60 people against 50" in drivers.gap_in_words(result, gaps["none", "full"])
 
 
 @pytest.mark.slow
@@ -57,7 +57,7 @@ def test_outcomes_of_the_approved_alone_give_no_errors_costs_or_alternatives(mod
     assert result.cut_offs.costs is None
     assert reason in cut_offs.cut_offs_section(result).blocks[0].text
     assert reason in result.unavailable["alternatives"]
-    assert reason in finding(result, "comparison/other.joblib").detail
+    assert reason.replace("row", "person") in finding(result, "comparison/other.joblib").detail
     changes = result.comparisons[0].changes
     assert {change.measure for change in changes} == {
         "approval_rate",
@@ -91,7 +91,7 @@ def test_beside_a_record_the_analyses_describe_the_model_and_say_so(model, rival
     assert result.comparisons[0].changes[1].rows == (made == "good").sum()
     assert curves.costs is None
     assert "almost no declined row" in result.unavailable["alternatives"]
-    words = "describes the model, not the record in 'made'"
+    words = "describes the model, not the recorded decisions (made)"
     assert words in finding(result, "drivers/sex/female").detail
     assert words in cut_offs.cut_offs_section(result).blocks[0].text
     assert words in drivers.drivers_section(result).blocks[0].text

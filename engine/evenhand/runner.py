@@ -25,12 +25,13 @@ from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.report.matters.gathering import gather_matters
 from evenhand.report.number import numbered
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.runtime.execution import Executor
 from evenhand.subject.input_findings import input_findings
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.recorded_findings import recorded_findings
 from evenhand.subject.scope import describe_scope
+from evenhand.text.retelling import retold
 
 # In the order of their findings, within each level.
 ANALYSES = (
@@ -142,11 +143,7 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
     not_assessed: list[NotAssessed] = []
     for analysis in ANALYSES:
         name = analysis.name
-        lack = audit.unavailable.get(name)
-        if definition.turns_off(name) and analysis.is_missed:
-            lack = "not asked for"
-        if lack:
-            text = f"{analysis.title}: {lack}."
+        if text := _omission_in_words(analysis, audit, definition):
             not_assessed.append(NotAssessed(id=name, section=name, text=text))
         else:
             findings += analysis.findings(audit, definition)
@@ -156,3 +153,15 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
         update={"findings": tuple(findings), "not_assessed": tuple(not_assessed)}
     )
     return audit.model_copy(update={"summary": gather_matters(audit)})
+
+
+def _omission_in_words(analysis: Analysis, audit: Audit, definition: Definition) -> str:
+    """The sentence that says why an analysis has no results. Empty if none is needed."""
+    title = analysis.title
+    if definition.turns_off(analysis.name) and analysis.is_missed:
+        text = f"The audit was not asked to assess {title[0].lower()}{title[1:]}."
+    elif lack := audit.unavailable.get(analysis.name):
+        text = f"{title} could not be assessed, since {lack}."
+    else:
+        return ""
+    return retold(text, words_of(audit))

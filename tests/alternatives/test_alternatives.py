@@ -73,7 +73,7 @@ def test_none_is_found_where_the_driver_is_needed(seed):
     result = searched(planted(1000, seed, is_needless=False), max_loss=0.002)
     assert not result.alternatives.is_confirmed
     assert len(result.alternatives.trials) == 10
-    assert "no less discriminatory model was found" in finding(result, "alternatives").headline
+    assert "No less discriminatory model was found" in finding(result, "alternatives").headline
 
 
 @pytest.mark.slow
@@ -99,7 +99,7 @@ def test_every_variant_fits_and_ignores_what_it_drops(kind):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ("labels", "no column says what really happened"),
+        ("labels", "the data has no outcomes"),
         ("scores", "gives no scores"),
         ("refit", "cannot be refitted"),
     ],

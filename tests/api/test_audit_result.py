@@ -57,7 +57,7 @@ def test_the_summary_says_what_was_audited_found_and_not_assessed(summary_of):
     audit = two_groups("women", title="Hiring")
     summary = summary_of(audit)
     assert summary.startswith("Hiring")
-    assert "Data 200 rows" in summary
+    assert "Data 200 people" in summary
     assert summary.index("Flagged (1)") < summary.index(audit.findings[0].headline)
     assert summary.index("Not assessed (") < summary.index(audit.not_assessed[0].text)
     assert "It does not certify" in summary

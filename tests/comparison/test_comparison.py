@@ -75,14 +75,16 @@ def test_paired_intervals_cover_the_truth_and_use_the_pairing():
 def test_a_real_change_of_ratio_is_still_stated(model, frame, tmp_path):
     joblib.dump(fitted(frame, inputs=["debt"]), tmp_path / "blind.joblib")
     result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "blind.joblib"])
-    assert "impact ratio of 'female'" in finding(result, "comparison/blind.joblib").headline
+    assert (
+        "ratio of approval rates for women" in finding(result, "comparison/blind.joblib").headline
+    )
 
 
 def test_a_doubt_about_the_other_models_inputs_is_told(model, frame, tmp_path):
     never_saw_renters = fitted(frame[frame.housing != "rent"], unknown="ignore")
     joblib.dump(never_saw_renters, tmp_path / "other.joblib")
     result = audit(model, frame, "groups", groups=["sex"], compare=[tmp_path / "other.joblib"])
-    assert "did not meet in training" in finding(result, "comparison/other.joblib").detail
+    assert "did not meet some values" in finding(result, "comparison/other.joblib").detail
 
 
 def compared(model, frame, other, folder, names=None, **keys):
@@ -107,7 +109,7 @@ def test_a_refit_is_told_beside_every_figure(model, frame, tmp_path, folds):
     (comparison,) = result.comparisons
     texts = [
         finding(result, "comparison/other.joblib").detail,
-        comparison_table(comparison, by_group=False).note,
+        comparison_table(result, comparison, by_group=False).note,
         movement_table(comparison).note,
     ]
     assert ["refitted on this data in 3 folds" in text for text in texts] == [bool(folds)] * 3
@@ -122,7 +124,7 @@ def test_a_protected_input_of_the_other_model_is_told(model, frame, tmp_path, co
     expected = {"sex": ("sex",), "is_woman": ("sex",), "age": ("age",), None: ()}[column]
     assert comparison.protected_inputs == expected
     headline = finding(result, "comparison/other.joblib").headline
-    for text in (headline, comparison_table(comparison, by_group=False).note):
+    for text in (headline, comparison_table(result, comparison, by_group=False).note):
         assert tuple(name for name in ("sex", "age") if f"reads {name}" in text) == expected
 
 
@@ -135,7 +137,7 @@ def test_the_same_model_with_numbered_classes_moves_no_one(model, frame, tmp_pat
     assert auroc.after == pytest.approx(auroc.before, abs=1e-3)
     if not folds:
         assert moved(result) == 0
-    assert f"0 as '{names[0].lower()}'" in finding(result, "comparison/other.joblib").detail
+    assert f"0 as {names[0].lower()}" in finding(result, "comparison/other.joblib").detail
 
 
 @pytest.mark.parametrize("names", [None, ["good"], ["good", "good"], ["good", "poor"]])

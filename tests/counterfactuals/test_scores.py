@@ -52,7 +52,7 @@ def test_a_planted_difference_in_burden_beats_the_permutation_baseline():
     result = threshold_audit(x, ["far"] * 40 + ["near"] * 40)
     assert by_name(result)["far"].metrics.impact_ratio.value == 1
     assert result.search.baselines[0].p_value < 0.01
-    assert "'far' has further to go" in finding(result, "burden/group").headline
+    assert "group is far need larger changes" in finding(result, "burden/group").headline
 
 
 @pytest.mark.slow
@@ -72,8 +72,8 @@ def test_a_sampled_burden_states_the_rows_searched():
     x = np.tile(np.arange(100), 10)
     result = threshold_audit(x, ["a"] * 500 + ["b"] * 500, rows=16)
     burden = finding(result, "burden/group")
-    assert f"over {result.search.burdens[0].searched} rows searched" in burden.detail
-    assert "too few rows were searched" in burden.headline
+    assert f"among {result.search.burdens[0].searched} searched" in burden.detail
+    assert "Too few people were searched" in burden.headline
     assert "distance/group" in {gap.id for gap in result.not_assessed}
 
 
@@ -91,7 +91,7 @@ def test_a_row_with_no_way_out_counts_at_the_largest_distance():
     assert by_name(result)["b"].metrics.burden.value == pytest.approx(1.1)
     assert [entry.without_counterfactual for entry in result.search.burdens] == [0, 30]
     assert finding(result, "no-counterfactual")
-    assert "no way out" in finding(result, "burden/group").headline
+    assert "no way was found" in finding(result, "burden/group").headline
 
 
 def test_a_sample_keeps_a_small_group_whole_and_is_weighted_back():
@@ -119,4 +119,4 @@ def test_sample_weights_are_unbiased():
 def test_declined_rows_only_is_said():
     result = threshold_audit(np.arange(100), ["a", "b"] * 50, rows="declined")
     assert [entry.row for entry in result.counterfactuals] == list(range(60))
-    assert "60 declined rows only" in finding(result, "scores").detail
+    assert "only the 60 people whom the model declines" in finding(result, "scores").detail

@@ -95,5 +95,5 @@ def test_the_regression_sample_shows_its_planted_gap(tmp_path):
     means = {name: group.metrics.mean_prediction.value for name, group in by_name(result).items()}
     assert means == pytest.approx(frame.groupby("sex").answer.mean().to_dict())
     assert result.search.shift == pytest.approx(frame.offer.std() / 2)
-    assert "predictions are higher in 'male' than in 'female'" in text
+    assert "predicted offer is higher for men than for women" in text
     assert "Declined" not in text

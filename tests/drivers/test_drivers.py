@@ -117,12 +117,12 @@ def test_a_gap_in_the_groups_favour_is_not_blamed_on_a_feature():
     )
     model = LinearRegression().fit(frame[["x"]], frame.x)
     result = audit(model, frame, "drivers", groups=["group"], favourable="higher", approve_from=5)
-    assert "does not score worse on average" in finding(result, "drivers/group/a").headline
+    assert "do not score worse on average" in finding(result, "drivers/group/a").headline
 
 
 def test_a_runner_up_is_never_called_the_largest_driver(full_audit):
     (before,) = [one for one in full_audit.findings if one.id.startswith("drivers/sex/")]
-    assert "income carries the largest part" in before.headline
+    assert "Income carries the largest part" in before.headline
     largest, second, *others = full_audit.drivers
     doubtful = largest.model_copy(update={"adjusted_p_value": 0.06})
     certain = largest.model_copy(update={"feature": second.feature})

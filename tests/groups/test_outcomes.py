@@ -35,7 +35,7 @@ def test_outcomes_of_the_approved_give_no_error_rates():
         assert group.metrics.false_negative_rate is None
         assert group.metrics.expected_cost is None
     assert by_name(result)["few"].metrics.bad_rate_among_approved.value == 6 / 200
-    assert "almost no declined row has an outcome" in gaps(result)
+    assert "almost no declined person has an outcome" in gaps(result)
     assert finding(result, "bad-rate-among-approved/group").level == "caution"
 
 
@@ -44,7 +44,7 @@ def test_outcomes_of_the_declined_give_none_either():
     frame["label"] = ([None] * 100 + ["yes", "no"] * 100) * 2
     result = audit_counts(frame, label="label")
     assert by_name(result)["a"].metrics.false_positive_rate is None
-    assert "almost no approved row has an outcome" in gaps(result)
+    assert "almost no approved person has an outcome" in gaps(result)
 
 
 def test_one_groups_one_sided_outcomes_withhold_its_rates_alone():
@@ -74,7 +74,7 @@ def test_a_large_group_loses_only_the_metrics_that_lack_outcomes():
     assert metrics.false_positive_rate.value == 50 / 91
     assert metrics.false_negative_rate is None
     assert metrics.expected_cost is None
-    assert "too few outcomes for some error metrics of 'a'" in gaps(result)
+    assert "too few outcomes to measure some errors for people whose group is a" in gaps(result)
 
 
 def scored(seed=0):
@@ -118,8 +118,9 @@ def test_contrasts_match_the_libraries_tests_and_adjustment():
 def test_a_contrast_names_the_reference_and_the_rows_that_it_rests_on():
     result = audit_scores(scored())
     calibration = finding(result, "calibration-gap/group")
-    assert "in 'c' than in 'b'" in calibration.headline
-    assert "over 200 rows" in calibration.detail
+    assert calibration.headline.startswith("Relative to people whose group is b, the score")
+    assert "overstates the risk for people whose group is c by" in calibration.headline
+    assert "among 200)" in calibration.detail
     assert "1,000" not in calibration.detail
     assert metric_chart(result, "group", "calibration_gap").points[0].label == "a (n = 200)"
 
@@ -133,4 +134,5 @@ def test_prices_are_set_against_the_reference(named, reference):
     result = evenhand.audit(None, frame, score="price", favourable="lower", groups=groups)
     assert result.groupings[0].reference == reference
     assert {contrast.reference for contrast in result.contrasts} == {reference}
-    assert f"than in '{reference}'" in finding(result, "mean-prediction/group").headline
+    headline = finding(result, "mean-prediction/group").headline
+    assert f"than for people whose group is {reference}." in headline

@@ -23,8 +23,8 @@ def test_several_adverse_values_are_named_with_their_counts():
     frame.loc[:4, "decision"] = "withdrawn"
     result = audit_counts(frame, label="outcome", favourable_label="repaid")
     assert by_name(result)["a"].approved == 55
-    assert "'repiad' (3 rows)" in finding(result, "adverse-values/outcome").detail
-    assert "'withdrawn' (5 rows)" in finding(result, "adverse-values/decision").detail
+    assert "repiad (3 people)" in finding(result, "adverse-values/outcome").detail
+    assert "withdrawn (5 people)" in finding(result, "adverse-values/decision").detail
 
 
 def test_outcomes_that_repeat_the_decisions_are_named():

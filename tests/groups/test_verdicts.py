@@ -126,7 +126,8 @@ def test_a_stark_difference_in_a_small_group_is_a_finding():
 
 def test_a_low_named_reference_is_a_finding():
     frame = counted(low=(30, 100), high=(60, 100))
-    assert "'high'" in finding(audit_counts(frame, "low"), "low-reference/group/low").headline
+    low = finding(audit_counts(frame, "low"), "low-reference/group/low")
+    assert "less often than people whose group is high" in low.headline
     assert finding(audit_counts(frame, "high"), "low-reference/group/high") is None
 
 

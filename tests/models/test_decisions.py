@@ -129,7 +129,9 @@ def test_a_column_that_the_pipeline_drops_is_no_feature(frame):
 def test_an_unseen_category_that_the_model_accepts_is_a_finding(frame):
     model = fitted(frame, unknown="ignore")
     frame.loc[3, "housing"] = "boat"
-    assert "'boat'" in finding(audit(model, frame, "groups"), "unseen-category/housing").detail
+    assert (
+        "accepts boat," in finding(audit(model, frame, "groups"), "unseen-category/housing").detail
+    )
 
 
 @pytest.mark.parametrize(

@@ -169,7 +169,7 @@ def test_without_a_score_the_ranking_is_unknown(frame):
     assert performance_section(result).blocks[0].kind == "chart"
 
 
-@pytest.mark.parametrize(("labelled", "lack"), [(None, "no column says"), (5, "too few rows")])
+@pytest.mark.parametrize(("labelled", "lack"), [(None, "no outcomes"), (5, "too few people")])
 def test_without_enough_outcomes_it_is_not_assessed(model, frame, labelled, lack):
     frame.loc[labelled or 0 :, "outcome"] = None
     result = audit(model, frame, "performance", label="outcome" if labelled else None)

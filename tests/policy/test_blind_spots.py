@@ -37,7 +37,9 @@ def test_a_disadvantaged_reference_fails_and_is_named():
     result = on_decisions(counted(a=(60, 200), b=(180, 200)), "no_flagged_group", reference="a")
     assert result.status == "failed"
     assert "'a' is the reference" in result.detail
-    assert "the reference 'a' has 60 of 200 approved, against 180 of 200" in result.notes[0]
+    assert (
+        "is a, the reference group, 60 of 200 are approved, against 180 of 200" in result.notes[0]
+    )
 
 
 @pytest.mark.parametrize("others", [{}, {"c": (170, 200)}])
@@ -46,7 +48,7 @@ def test_a_small_group_fails_if_significant_and_is_named_if_not(others):
     assert significant.detail == "Flagged in group: 'b'"
     unsettled = on_decisions(counted(a=(180, 200), b=(3, 4), **others), "no_flagged_group")
     assert unsettled.status == ("passed" if others else "not_evaluable")
-    assert "In group, insufficient n: 'b'." in unsettled.notes
+    assert "People whose group is b are too few for an estimate." in unsettled.notes
 
 
 def test_a_test_finds_the_audits_grouping_by_its_column_and_keeps_its_reference():
@@ -96,7 +98,7 @@ def test_only_precision_can_be_known_from_labels_of_the_approved_alone():
     ]
     precision, *others = results(Echo(), repaid_loans(["a", "b"]), *tests)
     assert precision.passed
-    assert precision.notes == ("Only 500 of 1,000 rows have a label.",)
+    assert precision.notes == ("Only 500 of 1,000 rows have a known outcome.",)
     assert {result.status for result in others} == {"not_evaluable"}
     (by_group,) = results(Echo(), repaid_loans(["a"]), tests[3])
     assert by_group.detail.startswith("Not evaluable: in 'a'")

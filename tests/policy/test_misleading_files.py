@@ -78,7 +78,7 @@ def test_a_group_with_no_way_out_does_not_bear_an_equal_burden():
     keys["counterfactuals"] = {"rows": "declined"}
     burden = finding(audit(model, frame, "groups", "counterfactuals", **keys), "burden/female")
     assert burden.level == "caution"
-    assert "rows in '1' more often have no way out" in burden.headline
+    assert "People recorded as female are left with no known way" in burden.headline
     (result,) = results(model, frame, ("burden_fairness", {"min_score": 50}), label=None, **keys)
     assert "have no way out" in result.detail
 

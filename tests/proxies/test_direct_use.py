@@ -78,7 +78,7 @@ def test_namesakes_that_were_left_alone_are_named(frame):
     frame = frame.assign(age_of_car=frame.debt * 3, sex_other=0)
     model = fitted(frame, inputs=["income", "age_of_car", "sex_other"])
     result = audit(model, frame, "proxy", excluded=["age", "sex"])
-    assert "age_of_car" in finding(result, "not-inputs").detail
+    assert "did not vary age of car" in finding(result, "not-inputs").detail
     assert "sex_other" in result.invariance[1].not_evaluable
 
 
@@ -86,4 +86,4 @@ def test_an_input_that_is_finer_than_the_attribute_is_named(frame):
     frame = frame.assign(senior=frame.age >= 62)
     result = audit(fitted(frame, inputs=["debt", "age"]), frame, "proxy", groups=["senior"])
     assert result.invariance[0].given_away_by == ("age",)
-    assert "read off in full from each: age" in finding(result, "near-copy/senior").detail
+    assert "vary age, though senior can be read off" in finding(result, "near-copy/senior").detail

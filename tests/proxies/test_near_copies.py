@@ -101,7 +101,7 @@ def test_listing_the_near_copy_as_excluded_shows_what_it_changes():
 def test_an_audit_does_not_call_the_attribute_unread():
     frame = people(400).assign(x=lambda f: with_slips(f.is_male, f))
     result = audit(fitted(frame, inputs=["debt", "x"]), frame, "proxy", groups=["sex"])
-    assert finding(result, "near-copy/sex").headline == "sex reaches the model through x."
+    assert finding(result, "near-copy/sex").headline == "Sex reaches the model through x."
     assert finding(result, "not-inputs") is None
     assert "by construction" not in invariance_table(result).model_dump_json()
 
@@ -109,4 +109,4 @@ def test_an_audit_does_not_call_the_attribute_unread():
 def test_a_count_of_direct_use_names_the_near_copy_that_it_leaves_out():
     frame = people(400).assign(x=lambda f: with_slips(f.is_male, f))
     result = audit(fitted(frame, inputs=["sex", "x"]), frame, "proxy", groups=["sex"])
-    assert "gives sex away or is made from it: x." in finding(result, "direct-use/sex").detail
+    assert "vary x, though it all but gives sex away" in finding(result, "direct-use/sex").detail

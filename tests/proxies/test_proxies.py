@@ -164,7 +164,7 @@ def test_missing_values_do_not_make_an_attribute_inferable():
     attribute = rng.choice(["a", "b", None], 300)
     result = probe({"online": pd.isna(attribute) + rng.normal(0, 0.1, 300)}, attribute)
     assert result.proxy[0].missing_rows == pd.isna(attribute).sum()
-    assert "with no value took no part" in finding(result, "weak-proxies").detail
+    assert "people whose group is not known" in finding(result, "weak-proxies").detail
 
 
 @pytest.mark.slow
@@ -182,4 +182,4 @@ def test_a_few_rows_that_are_alike_by_chance_are_no_proxy():
     lucky = np.r_[np.linspace(0.6, 1.2, 6), rng.normal(size=200)]
     result = probe({"x": lucky}, attribute)
     assert result.proxy[0].auroc.low > 0.6
-    assert "'few' had too few rows" in finding(result, "weak-proxies").detail
+    assert "group is few were too few" in finding(result, "weak-proxies").detail

@@ -6,7 +6,6 @@ import pytest
 from evenhand import Audit, write_outputs
 from evenhand.report.csv_tables import csv_tables
 from evenhand.report.pdf import render_pdf
-from evenhand.text import wording
 from tests.helpers import audit_counts, counted, pdf_pages
 
 
@@ -16,7 +15,7 @@ def test_an_audit_goes_to_json_and_back_without_loss(full_audit):
 
 def test_page_one_stands_alone(full_audit):
     first, *rest = pdf_pages(render_pdf(full_audit))
-    expected = ["Loans", "300 rows", "does not certify", "What could not be assessed", "too small"]
+    expected = ["Loans", "300 people", "does not certify", "What could not be assessed", "too few"]
     for text in expected:
         assert text in first
     assert full_audit.summary[0].headline in first
@@ -77,8 +76,3 @@ def test_tables_of_an_earlier_audit_do_not_linger(full_audit, tmp_path):
         "findings.csv",
         "groups.csv",
     }
-
-
-@pytest.mark.parametrize(("ratio", "shown"), [(0.7996, "0.7996"), (0.8, "0.80"), (0.612, "0.61")])
-def test_a_ratio_is_never_rounded_across_the_screen(ratio, shown):
-    assert wording.beside(0.8)(ratio) == shown

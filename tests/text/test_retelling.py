@@ -32,3 +32,8 @@ def test_a_remark_is_retold(saved, printed):
 def test_people_and_decisions_follow_the_use():
     printed = retold("1 row of 20 rows is approved", Words(TERMS["hiring"]))
     assert printed == "1 candidate of 20 candidates is selected"
+
+
+def test_a_printed_name_is_not_renamed_again():
+    once = retold("a higher score, and 'ltv'", WORDS)
+    assert retold(once, WORDS) == once == "a higher Bureau score, and Loan to value"

@@ -29,9 +29,7 @@ class Need:
 
 MODEL = Need(lambda context: context.subject.model is not None, "there is no model to ask")
 APPROVAL = Need(lambda context: context.subject.rule.has_approval, "no outcome counts as approval")
-OUTCOMES = Need(
-    lambda context: context.subject.truth is not None, "no column says what really happened"
-)
+OUTCOMES = Need(lambda context: context.subject.truth is not None, "the data has no outcomes")
 
 
 def _nothing(*_: object) -> tuple[()]:
@@ -44,7 +42,7 @@ class Analysis:
 
     # Its name in `sections`, in `Audit.analyses` and in its findings.
     name: str
-    # Its name in a sentence that says why it was not assessed.
+    # The subject of the sentence "... could not be assessed", with a capital letter.
     title: str
     # Takes the results so far, and returns its own. It may raise UnavailableError.
     run: Callable[[AuditContext, AnalysisResults], AnalysisResults]

@@ -47,8 +47,8 @@ def performance_remark(copies: Decisions, original: Decisions, truth: Truth) -> 
     measure, ours = _performance(copies, truth)
     _, theirs = _performance(original, truth)
     return (
-        f"The copies' {measure} is {ours:.3f} on rows that they did not see. The uploaded model's "
-        f"is {theirs:.3f} on the same rows, which flatters it if it was trained on them."
+        f"The copies' {measure} is {ours:z.3f} on data that they did not see. The uploaded model's "
+        f"is {theirs:z.3f} on the same data, which flatters it if it was trained on that."
     )
 
 

@@ -2,9 +2,11 @@
 
 from evenhand.definition import Definition
 from evenhand.records import Level
-from evenhand.result import Audit, definition_of
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.text.blocks import Block, Bullets, Facts, Paragraph, Remark, Section
-from evenhand.text.wording import count, percent, series
+from evenhand.text.model_kinds import kind_in_words
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import capital, count, percent, series
 
 LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "Note"}
 
@@ -12,41 +14,36 @@ LEVELS: dict[Level, str] = {"flag": "Flagged", "caution": "Look into", "note": "
 def audited(audit: Audit) -> list[tuple[str, str]]:
     """What was audited, as pairs of a label and its text."""
     definition = definition_of(audit)
-    titles = [grouping.title for grouping in definition.groups]
+    words = words_of(audit)
+    titles = [words.grouping(grouping.title) for grouping in definition.groups]
     return [
         *analysts_words(definition),
-        ("Model", _model_in_words(audit, definition)),
-        ("Data", _data_in_words(audit, definition)),
-        ("Decision", _decision_in_words(audit, definition)),
-        ("Groups", series(titles, limit=10) or "None chosen"),
+        ("Model", _model_in_words(audit, definition, words)),
+        ("Data", _data_in_words(audit, words)),
+        ("Decision", _decision_in_words(audit, definition, words)),
+        ("Groups", capital(series(titles, limit=10)) or "None chosen"),
     ]
 
 
-def _file_prefix(audit: Audit, role: str) -> str:
-    """The name of the file with this role and a colon; empty if there is no such file."""
-    prefixes: dict[str, str] = {file.role: f"{file.name}: " for file in audit.scope.files}
-    return prefixes.get(role, "")
-
-
-def _model_in_words(audit: Audit, definition: Definition) -> str:
+def _model_in_words(audit: Audit, definition: Definition, words: Words) -> str:
     scope = audit.scope
     if not scope.model:
-        return f"None; the column '{definition.decision or definition.score}' was audited"
-    features = count(len(scope.features), "feature")
-    return f"{_file_prefix(audit, 'model')}{scope.model}, with {features}"
+        what = "decisions" if definition.decision else "scores"
+        column = words.column(definition.decision or definition.score or "")
+        return f"None. The recorded {what} ({column}) were audited."
+    return sentence(f"{kind_in_words(scope.model)}, with {count(len(scope.features), 'input')}")
 
 
-def _data_in_words(audit: Audit, definition: Definition) -> str:
-    text = _file_prefix(audit, "data") + count(audit.scope.rows, "row")
-    if definition.label:
-        text += f", with what really happened in '{definition.label}'"
+def _data_in_words(audit: Audit, words: Words) -> str:
+    text = words.people(audit.scope.rows)
+    if words.label:
+        text += f", with their actual {words.outcome}"
     if audit.scope.good_labels:
-        good_labels = [repr(label) for label in audit.scope.good_labels]
-        text += f", where {series(good_labels, conjunction='or')} is good"
-    return text
+        text += f", where {words.values(audit.scope.good_labels, conjunction='or')} is favourable"
+    return f"{text}."
 
 
-def _decision_in_words(audit: Audit, definition: Definition) -> str:
+def _decision_in_words(audit: Audit, definition: Definition, words: Words) -> str:
     scope = audit.scope
     if scope.approved is None:
         return scope.decision
@@ -55,7 +52,8 @@ def _decision_in_words(audit: Audit, definition: Definition) -> str:
         share += ", as recorded"
     elif definition.out_of_fold:
         share += f", pooled over {definition.out_of_fold} folds"
-    return f"{scope.decision} {count(scope.approved, 'row')} approved ({share})."
+    verb = "is" if scope.approved == 1 else "are"
+    return f"{scope.decision} In all, {scope.approved:,} {verb} {words.terms.approved} ({share})."
 
 
 def analysts_words(definition: Definition) -> list[tuple[str, str]]:

@@ -3,11 +3,12 @@
 import pandas as pd
 
 from evenhand.data.trials import columns_like_nonsense
-from evenhand.errors import listing
 from evenhand.models.preflight import unseen_categories
 from evenhand.records import Finding
+from evenhand.settings.words import words_for
 from evenhand.subject.inputs import Inputs, Questioner
 from evenhand.subject.subject import Subject
+from evenhand.text.safe_text import shortened
 
 SECTION = "inputs"
 _USUAL_MARKERS = (-99, -999, -9999, -99999, -999999)
@@ -40,14 +41,20 @@ def _caution(finding_id: str, headline: str, detail: str) -> Finding:
     )
 
 
+def _columns(subject: Subject, names: list[str]) -> str:
+    return words_for(subject.definition).columns(names, limit=9)
+
+
 def _unseen_category_findings(subject: Subject, inputs: Inputs) -> list[Finding]:
     unseen = unseen_categories(subject.frame, inputs.structure.categories)
+    words = words_for(subject.definition)
     return [
         _caution(
             f"unseen-category/{column}",
-            f"{column} holds values that the model did not meet in training.",
-            f"They are {listing(values)}. The model accepts them, but may treat them as no "
-            "category at all.",
+            f"The model did not meet some values of {words.column(column)} in training.",
+            f"The model accepts {words.values([shortened(str(value)) for value in values], 9)}, "
+            "but may treat such a value as no category at all. The next step is to compare the "
+            "spellings with the training data.",
         )
         for column, values in unseen.items()
     ]
@@ -65,9 +72,10 @@ def _none_as_text_findings(subject: Subject, unlisted: list[str]) -> list[Findin
     return [
         _caution(
             "none-as-text",
-            f"'None' in {listing(with_none)} was given to the model as a category.",
-            "pandas reads that word as a missing value. If the model was trained that way, these "
-            "results are wrong: list 'None' among the marks of a missing value.",
+            f"The model was given None in {_columns(subject, with_none)} as a category.",
+            "The usual software for training, pandas, reads the word None as a missing value. If "
+            "the model was trained that way, these results are wrong: list None among the marks of "
+            "a missing value.",
         )
     ]
 
@@ -84,10 +92,10 @@ def _unknown_text_findings(subject: Subject, unlisted: list[str]) -> list[Findin
     return [
         _caution(
             "unknown-text",
-            f"The model may not know the values of {listing(unknown)}.",
-            "On a sample of rows, nonsense in their place changed no answer. Either the model "
+            f"The model may not know the values of {_columns(subject, unknown)}.",
+            "In a trial on a sample, nonsense in their place changed no answer. Either the model "
             "makes no use of them, or it was trained on other spellings and these results are "
-            "wrong. Compare them with the training data.",
+            "wrong. The next step is to compare them with the training data.",
         )
     ]
 
@@ -104,10 +112,11 @@ def _missing_marker_findings(subject: Subject) -> list[Finding]:
     return [
         _caution(
             "missing-marker",
-            f"{marked.iloc[0]:.0f} in {marked.index[0]} was sent as a number.",
-            "A saved XGBoost booster does not record which number stood for a missing value. If it "
-            "was trained with this one as 'missing', these results are wrong: set "
-            "'booster > missing'.",
+            f"The model was given {marked.iloc[0]:.0f} in {_columns(subject, [marked.index[0]])} "
+            "as a number, though it may stand for a missing value.",
+            "A saved XGBoost model does not record which number stood for a missing value. If it "
+            "was trained with this one, these results are wrong: name it as the booster's missing "
+            "value and run the audit again.",
         )
     ]
 
@@ -120,7 +129,7 @@ def _version_findings(inputs: Inputs) -> list[Finding]:
         _caution(
             "version-mismatch",
             f"The model was saved with another version of {mismatch.library}.",
-            f"It was saved with {mismatch}, so its answers may differ from those in production. "
-            "'python' in the definition runs it in its own environment.",
+            f"The model was saved with {mismatch}, so its answers may differ from those in "
+            "production. The next step is to run the model in its own Python environment.",
         )
     ]

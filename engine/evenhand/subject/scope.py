@@ -8,19 +8,21 @@ from importlib.metadata import version
 import numpy as np
 
 from evenhand.definition import Definition
-from evenhand.errors import listing
 from evenhand.models.blackbox import describe
 from evenhand.models.decisions import Decisions
 from evenhand.models.fold_comparison import performance_remark
 from evenhand.models.rule import CutOff, DecisionRule
+from evenhand.settings.words import words_for
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.requirements import requirements_of
 from evenhand.subject.results import Scope
 from evenhand.subject.subject import Subject
-from evenhand.text.wording import spell
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import capital, spell
 
 _PACKAGES = ("evenhand", "scikit-learn", "numpy", "pandas", "scipy")
+_MOST_CLASSES = 9
 
 
 def describe_scope(
@@ -56,14 +58,15 @@ def _remarks(
         remarks.extend(subject.model.remarks)
     if subject.definition.out_of_fold:
         remarks.append(
-            f"Group metrics use predictions pooled over {subject.definition.out_of_fold} folds, "
-            "each from a copy of the model refitted without those rows. Counterfactuals, burden "
-            "and every other check use the model as uploaded."
+            f"The figures by group are pooled over {subject.definition.out_of_fold} folds, each "
+            "decided by a copy of the model that was refitted without those "
+            f"{words_for(subject.definition).terms.people}. Every other check uses the model as "
+            "uploaded."
         )
         if subject.model is not None and subject.truth is not None:
             remarks.append(performance_remark(decisions, subject.decisions, subject.truth))
     if subject.model is None and decisions.risk is not None and subject.truth is not None:
-        remarks.append("Scores lie between 0 and 1, so calibration treats them as probabilities.")
+        remarks.append("The scores lie between 0 and 1, so they are checked as probabilities.")
     return tuple(remarks)
 
 
@@ -97,9 +100,11 @@ def _record_and_model_in_words(subject: Subject) -> str:
     if record is None:
         return by_model
     follows = record.scores is not None and subject.rule.cut_off is not None
-    lead = "The model's cut-off, which follows from that" if follows else "The model's own rule"
+    lead = (
+        "By the model's cut-off, which follows from that" if follows else "By the model's own rule"
+    )
     by_record = _rule_in_words(record.rule, record.definition)
-    return f"{by_record} {lead}: {by_model[0].lower()}{by_model[1:]}"
+    return f"{by_record} {lead}, {by_model[0].lower()}{by_model[1:]}"
 
 
 def decision_in_words(subject: Subject) -> str:
@@ -108,45 +113,57 @@ def decision_in_words(subject: Subject) -> str:
 
 
 def _rule_in_words(rule: DecisionRule, definition: Definition) -> str:
+    words = words_for(definition)
+    terms = words.terms
+    people = capital(terms.people)
     if rule.cut_off is not None:
-        quantity = _compared_quantity(rule, rule.cut_off, definition)
+        quantity = _compared_quantity(rule, rule.cut_off, definition, words)
         if rule.cut_off.key == "decline_above":
-            return f"Declined when {quantity} is above {rule.cut_off.text}."
-        return f"Approved when {quantity} is {rule.cut_off.text} or more."
+            return f"{people} are {terms.declined} when {quantity} is above {rule.cut_off.text}."
+        return f"{people} are {terms.approved} when {quantity} is {rule.cut_off.text} or more."
     if rule.task == "regression":
         better = {1: "higher is better", -1: "lower is better", 0: "neither direction is better"}
-        return f"The model predicts a number, with no threshold; {better[rule.better_direction]}."
+        number = f"the {words.outcome}" if words.label else "a number"
+        return f"The model predicts {number}, with no cut-off; {better[rule.better_direction]}."
 
-    good, bad = _good_and_bad_classes(rule)
+    favourable, others = _favourable_and_other_classes(rule, words)
     if definition.decision:
+        column = words.column(definition.decision)
         sides = []
-        if good:
-            sides.append(f"approved when {good}")
-        if bad:
-            sides.append(f"declined when {bad}")
-        return f"By the column '{definition.decision}': {', and '.join(sides)}."
+        if favourable:
+            sides.append(f"as {terms.approved} when {column} is {favourable}")
+        if others:
+            sides.append(f"as {terms.declined} when {'it' if sides else column} is {others}")
+        return f"{people} count {', and '.join(sides)}."
     names = [spell(value) for value in rule.classes]
     if not rule.favourable:
-        return f"The model predicts one of {listing(names)}; none counts as favourable."
-    sentence = f"Approved when the model predicts {good}."
+        classes = words.values(names, _MOST_CLASSES, "or")
+        return f"The model predicts {classes}; none counts as favourable."
+    predicted = f"a favourable outcome ({favourable})"
+    text = f"{people} are {terms.approved} when the model predicts {predicted}."
     if rule.order:
-        sentence += f" Worst to best: {listing(names[index] for index in rule.order)}."
-    return sentence
+        ranked = words.values([names[index] for index in rule.order], _MOST_CLASSES)
+        text += f" From worst to best, the outcomes are {ranked}."
+    return text
 
 
-def _compared_quantity(rule: DecisionRule, cut_off: CutOff, definition: Definition) -> str:
+def _compared_quantity(
+    rule: DecisionRule, cut_off: CutOff, definition: Definition, words: Words
+) -> str:
     """What the cut-off is compared with, in words."""
     if definition.score:
-        return f"'{definition.score}'"
+        return f"their {words.column(definition.score)}"
     if rule.task == "regression":
-        return "the prediction"
-    good, bad = _good_and_bad_classes(rule)
-    return f"the probability of {bad if cut_off.key == 'decline_above' else good}"
+        return f"the {words.prediction}"
+    favourable, others = _favourable_and_other_classes(rule, words)
+    if cut_off.key == "decline_above":
+        return f"the probability of an unfavourable outcome ({others})"
+    return f"the probability of a favourable outcome ({favourable})"
 
 
-def _good_and_bad_classes(rule: DecisionRule) -> tuple[str, str]:
-    """The favourable classes and the others, each in the form `'a' or 'b'`."""
-    quoted = [f"'{spell(value)}'" for value in rule.classes]
-    good = [quoted[index] for index in rule.favourable]
-    bad = [name for index, name in enumerate(quoted) if index not in rule.favourable]
-    return " or ".join(good), " or ".join(bad)
+def _favourable_and_other_classes(rule: DecisionRule, words: Words) -> tuple[str, str]:
+    """The favourable classes and the others, each in the form `a or b`."""
+    names = [words.value(spell(value)) for value in rule.classes]
+    favourable = [names[index] for index in rule.favourable]
+    others = [name for index, name in enumerate(names) if index not in rule.favourable]
+    return " or ".join(favourable), " or ".join(others)

@@ -54,9 +54,9 @@ def describe_group(
     """Describe the `people` with this label. `names` are the divisions' printed names."""
     if label == "(missing)":
         return f"{people} whose {series(names, conjunction='or')} is not known"
-    values = split_label(label, len(divisions))
+    values = [value.replace("_", " ") for value in split_label(label, len(divisions))]
     if not values:
-        return f"{people} in the group {label}"
+        return f"{people} in the group {label.replace('_', ' ')}"
     adjectives = []
     noun = people
     clauses = []
@@ -70,7 +70,7 @@ def describe_group(
         elif topics & _ORIGINS and value.lower().startswith("not "):
             clauses.append(f"who are not {value[len('not ') :]}")
         elif topics & _ORIGINS and _ADJECTIVE.fullmatch(value):
-            adjectives.append(value.replace("_", " "))
+            adjectives.append(value)
         else:
             clauses.append(_clause(division, name, value, topics))
     return " ".join([*adjectives, noun, " and ".join(clauses)]).strip()
@@ -87,18 +87,21 @@ def _sex_noun(value: str, topics: set[str]) -> str:
 
 def _unknown_clause(name: str, value: str) -> str:
     """The value stays, since one column may have several that mean unknown."""
-    is_plain = value.lower().endswith(("unknown", "not available", "not known"))
+    is_plain = value.lower().endswith(("unknown", "not available", "not known", "(missing)"))
     return f"whose {name} is not known" if is_plain else f"whose {name} is not known ({value})"
 
 
 def _clause(division: Division, name: str, value: str, topics: set[str]) -> str:
-    if value.lower() in _YES:
-        return f"recorded as {name}"
-    if value.lower() in _NO:
-        return f"not recorded as {name}"
+    quality = name.removeprefix("is ")
+    # Elsewhere 1 and 0 may be codes for anything.
+    is_flag = quality != name or name.lower() in (*_WOMEN, *_MEN)
+    if value.lower() in _YES or (is_flag and value == "1"):
+        return f"recorded as {quality}"
+    if value.lower() in _NO or (is_flag and value == "0"):
+        return f"not recorded as {quality}"
     is_range = division.has_bands or re.fullmatch(r"\d+-\d+|[<>]\d+|\d+\+", value)
     if not is_range:
-        return f"whose {name} is {value.replace('_', ' ')}"
+        return f"whose {name} is {value.strip() or 'blank'}"
     band = _band_in_words(value)
     is_own_age = "age" in topics and topics <= {"age", "applicant", "band", "group", "years", "in"}
     return f"aged {band}" if is_own_age else f"whose {name} is {band}"

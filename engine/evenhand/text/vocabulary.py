@@ -85,11 +85,15 @@ class Words:
 
     def groups(self, grouping: str, labels: Sequence[str], limit: int = 4) -> str:
         """The people in several groups of one grouping."""
-        phrases = [self.group(grouping, label) for label in labels]
-        if len(phrases) > limit:
-            others = count(len(phrases) - limit + 1, "other group")
-            phrases = [*phrases[: limit - 1], others]
-        return series(phrases, limit)
+        named = labels if len(labels) <= limit else labels[: limit - 1]
+        phrases = [self.group(grouping, label) for label in named]
+        others = [count(len(labels) - len(named), "other group")] if named != labels else []
+        # Groups that differ only in a value share the rest of their phrase.
+        lead = f"{self.terms.people} whose {self.grouping(grouping)} is "
+        values = [phrase.removeprefix(lead) for phrase in phrases if phrase.startswith(lead)]
+        if len(values) == len(phrases) > 1:
+            return ", and ".join([lead + series(values, limit, "or"), *others])
+        return series([*phrases, *others], limit)
 
     def value(self, value: str) -> str:
         """A cell's value or a class, as it stands in a sentence."""
@@ -110,6 +114,11 @@ class Words:
     def people(self, number: int) -> str:
         """A number of people, as in `1 applicant` and `1,200 applicants`."""
         return count(number, self.terms.person, self.terms.people)
+
+    @property
+    def outcome(self) -> str:
+        """The name of what really happened, such as `salary`."""
+        return self.column(self.label) if self.label else "outcome"
 
     @property
     def favourable(self) -> str:
@@ -133,7 +142,7 @@ class Words:
         value = self.favourable_outcomes[0]
         if _CODE.fullmatch(value):
             return ""
-        return f"whose {self.column(self.label)} {verb} {value.replace('_', ' ')}"
+        return f"whose {self.column(self.label)} {verb} {self.value(value)}"
 
 
 def sentence(text: str) -> str:

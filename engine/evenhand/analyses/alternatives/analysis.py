@@ -180,7 +180,7 @@ class _Search:
         sides = (everyone.members, everyone.reference, everyone.good, ~everyone.good)
         if min(side[rows].sum() for side in sides) < 2 * _FEWEST_ROWS_A_HALF:
             raise UnavailableError(
-                "there are too few labelled rows to choose on one half and confirm on the other"
+                "there are too few known outcomes to choose on one half and confirm on the other"
             )
         strata = [everyone.good[rows], everyone.members[rows], everyone.reference[rows]]
         return rows[np.lexsort(strata)]
@@ -245,14 +245,14 @@ def _require_both_sides(subject: Subject, decisions: Decisions, target: Group) -
         raise UnavailableError(f"{lack}, so no model can be judged for everyone")
     if target.outcomes_known_for:
         lack = one_sided_in_words(target.outcomes_known_for)
-        raise UnavailableError(f"in '{target.group}', {lack}")
+        raise UnavailableError(f"in the group '{target.group}', {lack}")
 
 
 def _target(analysis: GroupAnalysis, settings: AlternativeSettings) -> Group:
     """Pick the group to improve: the named one, or a flagged one, or the furthest from parity."""
     candidates = [group for group in analysis.groups if has_ratio(group)]
     if not candidates:
-        raise UnavailableError("no group has an impact ratio to improve")
+        raise UnavailableError("no group has a ratio of approval rates to improve")
     for key in ("grouping", "group"):
         wanted = getattr(settings, key)
         if wanted is None:

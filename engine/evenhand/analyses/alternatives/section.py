@@ -6,7 +6,7 @@ from evenhand.analyses.alternatives.findings import alternative_finding, variant
 from evenhand.analyses.alternatives.results import Alternatives, Trial
 from evenhand.analyses.comparison.section import change_table
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Mark, Paragraph, Plot, Section, Series, Table
 from evenhand.text.wording import decimal, percent
@@ -83,7 +83,7 @@ def alternatives_section(audit: Audit) -> Section | None:
     alternatives = audit.alternatives
     if alternatives is None:
         return None
-    finding = alternative_finding(alternatives)
+    finding = alternative_finding(alternatives, words_of(audit))
     lead = " ".join([finding.headline, finding.detail, *whose_decisions(audit)])
     content: list[Block] = [Paragraph(text=lead), trial_plot(alternatives)]
     if alternatives.changes:

@@ -236,7 +236,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 COMPARISON = Analysis(
     name="comparison",
-    title="Comparison with other models",
+    title="The other models",
     run=_run,
     findings=comparison_findings,
     after=("counterfactuals",),

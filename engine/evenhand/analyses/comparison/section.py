@@ -6,7 +6,7 @@ from evenhand.analyses.comparison.findings import caveats, refit_in_words
 from evenhand.analyses.comparison.results import Change, Comparison
 from evenhand.analyses.groups.words import METRICS, MetricWords
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import (
     Block,
@@ -114,14 +114,14 @@ def group_measures(comparison: Comparison) -> list[str]:
     ]
 
 
-def comparison_table(comparison: Comparison, by_group: bool) -> Table:
+def comparison_table(audit: Audit, comparison: Comparison, by_group: bool) -> Table:
     """The changes for single groups if `by_group`, and else those over all rows."""
     changes = [change for change in comparison.changes if (change.group is not None) == by_group]
     return change_table(
         "Group by group" if by_group else "Side by side",
         changes,
         ("Audited", "Other"),
-        caveats(comparison),
+        caveats(comparison, words_of(audit)),
     )
 
 
@@ -132,14 +132,14 @@ def comparison_section(audit: Audit) -> Section | None:
     for comparison in audit.comparisons:
         content += [
             Heading(text=f"{comparison.model}: {comparison.description}"),
-            comparison_table(comparison, by_group=False),
+            comparison_table(audit, comparison, by_group=False),
         ]
         measures = group_measures(comparison)
         if measures:
             content.append(change_chart(comparison.changes, measures[0], comparison.model))
             if comparison.movements:
                 content.append(movement_table(comparison))
-            content.append(comparison_table(comparison, by_group=True))
+            content.append(comparison_table(audit, comparison, by_group=True))
     return Section(key="comparison", title="Comparison", blocks=tuple(content))
 
 

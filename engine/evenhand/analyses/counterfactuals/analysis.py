@@ -162,7 +162,7 @@ def _with_burdens(groups: Sequence[Group], burdens: Sequence[Burden]) -> tuple[G
 
 COUNTERFACTUALS = Analysis(
     name="counterfactuals",
-    title="Counterfactuals",
+    title="What would change a decision",
     run=_run,
     findings=counterfactual_findings,
     not_assessed=counterfactual_gaps,

@@ -6,18 +6,20 @@ Those are the share of a group that is declined, and their mean distance to a be
 from collections.abc import Mapping, Sequence
 
 from evenhand.analyses.counterfactuals.results import Burden, FairnessBaseline, SearchSummary
-from evenhand.analyses.groups.error_findings import significant
+from evenhand.analyses.groups.error_findings import beyond_chance, higher_and_lower, significant
 from evenhand.analyses.groups.results import Contrast
 from evenhand.records import Finding, Level
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text import wording
-from evenhand.text.wording import amount, count, percent, score, series, with_interval
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import amount, percent, score
 
 SECTION = "counterfactuals"
 _GROUPS_IN_DETAIL = 3
 
 
 def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseline) -> Finding:
+    words = words_of(audit)
     grouping = baseline.grouping
     burdens = {
         entry.group: entry
@@ -28,55 +30,72 @@ def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseli
     shares = significant(audit, grouping, "declined_share")
     stuck = significant(audit, grouping, "no_way_out")
     level: Level = "caution" if distances or stuck else "note"
+    goal = f"a better {result_in_words(audit, words)}"
+    by_grouping = f"by {words.grouping(grouping)}"
     if distances:
-        headline = _further_to_go(distances, burdens)
+        headline = _further_to_go(distances, burdens, goal, words)
     elif stuck:
-        headline = _no_way_out(stuck)
+        higher, lower = _higher_and_lower(stuck, words)
+        headline = f"{higher} are left with no known way to {goal} more often than {lower}"
     elif shares:
-        headline = _declined_more_often(shares, _distances_were_tested(audit, shares))
+        headline = _declined_more_often(shares, _distances_were_tested(audit, shares), words)
     elif _contrasts(audit, grouping, "distance"):
-        headline = "no difference in burden from the reference is more than chance would explain."
+        headline = (
+            f"{by_grouping}, the change needed for {goal} differs from the reference group's by no "
+            "more than chance would explain"
+        )
     else:
-        headline = "too few rows were searched to compare distances with the reference."
+        headline = (
+            f"too few {words.terms.people} were searched to compare, {by_grouping}, the change "
+            f"needed for {goal}"
+        )
 
     leading = (distances or stuck or shares)[:_GROUPS_IN_DETAIL]
     has_approval = audit.scope.approved is not None
     sentences = [
-        _factors_in_words(entry, has_approval) for entry in _burdens_to_quote(leading, burdens)
+        _factors_in_words(entry, has_approval, words)
+        for entry in _burdens_to_quote(leading, burdens)
     ]
     if leading:
-        p_values = [wording.p_clause(contrast.adjusted_p_value) for contrast in leading]
-        sentences.append(f"Against '{leading[0].reference}', adjusted {series(p_values)}.")
+        sentences.append(beyond_chance(leading))
     fairness = audit.scores.fairness[grouping]
     assert fairness is not None
     sentences.append(
         f"The fairness score is {score(fairness.value)}, where equal groups would score about "
         f"{score(baseline.expected)}."
     )
+    if level == "caution":
+        sentences.append("The next step is to see which inputs they would have to change.")
     return Finding(
         id=f"burden/{grouping}",
         level=level,
         section=SECTION,
         about=grouping,
-        headline=f"{grouping}: {headline}",
+        headline=sentence(headline),
         detail=" ".join(sentences),
     )
 
 
-def untested_distances(audit: Audit, search: SearchSummary, grouping: str) -> str:
+def result_in_words(audit: Audit, words: Words) -> str:
+    """What a change of inputs is meant to alter: the decision, or the predicted number."""
+    is_number = audit.scope.task == "regression" and audit.scope.approved is None
+    return words.prediction if is_number else "decision"
+
+
+def untested_distances(audit: Audit, search: SearchSummary, grouping: str, words: Words) -> str:
     """Name the groups with a burden whose distance was not compared; empty if all were."""
     tested = _contrasts(audit, grouping, "distance")
     compared = {label for contrast in tested for label in (contrast.group, contrast.reference)}
     untested = [
-        f"'{entry.group}'"
+        entry.group
         for entry in search.burdens
         if entry.grouping == grouping and entry.distance and entry.group not in compared
     ]
     if not untested:
         return ""
     return (
-        f"In {grouping}, whether the distance to a better outcome differs for {series(untested)}: "
-        "too few rows were searched there or in the reference."
+        f"Whether {words.groups(grouping, untested, limit=6)} need larger changes than others is "
+        "not known, since too few of them or of the reference group were searched."
     )
 
 
@@ -103,29 +122,21 @@ def _distances_were_tested(audit: Audit, shares: Sequence[Contrast]) -> bool:
     return all(contrast.group in tested for contrast in shares)
 
 
-def _higher_and_lower(contrasts: Sequence[Contrast]) -> tuple[list[str], list[str]]:
+def _higher_and_lower(contrasts: Sequence[Contrast], words: Words) -> tuple[str, str]:
     """The groups above the reference, and the reference. If none is above, the other way round."""
-    reference = [contrasts[0].reference]
-    above = [contrast.group for contrast in contrasts if contrast.difference > 0]
-    return (above, reference) if above else (reference, [contrast.group for contrast in contrasts])
+    reference = words.group(contrasts[0].grouping, contrasts[0].reference)
+    above, below = higher_and_lower(contrasts, words)
+    return (above, reference) if above else (reference, below)
 
 
-def _names(labels: Sequence[str]) -> str:
-    return series([f"'{label}'" for label in labels], limit=4)
-
-
-def _further_to_go(contrasts: Sequence[Contrast], burdens: Mapping[str, Burden]) -> str:
-    higher, lower = _higher_and_lower(contrasts)
-    verb = "have" if len(higher) > 1 else "has"
-    claim = f"{_names(higher)} {verb} further to go than {_names(lower)}"
+def _further_to_go(
+    contrasts: Sequence[Contrast], burdens: Mapping[str, Burden], goal: str, words: Words
+) -> str:
+    higher, lower = _higher_and_lower(contrasts, words)
+    claim = f"{higher} need larger changes than {lower} to get {goal}"
     if all(_rests_on_no_way_out(contrast, burdens) for contrast in contrasts):
-        return f"{claim}, because more rows there have no way out."
-    return f"{claim}."
-
-
-def _no_way_out(contrasts: Sequence[Contrast]) -> str:
-    higher, lower = _higher_and_lower(contrasts)
-    return f"rows in {_names(higher)} more often have no way out than rows in {_names(lower)}."
+        return f"{claim}, because for more of them no way was found"
+    return claim
 
 
 def _rests_on_no_way_out(contrast: Contrast, burdens: Mapping[str, Burden]) -> bool:
@@ -137,27 +148,30 @@ def _rests_on_no_way_out(contrast: Contrast, burdens: Mapping[str, Burden]) -> b
     return (of_group - of_reference) / contrast.difference < 0.5
 
 
-def _declined_more_often(contrasts: Sequence[Contrast], is_tested: bool) -> str:
-    higher, lower = _higher_and_lower(contrasts)
-    verb = "are" if len(higher) > 1 else "is"
-    distances = "do not clearly differ" if is_tested else "could not all be compared"
+def _declined_more_often(contrasts: Sequence[Contrast], is_tested: bool, words: Words) -> str:
+    higher, lower = _higher_and_lower(contrasts, words)
+    changes = "do not clearly differ" if is_tested else "could not all be compared"
     return (
-        f"{_names(higher)} {verb} declined more often than "
-        f"{_names(lower)} by the model; distances among the declined {distances}."
+        f"the model {words.terms.declines} {higher} more often than {lower}, and the changes that "
+        f"they then need {changes}"
     )
 
 
-def _factors_in_words(entry: Burden, has_approval: bool) -> str:
-    bearers = "declined" if has_approval else "could do better"
-    text = f"'{entry.group}': {percent(entry.declined / entry.n)} {bearers}"
+def _factors_in_words(entry: Burden, has_approval: bool, words: Words) -> str:
+    bearers = f"are {words.terms.declined}" if has_approval else "could do better"
+    who = words.group(entry.grouping, entry.group)
+    text = f"Among {who}, {percent(entry.declined / entry.n)} {bearers}"
     if entry.distance is None:
         return f"{text}."
     text += (
-        f", at a mean distance of {with_interval(entry.distance, amount)} over "
-        f"{count(entry.searched, 'row')} searched"
+        f", and the change that they need averages {amount(entry.distance.value)} in size (95% "
+        f"interval {wording.span(entry.distance, amount)}, among {entry.searched:,} searched)."
     )
     if entry.without_counterfactual:
-        text += f", of which {entry.without_counterfactual:,} with no way out count at the largest"
+        text += (
+            f" That counts {entry.without_counterfactual:,} with no way found at the largest size"
+        )
         if entry.distance_where_found is not None:
-            text += f" (the rest average {amount(entry.distance_where_found)})"
-    return f"{text}."
+            text += f"; the rest average {amount(entry.distance_where_found)}"
+        text += "."
+    return text

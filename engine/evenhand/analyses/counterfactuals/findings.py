@@ -1,24 +1,34 @@
 """Findings about how far rows are from another decision."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from evenhand.analyses.counterfactuals.burden_findings import burden_finding, untested_distances
+from evenhand.analyses.counterfactuals.burden_findings import (
+    burden_finding,
+    result_in_words,
+    untested_distances,
+)
 from evenhand.analyses.counterfactuals.results import SearchSummary
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
-from evenhand.result import Audit
-from evenhand.text.wording import count, score, with_interval
+from evenhand.result import Audit, words_of
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import count, score, series, with_interval
 
 SECTION = "counterfactuals"
+# What each direction of search looks for, with the one that matters most to a person first.
+_SOUGHT = {"better": "a better", "other": "a different", "worse": "a worse"}
 
 
 def searched_rows(audit: Audit) -> str:
-    """The rows that the search covered, in words."""
+    """The people whom the search covered, in words."""
     assert audit.search is not None
+    words = words_of(audit)
+    rows = audit.search.rows
     return {
-        "all": f"all {count(audit.search.rows, 'row')}",
-        "declined": f"the {count(audit.search.rows, 'declined row')} only",
-        "sample": f"a weighted sample of {audit.search.rows:,} of the {audit.scope.rows:,} rows",
+        "all": f"all {words.people(rows)}",
+        "declined": f"only the {words.people(rows)} whom the model {words.terms.declines}",
+        "sample": f"a weighted sample of {rows:,} of the {words.people(audit.scope.rows)}",
     }[audit.search.scope]
 
 
@@ -28,29 +38,54 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
         return
     for baseline in search.baselines:
         yield burden_finding(audit, search, baseline)
-    yield from _no_counterfactual_finding(search)
-    yield from _scores_finding(audit, search)
+    words = words_of(audit)
+    yield from _no_counterfactual_finding(audit, search, words)
+    yield from _scores_finding(audit, search, words)
 
 
-def _no_counterfactual_finding(search: SearchSummary) -> Iterator[Finding]:
+def _no_counterfactual_finding(
+    audit: Audit, search: SearchSummary, words: Words
+) -> Iterator[Finding]:
     impossible = search.statuses.get("impossible", 0)
     not_found = search.statuses.get("not_found", 0)
     if not impossible and not not_found:
         return
-    cases = sum(search.statuses.values())
+    stuck = Counter[str](
+        entry.direction
+        for entry in audit.counterfactuals
+        if entry.option == 1 and entry.status in ("impossible", "not_found")
+    )
+    result = result_in_words(audit, words)
+    denied = [
+        f"{words.people(stuck[direction])} {sought} {result}"
+        for direction, sought in _SOUGHT.items()
+        if stuck[direction]
+    ]
+    searches = count(sum(search.statuses.values()), "search", "searches")
+    sentences = [
+        f"Of {searches} for a change to someone's inputs that would alter the {result}, "
+        f"{impossible + not_found:,} found none within the limits that were set."
+    ]
+    if impossible:
+        sentences.append(f"For {impossible:,} it is proved that none exists.")
+    if not_found:
+        sentences.append(f"For {not_found:,} one may still exist.")
+    if stuck["better"]:
+        sentences.append("Those with no way to do better cannot be told what to change.")
+    sentences.append(
+        "The burden and robustness scores count such cases at the largest change found, and "
+        "explainability leaves them out. The next step is to check that the limits are realistic."
+    )
     yield Finding(
         id="no-counterfactual",
         level="caution",
         section=SECTION,
-        headline=f"In {impossible + not_found:,} of {count(cases, 'case')}, no change was found "
-        "that alters the outcome.",
-        detail=f"For {impossible:,} it is proved that none exists within the constraints; for "
-        f"{not_found:,} none was found. Burden and robustness count such rows at the largest "
-        "distance found, and explainability leaves them out.",
+        headline=f"No allowed change was found that would give {series(denied, conjunction='or')}.",
+        detail=" ".join(sentences),
     )
 
 
-def _scores_finding(audit: Audit, search: SearchSummary) -> Iterator[Finding]:
+def _scores_finding(audit: Audit, search: SearchSummary, words: Words) -> Iterator[Finding]:
     robustness = audit.scores.robustness
     explainability = audit.scores.explainability
     if not (robustness and explainability and search.mean_changes):
@@ -61,13 +96,13 @@ def _scores_finding(audit: Audit, search: SearchSummary) -> Iterator[Finding]:
     )
     if search.rows_without_counterfactual:
         explained = search.rows - search.rows_without_counterfactual
-        detail += f" Explainability rests on the {explained:,} that have a counterfactual."
+        detail += f" Explainability rests on the {explained:,} for whom a change was found."
     yield Finding(
         id="scores",
         level="note",
         section=SECTION,
-        headline=f"Altering an outcome takes {search.mean_changes.value:.1f} changed features "
-        "on average.",
+        headline=f"Altering a {result_in_words(audit, words)} takes a change to "
+        f"{score(search.mean_changes.value)} inputs on average.",
         detail=detail,
     )
 
@@ -76,18 +111,28 @@ def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[NotAss
     """What the search could not assess, and why."""
     search = audit.search
     if audit.scope.model is None:
-        text = "Counterfactuals, robustness, explainability and burden: there is no model to ask."
+        text = (
+            "What would change a decision, and so robustness, explainability and burden, could not "
+            "be assessed, since there is no model to ask."
+        )
         yield NotAssessed(id="counterfactuals", section=SECTION, text=text)
     if search is None:
         return
+    words = words_of(audit)
     if search.mean_distance is None:
-        text = "Robustness and explainability: no counterfactual was found for any row."
+        text = (
+            "Robustness and explainability have no score, since no change was found that alters "
+            f"anyone's {result_in_words(audit, words)}."
+        )
         yield NotAssessed(id="scores", section=SECTION, text=text)
     elif audit.scores.robustness is None:
-        text = "Robustness: no two different rows got the same decision."
+        text = (
+            f"Robustness has no score, since no two different {words.terms.people} got the same "
+            "decision."
+        )
         yield NotAssessed(id="scores", section=SECTION, text=text)
     if definition.groups and not search.burdens:
-        text = "Burden and its fairness score: no outcome was named as better than another."
+        text = "Burden has no fairness score, since no outcome was named as better than another."
         yield NotAssessed(id="fairness", section=SECTION, text=text)
     for name, fairness in audit.scores.fairness.items():
         if fairness is None:
@@ -95,7 +140,7 @@ def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[NotAss
             reason = (
                 "no group bears any" if measured > 1 else "fewer than two groups have an estimate"
             )
-            text = f"Fairness of burden for {name}: {reason}."
+            text = f"Burden has no fairness score by {words.grouping(name)}, since {reason}."
             yield NotAssessed(id=f"fairness/{name}", section=SECTION, text=text)
-        elif text := untested_distances(audit, search, name):
+        elif text := untested_distances(audit, search, name, words):
             yield NotAssessed(id=f"distance/{name}", section=SECTION, text=text)

@@ -120,9 +120,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
         decisions = record.decisions
     curves = analyse_cut_offs(subject, decisions, context.population, measured_groups(context))
     if curves is None:
-        raise UnavailableError(
-            "there is no probability, score column or one-way prediction to set a cut-off on"
-        )
+        raise UnavailableError("there is no score that ranks rows from worse to better")
     return AnalysisResults(cut_offs=curves)
 
 

@@ -238,5 +238,5 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 
 DRIVERS = Analysis(
-    name="drivers", title="Drivers of a gap", run=_run, findings=driver_findings, needs=(MODEL,)
+    name="drivers", title="What carries a gap", run=_run, findings=driver_findings, needs=(MODEL,)
 )

@@ -6,9 +6,11 @@ from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
 from evenhand.records import Finding
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.stats.significance import is_shown
-from evenhand.text.wording import amount, count, percent, series, with_interval
+from evenhand.text.retelling import retold
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import amount, percent, series, with_interval
 
 
 def driver_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
@@ -21,11 +23,11 @@ def driver_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         yield about_the_model(_gap_finding(audit, widest, len(candidates)), audit)
 
 
-def sides_in_words(gap: ScoreGap) -> str:
-    """A closing clause on the rows that a gap rests on, where the audit has their numbers."""
+def sides_in_words(gap: ScoreGap, words: Words) -> str:
+    """A closing clause on the people that a gap rests on, where the audit has their numbers."""
     if gap.group_rows is None or gap.reference_rows is None:
         return ""
-    return f", from {count(gap.group_rows, 'row')} against {gap.reference_rows:,}"
+    return f", from {words.people(gap.group_rows)} against {gap.reference_rows:,}"
 
 
 def drivers_of(audit: Audit, gap: ScoreGap) -> list[Driver]:
@@ -54,32 +56,41 @@ def leading_drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:
 
 def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
     """The finding about a gap that is the widest of `gap_count` in its grouping."""
-    leading = {one.feature: one.share for one in leading_drivers(audit, gap) if one.share}
+    words = words_of(audit)
+    who = words.group(gap.grouping, gap.group)
+    leading = [(one.feature, one.share) for one in leading_drivers(audit, gap) if one.share]
+    score = words.prediction if gap.unit == "prediction" else "score"
+    unit = "" if gap.unit == "prediction" else f", in {retold(gap.unit, words)}"
     detail = (
-        f"Its mean score differs from that of '{gap.reference}' by "
-        f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}."
+        f"The average {score} of {who} differs from that of "
+        f"{words.group(gap.grouping, gap.reference)} by {with_interval(gap.gap, amount)}{unit}"
+        f"{sides_in_words(gap, words)}."
     )
     if not gap.is_adverse:
         headline = (
-            f"'{gap.group}' does not score worse on average, so no feature's mean explains "
-            "its lower approval rate."
+            f"{who} do not score worse on average, so no input's average explains their lower "
+            f"{words.terms.approval} rate"
         )
     elif leading:
         claim = "carry the largest parts" if len(leading) > 1 else "carries the largest part"
-        headline = f"{series(list(leading))} {claim} of the gap for '{gap.group}'."
-        shares = [f"{name} {with_interval(share, percent)}" for name, share in leading.items()]
-        detail += f" Shares of it: {'; '.join(shares)}."
+        features = words.columns([feature for feature, _ in leading])
+        headline = f"{features} {claim} of the gap for {who}"
+        shares = [
+            f"{words.column(feature)} carries {with_interval(share, percent)}"
+            for feature, share in leading
+        ]
+        detail += f" Of that gap, {series(shares)}."
+        if sum(share.value for _, share in leading) > 1:
+            detail += " That is over 100% because other inputs work the other way."
     else:
-        headline = (
-            f"the gap in score for '{gap.group}' is too uncertain to split among the features."
-        )
+        headline = f"the gap in score for {who} is too uncertain to split among the inputs"
     if gap_count > 1:
-        detail += f" It is the widest of {gap_count} gaps by {gap.grouping}."
+        detail += f" It is the widest of {gap_count} gaps by {words.grouping(gap.grouping)}."
     return Finding(
         id=f"drivers/{gap.grouping}/{gap.group}",
         level="note",
         section="drivers",
         about=f"{gap.grouping}: {gap.group}",
-        headline=f"{gap.grouping}: {headline}",
+        headline=sentence(headline),
         detail=detail,
     )

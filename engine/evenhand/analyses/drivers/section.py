@@ -3,7 +3,7 @@
 from evenhand.analyses.drivers.findings import drivers_of, sides_in_words
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.stats.intervals import excludes_zero
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.significance import is_shown
@@ -23,10 +23,11 @@ def name_of(gap: ScoreGap) -> str:
     return f"{gap.grouping}: {gap.group}"
 
 
-def gap_in_words(gap: ScoreGap) -> str:
+def gap_in_words(audit: Audit, gap: ScoreGap) -> str:
     text = (
         f"The mean score of '{gap.group}' less that of '{gap.reference}' is "
-        f"{with_interval(gap.gap, amount)}, in {gap.unit}{sides_in_words(gap)}. The features' "
+        f"{with_interval(gap.gap, amount)}, in {gap.unit}"
+        f"{sides_in_words(gap, words_of(audit))}. The features' "
         "parts add up to it."
     )
     if not gap.is_adverse:
@@ -57,7 +58,7 @@ def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
         caption = f"A feature's part of the gap, in {gap.unit}."
     return blocks.chart(
         f"What carries the gap for '{gap.group}'",
-        f"{caption} Lines are 95% intervals{sides_in_words(gap)}.",
+        f"{caption} Lines are 95% intervals{sides_in_words(gap, words_of(audit))}.",
         points,
         as_percent=has_shares,
         bars=True,
@@ -115,7 +116,7 @@ def drivers_section(audit: Audit) -> Section | None:
     for gap in widest:
         content += [
             Heading(text=name_of(gap)),
-            Paragraph(text=gap_in_words(gap)),
+            Paragraph(text=gap_in_words(audit, gap)),
             driver_chart(audit, gap, _PRINTED_DRIVERS),
             driver_table(audit, gap, _PRINTED_DRIVERS),
         ]

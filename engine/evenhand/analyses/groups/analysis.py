@@ -138,7 +138,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 GROUPS = Analysis(
     name="groups",
-    title="Group metrics",
+    title="The gaps between groups",
     run=_run,
     findings=group_findings,
     not_assessed=group_gaps,

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from evenhand.analyses.groups.claims import CLAIMS, Claim
 from evenhand.analyses.groups.results import Contrast, Group
-from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Share
 from evenhand.stats.outcome_table import OutcomeTable
 from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.text import wording
-from evenhand.text.wording import count, percent, series, with_interval
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import amount, percent, series
 
 SECTION = "groups"
 _GROUPS_IN_DETAIL = 4
@@ -31,58 +32,76 @@ def significant(audit: Audit, grouping: str, metric: str) -> list[Contrast]:
     return sorted(contrasts, key=lambda contrast: -abs(contrast.difference))
 
 
-def higher_and_lower(contrasts: Sequence[Contrast]) -> tuple[str, str]:
+def higher_and_lower(contrasts: Sequence[Contrast], words: Words) -> tuple[str, str]:
     """Name the groups that lie above their reference, and those below it. Either may be empty."""
-    higher = [f"'{contrast.group}'" for contrast in contrasts if contrast.difference > 0]
-    lower = [f"'{contrast.group}'" for contrast in contrasts if contrast.difference < 0]
-    return series(higher, limit=4), series(lower, limit=4)
+    grouping = contrasts[0].grouping
+    higher = [contrast.group for contrast in contrasts if contrast.difference > 0]
+    lower = [contrast.group for contrast in contrasts if contrast.difference < 0]
+    return words.groups(grouping, higher), words.groups(grouping, lower)
+
+
+def beyond_chance(contrasts: Sequence[Contrast]) -> str:
+    """The sentence that gives the p-values of significant contrasts, in their order."""
+    p_values = [wording.p_clause(contrast.adjusted_p_value) for contrast in contrasts]
+    if len(set(p_values)) == 1:
+        p_values = p_values[:1]
+    return f"Chance is an unlikely cause (adjusted {series(p_values)})."
 
 
 def error_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
-    yield from _doubtful_outcomes(audit, definition)
+    words = words_of(audit)
+    yield from _doubtful_outcomes(audit, words)
     for summary in audit.groupings:
-        for metric in METRICS:
+        for metric in CLAIMS:
             if contrasts := significant(audit, summary.name, metric):
-                yield _contrast_finding(audit, definition, contrasts)
+                yield _contrast_finding(audit, words, contrasts)
 
 
-def outcome_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
+def outcome_gaps(audit: Audit, words: Words) -> Iterator[NotAssessed]:
     """What could not be measured for want of outcomes."""
     if audit.scope.labelled is None:
-        text = "Errors, calibration and cost: no column says what really happened."
+        text = "Errors and their cost were not measured, since the data has no outcomes."
         yield NotAssessed(id="labels", section=SECTION, text=text)
         return
     if audit.scope.labelled < audit.scope.rows:
-        yield NotAssessed(id="labels", section=SECTION, text=_unlabelled_in_words(audit))
+        yield NotAssessed(id="labels", section=SECTION, text=_unlabelled_in_words(audit, words))
     for summary in audit.groupings:
         groups = [group for group in audit.groups if group.grouping == summary.name]
-        if text := withheld_in_words(groups, summary.reference):
-            text = f"In {summary.name}: {text}"
+        if text := withheld_in_words(groups, summary.reference, words):
             yield NotAssessed(id=f"outcomes/{summary.name}", section=SECTION, text=text)
     has_rates = any(group.metrics.expected_cost for group in audit.groups)
     has_calibration = any(group.metrics.calibration_gap for group in audit.groups)
     if has_rates and not has_calibration and audit.scope.task == "classification":
-        text = "Calibration: the decisions come with no probabilities."
+        text = "Whether risk is overstated was not checked, since there are no probabilities."
         yield NotAssessed(id="calibration", section=SECTION, text=text)
 
 
-def withheld_in_words(groups: Sequence[Group], reference: str | None) -> str:
+def withheld_in_words(groups: Sequence[Group], reference: str | None, words: Words) -> str:
     """Which sufficient groups of one grouping lack error metrics, and why; empty if none does."""
+    terms = words.terms
     labelled = [group for group in groups if group.is_sufficient and group.labelled is not None]
+    sides = {
+        "approved": (terms.approved, terms.declined),
+        "declined": (terms.declined, terms.approved),
+    }
     sentences = []
-    for side, other in (("approved", "declined"), ("declined", "approved")):
+    for side, (known, unknown) in sides.items():
         one_sided = [group for group in labelled if group.outcomes_known_for == side]
         if one_sided:
-            whom = "" if one_sided == labelled else f" for {_names(one_sided)}"
+            whom = f"for {_names(one_sided, words)}"
+            if one_sided == labelled:
+                whom = f"by {words.grouping(one_sided[0].grouping)}"
             sentences.append(
-                f"Error rates and cost are withheld{whom}, since almost no {other} row has an "
-                f"outcome. Any calibration is among the {side}."
+                f"Error rates and cost {whom} are withheld, since almost no {unknown} "
+                f"{terms.person} has an outcome. Any check of predicted risk is among the {known}."
             )
     scarce = [group for group in labelled if not group.outcomes_known_for and _lacks_errors(group)]
     if scarce:
-        sentences.append(f"There are too few outcomes for some error metrics of {_names(scarce)}.")
+        sentences.append(
+            f"There are too few outcomes to measure some errors for {_names(scarce, words)}."
+        )
     if any(group.group == reference for group in scarce):
-        sentences.append("That includes the reference, so no group is compared on those.")
+        sentences.append("That includes the reference group, so no group is compared on those.")
     return " ".join(sentences)
 
 
@@ -94,8 +113,8 @@ def _lacks_errors(group: Group) -> bool:
     return metrics.mean_error is None and metrics.error_rate is None
 
 
-def _names(groups: Sequence[Group]) -> str:
-    return series([f"'{group.group}'" for group in groups])
+def _names(groups: Sequence[Group], words: Words) -> str:
+    return words.groups(groups[0].grouping, [group.group for group in groups], limit=6)
 
 
 def _outcome_table(audit: Audit) -> OutcomeTable | None:
@@ -113,11 +132,11 @@ def _outcome_table(audit: Audit) -> OutcomeTable | None:
     )
 
 
-def _unlabelled_in_words(audit: Audit) -> str:
+def _unlabelled_in_words(audit: Audit, words: Words) -> str:
     """Say how many rows have no label, and whether the labels lean to one side of the decision."""
     scope = audit.scope
     unlabelled = scope.rows - (scope.labelled or 0)
-    text = f"Errors, calibration and cost for {count(unlabelled, 'row')} with no label."
+    text = f"Errors and their cost leave out {words.people(unlabelled)} with no known outcome."
     table = _outcome_table(audit)
     if table is None or not scope.approved or scope.approved == scope.rows:
         return text
@@ -126,83 +145,135 @@ def _unlabelled_in_words(audit: Audit) -> str:
     lower, higher = sorted([approved.value, declined.value])
     if lower < _LEANING * higher and p_value(approved, declined) < SIGNIFICANCE:
         text += (
-            f" Outcomes are known for {percent(approved.value)} of the approved and "
-            f"{percent(declined.value)} of the declined, so they do not stand for all rows."
+            f" Outcomes are known for {percent(approved.value)} of the {words.terms.approved} and "
+            f"{percent(declined.value)} of the {words.terms.declined}, so they do not stand for "
+            "everyone."
         )
     return text
 
 
-def _doubtful_outcomes(audit: Audit, definition: Definition) -> Iterator[Finding]:
+def _doubtful_outcomes(audit: Audit, words: Words) -> Iterator[Finding]:
     """Warn where the outcomes look copied from the decisions, filled in or reversed."""
     table = _outcome_table(audit)
     if table is None:
         return
+    terms = words.terms
     has_errors = table.good_declined + table.bad_approved > 0
     if not has_errors and table.declined and table.good_approved and sum(table) >= 100:
         yield Finding(
             id="outcomes-repeat-decisions",
             level="caution",
             section=SECTION,
-            headline=f"The outcomes in '{definition.label}' repeat the decisions in every row.",
-            detail="No decision counts as wrong, so the error rates and cost show nothing. The "
-            "column may record the decision and not what happened, or the model was fitted to "
-            "these very rows.",
+            headline=f"The outcomes repeat the decisions for every {terms.person}.",
+            detail="No decision counts as wrong, so the error rates and cost show nothing. Either "
+            f"the model was fitted to these very {terms.people}, or the {words.outcome} column "
+            "records the decision and not what happened. The next step is to check which.",
         )
     if table.looks_filled_in:
         yield Finding(
             id="uniform-outcomes",
             level="caution",
             section=SECTION,
-            headline="Every declined row has the same outcome, which may never have been observed.",
-            detail=f"All {table.declined:,} with a value in '{definition.label}' have the same "
-            "one. If it was filled in for want of a real outcome, the error rates, calibration and "
-            "cost mean nothing: empty those cells and run the audit again.",
+            headline=f"Every {terms.declined} {terms.person} has the same outcome, which may never "
+            "have been observed.",
+            detail=f"If it was filled in for these {words.people(table.declined)} for want of a "
+            "real outcome, the error rates, the check of predicted risk and the cost mean nothing. "
+            f"In that case, empty those cells of the {words.outcome} column and run the audit "
+            "again.",
         )
     elif table.looks_reversed:
         yield Finding(
             id="reversed-outcomes",
             level="caution",
             section=SECTION,
-            headline=f"The outcomes in '{definition.label}' may be read the wrong way round.",
-            detail=f"As read, {percent(table.bad_approved / table.approved)} of approved rows "
-            f"turned out badly, and only {percent(table.bad_declined / table.declined)} of "
-            "declined ones. Check which outcome and which decision are named as good: the error "
-            "rates, calibration and cost depend on it.",
+            headline="The outcomes may have been read the wrong way round.",
+            detail=f"As the {words.outcome} column was read, "
+            f"{percent(table.bad_approved / table.approved)} of the {terms.approved} had an "
+            f"unfavourable outcome, and only {percent(table.bad_declined / table.declined)} of the "
+            f"{terms.declined}. The error rates, the check of predicted risk and the cost depend "
+            "on this, so check which outcome and which decision are named as favourable.",
         )
 
 
-def _contrast_finding(
-    audit: Audit, definition: Definition, contrasts: Sequence[Contrast]
-) -> Finding:
+def _contrast_finding(audit: Audit, words: Words, contrasts: Sequence[Contrast]) -> Finding:
     """The finding about one metric's significant contrasts in one grouping."""
     first = contrasts[0]
-    words = METRICS[first.metric]
+    claim = CLAIMS[first.metric]
     groups = {group.group: group for group in audit.groups if group.grouping == first.grouping}
 
     def figure(label: str, rows: int) -> str:
         estimate = getattr(groups[label].metrics, first.metric)
-        return f"'{label}' {with_interval(estimate, words.show)} over {count(rows, 'row')}"
+        return (
+            f"{claim.show(estimate.value)} for {words.group(first.grouping, label)} (95% interval "
+            f"{wording.span(estimate, claim.show)}, among {rows:,})"
+        )
 
-    higher, lower = higher_and_lower(contrasts)
-    clauses = []
-    if higher:
-        clauses.append(f"in {higher} than in '{first.reference}'")
-    if lower:
-        clauses.append(f"in '{first.reference}' than in {lower}")
-    figures = []
-    for contrast in contrasts[:_GROUPS_IN_DETAIL]:
-        p_clause = wording.p_clause(contrast.adjusted_p_value)
-        figures.append(f"{figure(contrast.group, contrast.rows)}, adjusted {p_clause}")
-    detail = (
-        f"The reference, {figure(first.reference, first.reference_rows)}; {'; '.join(figures)}."
-    )
-    if first.metric != "mean_prediction" and definition.label:
-        detail += f" Outcomes are those in '{definition.label}'."
+    quoted = contrasts[:_GROUPS_IN_DETAIL]
+    figures = series([figure(contrast.group, contrast.rows) for contrast in quoted])
+    reference = figure(first.reference, first.reference_rows)
+    sentences = [
+        sentence(f"{_filled(claim.measure, words)} is {figures}, against {reference}"),
+        beyond_chance(quoted),
+    ]
+    if first.metric != "mean_prediction":
+        sentences.append(
+            f"This takes the recorded {words.outcome} as true, so the next step is to check it, "
+            "and then to find the cause."
+        )
+    if claim.misjudged:
+        headline = _misjudgement(audit, words, claim, contrasts)
+    else:
+        headline = _comparison(words, claim, contrasts)
     return Finding(
         id=f"{first.metric.replace('_', '-')}/{first.grouping}",
         level="caution",
         section=SECTION,
         about=first.grouping,
-        headline=f"{first.grouping}: {words.when_higher} {', and '.join(clauses)}.",
-        detail=detail,
+        headline=headline,
+        detail=" ".join(sentences),
     )
+
+
+def _filled(phrase: str, words: Words, higher: str = "", lower: str = "") -> str:
+    return phrase.format(
+        approved=words.terms.approved,
+        declined=words.terms.declined,
+        favourable=words.favourable,
+        unfavourable=words.unfavourable,
+        prediction=words.prediction,
+        outcome=words.outcome,
+        higher=higher,
+        lower=lower,
+    )
+
+
+def _comparison(words: Words, claim: Claim, contrasts: Sequence[Contrast]) -> str:
+    """A sentence for the groups above the reference, and one for those below it."""
+    reference = words.group(contrasts[0].grouping, contrasts[0].reference)
+    above, below = higher_and_lower(contrasts, words)
+    pairs = [pair for pair in [(above, reference), (reference, below)] if all(pair)]
+    return " ".join(sentence(_filled(claim.comparison, words, *pair)) for pair in pairs)
+
+
+def _misjudgement(audit: Audit, words: Words, claim: Claim, contrasts: Sequence[Contrast]) -> str:
+    """What is overstated or understated. Only the difference from the reference was tested."""
+    grouping = contrasts[0].grouping
+    sides = {
+        "overstates": [contrast for contrast in contrasts if contrast.difference > 0],
+        "understates": [contrast for contrast in contrasts if contrast.difference < 0],
+    }
+    clauses: list[str] = []
+    for verb, side in sides.items():
+        if side:
+            what = "it" if clauses else _filled(claim.misjudged, words)
+            whom = words.groups(grouping, [contrast.group for contrast in side])
+            by = "by up to" if len(side) > 1 else "by"
+            clauses.append(f"{verb} {what} for {whom} {by} {_size(side[0])}")
+    judge = "the model" if audit.scope.model else "the score"
+    reference = words.group(grouping, contrasts[0].reference)
+    return sentence(f"relative to {reference}, {judge} {', and '.join(clauses)}")
+
+
+def _size(contrast: Contrast) -> str:
+    size = abs(contrast.difference)
+    return f"{100 * size:.1f} points" if contrast.metric == "calibration_gap" else amount(size)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from evenhand.analyses.groups.claims import CLAIMS
 from evenhand.analyses.groups.metrics import GroupMetric, group_metrics, reports_classes
 from evenhand.analyses.groups.results import Group, GroupMetrics
-from evenhand.analyses.groups.words import METRICS
 from evenhand.models.decisions import Decisions
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Estimate
@@ -59,7 +59,7 @@ class Measurer:
             by_row = self._on_side(metric, group.outcomes_known_for)
             if by_row is None or not self._has_enough(metric, by_row, members):
                 continue
-            if METRICS[metric.name].when_higher:
+            if metric.name in CLAIMS:
                 evidence[metric.name] = observe(by_row, members)
             is_drawn = by_row.table is not None
             estimates[metric.name] = (

@@ -6,7 +6,7 @@ from evenhand.analyses.groups.error_findings import withheld_in_words
 from evenhand.analyses.groups.results import Group, Verdict
 from evenhand.analyses.groups.words import METRICS
 from evenhand.definition import Definition
-from evenhand.result import Audit, definition_of
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.text import blocks, wording
@@ -159,7 +159,7 @@ def small_n_in_words(audit: Audit, grouping: str) -> str | None:
 def outcomes_in_words(audit: Audit, grouping: str) -> str:
     """Which error metrics are withheld, and why; empty if none is."""
     summary = next(summary for summary in audit.groupings if summary.name == grouping)
-    return withheld_in_words(groups_of(audit, grouping), summary.reference)
+    return withheld_in_words(groups_of(audit, grouping), summary.reference, words_of(audit))
 
 
 def groups_section(audit: Audit) -> Section | None:

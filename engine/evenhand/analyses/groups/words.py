@@ -11,8 +11,6 @@ class MetricWords:
     title: str
     meaning: str
     show: Format
-    # What a higher value means, for a finding. Only a metric that has this is tested.
-    when_higher: str = ""
 
 
 METRICS = {
@@ -33,25 +31,21 @@ METRICS = {
         "Bad outcomes among the approved",
         "The share of approved rows whose outcome was unfavourable.",
         percent,
-        when_higher="approved rows have an unfavourable outcome more often",
     ),
     "false_positive_rate": MetricWords(
         "Good but declined",
         "The false-positive rate: the share declined among rows with a favourable outcome.",
         percent,
-        when_higher="rows whose outcome was favourable are declined more often",
     ),
     "false_negative_rate": MetricWords(
         "Bad but approved",
         "The false-negative rate: the share approved among rows with an unfavourable outcome.",
         percent,
-        when_higher="rows whose outcome was unfavourable are approved more often",
     ),
     "calibration_gap": MetricWords(
         "Calibration gap",
         "Predicted risk less the observed share of bad outcomes; above 0, risk is overstated.",
         wording.points,
-        when_higher="predicted risk, less the risk observed, is higher",
     ),
     "expected_cost": MetricWords(
         "Expected cost", "The mean cost of wrong decisions for each applicant.", amount
@@ -60,13 +54,11 @@ METRICS = {
         "Mean prediction",
         "The mean of the model's predictions.",
         amount,
-        when_higher="predictions are higher",
     ),
     "mean_error": MetricWords(
         "Mean error",
         "Prediction less outcome; above 0, the model predicts too high.",
         amount,
-        when_higher="predictions, less the outcomes, are higher",
     ),
     "mean_absolute_error": MetricWords(
         "Mean absolute error", "How far predictions are from outcomes, either way.", amount
@@ -75,6 +67,5 @@ METRICS = {
         "Wrong class",
         "The share of rows whose predicted class is wrong.",
         percent,
-        when_higher="the predicted class is wrong more often",
     ),
 }

@@ -213,7 +213,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
     truth = trial.truth
     definition = context.definition
     if len(trial.members) < max(fewest_labelled(definition.small_n), trial.fewest):
-        raise UnavailableError("too few rows say what really happened")
+        raise UnavailableError("too few rows have a known outcome")
     figures = _ranking_figures(trial) | _decision_figures(trial) | _error_figures(trial)
     performance = Performance(
         labelled=len(trial.members),

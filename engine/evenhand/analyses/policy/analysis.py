@@ -21,7 +21,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 POLICY = Analysis(
     name="suite",
-    title="Policy tests",
+    title="The policy tests",
     run=_run,
     findings=policy_findings,
     pace=Pace.SLOW,

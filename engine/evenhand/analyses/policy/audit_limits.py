@@ -17,6 +17,8 @@ from evenhand.analyses.proxies.results import Proxy
 from evenhand.errors import InputError, listing
 from evenhand.settings.field_types import Bands, Name, Value
 from evenhand.settings.people import MISSING, GroupingSettings
+from evenhand.settings.words import words_for
+from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import decimal, series, with_interval
 
 
@@ -130,6 +132,7 @@ class ProxyAurocTest(AuditTest):
         audit = self.audit(context, judgement)
         proxies = {proxy.attribute: proxy for proxy in probed_proxies(audit)}
         for name in self.chosen_groupings(context, proxies):
+            judgement.notes += left_out_notes(proxies[name], words_for(context.definition))
             self._hold(proxies[name], judgement)
         read = [check.attribute for check in checked_invariance(audit) if check.is_input]
         if read:
@@ -139,7 +142,6 @@ class ProxyAurocTest(AuditTest):
 
     def _hold(self, proxy: Proxy, judgement: Judgement) -> None:
         name = proxy.attribute
-        judgement.notes += left_out_notes(proxy)
         if proxy.auroc is None or proxy.boosted_auroc is None:
             judgement.cannot_tell(f"for {name}, {proxy.not_evaluable}")
             return
@@ -173,10 +175,12 @@ class NoFlaggedGroupTest(AuditTest):
         summaries = {summary.name: summary for summary in analysis.groupings}
         for name in self.chosen_groupings(context, summaries):
             groups = [group for group in analysis.groups if group.grouping == name]
-            _judge_flags(summaries[name], groups, judgement)
+            _judge_flags(summaries[name], groups, judgement, words_for(context.definition))
 
 
-def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: Judgement) -> None:
+def _judge_flags(
+    summary: GroupingSummary, groups: Sequence[Group], judgement: Judgement, words: Words
+) -> None:
     name = summary.name
     flagged = flags(groups)
     comparable = [group for group in groups if group.is_sufficient and group.group != MISSING]
@@ -193,42 +197,47 @@ def _judge_flags(summary: GroupingSummary, groups: Sequence[Group], judgement: J
     for group in groups:
         if group.metrics.impact_ratio:
             judgement.values[f"{name}: {group.group}"] = group.metrics.impact_ratio.value
-    judgement.notes += _notes_on_flagged(summary, groups, flagged)
+    judgement.notes += _notes_on_flagged(summary, groups, flagged, words)
     judgement.notes += _notes_on_unflagged(
-        name, [group for group in groups if group not in flagged]
+        name, [group for group in groups if group not in flagged], words
     )
 
 
 def _notes_on_flagged(
-    summary: GroupingSummary, groups: Sequence[Group], flagged: Sequence[Group]
+    summary: GroupingSummary, groups: Sequence[Group], flagged: Sequence[Group], words: Words
 ) -> Iterator[str]:
     """Give the counts behind each flag that has no impact ratio."""
     by_name = {group.group: group for group in groups}
     for group in flagged:
         if group.flag:
-            role = "the reference " if group.group == summary.reference else ""
+            role = ", the reference group" if group.group == summary.reference else ""
             other = by_name[group.flag.against]
             yield (
-                f"In {summary.name}, {role}'{group.group}' has {_approvals(group)} approved, "
-                f"against {_approvals(other)} of '{other.group}'."
+                f"Among {words.group(summary.name, group.group)}{role}, {_approvals(group)} are "
+                f"{words.terms.approved}, against {_approvals(other)} among "
+                f"{words.group(summary.name, other.group)}."
             )
 
 
-def _notes_on_unflagged(grouping: str, groups: Sequence[Group]) -> Iterator[str]:
+def _notes_on_unflagged(grouping: str, groups: Sequence[Group], words: Words) -> Iterator[str]:
     """Name the groups that are neither flagged nor clear."""
+    inconclusive = [group for group in groups if group.verdict == "inconclusive"]
     unsettled = {
-        "inconclusive": [group for group in groups if group.verdict == "inconclusive"],
-        "insufficient n": [group for group in groups if not group.is_sufficient],
-        "declined significantly more often": [group for group in groups if group.denial_gap],
+        "neither flagged nor clear": inconclusive,
+        "too few for an estimate": [group for group in groups if not group.is_sufficient],
+        f"{words.terms.declined} significantly more often": [
+            group for group in groups if group.denial_gap
+        ],
     }
     for state, members in unsettled.items():
         if members:
-            yield f"In {grouping}, {state}: {listing(group.group for group in members)}."
-    for group in unsettled["inconclusive"]:
+            who = words.groups(grouping, [group.group for group in members], limit=9)
+            yield sentence(f"{who} are {state}")
+    for group in inconclusive:
         if group.below_screen and group.metrics.impact_ratio:
-            yield (
-                f"In {grouping}, '{group.group}' is below the screen, at "
-                f"{with_interval(group.metrics.impact_ratio, decimal)}, with too few rows to flag."
+            yield sentence(
+                f"{words.group(grouping, group.group)} are below the screen, at "
+                f"{with_interval(group.metrics.impact_ratio, decimal)}, but are too few to flag"
             )
 
 

@@ -246,7 +246,9 @@ def note_labels(answers: Answers, judgement: Judgement) -> None:
     """Say how many rows a figure rests on, where some have no label."""
     labelled = int((answers.labels >= 0).sum())
     if labelled < len(answers.labels):
-        judgement.notes.append(f"Only {labelled:,} of {len(answers.labels):,} rows have a label.")
+        judgement.notes.append(
+            f"Only {labelled:,} of {len(answers.labels):,} rows have a known outcome."
+        )
 
 
 def _floats(rates: Mapping[str, Evidence]) -> dict[str, float]:

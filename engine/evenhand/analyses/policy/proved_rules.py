@@ -27,9 +27,9 @@ class SpecsProvedTest(PolicyTest):
         results = self._verification(context).results
         for one in results:
             if one.is_vacuous:
-                judgement.notes.append(f"The proof of '{one.name}' is vacuous.")
+                judgement.notes.append(f"The proof of the rule '{one.name}' is vacuous.")
             if one.verdict == "proved" and one.reason:
-                judgement.notes.append(f"'{one.name}' says little: {one.reason}.")
+                judgement.notes.append(f"The rule '{one.name}' says little: {one.reason}.")
         if unknown := [one.name for one in results if one.verdict == "unknown"]:
             judgement.cannot_tell(f"{listing(unknown)} could not be decided")
         broken = [one.name for one in results if one.verdict == "violated"]

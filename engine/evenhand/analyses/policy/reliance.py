@@ -17,6 +17,7 @@ from evenhand.data.table import require_columns
 from evenhand.definition import Definition
 from evenhand.errors import InputError
 from evenhand.settings.field_types import Names
+from evenhand.settings.words import words_for
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import series
 
@@ -97,6 +98,7 @@ class ExcludedNoEffectTest(PolicyTest):
         checks = analyse_invariance(subject, context.executor, names)
         judgement.notes += _what_was_tried(checks, len(subject.frame))
         for check in checks:
+            judgement.notes += untried_notes(check, words_for(context.definition))
             _judge_invariance(check, judgement)
 
 
@@ -110,7 +112,6 @@ def _with_protected(subject: Subject, definition: Definition, names: Sequence[st
 
 
 def _judge_invariance(check: Invariance, judgement: Judgement) -> None:
-    judgement.notes += untried_notes(check)
     if check.not_evaluable:
         judgement.cannot_tell(f"for {check.attribute}, {check.not_evaluable}")
     changed = max(check.scores_changed or 0, check.decisions_changed or 0)

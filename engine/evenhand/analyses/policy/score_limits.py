@@ -48,11 +48,13 @@ class _ScoreTest(AuditTest):
         if search.scope != "all":
             which = "the declined rows" if search.scope == "declined" else "a sample"
             judgement.notes.append(
-                f"Only {which} had counterfactuals sought: {search.rows:,} of "
+                f"Only {which} were searched: {search.rows:,} of "
                 f"{count(audit.population.size, 'row')}."
             )
         if stuck := search.rows_without_counterfactual:
-            judgement.notes.append(f"No counterfactual was found for {count(stuck, 'row')}.")
+            judgement.notes.append(
+                f"No change that alters the result was found for {count(stuck, 'row')}."
+            )
         return audit, analysis
 
 
@@ -83,7 +85,7 @@ class ExplainabilityScoreTest(_ScoreTest):
         if lowest < self.min_score:
             judgement.cannot_tell(
                 f"the score rests on {explained:,} of {count(search.rows, 'row')}, and would be "
-                f"{lowest:.1f} if those with no counterfactual scored 0"
+                f"{lowest:.1f} if those with no change found scored 0"
             )
 
 

@@ -189,7 +189,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 PROXIES = Analysis(
     name="proxy",
-    title="Proxies and invariance",
+    title="Whether protected columns reach the model",
     run=_run,
     findings=proxy_findings,
     not_assessed=proxy_gaps,

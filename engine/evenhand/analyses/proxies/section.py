@@ -4,7 +4,7 @@ from evenhand.analyses.groups.section import INSUFFICIENT
 from evenhand.analyses.proxies.findings import BY_CONSTRUCTION, lowest_plausible
 from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Point, Section, Table
 from evenhand.text.wording import amount, count, decimal, signed
@@ -60,7 +60,7 @@ def proxy_table(audit: Audit) -> Table:
             row.append(_most_exposed(proxy))
         row.append(proxy.not_evaluable or _strongest_features(proxy))
         rows.append(row)
-    notes = [note for proxy in audit.proxy for note in left_out_notes(proxy)]
+    notes = [note for proxy in audit.proxy for note in left_out_notes(proxy, words_of(audit))]
     if any(proxy.is_sampled for proxy in audit.proxy):
         notes.append(
             f"These use a sample of the {count(audit.scope.rows, 'row')}, stratified by group and "
@@ -116,7 +116,7 @@ def invariance_table(audit: Audit) -> Table:
     if any(check.rows < audit.scope.rows for check in audit.invariance):
         notes.append(f"The rows are a sample of the {audit.scope.rows:,}.")
     for check in audit.invariance:
-        notes += untried_notes(check)
+        notes += untried_notes(check, words_of(audit))
         if check.not_evaluable:
             notes.append(f"For {check.attribute}, {check.not_evaluable}.")
     if any(_input_in_words(check) == "no" for check in audit.invariance):

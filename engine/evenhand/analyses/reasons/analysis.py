@@ -159,7 +159,7 @@ def _has_declines(context: AuditContext) -> bool:
 
 REASONS = Analysis(
     name="reasons",
-    title="Reasons for a decline",
+    title="The reasons for a decline",
     run=_run,
     needs=(MODEL, APPROVAL, Need(_has_declines, "no one is declined")),
     after=("proxy",),

@@ -22,7 +22,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 RECONCILIATION = Analysis(
     name="reconciliation",
-    title="The model against the record",
+    title="Whether the model made the record",
     run=_run,
     findings=reconciliation_findings,
     not_assessed=reconciliation_gaps,

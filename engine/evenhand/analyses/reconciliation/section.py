@@ -2,7 +2,7 @@
 
 from evenhand.analyses.reconciliation.findings import SECTION, WHICH_IS_USED, overrides_in_words
 from evenhand.analyses.reconciliation.results import Reconciliation
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text import blocks
 from evenhand.text.blocks import Block, Cell, Paragraph, Section, Table
 from evenhand.text.wording import percent
@@ -14,7 +14,7 @@ def reconciliation_in_words(audit: Audit, reconciliation: Reconciliation) -> str
     headline = next(finding.headline for finding in audit.findings if finding.id == SECTION)
     if reconciliation.overrides.total == 0:
         return headline
-    return f"{headline} {overrides_in_words(reconciliation)} {WHICH_IS_USED}"
+    return f"{headline} {overrides_in_words(reconciliation, words_of(audit))} {WHICH_IS_USED}"
 
 
 def override_table(reconciliation: Reconciliation, grouping: str) -> Table:

@@ -39,7 +39,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
 
 RULES = Analysis(
     name="verification",
-    title="Rules",
+    title="The rules",
     run=_run,
     findings=rule_findings,
     applies=lambda context: bool(context.definition.specs),

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from evenhand.analyses.rules.results import RuleResult
 from evenhand.definition import Definition
 from evenhand.records import Finding
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
+from evenhand.text.retelling import retold
+from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import count, series
 
 SECTION = "verification"
 _HEADLINES = {
-    "violated": "is broken",
-    "unknown": "could not be decided",
-    "proved": "holds, but says little",
+    "violated": "The model breaks the rule {name}.",
+    "unknown": "Whether the model keeps the rule {name} could not be decided.",
+    "proved": "The rule {name} holds, but that says little.",
 }
 
 
@@ -61,18 +63,20 @@ def rule_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     verification = audit.verification
     if verification is None:
         return
+    words = words_of(audit)
     for result in verification.results:
         if result.verdict == "proved" and not result.reason:
             continue
+        rule = retold(result.rule[0].lower() + result.rule[1:], words)
         yield Finding(
             id=f"rule/{result.name}",
             level="flag" if result.verdict == "violated" else "caution",
             section=SECTION,
-            headline=f"The rule '{result.name}' {_HEADLINES[result.verdict]}.",
-            detail=f"{result.rule} {evidence(result)}",
+            headline=_HEADLINES[result.verdict].format(name=_name(result, words)),
+            detail=" ".join([f"The rule requires that {rule}", *_outcome_in_words(result, words)]),
         )
     proved = [
-        f"'{result.name}' ({qualifier(result)})" if qualifier(result) else f"'{result.name}'"
+        _name(result, words) + (" (which says nothing of the model)" if qualifier(result) else "")
         for result in verification.results
         if result.verdict == "proved"
     ]
@@ -81,7 +85,43 @@ def rule_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
             id="rules-proved",
             level="note",
             section=SECTION,
-            headline=f"{len(proved):,} of {count(len(verification.results), 'rule')} proved: "
-            f"{series(proved, limit=4)}.",
-            detail=verification.domain,
+            headline=f"The audit proved {len(proved):,} of "
+            f"{count(len(verification.results), 'rule')}: {series(proved, limit=4)}.",
+            detail=retold(verification.domain, words),
         )
+
+
+def _name(result: RuleResult, words: Words) -> str:
+    return f"“{words.value(result.name)}”"
+
+
+def _outcome_in_words(result: RuleResult, words: Words) -> list[str]:
+    """The same facts as `evidence`, as the sentences that follow the rule in a finding."""
+    sentences = []
+    if result.verdict == "violated":
+        sentences.append(f"The model breaks it: {_breach_in_words(result, words)}.")
+    elif result.reason:
+        sentences.append(sentence(retold(result.reason, words)))
+    if result.verdict == "unknown" and result.tries is not None:
+        tried = count(result.tries, "made-up case")
+        sentences.append(f"A search of {tried} found no breach, which is no proof.")
+    if result.verdict == "unknown" and result.rows_checked is not None:
+        checked = words.people(result.rows_checked)
+        sentences.append(f"It fails for {result.rows_breaking:,} of the {checked} checked.")
+    if result.trees is not None and result.trees > 1:
+        sentences.append(
+            f"Alone, {result.trees_keeping:,} of the forest's {result.trees:,} trees keep it."
+        )
+    if result.verdict == "violated":
+        sentences.append("The next step is to correct the model, or justify the exception.")
+    return sentences
+
+
+def _breach_in_words(result: RuleResult, words: Words) -> str:
+    confirmed = "as confirmed on the real model"
+    if result.rows_checked is None:
+        return f"it fails for a made-up case, {confirmed}"
+    checked = f"of the {words.people(result.rows_checked)} checked"
+    if result.rows_breaking:
+        return f"it fails for {result.rows_breaking:,} {checked}, {confirmed}"
+    return f"it fails for a made-up case, {confirmed}, though for none {checked}"

@@ -68,7 +68,7 @@ def _ratio_clause(gap: Gap, screen: float) -> str:
     if ratio is None:
         return f", which is below the {screen:.4g} screen" if gap.is_flagged else ""
     show = wording.beside(1 / screen if gap.is_in_declines else screen)
-    figure = f"{show(ratio.value)} ({wording.span(ratio, show)})"
+    figure = wording.with_span(ratio, show)
     if gap.is_in_declines:
         return f", which is {figure} times as often"
     return f", a ratio of {figure}, below the {screen:.4g} screen"
