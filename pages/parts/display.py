@@ -6,15 +6,13 @@ import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
 from evenhand.report.web.figures import figure
-from evenhand.report.web.markup import group_chart_html
+from evenhand.report.web.markup import column_kinds, group_chart_html
 from evenhand.result import Audit
 from evenhand.text.blocks import Cell, Chart, GroupChart, Plot, Table, Tile
 from pages.parts.text import plain, shown
 
 # A table with more rows than this scrolls under its headings.
 _MOST_ROWS_IN_VIEW = 25
-# A column with a longer text than this is running text, and may break inside a word.
-_LONGEST_FIGURE = 30
 
 
 def show_chart(chart: Chart | Plot) -> None:
@@ -45,7 +43,7 @@ def show_table(table: Table) -> None:
 
 def _table_html(table: Table) -> str:
     """The table in a frame that scrolls, also by keyboard. Its classes are in style.css."""
-    kinds = [_column_kind(table, place) for place in range(len(table.columns))]
+    kinds = column_kinds(table)
     headings = [
         f'<th scope="col" class="{kind}">{_escaped(heading)}</th>'
         for heading, kind in zip(table.columns, kinds, strict=True)
@@ -57,14 +55,6 @@ def _table_html(table: Table) -> str:
         f"<table><thead><tr>{''.join(headings)}</tr></thead>"
         f"<tbody>{''.join(rows)}</tbody></table></div>"
     )
-
-
-def _column_kind(table: Table, place: int) -> str:
-    texts = [table.columns[place]]
-    for row in table.rows:
-        texts += [row[place].text, row[place].detail]
-    is_words = place in table.wide or max(map(len, texts)) > _LONGEST_FIGURE
-    return "words" if is_words else "figures"
 
 
 def _row_html(row: tuple[Cell, ...], kinds: list[str]) -> str:

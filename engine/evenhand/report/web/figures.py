@@ -30,7 +30,7 @@ _MARKS: dict[Mark, tuple[str, str]] = {
 }
 _GREY = _MARKS["muted"][0]
 _GUIDE = {"color": _GREY, "dash": "dash", "width": 1.5}
-_LINES = (
+LINES = (
     ("#2b8cc9", "solid"),
     ("#d55e00", "dash"),
     ("#009e73", "dot"),
@@ -179,7 +179,7 @@ def _plot_figure(plot: Plot, shorten: Shorten) -> go.Figure:
     """Lines or marks over two axes, above their legend."""
     result = go.Figure()
     entries = [label(shorten(series.label)) for series in plot.series]
-    for series, entry, (colour, dash) in zip(plot.series, entries, cycle(_LINES)):
+    for series, entry, (colour, dash) in zip(plot.series, entries, cycle(LINES)):
         result.add_scatter(
             x=[None if point is None else point[0] for point in series.points],
             y=[None if point is None else point[1] for point in series.points],
