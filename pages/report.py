@@ -10,6 +10,8 @@ from evenhand.report.matters.gathering import matters_of
 from evenhand.report.methods import DISCLAIMER
 from evenhand.report.pdf import render_pdf
 from evenhand.report.responses import responses_of
+from evenhand.report.web.page import render_html
+from evenhand.report.word.file import render_word
 from evenhand.result import Audit, definition_of
 from evenhand.text.wording import count, series
 from pages.parts import tab
@@ -68,6 +70,18 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
         "report.pdf",
         "For the reviewer: the matters on page one, then each analysis, sign-off and the methods.",
         partial(render_pdf, audit),
+    ),
+    (
+        "Word",
+        "report.docx",
+        "The same report, to paste findings, tables and charts into your own.",
+        partial(render_word, audit),
+    ),
+    (
+        "HTML",
+        "report.html",
+        "The same report with live charts, as one file that opens offline in a browser.",
+        partial(render_html, audit),
     ),
     (
         "JSON",

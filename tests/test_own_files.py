@@ -17,9 +17,11 @@ from evenhand.data import samples
 from evenhand.definition import definition_from
 from evenhand.records import Record
 from evenhand.report.exports import expected_outputs
+from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.output_folder import MANIFEST, reserved
 from evenhand.runtime.execution import Executor
 from tests.helpers import audit_counts, counted
+from tests.report.reading import html_text, word_text
 
 # What version 0.1 wrote for tests/report/format_1.json.
 RELEASED = Path(__file__).parent / "report" / "format_1_outputs.zip"
@@ -68,6 +70,29 @@ def test_a_clash_is_refused_before_the_run(audit_here, files, monkeypatch, name)
     assert status == 2
     assert name in text
     assert (files / name).read_text() == "mine"
+
+
+def test_a_users_own_html_or_word_report_is_kept_and_stops_nothing(audit_here, run, files):
+    (files / "report.html").write_text("mine")
+    (files / "report.docx").symlink_to("nowhere")
+    for status, text in (audit_here(), run("report", files / "audit.json", "--out", files)):
+        words = " ".join(text.split())
+        assert status == 0
+        assert "is not known to be Evenhand's own, so it was left" in words
+        assert "is a link, so it was left" in words
+    assert (files / "report.pdf").exists()
+    assert (files / "report.html").read_text() == "mine"
+    assert not (files / "nowhere").exists()
+
+
+def test_an_edited_word_report_is_kept_with_a_warning(small_audit, tmp_path, caplog):
+    evenhand.write_outputs(small_audit, tmp_path)
+    assert caplog.messages == []
+    (tmp_path / "report.docx").write_text("my comments")
+    evenhand.write_outputs(small_audit.model_copy(update={"title": "Again"}), tmp_path)
+    assert (tmp_path / "report.docx").read_text() == "my comments"
+    assert "Again" in html_text((tmp_path / "report.html").read_bytes())
+    assert "report.docx has changed since Evenhand wrote it" in caplog.text
 
 
 def test_names_that_this_audit_does_not_write_are_left_alone(audit_here, files):
@@ -140,6 +165,8 @@ def test_a_folder_without_a_manifest_is_written_again(released, small_audit, tmp
     (released / MANIFEST).unlink()
     evenhand.write_outputs(small_audit.model_copy(update={"title": "Again"}), released)
     assert json.loads((released / "audit.json").read_text())["title"] == "Again"
+    assert "Again" in html_text((released / "report.html").read_bytes())
+    assert "Again" in word_text((released / "report.docx").read_bytes())
 
 
 def annotate(path):
@@ -190,7 +217,7 @@ def test_every_output_is_foreseen(released, full_audit, tmp_path):
     for folder in (released, tmp_path / "full"):
         keys = json.loads((folder / "audit.json").read_text())["definition"]
         definition = definition_from({"model": "model.joblib"} | keys)
-        assert file_names(folder) <= set(expected_outputs(definition))
+        assert file_names(folder) <= {*expected_outputs(definition), *OTHER_FORMATS}
 
 
 @pytest.mark.parametrize("is_link", [False, True])

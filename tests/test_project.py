@@ -31,8 +31,11 @@ def test_the_wheel_holds_one_package_that_writes_the_samples(tmp_path):
         "bundled/.streamlit/config.toml",
         "bundled/pages/router.py",
         "py.typed",
-        "report/template/report.typ",
     ]
+    package = ROOT / "engine" / "evenhand"
+    templates = [path.relative_to(package) for path in package.glob("report/**/template*/*")]
+    assert {".typ", ".html", ".css", ".js"} <= {path.suffix for path in templates}
+    needed += [path.as_posix() for path in templates]
     assert all(f"evenhand/{name}" in names for name in needed)
 
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

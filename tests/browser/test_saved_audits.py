@@ -8,6 +8,9 @@ from pathlib import Path
 import joblib
 import pytest
 
+from evenhand.report.web.page import render_html
+from evenhand.report.word.file import render_word
+from evenhand.result import Audit
 from pages.work.menu import PAGES
 from tests.browser.driving import Visitor
 from tests.helpers import pdf_pages
@@ -57,6 +60,8 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     texts = visit_every_page(reviewer)
     assert "single rows were left out" in texts["One case"]
     assert reviewer.download("Download PDF") == pdf
+    assert reviewer.download("Download HTML") == render_html(Audit.from_json(saved))
+    assert reviewer.download("Download Word") == render_word(Audit.from_json(saved))
 
 
 def test_every_page_shows_a_saved_audit_of_format_1(visitor):

@@ -73,6 +73,8 @@ def test_tables_of_an_earlier_audit_do_not_linger(full_audit, tmp_path):
         ".evenhand-files",
         "audit.json",
         "report.pdf",
+        "report.html",
+        "report.docx",
         "findings.csv",
         "groups.csv",
     }

@@ -10,7 +10,10 @@ from evenhand import Audit
 from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.report.document import document_of
 from evenhand.report.pdf import render_pdf
+from evenhand.report.web.page import render_html
+from evenhand.report.word.file import render_word
 from tests.helpers import INPUTS, applicants, audit, audit_counts, counted, fitted, pdf_pages
+from tests.report.reading import html_source, word_xml
 from tests.test_contract import RULES
 
 # The debts of the row that breaks the rule, and of a further row that is explained.
@@ -57,6 +60,15 @@ def test_the_pdf_prints_rows_only_when_asked(whole):
     assert "left out of this copy" not in pages
     unasked = whole.model_copy(update={"definition": whole.definition | {"attach_rows": False}})
     require_no_rows(render_pdf(unasked))
+
+
+@pytest.mark.parametrize(("render", "read"), [(render_html, html_source), (render_word, word_xml)])
+def test_the_other_formats_hold_rows_only_when_asked(whole, render, read):
+    asked = read(render(whole))
+    assert all(value in asked for value in TELLTALES)
+    unasked = whole.model_copy(update={"definition": whole.definition | {"attach_rows": False}})
+    bare = read(render(unasked))
+    assert not any(value in bare for value in TELLTALES)
 
 
 def test_no_rows_overrules_the_definition(whole, run, tmp_path):

@@ -157,7 +157,7 @@ def audit(
         data_period: The period that the data covers.
         responses: From a finding's `id` to your answer, which the report prints beside it.
         answered: By the same `id`, a response's `date` and the `finding` as it then stood.
-        attach_rows: Whether the PDF prints and attaches the values of single rows.
+        attach_rows: Whether the report prints, and the PDF attaches, the values of single rows.
             Default: False.
         seed: The seed of every random draw. Default: 0.
         jobs: How many processes to use; all cores by default. Results do not depend on it.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def audit(
     definition: Annotated[Path, typer.Argument(help="The audit definition, a YAML file.")],
-    out: Annotated[Path, typer.Option(help="The folder for audit.json, report.pdf and the CSVs.")],
+    out: Annotated[Path, typer.Option(help="The folder for audit.json, the report and the CSVs.")],
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes; all cores if unset.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
 ) -> None:
@@ -45,8 +45,10 @@ def audit(
             result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster))
             progress("Writing the report", 0, 1)
             candidate = _confirmed_candidate(result, settings, inputs)
-            outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})
+            left_out = outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})
     terminal.print_findings(result)
+    for omission in left_out:
+        terminal.print_line(f"Warning: {omission}")
     terminal.print_line(f"The report is {out / 'report.pdf'}")
     raise typer.Exit(0 if result.passes_checks else CHECK_FAILED)
 

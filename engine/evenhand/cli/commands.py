@@ -41,7 +41,7 @@ commands.command()(validate.validate)
 @commands.command()
 def report(
     saved: Annotated[Path, typer.Argument(help="A saved audit, such as audit.json.")],
-    out: Annotated[Path, typer.Option(help="The folder for audit.json, report.pdf and the CSVs.")],
+    out: Annotated[Path, typer.Option(help="The folder for audit.json, the report and the CSVs.")],
     rows: Annotated[bool, typer.Option(help="Keep the values of single rows.")] = True,
 ) -> None:
     """Write the outputs of a saved audit again. It needs no model and no data."""
@@ -51,13 +51,15 @@ def report(
     from evenhand.storage.files import read_file
 
     saved_audit = open_saved(read_file(saved))
-    rewrite_outputs(saved_audit, saved, out, keeps_rows=rows)
+    left_out = rewrite_outputs(saved_audit, saved, out, keeps_rows=rows)
     if warning := number_warning(saved_audit):
         terminal.print_line(f"Warning: {warning}")
     elif saved_audit.report_number is None:
         terminal.print_line("The audit was saved with no report number, so edits would not show.")
     else:
         terminal.print_line(f"The audit matches its report number, {saved_audit.report_number}.")
+    for omission in left_out:
+        terminal.print_line(f"Warning: {omission}")
     terminal.print_line(f"The report is {out / 'report.pdf'}")
 
 

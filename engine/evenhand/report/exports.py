@@ -1,6 +1,7 @@
-"""The files that an audit is exported as: JSON, the PDF, and one CSV for each table."""
+"""The files that an audit is exported as: JSON, the report, and one CSV for each table."""
 
 import io
+import logging
 import os
 import zipfile
 from collections.abc import Collection
@@ -9,6 +10,7 @@ from pathlib import Path
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import SHARED_TABLES, TABLES, csv_tables
+from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
 from evenhand.report.views import VIEWS
@@ -17,19 +19,27 @@ from evenhand.storage.files import read_file
 
 
 def write_outputs(audit: Audit, folder: str | os.PathLike[str]) -> None:
-    """Write audit.json, report.pdf and one CSV for each table into `folder`.
+    """Write audit.json, report.pdf, report.html, report.docx and the CSV tables into `folder`.
+
+    A report.html or report.docx of your own is left as it is, and a warning is logged.
 
     Raises:
-        InputError: One of those names is taken by a file that Evenhand did not write, that has
-            changed since, or that the audit read. Then nothing is written.
+        InputError: Another of those names is taken by a file that Evenhand did not write, that
+            has changed since, or that the audit read. Then nothing is written.
     """
     with reserved(Path(folder)) as outputs:
         outputs.protect(outputs.files_read_by(audit))
-        outputs.write(output_files(audit))
+        left_out = outputs.write(output_files(audit))
+    # Logged, since a program that turns warnings into errors must not fail over these.
+    for warning in left_out:
+        logging.getLogger("evenhand").warning(warning)
 
 
-def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -> None:
-    """Write the outputs of the audit that was read from `saved`, which may lie in `folder`."""
+def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -> list[str]:
+    """Write the outputs of the audit that was read from `saved`, which may lie in `folder`.
+
+    Returns a warning for each that was left out.
+    """
     shown = audit if keeps_rows else audit.without_rows()
     with reserved(folder) as outputs:
         outputs.protect([saved, *outputs.files_read_by(audit)])
@@ -37,18 +47,19 @@ def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -
         in_place = folder / "audit.json"
         if shown == audit and in_place.exists() and in_place.samefile(saved):
             contents["audit.json"] = read_file(saved)
-        outputs.write(contents)
+        return outputs.write(contents)
 
 
 def output_files(audit: Audit) -> dict[str, bytes | None]:
     """Return each output by its name. A table that the audit lacks is None, so an old one goes."""
     documents = {"audit.json": audit.to_json().encode(), "report.pdf": render_pdf(audit)}
+    documents |= {name: render(audit) for name, render in OTHER_FORMATS.items()}
     no_tables = dict.fromkeys(table.file_name for table in TABLES)
     return {**documents, **no_tables, **csv_tables(audit)}
 
 
 def expected_outputs(definition: Definition) -> Collection[str]:
-    """List the names that an audit of this definition may write, before it runs."""
+    """List the names that must be free for an audit of this definition, before it runs."""
     names = ["audit.json", "report.pdf", *(table.file_name for table in SHARED_TABLES)]
     for view in VIEWS:
         if not definition.turns_off(view.name):

@@ -47,7 +47,7 @@ def provenance_section(audit: Audit) -> Section:
     text = f"Random seed {seed}. The same files, settings, seed and versions give the same results."
     rows = "with" if definition.attach_rows else "without"
     attached = (
-        f"Every result is attached to this PDF as audit.json, {rows} the values of single "
+        f"Every result is attached to the PDF as audit.json, {rows} the values of single "
         "rows. Evenhand opens it as a saved audit."
     )
     content: list[Block] = [

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evenhand.errors import InputError
+from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.unlisted_outputs import recognise_outputs
 from evenhand.result import Audit
 from evenhand.storage.files import cannot_write, sha256, write_files
@@ -108,13 +109,34 @@ class OutputFolder:
         self.require_free(changes)
         return changes
 
-    def write(self, contents: Mapping[str, bytes | None]) -> None:
-        """Write all of the files or none. A content of None removes an earlier output."""
+    def write(self, contents: Mapping[str, bytes | None]) -> list[str]:
+        """Write all of the files or none. A content of None removes an earlier output.
+
+        The report's other formats are the exception: where a file that must be kept has such a
+        name, the rest are written without it. Returns a warning for each that was left out.
+        """
+        in_the_way = self._formats_in_the_way(contents)
+        contents = {name: content for name, content in contents.items() if name not in in_the_way}
         changes = self.changes_for(contents)
         # The manifest goes first and lists the old contents too, so that every file is still
         # known if the process is killed midway.
         write_files(self._path, {MANIFEST: self._manifest_with(contents), **changes})
         self._written = _read_manifest(self._path / MANIFEST)
+        return [
+            f"{self._path / name} {reason}, so it was left as it is and may not match this audit. "
+            "To get a new one, move it and write the report again."
+            for name, reason in in_the_way.items()
+        ]
+
+    def _formats_in_the_way(self, contents: Mapping[str, bytes | None]) -> dict[str, str]:
+        """By name, why each of the report's other formats cannot be written."""
+        reasons = {}
+        for name in OTHER_FORMATS:
+            content = contents.get(name)
+            is_change = content is not None and _digest(self._path / name) != sha256(content)
+            if is_change and (reason := self._why_kept(name)):
+                reasons[name] = reason
+        return reasons
 
     def _manifest_with(self, contents: Mapping[str, bytes | None]) -> bytes:
         """A manifest of the earlier outputs that are still unchanged, and of `contents`."""

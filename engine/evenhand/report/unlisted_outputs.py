@@ -13,6 +13,7 @@ import pydantic_core
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.errors import InputError
 from evenhand.report.csv_tables import csv_tables
+from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.result import Audit
 from evenhand.storage.files import MAX_BYTES, read_file
 
@@ -28,9 +29,10 @@ def recognise_outputs(folder: Path) -> list[str]:
     try:
         audit = Audit.from_json(saved)
         tables = csv_tables(audit)
+        other_formats = [name for name in OTHER_FORMATS if _is_report(folder / name, audit)]
     except (InputError, LookupError, ValueError):
         return []
-    names = []
+    names = [*other_formats]
     for name, table in tables.items():
         if _is_table(_content_or_empty(folder / name), table):
             names.append(name)
@@ -58,6 +60,12 @@ def _content_or_empty(path: Path) -> bytes:
         return read_file(path) if path.is_file() else b""
     except InputError:
         return b""
+
+
+def _is_report(path: Path, audit: Audit) -> bool:
+    """Whether the file is exactly this audit's report, in the format that its name says."""
+    content = _content_or_empty(path)
+    return bool(content) and content == OTHER_FORMATS[path.name](audit)
 
 
 def _is_table(content: bytes, table: bytes) -> bool:

@@ -35,7 +35,7 @@ class ReportSettings(Settings):
         default_factory=dict,
         description="The date of each response and the figures that it answered, by the same id.",
     )
-    attach_rows: bool = Field(False, description="Put single rows' values in the PDF.")
+    attach_rows: bool = Field(False, description="Put single rows' values in the report.")
     use: Use = Field("other", description="What the decisions are about. It chooses the words.")
     names: dict[Name, Name] = Field(
         default_factory=dict, description="How each column is printed, such as ltv: Loan to value."

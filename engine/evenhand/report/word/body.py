@@ -22,7 +22,7 @@ from evenhand.text.blocks import Cell, Chart, GroupChart, GroupRow, Plot, Point
 _MOST_POINTS = 24
 _TALLEST_PICTURE = Mm(230)
 # In millimetres. The fourth column holds the tracks.
-_GROUP_CHART_WIDTHS = (31, 18, 17, 50.5, 27.5, 26)
+_GROUP_CHART_WIDTHS = (26, 19, 18, 50.5, 29.5, 27)
 _TRACK_COLUMN = 3
 _EMPTY = Cell(text="")
 

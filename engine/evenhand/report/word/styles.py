@@ -4,6 +4,7 @@ import docx
 from docx.document import Document as WordFile
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT, WD_TAB_LEADER
+from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
@@ -61,6 +62,7 @@ def empty_file() -> WordFile:
     page.page_height = Mm(297)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(20)
     page.footer_distance = Mm(10)
+    _remove_thumbnail(file)
     _replace_table_styles(file)
     _adjust_built_in_styles(file)
     _add_text_styles(file)
@@ -70,6 +72,14 @@ def empty_file() -> WordFile:
     mode = file.settings.element.xpath(".//w:compatSetting[@w:name='compatibilityMode']")[0]
     mode.set(qn("w:val"), "15")
     return file
+
+
+def _remove_thumbnail(file: WordFile) -> None:
+    """Remove the preview of python-docx's own template, which shows another document."""
+    relationships = file.part.package.rels
+    for key, relationship in list(relationships.items()):
+        if relationship.reltype == RELATIONSHIP_TYPE.THUMBNAIL:
+            del relationships[key]
 
 
 def _replace_table_styles(file: WordFile) -> None:
@@ -106,9 +116,8 @@ def _add_text_styles(file: WordFile) -> None:
     headline = _add(file, "Entry Headline", size=10, before=7, after=2)
     headline.paragraph_format.left_indent = _ENTRY_INDENT
     headline.paragraph_format.first_line_indent = -_ENTRY_INDENT
-    _add(
-        file, "Entry Text", size=10, before=0, after=3
-    ).paragraph_format.left_indent = _ENTRY_INDENT
+    entry_text = _add(file, "Entry Text", size=10, before=0, after=3)
+    entry_text.paragraph_format.left_indent = _ENTRY_INDENT
     detail = file.styles.add_style("Detail", WD_STYLE_TYPE.CHARACTER)
     detail.font.size = Pt(8)
     detail.font.color.rgb = _SOFT

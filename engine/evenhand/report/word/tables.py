@@ -14,7 +14,9 @@ from evenhand.text.blocks import Cell
 # In letters of a table's text.
 _PAGE_LETTERS = 112
 _PADDING_LETTERS = 2
-_LONGEST_WORD = 24
+# A word must fit even in bold, or in the wider font of a machine that lacks ours.
+_WIDE_LETTER = 1.4
+_LONGEST_WORD = 18
 _LONGEST_LINE = 70
 # A table with no more rows than this stays on one page.
 _MOST_ROWS_TOGETHER = 8
@@ -29,7 +31,8 @@ def add_table(
 ) -> WordTable:
     """Add a table across the page. `shares` are its columns' widths, in any unit."""
     shares = shares or _needed_widths(rows)
-    table = file.add_table(0, len(shares), "Report Table" if has_header else "Report Facts")
+    table_style = "Report Table" if has_header else "Report Facts"
+    table: WordTable = file.add_table(0, len(shares), table_style)
     table.autofit = False
     for column, share in zip(table.columns, shares, strict=True):
         column.width = Emu(round(TEXT_WIDTH * share / sum(shares)))
@@ -38,7 +41,7 @@ def add_table(
         for place in range(len(shares))
     ]
     for number, cells in enumerate(rows):
-        row = table.add_row()
+        row = table.add_row()  # type: ignore[no-untyped-call]
         is_header = has_header and number == 0
         properties = row._tr.get_or_add_trPr()
         properties.append(OxmlElement("w:cantSplit"))
@@ -68,8 +71,10 @@ def _needed_widths(rows: Sequence[Sequence[Cell]]) -> list[float]:
     for column in zip(*rows, strict=True):
         lines = [text for cell in column for text in (cell.text, cell.detail)]
         longest_word = max((len(word) for line in lines for word in line.split()), default=0)
-        least.append(min(longest_word, _LONGEST_WORD) + _PADDING_LETTERS)
-        most.append(min(max(map(len, lines)), _LONGEST_LINE) + _PADDING_LETTERS)
+        word_width = _WIDE_LETTER * min(longest_word, _LONGEST_WORD)
+        line_width = min(max(map(len, lines)), _LONGEST_LINE)
+        least.append(word_width + _PADDING_LETTERS)
+        most.append(max(word_width, line_width) + _PADDING_LETTERS)
     spare = max(_PAGE_LETTERS - sum(least), 0)
     wanted = sum(most) - sum(least)
     granted = spare / wanted if wanted > spare else 1
