@@ -5,7 +5,7 @@ from functools import cached_property
 
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.drivers.findings import leading_drivers
-from evenhand.analyses.drivers.results import Driver
+from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance
 from evenhand.result import Audit
@@ -58,15 +58,21 @@ class Causes:
         return record is not None and record.is_refuted
 
     @cached_property
+    def _score_gap(self) -> ScoreGap | None:
+        wanted = (*self._key, self.other.group)
+        gaps = self.audit.score_gaps
+        return next(
+            (gap for gap in gaps if (gap.grouping, gap.group, gap.reference) == wanted), None
+        )
+
+    @cached_property
     def _drivers(self) -> list[Driver]:
-        wanted = (self.group.grouping, self.group.group, self.other.group)
-        for gap in self.audit.score_gaps:
-            if (gap.grouping, gap.group, gap.reference) == wanted:
-                return leading_drivers(self.audit, gap)
-        return []
+        return [] if self._score_gap is None else leading_drivers(self.audit, self._score_gap)
 
     def _carrier(self) -> str:
         """The feature that carries the most of the gap in the model's scores."""
+        if self._score_gap is None:
+            return "What carries the gap was not examined."
         if not self._drivers:
             return "No single input was shown to carry the gap."
         driver = self._drivers[0]
