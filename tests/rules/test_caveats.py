@@ -99,7 +99,7 @@ def test_the_mark_and_the_range_reach_the_terminal_the_json_and_the_pdf(run, fil
     (files / "audit.yaml").write_text(settings)
     run("audit", files / "audit.yaml", "--out", files / "out")
     printed = " ".join(pdf_pages((files / "out" / "report.pdf").read_bytes()))
-    assert "holds, but says little" in printed
+    assert "holds, but that says little" in printed
     assert f"true of the domain alone ({span}" in printed
 
 

@@ -149,7 +149,7 @@ def test_an_audit_with_a_broken_rule_exits_1_and_prints_it_in_the_pdf(run, files
     status, text = run("audit", settings, "--out", files)
     assert status == 1, text
     first, *rest = pdf_pages((files / "report.pdf").read_bytes())
-    assert "The rule 'income > 60' is broken" in first
+    assert "The model breaks the rule “income > 60”" in first
     assert "Missing values are not covered" in " ".join(rest)
 
 
