@@ -9,7 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.analyses.alternatives.results import Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
+from evenhand.analyses.amounts.results import Amount
+from evenhand.analyses.amounts.settings import Amounts
 from evenhand.analyses.comparison.results import Comparison
+from evenhand.analyses.controls.results import Adjustment, Disparity, MatchedPair, PairCount
 from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
 from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.analyses.cut_offs.results import CutOffCurves
@@ -47,6 +50,13 @@ class AnalysisSettings(Settings):
     sections: Annotated[tuple[SectionName, ...], BeforeValidator(as_list)] = Field(
         SECTIONS, description="The analyses to run."
     )
+    controls: Names = Field(
+        (), description="Columns of legitimate factors, for which gaps are also adjusted."
+    )
+    within: Name | None = Field(
+        None, description="A column of products or jobs, within which groups are also compared."
+    )
+    amounts: Amounts = Field((), description="Rates, premiums, limits or salaries to compare.")
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     drivers: DriverSettings = DriverSettings()
     alternatives: Annotated[AlternativeSettings | None, BeforeValidator(as_request)] = Field(
@@ -73,6 +83,12 @@ class AnalysisResults(Record):
     groups: tuple[Group, ...] = ()
     # The tests of every analysis against the references, adjusted as one family.
     contrasts: tuple[Contrast, ...] = ()
+    # Raw and adjusted gaps, in approvals and in amounts, and the fits behind the adjusted ones.
+    disparities: tuple[Disparity, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    pair_counts: tuple[PairCount, ...] = ()
+    matched_pairs: tuple[MatchedPair, ...] = ()
+    amounts: tuple[Amount, ...] = ()
     reconciliation: Reconciliation | None = None
     proxy: tuple[Proxy, ...] = ()
     invariance: tuple[Invariance, ...] = ()
@@ -101,6 +117,7 @@ class AnalysisResults(Record):
         """Return a copy that holds no value of any single row."""
         rules = self.verification and self.verification.without_rows()
         bare = {"counterfactuals": (), "explained": (), "reasons": (), "verification": rules}
+        bare["matched_pairs"] = ()
         removes_some = any(getattr(self, name) != value for name, value in bare.items())
         return self.model_copy(update=bare | {"rows_left_out": self.rows_left_out or removes_some})
 

@@ -52,6 +52,10 @@ def audit(
     screen: float | str | None = None,
     costs: Mapping[str, float] | None = None,
     small_n: Mapping[str, int] | None = None,
+    # Like for like
+    controls: Column | Iterable[Column] | None = None,
+    within: Column | None = None,
+    amounts: Keys | Iterable[Keys] | None = None,
     # The analyses
     sections: str | Iterable[str] | None = None,
     features: Mapping[Any, Keys] | None = None,
@@ -123,6 +127,11 @@ def audit(
         costs: The cost of a `false_positive`, which declines a good applicant, and of a
             `false_negative`, which approves a bad one.
         small_n: The fewest `rows`, and the fewest `per_outcome`, with which a group gets estimates.
+        controls: Columns of legitimate factors. Each gap is also given adjusted for them, with
+            matched pairs for a file review.
+        within: A column of products or jobs. Groups are also compared within each, and pooled.
+        amounts: Numbers to compare between groups, each such as
+            `{"column": "interest_rate", "better": "lower", "tolerance": 0.125}`.
         sections: The analyses to run, such as `["groups", "proxy"]`. All of them by default.
         features: How each feature may change in a counterfactual, such as
             `{"duration": {"change": "down", "min": 6}, "amount": {"within": "20%"}}`.
