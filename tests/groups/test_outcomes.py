@@ -122,7 +122,7 @@ def test_a_contrast_names_the_reference_and_the_rows_that_it_rests_on():
     assert "overstates the risk for people whose group is c by" in calibration.headline
     assert "among 200)" in calibration.detail
     assert "1,000" not in calibration.detail
-    assert metric_chart(result, "group", "calibration_gap").points[0].label == "a (n = 200)"
+    assert metric_chart(result, "group", "calibration_gap").points[0].label == "A (200)"
 
 
 @pytest.mark.parametrize(("named", "reference"), [("mid", "mid"), (None, "low")])

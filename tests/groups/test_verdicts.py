@@ -2,7 +2,8 @@ import pytest
 from scipy.stats import fisher_exact
 
 from evenhand.analyses.groups.results import flags
-from evenhand.analyses.groups.section import verdict_in_words
+from evenhand.analyses.groups.verdict_words import approval_verdict
+from evenhand.result import words_of
 from evenhand.stats.significance import holm
 from tests.helpers import audit_counts, by_name, counted, finding
 
@@ -177,7 +178,7 @@ def test_a_high_denial_ratio_is_a_caution_and_never_called_clear():
     assert by_name(result)["a"].metrics.denial_ratio.value == 2
     assert finding(result, "denial/group/a").level == "caution"
     assert "'a'" not in finding(result, "clear/group").headline
-    assert verdict_in_words(by_name(result)["a"]) == "declined more often"
+    assert approval_verdict(by_name(result)["a"], words_of(result))[0] == "Declined more often"
     assert finding(result, "denial/group/c") is None
 
 

@@ -2,8 +2,13 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.groups.results import Group
+from evenhand.analyses.groups.verdict_words import (
+    approval_verdict,
+    is_reference,
+    prediction_contrast,
+    prediction_verdict,
+)
 from evenhand.report.matters.gaps import short_of_screen
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
@@ -14,7 +19,6 @@ from evenhand.text.vocabulary import Words
 from evenhand.text.wording import amount, capital, count, percent, signed
 
 MOST_ROWS = 12
-_TOO_FEW = "Too few to say"
 _URGENCY: dict[Mark, int] = {"flag": 0, "caution": 1, "plain": 2, "muted": 3}
 
 
@@ -49,7 +53,7 @@ def _approval_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
 
 
 def _approval_row(group: Group, words: Words, screen: float) -> GroupRow:
-    verdict, mark = _approval_verdict(group, words)
+    verdict, mark = approval_verdict(group, words)
     label = words.group_label(group.group)
     point = blocks.point(label, group.metrics.impact_ratio, wording.beside(screen), "", mark)
     if group.verdict == "reference":
@@ -62,27 +66,6 @@ def _approval_row(group: Group, words: Words, screen: float) -> GroupRow:
         rate=percent(rate.value) if rate else f"{group.approved:,} of {group.n:,}",
         verdict=verdict,
     )
-
-
-def _approval_verdict(group: Group, words: Words) -> tuple[str, Mark]:
-    if group.flag and group.verdict == "reference":
-        return "Reference, yet behind", "flag"
-    if group.verdict == "flagged":
-        return "Below the screen", "flag"
-    if group.flag:
-        return "Behind another group" if group.is_sufficient else "Few, yet behind", "flag"
-    if group.below_screen:
-        return "Below, perhaps by chance", "caution"
-    if group.denial_gap:
-        return f"{capital(words.terms.declined)} more often", "caution"
-    verdicts: dict[str, tuple[str, Mark]] = {
-        "inconclusive": ("Not settled", "caution"),
-        "clear": ("Above the screen", "plain"),
-        "reference": ("Reference", "muted"),
-        "insufficient_n": (_TOO_FEW, "muted"),
-        "not_evaluable": ("Cannot be compared", "muted"),
-    }
-    return verdicts[group.verdict]
 
 
 def _prediction_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
@@ -110,25 +93,8 @@ def _prediction_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
 
 
 def _prediction_row(audit: Audit, group: Group, words: Words) -> GroupRow:
-    contrast = next(
-        (
-            contrast
-            for contrast in audit.contrasts
-            if (contrast.grouping, contrast.group) == (group.grouping, group.group)
-            if contrast.metric == "mean_prediction"
-        ),
-        None,
-    )
-    mark: Mark = "muted"
-    verdict = "Reference" if _is_reference(audit, group) else "Not compared"
-    if not group.is_sufficient:
-        verdict = _TOO_FEW
-    elif contrast in significant(audit, group.grouping, "mean_prediction"):
-        verdict = "Higher" if contrast.difference > 0 else "Lower"
-        mark = "caution"
-    elif contrast is not None:
-        verdict = "No clear gap"
-        mark = "plain"
+    contrast = prediction_contrast(audit, group)
+    verdict, mark = prediction_verdict(audit, group)
     label = words.group_label(group.group)
     return GroupRow(
         grouping=capital(words.grouping(group.grouping)),
@@ -139,17 +105,12 @@ def _prediction_row(audit: Audit, group: Group, words: Words) -> GroupRow:
     )
 
 
-def _is_reference(audit: Audit, group: Group) -> bool:
-    references = {(summary.name, summary.reference) for summary in audit.groupings}
-    return (group.grouping, group.group) in references
-
-
 def _most_telling(
     audit: Audit, groups: Sequence[Group], rows: Sequence[GroupRow]
 ) -> list[GroupRow]:
     """Choose the rows that fit, each with its reference, and keep their order."""
     references = {
-        group.grouping: place for place, group in enumerate(groups) if _is_reference(audit, group)
+        group.grouping: place for place, group in enumerate(groups) if is_reference(audit, group)
     }
 
     definition = definition_of(audit)

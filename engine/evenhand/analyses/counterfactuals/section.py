@@ -2,7 +2,7 @@
 
 from evenhand.analyses.counterfactuals.findings import searched_rows
 from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, SearchSummary
-from evenhand.analyses.groups.section import INSUFFICIENT
+from evenhand.analyses.groups.verdict_words import TOO_FEW
 from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of
@@ -300,7 +300,7 @@ def counterfactual_section(audit: Audit) -> Section | None:
 
 def _absence(entry: Burden) -> str:
     """What stands in place of an estimate that a group lacks."""
-    return UNDEFINED if entry.is_sufficient else INSUFFICIENT
+    return UNDEFINED if entry.is_sufficient else TOO_FEW
 
 
 def _is_unproved(entry: Burden) -> bool:

@@ -2,37 +2,98 @@
 
 from evenhand.analyses.groups.results import GroupMetrics
 from evenhand.analyses.groups.section import groups_section
+from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
-from evenhand.result import Audit, definition_of
+from evenhand.records import Estimate
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.stats.intervals import LARGE, RARE, RESAMPLES
+from evenhand.text.wording import capital
 
 
 def _methods(audit: Audit) -> list[str]:
-    definition = definition_of(audit)
-    screen = float(exact(definition.screen))
-    limits = definition.small_n
-    return [
-        "The impact ratio is a group's approval rate divided by the reference group's. The "
-        f"{screen:g} line is a screening heuristic, not a legal standard. A group is flagged when "
-        "its ratio is below the line and Fisher's two-sided exact test is under 0.05, after Holm's "
-        "adjustment for every comparison in the audit. It is clear when its whole interval is at "
-        "or above the line, and otherwise inconclusive. A small group, or the reference itself, is "
-        "flagged on its counts by the same test. The denial ratio divides decline rates instead, "
-        f"and is a finding when it is above {1 / screen:.3g} and the test agrees.",
-        "A false positive is a declined row whose outcome was favourable, and a false negative an "
-        "approved row whose outcome was not. The calibration gap is the mean predicted probability "
-        "of a bad outcome less the share observed. Rows with no label count towards approval rates "
-        "only. Errors, calibration, means and burden are tested against the reference, with Holm's "
-        "adjustment over them all.",
-        f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples within each group. "
-        f"Where a rate has fewer than {RARE} rows on either side, Wilson's interval is used, and "
-        f"MOVER for a ratio. Means over more than {LARGE:,} rows use the normal interval. A group "
-        f"with fewer than {limits.rows} rows, or with under {LARGE_GROUP} rows and fewer than "
-        f"{limits.per_outcome} of either true outcome, has its estimates withheld. In a larger "
-        "group, too few outcomes withhold only the metrics that use them.",
-    ]
+    paragraphs = [_approval_method(audit), _outcome_method(audit), _interval_method(audit)]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _approval_method(audit: Audit) -> str:
+    if audit.scope.approved is None:
+        return ""
+    terms = words_of(audit).terms
+    screen = float(exact(definition_of(audit).screen))
+    return (
+        f"The impact ratio is a group's {terms.approval} rate divided by the reference group's. "
+        f"The {screen:g} screen is a rule of thumb, not a legal standard. A group is flagged when "
+        "its ratio is below the screen and Fisher's two-sided exact test is under 0.05, after "
+        "Holm's adjustment for every comparison in the audit. It is above the screen when its "
+        "whole interval is at or above it, and otherwise not settled. A small group, or the "
+        f"reference itself, is flagged on its counts by the same test. The {terms.decline} ratio "
+        f"divides {terms.decline} rates instead, and is a finding when it is above "
+        f"{1 / screen:.3g} and the test agrees."
+    )
+
+
+def _outcome_method(audit: Audit) -> str:
+    """How errors, calibration and averages are measured and tested, where they were."""
+    terms = words_of(audit).terms
+    metrics = _estimates(audit).keys()
+    sentences = []
+    if metrics & {"false_positive_rate", "false_negative_rate"}:
+        sentences.append(
+            f"{capital(terms.people)} are wrongly {terms.declined} (false positives) if their "
+            f"outcome was favourable, and wrongly {terms.approved} (false negatives) if it was not."
+        )
+    if "calibration_gap" in metrics:
+        sentences.append(
+            "The calibration gap is the average predicted probability of an unfavourable outcome "
+            "less the share observed."
+        )
+    if audit.scope.labelled is not None and audit.scope.labelled < audit.scope.rows:
+        sentences.append(
+            f"{capital(terms.people)} with no known outcome count only towards figures that need "
+            "none."
+        )
+    if any(contrast.metric in METRICS for contrast in audit.contrasts):
+        figures = "Averages" if audit.scope.approved is None else "Other figures"
+        sentences.append(
+            f"{figures} are tested against the reference group's, with Holm's adjustment over all "
+            "such tests in the audit."
+        )
+    return " ".join(sentences)
+
+
+def _interval_method(audit: Audit) -> str:
+    words = words_of(audit)
+    people = words.terms.people
+    limits = definition_of(audit).small_n
+    intervals = {
+        "bootstrap": f"Intervals are 95% percentile intervals from {RESAMPLES:,} resamples within "
+        "each group.",
+        "wilson": f"A rate with fewer than {RARE} {people} on either side has Wilson's interval.",
+        "mover": f"A ratio of rates with fewer than {RARE} on either side has the MOVER interval.",
+        "normal": f"An average over more than {LARGE:,} {people} has the normal interval.",
+    }
+    used = {estimate.method for estimates in _estimates(audit).values() for estimate in estimates}
+    used |= {share.method for group in audit.groups for share in group.class_shares.values()}
+    sentences = [text for method, text in intervals.items() if method in used]
+    sentences.append(f"A group of fewer than {words.people(limits.rows)} gets no estimates.")
+    if any(group.good is not None for group in audit.groups):
+        sentences.append(
+            f"Nor does one of under {LARGE_GROUP} with fewer than {limits.per_outcome} of either "
+            "outcome. In a larger group, too few outcomes withhold only the figures that use them."
+        )
+    return " ".join(sentences)
+
+
+def _estimates(audit: Audit) -> dict[str, list[Estimate]]:
+    """The groups' estimates, by each metric that has any."""
+    found: dict[str, list[Estimate]] = {}
+    for group in audit.groups:
+        for name in METRICS:
+            if estimate := getattr(group.metrics, name):
+                found.setdefault(name, []).append(estimate)
+    return found
 
 
 def _groups(audit: Audit) -> Rows:

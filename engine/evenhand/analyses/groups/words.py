@@ -1,71 +1,84 @@
 """What each group metric is called, what it means, and how it is printed."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from evenhand.text import wording
-from evenhand.text.wording import Format, amount, percent
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import Format, amount, capital, percent
 
 
 @dataclass(frozen=True)
 class MetricWords:
-    title: str
-    meaning: str
+    # Both may name one of the `Terms` in braces, or the `prediction`.
+    _title: str
+    _meaning: str
     show: Format
+
+    def title_in(self, words: Words) -> str:
+        return _filled(self._title, words)
+
+    def meaning_in(self, words: Words) -> str:
+        return _filled(self._meaning, words)
+
+
+def _filled(template: str, words: Words) -> str:
+    return capital(template.format(prediction=words.prediction, **asdict(words.terms)))
 
 
 METRICS = {
     "impact_ratio": MetricWords(
         "Impact ratio",
-        "The group's approval rate divided by the reference group's.",
+        "The group's {approval} rate divided by the reference group's.",
         wording.decimal,
     ),
     "approval_rate": MetricWords(
-        "Approval rate", "The share of the group that is approved.", percent
+        "{approval} rate", "The share of the group that is {approved}.", percent
     ),
     "denial_ratio": MetricWords(
-        "Denial ratio",
-        "The group's decline rate divided by the reference group's.",
+        "{decline} ratio",
+        "The group's {decline} rate divided by the reference group's.",
         wording.decimal,
     ),
     "bad_rate_among_approved": MetricWords(
-        "Bad outcomes among the approved",
-        "The share of approved rows whose outcome was unfavourable.",
+        "Unfavourable outcomes among the {approved}",
+        "The share of {approved} {people} whose outcome was unfavourable.",
         percent,
     ),
     "false_positive_rate": MetricWords(
-        "Good but declined",
-        "The false-positive rate: the share declined among rows with a favourable outcome.",
+        "Wrongly {declined}",
+        "The share {declined} among {people} with a favourable outcome.",
         percent,
     ),
     "false_negative_rate": MetricWords(
-        "Bad but approved",
-        "The false-negative rate: the share approved among rows with an unfavourable outcome.",
+        "Wrongly {approved}",
+        "The share {approved} among {people} with an unfavourable outcome.",
         percent,
     ),
     "calibration_gap": MetricWords(
         "Calibration gap",
-        "Predicted risk less the observed share of bad outcomes; above 0, risk is overstated.",
+        "The predicted risk of an unfavourable outcome less the share seen; above 0, the model "
+        "overstates the risk.",
         wording.points,
     ),
     "expected_cost": MetricWords(
-        "Expected cost", "The mean cost of wrong decisions for each applicant.", amount
+        "Expected cost", "The average cost of wrong decisions for each {person}.", amount
     ),
     "mean_prediction": MetricWords(
-        "Mean prediction",
-        "The mean of the model's predictions.",
+        "Average {prediction}",
+        "The average of the model's predictions.",
         amount,
     ),
     "mean_error": MetricWords(
-        "Mean error",
-        "Prediction less outcome; above 0, the model predicts too high.",
+        "Average error",
+        "The prediction less the outcome; above 0, the model predicts too high.",
         amount,
     ),
     "mean_absolute_error": MetricWords(
-        "Mean absolute error", "How far predictions are from outcomes, either way.", amount
+        "Average size of error", "How far predictions are from outcomes, either way.", amount
     ),
     "error_rate": MetricWords(
         "Wrong class",
-        "The share of rows whose predicted class is wrong.",
+        "The share of {people} whose predicted class is wrong.",
         percent,
     ),
 }

@@ -4,21 +4,50 @@ import json
 
 from evenhand.analyses.proxies.section import proxy_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.stats.intervals import LARGE
 
 
 def _methods(audit: Audit) -> list[str]:
-    return [
-        "A logistic model and a boosted-tree model each predict the attribute from the permitted "
-        "features, in five stratified folds. AUROC is taken over the pooled predictions, as the "
-        "mean of each group against the rest where there are more than two. Its interval is a "
-        f"bootstrap's, or DeLong's above {LARGE:,} rows. A feature's own AUROC comes from the "
-        "groups' shares at each of its levels, in the same folds. Each group is also set against "
-        "the rest, with a lower bound that holds for all groups and both models at once.",
-        "A protected attribute is its own column and every input that the column determines in "
-        "this data. They are varied together, and the real model is asked about each value.",
+    paragraphs = []
+    if any(proxy.auroc for proxy in audit.proxy):
+        paragraphs.append(_probe_method(audit))
+    if any(check.values_tried for check in audit.invariance):
+        paragraphs.append(
+            "A protected attribute is its own column and every input that the column determines "
+            "in this data. They are varied together, and the real model is asked about each value."
+        )
+    elif audit.invariance:
+        paragraphs.append(
+            "The model's inputs were searched for each protected attribute's own column, and for "
+            "any input that the column determines in this data."
+        )
+    return paragraphs or ["No attribute could be examined, so nothing was measured."]
+
+
+def _probe_method(audit: Audit) -> str:
+    sentences = [
+        "A linear (logistic) model and a model of boosted trees each predict the attribute from "
+        "the permitted inputs, in five stratified folds. AUROC is taken over the pooled "
+        "predictions."
     ]
+    if any(proxy.classes > 2 for proxy in audit.proxy):
+        sentences.append("With more than two groups, it is the average of each against the rest.")
+    methods = {proxy.auroc.method for proxy in audit.proxy if proxy.auroc}
+    if "bootstrap" in methods:
+        sentences.append("Its interval comes from resampling.")
+    if "delong" in methods:
+        sentences.append(f"Above {words_of(audit).people(LARGE)}, its interval is DeLong's.")
+    sentences.append(
+        "An input's own AUROC comes from the groups' shares at each of its values, in the same "
+        "folds."
+    )
+    if any(proxy.exposures for proxy in audit.proxy):
+        sentences.append(
+            "Each group is also set against the rest, with a lower bound that holds for all groups "
+            "and both models at once."
+        )
+    return " ".join(sentences)
 
 
 def _proxies(audit: Audit) -> Rows:

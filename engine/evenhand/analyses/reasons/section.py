@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.groups.section import INSUFFICIENT
+from evenhand.analyses.groups.verdict_words import TOO_FEW
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.analyses.stored import rows_left_out_in_words
@@ -94,7 +94,7 @@ def _band_table(groups: Sequence[GroupReasons], grouping: str) -> Table:
     rows = []
     for group in groups:
         size = "" if group.rows is None else f"{group.rows:,}"
-        shares = [percent(group.bands[band]) if group.bands else INSUFFICIENT for band in bands]
+        shares = [percent(group.bands[band]) if group.bands else TOO_FEW for band in bands]
         rows.append([group.group, size, *shares])
     note = "The share of all of each group's rows in each band."
     return blocks.table(f"Score bands by {grouping}", ["Group", "Rows", *bands], rows, note=note)
@@ -127,4 +127,4 @@ def _explained(reasons: ReasonSummary | GroupReasons) -> str:
 
 
 def _absence(group: GroupReasons) -> str:
-    return "none declined" if not group.declined else INSUFFICIENT
+    return "none declined" if not group.declined else TOO_FEW

@@ -1,10 +1,10 @@
-"""The table of overrides, where decisions or scores were recorded beside the model."""
+"""Charts and tables of overrides, where decisions or scores were recorded beside the model."""
 
 from evenhand.analyses.reconciliation.findings import SECTION, WHICH_IS_USED, overrides_in_words
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.result import Audit, words_of
 from evenhand.text import blocks
-from evenhand.text.blocks import Block, Cell, Paragraph, Section, Table
+from evenhand.text.blocks import Block, Cell, Chart, Paragraph, Point, Section, Table
 from evenhand.text.wording import percent
 
 TITLE = "The model against the record"
@@ -17,13 +17,34 @@ def reconciliation_in_words(audit: Audit, reconciliation: Reconciliation) -> str
     return f"{headline} {overrides_in_words(reconciliation, words_of(audit))} {WHICH_IS_USED}"
 
 
-def override_table(reconciliation: Reconciliation, grouping: str) -> Table:
+def override_chart(audit: Audit, reconciliation: Reconciliation, grouping: str) -> Chart:
+    words = words_of(audit)
+    points = [
+        Point(
+            label=words.group_label(group.group),
+            text=f"{group.total:,} of {group.rows:,}",
+            value=group.total / group.rows,
+        )
+        for group in reconciliation.groups
+        if group.grouping == grouping and group.rows
+    ]
+    caption = (
+        "The share of each group whose recorded decision is not the model's, in either direction. "
+        "These are counts: a difference between groups may be chance."
+    )
+    title = f"How often the record differs, by {words.grouping(grouping)}"
+    return blocks.chart(title, caption, points, as_percent=True, bars=True)
+
+
+def override_table(audit: Audit, reconciliation: Reconciliation, grouping: str) -> Table:
     def share(overridden: int, rows: int) -> Cell:
         return Cell(text=f"{overridden:,}", detail=percent(overridden / rows) if rows else "")
 
+    words = words_of(audit)
+    terms = words.terms
     rows: list[list[Cell | str]] = [
         [
-            group.group,
+            words.group_label(group.group),
             f"{group.approved_by_model:,}",
             share(group.declined_in_record, group.approved_by_model),
             f"{group.declined_by_model:,}",
@@ -32,8 +53,14 @@ def override_table(reconciliation: Reconciliation, grouping: str) -> Table:
         for group in reconciliation.groups
         if group.grouping == grouping
     ]
-    columns = ["Group", "Model approves", "but declined", "Model declines", "but approved"]
-    return blocks.table(f"Overrides by {grouping}", columns, rows)
+    columns = [
+        "Group",
+        f"Model {terms.approves}",
+        f"but {terms.declined}",
+        f"Model {terms.declines}",
+        f"but {terms.approved}",
+    ]
+    return blocks.table(f"Overrides by {words.grouping(grouping)}", columns, rows)
 
 
 def reconciliation_section(audit: Audit) -> Section | None:
@@ -42,6 +69,7 @@ def reconciliation_section(audit: Audit) -> Section | None:
         return None
     content: list[Block] = [Paragraph(text=reconciliation_in_words(audit, reconciliation))]
     if reconciliation.overrides.total:
-        groupings = dict.fromkeys(group.grouping for group in reconciliation.groups)
-        content += [override_table(reconciliation, grouping) for grouping in groupings]
+        for grouping in dict.fromkeys(group.grouping for group in reconciliation.groups):
+            content.append(override_chart(audit, reconciliation, grouping))
+            content.append(override_table(audit, reconciliation, grouping))
     return Section(key=SECTION, title=TITLE, blocks=tuple(content))

@@ -3,17 +3,28 @@
 from evenhand.analyses.reconciliation.section import reconciliation_section
 from evenhand.analyses.views import CsvTable, Rows, View, has_model
 from evenhand.definition import Definition
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 
 
 def _methods(audit: Audit) -> list[str]:
-    return [
-        "The model is asked about every row, and its decision is set beside the recorded one. Each "
-        "group's rates of overrides are tested against the reference's by Fisher's test, with "
-        "Holm's adjustment. Recorded scores must rise or fall with the model's output, though "
-        "rounding may make them equal. The model's cut-off is then the one that approves the same "
-        "rows."
+    terms = words_of(audit).terms
+    found = audit.reconciliation
+    sentences = [
+        f"The model is asked about every {terms.person}, and its decision is set beside the "
+        "recorded one."
     ]
+    if found and found.groups and found.overrides.total:
+        sentences.append(
+            "Each group's rates of overrides are tested against the reference's by Fisher's test, "
+            "with Holm's adjustment."
+        )
+    if found and found.scores and found.scores.relation != "unchecked":
+        sentences.append(
+            "Recorded scores must rise or fall with the model's output, though rounding may make "
+            f"them equal. The model's cut-off is then the one that {terms.approves} the same "
+            f"{terms.people}."
+        )
+    return [" ".join(sentences)]
 
 
 def _overrides(audit: Audit) -> Rows:
