@@ -14,7 +14,7 @@ workspace = tab.current_workspace()
 stop_unless(audit.scope.model, audit, "counterfactuals")
 inputs = workspace.inputs_to_ask(kept)
 if not (inputs or audit.counterfactuals or audit.reasons):
-    lack = rows_left_out_in_words(audit) or "This audit holds no values of single rows."
+    lack = rows_left_out_in_words(audit) or "This audit holds no details of single people."
     st.info(f"{lack} To see a case, audit the model and data here.", icon=":material/info:")
     tab.end_page()
 row = choose_row(audit)
@@ -24,6 +24,6 @@ if inputs is not None and not workspace.is_auditing:
 else:
     for entry in audit.reasons:
         if entry.row == row:
-            show_reasons(entry.reasons, entry.band)
+            show_reasons(audit, entry.reasons, entry.band)
     show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
     st.caption("Values can be edited when the model is here and its audit has finished.")

@@ -4,8 +4,9 @@ from itertools import cycle
 
 import streamlit as st
 
-from evenhand.result import Audit
-from evenhand.text.wording import amount, percent, series
+from evenhand.result import Audit, words_of
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import amount, capital, percent, series
 from evenhand.worker.case import Case, CaseField
 from evenhand.worker.client import Job
 from pages.parts import tab
@@ -24,20 +25,21 @@ def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row:
     if original is None:
         _show_state(workspace, job)
         return
+    words = words_of(audit)
     form, outcome = st.columns([5, 4], gap="medium")
     with form, st.container(border=True):
-        edits = _edited_values(original, row)
+        edits = _edited_values(original, row, words)
     job = answer_to(workspace, "case", inputs, row=row, edits=edits)
     # Read first, so that a job that has ended is shown with its last result.
     has_ended = job.ended.is_set()
     case = _case_in(job)
     with outcome:
-        st.caption(plain(_values_in_words(row, edits)))
+        st.caption(plain(_values_in_words(row, edits, words)))
         if case is not None:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
             if case.reasons is not None:
-                show_reasons(case.reasons, None)
+                show_reasons(audit, case.reasons, None)
             if case.options:
                 st.subheader("Options", anchor=False)
                 show_options(audit, case.options)
@@ -49,21 +51,23 @@ def _case_in(job: Job) -> Case | None:
     return Case.model_validate_json(job.result) if job.result else None
 
 
-def _values_in_words(row: int, edits: dict[str, str]) -> str:
+def _values_in_words(row: int, edits: dict[str, str], words: Words) -> str:
     if not edits:
         return f"For row {row}, with its own values"
-    changes = [f"{name} {value or 'missing'}" for name, value in edits.items()]
+    changes = [
+        f"{words.column(name)} {words.value(value or 'missing')}" for name, value in edits.items()
+    ]
     return f"For row {row}, but with {series(changes, limit=len(changes))}"
 
 
-def _edited_values(case: Case, row: int) -> dict[str, str]:
+def _edited_values(case: Case, row: int, words: Words) -> dict[str, str]:
     """Show a field for each feature, and return the values that the user has changed."""
     # Going back makes new fields. Setting the old ones would race with what the browser sends.
     resets = st.session_state.get(_RESETS, 0)
     edits = {}
     for field, column in zip(case.fields, cycle(st.columns(2))):
         with column:
-            value = _edit(field, f"case/{resets}/{row}/{field.name}/{field.value}")
+            value = _edit(field, f"case/{resets}/{row}/{field.name}/{field.value}", words)
         if value != field.value:
             edits[field.name] = value
     st.button(
@@ -77,8 +81,8 @@ def _edited_values(case: Case, row: int) -> dict[str, str]:
     return edits
 
 
-def _edit(field: CaseField, key: str) -> str:
-    label = plain_label(field.name)
+def _edit(field: CaseField, key: str, words: Words) -> str:
+    label = plain_label(capital(words.column(field.name)))
     if not field.choices:
         return st.text_input(label, field.value, key=key, help=f"In the data: {field.in_data}.")
     choices = list(field.choices)

@@ -9,7 +9,7 @@ from evenhand.analyses.counterfactuals.section import option_in_words
 from evenhand.analyses.reasons.results import Reason
 from evenhand.analyses.reasons.section import NO_REASON, reasons_in_words
 from evenhand.analyses.stored import rows_left_out_in_words
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.text.wording import amount
 from pages.parts.text import plain
 
@@ -28,20 +28,21 @@ def choose_row(audit: Audit) -> int:
 
 def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
     if not entries:
-        absence = rows_left_out_in_words(audit) or "This row was not among those searched."
+        absence = rows_left_out_in_words(audit) or "This person was not among those searched."
         st.info(absence, icon=":material/info:")
     for entry in entries:
         with st.container(border=True, gap="xsmall"):
-            st.markdown(plain(option_in_words(entry, audit.scope.approved is not None)))
+            st.markdown(plain(option_in_words(entry, audit)))
             if entry.distance is not None:
                 st.caption(f"Distance {amount(entry.distance)}")
 
 
-def show_reasons(reasons: Sequence[Reason], band: str | None) -> None:
+def show_reasons(audit: Audit, reasons: Sequence[Reason], band: str | None) -> None:
     st.subheader("Principal reasons", anchor=False)
-    items = [f"1. {plain(text)}" for text in reasons_in_words(reasons)]
-    st.markdown("\n".join(items) or f"This row {NO_REASON}.")
-    caption = "What counted against this row, compared with a typical one."
+    person = words_of(audit).terms.person
+    items = [f"1. {plain(text)}" for text in reasons_in_words(audit, reasons)]
+    st.markdown("\n".join(items) or f"This {person} {NO_REASON}.")
+    caption = f"What counted against this {person}, compared with a typical one."
     if band:
         caption += f" Score band: {plain(band)}."
     st.caption(caption)

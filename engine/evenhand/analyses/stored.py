@@ -24,6 +24,7 @@ from evenhand.analyses.policy.results import SuiteResult
 from evenhand.analyses.population.results import PopulationSummary
 from evenhand.analyses.proxies.results import Invariance, Proxy
 from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
+from evenhand.analyses.reasons.settings import ReasonTexts
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.analyses.rules.results import Verification
 from evenhand.records import Record
@@ -59,6 +60,10 @@ class AnalysisSettings(Settings):
     amounts: Amounts = Field((), description="Rates, premiums, limits or salaries to compare.")
     counterfactuals: CounterfactualSettings = CounterfactualSettings()
     drivers: DriverSettings = DriverSettings()
+    reason_texts: ReasonTexts = Field(
+        default_factory=dict,
+        description="The text of each reason for a decline, and the columns that count as it.",
+    )
     alternatives: Annotated[AlternativeSettings | None, BeforeValidator(as_request)] = Field(
         None, description="Search for a less discriminatory model: true, or its settings."
     )
@@ -136,9 +141,9 @@ def lacks_rows(results: AnalysisResults) -> bool:
 
 
 def rows_left_out_in_words(
-    results: AnalysisResults, shown: str = "each row's counterfactuals and reasons"
+    results: AnalysisResults, shown: str = "each person's counterfactuals and reasons"
 ) -> str:
     """Say that single rows were left out, and with them what would be `shown`. Else empty."""
     if not lacks_rows(results):
         return ""
-    return f"The values of single rows were left out of this copy, and with them {shown}."
+    return f"Details of single people were left out of this copy, and with them {shown}."

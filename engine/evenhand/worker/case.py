@@ -17,8 +17,10 @@ from evenhand.models.decisions import Decisions, decide
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Floats, Record
 from evenhand.runtime.execution import Executor
+from evenhand.settings.words import words_for
 from evenhand.subject.subject import Subject
-from evenhand.text.wording import spell
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import capital, spell
 
 
 class CaseField(Record):
@@ -60,7 +62,7 @@ def examine(
     decisions = decide(subject.model, subject.rule, subject.schema.decode(matrix))
     case = Case(
         fields=tuple(map(_case_field, features, subject.matrix[row])),
-        decision=_decision_in_words(subject.rule, decisions),
+        decision=_decision_in_words(subject.rule, decisions, words_for(subject.definition)),
         score=_named_score(subject.rule, decisions),
     )
     if decisions.approved is not None and not decisions.approved[0]:
@@ -110,13 +112,14 @@ def _case_field(feature: Feature, number: float) -> CaseField:
     )
 
 
-def _decision_in_words(rule: DecisionRule, decisions: Decisions) -> str:
-    words = []
+def _decision_in_words(rule: DecisionRule, decisions: Decisions, words: Words) -> str:
+    terms = words.terms
+    parts = []
     if decisions.approved is not None:
-        words.append("Approved" if decisions.approved[0] else "Declined")
+        parts.append(capital(terms.approved if decisions.approved[0] else terms.declined))
     if decisions.predicted is not None and decisions.predicted[0] >= 0 and reports_classes(rule):
-        words.append(f"'{spell(rule.classes[decisions.predicted[0]])}'")
-    return ": ".join(words)
+        parts.append(words.value(spell(rule.classes[decisions.predicted[0]])))
+    return ": ".join(parts)
 
 
 def _named_score(rule: DecisionRule, decisions: Decisions) -> tuple[str, float] | None:
@@ -125,8 +128,8 @@ def _named_score(rule: DecisionRule, decisions: Decisions) -> tuple[str, float] 
         return "Prediction", float(decisions.value[0])
     if decisions.risk is not None:
         if rule.cut_off is not None and rule.cut_off.key == "decline_above":
-            return "Probability of a bad outcome", float(decisions.risk[0])
-        return "Probability of a good outcome", float(1 - decisions.risk[0])
+            return "Probability of an unfavourable outcome", float(decisions.risk[0])
+        return "Probability of a favourable outcome", float(1 - decisions.risk[0])
     if decisions.probabilities is not None:
         return "Probability of that class", float(decisions.probabilities[0].max())
     return None

@@ -4,34 +4,74 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from evenhand.analyses.counterfactuals.results import Counterfactual
+from evenhand.analyses.counterfactuals.results import Counterfactual, SearchSummary
 from evenhand.analyses.counterfactuals.section import counterfactual_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
 from evenhand.definition import Definition
 from evenhand.records import Estimate
-from evenhand.result import Audit, definition_of
+from evenhand.result import Audit, definition_of, words_of
+from evenhand.text.retelling import retold
+from evenhand.text.wording import count, spell
 
 
 def _methods(audit: Audit) -> list[str]:
-    definition = definition_of(audit)
-    settings = definition.counterfactuals
+    search = audit.search
+    if search is None:
+        return []
+    paragraphs = [_distance_method(audit), _search_method(audit, search), _score_method(audit)]
+    return [paragraph for paragraph in paragraphs if paragraph]
+
+
+def _distance_method(audit: Audit) -> str:
+    settings = definition_of(audit).counterfactuals
     scale = "median absolute deviation" if settings.scale == "mad" else "range"
-    cap = f" At most {settings.max_changes} features change." if settings.max_changes else ""
-    return [
+    cap = (
+        f" At most {count(settings.max_changes, 'input')} may change."
+        if settings.max_changes
+        else ""
+    )
+    return (
         f"Distance adds up each number's change divided by its {scale}, 1 for each category "
-        f"changed or gap filled, and {settings.sparsity:g} for each feature changed. A filled "
+        f"changed or gap filled, and {spell(settings.sparsity)} for each input changed. A filled "
         f"number also counts as a change from its column's median.{cap} Values "
         "stay within those of the data, and protected attributes are frozen unless they were "
-        "freed. Every counterfactual was put to the real model before it was reported.",
-        "The exact search restates a tree or additive model over the data's own columns, checks "
-        "that form against the real model, and proves by branch and bound that nothing nearer "
-        "exists. Other models get a genetic search, whose rows are valid but not proved nearest.",
-        "Robustness is 100 r / (r + 0.05), where r is the mean distance to a counterfactual over "
-        "the mean distance between rows with the same decision. Explainability averages 100, 90, "
-        "75, 50, 20 and 0 points for changing 1 to 6 or more features. The fairness score is 100 "
-        "less the normalised Gini index of the groups' burdens; its baseline and p-value come from "
-        "dealing the rows out to the groups at random.",
-    ]
+        "freed. Every counterfactual was put to the real model before it was reported."
+    )
+
+
+def _search_method(audit: Audit, search: SearchSummary) -> str:
+    if search.method == "exact":
+        return (
+            "The exact search restates the model over the data's own columns, checks that form "
+            "against the real model, and proves by branch and bound that nothing nearer exists."
+        )
+    text = "A genetic search was used, whose changes are valid but not proved nearest."
+    if search.reason:
+        reason = retold(search.reason, words_of(audit))
+        text += f" An exact search was not possible, because {reason}."
+    return text
+
+
+def _score_method(audit: Audit) -> str:
+    people = words_of(audit).terms.people
+    scores = audit.scores
+    sentences = []
+    if scores.robustness:
+        sentences.append(
+            "Robustness is 100 r / (r + 0.05), where r is the average distance to a counterfactual "
+            f"over the average distance between {people} with the same result."
+        )
+    if scores.explainability:
+        sentences.append(
+            "Explainability averages 100, 90, 75, 50, 20 and 0 points for changing 1 to 6 or more "
+            "inputs."
+        )
+    if any(scores.fairness.values()):
+        sentences.append(
+            "The fairness score is 100 less the normalised Gini index of the groups' burdens; its "
+            f"baseline and p-value come from dealing the {people} out to the groups at random."
+        )
+    return " ".join(sentences)
 
 
 def _scores(audit: Audit) -> Rows:

@@ -9,31 +9,53 @@ from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.significance import is_shown
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Heading, Paragraph, Section, Table
-from evenhand.text.wording import amount, count, decimal, percent, with_interval
+from evenhand.text.retelling import retold
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import amount, capital, decimal, percent, with_interval
 
 _PRINTED_GAPS = 6
 _PRINTED_DRIVERS = 6
+_UNKNOWN = "needs outcomes"
 NO_GAP = (
-    "No group with enough rows for an estimate is below the screen or clearly behind, so there is "
-    "no gap to split."
+    "No group that is large enough for an estimate is below the screen or clearly behind, so there "
+    "is no gap to split."
 )
+_MEANING = "The gap between two groups' average scores can be split among the model's inputs."
 
 
 def name_of(gap: ScoreGap) -> str:
+    """What a link to the page calls the gap."""
     return f"{gap.grouping}: {gap.group}"
 
 
-def gap_in_words(audit: Audit, gap: ScoreGap) -> str:
+def title_of(gap: ScoreGap, words: Words) -> str:
+    return capital(words.group(gap.grouping, gap.group))
+
+
+def _unit_in_words(gap: ScoreGap, words: Words) -> str:
+    """What a gap is measured in, as it follows the word `in`."""
+    terms = words.terms
+    units = {
+        "prediction": words.prediction,
+        "log-odds of approval": f"log-odds of {terms.approval} (the model's own scale)",
+        "decision function": "the model's own score",
+        "approval, as 1 or 0": f"the share {terms.approved}",
+    }
+    return units.get(gap.unit, gap.unit)
+
+
+def gap_in_words(gap: ScoreGap, words: Words) -> str:
+    group = words.group(gap.grouping, gap.group)
+    reference = words.group(gap.grouping, gap.reference)
     text = (
-        f"The mean score of '{gap.group}' less that of '{gap.reference}' is "
-        f"{with_interval(gap.gap, amount)}, in {gap.unit}"
-        f"{sides_in_words(gap, words_of(audit))}. The features' "
-        "parts add up to it."
+        f"The average for {group}, less that for {reference}, is "
+        f"{with_interval(gap.gap, amount)} in {_unit_in_words(gap, words)}"
+        f"{sides_in_words(gap, words)}. The inputs' parts add up to it."
     )
     if not gap.is_adverse:
         text += (
             " This difference is in the group's favour, so it does not explain the group's "
-            "lower approval rate."
+            f"lower {words.terms.approval} rate."
         )
     if not excludes_zero(gap.gap):
         text += " Its interval includes 0, so shares of it are withheld."
@@ -41,24 +63,26 @@ def gap_in_words(audit: Audit, gap: ScoreGap) -> str:
         text += " Given how many groups were compared, it could be chance."
     if gap.is_sampled:
         text += (
-            f" This uses a weighted sample of {gap.rows:,} rows, whose error the intervals include."
+            f" This uses a weighted sample of {words.people(gap.rows)}, whose error the intervals "
+            "include."
         )
     return text
 
 
 def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
+    words = words_of(audit)
     drivers = drivers_of(audit, gap)
-    largest = _largest(drivers, limit)
+    largest = [(capital(words.column(one.feature)), one) for one in _largest(drivers, limit)]
     has_shares = all(driver.share for driver in drivers)
     if has_shares:
-        points = [blocks.point(driver.feature, driver.share, percent) for driver in largest]
-        caption = "A feature's share of the gap; below 0, it works the other way."
+        points = [blocks.point(name, driver.share, percent) for name, driver in largest]
+        caption = "An input's share of the gap; below 0, it works the other way."
     else:
-        points = [blocks.point(driver.feature, driver.part, amount) for driver in largest]
-        caption = f"A feature's part of the gap, in {gap.unit}."
+        points = [blocks.point(name, driver.part, amount) for name, driver in largest]
+        caption = f"An input's part of the gap, in {_unit_in_words(gap, words)}."
     return blocks.chart(
-        f"What carries the gap for '{gap.group}'",
-        f"{caption} Lines are 95% intervals{sides_in_words(gap, words_of(audit))}.",
+        f"What carries the gap for {words.group(gap.grouping, gap.group)}",
+        f"{caption} Lines are 95% intervals{sides_in_words(gap, words)}.",
         points,
         as_percent=has_shares,
         bars=True,
@@ -66,58 +90,67 @@ def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
 
 
 def driver_table(audit: Audit, gap: ScoreGap, limit: int | None = None) -> Table:
+    words = words_of(audit)
     drivers = drivers_of(audit, gap)
     largest = _largest(drivers, limit)
     show_part = wording.fine if abs(gap.gap.value) < 10 else amount
     show_performance = wording.fine if gap.performance_measure == "AUROC" else amount
     rows: list[list[Cell | str]] = [
         [
-            driver.feature,
+            capital(words.column(driver.feature)),
             blocks.estimate_cell(driver.share, percent, "withheld"),
             blocks.estimate_cell(driver.part, show_part),
             "protected" if driver.proxy_auroc is None else decimal(driver.proxy_auroc),
-            "needs labels" if driver.performance is None else show_performance(driver.performance),
+            _UNKNOWN if driver.performance is None else show_performance(driver.performance),
         ]
         for driver in largest
     ]
-    note = (
-        f"Proxy AUROC says how well the feature alone tells the groups of {gap.grouping} apart; "
-        "the strongest proxy is often not the cause. The last column is how much the model's "
-        f"{gap.performance_measure or 'performance'} suffers when the feature is shuffled."
-    )
-    if gap.proxy_rows:
-        note += f" Proxy AUROC rests on {count(gap.proxy_rows, 'row')}."
-    if gap.performance_rows:
-        note += f" Performance rests on {count(gap.performance_rows, 'labelled row')}."
-    if gap.performance_rows and gap.outcomes_known_for:
-        note += f" In this group {one_sided_in_words(gap.outcomes_known_for)}, so it is partial."
+    note = _driver_note(gap, words)
     if len(largest) < len(drivers):
         note += f" These are the {limit} largest of {len(drivers)} parts."
     return blocks.table(
         "Do they earn their place?",
-        ["Feature", "Share of the gap", "Part", "Proxy AUROC", "Adds to performance"],
+        ["Input", "Share of the gap", "Part", "Strength as a proxy", "Adds to performance"],
         rows,
         note=note,
     )
 
 
+def _driver_note(gap: ScoreGap, words: Words) -> str:
+    """Say what the last two columns of the table mean, and whom they rest on."""
+    note = (
+        "Strength as a proxy (AUROC) says how well the input alone reveals "
+        f"{words.grouping(gap.grouping)}: 0.5 is a guess and 1 is certainty. The strongest proxy "
+        "is often not the cause. The last column is how much the model's "
+        f"{gap.performance_measure or 'performance'} suffers when the input is shuffled."
+    )
+    if gap.proxy_rows:
+        note += f" Strength rests on {words.people(gap.proxy_rows)}."
+    if gap.performance_rows:
+        note += f" Performance rests on {words.people(gap.performance_rows)} with a known outcome."
+    if gap.performance_rows and gap.outcomes_known_for:
+        lack = retold(one_sided_in_words(gap.outcomes_known_for), words)
+        note += f" In this group {lack}, so it is partial."
+    return note
+
+
 def drivers_section(audit: Audit) -> Section | None:
     if not audit.score_gaps:
         return None
-    content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
+    words = words_of(audit)
+    sentences = [_MEANING, *whose_decisions(audit)]
     widest = sorted(audit.score_gaps, key=lambda gap: -abs(gap.gap.value))[:_PRINTED_GAPS]
     if len(widest) < len(audit.score_gaps):
-        content.append(
-            Paragraph(
-                text=f"These are the {len(widest)} widest of {len(audit.score_gaps)} gaps. The "
-                "attached audit.json has them all."
-            )
+        sentences.append(
+            f"These are the {len(widest)} widest of {len(audit.score_gaps)} gaps. The saved audit "
+            "has them all."
         )
+    content: list[Block] = [Paragraph(text=" ".join(sentences))]
     for gap in widest:
         content += [
-            Heading(text=name_of(gap)),
-            Paragraph(text=gap_in_words(audit, gap)),
+            Heading(text=title_of(gap, words)),
             driver_chart(audit, gap, _PRINTED_DRIVERS),
+            Paragraph(text=gap_in_words(gap, words)),
             driver_table(audit, gap, _PRINTED_DRIVERS),
         ]
     return Section(key="drivers", title="Drivers", blocks=tuple(content))

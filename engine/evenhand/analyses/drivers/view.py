@@ -2,21 +2,26 @@
 
 from evenhand.analyses.drivers.section import drivers_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
+from evenhand.text.vocabulary import Words
 
-ATTRIBUTION_METHOD = (
-    "Attributions are interventional Shapley values of the model as uploaded, against a "
-    "balanced sample of 24 rows of the data. They describe how the model scores, not what causes "
-    "what in the world."
-)
+
+def attribution_method(words: Words) -> str:
+    return (
+        "Each input's contribution to a score is its interventional Shapley value in the model as "
+        f"uploaded, against a balanced sample of {words.people(24)} from the data. Contributions "
+        "describe how the model scores, not what causes what in the world."
+    )
 
 
 def _methods(audit: Audit) -> list[str]:
+    if not audit.score_gaps:
+        return ["No gap was split, so no contributions were compared."]
     return [
-        f"{ATTRIBUTION_METHOD} A feature's part of a gap is its mean attribution in the group less "
-        "that in the reference, and its share is that part over the whole gap. Intervals come from "
-        "resampling both groups. A sentence names a feature only where the gap and its part are "
-        "both significant after Holm's adjustment."
+        f"{attribution_method(words_of(audit))} An input's part of a gap is its average "
+        "contribution in the group less that in the reference, and its share is that part over "
+        "the whole gap. Intervals come from resampling both groups. A sentence names an input only "
+        "where the gap and its part are both significant after Holm's adjustment."
     ]
 
 

@@ -8,6 +8,7 @@ from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import APPROVAL, MODEL, Analysis, Need
 from evenhand.analyses.proxies.invariance import source_rows, variations
 from evenhand.analyses.proxies.results import Invariance
+from evenhand.analyses.reasons.candidates import candidates_of, contributions
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary, RowReasons
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
@@ -27,9 +28,10 @@ _INVARIANCE_VALUES = 6
 _NEGLIGIBLE = 1e-9
 
 
-def principal_features(subject: Subject, attributions: Floats) -> Ints:
-    """Rank by row the features that count most against it, with -1 where there are no more."""
-    helpfulness = (attributions * (subject.rule.better_direction or 1)).round(9)
+def principal_reasons(subject: Subject, attributions: Floats) -> Ints:
+    """Rank by row the candidates that count most against it, with -1 where there are no more."""
+    summed = contributions(candidates_of(subject), attributions)
+    helpfulness = (summed * (subject.rule.better_direction or 1)).round(9)
     order = np.argsort(helpfulness, axis=1, kind="stable")[:, :MAX_REASONS]
     counts_against = np.take_along_axis(helpfulness, order, axis=1) < -_NEGLIGIBLE
     return np.where(counts_against, order, -1)
@@ -37,16 +39,20 @@ def principal_features(subject: Subject, attributions: Floats) -> Ints:
 
 def reasons_of(subject: Subject, row: Floats, attributions: Floats) -> tuple[Reason, ...]:
     """Give one row's principal reasons, the weightiest first."""
-    features = subject.schema.features
-    return tuple(
-        Reason(
-            feature=features[index].name,
-            value=features[index].value(row[index]),
-            attribution=attributions[index],
+    candidates = candidates_of(subject)
+    ranked = principal_reasons(subject, attributions[None, :])[0]
+    reasons = []
+    for place in ranked[ranked >= 0]:
+        candidate = candidates[place]
+        first, *others = candidate.indices
+        reasons.append(
+            Reason(
+                feature=candidate.name,
+                value=None if others else subject.schema.features[first].value(row[first]),
+                attribution=attributions[list(candidate.indices)].sum(),
+            )
         )
-        for index in principal_features(subject, attributions[None, :])[0]
-        if index >= 0
-    )
+    return tuple(reasons)
 
 
 def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[RowReasons, ...]]:
@@ -57,7 +63,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
     declined = ~subject.decisions.approved
     is_explained = declined[attributed.rows]
     explained = Members.of(is_explained, attributed.weights)
-    reasons = principal_features(subject, attributed.values)
+    reasons = principal_reasons(subject, attributed.values)
     labels, bands = _score_bands(subject)
 
     groups = []
@@ -112,13 +118,13 @@ def _band_shares(labels: Sequence[str], bands: Ints, members: Members) -> dict[s
 
 
 def _shares(subject: Subject, reasons: Ints, explained: Members) -> dict[str, Estimate]:
-    """Estimate by feature the share of these rows that have it as a reason, the highest first."""
+    """Estimate by reason the share of these rows that are given it, the highest first."""
     if len(explained) < _FEWEST_DECLINED:
         return {}
     shares = {}
-    for index, name in enumerate(subject.schema.names):
+    for index, candidate in enumerate(candidates_of(subject)):
         is_given = np.asarray((reasons == index).any(axis=1))
-        shares[name] = wilson_estimate(observe(Metric(is_given), explained))
+        shares[candidate.name] = wilson_estimate(observe(Metric(is_given), explained))
     return dict(sorted(shares.items(), key=lambda pair: -pair[1].value))
 
 
@@ -135,9 +141,9 @@ def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     if subject.indices_of(check.attribute):
         sources = source_rows(subject, check.attribute)
         spread = np.unique(np.linspace(0, len(sources) - 1, _INVARIANCE_VALUES).round().astype(int))
-        before = principal_features(subject, attributed.attributor(subject.matrix[rows]))
+        before = principal_reasons(subject, attributed.attributor(subject.matrix[rows]))
         for changed in variations(subject, check.attribute, rows, sources[spread]):
-            after = principal_features(
+            after = principal_reasons(
                 subject, attributed.attributor(subject.schema.encode(changed))
             )
             differs |= (after != before).any(axis=1)

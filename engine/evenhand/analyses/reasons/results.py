@@ -4,6 +4,7 @@ from evenhand.records import Estimate, Record, Scalar
 
 
 class Reason(Record):
+    # A feature, or a text of `reason_texts`. A text for several features has no value.
     feature: str
     value: Scalar | None
     attribution: float

@@ -1,16 +1,27 @@
 """How the reasons are shown and exported."""
 
-from evenhand.analyses.drivers.view import ATTRIBUTION_METHOD
+from evenhand.analyses.drivers.view import attribution_method
 from evenhand.analyses.reasons.section import reasons_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of, words_of
 
 
 def _methods(audit: Audit) -> list[str]:
-    return [
-        f"{ATTRIBUTION_METHOD} A declined row's reasons are its four most negative ones, or fewer "
-        "if fewer count against it."
+    words = words_of(audit)
+    terms = words.terms
+    paragraphs = [
+        f"{attribution_method(words)} A {terms.declined} {terms.person}'s reasons are the four "
+        "that count most against them, or fewer if fewer do."
     ]
+    texts = definition_of(audit).reason_texts
+    if texts:
+        paragraphs.append(
+            "Inputs that share a reason have their contributions added before the reasons are "
+            "ranked, so one can offset another."
+        )
+    for text, columns in texts.items():
+        paragraphs.append(f"{text.rstrip('.')}: {words.columns(columns, limit=len(columns))}.")
+    return paragraphs
 
 
 def _reasons(audit: Audit) -> Rows:
