@@ -3,13 +3,15 @@
 import streamlit as st
 
 from evenhand.analyses.alternatives import section as views
-from evenhand.analyses.alternatives.findings import alternative_finding, variant_in_words
+from evenhand.analyses.alternatives.findings import alternative_finding
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
 from evenhand.analyses.groups.results import has_ratio
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.storage.files import SourceFile, read_file
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import capital
 from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.downloads import download_button
@@ -23,8 +25,12 @@ from pages.work.workspace import Workspace
 
 def ask_for_search(audit: Audit) -> None:
     settings = definition_of(audit).alternatives or AlternativeSettings()
+    words = words_of(audit)
     groups = {
-        f"{entry.grouping}: {entry.group}": {"grouping": entry.grouping, "group": entry.group}
+        f"{capital(words.grouping(entry.grouping))}: {words.group_label(entry.group)}": {
+            "grouping": entry.grouping,
+            "group": entry.group,
+        }
         for entry in audit.groups
         if has_ratio(entry)
     }
@@ -60,7 +66,9 @@ def ask_for_search(audit: Audit) -> None:
     show_problem("search", None, keys)
 
 
-def offer_download(workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives) -> None:
+def offer_download(
+    workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives, words: Words
+) -> None:
     """Let the user fit one of the variants that were tried, and download it."""
     variants = [trial.variant for trial in alternatives.trials if trial.problem is None]
     if not variants:
@@ -69,14 +77,17 @@ def offer_download(workspace: Workspace, inputs: AuditInputs, alternatives: Alte
     if alternatives.chosen is not None:
         index = variants.index(alternatives.trials[alternatives.chosen].variant)
     # Numbered, since the browser tells options apart by their text alone.
-    titles = [f"{number}. {variant_in_words(one)}" for number, one in enumerate(variants, start=1)]
+    titles = [
+        f"{number}. {views.variant_title(one, words)}"
+        for number, one in enumerate(variants, start=1)
+    ]
     chosen = st.selectbox(
         "A candidate to download", range(len(variants)), index, format_func=titles.__getitem__
     )
     st.caption(plain(titles[chosen]))
     variant = variants[chosen].model_dump(mode="json")
     # A button is true for one run of the page only, and the fit takes several.
-    if st.button("Fit it on all rows"):
+    if st.button("Fit it on all the data"):
         workspace.jobs.forget("candidate")
         st.session_state["candidate"] = (inputs, variant)
     if st.session_state.get("candidate") != (inputs, variant):
@@ -115,13 +126,15 @@ if alternatives is None and "alternatives" not in audit.unavailable and not work
 stop_unless(alternatives, audit, "alternatives")
 assert alternatives is not None
 
-finding = alternative_finding(alternatives, words_of(audit))
-st.markdown(f"**{plain(finding.headline)}** {plain(finding.detail)}")
-show_chart(views.trial_plot(alternatives))
+words = words_of(audit)
+finding = alternative_finding(alternatives, words)
+st.markdown(f"**{plain(finding.headline)}**")
+show_chart(views.trial_plot(alternatives, words))
+st.markdown(plain(finding.detail))
 if alternatives.changes:
-    show_table(views.confirmation_table(alternatives))
+    show_table(views.confirmation_table(alternatives, words))
 with st.expander("What was tried", icon=":material/table:"):
-    show_table(views.trial_table(alternatives))
+    show_table(views.trial_table(alternatives, words))
 if inputs := workspace.inputs_to_ask(kept):
-    offer_download(workspace, inputs, alternatives)
+    offer_download(workspace, inputs, alternatives, words)
 show_method(audit, "alternatives")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from evenhand.analyses.comparison import section as views
 from evenhand.analyses.reconciliation.findings import whose_decisions
+from evenhand.result import words_of
 from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.other_models import choose_models
@@ -14,19 +15,22 @@ audit = kept.audit
 workspace = tab.current_workspace()
 if audit.comparisons:
     show_caveats(whose_decisions(audit))
+    words = words_of(audit)
     comparisons = {comparison.model: comparison for comparison in audit.comparisons}
     with st.container(horizontal=True):
         other = comparisons[choose("Other model", list(comparisons), "about")]
-        measures = {views.MEASURES[name].title: name for name in views.group_measures(other)}
+        measures = {
+            views.MEASURES[name].title_in(words): name for name in views.group_measures(other)
+        }
         measure = measures[choose("Measure", list(measures), "measure")] if measures else None
     if measure:
-        show_chart(views.change_chart(other.changes, measure, other.model))
-    show_table(views.comparison_table(audit, other, by_group=False))
+        show_chart(views.change_chart(other, measure, words))
+    show_table(views.comparison_table(other, words, by_group=False))
     if other.movements:
-        show_table(views.movement_table(other))
+        show_table(views.movement_table(other, words))
     if measure:
         with st.expander("Every measure, group by group", icon=":material/table:"):
-            show_table(views.comparison_table(audit, other, by_group=True))
+            show_table(views.comparison_table(other, words, by_group=True))
 elif not workspace.is_auditing:
     if audit.scope.model:
         st.info("No other model has been compared.", icon=":material/info:")

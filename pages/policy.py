@@ -7,15 +7,11 @@ from evenhand.analyses.policy.junit import junit_xml
 from evenhand.analyses.policy.results import Measure, PolicyResult, SuiteResult
 from evenhand.analyses.policy.words import (
     DEFINITION_FILE,
-    figure,
-    supporting_lines,
-    tally,
-    title_of,
 )
-from evenhand.result import Audit, definition_of
-from evenhand.text.wording import spell
+from evenhand.result import Audit, definition_of, words_of
+from evenhand.text.retelling import retold
 from pages.parts import tab
-from pages.parts.display import show_method
+from pages.parts.display import show_chart, show_method
 from pages.parts.downloads import download_button
 from pages.parts.results import can_edit, open_kept_audit
 from pages.parts.suite_editor import edit_suite
@@ -29,25 +25,22 @@ BADGES = {
 }
 
 
-def measure_line(measure: Measure) -> str:
+def measure_line(measure: Measure, name: str) -> str:
     icon = "check" if measure.is_met else "close"
-    value = plain(figure(measure))
-    limit = plain(spell(measure.limit))
-    name = plain(measure.name)
-    return f":material/{icon}: {name}: **{value}**, and must be {measure.bound} {limit}"
+    value = plain(views.value_in_words(measure))
+    limit = plain(views.limit_in_words(measure))
+    return f":material/{icon}: {plain(name)}: **{value}**, and must be {limit}"
 
 
-def show_result(result: PolicyResult) -> None:
+def show_result(audit: Audit, result: PolicyResult) -> None:
     with st.container(border=True, gap="xsmall"):
-        st.markdown(f":{BADGES[result.status]} **{plain(title_of(result))}**")
-        lines = [measure_line(measure) for measure in result.measures]
-        has_verdict = result.status in ("passed", "failed")
-        if not (has_verdict and lines):
-            lines.append(plain(result.detail_in_form or result.detail))
+        st.markdown(f":{BADGES[result.status]} **{plain(views.title_in_words(result, audit))}**")
+        lines = list(map(measure_line, result.measures, views.measure_names(result, audit)))
+        lines += map(plain, views.remarks_on(result, audit))
         st.markdown("  \n".join(lines))
-        # The first supporting lines repeat the measures.
-        if rest := supporting_lines(result)[len(result.measures) :]:
-            st.caption("  \n".join(map(plain, rest)))
+        if result.values:
+            figures = [f"{name} {value:.4g}" for name, value in result.values.items()]
+            st.caption(plain(retold("; ".join(figures), words_of(audit))))
 
 
 def show_command(audit: Audit, command: str) -> None:
@@ -57,11 +50,13 @@ def show_command(audit: Audit, command: str) -> None:
     download_button("Download the definition", DEFINITION_FILE, definition_of(audit).to_yaml)
 
 
-def show_suite(suite: SuiteResult) -> None:
-    st.markdown(f"**{plain(suite.name)}: {tally(suite)}.**")
+def show_suite(audit: Audit, suite: SuiteResult) -> None:
+    st.markdown(f"**{plain(views.suite_title(audit, suite))}.**")
+    if any(result.measures for result in suite.results):
+        show_chart(views.policy_chart(audit, suite))
     st.caption(views.MEANING)
     for result in suite.results:
-        show_result(result)
+        show_result(audit, result)
     download_button("Download JUnit XML", "junit.xml", lambda: junit_xml(suite))
 
 
@@ -71,7 +66,7 @@ workspace = tab.current_workspace()
 # One container, so that the editor keeps its place, and its open tab, as results come.
 with st.container():
     if audit.suite is not None:
-        show_suite(audit.suite)
+        show_suite(audit, audit.suite)
     elif not workspace.is_auditing:
         st.info("This audit has no policy tests yet.", icon=":material/info:")
 if can_edit(workspace, kept):

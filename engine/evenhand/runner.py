@@ -29,6 +29,7 @@ from evenhand.result import Audit, words_of
 from evenhand.runtime.execution import Executor
 from evenhand.subject.input_findings import input_findings
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.named_columns import require_named_columns
 from evenhand.subject.recorded_findings import recorded_findings
 from evenhand.subject.scope import describe_scope
 from evenhand.text.retelling import retold
@@ -79,6 +80,7 @@ def _load_engine() -> None:
 def _checked_analyses(context: AuditContext) -> list[Analysis]:
     """Check every input, and return the analyses to run, in their order."""
     _ = context.population
+    require_named_columns(context.subject)
     asked = [
         analysis
         for analysis in ANALYSES

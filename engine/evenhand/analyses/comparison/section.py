@@ -17,31 +17,47 @@ from evenhand.text.blocks import (
     Section,
     Table,
 )
-from evenhand.text.wording import Format, amount, percent, signed
+from evenhand.text.model_kinds import kind_in_words
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import Format, amount, capital, percent, signed
 
 MEASURES = METRICS | {
     "auroc": MetricWords(
-        "AUROC", "How well the scores rank good applicants above bad ones.", wording.fine
+        "Ranking (AUROC)",
+        "How well the scores rank {people} with a favourable outcome above the others.",
+        wording.fine,
     ),
     "robustness": MetricWords(
-        "Robustness", "Higher when it takes a larger change to alter a decision.", wording.score
+        "Robustness", "Higher when it takes a larger change to alter a result.", wording.score
     ),
     "explainability": MetricWords(
-        "Explainability", "Higher when fewer features have to change.", wording.score
+        "Explainability", "Higher when fewer inputs have to change.", wording.score
     ),
     "fairness": MetricWords(
         "Fairness of burden", "100 when groups bear the same burden.", wording.score
     ),
-    "burden": MetricWords("Burden", "The mean distance to a better outcome.", amount),
+    "burden": MetricWords("Burden", "The average distance to a better result.", amount),
 }
-_PAIRED = (
-    "Intervals are 95% and paired: both models are judged on the same rows. Among many, a few miss "
-    "0 by chance."
+_SCORES = ("robustness", "explainability", "fairness")
+_NO_PASS = (
+    "Robustness, explainability and fairness of burden have no pass mark, and a high score does "
+    "not mean that a model is accurate, fair or lawful."
 )
 
 
+def _paired(words: Words) -> str:
+    return (
+        f"Intervals are 95% and paired: both models are judged on the same {words.terms.people}. "
+        "Among many, a few miss 0 by chance."
+    )
+
+
 def change_table(
-    title: str, changes: Sequence[Change], names: tuple[str, str], notes: Sequence[str] = ()
+    title: str,
+    changes: Sequence[Change],
+    names: tuple[str, str],
+    words: Words,
+    notes: Sequence[str] = (),
 ) -> Table:
     """One row for each change. `names` head the columns of the two models."""
     rows: list[list[Cell | str]] = []
@@ -51,55 +67,66 @@ def change_table(
             blocks.UNDEFINED if value is None else measure.show(value)
             for value in (change.before, change.after)
         ]
-        whose = ": ".join(filter(None, (change.grouping, change.group))) or "Everyone"
         rows.append(
             [
-                whose,
-                measure.title,
+                _whose(change, words),
+                measure.title_in(words),
                 "" if change.rows is None else f"{change.rows:,}",
                 *values,
                 blocks.estimate_cell(change.difference, _difference_format(measure)),
             ]
         )
+    sentences = [_paired(words), *notes]
+    if any(change.measure in _SCORES for change in changes):
+        sentences.append(_NO_PASS)
     return blocks.table(
         title,
-        ["For", "Measure", "Rows", *names, "Difference"],
+        ["For", "Measure", capital(words.terms.people), *names, "Difference"],
         rows,
         wide=(0, 1),
-        note=" ".join([_PAIRED, *notes]),
+        note=" ".join(sentences),
     )
 
 
-def change_chart(changes: Sequence[Change], name: str, whose: str) -> Chart:
-    """Each group's change in the measure `name`, under the model that `whose` names."""
+def _whose(change: Change, words: Words) -> str:
+    if change.grouping is None:
+        return "Everyone"
+    if change.group is None:
+        return f"By {words.grouping(change.grouping)}"
+    return capital(words.group(change.grouping, change.group))
+
+
+def change_chart(comparison: Comparison, name: str, words: Words) -> Chart:
+    """Each group's change in the measure `name`, under the other model."""
     measure = MEASURES[name]
     points = [
-        blocks.point(_label(change), change.difference, _difference_format(measure))
-        for change in changes
+        blocks.point(_label(change, words), change.difference, _difference_format(measure))
+        for change in comparison.changes
         if change.measure == name and change.group is not None
     ]
     return blocks.chart(
-        f"{measure.title}: the change under {whose}",
-        f"{measure.meaning} {_PAIRED}",
+        f"{measure.title_in(words)}: the change under the other model",
+        f"{measure.meaning_in(words)} {_paired(words)}",
         points,
         as_percent=_is_percentage(measure),
         line=(0, "no change"),
     )
 
 
-def movement_table(comparison: Comparison) -> Table:
+def movement_table(comparison: Comparison, words: Words) -> Table:
     rows = [
         [
-            f"{movement.grouping}: {movement.group}",
+            capital(words.group(movement.grouping, movement.group)),
             f"{movement.n:,}",
             f"{movement.gain:,}",
             f"{movement.lose:,}",
         ]
         for movement in comparison.movements
     ]
+    terms = words.terms
     return blocks.table(
-        f"Who gains and loses approval under {comparison.model}",
-        ["Group", "Rows", "Gain", "Lose"],
+        "Whose decision would change under the other model",
+        ["Group", capital(terms.people), f"Newly {terms.approved}", f"Newly {terms.declined}"],
         rows,
         note=refit_in_words(comparison),
     )
@@ -114,38 +141,42 @@ def group_measures(comparison: Comparison) -> list[str]:
     ]
 
 
-def comparison_table(audit: Audit, comparison: Comparison, by_group: bool) -> Table:
+def comparison_table(comparison: Comparison, words: Words, by_group: bool) -> Table:
     """The changes for single groups if `by_group`, and else those over all rows."""
     changes = [change for change in comparison.changes if (change.group is not None) == by_group]
     return change_table(
         "Group by group" if by_group else "Side by side",
         changes,
         ("Audited", "Other"),
-        caveats(comparison, words_of(audit)),
+        words,
+        caveats(comparison, words),
     )
 
 
 def comparison_section(audit: Audit) -> Section | None:
     if not audit.comparisons:
         return None
-    content: list[Block] = [Paragraph(text=text) for text in whose_decisions(audit)]
+    words = words_of(audit)
+    content: list[Block] = []
+    if sentences := whose_decisions(audit):
+        content.append(Paragraph(text=" ".join(sentences)))
     for comparison in audit.comparisons:
-        content += [
-            Heading(text=f"{comparison.model}: {comparison.description}"),
-            comparison_table(audit, comparison, by_group=False),
-        ]
+        kind = kind_in_words(comparison.description)
+        content.append(Heading(text=f"{capital(kind)} ({comparison.model})"))
         measures = group_measures(comparison)
         if measures:
-            content.append(change_chart(comparison.changes, measures[0], comparison.model))
+            content.append(change_chart(comparison, measures[0], words))
+        content.append(comparison_table(comparison, words, by_group=False))
+        if measures:
             if comparison.movements:
-                content.append(movement_table(comparison))
-            content.append(comparison_table(audit, comparison, by_group=True))
+                content.append(movement_table(comparison, words))
+            content.append(comparison_table(comparison, words, by_group=True))
     return Section(key="comparison", title="Comparison", blocks=tuple(content))
 
 
-def _label(change: Change) -> str:
-    rows = "" if change.rows is None else f" ({wording.count(change.rows, 'row')})"
-    return f"{change.grouping}: {change.group}{rows}"
+def _label(change: Change, words: Words) -> str:
+    size = "" if change.rows is None else f" ({change.rows:,})"
+    return f"{_whose(change, words)}{size}"
 
 
 def _difference_format(measure: MetricWords) -> Format:

@@ -3,16 +3,25 @@
 from evenhand.analyses.comparison.section import comparison_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
 from evenhand.definition import Definition
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 
 
 def _methods(audit: Audit) -> list[str]:
-    return [
-        "Each model is audited with the same rows, cut-off, folds and reference groups. Intervals "
-        "come from resampling rows with both models' results together, and are not adjusted for "
-        "their number. A finding says that an impact ratio changes only where that is significant "
-        "after Holm's adjustment. Distances are measured over each model's own features."
+    people = words_of(audit).terms.people
+    measures = {change.measure for one in audit.comparisons for change in one.changes}
+    sentences = [
+        f"Each model is audited with the same {people}, settings and reference groups. Intervals "
+        f"come from resampling {people} with both models' results together, and are not adjusted "
+        "for their number."
     ]
+    if "impact_ratio" in measures:
+        sentences.append(
+            "A finding says that an impact ratio changes only where that is significant after "
+            "Holm's adjustment."
+        )
+    if measures & {"robustness", "burden"}:
+        sentences.append("Distances are measured over each model's own inputs.")
+    return [" ".join(sentences)]
 
 
 def _changes(audit: Audit) -> Rows:

@@ -8,7 +8,7 @@ from evenhand.text.blocks import UNDEFINED, Tile, Tiles
 from evenhand.text.vocabulary import Words
 from evenhand.text.wording import amount, capital, score
 
-_NO_PASS = "No score is a pass."
+_NO_PASS = "No level of it counts as a pass."
 
 
 def score_tiles(audit: Audit, search: SearchSummary) -> Tiles:
@@ -75,7 +75,7 @@ def fairness_tile(audit: Audit, search: SearchSummary, grouping: str) -> Tile:
     if audit.scope.approved is not None:
         results = f"are {words.terms.approved} equally often"
     return Tile(
-        label=f"Fairness of burden by {words.grouping(grouping)} (not a pass mark)",
+        label=f"Fairness of burden by {words.grouping(grouping)} (no pass mark)",
         value=score(fairness.value) if fairness else UNDEFINED,
         detail=detail,
         meaning="100 when groups bear the same burden, 0 when one bears it all. A high score does "

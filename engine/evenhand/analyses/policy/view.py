@@ -1,18 +1,25 @@
 """How the policy tests are shown and exported."""
 
 from evenhand.analyses.policy.results import Measure
-from evenhand.analyses.policy.section import policy_section
+from evenhand.analyses.policy.section import HOW_TO_REPEAT, command_for, policy_section
 from evenhand.analyses.views import CsvTable, Rows, View
 from evenhand.result import Audit
 
 
 def _methods(audit: Audit) -> list[str]:
-    return [
-        "Each test holds a measured number against a limit from the suite, using the audit's own "
+    paragraphs = [
+        "Each test holds a measured number against a limit from the policy, using the audit's own "
         "decisions. Rates are compared in exact fractions, so a value on its limit passes. A test "
-        "takes no account of chance unless it says so, and every group counts however small, "
-        "unless the suite leaves it out; small groups are named."
+        "takes no account of chance unless it says so."
     ]
+    if audit.suite and any(result.about for result in audit.suite.results):
+        paragraphs[0] += (
+            " Every group counts however small, unless the policy leaves it out; small groups are "
+            "named."
+        )
+    if command := command_for(audit):
+        paragraphs.append(f"{HOW_TO_REPEAT} {command}")
+    return paragraphs
 
 
 def _policy(audit: Audit) -> Rows:
