@@ -30,9 +30,11 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
     if not entries:
         absence = rows_left_out_in_words(audit) or "This person was not among those searched."
         st.info(absence, icon=":material/info:")
+    words = words_of(audit)
+    has_approval = audit.scope.approved is not None
     for entry in entries:
         with st.container(border=True, gap="xsmall"):
-            st.markdown(plain(option_in_words(entry, audit)))
+            st.markdown(plain(option_in_words(entry, words, has_approval)))
             if entry.distance is not None:
                 st.caption(f"Distance {amount(entry.distance)}")
 

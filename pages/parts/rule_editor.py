@@ -87,7 +87,7 @@ def _typed_rule(audit: Audit, default_name: str, key: str) -> Sequence[Rule]:
     """Ask for a rule about an outcome. Return it alone, or nothing while it is unfinished."""
     with st.container(horizontal=True):
         name = st.text_input("Name", placeholder=default_name, key=f"{key}/name", width=220)
-        outcome = st.selectbox("Whenever the outcome is", audit.scope.outcomes, width=220)
+        outcome = st.selectbox("Whenever the model answers", audit.scope.outcomes, width=220)
         text = st.text_input(
             "this must hold",
             placeholder='amount * 1.8 < income and purpose not in ("car")',

@@ -56,7 +56,7 @@ def test_a_sample_runs_in_two_clicks_and_can_be_cancelled(visitor):
     visitor.click("Run the audit")
     visitor.sees("aged under 25 are approved")
     visitor.go_to("Groups")
-    visitor.sees("Insufficient n: '62+'")
+    visitor.sees("There are too few applicants aged 62 or over")
     visitor.click("Cancel")
     visitor.sees("these results are incomplete")
 
@@ -99,7 +99,7 @@ def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
 def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
     visitor.audit_upload(files)
     visitor.go_to("Rules")
-    visitor.select("Whenever the outcome is", "good")
+    visitor.select("Whenever the model answers", "good")
     visitor.type("this must hold", "incme > 0")
     visitor.sees("Did you mean 'income'?")
     visitor.type("this must hold", "income > 20 * debt")

@@ -14,6 +14,7 @@ from evenhand.definition import Definition
 from evenhand.records import Estimate
 from evenhand.report.pdf import render_pdf
 from evenhand.stats.evidence import Members
+from evenhand.text.vocabulary import Words
 from tests.helpers import INPUTS, audit, by_name, finding, fitted, pdf_pages
 
 
@@ -109,8 +110,8 @@ def test_a_refit_is_told_beside_every_figure(model, frame, tmp_path, folds):
     (comparison,) = result.comparisons
     texts = [
         finding(result, "comparison/other.joblib").detail,
-        comparison_table(result, comparison, by_group=False).note,
-        movement_table(comparison).note,
+        comparison_table(comparison, Words(), by_group=False).note,
+        movement_table(comparison, Words()).note,
     ]
     assert ["refitted on this data in 3 folds" in text for text in texts] == [bool(folds)] * 3
 
@@ -124,7 +125,7 @@ def test_a_protected_input_of_the_other_model_is_told(model, frame, tmp_path, co
     expected = {"sex": ("sex",), "is_woman": ("sex",), "age": ("age",), None: ()}[column]
     assert comparison.protected_inputs == expected
     headline = finding(result, "comparison/other.joblib").headline
-    for text in (headline, comparison_table(result, comparison, by_group=False).note):
+    for text in (headline, comparison_table(comparison, Words(), by_group=False).note):
         assert tuple(name for name in ("sex", "age") if f"reads {name}" in text) == expected
 
 

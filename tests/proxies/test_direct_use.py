@@ -53,7 +53,7 @@ def test_a_column_that_is_only_excluded_is_set_against_its_largest_group(frame):
     result = audit(model, frame, "proxy", excluded=["housing"])
     references = {effect.reference for effect in result.invariance[0].effects}
     assert references == {frame.housing.mode()[0]}
-    assert "Mean change in probability of approval" in direct_use_tables(result)[1].columns
+    assert "Average change in chance of approval" in direct_use_tables(result)[1].columns
 
 
 def test_a_margin_that_moves_counts_though_no_decision_does():

@@ -64,10 +64,14 @@ def test_rows_with_no_reason_are_counted_and_a_lone_rows_reasons_are_withheld(mo
 
 
 def test_a_sample_of_reasons_is_not_passed_off_as_all_the_declined(model, frame):
-    summary = audit(model, frame, "reasons", groups=["sex"], drivers={"rows": 100}).reason_summary
+    result = audit(model, frame, "reasons", groups=["sex"], drivers={"rows": 100})
+    summary = result.reason_summary
     women = summary.groups[0]
     declined = ((model.predict(frame) == "bad") & (frame.sex == "female")).sum()
-    label = reasons.reason_group_chart(summary, "sex", "income").points[0].label
+    label = reasons.reason_group_chart(result, summary, "sex", "income").points[0].label
     assert women.explained < declined
-    assert label == f"female ({women.explained} of {declined} declined)"
-    assert f"{summary.explained} of {summary.declined}" in reasons.reason_chart(summary).caption
+    assert label == f"Female ({women.explained} of {declined} declined)"
+    assert (
+        f"{summary.explained} of {summary.declined}"
+        in reasons.reason_chart(result, summary).caption
+    )

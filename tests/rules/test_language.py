@@ -40,7 +40,7 @@ def test_both_spellings_and_the_typed_form_are_one_rule():
     assert formula("Internal", "value") == usual
     assert parse_rule('a * 1.8 < b AND `f g` not in ("x", 2)', "") == usual
     assert rule_in_words(OutcomeRule("", "Y", usual)) == (
-        "Whenever the model's answer is 'Y', a \N{MULTIPLICATION SIGN} 1.8 is under b and f g is "
+        "Whenever the model answers 'Y', a \N{MULTIPLICATION SIGN} 1.8 is under b and f g is "
         "not one of 'x', 2."
     )
 

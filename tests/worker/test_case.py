@@ -11,6 +11,7 @@ from evenhand.definition import definition_from
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
+from evenhand.text.vocabulary import Words
 from evenhand.worker.case import examine
 
 GRADES = ["decline", "review", "accept"]
@@ -34,7 +35,7 @@ def aims(options):
 def test_two_grades_from_approval_there_is_a_way_to_it_too(method):
     options = options_at(10, counterfactuals={"method": method})
     assert aims(options) == [("approval", 60), ("better", 30)]
-    words = option_in_words(options[0], has_approval=True)
+    words = option_in_words(options[0], Words(), has_approval=True)
     assert words.startswith("Approved as 'accept' if income were 60, not 10.")
 
 
@@ -51,5 +52,5 @@ def test_a_change_that_skips_a_grade_is_listed_once():
 def test_approval_out_of_reach_is_said():
     approval, better = options_at(10, features={"income": {"max": 50}})
     assert better.changes == {"income": 30}
-    words = option_in_words(approval, has_approval=True)
+    words = option_in_words(approval, Words(), has_approval=True)
     assert words == "No permitted change gives approval; this is proved."

@@ -109,7 +109,7 @@ class Words:
             return "Not known"
         if label.isdigit() and is_unknown(label):
             return f"Not known ({label})"
-        return capital(label)
+        return capital(self.value(label))
 
     def people(self, number: int) -> str:
         """A number of people, as in `1 applicant` and `1,200 applicants`."""

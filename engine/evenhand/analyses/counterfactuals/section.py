@@ -162,7 +162,9 @@ def explained_table(audit: Audit, limit: int = 100) -> Table:
     """The options for the further rows that the definition asks to have explained."""
     has_approval = audit.scope.approved is not None
     words = words_of(audit)
-    rows = [[str(entry.row), _option(entry, words, has_approval)] for entry in audit.explained]
+    rows = [
+        [str(entry.row), option_in_words(entry, words, has_approval)] for entry in audit.explained
+    ]
     note = "Cases are numbered from 0 in their own file, and count towards no score."
     if len(rows) > limit:
         note += f" These are the first {limit} of {len(rows):,}; the exports have them all."
@@ -186,12 +188,8 @@ def constraint_table(search: SearchSummary, words: Words) -> Table:
     return blocks.table("What the search could change", ["Input", "Limits"], rows, wide=(0, 1))
 
 
-def option_in_words(entry: Counterfactual, audit: Audit) -> str:
+def option_in_words(entry: Counterfactual, words: Words, has_approval: bool) -> str:
     """Describe a counterfactual, such as "Approved if duration were 18, not 24"."""
-    return _option(entry, words_of(audit), audit.scope.approved is not None)
-
-
-def _option(entry: Counterfactual, words: Words, has_approval: bool) -> str:
     aim = _AIMS.get(entry.direction, words.terms.approval)
     if entry.status == "impossible":
         return f"No permitted change gives {aim}; this is proved."

@@ -62,7 +62,7 @@ def _metric_point(group: Group, metric: str, show: Format, words: Words) -> Poin
     if metric != "impact_ratio":
         return blocks.point(label, estimate, show, absence(group, metric))
     verdict, mark = approval_verdict(group, words)
-    return blocks.point(label, estimate, show, verdict, mark, verdict)
+    return blocks.point(label, estimate, show, verdict.lower(), mark, f"({verdict.lower()})")
 
 
 def class_chart(audit: Audit, grouping: str, name: str) -> Chart:

@@ -19,6 +19,8 @@ from evenhand.text.vocabulary import Words
 from evenhand.text.wording import amount, capital, percent, signed, spell
 
 APPROVAL_METRICS = ("impact_ratio", "approval_rate", "denial_ratio")
+# A figure this small beside its interval is the rounding of arithmetic.
+_ROUNDING = 1e-9
 _P_VALUE_MEANING = (
     "The p-value says how often chance alone would give so large a gap, allowing for the number "
     "of comparisons; under 0.05 counts as too large for chance."
@@ -192,6 +194,8 @@ def _error_table(audit: Audit, groups: Sequence[Group], names: Sequence[str]) ->
 
     def estimate(group: Group, name: str) -> Cell:
         value = getattr(group.metrics, name)
+        if value and value.high is not None and abs(value.value) < _ROUNDING * abs(value.high):
+            value = value.model_copy(update={"value": 0.0})
         return blocks.estimate_cell(value, METRICS[name].show, absence(group, name))
 
     rows: list[list[Cell | str]] = [

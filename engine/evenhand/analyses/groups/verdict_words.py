@@ -37,10 +37,10 @@ def verdicts_explained(words: Words) -> str:
     """What the usual verdicts on approvals mean."""
     return (
         "Below the screen: the ratio is under it, and the gap is too large for chance. Above the "
-        "screen: so is the ratio's whole interval. Not settled: neither. "
+        "screen: the ratio's whole interval is at or above it. Not settled: neither is shown. "
+        "Behind: the counts alone put the group below the screen against another, beyond chance. "
         f"{capital(words.terms.declined)} more often: the {words.terms.decline} ratio is past the "
-        "screen, by a gap too large for chance. The screen is a rule of thumb, not a legal "
-        "standard."
+        "screen, beyond chance. The screen is a rule of thumb, not a legal standard."
     )
 
 

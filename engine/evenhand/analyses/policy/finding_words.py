@@ -3,8 +3,11 @@
 import re
 
 from evenhand.analyses.policy.results import Measure, PolicyResult
+from evenhand.definition import Definition
+from evenhand.errors import listing
 from evenhand.text.retelling import class_in_words, retold
 from evenhand.text.vocabulary import Words
+from evenhand.text.wording import spell
 
 # By a test's class, the words that follow "the policy test of".
 TOPICS = {
@@ -29,6 +32,7 @@ TOPICS = {
     "DataDriftTest": "drift in the data (stability index)",
     "KSTest": "drift in the data (Kolmogorov-Smirnov)",
 }
+_POSITIVE = "Positive means "
 _METRICS = {"roc_auc": "AUROC", "f1": "F1 score"}
 _METRIC = "(?P<metric>accuracy|precision|recall|f1|roc_auc)"
 _RATE_GAP = "the widest gap between groups in the {decision} rate"
@@ -56,6 +60,18 @@ _MEASURES = {
     "PSI of (?P<column>.+)": "the shift in {column} since training (stability index)",
     "p-value of (?P<column>.+)": "the p-value for a shift in {column} since training",
 }
+
+
+def telling_notes(result: PolicyResult, definition: Definition) -> list[str]:
+    """The test's notes, but for one which says only that approval counts as positive."""
+    favourable = listing(map(spell, definition.favourable))
+    usual = (f"{_POSITIVE}{favourable}.", f"{_POSITIVE}'approved'.")
+    return [note for note in result.notes if note not in usual]
+
+
+def counts_approval(result: PolicyResult, definition: Definition) -> bool:
+    """Whether what the test counts as positive is approval."""
+    return not any(note.startswith(_POSITIVE) for note in telling_notes(result, definition))
 
 
 def topic_in_words(result: PolicyResult, words: Words, is_of_approval: bool) -> str:

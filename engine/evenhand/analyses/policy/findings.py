@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from evenhand.analyses.policy.finding_words import measure_in_words, topic_in_words
+from evenhand.analyses.policy.finding_words import (
+    counts_approval,
+    measure_in_words,
+    telling_notes,
+    topic_in_words,
+)
 from evenhand.analyses.policy.results import Measure, PolicyResult, SuiteResult
 from evenhand.analyses.policy.words import figure
 from evenhand.definition import Definition
-from evenhand.errors import listing
 from evenhand.records import Finding
 from evenhand.result import Audit, words_of
 from evenhand.text.retelling import retold
@@ -22,7 +26,6 @@ _ENDINGS = {
     "error": "could not be run",
 }
 _MEASURES_IN_DETAIL = 3
-_POSITIVE = "Positive means "
 
 
 def policy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
@@ -59,8 +62,8 @@ def _tally_in_words(suite: SuiteResult) -> str:
 def _missed_test_finding(
     result: PolicyResult, identity: str, definition: Definition, words: Words
 ) -> Finding:
-    notes = [note for note in result.notes if not _says_approval_is_positive(note, definition)]
-    is_of_approval = not any(note.startswith(_POSITIVE) for note in notes)
+    notes = telling_notes(result, definition)
+    is_of_approval = counts_approval(result, definition)
     sentences = _why_missed(result, words, is_of_approval)
     sentences += [retold(note, words) for note in notes]
     if result.status == "failed":
@@ -73,11 +76,6 @@ def _missed_test_finding(
         headline=f"The policy test of {topic} {_ENDINGS[result.status]}.",
         detail=" ".join(sentences),
     )
-
-
-def _says_approval_is_positive(note: str, definition: Definition) -> bool:
-    favourable = listing(map(spell, definition.favourable))
-    return note in (f"{_POSITIVE}{favourable}.", f"{_POSITIVE}'approved'.")
 
 
 def _why_missed(result: PolicyResult, words: Words, is_of_approval: bool) -> list[str]:

@@ -1,6 +1,5 @@
 """A policy test's numbers in words."""
 
-import re
 import shlex
 
 import numpy as np
@@ -17,14 +16,6 @@ STATUSES = {
     "error": "Error",
 }
 DEFINITION_FILE = "audit.yaml"
-
-
-def title_of(result: PolicyResult) -> str:
-    """The test's class name as words, with the column that it is about."""
-    class_name = result.name.removesuffix("Test")
-    title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", class_name).capitalize()
-    title = title.replace("auroc", "AUROC").replace("Ks", "KS")
-    return f"{title} by {result.about}" if result.about else title
 
 
 def figure(measure: Measure) -> str:

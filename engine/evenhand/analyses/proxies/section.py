@@ -66,7 +66,7 @@ def proxy_table(audit: Audit) -> Table:
             row.append(_most_exposed(proxy, words))
         row.append(retold(proxy.not_evaluable or "", words) or _strongest_features(proxy, words))
         rows.append(row)
-    notes = [note for proxy in audit.proxy for note in left_out_notes(proxy, words_of(audit))]
+    notes = [note for proxy in audit.proxy for note in left_out_notes(proxy, words)]
     if any(proxy.is_sampled for proxy in audit.proxy):
         notes.append(
             f"These use a sample of the {words.people(audit.scope.rows)}, drawn group by group and "
@@ -132,7 +132,7 @@ def invariance_table(audit: Audit) -> Table:
     if any(check.rows < audit.scope.rows for check in audit.invariance):
         notes.append(f"These are a sample of the {words.people(audit.scope.rows)}.")
     for check in audit.invariance:
-        notes += untried_notes(check, words_of(audit))
+        notes += untried_notes(check, words)
         if check.not_evaluable:
             reason = retold(check.not_evaluable, words)
             notes.append(f"For {words.grouping(check.attribute)}, {reason}.")

@@ -152,10 +152,11 @@ def reasons_section(audit: Audit) -> Section | None:
     if summary is None:
         return None
     words = words_of(audit)
-    content: list[Block] = [Paragraph(text=meaning_in_words(words))]
+    lead = " ".join([meaning_in_words(words), *whose_decisions(audit)])
+    content: list[Block] = [Paragraph(text=lead)]
     if summary.shares:
         content.append(reason_chart(audit, summary, limit=6))
-    sentences = [coverage_in_words(summary, words), *whose_decisions(audit)]
+    sentences = [coverage_in_words(summary, words)]
     if left_out := rows_left_out_in_words(audit, f"each {words.terms.person}'s own reasons"):
         sentences.append(left_out)
     content.append(Paragraph(text=" ".join(sentences)))

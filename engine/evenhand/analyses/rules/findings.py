@@ -49,8 +49,8 @@ def evidence(result: RuleResult) -> str:
         )
     if result.rows_checked is not None and result.verdict != "proved":
         parts.append(
-            f"Evaluation rows that break it: {result.rows_breaking:,} of {result.rows_checked:,} "
-            "checked."
+            f"It is broken for {result.rows_breaking:,} of the "
+            f"{count(result.rows_checked, 'row')} checked."
         )
     if result.trees is not None and result.trees > 1:
         parts.append(

@@ -21,7 +21,7 @@ _EFFECTS = {
 
 def rule_in_words(rule: Rule) -> str:
     if isinstance(rule, OutcomeRule):
-        return f"Whenever the model's answer is '{rule.outcome}', {_formula(rule.formula)}."
+        return f"Whenever the model answers '{rule.outcome}', {_formula(rule.formula)}."
     change = f"A higher {rule.feature}" if rule.is_increase else f"Changing only {rule.feature}"
     if rule.entering is not None:
         change += f", so that {_formula(rule.entering)},"
