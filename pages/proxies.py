@@ -12,7 +12,8 @@ audit = open_page(
 )
 stop_unless(audit.proxy, audit, "proxy")
 
-show_chart(proxies.proxy_chart(audit))
+if any(proxy.auroc for proxy in audit.proxy):
+    show_chart(proxies.proxy_chart(audit))
 show_table(proxies.proxy_table(audit))
 
 probed = {proxy.attribute: proxy for proxy in audit.proxy if proxy.features}

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from evenhand.analyses.alternatives.analysis import candidate_file
 from evenhand.analyses.alternatives.findings import variant_in_words
 from evenhand.analyses.alternatives.results import Trial, Variant
-from evenhand.analyses.alternatives.section import trial_table
+from evenhand.analyses.alternatives.section import trial_table, variant_title
 from evenhand.analyses.alternatives.variants import build, propose
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import table_rows
@@ -21,6 +21,7 @@ from evenhand.report.pdf import render_pdf
 from evenhand.result import Audit
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
+from evenhand.text.vocabulary import Words
 from tests.helpers import Rules, audit, finding, fitted, pdf_pages
 from tests.planted import FEATURES, planted
 
@@ -149,6 +150,7 @@ def test_variants_that_differ_anywhere_have_different_names():
         Variant(settings={"vote__second__C": 0.1}),
     ]
     assert len(set(map(variant_in_words, variants))) == len(variants)
+    assert len({variant_title(variant, Words()) for variant in variants}) == len(variants)
 
 
 def test_every_dropped_column_is_named_in_the_table_the_csv_and_the_pdf():
@@ -159,7 +161,8 @@ def test_every_dropped_column_is_named_in_the_table_the_csv_and_the_pdf():
     alternatives = saved.alternatives.model_copy(update={"trials": tuple(trials), "chosen": None})
     result = saved.model_copy(update={"alternatives": alternatives})
     names = [f"the same model without {', '.join(shared)} and {last}" for last in lasts]
-    assert [row[0].text for row in trial_table(alternatives).rows[1:]] == names
+    titles = [name.replace("_", " ").capitalize() for name in names]
+    assert [row[0].text for row in trial_table(alternatives, Words()).rows[1:]] == titles
     assert [row["model"] for row in table_rows(result)["alternatives.csv"][1:]] == names
     printed = " ".join(pdf_pages(render_pdf(result)))
-    assert all(name in printed for name in names)
+    assert all(title in printed for title in titles)

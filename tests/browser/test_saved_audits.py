@@ -34,7 +34,7 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     visitor.go_to("Alternatives")
     visitor.type("Models to try", "3")
     visitor.click("Search")
-    visitor.sees("Performance against impact ratio")
+    visitor.sees("Performance against the impact ratio")
     visitor.wait_for_job()
     visitor.click("Fit it on all rows")
     candidate = joblib.load(io.BytesIO(visitor.download("Download the model")))

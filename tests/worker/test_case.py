@@ -36,7 +36,7 @@ def test_two_grades_from_approval_there_is_a_way_to_it_too(method):
     options = options_at(10, counterfactuals={"method": method})
     assert aims(options) == [("approval", 60), ("better", 30)]
     words = option_in_words(options[0], Words(), has_approval=True)
-    assert words.startswith("Approved as 'accept' if income were 60, not 10.")
+    assert words.startswith("Approved as accept if income were 60, not 10.")
 
 
 def test_no_way_is_added_where_the_next_grade_approves():

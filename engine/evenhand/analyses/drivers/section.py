@@ -3,7 +3,7 @@
 from evenhand.analyses.drivers.findings import drivers_of, sides_in_words
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.reconciliation.findings import whose_decisions
-from evenhand.result import Audit, words_of
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.stats.intervals import excludes_zero
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.significance import is_shown
@@ -139,11 +139,15 @@ def drivers_section(audit: Audit) -> Section | None:
         return None
     words = words_of(audit)
     sentences = [_MEANING, *whose_decisions(audit)]
-    widest = sorted(audit.score_gaps, key=lambda gap: -abs(gap.gap.value))[:_PRINTED_GAPS]
+    crossed = {grouping.title for grouping in definition_of(audit).groups if grouping.cross}
+    ranked = sorted(
+        audit.score_gaps, key=lambda gap: (gap.grouping in crossed, -abs(gap.gap.value))
+    )
+    widest = ranked[:_PRINTED_GAPS]
     if len(widest) < len(audit.score_gaps):
         sentences.append(
-            f"These are the {len(widest)} widest of {len(audit.score_gaps)} gaps. The saved audit "
-            "has them all."
+            f"These are {len(widest)} of {len(audit.score_gaps)} gaps: the widest, with any crossed "
+            "groups last. The saved audit has them all."
         )
     content: list[Block] = [Paragraph(text=" ".join(sentences))]
     for gap in widest:

@@ -22,8 +22,8 @@ APPROVAL_METRICS = ("impact_ratio", "approval_rate", "denial_ratio")
 # A figure this small beside its interval is the rounding of arithmetic.
 _ROUNDING = 1e-9
 _P_VALUE_MEANING = (
-    "The p-value says how often chance alone would give so large a gap, allowing for the number "
-    "of comparisons; under 0.05 counts as too large for chance."
+    "The p-value says how often chance alone would give so large a gap. It is adjusted for the "
+    "number of comparisons, and under 0.05 counts as too large for chance."
 )
 
 

@@ -207,7 +207,10 @@ def proxy_section(audit: Audit) -> Section | None:
     content: list[Block] = []
     if audit.proxy:
         lead = "Leaving an attribute out of a model does not hide it, if other inputs reveal it."
-        content += [Paragraph(text=lead), proxy_chart(audit), proxy_table(audit)]
+        content.append(Paragraph(text=lead))
+        if any(proxy.auroc for proxy in audit.proxy):
+            content.append(proxy_chart(audit))
+        content.append(proxy_table(audit))
     if audit.invariance:
         content += [Heading(text="Direct use"), *direct_use_tables(audit)]
     return Section(key="proxy", title="Proxies", blocks=tuple(content)) if content else None
