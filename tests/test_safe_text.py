@@ -80,6 +80,14 @@ def test_long_names_stay_distinct_and_leave_the_sentence_whole():
     assert len(set(map(label, LONG_NAMES))) == len(LONG_NAMES)
 
 
+def test_a_long_name_is_shortened_as_it_is_printed_too():
+    name = "a_very_long_level_" * 10 + "indeed"
+    result = audit_counts(counted(top=(50, 100), **{name: (23, 100)}))
+    printed = " ".join(pdf_pages(render_pdf(result)))
+    assert "very long level" in printed
+    assert "very long level a " * 7 not in printed
+
+
 def test_page_one_keeps_every_figure(hostile_audit):
     first = pdf_pages(render_pdf(hostile_audit))[0]
     assert first.count("0.46 (") == 6

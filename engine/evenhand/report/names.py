@@ -5,6 +5,8 @@ from typing import Any
 
 from evenhand.records import Record
 from evenhand.text.safe_text import Shortener
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import capital
 
 # Any other field may hold a sentence, which must stay whole.
 _NAME_FIELDS = {
@@ -32,7 +34,11 @@ _SKIPPED = {"counterfactuals", "reasons"}
 def shortener_for(result: Record) -> Shortener:
     """A shortener that knows every name in this result."""
     content = result.model_dump(exclude=_SKIPPED)
-    return Shortener(set(_names(content, field="")))
+    names = set(_names(content, field=""))
+    words = Words()
+    # The report prints a name without its underscores, and sometimes with a capital.
+    names |= {*map(words.column, names), *map(words.value, names)}
+    return Shortener(names | set(map(capital, names)))
 
 
 def _names(content: Any, field: str) -> Iterator[str]:

@@ -146,8 +146,8 @@ def drivers_section(audit: Audit) -> Section | None:
     widest = ranked[:_PRINTED_GAPS]
     if len(widest) < len(audit.score_gaps):
         sentences.append(
-            f"These are {len(widest)} of {len(audit.score_gaps)} gaps: the widest, with any crossed "
-            "groups last. The saved audit has them all."
+            f"These are {len(widest)} of {len(audit.score_gaps)} gaps: the widest, with any "
+            "crossed groups last. The saved audit has them all."
         )
     content: list[Block] = [Paragraph(text=" ".join(sentences))]
     for gap in widest:

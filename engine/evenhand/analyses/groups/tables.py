@@ -19,6 +19,8 @@ from evenhand.text.vocabulary import Words
 from evenhand.text.wording import amount, capital, percent, signed, spell
 
 APPROVAL_METRICS = ("impact_ratio", "approval_rate", "denial_ratio")
+# More would leave no room on the page for the groups' names.
+_MOST_METRICS = 4
 # A figure this small beside its interval is the rounding of arithmetic.
 _ROUNDING = 1e-9
 _P_VALUE_MEANING = (
@@ -64,7 +66,10 @@ def group_tables(audit: Audit, grouping: str) -> list[Table]:
         tables.append(_prediction_table(audit, groups, words))
         other_metrics.remove("mean_prediction")
     if other_metrics or not tables:
-        tables.append(_error_table(audit, groups, other_metrics))
+        tables.append(_error_table(audit, groups, other_metrics[:_MOST_METRICS]))
+    if further_metrics := other_metrics[_MOST_METRICS:]:
+        further = _error_table(audit, groups, further_metrics)
+        tables.append(further.model_copy(update={"title": f"{further.title}, continued"}))
     if classes := predicted_classes(audit, grouping):
         tables.append(_class_table(groups, classes, words))
     return tables
@@ -98,6 +103,9 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
 def _p_value_cell(group: Group, groups: Sequence[Group], words: Words) -> Cell:
     """The adjusted p-value, and what it is against where that is not the reference."""
     if group.adjusted_p_value is None or group.compared_with is None:
+        return Cell(text="")
+    if not (group.is_sufficient or group.flag or group.denial_gap):
+        # A high p-value from a few people would read as a pass.
         return Cell(text="")
     has_reference = any(other.verdict == "reference" for other in groups)
     against = "" if has_reference else f"against {words.group_label(group.compared_with)}"
