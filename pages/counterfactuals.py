@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand.analyses.counterfactuals import section as views
-from evenhand.analyses.counterfactuals.tiles import fairness_tile, score_tiles
+from evenhand.analyses.counterfactuals.scores_section import fairness_tile, score_tiles
 from evenhand.result import words_of
 from pages.parts.display import show_chart, show_method, show_table, show_tiles
 from pages.parts.results import choose, open_page, stop_unless

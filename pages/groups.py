@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand.analyses.groups import section as groups
-from evenhand.analyses.groups import tables
+from evenhand.analyses.groups import tables_section as tables
 from evenhand.analyses.groups.verdict_words import verdicts_explained
 from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.reconciliation import section as reconciliation

@@ -11,6 +11,7 @@ from evenhand.analyses.comparison import section as comparison
 from evenhand.analyses.cut_offs import section as cut_offs
 from evenhand.analyses.drivers import section as drivers
 from evenhand.analyses.reasons import section as reasons
+from evenhand.result import words_of
 from tests.helpers import applicants, audit, finding, fitted
 
 
@@ -29,7 +30,9 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     result = audit(model, frame, "drivers", groups=["cover"], favourable="lower")
     gaps = {(gap.group, gap.reference): gap for gap in result.score_gaps}
     assert set(gaps) == {("none", "full"), ("part", "full")}
-    assert "from 60 people against 50" in drivers.gap_in_words(result, gaps["none", "full"])
+    assert "from 60 people against 50" in drivers.gap_in_words(
+        gaps["none", "full"], words_of(result)
+    )
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import yaml
 from scipy.stats import fisher_exact
 from sklearn.linear_model import LinearRegression
 
-from evenhand.analyses.groups.tables import group_tables
+from evenhand.analyses.groups.tables_section import group_tables
 from evenhand.report.group_chart import group_chart
 from evenhand.report.views import VIEWS
 from tests.helpers import applicants, audit, audit_counts, counted, fitted

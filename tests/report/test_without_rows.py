@@ -20,8 +20,8 @@ from tests.test_contract import RULES
 TELLTALES = ("0.31707", "4.21909")
 LEFT_OUT = (
     "Its counterexample was left out",
-    "each row's own reasons",
-    "each row's own counterfactuals and the further rows that were explained",
+    "each person's own reasons",
+    "each person's own counterfactuals and the further rows that were explained",
 )
 
 

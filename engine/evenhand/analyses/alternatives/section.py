@@ -1,6 +1,8 @@
 """Charts and tables of the alternatives to the model."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from evenhand.analyses.alternatives.findings import alternative_finding, variant_for_a_reader
 from evenhand.analyses.alternatives.results import Alternatives, Trial, Variant
@@ -13,6 +15,7 @@ from evenhand.text.retelling import retold
 from evenhand.text.vocabulary import Words
 from evenhand.text.wording import capital, decimal, percent, spell
 
+_JOINED = re.compile(r",| and ")
 _ORIGINAL = "The original, refitted"
 # By the name of a model's setting, what it does.
 _SETTINGS = {
@@ -29,7 +32,11 @@ _SETTINGS = {
 
 def variant_title(variant: Variant, words: Words) -> str:
     """Name a variant in full, with the value of each setting that it changes."""
-    title = capital(variant_for_a_reader(variant.model_copy(update={"settings": {}}), words))
+    printed = {name: words.column(name) for name in (*variant.dropped, *variant.coarsened)}
+    # Brackets keep a name such as `rent and rates` from being read as two.
+    names = {name: f"({text})" if _JOINED.search(text) else text for name, text in printed.items()}
+    columns_only = variant.model_copy(update={"settings": {}})
+    title = capital(variant_for_a_reader(columns_only, replace(words, names=names)))
     for key, value in variant.settings.items():
         # Two parts of one model may each have a setting of this name.
         part, _, name = key.rpartition("__")

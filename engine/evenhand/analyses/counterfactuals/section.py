@@ -2,7 +2,7 @@
 
 from evenhand.analyses.counterfactuals.findings import searched_rows
 from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, SearchSummary
-from evenhand.analyses.counterfactuals.tiles import fairness_tile, score_tiles
+from evenhand.analyses.counterfactuals.scores_section import fairness_tile, score_tiles
 from evenhand.analyses.groups.verdict_words import TOO_FEW
 from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.records import Estimate

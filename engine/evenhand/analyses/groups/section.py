@@ -2,7 +2,7 @@
 
 from evenhand.analyses.groups.error_findings import withheld_in_words
 from evenhand.analyses.groups.results import Group
-from evenhand.analyses.groups.tables import (
+from evenhand.analyses.groups.tables_section import (
     APPROVAL_METRICS,
     absence,
     group_tables,
