@@ -21,7 +21,7 @@ TELLTALES = ("0.31707", "4.21909")
 LEFT_OUT = (
     "Its counterexample was left out",
     "each person's own reasons",
-    "each person's own counterfactuals and the further rows that were explained",
+    "each person's own counterfactuals and the further cases that were explained",
 )
 
 
