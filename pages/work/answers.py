@@ -13,6 +13,7 @@ or where one answer must outlast a change of another:
     further_groupings         second groupings of a column, which only a file can give
     searches_alternatives     False while the search is turned off and its settings are kept
     wording                   each column's entry in `names`, and the text of its reason
+    wants_local_law_144       the same for the tables of Local Law 144
     modules                   the Python files that a pickled model imports
 """
 
@@ -20,9 +21,10 @@ import re
 from typing import Any
 
 from evenhand.definition import Definition
+from evenhand.settings.subject import CUT_OFF_KEYS
 from pages.work.frozen import Nested, frozen, without
 
-CUT_OFFS = ("decline_above", "approve_from")
+CUT_OFFS = CUT_OFF_KEYS
 RECORDS = ("decision", "score")
 # The keys that the form holds in another shape.
 _RESHAPED = ("favourable", "favourable_label", "groups", "names", "reason_texts", *CUT_OFFS)

@@ -42,6 +42,7 @@ def audit(
     # The decision
     decline_above: float | str | None = None,
     approve_from: float | str | None = None,
+    approve_above: float | str | None = None,
     order: Iterable[Value] | None = None,
     decision: Column | None = None,
     score: Column | None = None,
@@ -114,7 +115,8 @@ def audit(
         decline_above: Decline when the probability of an unfavourable class, or the score or
             prediction, is above this. 0.25, "1/4" and "25%" are the same.
         approve_from: Approve when the probability of a favourable class, or the score or
-            prediction, is this or more. Give at most one of the two cut-offs.
+            prediction, is this or more. Give at most one cut-off.
+        approve_above: Like `approve_from`, but strictly above. It may be "median".
         order: Classes that are grades, worst first. Alone, it makes the last one favourable.
         decision: A column of recorded decisions. Beside a model, they are checked against it.
         score: A column of recorded scores. It needs a cut-off, which is on this column.

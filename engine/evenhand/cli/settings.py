@@ -6,6 +6,7 @@ from typing import Any
 
 from evenhand.definition import Definition, definition_from
 from evenhand.errors import InputError
+from evenhand.settings.subject import CUT_OFF_KEYS
 from evenhand.storage.files import read_file
 from evenhand.storage.yaml_files import parse_yaml
 
@@ -19,7 +20,7 @@ _READING_KEYS = {
     "categories",
     "features",
 }
-_CUT_OFF_KEYS = {"decline_above", "approve_from"}
+_CUT_OFF_KEYS = set(CUT_OFF_KEYS)
 
 
 def with_settings(keys: Mapping[str, Any], path: Path | None) -> Definition:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _USUAL_TARGET = "target"
 _FILE_KEYS = ("suite", "model", "data", "train_data")
-_CUT_OFF_KEYS = ("decline_above", "approve_from")
+_CUT_OFF_KEYS = ("decline_above", "approve_from", "approve_above")
 
 
 def validate(

@@ -117,7 +117,7 @@ def _statsmodels(result: Any, definition: Definition) -> Adapted:
     if not classes or names_a_direction(definition):
         regressor = statsmodels_results.StatsmodelsRegressor(result, definition.inputs)
         return Adapted(regressor, tuple(remarks))
-    if definition.approve_from is None and definition.decline_above is None:
+    if not definition.has_cut_off:
         remarks.append(
             "statsmodels gives probabilities and no decision, so the likeliest class counts as "
             "its prediction. A cut-off changes that."

@@ -1,6 +1,7 @@
 """Decisions that were already made: a column of decisions or of scores, and no model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from evenhand.errors import InputError, blaming, listing, refusal_at, with_remed
 from evenhand.models.decisions import Decisions, Truth, class_indices, read_truth
 from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
+from evenhand.settings.subject import CUT_OFF_KEYS
 from evenhand.text.wording import spell
 
 MAX_CLASSES = 50
@@ -29,10 +31,11 @@ def recorded_decisions(
             in_form="There is no model to refit.",
         )
     if definition.decision:
-        if cut_off := cut_off_of(definition):
+        if definition.has_cut_off:
+            setting = next(key for key in CUT_OFF_KEYS if getattr(definition, key) is not None)
             raise InputError(
                 "A cut-off applies to a score, not to a 'decision' column. Remove it.",
-                setting=(cut_off.key,),
+                setting=(setting,),
                 in_form="A cut-off applies to a score, not to a column of decisions.",
             )
         with blaming("decision"):
@@ -147,9 +150,12 @@ def _from_scores(
         )
     scores = column.to_numpy(float)
     cut_off = cut_off_of(definition)
+    if cut_off is not None and cut_off.is_strict and cut_off.approves(scores).any():
+        # The same rows, from a number that a table of cut-offs can show.
+        cut_off = replace(cut_off, threshold=float(scores[cut_off.approves(scores)].min()))
     if names_a_direction(definition):
         # Built first, since it refuses a cut-off that contradicts the direction.
-        rule = regression_rule(definition)
+        rule = replace(regression_rule(definition), cut_off=cut_off)
         if not _are_classes(labels, definition):
             approved = cut_off.approves(scores) if cut_off else None
             truth = None if labels is None else read_truth(labels, rule)

@@ -1,5 +1,6 @@
 """What counts as approval: the favourable classes, their order, and any cut-off."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -24,6 +25,13 @@ class CutOff:
     threshold: float
     # As the user wrote it, such as 1/6.
     text: str
+    # Set for `approve_above`, whose threshold is the next number above the one in `text`.
+    is_strict: bool = False
+
+    @property
+    def setting(self) -> str:
+        """The key of the definition that gave it."""
+        return "approve_above" if self.is_strict else self.key
 
     @property
     def better_direction(self) -> int:
@@ -82,6 +90,12 @@ def cut_off_of(definition: Definition) -> CutOff | None:
     if definition.approve_from is not None:
         typed = definition.approve_from
         return CutOff("approve_from", float(exact(typed)), spell(typed))
+    if definition.approve_above == "median":
+        raise refusal_at(("approve_above",), "the median needs the data's rows.")
+    if definition.approve_above is not None:
+        typed = definition.approve_above
+        threshold = math.nextafter(float(exact(typed)), math.inf)
+        return CutOff("approve_from", threshold, spell(typed), is_strict=True)
     return None
 
 
@@ -112,9 +126,9 @@ def regression_rule(definition: Definition) -> DecisionRule:
     if cut_off is not None:
         if better_direction == -cut_off.better_direction:
             raise InputError(
-                f"'{cut_off.key}' contradicts 'favourable: {definition.favourable[0]}'. "
+                f"'{cut_off.setting}' contradicts 'favourable: {definition.favourable[0]}'. "
                 f"Use '{cut_off.opposite_key}', or change 'favourable'.",
-                setting=(cut_off.key,),
+                setting=(cut_off.setting,),
                 in_form=f"This cut-off does not suit {definition.favourable[0]} being better. "
                 f"Choose '{cut_off.opposite_in_form}', or change which is better.",
             )
@@ -159,20 +173,20 @@ def class_rule(
     if cut_off is not None:
         if not favourable:
             raise InputError(
-                f"'{cut_off.key}' needs 'favourable'. Choose from {names}.",
+                f"'{cut_off.setting}' needs 'favourable'. Choose from {names}.",
                 setting=("favourable",),
                 in_form=f"A cut-off needs a favourable outcome. Choose from {names}.",
             )
         if not has_probabilities:
             raise InputError(
-                f"'{cut_off.key}' needs probabilities, and this model gives none. "
+                f"'{cut_off.setting}' needs probabilities, and this model gives none. "
                 "Remove the cut-off to audit the model's own decisions.",
-                setting=(cut_off.key,),
+                setting=(cut_off.setting,),
                 in_form="A cut-off needs probabilities, and this model gives none. Choose "
                 "the model's own prediction.",
             )
         if not 0 <= cut_off.threshold <= 1:
             raise refusal_at(
-                (cut_off.key,), f"{cut_off.text} is not a probability between 0 and 1."
+                (cut_off.setting,), f"{cut_off.text} is not a probability between 0 and 1."
             )
     return DecisionRule("classification", tuple(classes), tuple(sorted(favourable)), order, cut_off)

@@ -1,6 +1,6 @@
 """The keys that say what is audited: the data, the model, the decision and the people."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -20,11 +20,17 @@ from evenhand.settings.people import Costs, GroupingSettings, SmallN
 from evenhand.settings.read_options import ReadOptions
 from evenhand.settings.report import ReportSettings
 
+CUT_OFF_KEYS = ("decline_above", "approve_from", "approve_above")
+
 
 def _require_ratio(value: float | str) -> float | str:
     if not 0 < exact(value) <= 1:
         raise ValueError("The screen is a ratio above 0 and at most 1, such as 0.8.")
     return value
+
+
+def _as_median(value: Any) -> Any:
+    return "median" if str(value).strip().lower() == "median" else value
 
 
 def _require_distinct(levels: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -65,6 +71,9 @@ class SubjectSettings(ReportSettings):
     )
     decline_above: Exact | None = Field(None, description="A cut-off on the bad outcome or score.")
     approve_from: Exact | None = Field(None, description="A cut-off on the good outcome or score.")
+    approve_above: Annotated[Literal["median"] | Exact, BeforeValidator(_as_median)] | None = Field(
+        None, description="Approve strictly above this, or above the median of all rows."
+    )
     out_of_fold: Annotated[int, Field(ge=2, le=20)] | None = Field(
         None, description="Refit in this many folds, for a model that was trained on this data."
     )
@@ -82,10 +91,11 @@ class SubjectSettings(ReportSettings):
 
     @model_validator(mode="after")
     def _require_coherent_keys(self) -> Self:
-        if self.decline_above is not None and self.approve_from is not None:
+        cut_offs = [key for key in CUT_OFF_KEYS if getattr(self, key) is not None]
+        if len(cut_offs) > 1:
             raise InputError(
-                "Give 'decline_above' or 'approve_from', not both.",
-                setting=("decline_above",),
+                f"Give '{cut_offs[0]}' or '{cut_offs[1]}', not both.",
+                setting=(cut_offs[0],),
                 in_form="Choose one kind of cut-off.",
             )
         titles = [grouping.title for grouping in self.groups]
@@ -97,6 +107,10 @@ class SubjectSettings(ReportSettings):
                     in_form=f"Two groupings are called '{title}'. Remove one.",
                 )
         return self
+
+    @property
+    def has_cut_off(self) -> bool:
+        return any(getattr(self, key) is not None for key in CUT_OFF_KEYS)
 
     @property
     def protected(self) -> tuple[str, ...]:

@@ -14,11 +14,12 @@ from evenhand.models.decisions import Decisions
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.rule import CutOff, DecisionRule, class_rule, cut_off_of, names_a_direction
 from evenhand.records import Floats, Scalar
+from evenhand.settings.subject import CUT_OFF_KEYS
 from evenhand.subject.recorded_scores import ScoredRows, are_equal_when_rounded
 from evenhand.subject.results import Relation, ScoreCheck
 from evenhand.text.wording import spell
 
-_NO_CUT_OFF = {"decline_above": None, "approve_from": None}
+_NO_CUT_OFF = dict.fromkeys(CUT_OFF_KEYS)
 # Scores this strongly opposed to the model's output were read the wrong way round.
 _OPPOSED = -0.5
 
@@ -194,9 +195,9 @@ def _require_same_direction(check: ScoreCheck, record: RecordedColumn, cut_off: 
         f"(rank correlation {check.rank_correlation:.2f})."
     )
     raise InputError(
-        f"'{cut_off.key}' {fact} Use '{cut_off.opposite_key}', or check that 'favourable' names "
-        "the model's good outcome.",
-        setting=(cut_off.key,),
+        f"'{cut_off.setting}' {fact} Use '{cut_off.opposite_key}', or check that 'favourable' "
+        "names the model's good outcome.",
+        setting=(cut_off.setting,),
         in_form=f"This cut-off {fact} Choose '{cut_off.opposite_in_form}', or check the "
         "favourable outcome.",
     )
@@ -214,11 +215,11 @@ def _model_cut_off(
     approved = record.decisions.approved
     assert approved is not None
     if relation == "equal" and np.array_equal(cut_off.approves(outputs), approved):
-        return {cut_off.key: getattr(record.definition, cut_off.key)}
+        return {cut_off.setting: getattr(record.definition, cut_off.setting)}
     if approved.all() or not approved.any():
         verb = "approves" if approved.any() else "declines"
         raise refusal_at(
-            (cut_off.key,),
+            (cut_off.setting,),
             f"{cut_off.text} {verb} every row, so the model's own cut-off cannot be found from it. "
             f"The cut-off is on '{record.name}', which runs from {_range_of(record)}.",
         )

@@ -120,6 +120,8 @@ def _rule_in_words(rule: DecisionRule, definition: Definition) -> str:
         quantity = _compared_quantity(rule, rule.cut_off, definition, words)
         if rule.cut_off.key == "decline_above":
             return f"{people} are {terms.declined} when {quantity} is above {rule.cut_off.text}."
+        if rule.cut_off.is_strict:
+            return f"{people} are {terms.approved} when {quantity} is above {rule.cut_off.text}."
         return f"{people} are {terms.approved} when {quantity} is {rule.cut_off.text} or more."
     if rule.task == "regression":
         better = {1: "higher is better", -1: "lower is better", 0: "neither direction is better"}

@@ -101,6 +101,9 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     _require_one_source(definition, inputs)
     _require_named_columns(definition, frame)
 
+    if definition.approve_above == "median" and definition.score:
+        definition = _at_median(definition, pd.to_numeric(frame[definition.score], errors="coerce"))
+
     model = None
     record = None
     if inputs.model is None:
@@ -113,6 +116,8 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
             require_steady_answers(model, frame)
             if definition.decision or definition.score:
                 record, definition = read_record(definition, frame, model)
+            if definition.approve_above == "median":
+                definition = _at_median(definition, _model_scores(definition, model, frame))
             rule = _decision_rule(definition, model, frame)
             decisions = decide(model, rule, frame)
         except ModelError as error:
@@ -237,6 +242,20 @@ def _require_score_to_band(definition: Definition, decisions: Decisions) -> None
             "must lie between 0 and 1."
         )
         raise refusal_at(("score_bands",), f"they {problem}", in_form=f"Score bands {problem}")
+
+
+def _at_median(definition: Definition, scores: "pd.Series[float]") -> Definition:
+    """The definition with the median as a number. A column of text is refused later."""
+    median = scores.median() if scores.notna().any() else 0
+    return definition.model_copy(update={"approve_above": float(median)})
+
+
+def _model_scores(definition: Definition, model: Model, frame: pd.DataFrame) -> "pd.Series[float]":
+    """The model's numbers that a cut-off would be compared with."""
+    rule = _decision_rule(definition.model_copy(update={"approve_above": 0.5}), model, frame)
+    if rule.task == "regression":
+        return pd.Series(model.numbers(frame))
+    return pd.Series(rule.cut_off_probability(model.probabilities(frame)))
 
 
 def _decision_rule(definition: Definition, model: Model, frame: pd.DataFrame) -> DecisionRule:

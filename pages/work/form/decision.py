@@ -183,13 +183,15 @@ def _ask_cut_off(form: Form, model: ModelPreview | None) -> None:
     if model is None and not is_score:
         return
     options = _cut_off_options(model, is_score, form.used.get("good_outcome"))
+    if "approve_from" in options:
+        options["approve_above"] = "Approve above a value, or above the median"
     if len(options) == 1 and not form.given.get("cut_off"):
         return
     question = Question("Cut-off", ("cut_off",), "Use the one that is used on real people.")
     kind = form.choose(question, options)
     if kind in CUT_OFFS:
         value = Question("Cut-off value, such as 0.3 or 1/6", ("cut_off_value",), setting=(kind,))
-        if form.type_in(value) is None:
+        if form.type_in(value, guess="median" if kind == "approve_above" else None) is None:
             form.complain(value, "Give the cut-off.")
     elif is_score and form.used.get("good_outcome") not in _DIRECTIONS:
         form.complain(question, "Recorded scores need a cut-off to be decisions.")

@@ -61,8 +61,7 @@ class AuditTest(PolicyTest):
         if positive == answers.favourable:
             return {}
         definition = context.definition
-        has_cut_off = definition.decline_above is not None or definition.approve_from is not None
-        if has_cut_off or context.has_recorded_beside_model:
+        if definition.has_cut_off or context.has_recorded_beside_model:
             raise InputError(
                 "pos_label contradicts the audit's favourable outcome and decision rule.",
                 setting=("pos_label",),

@@ -70,8 +70,7 @@ class PolicyContext:
     def names_approval(self) -> bool:
         """Whether the definition says which decisions are the good ones."""
         definition = self.definition
-        has_cut_off = definition.decline_above is not None or definition.approve_from is not None
-        return has_cut_off or bool(definition.favourable or definition.order)
+        return definition.has_cut_off or bool(definition.favourable or definition.order)
 
     @property
     def has_decision_rule(self) -> bool:
