@@ -33,7 +33,8 @@ EVERYTHING = {
     "decision": "final",
     "label": "outcome",
     "favourable": ["good"],
-    "groups": [{"column": "sex"}],
+    "groups": [{"column": "sex"}, {"column": "age", "bands": [45]}],
+    "local_law_144": {"sex": "sex", "race": "age"},
     "controls": ["debt"],
     "within": "housing",
     "amounts": [{"column": "income", "better": "higher"}],
@@ -63,6 +64,7 @@ CHANGES = {
     ],
     "drivers": [{"drivers": {"rows": 100}}],
     "reasons": [{"score_bands": [0.2]}, {"decline_above": 0.3}],
+    "local_law_144": [{"favourable": ["bad"]}],
     "cut_offs": [{"costs": {"false_negative": 4}}],
     "alternatives": [{"alternatives": {"candidates": 3}}, {"decline_above": 0.3}],
     "comparison": [{"compare": ["model.joblib"]}],
@@ -72,7 +74,7 @@ CHANGES = {
 # Any other analysis is tried with fewer groups.
 USUAL_CHANGE = {"groups": [{"column": "age", "bands": [40]}]}
 ONLY_WHEN_ASKED = {"alternatives": "alternatives", "compare": "comparison"}
-ONLY_WHEN_ASKED |= {"suite": "suite", "specs": "verification"}
+ONLY_WHEN_ASKED |= {"suite": "suite", "specs": "verification", "local_law_144": "local_law_144"}
 
 every_analysis = pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.name)
 

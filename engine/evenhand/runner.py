@@ -13,6 +13,7 @@ from evenhand.analyses.cut_offs.analysis import CUT_OFFS
 from evenhand.analyses.drivers.analysis import DRIVERS
 from evenhand.analyses.forecast import duration_in_words, needs_helpers
 from evenhand.analyses.groups.analysis import GROUPS
+from evenhand.analyses.local_law_144.analysis import LOCAL_LAW_144
 from evenhand.analyses.performance.analysis import PERFORMANCE
 from evenhand.analyses.policy.analysis import POLICY
 from evenhand.analyses.population.analysis import POPULATION
@@ -40,6 +41,7 @@ ANALYSES = (
     GROUPS,
     POPULATION,
     PERFORMANCE,
+    LOCAL_LAW_144,
     PROXIES,
     COUNTERFACTUALS,
     DRIVERS,

@@ -58,6 +58,7 @@ _FINDINGS = Entry("flag", (Page("findings", "Findings"),))
 _DATA = Page("population", "Data", lambda audit, _: audit.population)
 _PERFORMANCE = Page("performance", "Performance", lambda audit, _: audit.performance)
 _GROUPS = Page("groups", "Groups", lambda audit, _: audit.groups)
+_LOCAL_LAW = Page("local_law_144", "Local Law 144", lambda audit, _: audit.local_law_144)
 _DRIVERS = Page("drivers", "Drivers", lambda audit, _: audit.score_gaps)
 _PROXIES = Page("proxies", "Proxies", lambda audit, _: audit.proxy)
 _REASONS = Page("reasons", "Reasons", lambda audit, _: audit.reason_summary)
@@ -74,7 +75,7 @@ MENU: dict[str, tuple[Entry, ...]] = {
     "": (SET_UP, _FINDINGS),
     "Who is treated how?": (
         Entry("table", (_DATA,)),
-        Entry("groups", (_GROUPS,)),
+        Entry("groups", (_GROUPS, _LOCAL_LAW), "Groups"),
         Entry("speed", (_PERFORMANCE,)),
     ),
     "Why?": (

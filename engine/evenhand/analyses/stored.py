@@ -19,6 +19,8 @@ from evenhand.analyses.cut_offs.results import CutOffCurves
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.drivers.settings import DriverSettings
 from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
+from evenhand.analyses.local_law_144.results import LocalLawTable
+from evenhand.analyses.local_law_144.settings import LocalLawSettings
 from evenhand.analyses.performance.results import Performance
 from evenhand.analyses.policy.results import SuiteResult
 from evenhand.analyses.population.results import PopulationSummary
@@ -72,6 +74,9 @@ class AnalysisSettings(Settings):
         default_factory=dict,
         description="By compared model, the audited model's name for each of its classes.",
     )
+    local_law_144: LocalLawSettings | None = Field(
+        None, description="Make the tables of New York City's Local Law 144."
+    )
     suite: Name | None = Field(None, description="A file of policy tests.")
     train_data: Name | None = Field(None, description="The training data, for drift tests.")
     specs: Name | None = Field(None, description="A file of rules to prove.")
@@ -113,6 +118,7 @@ class AnalysisResults(Record):
     suite: SuiteResult | None = None
     population: PopulationSummary | None = None
     performance: Performance | None = None
+    local_law_144: tuple[LocalLawTable, ...] = ()
     # How long each analysis took, and any step that is timed apart.
     seconds: dict[str, float] = Field(default_factory=dict)
     # Whether `without_rows` has removed anything.

@@ -66,7 +66,11 @@ def printable_document(audit: Audit) -> Document:
     if lacks_rows(shown):
         # Otherwise the report could say that rows are attached, as the definition asked.
         shown = shown.model_copy(update={"definition": shown.definition | {"attach_rows": False}})
-    content = _made_safe(document_of(shown).model_dump(), shortener_for(shown))
+    return made_printable(document_of(shown), shown)
+
+
+def made_printable(document: Document, audit: Audit) -> Document:
+    content = _made_safe(document.model_dump(), shortener_for(audit))
     return Document.model_validate(content)
 
 

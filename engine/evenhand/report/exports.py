@@ -8,8 +8,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
+from evenhand.analyses.local_law_144.results import SUMMARY_FILE
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import SHARED_TABLES, TABLES, csv_tables
+from evenhand.report.local_law_summary import render_local_law_summary
 from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import render_pdf
@@ -54,8 +56,9 @@ def output_files(audit: Audit) -> dict[str, bytes | None]:
     """Return each output by its name. A table that the audit lacks is None, so an old one goes."""
     documents = {"audit.json": audit.to_json().encode(), "report.pdf": render_pdf(audit)}
     documents |= {name: render(audit) for name, render in OTHER_FORMATS.items()}
+    summary = render_local_law_summary(audit) if audit.local_law_144 else None
     no_tables = dict.fromkeys(table.file_name for table in TABLES)
-    return {**documents, **no_tables, **csv_tables(audit)}
+    return {**documents, SUMMARY_FILE: summary, **no_tables, **csv_tables(audit)}
 
 
 def expected_outputs(definition: Definition) -> Collection[str]:
@@ -66,6 +69,8 @@ def expected_outputs(definition: Definition) -> Collection[str]:
             names += [table.file_name for table in view.tables if table.is_expected(definition)]
     if definition.alternatives is not None:
         names.append(CANDIDATE_FILE)
+    if definition.local_law_144 is not None:
+        names.append(SUMMARY_FILE)
     return names
 
 

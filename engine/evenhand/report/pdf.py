@@ -8,11 +8,12 @@ import typst
 from evenhand.report.document import as_handed_over, printable_document
 from evenhand.report.fonts import font_folders, with_printable_letters
 from evenhand.result import Audit
+from evenhand.text.blocks import Document
 
 _TEMPLATE = Path(__file__).parent / "template" / "report.typ"
 _SPELLING_NOTE = (
     "The report's fonts lack some characters, which are written as their Unicode numbers, "
-    "such as [U+4E2D]. The attached audit.json has them as they are."
+    "such as [U+4E2D]. The saved audit has them as they are."
 )
 
 
@@ -23,10 +24,14 @@ def render_pdf(audit: Audit) -> bytes:
     Timings stay out, so the same audit gives the same bytes.
     """
     attachment = as_handed_over(audit).model_copy(update={"seconds": {}}).to_json()
-    document = printable_document(audit).model_dump()
-    timestamp = datetime.fromisoformat(audit.scope.date).replace(tzinfo=UTC)
+    return typeset(printable_document(audit), attachment)
 
-    def typeset(content: str, is_spelt_out: bool) -> bytes:
+
+def typeset(document: Document, attachment: str = "") -> bytes:
+    """Draw a printable document as a PDF, with any attachment as audit.json."""
+    timestamp = datetime.fromisoformat(document.date).replace(tzinfo=UTC)
+
+    def compiled(content: str, is_spelt_out: bool) -> bytes:
         return typst.compile(
             str(_TEMPLATE),
             sys_inputs={
@@ -40,4 +45,4 @@ def render_pdf(audit: Audit) -> bytes:
             timestamp=timestamp,
         )
 
-    return with_printable_letters(document, typeset)
+    return with_printable_letters(document.model_dump(), compiled)

@@ -6,6 +6,7 @@ from evenhand.analyses.counterfactuals.view import COUNTERFACTUALS_VIEW
 from evenhand.analyses.cut_offs.view import CUT_OFFS_VIEW
 from evenhand.analyses.drivers.view import DRIVERS_VIEW
 from evenhand.analyses.groups.view import GROUPS_VIEW
+from evenhand.analyses.local_law_144.view import LOCAL_LAW_VIEW
 from evenhand.analyses.performance.view import PERFORMANCE_VIEW
 from evenhand.analyses.policy.view import POLICY_VIEW
 from evenhand.analyses.population.view import POPULATION_VIEW
@@ -18,6 +19,7 @@ from evenhand.analyses.rules.view import RULES_VIEW
 VIEWS = (
     POPULATION_VIEW,
     GROUPS_VIEW,
+    LOCAL_LAW_VIEW,
     RECONCILIATION_VIEW,
     PERFORMANCE_VIEW,
     PROXIES_VIEW,

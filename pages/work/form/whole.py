@@ -8,6 +8,7 @@ from evenhand.worker.preview import Preview
 from pages.work.answers import keys_from
 from pages.work.draft import Draft
 from pages.work.form.decision import ask_about_decision
+from pages.work.form.local_law import ask_about_local_law
 from pages.work.form.more import ask_more
 from pages.work.form.people import ask_about_people
 from pages.work.form.questions import Form
@@ -32,6 +33,7 @@ _ASKED_KEYS = (
     "compare",
     "compare_classes",
     "alternatives",
+    "local_law_144",
 )
 # These say how a model is run, and wait for one.
 _MODEL_KEYS = ("model", "python", "hosted", "booster", "categories")
@@ -55,6 +57,7 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     ask_about_use(form)
     form.part = "people"
     ask_about_people(form, preview)
+    ask_about_local_law(form)
     if preview.model is not None:
         form.part = "search"
         ask_about_search(form, preview, preview.model)

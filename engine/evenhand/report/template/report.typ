@@ -15,13 +15,15 @@
 // A long unbroken string would otherwise run off the page.
 #show regex("\\S{25,}"): word => word.text.clusters().chunks(4).map(part => box(part.join())).join()
 
-#pdf.attach(
-  "audit.json",
-  bytes(sys.inputs.audit),
-  relationship: "data",
-  mime-type: "application/json",
-  description: "The results of this audit",
-)
+#if sys.inputs.audit != "" {
+  pdf.attach(
+    "audit.json",
+    bytes(sys.inputs.audit),
+    relationship: "data",
+    mime-type: "application/json",
+    description: "The results of this audit",
+  )
+}
 
 #let front(size) = {
   set text(size: size)
@@ -36,15 +38,18 @@
   }
 }
 
-// Long names and responses make the print smaller before they make a second page.
-#context {
+// Long names and responses make page one's print smaller before they make a second page.
+#let fitted-front = context {
   let fits(size) = measure(front(size), width: page.width - 40mm).height <= page.height - 39mm
   let size = (10pt, 9.5pt, 9pt, 8.5pt, 8pt, 7.5pt).find(fits)
   front(if size == none { 7pt } else { size })
 }
 
-#pagebreak()
-#outline(depth: 1)
+#if report.sections.len() == 0 { front(10pt) } else {
+  fitted-front
+  pagebreak()
+  outline(depth: 1)
+}
 #if sys.inputs.note != "" { par(small(sys.inputs.note)) }
 
 #for section in report.sections {

@@ -1,0 +1,1 @@
+"""The tables of a bias audit under New York City's Local Law 144."""
