@@ -13,7 +13,7 @@ from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 from evenhand.worker.case import examine
-from tests.helpers import INPUTS, audit, by_name, pdf_pages
+from tests.helpers import INPUTS, audit, by_name, finding, pdf_pages
 
 
 @pytest.mark.parametrize(
@@ -96,4 +96,6 @@ def test_the_regression_sample_shows_its_planted_gap(tmp_path):
     assert means == pytest.approx(frame.groupby("sex").answer.mean().to_dict())
     assert result.search.shift == pytest.approx(frame.offer.std() / 2)
     assert "predicted offer is higher for men than for women" in text
+    step = f"a move of at least {result.search.shift:,.0f} in the predicted offer"
+    assert step in finding(result, "burden/sex").detail
     assert "Declined" not in text

@@ -46,6 +46,8 @@ def words(*favourable, **keys):
         ("sex by age", "Male, (missing)", "men whose age is not known"),
         ("foreign_worker", "yes", "applicants recorded as foreign worker"),
         ("foreign_worker", "False", "applicants not recorded as foreign worker"),
+        ("foreign_worker", "not foreign", "applicants not recorded as foreign worker"),
+        ("applicant_age", "8888", "applicants whose age is not known (8888)"),
         ("is_veteran", "1", "applicants recorded as veteran"),
         ("female", "0", "applicants not recorded as female"),
         ("sex", "1", "applicants whose sex is 1"),
@@ -87,6 +89,7 @@ def test_the_people_follow_the_use():
 def test_an_outcome_is_named_unless_it_is_a_code():
     assert words("paid_back").favourable == "whose loan status was paid back"
     assert words("paid_back").unfavourable == "whose loan status was not paid back"
+    assert words(">50K", label="income").unfavourable == "whose income was not over 50K"
     assert words("0").favourable == "with a favourable outcome"
 
 

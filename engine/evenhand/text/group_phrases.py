@@ -26,6 +26,8 @@ _ADJECTIVE = re.compile(
     r"|american\b.*",
     re.IGNORECASE,
 )
+# A column such as `foreign worker`, whose values may be `foreign` and `not foreign`.
+_STATUS = re.compile(r"(\w+) (worker|citizen|resident|national)")
 _RANGE = re.compile(r"(\d+)-(\d+)")
 
 
@@ -95,6 +97,8 @@ def _clause(division: Division, name: str, value: str, topics: set[str]) -> str:
     quality = name.removeprefix("is ")
     # Elsewhere 1 and 0 may be codes for anything.
     is_flag = quality != name or name.lower() in (*_WOMEN, *_MEN)
+    if status := _STATUS.fullmatch(name):
+        value = {status[1]: "yes", f"not {status[1]}": "no"}.get(value.lower(), value)
     if value.lower() in _YES or (is_flag and value == "1"):
         return f"recorded as {quality}"
     if value.lower() in _NO or (is_flag and value == "0"):

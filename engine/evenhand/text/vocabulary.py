@@ -43,6 +43,9 @@ TERMS: dict[Use, Terms] = {
 }
 # An outcome's value that tells a reader nothing without its code book.
 _CODE = re.compile(r"[-+.\d]+|.|yes|no|true|false", re.IGNORECASE)
+# The sign in a value such as `>50K`.
+_BOUND = re.compile(r"^([<>]=?) ?(?=\d)")
+_BOUNDS = {"<": "under ", "<=": "at most ", ">": "over ", ">=": "at least "}
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,9 @@ class Words:
     def group(self, grouping: str, label: str) -> str:
         """The people in a group, in the plural: `Black women`, `applicants aged under 25`."""
         divisions = self.divisions.get(grouping) or (Division(grouping),)
-        names = [self.column(division.column) for division in divisions]
+        # Not "applicants whose applicant age is".
+        own = f"{self.terms.person} "
+        names = [self.column(division.column).removeprefix(own) for division in divisions]
         return describe_group(self.terms.people, divisions, names, label)
 
     def groups(self, grouping: str, labels: Sequence[str], limit: int = 4) -> str:
@@ -97,7 +102,8 @@ class Words:
 
     def value(self, value: str) -> str:
         """A cell's value or a class, as it stands in a sentence."""
-        return value.replace("_", " ").strip() or "blank"
+        text = value.replace("_", " ").strip() or "blank"
+        return _BOUND.sub(lambda bound: _BOUNDS[bound[1]], text)
 
     def values(self, values: Sequence[str], limit: int = 6, conjunction: str = "and") -> str:
         """Several values, as in `own, rent or for free`."""

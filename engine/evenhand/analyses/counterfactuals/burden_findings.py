@@ -56,6 +56,7 @@ def burden_finding(audit: Audit, search: SearchSummary, baseline: FairnessBaseli
         _factors_in_words(entry, has_approval, words)
         for entry in _burdens_to_quote(leading, burdens)
     ]
+    sentences += step_in_words(search, words)
     if leading:
         sentences.append(beyond_chance(leading))
     fairness = audit.scores.fairness[grouping]
@@ -80,6 +81,13 @@ def result_in_words(audit: Audit, words: Words) -> str:
     """What a change of inputs is meant to alter: the decision, or the predicted number."""
     is_number = audit.scope.task == "regression" and audit.scope.approved is None
     return words.prediction if is_number else "decision"
+
+
+def step_in_words(search: SearchSummary, words: Words) -> list[str]:
+    """A sentence on how far a predicted number had to move, if the search set such a step."""
+    if search.shift is None:
+        return []
+    return [f"Only a move of at least {amount(search.shift)} in the {words.prediction} counts."]
 
 
 def untested_distances(audit: Audit, search: SearchSummary, grouping: str, words: Words) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from evenhand.analyses.counterfactuals.burden_findings import (
     burden_finding,
     result_in_words,
+    step_in_words,
     untested_distances,
 )
 from evenhand.analyses.counterfactuals.results import SearchSummary
@@ -13,7 +14,7 @@ from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import count, score, series, with_interval
+from evenhand.text.wording import amount, count, score, series, with_interval
 
 SECTION = "counterfactuals"
 # What each direction of search looks for, with the one that matters most to a person first.
@@ -56,6 +57,7 @@ def _no_counterfactual_finding(
         if entry.option == 1 and entry.status in ("impossible", "not_found")
     )
     result = result_in_words(audit, words)
+    step = "" if search.shift is None else f", by {amount(search.shift)} or more"
     denied = [
         f"{words.people(stuck[direction])} {sought} {result}"
         for direction, sought in _SOUGHT.items()
@@ -63,7 +65,7 @@ def _no_counterfactual_finding(
     ]
     searches = count(sum(search.statuses.values()), "search", "searches")
     sentences = [
-        f"Of {searches} for a change to someone's inputs that would alter the {result}, "
+        f"Of {searches} for a change to someone's inputs that would alter the {result}{step}, "
         f"{impossible + not_found:,} found none within the limits that were set."
     ]
     if impossible:
@@ -71,7 +73,7 @@ def _no_counterfactual_finding(
     if not_found:
         sentences.append(f"For {not_found:,} one may still exist.")
     if stuck["better"]:
-        sentences.append("Those with no way to do better cannot be told what to change.")
+        sentences.append("Those with no known way to do better cannot be told what to change.")
     sentences.append(
         "The burden and robustness scores count such cases at the largest change found, and "
         "explainability leaves them out. The next step is to check that the limits are realistic."
@@ -80,7 +82,8 @@ def _no_counterfactual_finding(
         id="no-counterfactual",
         level="caution",
         section=SECTION,
-        headline=f"No allowed change was found that would give {series(denied, conjunction='or')}.",
+        headline="No allowed change was found that would give "
+        f"{series(denied, conjunction='or')}{step}.",
         detail=" ".join(sentences),
     )
 
@@ -97,6 +100,7 @@ def _scores_finding(audit: Audit, search: SearchSummary, words: Words) -> Iterat
     if search.rows_without_counterfactual:
         explained = search.rows - search.rows_without_counterfactual
         detail += f" Explainability rests on the {explained:,} for whom a change was found."
+    detail = " ".join([detail, *step_in_words(search, words)])
     yield Finding(
         id="scores",
         level="note",

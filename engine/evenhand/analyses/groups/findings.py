@@ -68,12 +68,12 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
     words = words_of(audit)
     for summary in audit.groupings:
         small = [
-            f"{_who(group, words)} ({_size_in_words(group, definition)})"
+            group
             for group in audit.groups
             if group.grouping == summary.name and not group.is_sufficient
         ]
         if small:
-            text = f"There are too few {series(small)} for an estimate."
+            text = _too_few_in_words(small, definition, words)
             yield NotAssessed(id=f"small-n/{summary.name}", section=SECTION, text=text)
         if summary.not_evaluable:
             text = sentence(
@@ -82,6 +82,15 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
             )
             yield NotAssessed(id=f"ratios/{summary.name}", section=SECTION, text=text)
     yield from outcome_gaps(audit, words)
+
+
+def _too_few_in_words(small: Sequence[Group], definition: Definition, words: Words) -> str:
+    sizes = {group.group: _size_in_words(group, definition) for group in small}
+    if len(small) == 1:
+        who = _who(small[0], words)
+        return f"There are too few {who} for an estimate: {sizes[small[0].group]}."
+    groups = [f"{_who(group, words)} ({sizes[group.group]})" for group in small]
+    return f"These groups are too small for an estimate: {series(groups)}."
 
 
 def _size_in_words(group: Group, definition: Definition) -> str:
