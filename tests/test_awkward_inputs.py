@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from evenhand.report.pdf import render_pdf
+from evenhand.report.exports import output_files
 from tests.helpers import INPUTS, audit, fitted, replayed
 
 pytestmark = pytest.mark.parametrize("method", ["exact", "search"])
@@ -25,7 +25,7 @@ def audited(frame, columns, method, estimator=None, **keys):
     changed = replayed(frame, entries)
     original = frame.iloc[[entry.row for entry in entries]]
     assert (model.predict(changed) != model.predict(original)).all()
-    assert render_pdf(result)
+    assert output_files(result)
     return entries, changed
 
 

@@ -13,6 +13,7 @@ import pydantic_core
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.errors import InputError
 from evenhand.report.csv_tables import csv_tables
+from evenhand.report.document import open_saved
 from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.result import Audit
 from evenhand.storage.files import MAX_BYTES, read_file
@@ -27,7 +28,7 @@ def recognise_outputs(folder: Path) -> list[str]:
     """The names of the files that the folder's audit.json accounts for, itself among them."""
     saved = _content_or_empty(folder / "audit.json")
     try:
-        audit = Audit.from_json(saved)
+        audit = open_saved(saved)
         tables = csv_tables(audit)
         other_formats = [name for name in OTHER_FORMATS if _is_report(folder / name, audit)]
     except (InputError, LookupError, ValueError):

@@ -80,6 +80,8 @@ class Body:
             height = Emu(min(natural_height, _TALLEST_PICTURE))
             shape = place.paragraph.add_run().add_picture(io.BytesIO(picture), height=height)
             shape._inline.docPr.set("descr", place.alternative_text)
+            # Unless told otherwise, LibreOffice puts a gap on each side.
+            shape._inline.attrib.update({"distL": "0", "distR": "0"})
 
     def _add_tiles(self, block: blocks.Tiles) -> None:
         rows = [
