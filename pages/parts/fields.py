@@ -56,7 +56,7 @@ def show_switch(question: Question, value: bool, disabled: bool = False) -> None
 
 
 def show_file(entry: Field) -> None:
-    """Show the attached file, or else an uploader for it."""
+    """Show the file that is named, and an uploader while none is here."""
     question = entry.question
     place = _name_of(question)
     if entry.value:
@@ -64,7 +64,7 @@ def show_file(entry: Field) -> None:
             st.markdown(f"{question.label}: :material/draft: {plain(entry.value)}", width="stretch")
             removal = (place, actions.remove, question.path, entry.value)
             st.button("Remove", f"{place}/remove", on_click=tab.act, args=removal)
-    else:
+    if not tab.current_workspace().draft.file_at(*question.path):
         show_uploader(question, list(entry.options), actions.upload, question.path)
 
 

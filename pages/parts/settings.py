@@ -12,8 +12,6 @@ from pages.work import actions
 from pages.work.form.questions import Form, Part
 from pages.work.workspace import Workspace
 
-_MOST_PROBLEMS_LISTED = 5
-
 
 def show_settings(workspace: Workspace, form: Form) -> None:
     _add_workers_error(workspace, form)
@@ -83,7 +81,7 @@ def _show_problems(form: Form) -> None:
     tab.show_refusal("run")
     if not form.problems:
         return
-    problems = form.problems_in_words()[:_MOST_PROBLEMS_LISTED]
+    problems = form.problems_in_brief()
     st.warning("  \n".join(map(plain, problems)), icon=":material/edit:")
     if form.has_misfits:
         with st.container(horizontal=True, vertical_alignment="center"):

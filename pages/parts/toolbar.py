@@ -42,9 +42,14 @@ def offer_saved_work(workspace: Workspace) -> None:
     with_model = st.checkbox("Include the model", key="save/model")
     meaning = "The data describes real people. Keep the zip as safely as the data itself."
     with_data = st.checkbox("Include the data", key="save/data", help=meaning)
+    problem = actions.problem_with_saving(workspace)
+    with st.container():
+        if problem:
+            st.warning(plain(problem), icon=":material/edit:", width=420)
     download_button(
         "Download the zip",
         "evenhand-work.zip",
         lambda: actions.saved_work(workspace, with_model, with_data),
         type="primary",
+        disabled=problem is not None,
     )

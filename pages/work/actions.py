@@ -4,16 +4,17 @@ import datetime
 from dataclasses import replace
 from typing import Any
 
+from evenhand.analyses.policy.proved_rules import SpecsProvedTest
 from evenhand.data.samples import finished_sample
 from evenhand.definition import REPORT_KEYS, definition_from
 from evenhand.errors import InputError
 from evenhand.records import Finding, Matter
 from evenhand.report.document import open_saved
 from evenhand.report.responses import answered_on, response_id
-from evenhand.report.saved_work import SavedWork, open_work
+from evenhand.report.saved_work import TOO_LARGE, SavedWork, open_named_audit, open_work
 from evenhand.result import Audit, definition_of
 from evenhand.storage.files import MAX_BYTES
-from pages.work import starts
+from pages.work import checks, starts
 from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
@@ -23,7 +24,6 @@ from pages.work.uploads import safe_name
 from pages.work.workspace import Workspace
 
 _MAIN_FILES = (("model",), ("data",))
-_DATA_FILES = (("data",), ("train_data",), ("counterfactuals", "explain"))
 # All that is not a setting: the files, how the model is run, and the report's words.
 _NOT_SETTINGS = (
     *(path[0] for path in FILE_PATHS if len(path) == 1),
@@ -58,7 +58,9 @@ def upload(workspace: Workspace, path: KeyPath, name: str, content: bytes) -> No
     def edit(draft: Draft) -> Draft:
         if path in _MAIN_FILES and draft.sample_files:
             draft = Draft()
-        return draft.with_file(path, safe_name(name), digest)
+        draft = draft.with_file(path, safe_name(name), digest)
+        checks.require_readable(draft, workspace.uploads)
+        return draft
 
     workspace.change(f"uploading {name}", edit)
 
@@ -146,8 +148,12 @@ def open_file(workspace: Workspace, name: str, content: bytes) -> None:
         work = open_work(content, name)
         audit = work.audit
         draft = starts.draft_with_files(work.definition, work.files, workspace.uploads)
+        try:
+            checks.require_readable(draft, workspace.uploads)
+        except InputError as error:
+            raise InputError(f"{name} cannot be opened. {error.in_form}") from None
     else:
-        audit = open_saved(content)
+        audit = open_named_audit(content, name)
         draft = starts.draft_with_files(definition_of(audit), {}, workspace.uploads)
         draft = starts.with_answered_findings(draft, audit)
     kept = None if audit is None else starts.opened_audit(audit, draft.work)
@@ -161,22 +167,32 @@ def open_finished_sample(workspace: Workspace) -> None:
     workspace.audits.keep(starts.opened_audit(open_saved(finished_sample()), FINISHED_SAMPLE))
 
 
+def problem_with_saving(workspace: Workspace) -> str | None:
+    """Say what keeps the work from being saved: a setting that cannot be written down."""
+    if workspace.inputs is not None:
+        return None
+    problems = workspace.form.problems_in_brief() or ["Upload the files to see which."]
+    return " ".join(["A setting must be mended on Set up before the work can be saved.", *problems])
+
+
 def saved_work(workspace: Workspace, with_model: bool, with_data: bool) -> bytes:
-    """Return the work as one zip. Raises InputError while a setting cannot be written down."""
+    """Return the work as one zip, with no file but those that are named and asked for."""
     draft = workspace.draft
-    if workspace.inputs is None:
-        problems = workspace.form.problems_in_words() or ["Upload the files to see which."]
-        raise InputError(f"A setting must be mended before the work can be saved. {problems[0]}")
+    if problem := problem_with_saving(workspace):
+        raise InputError(problem)
     definition = definition_from(workspace.keys)
-    left_out = set(draft.sample_models) - set(definition.file_names())
-    if not with_model:
-        left_out |= {definition.model or "", *definition.compare, *draft.answers.get("modules", ())}
-    if not with_data:
-        left_out |= {draft.file_at(*path) or "" for path in _DATA_FILES}
-    paths = {name: workspace.uploads.path(digest) for name, digest in draft.files.items()}
-    paths = {name: path for name, path in paths.items() if name not in left_out}
+    names = [definition.specs, definition.suite]
+    if draft.file_at("suite"):
+        tests = checks.suite_in(draft, workspace.uploads).tests
+        names += [test.specs for test in tests if isinstance(test, SpecsProvedTest)]
+    if with_model:
+        names += [definition.model, *definition.compare, *draft.answers.get("modules", ())]
+    if with_data:
+        names += [definition.data, definition.train_data, definition.counterfactuals.explain]
+    digests = {name: digest for name, digest in draft.files.items() if name in names}
+    paths = {name: workspace.uploads.path(digest) for name, digest in digests.items()}
     if sum(path.stat().st_size for path in paths.values()) > MAX_BYTES:
-        raise InputError("With these files the zip would be too large to open. Leave them out.")
+        raise InputError(TOO_LARGE)
 
     kept = workspace.shown
     audit = None

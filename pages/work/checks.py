@@ -20,13 +20,21 @@ Edit: TypeAlias = Callable[[Draft], Draft]
 
 
 def rules_in(draft: Draft, uploads: Uploads) -> Sequence[Rule]:
-    name = draft.file_at("specs")
+    name = _present_file(draft, "specs", "rules")
     return read_specs(uploads.read(draft.files[name]), name) if name else ()
 
 
 def suite_in(draft: Draft, uploads: Uploads) -> Suite:
-    name = draft.file_at("suite")
+    name = _present_file(draft, "suite", "policy tests")
     return read_suite(uploads.read(draft.files[name]), name) if name else Suite("Policy", ())
+
+
+def require_readable(draft: Draft, uploads: Uploads) -> None:
+    """Refuse a draft that holds a file of rules or of policy tests that cannot be read."""
+    if draft.file_at("specs"):
+        rules_in(draft, uploads)
+    if draft.file_at("suite"):
+        suite_in(draft, uploads)
 
 
 def unused_rule_name(rules: Sequence[Rule]) -> str:
@@ -83,6 +91,17 @@ def removing_tests(unwanted: Collection[PolicyTest], uploads: Uploads) -> Edit:
 def with_suite(draft: Draft, suite: Suite, uploads: Uploads) -> Draft:
     content = suite.to_yaml() if suite.tests else None
     return _with_text(draft, "suite", "suite.yaml", content, uploads)
+
+
+def _present_file(draft: Draft, key: str, contents: str) -> str | None:
+    """The name of this file, if any. One that is not here must not pass for an empty one."""
+    name: str | None = draft.answers.get(key)
+    if name and name not in draft.files:
+        raise InputError(
+            f"{name}, with this work's {contents}, is not here. Upload it or remove it first, "
+            "under More settings on Set up."
+        )
+    return name
 
 
 def _with_rules(draft: Draft, rules: Sequence[Rule], uploads: Uploads) -> Draft:

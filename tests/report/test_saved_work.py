@@ -47,6 +47,23 @@ def test_a_lacking_part_is_named(part):
         open_work(zipped(contents), "work.zip")
 
 
+def test_a_suite_may_be_left_out_only_of_a_zip_that_lists_its_files():
+    without_suite = SavedWork(DEFINITION, {})
+    assert open_work(without_suite.to_zip(), "work.zip") == without_suite
+    with pytest.raises(InputError, match=r"work\.zip lacks 'suite\.yaml'"):
+        open_work(zipped({"audit.yaml": members()["audit.yaml"]}), "work.zip")
+
+
+def test_a_damaged_audit_is_named_with_its_zip():
+    with pytest.raises(InputError, match=r"saved-audit\.json in work\.zip .* is damaged"):
+        open_work(zipped(members() | {"saved-audit.json": b"{"}), "work.zip")
+
+
+def test_no_zip_is_written_that_is_too_large_to_open():
+    with pytest.raises(InputError, match="too large to open"):
+        SavedWork(DEFINITION, {f"{number}.py": b"" for number in range(199)}).to_zip()
+
+
 @pytest.mark.parametrize("path", ["../a.csv", "/a.csv", "b/../../a.csv", "..\\a.csv", "C:a.csv"])
 def test_a_path_that_leaves_the_folder_is_named(path):
     with pytest.raises(InputError, match=r"leaves its folder: .*a\.csv"):

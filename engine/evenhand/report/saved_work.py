@@ -12,7 +12,7 @@ from evenhand.errors import InputError, listing
 from evenhand.records import Record
 from evenhand.report.document import open_saved
 from evenhand.result import Audit
-from evenhand.storage.files import opened_zip, parse_json
+from evenhand.storage.files import MAX_BYTES, opened_zip, parse_json
 from evenhand.storage.yaml_files import parse_yaml, validated
 
 DEFINITION = "audit.yaml"
@@ -20,6 +20,7 @@ _AUDIT = "saved-audit.json"
 _CONTENTS = "contents.json"
 # No file of the user's may have one of these names.
 RESERVED_NAMES = (DEFINITION, _AUDIT, _CONTENTS)
+TOO_LARGE = "With these files the zip would be too large to open. Leave them out."
 _FORMAT = 1
 _MOST_FILES = 200
 _LEAVES_FOLDER = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
@@ -35,17 +36,20 @@ class _Contents(Record):
 @dataclass(frozen=True)
 class SavedWork:
     definition: Definition
-    # By name. The model and the data may have been left out.
+    # By name. Any file that the definition names may have been left out.
     files: Mapping[str, bytes]
     # The finished audit of this very definition, if there was one.
     audit: Audit | None = None
 
     def to_zip(self) -> bytes:
+        """Raises InputError if the zip would be too large to open."""
         members = {DEFINITION: self.definition.without_secrets().to_yaml().encode(), **self.files}
         if self.audit is not None:
             members[_AUDIT] = self.audit.to_json().encode()
         contents = _Contents(format=_FORMAT, files=tuple(members))
         members[_CONTENTS] = contents.model_dump_json(indent=1).encode()
+        if len(members) > _MOST_FILES or sum(map(len, members.values())) > MAX_BYTES:
+            raise InputError(TOO_LARGE)
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, content in members.items():
@@ -61,12 +65,21 @@ def open_work(content: bytes, name: str) -> SavedWork:
     where = f"{DEFINITION} in {name}"
     definition = definition_from(parse_yaml(files[DEFINITION], where), where)
 
-    expected = [definition.specs, definition.suite, *_listed_files(files, name)]
+    # A zip that was put together by hand does not say what it left out.
+    expected = _listed_files(files, name) or (definition.specs, definition.suite)
     if lacking := [part for part in dict.fromkeys(expected) if part and part not in files]:
         raise InputError(f"{name} lacks {listing(lacking)}. Use the zip as it was saved.")
-    audit = open_saved(files[_AUDIT]) if _AUDIT in files else None
+    audit = open_named_audit(files[_AUDIT], f"{_AUDIT} in {name}") if _AUDIT in files else None
     own_files = {part: files[part] for part in files if part not in RESERVED_NAMES}
     return SavedWork(definition, own_files, audit)
+
+
+def open_named_audit(content: bytes, name: str) -> Audit:
+    """Open a saved audit, and name its file in any refusal."""
+    try:
+        return open_saved(content)
+    except InputError as error:
+        raise InputError(f"{name} cannot be opened. {error}") from None
 
 
 def _members_beside_definition(archive: zipfile.ZipFile, name: str) -> dict[str, zipfile.ZipInfo]:

@@ -18,6 +18,7 @@ Part: TypeAlias = Literal["reading", "decision", "people", "search", "wording", 
 Kind: TypeAlias = Literal["one", "several", "text", "paragraph", "table", "note", "warning", "file"]
 _UNANSWERED = object()
 _MISFIT_MARK = "(does not fit)"
+_MOST_PROBLEMS_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,14 @@ class Form:
             f"{labels[path].rstrip('?.')}: {problem}" if path else problem
             for path, problem in self.problems.items()
         ]
+
+    def problems_in_brief(self) -> list[str]:
+        """List the first few problems, and say how many more there are."""
+        problems = self.problems_in_words()
+        listed = problems[:_MOST_PROBLEMS_LISTED]
+        if more := len(problems) - len(listed):
+            listed.append(f"And {more} more, marked in the form.")
+        return listed
 
     def path_for(self, error: InputError) -> KeyPath:
         """The path of the field that an error belongs to. Empty if there is none."""
