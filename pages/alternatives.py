@@ -14,7 +14,7 @@ from evenhand.text.vocabulary import Words
 from evenhand.text.wording import capital
 from pages.parts import tab
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.downloads import download_button
+from pages.parts.downloads import audit_download_button
 from pages.parts.progress import answer_to
 from pages.parts.rerun import rerun_button, show_problem
 from pages.parts.results import can_edit, open_kept_audit, show_caveats, stop_unless
@@ -67,7 +67,7 @@ def ask_for_search(audit: Audit) -> None:
 
 
 def offer_download(
-    workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives, words: Words
+    workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives, words: Words, mark: str
 ) -> None:
     """Let the user fit one of the variants that were tried, and download it."""
     variants = [trial.variant for trial in alternatives.trials if trial.problem is None]
@@ -95,7 +95,7 @@ def offer_download(
     job = answer_to(workspace, "candidate", inputs, variant=variant)
     if job.result:
         path = workspace.folder / "candidates" / SourceFile.model_validate_json(job.result).name
-        download_button("Download the model", CANDIDATE_FILE, lambda: read_file(path))
+        audit_download_button(mark, "Download the model", CANDIDATE_FILE, lambda: read_file(path))
     if job.error:
         tab.show_error(job.error.in_form)
     st.caption(
@@ -136,5 +136,5 @@ if alternatives.changes:
 with st.expander("What was tried", icon=":material/table:"):
     show_table(views.trial_table(alternatives, words))
 if inputs := workspace.inputs_to_ask(kept):
-    offer_download(workspace, inputs, alternatives, words)
+    offer_download(workspace, inputs, alternatives, words, workspace.mark_for(kept))
 show_method(audit, "alternatives")

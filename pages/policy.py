@@ -12,7 +12,7 @@ from evenhand.result import Audit, definition_of, words_of
 from evenhand.text.retelling import retold
 from pages.parts import tab
 from pages.parts.display import show_chart, show_method
-from pages.parts.downloads import download_button
+from pages.parts.downloads import audit_download_button
 from pages.parts.results import can_edit, open_kept_audit
 from pages.parts.suite_editor import edit_suite
 from pages.parts.text import plain
@@ -43,34 +43,36 @@ def show_result(audit: Audit, result: PolicyResult) -> None:
             st.caption(plain(retold("; ".join(figures), words_of(audit))))
 
 
-def show_command(audit: Audit, command: str) -> None:
+def show_command(audit: Audit, command: str, mark: str) -> None:
     st.header("Repeat these tests in CI", anchor=False)
     st.markdown(plain(views.HOW_TO_REPEAT))
     st.code(command, language=None, wrap_lines=True)
-    download_button("Download the definition", DEFINITION_FILE, definition_of(audit).to_yaml)
+    definition = definition_of(audit)
+    audit_download_button(mark, "Download the definition", DEFINITION_FILE, definition.to_yaml)
 
 
-def show_suite(audit: Audit, suite: SuiteResult) -> None:
+def show_suite(audit: Audit, suite: SuiteResult, mark: str) -> None:
     st.markdown(f"**{plain(views.suite_title(audit, suite))}.**")
     if any(result.measures for result in suite.results):
         show_chart(views.policy_chart(audit, suite))
     st.caption(views.MEANING)
     for result in suite.results:
         show_result(audit, result)
-    download_button("Download JUnit XML", "junit.xml", lambda: junit_xml(suite))
+    audit_download_button(mark, "Download JUnit XML", "junit.xml", lambda: junit_xml(suite))
 
 
 kept = open_kept_audit("Policy tests", "Does the model keep the limits that were agreed?")
 audit = kept.audit
 workspace = tab.current_workspace()
+mark = workspace.mark_for(kept)
 # One container, so that the editor keeps its place, and its open tab, as results come.
 with st.container():
     if audit.suite is not None:
-        show_suite(audit, audit.suite)
+        show_suite(audit, audit.suite, mark)
     elif not workspace.is_auditing:
         st.info("This audit has no policy tests yet.", icon=":material/info:")
 if can_edit(workspace, kept):
     edit_suite(workspace, audit)
 if audit.suite is not None and (command := views.command_for(audit)):
-    show_command(audit, command)
+    show_command(audit, command, mark)
 show_method(audit, "suite")

@@ -15,7 +15,7 @@ from evenhand.report.word.file import render_word
 from evenhand.result import Audit, definition_of
 from evenhand.text.wording import count, series
 from pages.parts import tab
-from pages.parts.downloads import download_button
+from pages.parts.downloads import audit_download_button
 from pages.parts.fields import show_switch, show_text
 from pages.parts.responses import CONCLUSION
 from pages.parts.results import open_kept_audit
@@ -45,6 +45,7 @@ kept = open_kept_audit("Report", f"What do you want to hand over? {DISCLAIMER}")
 audit = kept.audit
 definition = definition_of(audit)
 is_other_work = kept.work != tab.current_workspace().draft.work
+mark = tab.current_workspace().mark_for(kept)
 
 
 def ask_for(label: str, key: str) -> None:
@@ -93,20 +94,21 @@ downloads: list[tuple[str, str, str, Callable[[], str | bytes]]] = [
     (
         "YAML",
         "audit.yaml",
-        f"The definition. `evenhand audit` runs it beside {needed_files}. Save work gives them all "
-        "in one zip.",
+        f"The definition that this audit ran with. `evenhand audit` runs it beside {needed_files}. "
+        "Save work gives the present settings and files in one zip.",
         definition.to_yaml,
     ),
 ]
 for kind, file_name, description, make_content in downloads:
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        download_button(
+        audit_download_button(
+            mark,
             f"Download {kind}",
             file_name,
             make_content,
             type="primary" if kind == "PDF" else "secondary",
             # A report of half an audit would read as if the rest had found nothing.
             disabled=not kept.is_complete and kind != "YAML",
-            width=190,
+            width=290 if mark else 190,
         )
         st.markdown(description, width="stretch")

@@ -21,12 +21,16 @@ st.html(PARTS / "style.css")
 workspace = tab.current_workspace()
 # Counted first, so that whatever arrives while the page is drawn draws it again.
 news = workspace.jobs.news
-workspace.refresh()
+with tab.making_steps(workspace):
+    workspace.refresh()
 page, entry = show_menu(workspace)
 tab.leave_if_asked()
 with st.container(horizontal=True, vertical_alignment="center"):
     show_siblings(entry)
     show_toolbar(workspace)
+# An empty place is always there, so that the page keeps its own.
+with st.empty():
+    tab.show_refusal("history")
 with contextlib.suppress(tab.PageEnded):
     page.run()
 tab.drop_clicks()

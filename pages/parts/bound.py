@@ -1,4 +1,4 @@
-"""Widgets that show a value of the draft."""
+"""Widgets whose value outlasts their page: one of the draft, or one that the tab keeps."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,11 @@ from typing import Any
 import streamlit as st
 
 from pages.work.frozen import frozen
+
+
+def kept_as(key: str) -> dict[str, Any]:
+    """The arguments of a widget whose value is not in the draft yet, and stays with the tab."""
+    return {"key": key, "persist_state": "session"}
 
 
 class Bound:

@@ -41,6 +41,17 @@ def download_button(
     tab.show_refusal(key)
 
 
+def audit_download_button(
+    mark: str, label: str, name: str, make_content: Callable[[], str | bytes], **style: Any
+) -> None:
+    """A download of part of an audit. Its label and its file's name bear `Workspace.mark_for`."""
+    key = label
+    if mark:
+        label = f"{label} ({mark} audit)"
+        name = f"{mark}-{name}"
+    download_button(label, name, make_content, key, **style)
+
+
 def send_downloads() -> None:
     """Have the browser fetch the files that were made for this tab."""
     if paths := st.session_state.get(_OFFERED):

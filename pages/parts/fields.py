@@ -46,8 +46,30 @@ def show_text(entry: Field, disabled: bool = False) -> None:
     parts = value if isinstance(value, tuple) else [] if value is None else [value]
     text = ", ".join(part if isinstance(part, str) else spell(part) for part in parts)
     bound = Bound(_name_of(entry.question), text)
-    draw = st.text_area if entry.kind == "paragraph" else st.text_input
-    draw(value=text, disabled=disabled, **_wiring(entry.question, bound))
+    if entry.kind == "paragraph":
+        _show_paragraph(entry.question, bound, text, disabled)
+    else:
+        st.text_input(value=text, disabled=disabled, **_wiring(entry.question, bound))
+
+
+def _show_paragraph(question: Question, bound: Bound, text: str, disabled: bool) -> None:
+    """Draw a longer text. If another tab has rewritten it, show both and replace neither."""
+    overtaken = f"{_name_of(question)}/overtaken"
+
+    def keep(typed: str) -> None:
+        if tab.has_seen(tab.current_workspace()):
+            tab.act(bound.key, actions.answer, question, typed)
+        else:
+            tab.act(bound.key, actions.rewrite, question, typed, text)
+        st.session_state[overtaken] = typed if tab.refusal_at(bound.key) else ""
+
+    wiring = _wiring(question, bound)
+    wiring["on_change"] = bound.on_change(keep)
+    with st.container():
+        st.text_area(value=text, disabled=disabled, **wiring)
+        if typed := st.session_state.get(overtaken):
+            message = f"Another tab wrote the text above first. Yours is not saved: {plain(typed)}"
+            st.warning(message, icon=":material/history:")
 
 
 def show_switch(question: Question, value: bool, disabled: bool = False) -> None:

@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from pages.parts import tab
 from pages.parts.results import can_edit
 from pages.work.menu import PAGES, Entry, Page, menu_for
 from pages.work.workspace import Workspace
@@ -28,6 +29,8 @@ def show_menu(workspace: Workspace) -> tuple[StreamlitPage, Entry]:
     sections[""] += [_as_hidden(page) for page in PAGES if page.name not in listed]
     chosen = st.navigation(sections, expanded=True)
     name = chosen.url_path or PAGES[0].name
+    if name != expected:
+        tab.forget_known_audit()
     st.session_state[_CURRENT] = name
     if name not in listed or menu_for(audit, is_editable, name) != menu:
         # Only now is the page known, and the menu must be drawn again to mark it.

@@ -15,13 +15,18 @@ from pages.parts.text import plain
 
 
 def choose_row(audit: Audit) -> int:
-    """Ask for a row, starting from the first that was declined and searched."""
+    """Ask for a row, starting from the first that was declined and searched.
+
+    Any other is kept in the address.
+    """
     declined = (entry.row for entry in audit.counterfactuals if entry.direction == "better")
     return st.number_input(
         "Row of the data, counted from 0",
         min_value=0,
         max_value=audit.scope.rows - 1,
         value=next(declined, 0),
+        key="row",
+        bind="query-params",
         width=320,
     )
 

@@ -7,6 +7,8 @@ import streamlit as st
 
 from evenhand.errors import InputError
 from pages.parts import tab
+from pages.parts.text import plain
+from pages.work.changes import PendingChanges
 from pages.work.checks import Edit
 from pages.work.workspace import Workspace
 
@@ -22,18 +24,23 @@ def rerun_button(
     """A button that audits the edited draft. `action` is what undo calls the edit.
 
     It is never disabled for want of input, since a click may come with the last keystroke.
+    If the run would take in other changes too, the first click only has `show_problem` say so.
     """
+    workspace = tab.current_workspace()
+    known = tab.known_audit(workspace)
 
     def run() -> None:
+        agreed = st.session_state.get(f"{key}/told of")
         with st.spinner("Checking this against the model"):
-            tab.act(key, Workspace.audit_with, action, edit)
+            tab.act(key, Workspace.audit_with, action, edit, known, agreed)
         if tab.refusal_at(key) is None:
+            st.session_state.pop(f"{key}/told of", None)
+            tab.forget_known_audit()
             if on_done is not None:
                 on_done()
             tab.draw_again()
 
-    is_auditing = tab.current_workspace().is_auditing
-    tab.button(label, key, run, disabled=is_auditing, **style)
+    tab.button(label, key, run, disabled=workspace.is_auditing, **style)
 
 
 def refusing(message: str) -> Edit:
@@ -60,5 +67,9 @@ def show_problem(key: str, problem: InputError | None, entered: object) -> None:
     refused = st.session_state.setdefault(f"{key}/refused", {})
     if refusal is not None and refused.setdefault(refusal, entered) != entered:
         refusal = None
-    if error := problem or refusal:
+    error = problem or refusal
+    if isinstance(error, PendingChanges):
+        st.warning(plain(error.in_form), icon=":material/history:")
+        st.session_state[f"{key}/told of"] = error.inputs
+    elif error is not None:
         tab.show_error(error.in_form)

@@ -12,6 +12,7 @@ from evenhand.errors import InputError
 from evenhand.result import Audit, definition_of
 from evenhand.text.wording import series
 from pages.parts import tab
+from pages.parts.bound import kept_as
 from pages.parts.downloads import download_button
 from pages.parts.rerun import early_problem, refusing, rerun_button, show_problem
 from pages.parts.text import plain
@@ -86,12 +87,17 @@ def _offer_to_remove(workspace: Workspace, rules: Sequence[Rule]) -> None:
 def _typed_rule(audit: Audit, default_name: str, key: str) -> Sequence[Rule]:
     """Ask for a rule about an outcome. Return it alone, or nothing while it is unfinished."""
     with st.container(horizontal=True):
-        name = st.text_input("Name", placeholder=default_name, key=f"{key}/name", width=220)
-        outcome = st.selectbox("Whenever the model answers", audit.scope.outcomes, width=220)
+        name = st.text_input("Name", placeholder=default_name, width=220, **kept_as(f"{key}/name"))
+        outcome = st.selectbox(
+            "Whenever the model answers",
+            audit.scope.outcomes,
+            width=220,
+            **kept_as(f"{key}/outcome"),
+        )
         text = st.text_input(
             "this must hold",
             placeholder='amount * 1.8 < income and purpose not in ("car")',
-            key=f"{key}/text",
+            **kept_as(f"{key}/text"),
         )
     st.caption(
         "Use `and`, `or`, `not`, `xor`, `=>`, `in (...)`, comparisons and arithmetic. Put a name "
@@ -110,14 +116,19 @@ def _pair_rule(audit: Audit, default_name: str, key: str) -> Sequence[Rule]:
     protected = definition_of(audit).protected
     names = list(dict.fromkeys([*audit.scope.features, *protected]))
     with st.container(horizontal=True):
-        name = st.text_input("Name", placeholder=default_name, key=f"{key}/name", width=220)
-        feature = st.selectbox("A change to", names, index=None, key=f"{key}/feature")
-        never = st.selectbox("What it never does", list(_EFFECTS), format_func=_EFFECTS.__getitem__)
+        name = st.text_input("Name", placeholder=default_name, width=220, **kept_as(f"{key}/name"))
+        feature = st.selectbox("A change to", names, index=None, **kept_as(f"{key}/feature"))
+        never = st.selectbox(
+            "What it never does",
+            list(_EFFECTS),
+            format_func=_EFFECTS.__getitem__,
+            **kept_as(f"{key}/never"),
+        )
     text = st.text_input(
         "Only a change that makes this true (optional)",
         placeholder="age >= 62",
-        key=f"{key}/text",
         help="Without it, lowering and raising speak of an increase.",
+        **kept_as(f"{key}/text"),
     )
     if feature is None:
         return ()

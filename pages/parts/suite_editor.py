@@ -13,6 +13,7 @@ from evenhand.result import Audit, definition_of
 from evenhand.storage.yaml_files import problems_in
 from evenhand.text.wording import spell
 from pages.parts import tab
+from pages.parts.bound import kept_as
 from pages.parts.downloads import download_button
 from pages.parts.rerun import early_problem, refusing, rerun_button, show_problem
 from pages.parts.text import plain
@@ -92,7 +93,13 @@ def _test_in_words(test: PolicyTest) -> str:
 
 def _test_form(workspace: Workspace, audit: Audit) -> tuple[PolicyTest | None, InputError | None]:
     """Ask for a test. Return it, or else any problem that stands beside no field."""
-    kind = st.selectbox("Type", list(TYPES), format_func=lambda name: TYPES[name].title, width=360)
+    kind = st.selectbox(
+        "Type",
+        list(TYPES),
+        format_func=lambda name: TYPES[name].title,
+        width=360,
+        **kept_as("test/type"),
+    )
     shape = TYPES[kind]
     st.markdown(plain(shape.__doc__ or ""))
     preview = workspace.preview
@@ -125,7 +132,7 @@ def _test_form(workspace: Workspace, audit: Audit) -> tuple[PolicyTest | None, I
 
 def _parameter(key: str, name: str, field: FieldInfo, columns: Sequence[str]) -> Any:
     """Ask for one parameter of a test, with the widget that suits its type."""
-    common: dict[str, Any] = {"label": field.title, "key": key, "help": field.description}
+    common: dict[str, Any] = {"label": field.title, "help": field.description, **kept_as(key)}
     if name.endswith("_col"):
         index = None if field.default is None else 0
         return st.selectbox(options=columns, index=index, placeholder="Every grouping", **common)

@@ -9,9 +9,12 @@ import streamlit as st
 from evenhand.errors import InputError
 from pages.parts.server import VISITORS, cookie_name
 from pages.parts.text import plain
+from pages.work.audits import KeptAudit
 from pages.work.workspace import Workspace
 
 _SEEN_DRAFT = "seen draft"
+_KNOWN_STEPS = "known steps"
+_KNOWN_AUDIT = "known audit"
 _CLICKS = "clicks"
 _IS_OUTDATED = "is outdated"
 _NEXT_PAGE = "next page"
@@ -52,6 +55,36 @@ def has_seen(workspace: Workspace) -> bool:
     return st.session_state.get(_SEEN_DRAFT) is workspace.draft
 
 
+def known_steps(workspace: Workspace) -> set[int]:
+    """The steps of the history that this tab found there, made, or was told of."""
+    steps: set[int] = st.session_state.setdefault(_KNOWN_STEPS, workspace.history.step_ids)
+    return steps
+
+
+@contextmanager
+def making_steps(workspace: Workspace) -> Iterator[None]:
+    """Count the steps that the block adds to the history as this tab's own."""
+    known = known_steps(workspace)
+    before = workspace.history.step_ids
+    try:
+        yield
+    finally:
+        known |= workspace.history.step_ids - before
+
+
+def known_audit(workspace: Workspace) -> KeptAudit:
+    """The audit that this tab found on its page or ran there, whatever another has run since."""
+    kept: KeptAudit | None = st.session_state.get(_KNOWN_AUDIT) or workspace.shown
+    assert kept is not None
+    if not workspace.is_auditing:
+        st.session_state[_KNOWN_AUDIT] = kept
+    return kept
+
+
+def forget_known_audit() -> None:
+    st.session_state.pop(_KNOWN_AUDIT, None)
+
+
 def act(place: str, action: Callable[..., object], *arguments: Any) -> None:
     """Call `action` with the workspace.
 
@@ -61,7 +94,8 @@ def act(place: str, action: Callable[..., object], *arguments: Any) -> None:
     was_in_step = has_seen(workspace)
     st.session_state.pop(f"refusal/{place}", None)
     try:
-        action(workspace, *arguments)
+        with making_steps(workspace):
+            action(workspace, *arguments)
     except InputError as error:
         st.session_state[f"refusal/{place}"] = (workspace.draft, error)
         return

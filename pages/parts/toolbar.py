@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from evenhand.errors import InputError
 from pages.parts import tab
 from pages.parts.downloads import download_button
 from pages.parts.text import plain
@@ -18,16 +19,13 @@ SAVED_WORK_MEANING = (
 def show_toolbar(workspace: Workspace) -> None:
     history = workspace.history
     with st.container(horizontal=True, horizontal_alignment="right", key="toolbar"):
-        for label, step, move in (
-            ("Undo", history.undoable, history.undo),
-            ("Redo", history.redoable, history.redo),
-        ):
+        for label, step in (("Undo", history.undoable), ("Redo", history.redoable)):
             st.button(
                 label,
                 label,
                 help=f"{label} {plain(step.action)}" if step else f"Nothing to {label.lower()}",
                 on_click=tab.act,
-                args=(label, lambda _, move=move: move()),
+                args=("history", _move, label),
                 type="tertiary",
                 icon=f":material/{label.lower()}:",
                 disabled=step is None,
@@ -35,6 +33,24 @@ def show_toolbar(workspace: Workspace) -> None:
         is_empty = workspace.draft.is_empty
         with st.popover("Save work", type="tertiary", icon=":material/save:", disabled=is_empty):
             offer_saved_work(workspace)
+
+
+def _move(workspace: Workspace, label: str) -> None:
+    """Undo or redo a step. After another tab's change, the first click only says which."""
+    history = workspace.history
+    step = history.undoable if label == "Undo" else history.redoable
+    if step is None:
+        return
+    known = tab.known_steps(workspace)
+    if step.id not in known or not tab.has_seen(workspace):
+        known.add(step.id)
+        raise InputError(
+            f"The work was changed in another tab. Click again to {label.lower()} {step.action}."
+        )
+    if label == "Undo":
+        history.undo()
+    else:
+        history.redo()
 
 
 def offer_saved_work(workspace: Workspace) -> None:

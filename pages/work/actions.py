@@ -18,7 +18,7 @@ from pages.work import checks, starts
 from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
-from pages.work.frozen import KeyPath, Nested, only
+from pages.work.frozen import KeyPath, Nested, only, value_at
 from pages.work.trust import risks_of, trusting_what_is_new
 from pages.work.uploads import safe_name
 from pages.work.workspace import Workspace
@@ -119,26 +119,46 @@ def take_settings(workspace: Workspace, name: str, content: bytes) -> None:
     )
 
 
-def respond(workspace: Workspace, subject: Matter | Finding, text: str) -> None:
-    """Answer a matter or a finding as it was shown. An empty text deletes the response."""
+def respond(workspace: Workspace, subject: Matter | Finding, text: str, seen: str = "") -> None:
+    """Answer a matter or a finding as it was shown, in place of the response that was `seen`.
+
+    An empty text deletes the response.
+    """
     name = response_id(subject)
     if not text.strip():
-        delete_response(workspace, name)
+        delete_response(workspace, name, seen)
         return
     answered = answered_on(datetime.date.today(), subject).model_dump(mode="json")
 
     def edit(draft: Draft) -> Draft:
+        _require_seen(draft, ("responses", name), seen)
         draft = draft.with_answer(("responses", name), text.strip())
         return draft.with_answer(("answered", name), answered)
 
     workspace.change("responding", edit)
 
 
-def delete_response(workspace: Workspace, name: str) -> None:
+def delete_response(workspace: Workspace, name: str, seen: str) -> None:
     def edit(draft: Draft) -> Draft:
+        _require_seen(draft, ("responses", name), seen)
         return draft.without_answer(("responses", name)).without_answer(("answered", name))
 
     workspace.change("deleting a response", edit)
+
+
+def rewrite(workspace: Workspace, question: Question, text: str, seen: str) -> None:
+    """Put a text, such as the conclusion, in place of the one that was `seen`."""
+
+    def edit(draft: Draft) -> Draft:
+        _require_seen(draft, question.path, seen)
+        return draft.with_answer(question.path, text)
+
+    workspace.change(f"changing “{question.label}”", edit)
+
+
+def _require_seen(draft: Draft, path: KeyPath, seen: str) -> None:
+    if (value_at(draft.answers, path) or "").strip() != seen.strip():
+        raise InputError("This was changed in another tab, and has been left as it is there.")
 
 
 def open_file(workspace: Workspace, name: str, content: bytes) -> None:

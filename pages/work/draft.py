@@ -148,6 +148,7 @@ class Step:
     # What led to the draft, as in "removing the data".
     action: str
     draft: Draft
+    id: int = field(default_factory=count().__next__)
 
 
 class History:
@@ -170,6 +171,10 @@ class History:
         later = self._steps[self._position + 1 :]
         return later[0] if later else None
 
+    @property
+    def step_ids(self) -> set[int]:
+        return {step.id for step in self._steps}
+
     def add(self, action: str, draft: Draft) -> None:
         if draft != self.draft:
             self._steps = [*self._steps[: self._position + 1], Step(action, draft)]
@@ -177,7 +182,7 @@ class History:
 
     def amend(self, draft: Draft) -> None:
         """Replace the present draft with one that shows the same, and so needs no step."""
-        self._steps[self._position] = Step(self._steps[self._position].action, draft)
+        self._steps[self._position] = replace(self._steps[self._position], draft=draft)
 
     def undo(self) -> None:
         if self.undoable:

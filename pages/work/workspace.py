@@ -17,7 +17,8 @@ from evenhand.settings.model_options import is_address
 from evenhand.worker.client import Job
 from evenhand.worker.preview import Preview
 from pages.work.answers import keys_from
-from pages.work.audits import AuditInputs, Audits, KeptAudit
+from pages.work.audits import FINISHED_SAMPLE, AuditInputs, Audits, KeptAudit
+from pages.work.changes import PendingChanges
 from pages.work.draft import Draft, History
 from pages.work.form.questions import Form
 from pages.work.form.whole import form_for
@@ -163,6 +164,12 @@ class Workspace:
         inputs = self.inputs
         return kept.work == self.draft.work and inputs is not None and kept.was_made_from(inputs)
 
+    def mark_for(self, kept: KeptAudit) -> str:
+        """The word that marks the downloads of an audit. Empty if it is the current one."""
+        if kept.work == FINISHED_SAMPLE:
+            return "sample"
+        return "" if self.is_current(kept) else "earlier"
+
     def inputs_to_ask(self, kept: KeptAudit) -> AuditInputs | None:
         """The inputs with which to ask the audit's own model a question, if they are here."""
         if not kept.was_opened:
@@ -203,14 +210,27 @@ class Workspace:
             self.last_run = Run(job, draft.work, inputs)
             self._taken = (0, False)
 
-    def audit_with(self, action: str, edit: Callable[[Draft], Draft]) -> None:
-        """Edit the draft and audit it. An edit that cannot be used leaves all as it was."""
+    def audit_with(
+        self,
+        action: str,
+        edit: Callable[[Draft], Draft],
+        known: KeptAudit,
+        agreed: AuditInputs | None = None,
+    ) -> None:
+        """Edit the draft and audit it. An edit that cannot be used leaves all as it was.
+
+        Raises PendingChanges unless the edit is all that has changed since the `known` audit, or
+        the other changes are those that were `agreed`.
+        """
         inputs = self._inputs_of(edit(self.draft))
+        self._require_no_other_change(known, agreed)
         check = self.jobs.start("check", inputs.files, keys=inputs.keys)
         # A check that takes longer is left to the audit, which can be cancelled.
         if check.ended.wait(_CHECK_SECONDS) and check.error:
             raise check.error
         with self._lock:
+            # Another tab may have made one during the check.
+            self._require_no_other_change(known, agreed)
             self.change(action, edit)
             self.run_audit()
 
@@ -254,6 +274,11 @@ class Workspace:
         if form.problems:
             raise InputError(f"Mend this on Set up first. {form.problems_in_words()[0]}")
         return AuditInputs.of(keys_from(form.used), draft.files)
+
+    def _require_no_other_change(self, known: KeptAudit, agreed: AuditInputs | None) -> None:
+        inputs = self.inputs or self._inputs_of(self.draft)
+        if inputs != agreed and not known.was_made_from(inputs):
+            raise PendingChanges(known.inputs, inputs, self.form)
 
     def _take_results(self, run: Run) -> None:
         # Another thread writes the job. Read in this order, an ended job's result is its last.

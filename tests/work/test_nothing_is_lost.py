@@ -63,7 +63,8 @@ class Analyst:
             text = f"Response {self.random.random()}"
             finding = kept.audit.findings[0]
             typed = {f"response/{finding.id}": text}
-            self.changing(lambda: actions.respond(self.workspace, finding, text), **typed)
+            seen = definition_of(kept.audit).responses.get(finding.id, "")
+            self.changing(lambda: actions.respond(self.workspace, finding, text, seen), **typed)
 
     def run(self):
         if self.start_audit():
