@@ -9,8 +9,19 @@ from pages.work.frozen import frozen
 
 
 def kept_as(key: str) -> dict[str, Any]:
-    """The arguments of a widget whose value is not in the draft yet, and stays with the tab."""
-    return {"key": key, "persist_state": "session"}
+    """The arguments of a widget whose value is not in the draft yet, and stays with the tab.
+
+    Streamlit's `persist_state` loses a value that is typed just before a click on a link.
+    """
+    memory = f"kept/{key}"
+    if key not in st.session_state and memory in st.session_state:
+        st.session_state[key] = st.session_state[memory]
+
+    def remember() -> None:
+        if key in st.session_state:
+            st.session_state[memory] = st.session_state[key]
+
+    return {"key": key, "on_change": remember}
 
 
 class Bound:
