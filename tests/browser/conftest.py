@@ -21,7 +21,12 @@ def browser():
 @pytest.fixture(scope="module")
 def address(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
-    env = {"MODEL_KEY": f"Bearer {SECRET}", "NO_PROXY": "127.0.0.1"}
+    env = {
+        "MODEL_KEY": f"Bearer {SECRET}",
+        "NO_PROXY": "127.0.0.1",
+        # A model that a test holds at its gate must not be stopped as one that has hung.
+        "EVENHAND_MODEL_SECONDS": "3600",
+    }
     with running_dashboard(folder, env=env) as address:
         yield address
 
