@@ -115,12 +115,13 @@ def in_running_order(analyses: Sequence[Analysis]) -> list[Analysis]:
 
 def _empty_audit(context: AuditContext) -> Audit:
     public = context.definition.without_secrets()
-    groupings = context.population.groupings
     return Audit(
         title=public.title,
         definition=public.as_keys(),
         settings=public.as_resolved_keys(),
-        scope=describe_scope(context.subject, context.inputs, groupings, context.decisions),
+        scope=describe_scope(
+            context.subject, context.inputs, context.population, context.decisions
+        ),
     )
 
 

@@ -194,7 +194,7 @@ def test_the_intervals_cover_a_known_truth(shift):
     for _ in range(400):
         risk = rng.normal(shift * is_bad)
         auroc = delong_estimate(is_bad.astype(int), np.column_stack([-risk, risk]), np.ones(200))
-        ks = ks_estimate(is_bad, risk)
+        ks = ks_estimate(is_bad, risk, np.ones(len(risk)))
         covered.append([auroc.low <= true_auroc <= auroc.high, ks.low <= true_ks <= ks.high])
     auroc_coverage, ks_coverage = np.mean(covered, axis=0)
     assert 0.92 <= auroc_coverage <= 0.98

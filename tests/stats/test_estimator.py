@@ -96,7 +96,9 @@ def test_rates_up_to_limits_equal_one_at_a_time(weights, rng):
     members = Members.of(np.arange(50) % 3 > 0, weights)
     limits = np.array([-1.0, 3.0, 9.0])
     expected = [observe(Metric(scores <= limit), members).value for limit in limits]
-    assert [rate.value for rate in observe_up_to(scores, limits, members)] == expected
+    assert [rate.value for rate in observe_up_to(scores, limits, members)] == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("weights", [None, np.full(1000, 2.0)])

@@ -46,7 +46,7 @@ def impossible_groups(groups: Sequence[Group], rows: int) -> Iterator[str]:
         if max(group.approved or 0, group.labelled or 0, outcomes) > group.n:
             yield f"{name} has more approvals or outcomes than its {group.n:,} rows"
         rate = group.metrics.approval_rate
-        if rate and abs(rate.value * group.n - (group.approved or 0)) > 0.5:
+        if rate and group.n and abs(rate.value - group.approvals.value) * group.n > 0.5:
             yield f"the approval rate of {name} is not that of its counts"
         for metric in _SHARES:
             share = getattr(group.metrics, metric)

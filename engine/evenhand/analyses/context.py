@@ -8,11 +8,13 @@ from typing import Any, TypeVar, cast
 from evenhand.attribution.rows import AttributedRows
 from evenhand.definition import Definition
 from evenhand.models.decisions import Decisions
+from evenhand.records import Floats
 from evenhand.runtime.execution import Executor
 from evenhand.subject.grouping import build_groupings
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.population import Population
 from evenhand.subject.subject import Subject, group_decisions, prepare
+from evenhand.subject.weights import read_weights
 
 Shared = TypeVar("Shared")
 
@@ -35,7 +37,13 @@ class AuditContext:
         """The groups and the outcomes."""
         frame = self.subject.frame
         groupings = build_groupings(frame, self.definition.groups)
-        return Population(len(frame), groupings, self.subject.truth, self.definition.small_n)
+        small_n = self.definition.small_n
+        return Population(len(frame), groupings, self.subject.truth, small_n, self.weights)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """The sample weights, or None where every row counts the same."""
+        return read_weights(self.inputs.table.frame, self.definition.weight)
 
     @cached_property
     def decisions(self) -> Decisions:

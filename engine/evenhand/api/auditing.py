@@ -49,6 +49,7 @@ def audit(
     favourable_label: Value | Iterable[Value] | None = None,
     out_of_fold: int | None = None,
     # The groups
+    weight: Column | None = None,
     excluded: Column | Iterable[Column] | None = None,
     screen: float | str | None = None,
     costs: Mapping[str, float] | None = None,
@@ -124,6 +125,7 @@ def audit(
             from the good decision.
         out_of_fold: For a model that was trained on this data: refit a copy in this many folds for
             the group metrics.
+        weight: A column of sample weights, for rows that stand for unequal numbers of people.
         excluded: Further columns that the model must not use. Those of `groups` are already.
         screen: The impact ratio below which a group is screened. Default: 0.8.
         costs: The cost of a `false_positive`, which declines a good applicant, and of a

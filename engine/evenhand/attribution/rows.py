@@ -55,4 +55,5 @@ class AttributedRows:
         strata = self.population.strata(np.zeros(total, bool) if approved is None else approved)
         wanted = definition.drivers.rows or ATTRIBUTED_ROWS
         size = total if wanted == "all" else int(wanted)
-        return stratified_sample(strata, size, stream(definition.seed, "attributed rows"))
+        rows, weights = stratified_sample(strata, size, stream(definition.seed, "attributed rows"))
+        return rows, self.population.sample_weights(rows, weights)

@@ -56,6 +56,7 @@ class SubjectSettings(ReportSettings):
     decision: Name | None = Field(None, description="A column of recorded decisions.")
     score: Name | None = Field(None, description="A column of recorded scores.")
     label: Name | None = Field(None, description="The column of what really happened.")
+    weight: Name | None = Field(None, description="A column of sample weights.")
     favourable: Values = Field(
         (), description="The good class or decision; for a number, higher or lower."
     )

@@ -21,22 +21,30 @@ def auroc(classes: Ints, scores: Floats, weights: Floats) -> float:
     return float(_macro(classes, scores, weights[None, :])[0])
 
 
-def binary_auroc(is_positive: Bools, scores: Floats) -> float:
+def binary_auroc(is_positive: Bools, scores: Floats, weights: Floats | None = None) -> float:
     """Return the chance that a positive row outscores a negative one; NaN if either is lacking."""
     if is_positive.all() or not is_positive.any():
         return math.nan
     by_class = np.column_stack([-scores, scores])
-    return auroc(is_positive.astype(int), by_class, np.ones(len(scores)))
+    return auroc(
+        is_positive.astype(int), by_class, np.ones(len(scores)) if weights is None else weights
+    )
 
 
-def auroc_difference(is_positive: Bools, before: Floats, after: Floats) -> Estimate:
+def auroc_difference(
+    is_positive: Bools, before: Floats, after: Floats, weights: Floats | None = None
+) -> Estimate:
     """Estimate the change in AUROC between two scores of the same rows, by DeLong's method."""
+    weights = np.ones(len(before)) if weights is None else weights
     variance = 0.0
     for side in (is_positive, ~is_positive):
-        other_side = (~side).astype(float)[None, :]
+        other_side = (weights * ~side)[None, :]
         changes = (_placements(after, other_side) - _placements(before, other_side))[0, side]
-        variance += changes.var(ddof=1) / len(changes)
-    difference = binary_auroc(is_positive, after) - binary_auroc(is_positive, before)
+        error = intervals.standard_error(changes, weights[side])
+        variance += error**2 * len(changes) / (len(changes) - 1)
+    difference = binary_auroc(is_positive, after, weights) - binary_auroc(
+        is_positive, before, weights
+    )
     return intervals.normal(difference, math.sqrt(variance), "paired delong")
 
 

@@ -15,9 +15,10 @@ from scipy.stats import fisher_exact, ttest_ind_from_stats
 
 from evenhand.records import Estimate, Floats
 from evenhand.stats import intervals
-from evenhand.stats.evidence import Evidence, Mean, Share
+from evenhand.stats.evidence import Evidence, Figure, Mean, Share
 from evenhand.stats.intervals import RESAMPLES
 from evenhand.stats.randomness import stream
+from evenhand.stats.weighted import WeightedShare
 
 Key = TypeVar("Key")
 # The reference's ratio to itself.
@@ -28,6 +29,9 @@ def resample(evidence: Evidence, rng: np.random.Generator) -> Floats:
     """Draw the figure's values in bootstrap resamples of the group."""
     if isinstance(evidence, Share):
         return rng.binomial(evidence.rows, evidence.value, RESAMPLES) / evidence.rows
+    if isinstance(evidence, WeightedShare):
+        rows = math.ceil(evidence.effective_counts[1])
+        return rng.binomial(rows, evidence.value, RESAMPLES) / rows
     return intervals.resampled_means(evidence.numbers, rng, evidence.weights)
 
 
@@ -37,20 +41,23 @@ def estimate(evidence: Evidence, rng: np.random.Generator) -> Estimate | None:
         return None
     if isinstance(evidence, Share):
         return intervals.rate(evidence.events, evidence.rows, resample(evidence, rng))
-    if _is_rare(evidence):
-        return wilson_estimate(evidence)
+    if isinstance(evidence, WeightedShare):
+        return _wilson(evidence.value, evidence.effective_counts[1], "design-based wilson")
     return intervals.mean(evidence.numbers, rng, evidence.weights)
 
 
 def wilson_estimate(rate: Evidence) -> Estimate:
     """Give a rate Wilson's interval, for which unequal weights count as fewer rows."""
-    low, high = intervals.wilson(*_effective_counts(rate))
-    value = rate.value
-    return Estimate(value=value, low=min(low, value), high=max(high, value), method="wilson")
+    return _wilson(rate.value, rate.effective_rows, "wilson")
+
+
+def _wilson(value: float, rows: float, method: str) -> Estimate:
+    low, high = intervals.wilson(value * rows, rows)
+    return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
 
 def choose_reference(
-    candidates: Mapping[Key, Evidence], named: Key | None = None, better_direction: int = 1
+    candidates: Mapping[Key, Figure], named: Key | None = None, better_direction: int = 1
 ) -> Key | None:
     """Pick the group that others are compared with: the named one, or else the best treated.
 
@@ -66,7 +73,7 @@ def choose_reference(
     return max(candidates, key=advantage, default=None)
 
 
-def ratio(group: Evidence, reference: Evidence) -> Fraction | None:
+def ratio(group: Figure, reference: Figure) -> Fraction | None:
     """Divide the group's figure by the reference's. Of approval rates, it is the impact ratio.
 
     The ratio is exact, because floats put 20/30 against 25/30 just under 0.8. It is None where
@@ -77,7 +84,7 @@ def ratio(group: Evidence, reference: Evidence) -> Fraction | None:
     return group.exact / reference.exact
 
 
-def is_below_screen(group: Evidence, reference: Evidence, screen: Fraction) -> bool:
+def is_below_screen(group: Figure, reference: Figure, screen: Fraction) -> bool:
     """Whether the group's ratio to the reference is under the screen."""
     found = ratio(group, reference)
     return found is not None and found < screen
@@ -93,9 +100,13 @@ def estimate_ratio(group: Evidence, reference: Evidence, seed: int) -> Estimate 
     if exact_value is None:
         return None
     value = float(exact_value)
-    if _is_rare(group) or _is_rare(reference):
-        return intervals.mover(value, _effective_counts(group), _effective_counts(reference))
-    rng = stream(seed, "ratio", *_effective_counts(group), *_effective_counts(reference))
+    counts = (group.effective_counts, reference.effective_counts)
+    if isinstance(group, WeightedShare):
+        return intervals.mover(value, *counts, method="design-based mover")
+    if isinstance(group, Share) and any(intervals.is_rare(*pair) for pair in counts):
+        return intervals.mover(value, *counts)
+    # Rounded, so that the last digits of weights do not choose other resamples.
+    rng = stream(seed, "ratio", *(round(number, 4) for pair in counts for number in pair))
     group_draws = resample(group, rng)
     reference_draws = resample(reference, rng)
     return intervals.percentile(value, divide_draws(group_draws, reference_draws))
@@ -108,11 +119,12 @@ def divide_draws(group_draws: Floats, reference_draws: Floats) -> Floats:
 
 
 def p_value(group: Evidence, reference: Evidence) -> float:
-    """Test the difference, two-sided: by Fisher's test for counts, and by t tests for means."""
-    if isinstance(group, Share) and isinstance(reference, Share):
-        return _fisher_p_value(group, reference)
-    assert isinstance(group, Mean)
-    assert isinstance(reference, Mean)
+    """Test the difference, two-sided: by Fisher's test for rates, and by t tests for means.
+
+    A weighted rate is tested on its effective counts.
+    """
+    if not isinstance(group, Mean) or not isinstance(reference, Mean):
+        return _fisher_p_value(_whole_counts(group), _whole_counts(reference))
     is_single_row = min(group.effective_rows, reference.effective_rows) < 2
     if is_single_row or math.isclose(group.value, reference.value, rel_tol=1e-9):
         return 1.0
@@ -144,14 +156,6 @@ def _t_test_p_value(group: Mean, reference: Mean, is_pooled: bool) -> float:
     return float(test.pvalue)
 
 
-def _effective_counts(evidence: Evidence) -> tuple[float, float]:
-    """The events and rows of an unweighted sample that would be as precise."""
-    if isinstance(evidence, Share):
-        return evidence
-    return evidence.value * evidence.effective_rows, evidence.effective_rows
-
-
-def _is_rare(evidence: Evidence) -> bool:
-    """Whether it is a rate with too few rows on one side for the bootstrap."""
-    is_rate = isinstance(evidence, Share) or evidence.values.dtype == bool
-    return is_rate and intervals.is_rare(*_effective_counts(evidence))
+def _whole_counts(rate: Evidence) -> Share:
+    events, rows = rate.effective_counts
+    return Share(round(events), round(events) + round(rows - events))

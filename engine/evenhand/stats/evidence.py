@@ -1,7 +1,7 @@
 """What an estimate rests on: a metric's values over the members of one group.
 
-Whole rows with yes-or-no values give a `Share`, which has exact tests and fractions. Anything else
-gives a `Mean`: amounts, weighted rows, and rows that belong to a group with some probability.
+Whole rows with yes-or-no values give a `Share`, which has exact tests and fractions. Weighted rows
+give a `WeightedShare`, and amounts a `Mean`.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.records import Bools, Floats, Ints
 from evenhand.stats.intervals import standard_error
+from evenhand.stats.weighted import WeightedShare, as_fraction, effective_size, shares_up_to
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,15 @@ class Members:
     @property
     def total_weight(self) -> float:
         return float(len(self.rows) if self.weights is None else self.weights.sum())
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.rows)) if self.weights is None else self.weights
+
+    @property
+    def effective_rows(self) -> float:
+        """The number of rows, or with weights Kish's effective number."""
+        return len(self.rows) if self.weights is None else effective_size(self.weights)
 
     def where(self, is_kept: Bools) -> "Members":
         """Keep the members that a mask over all rows marks."""
@@ -113,6 +123,29 @@ class Share(NamedTuple):
         """The rate of the opposite event, such as declines for approvals."""
         return Share(self.rows - self.events, self.rows)
 
+    @property
+    def effective_rows(self) -> int:
+        return self.rows
+
+    @property
+    def effective_counts(self) -> tuple[int, int]:
+        return self
+
+
+class KnownRate(NamedTuple):
+    """A saved rate that no counts give. It can be compared with another, but not tested."""
+
+    value: float
+    rows: int
+
+    @property
+    def exact(self) -> Fraction:
+        return as_fraction(self.value)
+
+    @property
+    def complement(self) -> "KnownRate":
+        return KnownRate(1 - self.value, self.rows)
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -152,12 +185,18 @@ class Mean:
         return float(self.weights.sum() ** 2 / (self.weights**2).sum())
 
     @property
+    def effective_counts(self) -> tuple[float, float]:
+        """The total and the rows of an unweighted sample that would be about as precise."""
+        return self.value * self.effective_rows, self.effective_rows
+
+    @property
     def deviation(self) -> float:
         """The sample standard deviation that goes with the standard error."""
         return self.standard_error * self.effective_rows / math.sqrt(self.effective_rows - 1)
 
 
-Evidence: TypeAlias = Share | Mean
+Evidence: TypeAlias = Share | WeightedShare | Mean
+Figure: TypeAlias = Evidence | KnownRate
 
 
 def observe(metric: Metric, members: Members) -> Evidence:
@@ -168,6 +207,8 @@ def observe(metric: Metric, members: Members) -> Evidence:
         return Share(int(counts @ table.values[table.counted]), int(counts.sum()))
     counted = metric.among(members)
     values = metric.values[counted.rows]
+    if counted.weights is not None and values.dtype == bool:
+        return WeightedShare.of(np.asarray(values, dtype=bool), counted.weights)
     if counted.weights is not None:
         return Mean(values, counted.weights)
     if values.dtype == bool:
@@ -178,6 +219,6 @@ def observe(metric: Metric, members: Members) -> Evidence:
 def observe_up_to(scores: Floats, limits: Floats, members: Members) -> list[Evidence]:
     """Collect, for each limit, the rate at which a group's scores are at most that."""
     if members.weights is not None:
-        return [observe(Metric(scores <= limit), members) for limit in limits]
+        return [*shares_up_to(scores[members.rows], members.weights, limits)]
     counts = np.searchsorted(np.sort(scores[members.rows]), limits, side="right")
     return [Share(count, len(members)) for count in counts.tolist()]

@@ -52,7 +52,9 @@ def rate(events: int, trials: int, draws: Floats) -> Estimate | None:
     return percentile(events / trials, draws)
 
 
-def mover(value: float, top: tuple[float, float], bottom: tuple[float, float]) -> Estimate:
+def mover(
+    value: float, top: tuple[float, float], bottom: tuple[float, float], method: str = "mover"
+) -> Estimate:
     """Give a ratio of two rates, each as (events, trials), the MOVER-R interval.
 
     This is the method of Donner and Zou (2012), in a form that never divides by zero.
@@ -70,7 +72,7 @@ def mover(value: float, top: tuple[float, float], bottom: tuple[float, float]) -
 
     low = top_low * (2 * top_rate - top_low) / root(top_low, bottom_high) if top[0] else 0.0
     high = root(top_high, bottom_low) / (bottom_low * (2 * bottom_rate - bottom_low))
-    return Estimate(value=value, low=min(low, value), high=max(high, value), method="mover")
+    return Estimate(value=value, low=min(low, value), high=max(high, value), method=method)
 
 
 def resampled_means(

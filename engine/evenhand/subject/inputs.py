@@ -229,6 +229,7 @@ def _expectations(
 ) -> Expectations:
     """What the definition and the model's structure say about the data's columns."""
     named = [definition.label, definition.decision, definition.score, *definition.protected]
+    named.append(definition.weight)
     banded = [grouping.column for grouping in definition.groups if grouping.bands]
     return Expectations(
         used=frozenset(filter(None, [*columns, *named])),

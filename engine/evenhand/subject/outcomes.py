@@ -5,26 +5,28 @@ import numpy as np
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Ints
 from evenhand.settings.people import LARGE_GROUP, SmallN
+from evenhand.stats.evidence import Members
 from evenhand.stats.outcome_table import Side
 
 # One side's outcomes count as unknown when they are labelled this much less often.
 ALMOST_NONE = 0.1
 
 
-def is_sufficient(rows: Ints, truth: Truth | None, limits: SmallN) -> bool:
-    """Whether a group of these rows gets any estimate."""
-    if len(rows) < limits.rows:
+def is_sufficient(members: Members, truth: Truth | None, limits: SmallN) -> bool:
+    """Whether a group gets any estimate. With weights, it is the effective rows that count."""
+    rows = members.effective_rows
+    if rows < limits.rows:
         return False
-    if len(rows) >= LARGE_GROUP or truth is None or truth.good is None:
+    if rows >= LARGE_GROUP or truth is None or truth.good is None:
         return True
-    return has_both_outcomes(rows[truth.known[rows]], truth, limits)
+    return has_both_outcomes(members.where(truth.known), truth, limits)
 
 
-def has_both_outcomes(labelled: Ints, truth: Truth, limits: SmallN) -> bool:
+def has_both_outcomes(labelled: Members, truth: Truth, limits: SmallN) -> bool:
     """Whether these labelled rows hold enough good outcomes and enough bad ones."""
     assert truth.good is not None
-    good = int(np.count_nonzero(truth.good[labelled]))
-    return min(good, len(labelled) - good) >= limits.per_outcome
+    sides = (labelled.where(truth.good), labelled.where(~truth.good))
+    return min(side.effective_rows for side in sides) >= limits.per_outcome
 
 
 def fewest_labelled(limits: SmallN) -> int:

@@ -23,7 +23,7 @@ class Population:
     groupings: Sequence[Grouping]
     truth: Truth | None
     small_n: SmallN
-    # By row; None where every row counts once.
+    # By row, above 0 and with a mean of 1. None where every row counts once.
     weights: Floats | None = None
 
     @property
@@ -39,10 +39,17 @@ class Population:
     def sampled_members(
         self, grouping: str, label: str | None, rows: Ints, weights: Floats | None = None
     ) -> Members:
-        """Find a group's members as positions in a sample of rows, which may have weights too."""
-        if self.weights is not None:
-            weights = self.weights[rows] if weights is None else self.weights[rows] * weights
+        """Find a group's members as positions in a sample of rows.
+
+        The `weights` of an uneven sample are those that `sample_weights` gives.
+        """
+        if weights is None and self.weights is not None:
+            weights = self.weights[rows]
         return Members.of(self.grouping(grouping).members(label)[rows], weights)
+
+    def sample_weights(self, rows: Ints, inverse_chances: Floats) -> Floats:
+        """Weigh a sample of the rows by their own weights, and back to all the rows."""
+        return inverse_chances if self.weights is None else self.weights[rows] * inverse_chances
 
     def strata(self, side: Bools) -> list[Ints]:
         """Partition the rows by group and by side of the decision, once for each grouping."""
@@ -51,7 +58,7 @@ class Population:
 
     def is_sufficient(self, members: Members) -> bool:
         """Whether the group is large enough for any estimate."""
-        return is_sufficient(members.rows, self.truth, self.small_n)
+        return is_sufficient(members, self.truth, self.small_n)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,16 @@ class Scope(Record):
     remarks: tuple[str, ...] = ()
     # What the model needs in order to run. None without a model, or where that is not known.
     requirements: tuple[Requirement, ...] | None = None
+    # Set where the rows have weights that differ.
+    effective_rows: float | None = None
+    weighted_approval_rate: float | None = None
+
+    @property
+    def approval_rate(self) -> float:
+        """The share that is approved, by weight where the rows have weights."""
+        if self.weighted_approval_rate is not None:
+            return self.weighted_approval_rate
+        return (self.approved or 0) / self.rows
 
 
 # How recorded scores stand to the model's output. `unchecked` is for a model that gives no score.

@@ -13,8 +13,10 @@ from evenhand.models.decisions import Decisions
 from evenhand.models.fold_comparison import performance_remark
 from evenhand.models.rule import CutOff, DecisionRule
 from evenhand.settings.words import words_for
+from evenhand.stats.evidence import Metric, observe
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.population import Population
 from evenhand.subject.requirements import requirements_of
 from evenhand.subject.results import Scope
 from evenhand.subject.subject import Subject
@@ -26,7 +28,7 @@ _MOST_CLASSES = 9
 
 
 def describe_scope(
-    subject: Subject, inputs: Inputs, groupings: Sequence[Grouping], decisions: Decisions
+    subject: Subject, inputs: Inputs, population: Population, decisions: Decisions
 ) -> Scope:
     """State what was audited. `decisions` are the group metrics', which may be out of fold."""
     return Scope(
@@ -42,9 +44,17 @@ def describe_scope(
         decision=_record_and_model_in_words(subject),
         files=inputs.files,
         versions=_versions(),
-        remarks=_remarks(subject, inputs, groupings, decisions),
+        remarks=_remarks(subject, inputs, population.groupings, decisions),
         requirements=requirements_of(inputs.model),
+        effective_rows=None if population.weights is None else population.everyone.effective_rows,
+        weighted_approval_rate=_weighted_approval_rate(population, decisions),
     )
+
+
+def _weighted_approval_rate(population: Population, decisions: Decisions) -> float | None:
+    if population.weights is None or decisions.approved is None:
+        return None
+    return observe(Metric(decisions.approved), population.everyone).value
 
 
 def _remarks(

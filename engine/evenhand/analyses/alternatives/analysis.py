@@ -29,6 +29,7 @@ from evenhand.models.blackbox import ModelError
 from evenhand.models.decisions import Decisions
 from evenhand.models.refitting import RefitError, fit, training_targets
 from evenhand.records import Bools, Ints
+from evenhand.stats.evidence import Metric, observe
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import Grouping
@@ -54,7 +55,7 @@ def search_alternatives(
     evaluator = FixedRateEvaluator(
         subject.rule.favourable_mask,
         subject.rule.better_direction,
-        float(decisions.approved.mean()),
+        observe(Metric(decisions.approved), attributed.population.everyone).value,
         subject.definition.seed,
     )
     search = _Search(attributed, analysis, settings, target, evaluator)
@@ -150,10 +151,10 @@ class _Search:
             raise UnavailableError(
                 f"a refitted model failed on the confirming rows ({error})"
             ) from None
-        approved_before = self.evaluator.approved(before)
-        approved_after = self.evaluator.approved(after)
+        approved_before = self.evaluator.approved(before, unseen.weights)
+        approved_after = self.evaluator.approved(after, unseen.weights)
         ratio_changes = self._ratio_changes(approved_before, approved_after)
-        return [auroc_change(unseen.good, before, after), *ratio_changes]
+        return [auroc_change(unseen.good, before, after, unseen.weights), *ratio_changes]
 
     @cached_property
     def _all_rows(self) -> TrialRows:
@@ -168,6 +169,7 @@ class _Search:
             good=subject.truth.good,
             members=grouping.members(self.target.group),
             reference=grouping.members(self.target.compared_with),
+            weights=self.attributed.population.weights,
         )
 
     @cached_property
@@ -190,7 +192,7 @@ class _Search:
         everyone = self._all_rows
         model = (self.subject.fingerprint, self.subject.permitted_indices, variant)
         rows = (self.choosing, everyone.members, everyone.reference, everyone.targets)
-        return model, self.evaluator, rows
+        return model, self.evaluator, rows, everyone.weights
 
     def _drivers(self) -> list[str]:
         """Rank the permitted features by their part of the gap.

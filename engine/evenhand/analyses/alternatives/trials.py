@@ -30,6 +30,8 @@ class TrialRows:
     good: Bools
     members: Bools
     reference: Bools
+    # The sample weights, which judge a variant and do not fit it.
+    weights: Floats | None = None
 
     def take(self, rows: Ints) -> "TrialRows":
         return TrialRows(
@@ -38,6 +40,7 @@ class TrialRows:
             self.good[rows],
             self.members[rows],
             self.reference[rows],
+            None if self.weights is None else self.weights[rows],
         )
 
 
@@ -62,9 +65,12 @@ class FixedRateEvaluator:
             raise RefitError("a class is too rare to be in every fold")
         return support(model, model.classes, self.favourable, frame)
 
-    def approved(self, scores: Floats) -> Bools:
+    def approved(self, scores: Floats, weights: Floats | None = None) -> Bools:
         """Approve the best rows up to the rate, breaking ties at random."""
         order = np.lexsort([stream(self.seed, "ties").random(len(scores)), -scores])
+        if weights is not None:
+            share_ahead = (weights[order].cumsum() - weights[order] / 2) / weights.sum()
+            return np.asarray(share_ahead[np.argsort(order)] < self.approval_rate)
         return np.asarray(np.argsort(order) < round(self.approval_rate * len(scores)))
 
 
@@ -79,9 +85,11 @@ def try_variant(
             scores[test] = evaluator.scores(recipe, rows.take(train), rows.frame.iloc[test])
     except (RefitError, ModelError) as error:
         return Trial(variant=variant, problem=str(error))
-    approved = evaluator.approved(scores)
+    approved = evaluator.approved(scores, rows.weights)
+    members = Members.of(rows.members, rows.weights)
+    reference = Members.of(rows.reference, rows.weights)
     return Trial(
         variant=variant,
-        auroc=binary_auroc(rows.good, scores),
-        ratio=impact_ratio(approved, Members.of(rows.members), Members.of(rows.reference)),
+        auroc=binary_auroc(rows.good, scores, rows.weights),
+        ratio=impact_ratio(approved, members, reference),
     )

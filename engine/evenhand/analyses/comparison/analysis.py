@@ -163,7 +163,8 @@ class _Pair:
             return []
         sign = self.first.subject.rule.better_direction or 1
         known = truth.known
-        return [auroc_change(truth.good[known], sign * before[known], sign * after[known])]
+        weights = self.population.everyone.where(known).weights
+        return [auroc_change(truth.good[known], sign * before[known], sign * after[known], weights)]
 
     def _is_supported(self, change: Change, group: Group) -> bool:
         """Whether the group's own metrics give the figure, if it is one that needs outcomes."""

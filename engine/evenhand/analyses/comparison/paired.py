@@ -67,15 +67,17 @@ def ratio_change(
     return found.model_copy(update={"p_value": p_value})
 
 
-def auroc_change(good: Bools, before: Floats, after: Floats) -> Change:
+def auroc_change(
+    good: Bools, before: Floats, after: Floats, weights: Floats | None = None
+) -> Change:
     """Estimate the change in AUROC between two models' scores."""
     if min(good.sum(), (~good).sum()) < 2:
         return change("auroc", None, None, None, len(good))
     return Change(
         measure="auroc",
-        before=binary_auroc(good, before),
-        after=binary_auroc(good, after),
-        difference=auroc_difference(good, before, after),
+        before=binary_auroc(good, before, weights),
+        after=binary_auroc(good, after, weights),
+        difference=auroc_difference(good, before, after, weights),
         rows=len(good),
     )
 

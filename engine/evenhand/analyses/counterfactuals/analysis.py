@@ -59,7 +59,8 @@ def analyse_counterfactuals(
     if subject.decisions.approved is not None:
         declined &= ~subject.decisions.approved
     if like is None:
-        scope, rows, weights = _choose_rows(subject, population, declined)
+        scope, rows, inverse_chances = _choose_rows(subject, population, declined)
+        weights = population.sample_weights(rows, inverse_chances)
     else:
         scope = like.summary.scope
         rows = like.rows
@@ -113,7 +114,7 @@ def ways_to_approval(
 def _choose_rows(
     subject: Subject, population: Population, declined: Bools
 ) -> tuple[Literal["all", "declined", "sample"], Ints, Floats]:
-    """Return which rows are to be searched, those rows, and their weights."""
+    """Return which rows are to be searched, those rows, and the inverses of their chances."""
     wanted = subject.definition.counterfactuals.rows or DEFAULT_ROWS
     total = len(declined)
     if wanted == "declined":

@@ -58,6 +58,10 @@ def group_burden(
         is_sufficient=population.is_sufficient(members),
         is_rough=len(searched) < ROUGH_BELOW,
     )
+    share = observe(Metric(distances.declined), members)
+    if members.weights is not None:
+        weighted = {"effective_n": members.effective_rows, "weighted_share": share.value}
+        counts = counts.model_copy(update=weighted)
     own_distances = distances.distance[searched.rows]
     is_unsearched = counts.declined > 0 and len(searched) == 0
     if not counts.is_sufficient or is_unsearched or np.isnan(own_distances).any():
@@ -66,7 +70,6 @@ def group_burden(
         nothing = Estimate(value=0, low=0, high=0, method="bootstrap, rough")
         return counts.model_copy(update={"burden": nothing, "lower_bound": 0.0})
 
-    share = observe(Metric(distances.declined), members)
     distance = observe(Metric(distances.distance), searched)
     where_found = observe(Metric(distances.distance, distances.is_found), searched)
     proved = observe(Metric(distances.lower_bound), searched)
@@ -107,6 +110,8 @@ def burden_contrasts(
             searched = distances.searched(population, entry.grouping, entry.group)
             means[entry.group] = observe(Metric(distances.distance), searched)
             stuck[entry.group] = Share(entry.without_counterfactual, entry.searched)
+            if population.weights is not None:
+                stuck[entry.group] = observe(Metric(~distances.is_found), searched)
     contrasts = []
     if not distances.declined.all():
         contrasts += contrast(summary, "declined_share", shares)
@@ -145,13 +150,13 @@ def _shuffled_burdens(
     `rows` holds the searched rows of each group in turn.
     """
     groups = len(burdens)
-    sizes = np.array([entry.n for entry in burdens])
-    declined = np.array([entry.declined for entry in burdens])
+    sizes = np.array([round(entry.effective_n or entry.n) for entry in burdens])
+    declined = np.round(sizes * [entry.declined_share for entry in burdens]).astype(int)
     searched = np.array([entry.searched for entry in burdens])
     distance = distances.distance[rows]
     weights = distances.weights[rows]
     dealt = rng.multivariate_hypergeometric(sizes, declined.sum(), PERMUTATIONS)
-    is_census = bool((searched == declined).all())
+    is_census = bool((searched == declined).all()) and burdens[0].effective_n is None
     shuffled = np.empty(dealt.shape)
     for draw, dealt_declined in enumerate(dealt):
         # A sample keeps its design: each group as many searched rows, with the same weights.

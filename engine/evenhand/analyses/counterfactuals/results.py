@@ -58,6 +58,13 @@ class Burden(Record):
     distance: Estimate | None = None
     # The same mean without the rows that have no way out.
     distance_where_found: float | None = None
+    # Set where the rows have weights: their effective number, and the share of it declined.
+    effective_n: float | None = None
+    weighted_share: float | None = None
+
+    @property
+    def declined_share(self) -> float:
+        return self.declined / self.n if self.weighted_share is None else self.weighted_share
 
 
 class FairnessBaseline(Record):

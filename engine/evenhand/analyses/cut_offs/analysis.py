@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import Analysis, Pace
 from evenhand.analyses.cut_offs.closing_search import ClosingSearch
@@ -32,7 +30,7 @@ def analyse_cut_offs(
     if scale is None:
         return None
     definition = subject.definition
-    withheld = _why_no_costs(subject, decisions)
+    withheld = _why_no_costs(subject, decisions, population)
     search = None
     if decisions.approved is not None:
         search = ClosingSearch(scale, decisions.approved, population, definition, not withheld)
@@ -52,14 +50,16 @@ def analyse_cut_offs(
     )
 
 
-def _why_no_costs(subject: Subject, decisions: Decisions) -> str | None:
+def _why_no_costs(subject: Subject, decisions: Decisions, population: Population) -> str | None:
     """Say why the outcomes that there are cannot price a cut-off, if that is so."""
     truth = subject.truth
     if truth is None or truth.good is None:
         return None
     if labelled := labelled_side(subject, decisions):
         return one_sided_in_words(labelled.side)
-    if not has_both_outcomes(np.flatnonzero(truth.known), truth, subject.definition.small_n):
+    if not has_both_outcomes(
+        population.everyone.where(truth.known), truth, subject.definition.small_n
+    ):
         return "too few rows have each outcome"
     return None
 

@@ -135,4 +135,4 @@ def has_ratios(point: GroupedEvidence) -> bool:
     if point.reference is None:
         return False
     reference_rate = point.evidence[point.reference]
-    return reference_rate.exact * reference_rate.rows >= RARE
+    return reference_rate.exact * Fraction(reference_rate.effective_rows) >= RARE

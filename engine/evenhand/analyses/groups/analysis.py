@@ -78,7 +78,10 @@ def _judge_approvals(
     # Approvals do not depend on outcomes, so adding outcomes must not take a flag away. The groups
     # are therefore also tested as they would be with none.
     by_size_alone = [
-        replace(grouped, is_sufficient=[rate.rows >= small_n.rows for rate in grouped.evidence])
+        replace(
+            grouped,
+            is_sufficient=[rate.effective_rows >= small_n.rows for rate in grouped.evidence],
+        )
         for grouped in approvals
     ]
     large, small = approval_families(approvals)

@@ -96,7 +96,10 @@ class ApprovalVerdicts:
             if adjusted >= SIGNIFICANCE or label == MISSING:
                 continue
             # A few rows were passed over as the default reference, and do not become one here.
-            if is_default_reference and approvals.evidence[other].rows < self.small_n.rows:
+            if (
+                is_default_reference
+                and approvals.evidence[other].effective_rows < self.small_n.rows
+            ):
                 continue
             differing[other] = adjusted
         return differing

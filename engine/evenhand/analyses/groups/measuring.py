@@ -43,6 +43,8 @@ class Measurer:
         members = self.population.members(grouping, label)
         group = self._counted(grouping, label, members)
         group = group.model_copy(update={"rows_behind": self._rows_behind(group, members)})
+        if members.weights is not None:
+            group = self._with_weighted_rate(group, members)
         if not self.population.is_sufficient(members):
             return Measured(group, members, {})
 
@@ -107,6 +109,11 @@ class Measurer:
         }
         return group.model_copy(update=outcomes)
 
+    def _with_weighted_rate(self, group: Group, members: Members) -> Group:
+        approved = self.decisions.approved
+        rate = None if approved is None else observe(Metric(approved), members).value
+        return group.model_copy(update={"effective_n": members.effective_rows, "rate": rate})
+
     def _rows_behind(self, group: Group, members: Members) -> dict[str, int]:
         """Count the rows that each metric rests on, or would if it were not withheld."""
         held = {one.name: self._on_side(one, group.outcomes_known_for) for one in self._metrics}
@@ -129,16 +136,16 @@ class Measurer:
     def _has_enough(self, metric: GroupMetric, by_row: Metric, members: Members) -> bool:
         truth = self.population.truth
         limits = self.population.small_n
-        rows = by_row.rows_among(members)
-        if rows == 0:
+        if by_row.rows_among(members) == 0:
             return False
         if metric.needs == "no outcomes" or truth is None:
             return True
+        counted = by_row.among(members)
         if metric.enough == "of each outcome":
-            return has_both_outcomes(by_row.among(members).rows, truth, limits)
+            return has_both_outcomes(counted, truth, limits)
         if metric.enough == "of one outcome":
-            return rows >= limits.per_outcome
-        return rows >= fewest_labelled(limits)
+            return counted.effective_rows >= limits.per_outcome
+        return counted.effective_rows >= fewest_labelled(limits)
 
     def _class_shares(self, estimator: GroupEstimator) -> dict[str, Estimate | None]:
         predicted = self.decisions.predicted

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from evenhand.records import Estimate, Record
-from evenhand.stats.evidence import Share
+from evenhand.stats.evidence import KnownRate, Share
 from evenhand.stats.significance import comparisons
 
 Verdict: TypeAlias = Literal[
@@ -71,10 +71,17 @@ class Group(Record):
     denial_gap: ShownGap | None = None
     # By metric, the number of rows that count towards it.
     rows_behind: dict[str, int] = Field(default_factory=dict)
+    # These two are set where rows count unequally. The counts above are then still of rows, and
+    # do not give the approval rate.
+    effective_n: float | None = None
+    rate: float | None = None
 
     @property
-    def approvals(self) -> Share:
-        return Share(self.approved or 0, self.n)
+    def approvals(self) -> Share | KnownRate:
+        """The approval rate that the group is judged on."""
+        if self.rate is None:
+            return Share(self.approved or 0, self.n)
+        return KnownRate(self.rate, self.n)
 
     @property
     def is_sufficient(self) -> bool:

@@ -46,16 +46,19 @@ def rows_to_settle(
     if impact_ratio < screen:
         growth = _growth_to_flag(group, reference, family)
     else:
-        variance = sum((1 - rate.value) / (rate.value * rate.rows) for rate in (group, reference))
+        variance = sum(
+            (1 - rate.value) / (rate.value * rate.effective_rows) for rate in (group, reference)
+        )
         growth = Z**2 * variance / math.log(impact_ratio / screen) ** 2
     return _two_digits_up(group.rows * max(growth, _LEAST_GROWTH))
 
 
 def _growth_to_flag(group: Evidence, reference: Evidence, family: int) -> float:
     """The factor by which both groups must grow for their difference to be significant."""
-    approved = group.value * group.rows + reference.value * reference.rows
-    pooled = approved / (group.rows + reference.rows)
-    error = math.sqrt(pooled * (1 - pooled) * (1 / group.rows + 1 / reference.rows))
+    rows = group.effective_rows
+    reference_rows = reference.effective_rows
+    pooled = (group.value * rows + reference.value * reference_rows) / (rows + reference_rows)
+    error = math.sqrt(pooled * (1 - pooled) * (1 / rows + 1 / reference_rows))
     critical = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2 / family)
     return (critical * error / (reference.value - group.value)) ** 2
 

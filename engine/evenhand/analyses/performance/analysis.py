@@ -72,7 +72,7 @@ class _Trial:
     ) -> Estimate | None:
         """Estimate a rate or a mean. Returns None where too few rows count."""
         evidence = observe(Metric(values, among), self.members)
-        if evidence.rows < self.fewest:
+        if evidence.rows == 0 or evidence.effective_rows < self.fewest:
             return None
         return estimate(evidence, stream(self.context.definition.seed, "performance", name))
 
@@ -82,10 +82,10 @@ class _Trial:
             return None
         classes, scores = self.ranking
         rows = members.rows
-        if np.bincount(classes[rows], minlength=scores.shape[1]).min() < self.fewest:
+        sizes = [members.where(classes == one).effective_rows for one in range(scores.shape[1])]
+        if min(sizes) < self.fewest:
             return None
-        weights = np.ones(len(rows)) if members.weights is None else members.weights
-        return delong_estimate(classes[rows], scores[rows], weights)
+        return delong_estimate(classes[rows], scores[rows], members.row_weights)
 
 
 def _trial_of(context: AuditContext) -> _Trial:
@@ -103,7 +103,8 @@ def _ranking_figures(trial: _Trial) -> dict[str, Estimate | None]:
     if auroc is None or trial.truth.good is None or trial.risk is None:
         return {"auroc": auroc}
     rows = trial.members.rows
-    return {"auroc": auroc, "ks": ks_estimate(~trial.truth.good[rows], trial.risk[rows])}
+    ks = ks_estimate(~trial.truth.good[rows], trial.risk[rows], trial.members.row_weights)
+    return {"auroc": auroc, "ks": ks}
 
 
 def _decision_figures(trial: _Trial) -> dict[str, Estimate | None]:
@@ -149,7 +150,7 @@ def _error_figures(trial: _Trial) -> dict[str, Estimate | None]:
         "mean_error": trial.mean("error", errors),
         "mean_absolute_error": trial.mean("absolute error", np.abs(errors)),
         "root_mean_squared_error": _root(trial.mean("squared error", errors**2)),
-        "r_squared": _r_squared(errors[rows], outcomes[rows]),
+        "r_squared": _r_squared(errors[rows], outcomes[rows], trial.members.row_weights),
     }
 
 
@@ -164,17 +165,19 @@ def _root(square: Estimate | None) -> Estimate | None:
     )
 
 
-def _r_squared(errors: Floats, outcomes: Floats) -> Estimate | None:
+def _r_squared(errors: Floats, outcomes: Floats, weights: Floats) -> Estimate | None:
     """Estimate R squared, by the delta method on the log of the share that is unexplained."""
     if np.ptp(outcomes) == 0:
         return None
     squares = errors**2
-    spreads = (outcomes - outcomes.mean()) ** 2
-    unexplained = float(squares.mean() / spreads.mean())
+    spreads = (outcomes - np.average(outcomes, weights=weights)) ** 2
+    mean_square = np.average(squares, weights=weights)
+    variance = np.average(spreads, weights=weights)
+    unexplained = float(mean_square / variance)
     if unexplained == 0:
         return Estimate(value=1, low=1, high=1, method="delta")
-    influence = squares / squares.mean() - spreads / spreads.mean()
-    factor = math.exp(intervals.Z * influence.std() / math.sqrt(len(errors)))
+    influence = squares / mean_square - spreads / variance
+    factor = math.exp(intervals.Z * intervals.standard_error(influence, weights))
     return Estimate(
         value=1 - unexplained,
         low=1 - unexplained * factor,
@@ -212,7 +215,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
     trial = _trial_of(context)
     truth = trial.truth
     definition = context.definition
-    if len(trial.members) < max(fewest_labelled(definition.small_n), trial.fewest):
+    if trial.members.effective_rows < max(fewest_labelled(definition.small_n), trial.fewest):
         raise UnavailableError("too few rows have a known outcome")
     figures = _ranking_figures(trial) | _decision_figures(trial) | _error_figures(trial)
     performance = Performance(

@@ -163,6 +163,7 @@ class NoFlaggedGroupTest(AuditTest):
     title = "No flagged group"
 
     judges = "decisions"
+    uses_weights = True
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         changes = self.approval_keys(context, judgement)

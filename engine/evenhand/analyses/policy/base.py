@@ -14,6 +14,8 @@ from evenhand.text.wording import count
 
 _SHOWN_BLIND_SPOTS = 5
 _NOTHING_MEASURED = "there is nothing to measure"
+_WEIGHTED = "The figures are weighted, and the counts are of rows."
+_UNWEIGHTED = "This test does not use the weights: each row counts once."
 
 
 class Conclusion(NamedTuple):
@@ -97,6 +99,8 @@ class PolicyTest(Settings):
     title: ClassVar[str]
     # What the test is about. "decisions" are the recorded ones if there are any, else the model's.
     judges: ClassVar[Literal["model", "decisions", "data"]] = "model"
+    # Whether its figures are weighted, in an audit with sample weights.
+    uses_weights: ClassVar[bool] = False
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         """Measure what the test is about, and record that in `judgement`."""
@@ -106,6 +110,8 @@ class PolicyTest(Settings):
         """Run the test. A fault in it becomes the status "error", and is not raised."""
         judgement = Judgement()
         status, detail, in_form = self._run(context, judgement)
+        if context.definition.weight is not None and judgement.measures:
+            judgement.notes.append(_WEIGHTED if self.uses_weights else _UNWEIGHTED)
         return PolicyResult(
             name=type(self).__name__,
             about=getattr(self, "protected_col", None) or getattr(self, "group_col", ""),

@@ -33,7 +33,8 @@ def members_by_group(
     truth = None
     if answers.actual is not None and len(answers.classes) == 2:
         truth = Truth(known=answers.actual >= 0, good=answers.actual == 1)
-    population = Population(len(context.frame), [grouping], truth, context.definition.small_n)
+    small_n = context.definition.small_n
+    population = Population(len(context.frame), [grouping], truth, small_n, context.audit.weights)
     groups = {label: population.members(grouping.name, label) for label in labels}
     kept = {label: members for label, members in groups.items() if len(members) >= min_n}
 
@@ -69,6 +70,7 @@ def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[s
 
 class _GroupTest(PolicyTest):
     judges = "decisions"
+    uses_weights = True
 
     protected_col: Name = Field(
         title="Groups to compare", description="A grouping of the audit, or any column."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, Literal, Self, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ from evenhand.settings.field_types import Name, Value
 from evenhand.settings.people import MISSING
 from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.evidence import Members, Metric, observe
+from evenhand.stats.weighted import as_fraction
 from evenhand.text.wording import count
 
 # Noise below this share of a column's standard deviation hardly moves it.
@@ -30,9 +32,12 @@ MetricName = Annotated[
 ]
 # From positions of labelled rows to the metric; None where it is undefined.
 RowsScorer: TypeAlias = Callable[[Ints], Fraction | None]
+_Scorer: TypeAlias = Callable[[Members], Fraction | None]
 
 
 class _MetricTest(PolicyTest):
+    uses_weights = True
+
     metric: MetricName = Field("accuracy", title="Metric")
     pos_label: Value | None = Field(
         None,
@@ -79,41 +84,50 @@ class _MetricTest(PolicyTest):
         return answers.positive(self.pos_label)
 
     def cases(self, context: PolicyContext) -> int:
-        """Count the labelled rows that the metric rests on."""
+        """Count the labelled rows that the metric rests on; with weights, the effective ones."""
         answers = context.answers
         labelled = answers.labels >= 0
+
+        def size(is_counted: Bools) -> int:
+            return int(Members.of(labelled & is_counted, context.audit.weights).effective_rows)
+
         if self.metric == "accuracy":
-            return int(labelled.sum())
+            return size(labelled)
         positive = self.positive(context)
-        truly = np.isin(answers.labels, positive)[labelled]
-        chosen = np.isin(answers.predicted, positive)[labelled]
+        truly = np.isin(answers.labels, positive)
+        chosen = np.isin(answers.predicted, positive)
         counts = {
-            "precision": chosen.sum(),
-            "recall": truly.sum(),
-            "f1": (truly | chosen).sum(),
-            "roc_auc": min(truly.sum(), (~truly).sum()),
+            "precision": size(chosen),
+            "recall": size(truly),
+            "f1": size(truly | chosen),
+            "roc_auc": min(size(truly), size(~truly)),
         }
-        return int(counts[self.metric])
+        return counts[self.metric]
 
     def scorer(self, context: PolicyContext, changed: pd.DataFrame | None = None) -> RowsScorer:
         """Make the function that gives the metric, on the data or on a `changed` copy of it."""
+        weights = context.audit.weights
+        score = self._members_scorer(context, changed)
+        return lambda rows: score(Members(rows, None if weights is None else weights[rows]))
+
+    def _members_scorer(self, context: PolicyContext, changed: pd.DataFrame | None) -> _Scorer:
         answers = context.answers
         if self.metric == "roc_auc":
             positive = self.positive(context)
             by_class = context.scores if changed is None else context.scores_for(changed)
             scores = by_class[:, positive].sum(axis=1)
             is_positive = np.isin(answers.labels, positive)
-            return lambda rows: _auroc(is_positive[rows], scores[rows])
+            return partial(_auroc, is_positive, scores)
         predicted = answers.predicted if changed is None else context.predicted_for(changed)
         if self.metric == "accuracy":
-            return _rate(Metric(answers.labels == predicted))
+            return partial(_rate, Metric(answers.labels == predicted))
         truly = np.isin(answers.labels, self.positive(context))
         chosen = np.isin(predicted, self.positive(context))
         if self.metric == "precision":
-            return _rate(Metric(truly, counted=chosen))
+            return partial(_rate, Metric(truly, counted=chosen))
         if self.metric == "recall":
-            return _rate(Metric(chosen, counted=truly))
-        return lambda rows: _f1(truly[rows], chosen[rows])
+            return partial(_rate, Metric(chosen, counted=truly))
+        return partial(_f1, truly, chosen)
 
     def overall(self, context: PolicyContext, scorer: RowsScorer) -> Fraction:
         score = scorer(np.flatnonzero(context.answers.labels >= 0))
@@ -313,20 +327,22 @@ class RobustnessTest(_MetricTest):
             )
 
 
-def _rate(metric: Metric) -> RowsScorer:
-    def score(rows: Ints) -> Fraction | None:
-        rate = observe(metric, Members(rows))
-        return rate.exact if rate.rows else None
-
-    return score
+def _rate(metric: Metric, members: Members) -> Fraction | None:
+    rate = observe(metric, members)
+    return rate.exact if rate.rows else None
 
 
-def _f1(truly: Bools, chosen: Bools) -> Fraction | None:
-    cases = int(truly.sum() + chosen.sum())
-    return Fraction(2 * int((truly & chosen).sum()), cases) if cases else None
+def _f1(truly: Bools, chosen: Bools, members: Members) -> Fraction | None:
+    """Return F1, from the share of the true or chosen rows that are both."""
+    overlap = _rate(Metric(truly & chosen, counted=truly | chosen), members)
+    return None if overlap is None else 2 * overlap / (1 + overlap)
 
 
-def _auroc(truly: Bools, scores: Floats) -> Fraction | None:
-    """Return the AUROC as an exact fraction, in which a tie is half a pair."""
-    halves = 2 * int(truly.sum()) * int((~truly).sum())
-    return Fraction(round(binary_auroc(truly, scores) * halves), halves) if halves else None
+def _auroc(truly: Bools, scores: Floats, members: Members) -> Fraction | None:
+    """Return the AUROC. Without weights it is an exact fraction, in which a tie is half a pair."""
+    is_positive = truly[members.rows]
+    halves = 2 * int(is_positive.sum()) * int((~is_positive).sum())
+    if halves == 0:
+        return None
+    area = binary_auroc(is_positive, scores[members.rows], members.weights)
+    return Fraction(round(area * halves), halves) if members.weights is None else as_fraction(area)

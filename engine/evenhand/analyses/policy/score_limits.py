@@ -26,6 +26,8 @@ from evenhand.text.wording import count
 
 
 class _ScoreTest(AuditTest):
+    uses_weights = True
+
     min_score: MinScore = Field(title="Lowest score allowed", description="From 0 to 100.")
 
     def hold(self, judgement: Judgement, name: str, score: Estimate | None) -> None:
@@ -182,4 +184,4 @@ def _rough_burden(
     if len(searched) == 0:
         return None
     mean_distance = observe(Metric(distances.distance), searched).value
-    return entry.declined / entry.n * mean_distance
+    return entry.declined_share * mean_distance

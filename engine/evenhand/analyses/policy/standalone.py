@@ -34,6 +34,7 @@ def standalone_context(definition: Definition, inputs: Inputs, executor: Executo
     require_columns(frame, filter(None, [definition.label]), "The target")
     inputs = _with_columns_by_position(definition, inputs)
     context = PolicyContext(AuditContext(definition, inputs, executor))
+    _ = context.audit.weights
     # An unusable model is bad input. A missing column is left to the tests, which may look for it.
     if set(inputs.columns) <= set(frame.columns):
         _ = context.audit.decisions if context.has_decision_rule else context.model
@@ -68,8 +69,9 @@ def remarks_on(context: PolicyContext) -> list[str]:
             cautions = input_cautions(context.subject, inputs)
         decision = "The decisions are the model's own predictions, with no cut-off and no folds."
         return [decision, *inputs.table.notes, *context.model.remarks, *cautions]
-    groupings = context.audit.population.groupings
-    scope = describe_scope(context.subject, inputs, groupings, context.audit.decisions)
+    scope = describe_scope(
+        context.subject, inputs, context.audit.population, context.audit.decisions
+    )
     return [scope.decision, *scope.remarks, *input_cautions(context.subject, inputs)]
 
 
