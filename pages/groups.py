@@ -7,9 +7,10 @@ from evenhand.analyses.groups import tables_section as tables
 from evenhand.analyses.groups.verdict_words import verdicts_explained
 from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.reconciliation import section as reconciliation
+from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
 from evenhand.result import words_of
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.results import choose, open_page, stop_unless
+from pages.parts.results import choose, open_page, show_weighting, stop_unless
 from pages.parts.text import plain, plain_label
 
 audit = open_page("Groups", "How is each group treated, and for whom is the model wrong?")
@@ -48,6 +49,7 @@ show_method(audit, "groups")
 
 if reconciled := audit.reconciliation:
     st.header(reconciliation.TITLE, anchor=False)
+    show_weighting(audit, RECONCILIATION_VIEW.title)
     st.markdown(plain(reconciliation.reconciliation_in_words(audit, reconciled)))
     if reconciled.overrides.total:
         show_chart(reconciliation.override_chart(audit, reconciled, grouping))

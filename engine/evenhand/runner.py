@@ -21,11 +21,13 @@ from evenhand.analyses.proxies.analysis import PROXIES
 from evenhand.analyses.reasons.analysis import REASONS
 from evenhand.analyses.reconciliation.analysis import RECONCILIATION
 from evenhand.analyses.rules.analysis import RULES
+from evenhand.analyses.views import UNWEIGHTED
 from evenhand.definition import Definition
 from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.report.matters.gathering import gather_matters
 from evenhand.report.number import numbered
+from evenhand.report.views import VIEWS
 from evenhand.result import Audit, words_of
 from evenhand.runtime.execution import Executor
 from evenhand.subject.input_findings import input_findings
@@ -151,13 +153,22 @@ def _with_findings(audit: Audit, definition: Definition, about_inputs: Sequence[
         if text := _omission_in_words(analysis, audit, definition):
             not_assessed.append(NotAssessed(id=name, section=name, text=text))
         else:
-            findings += analysis.findings(audit, definition)
+            findings += _labelled(analysis, audit, definition)
             not_assessed += analysis.not_assessed(audit, definition)
     findings.sort(key=lambda finding: get_args(Level).index(finding.level))
     audit = audit.model_copy(
         update={"findings": tuple(findings), "not_assessed": tuple(not_assessed)}
     )
     return audit.model_copy(update={"summary": gather_matters(audit)})
+
+
+def _labelled(analysis: Analysis, audit: Audit, definition: Definition) -> Iterator[Finding]:
+    """The analysis's findings, each of which says so if it leaves the weights out."""
+    view = next(view for view in VIEWS if view.name == analysis.name)
+    caveat = view.weighting_in_words(audit) if view.weighting == UNWEIGHTED else ""
+    for finding in analysis.findings(audit, definition):
+        detail = f"{finding.detail} {caveat}".strip() if caveat else finding.detail
+        yield finding.model_copy(update={"detail": detail})
 
 
 def _omission_in_words(analysis: Analysis, audit: Audit, definition: Definition) -> str:

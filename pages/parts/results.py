@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 from pages.parts import tab
 from pages.parts.server import VISITORS
@@ -32,7 +33,15 @@ def open_kept_audit(title: str, question: str) -> KeptAudit:
             tab.end_page()
         _warn_unless_final(workspace, kept)
     learn_names(kept.audit)
+    show_weighting(kept.audit, title)
     return kept
+
+
+def show_weighting(audit: Audit, title: str) -> None:
+    """Say which figures of the view with this title use the sample weights, if there are any."""
+    for view in VIEWS:
+        if view.title == title and (text := view.weighting_in_words(audit)):
+            st.caption(plain(text))
 
 
 def show_loss(workspace: Workspace) -> bool:

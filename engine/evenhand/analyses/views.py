@@ -6,10 +6,13 @@ from typing import Any, TypeAlias
 
 from evenhand.definition import Definition
 from evenhand.records import Estimate
-from evenhand.result import Audit
-from evenhand.text.blocks import Section
+from evenhand.result import Audit, words_of
+from evenhand.text.blocks import Paragraph, Section
 
 Rows: TypeAlias = Iterable[Mapping[str, Any]]
+# What a view says of sample weights.
+WEIGHTED = "Rates, shares and averages here are weighted by {weight}, and counts are not."
+UNWEIGHTED = "Nothing here is weighted by {weight}: each {person} counts once."
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,23 @@ class View:
     # How it was measured, as paragraphs for a reviewer. They leave out what did not run.
     methods: Callable[[Audit], list[str]]
     tables: tuple[CsvTable, ...] = ()
+    # Which of its figures use the sample weights, with `{weight}` and `{person}` to fill in.
+    weighting: str = ""
+
+    def weighting_in_words(self, audit: Audit) -> str:
+        """Say which figures are weighted. Empty in an audit whose rows all count the same."""
+        if audit.scope.effective_rows is None:
+            return ""
+        words = words_of(audit)
+        weight = words.column(str(audit.definition["weight"]))
+        return self.weighting.format(weight=weight, person=words.terms.person)
+
+    def labelled_section(self, audit: Audit) -> Section | None:
+        """The section, led by what it says of the weights."""
+        section = self.section(audit)
+        if section is None or not (text := self.weighting_in_words(audit)):
+            return section
+        return section.model_copy(update={"blocks": (Paragraph(text=text), *section.blocks)})
 
 
 def has_model(definition: Definition) -> bool:

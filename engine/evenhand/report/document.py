@@ -35,7 +35,7 @@ _SIGN_OFF = Section(
 
 def document_of(audit: Audit) -> Document:
     """Gather page one and all the sections."""
-    analyses = [section for view in VIEWS if (section := view.section(audit))]
+    analyses = [section for view in VIEWS if (section := view.labelled_section(audit))]
     sections = [
         matters_section(audit),
         scope_section(audit),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evenhand.analyses.groups.count_words import in_counts, size_in_words
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.groups.verdict_words import (
     approval_verdict,
@@ -40,7 +41,7 @@ def _approval_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
     rows = _most_telling(audit, groups, [_approval_row(group, words, screen) for group in groups])
     caption = (
         f"The ratio is a group's {terms.approval} rate over its reference group's. Lines and "
-        f"brackets are 95% intervals. {_left_out(groups, rows)}"
+        f"brackets are 95% intervals. {_basis(audit)}{_left_out(groups, rows)}"
     )
     return GroupChart(
         title=f"Who is {terms.approved}",
@@ -62,10 +63,22 @@ def _approval_row(group: Group, words: Words, screen: float) -> GroupRow:
     return GroupRow(
         grouping=capital(words.grouping(group.grouping)),
         point=point.model_copy(update={"mark": mark}),
-        people=f"{group.n:,}",
-        rate=percent(rate.value) if rate else f"{group.approved:,} of {group.n:,}",
+        people=size_in_words(group),
+        rate=percent(rate.value) if rate else _counts(group),
         verdict=verdict,
     )
+
+
+def _counts(group: Group) -> str:
+    """The approvals of a group too small for a rate, where they are what it is judged on."""
+    return in_counts(group, group.approvals) if group.rate is None else ""
+
+
+def _basis(audit: Audit) -> str:
+    """The sentences that say how the figures differ from plain counts, each with a space after."""
+    if audit.scope.effective_rows is None:
+        return ""
+    return f"Figures are weighted, and the numbers of {words_of(audit).terms.people} are not. "
 
 
 def _prediction_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
@@ -73,14 +86,14 @@ def _prediction_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
     rows = _most_telling(audit, groups, [_prediction_row(audit, group, words) for group in groups])
     charted = next(group for group in groups if group.metrics.mean_prediction)
     means = [
-        (group.n, group.metrics.mean_prediction.value)
+        (group.weight_share or group.n, group.metrics.mean_prediction.value)
         for group in groups
         if group.grouping == charted.grouping and group.metrics.mean_prediction
     ]
     overall = sum(size * mean for size, mean in means) / sum(size for size, _ in means)
     caption = (
         "The gap is a group's average less its reference group's. Lines and brackets are 95% "
-        f"intervals. {_left_out(groups, rows)}"
+        f"intervals. {_basis(audit)}{_left_out(groups, rows)}"
     )
     return GroupChart(
         title=f"The average {words.prediction} of each group",
@@ -99,7 +112,7 @@ def _prediction_row(audit: Audit, group: Group, words: Words) -> GroupRow:
     return GroupRow(
         grouping=capital(words.grouping(group.grouping)),
         point=blocks.point(label, group.metrics.mean_prediction, amount, "", mark),
-        people=f"{group.n:,}",
+        people=size_in_words(group),
         rate="" if contrast is None else signed(amount)(contrast.difference),
         verdict=verdict,
     )

@@ -20,6 +20,7 @@ def audited(audit: Audit) -> list[tuple[str, str]]:
         *analysts_words(definition),
         ("Model", _model_in_words(audit, definition, words)),
         ("Data", _data_in_words(audit, words)),
+        *_weights_in_words(audit, definition, words),
         ("Decision", _decision_in_words(audit, definition, words)),
         ("Groups", capital(series(titles, limit=10)) or "None chosen"),
     ]
@@ -43,11 +44,27 @@ def _data_in_words(audit: Audit, words: Words) -> str:
     return f"{text}."
 
 
+def _weights_in_words(audit: Audit, definition: Definition, words: Words) -> list[tuple[str, str]]:
+    if definition.weight is None:
+        return []
+    column = words.column(definition.weight)
+    effective = audit.scope.effective_rows
+    if effective is None:
+        return [("Weights", f"Figures are weighted by {column}, which is the same for everyone.")]
+    text = (
+        f"Figures are weighted by {column} unless they say otherwise, and counts are not. The "
+        f"sample is worth {words.people(round(effective))} of equal weight."
+    )
+    return [("Weights", text)]
+
+
 def _decision_in_words(audit: Audit, definition: Definition, words: Words) -> str:
     scope = audit.scope
     if scope.approved is None:
         return scope.decision
-    share = percent(scope.approved / scope.rows)
+    share = percent(scope.approval_rate)
+    if scope.weighted_approval_rate is not None:
+        share += " by weight"
     if audit.reconciliation is not None:
         share += ", as recorded"
     elif definition.out_of_fold:

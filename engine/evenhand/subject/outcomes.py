@@ -1,7 +1,5 @@
 """What the true outcomes can show: whether there are enough, and whose they are."""
 
-import numpy as np
-
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Ints
 from evenhand.settings.people import LARGE_GROUP, SmallN

@@ -2,7 +2,7 @@
 
 from evenhand.analyses.alternatives.findings import variant_as_in_format_1, variant_in_words
 from evenhand.analyses.alternatives.section import alternatives_section
-from evenhand.analyses.views import CsvTable, Rows, View
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View
 from evenhand.result import Audit, words_of
 
 
@@ -56,4 +56,5 @@ ALTERNATIVES_VIEW = View(
             "alternatives.csv", _trials, lambda definition: definition.alternatives is not None
         ),
     ),
+    weighting=f"{WEIGHTED} The other models are fitted without the weights.",
 )

@@ -1,7 +1,7 @@
 """How the comparisons are shown and exported."""
 
 from evenhand.analyses.comparison.section import comparison_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns
 from evenhand.definition import Definition
 from evenhand.result import Audit, words_of
 
@@ -56,4 +56,5 @@ COMPARISON_VIEW = View(
         CsvTable("comparison.csv", _changes, _compares),
         CsvTable("comparison_movements.csv", _movements, _compares),
     ),
+    weighting=WEIGHTED,
 )

@@ -168,7 +168,8 @@ def _declined_more_often(contrasts: Sequence[Contrast], is_tested: bool, words: 
 def _factors_in_words(entry: Burden, has_approval: bool, words: Words) -> str:
     bearers = f"are {words.terms.declined}" if has_approval else "could do better"
     who = words.group(entry.grouping, entry.group)
-    text = f"Among {who}, {percent(entry.declined / entry.n)} {bearers}"
+    weighted = "" if entry.weighted_share is None else "a weighted "
+    text = f"Among {who}, {weighted}{percent(entry.declined_share)} {bearers}"
     if entry.distance is None:
         return f"{text}."
     text += (

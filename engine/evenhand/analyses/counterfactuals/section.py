@@ -102,8 +102,10 @@ def _burden_row(
     declined_share = ""
     no_way_out_share = ""
     if entry.burden:
-        declined_share = percent(entry.declined / entry.n)
-        if entry.searched:
+        declined_share = percent(entry.declined_share)
+        if entry.weighted_share is not None:
+            declined_share += " by weight"
+        elif entry.searched:
             no_way_out_share = percent(entry.without_counterfactual / entry.searched)
     row: list[Cell | str] = [
         words.group_label(entry.group),

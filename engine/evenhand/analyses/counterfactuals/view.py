@@ -6,7 +6,7 @@ from typing import Any
 
 from evenhand.analyses.counterfactuals.results import Counterfactual, SearchSummary
 from evenhand.analyses.counterfactuals.section import counterfactual_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns, has_model
 from evenhand.definition import Definition
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
@@ -95,11 +95,14 @@ def _score_row(name: str, score: Estimate | None) -> dict[str, Any]:
 
 def _burdens(audit: Audit) -> Rows:
     for entry in audit.search.burdens if audit.search else ():
-        row = entry.model_dump(exclude={"burden", "spread", "distance", "distance_where_found"})
+        weighted = {"effective_n", "weighted_share"}
+        later = {"burden", "spread", "distance", "distance_where_found"}
+        row = entry.model_dump(exclude=later | weighted)
         row |= estimate_columns("burden", entry.burden) | estimate_columns(
             "distance", entry.distance
         )
-        yield row | {"distance_where_found": entry.distance_where_found}
+        row["distance_where_found"] = entry.distance_where_found
+        yield row | entry.model_dump(include=weighted, exclude_none=True)
 
 
 def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
@@ -128,4 +131,5 @@ COUNTERFACTUALS_VIEW = View(
             "explained.csv", lambda audit: _counterfactuals(audit.explained), _has_rows_to_explain
         ),
     ),
+    weighting=f"{WEIGHTED} Nor is the scale that distances are measured on.",
 )

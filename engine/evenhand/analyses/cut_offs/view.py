@@ -1,7 +1,7 @@
 """How the cut-offs are shown and exported."""
 
 from evenhand.analyses.cut_offs.section import cut_offs_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns
 from evenhand.result import Audit
 
 
@@ -45,4 +45,5 @@ CUT_OFFS_VIEW = View(
     section=cut_offs_section,
     methods=_methods,
     tables=(CsvTable("cut_offs.csv", _cut_offs),),
+    weighting=WEIGHTED,
 )

@@ -40,4 +40,6 @@ DRIVERS_VIEW = View(
     section=drivers_section,
     methods=_methods,
     tables=(CsvTable("drivers.csv", _drivers, has_model),),
+    weighting="The gaps and their parts are weighted by {weight}. What each input reveals, and "
+    "what it is worth to the model, are not.",
 )

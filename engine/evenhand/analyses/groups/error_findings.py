@@ -158,6 +158,7 @@ def _doubtful_outcomes(audit: Audit, words: Words) -> Iterator[Finding]:
     if table is None:
         return
     terms = words.terms
+    unweighted = "" if audit.scope.effective_rows is None else "an unweighted "
     has_errors = table.good_declined + table.bad_approved > 0
     if not has_errors and table.declined and table.good_approved and sum(table) >= 100:
         yield Finding(
@@ -188,8 +189,9 @@ def _doubtful_outcomes(audit: Audit, words: Words) -> Iterator[Finding]:
             section=SECTION,
             headline="The outcomes may have been read the wrong way round.",
             detail=f"As the {words.outcome} column was read, "
-            f"{percent(table.bad_approved / table.approved)} of the {terms.approved} had an "
-            f"unfavourable outcome, and only {percent(table.bad_declined / table.declined)} of the "
+            f"{unweighted}{percent(table.bad_approved / table.approved)} of the {terms.approved} "
+            "had an unfavourable outcome, and only "
+            f"{percent(table.bad_declined / table.declined)} of the "
             f"{terms.declined}. The error rates, the check of predicted risk and the cost depend "
             "on this, so check which outcome and which decision are named as favourable.",
         )

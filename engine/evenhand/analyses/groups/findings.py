@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from evenhand.analyses.groups.count_words import effective_size_in_words, in_counts
 from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
 from evenhand.definition import Definition
@@ -11,12 +12,12 @@ from evenhand.result import Audit, words_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import is_below_screen
-from evenhand.stats.evidence import Share
+from evenhand.stats.evidence import KnownRate, Share
 from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.text import wording
 from evenhand.text.retelling import retold
 from evenhand.text.vocabulary import Words, sentence
-from evenhand.text.wording import count, in_prose, percent, series, with_interval
+from evenhand.text.wording import capital, count, in_prose, percent, series, with_interval
 
 SECTION = "groups"
 _GROUPS_IN_DETAIL = 4
@@ -95,6 +96,10 @@ def _too_few_in_words(small: Sequence[Group], definition: Definition, words: Wor
 
 def _size_in_words(group: Group, definition: Definition) -> str:
     """The group's size, and the count of its rarer outcome if that is what falls short."""
+    if group.effective_n is not None:
+        is_short_of_outcomes = group.effective_n >= definition.small_n.rows
+        lack = ", with too few of one outcome" if is_short_of_outcomes else ""
+        return effective_size_in_words(group) + lack
     if group.n < definition.small_n.rows or group.good is None or group.bad is None:
         return f"only {group.n:,}"
     rarer = count(group.good, "favourable outcome")
@@ -119,13 +124,18 @@ def _shares_in_words(group: Group, other: Group, words: Words, of_declines: bool
         own, others = own.complement, others.complement
         decided = words.terms.declined
     return (
-        f"Among {_who(group, words)}, {_in_counts(own)} were {decided}, against "
-        f"{_in_counts(others)} among {_who(other, words)}."
+        f"Among {_who(group, words)}, {_in_counts(group, own)} were {decided}, against "
+        f"{_in_counts(other, others)} among {_who(other, words)}."
     )
 
 
-def _in_counts(share: Share) -> str:
-    return f"{share.events:,} of {share.rows:,} ({percent(share.value)})"
+def _in_counts(group: Group, rate: Share | KnownRate) -> str:
+    counts = in_counts(group, rate)
+    return f"{counts} ({percent(rate.value)})" if isinstance(rate, Share) else counts
+
+
+def _test_name(group: Group) -> str:
+    return "an exact test" if group.rate is None else "a test"
 
 
 def _the_screen(screen: Fraction) -> str:
@@ -164,7 +174,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction, words: Words
         shortfall = count(group.shortfall or 0, f"more {terms.approval}")
         detail += (
             f", and chance is an unlikely cause ({_p_clause(group.adjusted_p_value)}). "
-            f"It would take {shortfall} to close the gap."
+            f"It would take {'' if group.rate is None else 'about '}{shortfall} to close the gap."
         )
         return _finding("impact", "flag", group, headline, detail)
     headline = f"the data cannot settle whether {who} are {terms.approved} less often than {other}"
@@ -184,7 +194,7 @@ def _flag_in_counts(
     claim = f"{words.terms.approved} less often than {others}"
     detail = (
         f"{_shares_in_words(group, other, words)} That is below {_the_screen(screen)}, and "
-        f"by an exact test chance is an unlikely cause ({_p_clause(flag.adjusted_p_value)})."
+        f"by {_test_name(group)} chance is an unlikely cause ({_p_clause(flag.adjusted_p_value)})."
     )
     if is_reference:
         headline = f"the reference group, {who}, is itself {claim}"
@@ -227,8 +237,8 @@ def _small_but_different(group: Group, other: Group, screen: Fraction, words: Wo
     hides_a_gap = is_below_screen(other.approvals, group.approvals, screen)
     others = _who(other, words)
     detail = (
-        f"{_shares_in_words(group, other, words)} An exact test finds a difference in spite of the "
-        f"group's size ({_p_clause(group.adjusted_p_value)})."
+        f"{_shares_in_words(group, other, words)} {capital(_test_name(group))} finds a "
+        f"difference in spite of the group's size ({_p_clause(group.adjusted_p_value)})."
     )
     if hides_a_gap:
         detail += (
@@ -253,7 +263,7 @@ def _low_reference(
     reference = next((group for group in rated if group.group == summary.reference), None)
     if reference is None or reference.flag is not None:
         return
-    highest = max(rated, key=lambda group: Fraction(*group.approvals))
+    highest = max(rated, key=lambda group: group.approvals.exact)
     if is_below_screen(reference.approvals, highest.approvals, screen):
         yield _finding(
             "low-reference",

@@ -112,7 +112,12 @@ class Measurer:
     def _with_weighted_rate(self, group: Group, members: Members) -> Group:
         approved = self.decisions.approved
         rate = None if approved is None else observe(Metric(approved), members).value
-        return group.model_copy(update={"effective_n": members.effective_rows, "rate": rate})
+        weighted = {
+            "effective_n": members.effective_rows,
+            "weight_share": members.total_weight / self.population.everyone.total_weight,
+            "rate": rate,
+        }
+        return group.model_copy(update=weighted)
 
     def _rows_behind(self, group: Group, members: Members) -> dict[str, int]:
         """Count the rows that each metric rests on, or would if it were not withheld."""

@@ -71,10 +71,13 @@ class Group(Record):
     denial_gap: ShownGap | None = None
     # By metric, the number of rows that count towards it.
     rows_behind: dict[str, int] = Field(default_factory=dict)
-    # These two are set where rows count unequally. The counts above are then still of rows, and
+    # These three are set where rows count unequally. The counts above are then still of rows, and
     # do not give the approval rate.
     effective_n: float | None = None
+    weight_share: float | None = None
     rate: float | None = None
+    # Whether rows belong to it only with some probability. Its counts are then expected ones.
+    is_probable: bool = False
 
     @property
     def approvals(self) -> Share | KnownRate:

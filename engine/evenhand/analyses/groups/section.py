@@ -120,6 +120,8 @@ def small_n_in_words(audit: Audit, grouping: str) -> str | None:
         rule += f" and {limits.per_outcome} with each outcome"
     if any(group.labelled is not None and group.good is not None for group in audit.groups):
         rule += f", or {words.people(max(LARGE_GROUP, limits.rows))}"
+    if any(group.effective_n is not None for group in groups_of(audit, grouping)):
+        rule += ", by its effective size"
     return (
         f"There are too few {words.groups(grouping, small, limit=6)} for an estimate, so only "
         f"counts are shown. A group needs at least {rule}. This is not a pass."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evenhand.analyses.groups.count_words import size_in_words
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.groups.verdict_words import (
     TOO_FEW,
@@ -81,7 +82,7 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
     rows: list[list[Cell | str]] = [
         [
             words.group_label(group.group),
-            f"{group.n:,}",
+            _size_cell(group),
             f"{group.approved:,}",
             blocks.estimate_cell(group.metrics.approval_rate, percent, absence(group)),
             blocks.estimate_cell(group.metrics.impact_ratio, show_ratio, absence(group)),
@@ -90,7 +91,13 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
         ]
         for group in groups
     ]
-    columns = ["Group", capital(terms.people), capital(terms.approved), "Rate", "Impact ratio"]
+    columns = [
+        "Group",
+        capital(terms.people),
+        capital(terms.approved),
+        _rate_title(groups),
+        "Impact ratio",
+    ]
     return blocks.table(
         f"{capital(terms.approval)}s",
         [*columns, "p-value", "Verdict"],
@@ -98,6 +105,17 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
         wide=(0, 6),
         note=f"Small figures are 95% intervals. {_P_VALUE_MEANING}",
     )
+
+
+def _size_cell(group: Group) -> Cell:
+    effective = "" if group.effective_n is None else f"{int(group.effective_n):,} effective"
+    return Cell(text=size_in_words(group), detail=effective)
+
+
+def _rate_title(groups: Sequence[Group]) -> str:
+    if groups[0].is_probable:
+        return "Estimated rate"
+    return "Rate" if groups[0].rate is None else "Weighted rate"
 
 
 def _p_value_cell(group: Group, groups: Sequence[Group], words: Words) -> Cell:
@@ -138,7 +156,13 @@ def _decline_table(groups: Sequence[Group], words: Words, screen: float) -> Tabl
         for group in groups
     ]
     ratio = METRICS["denial_ratio"]
-    columns = ["Group", capital(terms.declined), "Rate", ratio.title_in(words), "Shortfall"]
+    columns = [
+        "Group",
+        capital(terms.declined),
+        _rate_title(groups),
+        ratio.title_in(words),
+        "Shortfall",
+    ]
     note = (
         f"The ratio is a group's {terms.decline} rate over the reference group's. The shortfall is "
         f"how many more {terms.approval}s would bring a group to the reference's rate."
@@ -164,7 +188,7 @@ def _prediction_table(audit: Audit, groups: Sequence[Group], words: Words) -> Ta
         rows.append(
             [
                 words.group_label(group.group),
-                f"{group.n:,}",
+                _size_cell(group),
                 blocks.estimate_cell(group.metrics.mean_prediction, amount, absence(group)),
                 signed(amount)(contrast.difference) if contrast else "",
                 wording.p_value(contrast.adjusted_p_value) if contrast else "",

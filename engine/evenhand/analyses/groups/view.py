@@ -3,7 +3,7 @@
 from evenhand.analyses.groups.results import GroupMetrics
 from evenhand.analyses.groups.section import groups_section
 from evenhand.analyses.groups.words import METRICS
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
@@ -14,6 +14,7 @@ from evenhand.text.wording import capital
 
 def _methods(audit: Audit) -> list[str]:
     paragraphs = [_approval_method(audit), _outcome_method(audit), _interval_method(audit)]
+    paragraphs.append(_weights_method(audit))
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -86,6 +87,17 @@ def _interval_method(audit: Audit) -> str:
     return " ".join(sentences)
 
 
+def _weights_method(audit: Audit) -> str:
+    if audit.scope.effective_rows is None:
+        return ""
+    return (
+        "With weights, a rate's interval is Wilson's, a ratio's is MOVER, and the test is "
+        "Fisher's, each on the counts of an unweighted sample with the same design-based variance. "
+        "A group's effective size is the square of its total weight over the sum of its squared "
+        "weights. Strata and clusters of the sample are not taken into account."
+    )
+
+
 def _estimates(audit: Audit) -> dict[str, list[Estimate]]:
     """The groups' estimates, by each metric that has any."""
     found: dict[str, list[Estimate]] = {}
@@ -102,8 +114,10 @@ def _groups(audit: Audit) -> Rows:
     leading = metrics.index("bad_rate_among_approved") + 1
     outcomes = {"labelled", "outcomes_known_for"}
     nested = {"metrics", "class_shares", "flag", "denial_gap", "rows_behind"}
+    weighted = {"effective_n", "weight_share"}
+    has_weights = any(group.effective_n is not None for group in audit.groups)
     for group in audit.groups:
-        row = group.model_dump(exclude=nested | outcomes)
+        row = group.model_dump(exclude=nested | outcomes | weighted | {"rate", "is_probable"})
         for name in metrics[:leading]:
             row |= estimate_columns(name, getattr(group.metrics, name))
         row |= group.model_dump(include=outcomes)
@@ -111,6 +125,8 @@ def _groups(audit: Audit) -> Rows:
         row["declined_more_than"] = group.denial_gap and group.denial_gap.against
         for name in metrics[leading:]:
             row |= estimate_columns(name, getattr(group.metrics, name))
+        if has_weights:
+            row |= group.model_dump(include=weighted)
         yield row
 
 
@@ -131,4 +147,5 @@ GROUPS_VIEW = View(
         CsvTable("groups.csv", _groups),
         CsvTable("class_shares.csv", _class_shares),
     ),
+    weighting=WEIGHTED,
 )

@@ -1,7 +1,7 @@
 """How the tables of Local Law 144 are shown and exported."""
 
 from evenhand.analyses.local_law_144.section import TITLE, local_law_section
-from evenhand.analyses.views import CsvTable, Rows, View
+from evenhand.analyses.views import UNWEIGHTED, CsvTable, Rows, View
 from evenhand.result import Audit
 
 
@@ -32,4 +32,5 @@ LOCAL_LAW_VIEW = View(
             is_expected=lambda definition: definition.local_law_144 is not None,
         ),
     ),
+    weighting=UNWEIGHTED,
 )

@@ -1,7 +1,7 @@
 """How the model's own performance is shown and exported."""
 
 from evenhand.analyses.performance.section import performance_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns
 from evenhand.definition import Definition
 from evenhand.result import Audit, definition_of
 
@@ -58,4 +58,5 @@ PERFORMANCE_VIEW = View(
         CsvTable("model_performance.csv", _figures, _has_outcomes),
         CsvTable("calibration_curve.csv", _bands, _has_outcomes),
     ),
+    weighting=WEIGHTED,
 )

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.groups.analysis import measured_groups
+from evenhand.analyses.groups.count_words import in_counts
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
@@ -242,4 +243,4 @@ def _notes_on_unflagged(grouping: str, groups: Sequence[Group], words: Words) ->
 
 
 def _approvals(group: Group) -> str:
-    return f"{group.approvals.events:,} of {group.n:,}"
+    return in_counts(group, group.approvals)

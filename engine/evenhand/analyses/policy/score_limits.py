@@ -83,7 +83,11 @@ class ExplainabilityScoreTest(_ScoreTest):
         if score is None or score.value < self.min_score:
             return
         explained = search.rows - search.rows_without_counterfactual
-        lowest = score.value * (explained / search.rows)
+        is_explained = ~np.isnan(analysis.by_row.points)
+        share = explained / search.rows
+        if context.audit.weights is not None:
+            share = float(np.average(is_explained, weights=analysis.weights))
+        lowest = score.value * share
         if lowest < self.min_score:
             judgement.cannot_tell(
                 f"the score rests on {explained:,} of {count(search.rows, 'row')}, and would be "

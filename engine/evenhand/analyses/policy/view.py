@@ -37,4 +37,5 @@ POLICY_VIEW = View(
     section=policy_section,
     methods=_methods,
     tables=(CsvTable("policy.csv", _policy, lambda definition: definition.suite is not None),),
+    weighting="Each test says whether it is weighted by {weight}.",
 )

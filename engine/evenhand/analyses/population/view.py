@@ -1,7 +1,7 @@
 """How the population and the data's quality are shown and exported."""
 
 from evenhand.analyses.population.section import population_section
-from evenhand.analyses.views import CsvTable, Rows, View
+from evenhand.analyses.views import UNWEIGHTED, CsvTable, Rows, View
 from evenhand.result import Audit
 
 
@@ -35,4 +35,5 @@ POPULATION_VIEW = View(
         CsvTable("group_sizes.csv", _group_sizes),
         CsvTable("missing_values.csv", _missing_values),
     ),
+    weighting=UNWEIGHTED,
 )

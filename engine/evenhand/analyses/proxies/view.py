@@ -3,7 +3,7 @@
 import json
 
 from evenhand.analyses.proxies.section import proxy_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
+from evenhand.analyses.views import UNWEIGHTED, CsvTable, Rows, View, estimate_columns
 from evenhand.result import Audit, words_of
 from evenhand.stats.intervals import LARGE
 
@@ -95,4 +95,5 @@ PROXIES_VIEW = View(
         CsvTable("invariance.csv", _invariance),
         CsvTable("direct_use.csv", _direct_use),
     ),
+    weighting=UNWEIGHTED,
 )

@@ -2,7 +2,7 @@
 
 from evenhand.analyses.drivers.view import attribution_method
 from evenhand.analyses.reasons.section import reasons_section
-from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns, has_model
 from evenhand.result import Audit, definition_of, words_of
 
 
@@ -49,4 +49,5 @@ REASONS_VIEW = View(
         CsvTable("reasons.csv", _reasons, has_model),
         CsvTable("reason_shares.csv", _reason_shares, has_model),
     ),
+    weighting=WEIGHTED,
 )

@@ -1,7 +1,7 @@
 """How the overrides are shown and exported."""
 
 from evenhand.analyses.reconciliation.section import reconciliation_section
-from evenhand.analyses.views import CsvTable, Rows, View, has_model
+from evenhand.analyses.views import UNWEIGHTED, CsvTable, Rows, View, has_model
 from evenhand.definition import Definition
 from evenhand.result import Audit, words_of
 
@@ -46,4 +46,5 @@ RECONCILIATION_VIEW = View(
     section=reconciliation_section,
     methods=_methods,
     tables=(CsvTable("overrides.csv", _overrides, _has_record_beside_model),),
+    weighting=UNWEIGHTED,
 )

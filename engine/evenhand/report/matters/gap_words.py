@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from evenhand.analyses.groups.count_words import in_counts, rate_in_words
 from evenhand.analyses.groups.results import Group
 from evenhand.records import Estimate
 from evenhand.report.matters.gaps import Gap
-from evenhand.stats.evidence import Share
+from evenhand.stats.evidence import KnownRate, Share
 from evenhand.text import wording
 from evenhand.text.vocabulary import Words, sentence
-from evenhand.text.wording import count, percent
+from evenhand.text.wording import count
 
 # A ratio that is surely below this share of the screen is far below it.
 _FAR = 0.75
@@ -42,17 +43,21 @@ def gap_size(gap: Gap, words: Words, screen: float) -> list[str]:
         decided = terms.declined
     rates = f"{_rate(shares[0], gap.group)} are {decided}, against {_rate(shares[1], gap.other)}"
     sentences = [sentence(f"{rates}{_ratio_clause(gap, screen)}")]
+    people = words.people(gap.group.n)
+    if gap.group.is_probable:
+        people = f"an expected {people}"
     if gap.is_shown:
         fewer = count(gap.shortfall, f"fewer {terms.approval}")
-        sentences.append(f"That is {fewer} among {words.people(gap.group.n)}, too many for chance.")
+        about = "" if gap.group.rate is None else "about "
+        sentences.append(f"That is {about}{fewer} among {people}, too many for chance.")
     else:
-        sentences.append(f"Among {words.people(gap.group.n)}, that could be chance.")
+        sentences.append(f"Among {people}, that could be chance.")
     return sentences
 
 
-def _rate(share: Share, group: Group) -> str:
+def _rate(share: Share | KnownRate, group: Group) -> str:
     """A rate, or only its counts where the group is too small for an estimate."""
-    return percent(share.value) if group.is_sufficient else f"{share.events:,} of {share.rows:,}"
+    return rate_in_words(group, share) if group.is_sufficient else in_counts(group, share)
 
 
 def _ratio(gap: Gap) -> Estimate | None:
@@ -95,7 +100,9 @@ def lowest_within(main: Gap, crossed: Sequence[Gap], words: Words) -> list[str]:
     if not within or main.is_in_declines:
         return []
     lowest = min(within, key=_highest_plausible_rate)
-    return [f"For {people_in(lowest, words)} the rate is {percent(lowest.approvals.value)}."]
+    return [
+        f"For {people_in(lowest, words)} the rate is {rate_in_words(lowest, lowest.approvals)}."
+    ]
 
 
 def _highest_plausible_rate(group: Group) -> float:

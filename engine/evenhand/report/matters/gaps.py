@@ -8,7 +8,7 @@ from evenhand.definition import Definition
 from evenhand.records import Finding
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
-from evenhand.stats.evidence import Share
+from evenhand.stats.evidence import KnownRate, Share
 from evenhand.text.group_phrases import is_unknown, split_label
 
 _KINDS = ("impact", "denial", "small-but-different", "low-reference")
@@ -104,12 +104,13 @@ def is_worse_than_parts_predict(gap: Gap, audit: Audit, definition: Definition) 
     rate = gap.group.metrics.approval_rate
     if rate is None or rate.high is None or not gap.parts:
         return False
-    overall = _log_odds(Share(audit.scope.approved or 0, audit.scope.rows))
+    overall = _log_odds(KnownRate(audit.scope.approval_rate, audit.scope.rows))
     predicted_log_odds = overall + sum(_log_odds(part.approvals) - overall for part in gap.parts)
     predicted = 1 / (1 + math.exp(-predicted_log_odds))
     return rate.high < predicted and rate.value < exact(definition.screen) * predicted
 
 
-def _log_odds(share: Share) -> float:
+def _log_odds(share: Share | KnownRate) -> float:
     # The halves keep a rate of 0 or 1 finite.
-    return math.log((share.events + 0.5) / (share.rows - share.events + 0.5))
+    events = share.value * share.rows
+    return math.log((events + 0.5) / (share.rows - events + 0.5))
