@@ -3,10 +3,12 @@
 import streamlit as st
 
 from evenhand.analyses.stored import rows_left_out_in_words
+from evenhand.text.wording import row_in_words
 from pages.parts import tab
 from pages.parts.live_case import show_live_case
 from pages.parts.options import choose_row, show_options, show_reasons
 from pages.parts.results import open_kept_audit, stop_unless
+from pages.parts.text import plain
 
 kept = open_kept_audit("One case", "What was decided for one person, and what would change it?")
 audit = kept.audit
@@ -22,8 +24,15 @@ row = choose_row(audit)
 if inputs is not None and not workspace.is_auditing:
     show_live_case(workspace, audit, inputs, row)
 else:
-    for entry in audit.reasons:
-        if entry.row == row:
-            show_reasons(audit, entry.reasons, entry.band)
-    show_options(audit, [entry for entry in audit.counterfactuals if entry.row == row])
+    reasons = [entry for entry in audit.reasons if row in (entry.row, entry.id)]
+    options = [entry for entry in audit.counterfactuals if row in (entry.row, entry.id)]
+    found = {entry.row: entry.id for entry in reasons} | {entry.row: entry.id for entry in options}
+    for position, row_id in found.items():
+        st.caption(plain(f"For {row_in_words(position, row_id)}"))
+        for entry in reasons:
+            if entry.row == position:
+                show_reasons(audit, entry.reasons, entry.band)
+        show_options(audit, [option for option in options if option.row == position])
+    if not found:
+        show_options(audit, [])
     st.caption("Values can be edited when the model is here and its audit has finished.")

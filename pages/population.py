@@ -3,6 +3,7 @@
 import streamlit as st
 
 from evenhand.analyses.population import section as views
+from evenhand.analyses.population.waterfall_section import waterfall
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import open_page, stop_unless
 from pages.parts.text import plain
@@ -12,6 +13,8 @@ stop_unless(audit.population, audit, "population")
 summary = audit.population
 assert summary is not None
 
+if steps := waterfall(audit):
+    show_table(steps)
 for chart in views.size_charts(audit, summary):
     show_chart(chart)
 st.markdown(plain(views.quality_in_words(audit, summary)))

@@ -27,6 +27,21 @@ class Estimate(Record):
     method: str
 
 
+# Why rows were left out. The last two are for a column under `where`: its value fails the
+# condition, or it has no value to judge.
+Cause = Literal["empty", "header", "summary", "condition", "no_value"]
+
+
+class LeftOut(Record):
+    """Rows of the file that the audit does not use, counted under the first cause that applies."""
+
+    cause: Cause
+    rows: int
+    column: str | None = None
+    # The commonest words that stood in place of a number, such as `Exempt`.
+    words: tuple[str, ...] = ()
+
+
 Level = Literal["flag", "caution", "note"]
 
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from evenhand.result import Audit, words_of
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import amount, capital, percent, series
+from evenhand.text.wording import amount, capital, percent, row_in_words, series
 from evenhand.worker.case import Case, CaseField
 from evenhand.worker.client import Job
 from pages.parts import tab
@@ -19,7 +19,7 @@ from pages.work.workspace import Workspace
 _RESETS = "case resets"
 
 
-def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row: int) -> None:
+def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row: int | str) -> None:
     job = answer_to(workspace, "case", inputs, row=row, edits={})
     original = _case_in(job)
     if original is None:
@@ -28,13 +28,13 @@ def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row:
     words = words_of(audit)
     form, outcome = st.columns([5, 4], gap="medium")
     with form, st.container(border=True):
-        edits = _edited_values(original, row, words)
+        edits = _edited_values(original, words)
     job = answer_to(workspace, "case", inputs, row=row, edits=edits)
     # Read first, so that a job that has ended is shown with its last result.
     has_ended = job.ended.is_set()
     case = _case_in(job)
     with outcome:
-        st.caption(plain(_values_in_words(row, edits, words)))
+        st.caption(plain(_values_in_words(original, edits, words)))
         if case is not None:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
@@ -51,23 +51,24 @@ def _case_in(job: Job) -> Case | None:
     return Case.model_validate_json(job.result) if job.result else None
 
 
-def _values_in_words(row: int, edits: dict[str, str], words: Words) -> str:
+def _values_in_words(case: Case, edits: dict[str, str], words: Words) -> str:
+    row = row_in_words(case.row, case.id)
     if not edits:
-        return f"For row {row}, with its own values"
+        return f"For {row}, with its own values"
     changes = [
         f"{words.column(name)} {words.value(value or 'missing')}" for name, value in edits.items()
     ]
-    return f"For row {row}, but with {series(changes, limit=len(changes))}"
+    return f"For {row}, but with {series(changes, limit=len(changes))}"
 
 
-def _edited_values(case: Case, row: int, words: Words) -> dict[str, str]:
+def _edited_values(case: Case, words: Words) -> dict[str, str]:
     """Show a field for each feature, and return the values that the user has changed."""
     # Going back makes new fields. Setting the old ones would race with what the browser sends.
     resets = st.session_state.get(_RESETS, 0)
     edits = {}
     for field, column in zip(case.fields, cycle(st.columns(2))):
         with column:
-            value = _edit(field, f"case/{resets}/{row}/{field.name}/{field.value}", words)
+            value = _edit(field, f"case/{resets}/{case.row}/{field.name}/{field.value}", words)
         if value != field.value:
             edits[field.name] = value
     st.button(

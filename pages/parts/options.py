@@ -14,21 +14,25 @@ from evenhand.text.wording import amount
 from pages.parts.text import plain
 
 
-def choose_row(audit: Audit) -> int:
-    """Ask for a row, starting from the first that was declined and searched.
+def choose_row(audit: Audit) -> int | str:
+    """Ask for a row's position or id, starting from the first that was declined and searched.
 
-    Any other is kept in the address.
+    Any other position is kept in the address.
     """
     declined = (entry.row for entry in audit.counterfactuals if entry.direction == "better")
-    return st.number_input(
-        "Row of the data, counted from 0",
-        min_value=0,
-        max_value=audit.scope.rows - 1,
-        value=next(declined, 0),
-        key="row",
-        bind="query-params",
-        width=320,
-    )
+    with st.container(horizontal=True):
+        row = st.number_input(
+            "Row of the data, counted from 0",
+            min_value=0,
+            max_value=audit.scope.rows_in_file - 1,
+            value=next(declined, 0),
+            key="row",
+            bind="query-params",
+            width=320,
+        )
+        if audit.definition.get("id"):
+            return st.text_input("Or its id", width=320).strip() or row
+    return row
 
 
 def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:

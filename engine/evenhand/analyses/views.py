@@ -64,6 +64,11 @@ def has_model(definition: Definition) -> bool:
     return definition.model is not None
 
 
+def id_column(audit: Audit, row_id: str | None) -> dict[str, str | None]:
+    """A row's id as a column, in an audit that has ids."""
+    return {"id": row_id} if audit.definition.get("id") else {}
+
+
 def estimate_columns(name: str, estimate: Estimate | None) -> dict[str, float | None]:
     """Spread an estimate over three columns: its value, and the ends of its interval."""
     if estimate is None:

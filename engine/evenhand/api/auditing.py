@@ -72,6 +72,8 @@ def audit(
     train_data: File | None = None,
     # Reading the data and the model
     read: Keys | None = None,
+    where: Mapping[Any, Any] | None = None,
+    id: Column | None = None,
     inputs: Column | Iterable[Column] | None = None,
     classes: Iterable[Value] | None = None,
     categories: Mapping[Any, Iterable[Value]] | None = None,
@@ -152,6 +154,9 @@ def audit(
         train_data: The file of the training data, for the suite's drift tests.
         read: Settles what the data leaves ambiguous, such as `{"decimal": ",", "missing": [-999]}`
             (docs/data.md).
+        where: The rows to keep, such as `{"action_taken": [1, 3], "income": {"min": 1}}`. Results
+            still name a row by its position in the whole table.
+        id: The column that names a row wherever one is shown or exported.
         inputs: The columns of a model that does not know their names, in order. With no model: the
             columns that the proxy audit may use.
         classes: Names for classes that the model knows by number.

@@ -12,6 +12,8 @@ from evenhand.storage.yaml_files import parse_yaml
 
 _READING_KEYS = {
     "read",
+    "where",
+    "id",
     "inputs",
     "classes",
     "python",

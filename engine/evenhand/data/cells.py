@@ -44,6 +44,8 @@ class Cells:
     with_points: frozenset[str] = frozenset()
     # Likewise, of columns with cells that were stored as dates.
     with_dates: frozenset[str] = frozenset()
+    # The positions of empty rows that the table does not hold.
+    empty_rows: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

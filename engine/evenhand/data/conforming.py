@@ -11,10 +11,11 @@ from evenhand.data.numbers import MISSING_MARKS, decimal_marks
 from evenhand.data.table import Expectations
 from evenhand.data.values import Vocabulary, natural_order
 from evenhand.errors import InputError, with_remedy
+from evenhand.records import Ints
 from evenhand.text.wording import spell
 
 
-def conform(frame: pd.DataFrame, expected: Expectations) -> list[str]:
+def conform(frame: pd.DataFrame, expected: Expectations, file_rows: Ints) -> list[str]:
     """Change the frame in place, and return notes on values that were respelt."""
     notes = []
     for name in frame.columns:
@@ -28,9 +29,9 @@ def conform(frame: pd.DataFrame, expected: Expectations) -> list[str]:
         if name in expected.categorical_dtype:
             frame[name] = _as_categorical(frame[name], known)
         elif name in expected.numeric:
-            _require_numbers(frame[name], name)
+            _require_numbers(frame[name], name, file_rows)
         if name in expected.used and name not in expected.model_inputs:
-            _require_finite(frame[name], name)
+            _require_finite(frame[name], name, file_rows)
     return notes
 
 
@@ -89,7 +90,7 @@ def _as_categorical(column: "pd.Series[Any]", known: Sequence[Any]) -> "pd.Serie
     return column.astype(object).astype(pd.CategoricalDtype([*known, *unseen], is_ordered))
 
 
-def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
+def _require_numbers(column: "pd.Series[Any]", name: str, file_rows: Ints) -> None:
     if pd.api.types.is_numeric_dtype(column) or holds_dates(column):
         return
     words = [
@@ -100,7 +101,7 @@ def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
     # A real word makes a better example than a mark such as `-`.
     word = min(words, key=lambda word: word.casefold() in MISSING_MARKS, default=None)
     if word is not None:
-        row = np.flatnonzero(column.isin([word]))[0]
+        row = file_rows[column.isin([word])][0]
         raise with_remedy(
             f"Column '{name}' should hold numbers, but data row {row + 1:,} holds '{word}'. "
             "Write a plain number there, or leave the cell empty. If it marks a missing value,",
@@ -110,10 +111,10 @@ def _require_numbers(column: "pd.Series[Any]", name: str) -> None:
         )
 
 
-def _require_finite(column: "pd.Series[Any]", name: str) -> None:
+def _require_finite(column: "pd.Series[Any]", name: str, file_rows: Ints) -> None:
     if column.dtype.kind != "f":
         return
-    infinite = np.flatnonzero(np.isinf(column.to_numpy(float, na_value=np.nan)))
+    infinite = file_rows[np.isinf(column.to_numpy(float, na_value=np.nan))]
     if len(infinite):
         raise InputError(
             f"Column '{name}' is infinite in data row {infinite[0] + 1:,}. "

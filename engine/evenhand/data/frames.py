@@ -58,6 +58,22 @@ def match_dates_to(frame: pd.DataFrame, data: pd.DataFrame) -> None:
                 ) from None
 
 
+def retyped(kept: pd.DataFrame, whole: pd.DataFrame, expected: Expectations) -> pd.DataFrame:
+    """The kept rows, with numbers in each column that only other rows' words had made text."""
+    for name in expected.used.intersection(kept.columns):
+        if kept[name].dtype.kind != "O" or isinstance(kept[name].dtype, pd.CategoricalDtype):
+            continue
+        if expected.wants_text(name) or not _are_numbers(kept[name]):
+            continue
+        if not _are_numbers(whole[name]):
+            kept[name] = pd.to_numeric(kept[name].astype(object))
+    return kept
+
+
+def _are_numbers(column: "pd.Series[Any]") -> bool:
+    return all(_PLAIN_NUMBER.fullmatch(str(value)) for value in column.dropna().unique())
+
+
 def blank_marks(frame: pd.DataFrame, marks: Sequence[str]) -> list[str]:
     """Make each marked value a missing one, in place. A number matches however it is spelt."""
     if not marks:

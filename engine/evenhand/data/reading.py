@@ -4,25 +4,32 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evenhand.data.cells import Cells, type_cells
 from evenhand.data.compression import ZIP, unpacked
 from evenhand.data.conforming import conform
 from evenhand.data.dates import ISO, as_iso_text, holds_dates
 from evenhand.data.delimited import read_delimited
-from evenhand.data.frames import blank_marks, read_dates, read_numbers
+from evenhand.data.frames import blank_marks, read_dates, read_numbers, retyped
 from evenhand.data.limits import SizeLimit
+from evenhand.data.numbers import DecimalMark
+from evenhand.data.origins import Origins
 from evenhand.data.parquet import read_parquet
-from evenhand.data.skipping import without_blanks, without_repeated_headers, without_summaries
-from evenhand.data.table import Expectations, Table
+from evenhand.data.selection import select_rows
+from evenhand.data.skipping import only_people, without_blank_columns
+from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.data.values import normalise_text
 from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError, refusal_at
 from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
+from evenhand.text.wording import spell
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _MAX_NOTES_ON_NAMES = 10
@@ -48,7 +55,7 @@ def read_table(content: bytes, name: str, options: ReadOptions, expected: Expect
         cells = read_workbook(content, limit, options, expected)
     else:
         _require_usable_keys(options, "text table", name, expected)
-        cells = read_delimited(content, name, options, expected.used, text_limit)
+        cells = read_delimited(content, name, options, expected.named, text_limit)
     return _from_cells(cells, name, options, expected)
 
 
@@ -57,7 +64,8 @@ def table_from_frame(
 ) -> Table:
     """Read a data frame. Levels of its index that the audit uses become columns."""
     _require_usable_keys(options, "data frame", name, expected)
-    levels = [level for level in frame.index.names if level in expected.used and level not in frame]
+    named = expected.named
+    levels = [level for level in frame.index.names if level in named and level not in frame]
     if levels:
         frame = frame.reset_index(levels)
     return _from_typed(frame, name, options, expected)
@@ -85,33 +93,45 @@ def _from_typed(
 
     names, notes = _column_names(list(map(str, frame.columns)), name, expected, are_equal)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
+    origins = Origins.of_all(len(frame))
+    if expected.where and not frame.empty:
+        is_kept, origins = select_rows(frame, expected.where, origins, options, ".")
+        frame = retyped(frame[is_kept].reset_index(drop=True), frame, expected)
+    ids = _typed_ids(frame[expected.id]) if expected.id in frame else None
     notes += blank_marks(frame, options.missing)
     notes += read_numbers(frame, options, expected)
     if options.dates == "text":
         for column in names:
             if holds_dates(frame[column]):
                 frame[column] = as_iso_text(frame[column])
-    return _finished(Table(frame, tuple(notes), has_own_types=True), name, options, expected)
+    table = Table(frame, tuple(notes), has_own_types=True, origins=origins, ids=ids)
+    return _finished(table, name, options, expected)
+
+
+def _typed_ids(column: "pd.Series[Any]") -> "pd.Series[str]":
+    return column.astype(object).map(spell, na_action="ignore").fillna("").astype(str)
 
 
 def _from_cells(source: Cells, name: str, options: ReadOptions, expected: Expectations) -> Table:
     """The table for a text file or a workbook, whose cells are all text."""
-    cells, blank_notes = without_blanks(source.table)
-    cells, header_notes = without_repeated_headers(cells)
-    cells, summary_notes = without_summaries(cells)
+    cells, origins, row_notes = only_people(without_blank_columns(source.table), _origins(source))
 
     def are_equal(first: int, second: int) -> bool:
         return bool(cells.column(first).equals(cells.column(second)))
 
     names, name_notes = _column_names(cells.column_names, name, expected, are_equal)
     named = cells.rename_columns(names)
+    if expected.where and named.num_rows:
+        named, origins = _selected(replace(source, table=named), origins, options, expected)
     table = type_cells(replace(source, table=named), options, expected)
     is_void = _void_rows(table.frame)
     if is_void.any():
-        blank_notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
+        row_notes.append(f"Rows of nothing but missing values skipped: {is_void.sum():,}.")
         # Without those gaps, a column may hold whole numbers after all.
-        table = type_cells(replace(source, table=named.filter(~is_void)), options, expected)
-    notes = [*source.notes, *blank_notes, *header_notes, *summary_notes, *name_notes, *table.notes]
+        named = named.filter(~is_void)
+        origins = origins.without(is_void, "empty")
+        table = type_cells(replace(source, table=named), options, expected)
+    notes = [*source.notes, *row_notes, *name_notes, *table.notes]
 
     # Marks were matched as text, where -999 is not -999.0. But `1.000` may be a thousand.
     marks = [mark for mark in options.missing if not re.search(r"\.\d{3}$", mark)]
@@ -121,7 +141,36 @@ def _from_cells(source: Cells, name: str, options: ReadOptions, expected: Expect
         for column, original in zip(names, cells.column_names, strict=True):
             if normalise_text(original) in source.with_dates and not expected.wants_text(column):
                 table.frame[column] = _stored_dates(table.frame[column])
-    return _finished(replace(table, notes=tuple(notes)), name, options, expected)
+    table = replace(table, notes=tuple(notes), origins=origins, ids=_written_ids(named, expected))
+    return _finished(table, name, options, expected)
+
+
+def _origins(source: Cells) -> Origins:
+    is_empty = np.zeros(source.table.num_rows + len(source.empty_rows), dtype=bool)
+    is_empty[list(source.empty_rows)] = True
+    return Origins.of_all(len(is_empty)).without(is_empty, "empty")
+
+
+def _selected(
+    source: Cells, origins: Origins, options: ReadOptions, expected: Expectations
+) -> tuple[pa.Table, Origins]:
+    """The cells of the rows that meet the conditions, and their origins."""
+    cells = source.table
+    tested = [name for name in cells.column_names if name in expected.where]
+    if len(tested) < len(expected.where):
+        require_columns(pd.DataFrame(columns=cells.column_names), expected.where, ("where",))
+    # Semicolons stand between columns where commas stand in numbers.
+    mark: DecimalMark | None = None if source.separator == ";" else "."
+    frame = cells.select(tested).to_pandas()
+    is_kept, origins = select_rows(frame, expected.where, origins, options, mark)
+    return cells.filter(is_kept), origins
+
+
+def _written_ids(cells: pa.Table, expected: Expectations) -> "pd.Series[str] | None":
+    """The ids as text, so that `007` keeps its zeros."""
+    if expected.id not in cells.column_names:
+        return None
+    return pd.Series(pc.utf8_trim_whitespace(cells.column(expected.id)).to_pandas())
 
 
 def _void_rows(frame: pd.DataFrame) -> Bools:
@@ -145,7 +194,7 @@ def _finished(table: Table, name: str, options: ReadOptions, expected: Expectati
     if table.frame.empty:
         raise InputError(f"{name} has no rows of data.")
     date_notes = read_dates(table.frame, options, expected)
-    type_notes = conform(table.frame, expected)
+    type_notes = conform(table.frame, expected, table.file_rows)
     return replace(table, notes=(*table.notes, *date_notes, *type_notes))
 
 
@@ -156,7 +205,7 @@ def _column_names(
     are_equal: Callable[[int, int], bool],
 ) -> tuple[list[str], list[str]]:
     """Distinct names, and notes. A repeat of `x` is called `x.1`, as pandas calls it."""
-    names = _in_wanted_spelling(names, expected.used)
+    names = _in_wanted_spelling(names, expected.named)
     names = [name or f"Unnamed: {index}" for index, name in enumerate(names)]
     distinct: dict[str, int] = {}
     notes = []
@@ -168,7 +217,7 @@ def _column_names(
         taken = {*distinct, *names}
         new_name = next(candidate for candidate in numbered if candidate not in taken)
         # Whoever names `x.1` knows which of the two `x` is.
-        is_unclear = name in expected.used and new_name not in expected.used
+        is_unclear = name in expected.named and new_name not in expected.named
         if is_unclear and not are_equal(distinct[name], index):
             raise InputError(
                 f"{file_name} has {names.count(name)} columns called '{name}', and they differ. "

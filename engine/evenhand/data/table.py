@@ -4,10 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from evenhand.data.origins import Origins
 from evenhand.data.values import normalise_text
 from evenhand.errors import Place, refusal_at, suggestion
+from evenhand.records import Ints, LeftOut
+from evenhand.settings.conditions import Condition
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,14 @@ class Expectations:
     is_further_file: bool = False
     # A model that names no columns is sent them all.
     sends_every_column: bool = False
+    # The rows to keep, and the column that names them.
+    where: Mapping[str, Condition] = field(default_factory=dict)
+    id: str | None = None
+
+    @property
+    def named(self) -> frozenset[str]:
+        """The columns that must be found, whether or not their values are used."""
+        return self.used | frozenset(filter(None, [*self.where, self.id]))
 
     def may_use(self, column: str) -> bool:
         """Whether the audit may use the column, in this spelling of its name or another."""
@@ -60,6 +72,28 @@ class Table:
     has_own_types: bool = False
     # The file's own text, for the inputs whose spelling only a trial on the model can settle.
     written: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # None until the whole table has been read.
+    origins: Origins | None = None
+    # Each row's id as the file writes it, or empty text where it has none.
+    ids: "pd.Series[str] | None" = None
+
+    @property
+    def file_rows(self) -> Ints:
+        """Each row's position in the file, counted from 0."""
+        return np.arange(len(self.frame)) if self.origins is None else self.origins.file_rows
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return () if self.origins is None else self.origins.left_out
+
+    def located(self, row: int) -> dict[str, Any]:
+        """The fields `row` and `id`, by which a result names a row of `frame`."""
+        return locate(row, self.file_rows, self.ids)
+
+
+def locate(row: int, file_rows: Ints, ids: "pd.Series[str] | None") -> dict[str, Any]:
+    row_id = None if ids is None else ids.iloc[row]
+    return {"row": int(file_rows[row]), "id": row_id or None}
 
 
 def require_columns(frame: pd.DataFrame, columns: Iterable[str], place: Place) -> None:

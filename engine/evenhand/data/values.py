@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -104,6 +104,28 @@ class Vocabulary:
                 f"Choose from {listing(map(spell, self.known), limit=15)}.",
             )
         return index
+
+
+class Spellings:
+    """A column's distinct values, of which several may spell one that a user names."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        self.values = list(values)
+        self._by_number = self._indices(lambda value: _number(normalise_text(value)))
+
+    def _indices(self, key: Callable[[Any], float | str]) -> dict[float | str, list[int]]:
+        indices: dict[float | str, list[int]] = {}
+        for index, value in enumerate(self.values):
+            indices.setdefault(key(value), []).append(index)
+        return indices
+
+    def exactly(self, value: object) -> list[int]:
+        """The indices of the values that are the same word or the same number."""
+        return self._by_number.get(_number(normalise_text(value)), [])
+
+    def of(self, value: object) -> list[int]:
+        """The same, or else of those that say the same, as `True` and `1` do for `yes`."""
+        return self.exactly(value) or self._indices(_truth).get(_truth(value), [])
 
 
 def natural_order(value: object) -> tuple[bool, float, str]:

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from itertools import zip_longest
 from typing import Any
@@ -56,10 +57,12 @@ def read_workbook(
 
     row_numbers = sorted(number for number in sheet.rows if number > header.first_row)
     last_row = max(row_numbers, default=header.first_row)
-    empty_rows = last_row - header.first_row - len(row_numbers)
+    data_rows = range(header.first_row + 1, last_row + 1)
+    empty_rows = tuple(at for at, number in enumerate(data_rows) if number not in sheet.rows)
     if empty_rows:
-        notes.append(f"Empty rows skipped: {empty_rows:,}.")
-    return _cells([sheet.rows[number] for number in row_numbers], names, notes, limit)
+        notes.append(f"Empty rows skipped: {len(empty_rows):,}.")
+    cells = _cells([sheet.rows[number] for number in row_numbers], names, notes, limit)
+    return replace(cells, empty_rows=empty_rows)
 
 
 def _notes_on_sheet(worksheet: Any, errors: int, merged_cells: int) -> list[str]:

@@ -10,6 +10,7 @@ import pandas as pd
 from evenhand.errors import InputError, listing, with_remedy
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.versions import Mismatch
+from evenhand.records import Ints
 from evenhand.text.wording import spell
 
 _ROWS = 500
@@ -33,10 +34,11 @@ def with_likely_cause(
     frame: pd.DataFrame,
     inputs: Sequence[str],
     known: Mapping[str, Sequence[Any]],
+    file_rows: Ints,
 ) -> InputError:
     """The error with the column that is at fault, where the model's own message points to one."""
     message = getattr(error, "own_message", "") or str(error)
-    sent = frame[[column for column in inputs if column in frame]]
+    sent = frame[[column for column in inputs if column in frame]].set_axis(file_rows)
     quoted = f"({message.rstrip('.')})"
     if cause := _unseen_category_cause(message, frame, known) or _missing_value_cause(
         message, sent
@@ -72,7 +74,7 @@ def _missing_value_cause(message: str, sent: pd.DataFrame) -> str | None:
     columns = sent.columns[sent.isna().any()]
     if columns.empty or not re.search(r"\bnans?\b", message, re.IGNORECASE):
         return None
-    row = np.flatnonzero(sent[columns[0]].isna())[0]
+    row = sent.index[sent[columns[0]].isna()][0]
     return (
         f"The model does not accept missing values, and the data has some in {listing(columns)}, "
         f"first in data row {row + 1:,}. Fill them in, or add an imputer to the pipeline."
@@ -85,7 +87,7 @@ def _infinite_value_cause(message: str, sent: pd.DataFrame) -> str | None:
     if not speaks_of_infinity or not is_infinite.any(axis=None):
         return None
     column = is_infinite.columns[is_infinite.any()][0]
-    row = np.flatnonzero(is_infinite[column])[0]
+    row = sent.index[is_infinite[column]][0]
     return (
         f"The model does not accept infinite values, and '{column}' has one in data row "
         f"{row + 1:,}. Replace them, or list inf"

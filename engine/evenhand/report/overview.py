@@ -1,5 +1,6 @@
 """What was audited, and what could not be."""
 
+from evenhand.analyses.population.waterfall_section import waterfall
 from evenhand.definition import Definition
 from evenhand.records import Level
 from evenhand.result import Audit, definition_of, words_of
@@ -41,6 +42,9 @@ def _data_in_words(audit: Audit, words: Words) -> str:
         text += f", with their actual {words.outcome}"
     if audit.scope.good_labels:
         text += f", where {words.values(audit.scope.good_labels, conjunction='or')} is favourable"
+    if left_out := audit.scope.rows_in_file - audit.scope.rows:
+        verb = "was" if left_out == 1 else "were"
+        text += f". Of the file's {audit.scope.rows_in_file:,} rows, {left_out:,} {verb} left out"
     return f"{text}."
 
 
@@ -90,6 +94,7 @@ def scope_section(audit: Audit) -> Section:
     content += [Remark(words=note.strip()) for note in notes if note.strip()]
     if audit.population is None:
         # Otherwise they stand in that section.
+        content += filter(None, [waterfall(audit)])
         content += [Paragraph(text=remark) for remark in audit.scope.remarks]
     return Section(key="scope", title="Scope", blocks=tuple(content))
 

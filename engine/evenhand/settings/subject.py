@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evenhand.errors import InputError
+from evenhand.settings.conditions import Condition
 from evenhand.settings.features import FeatureSettings
 from evenhand.settings.field_types import (
     Bands,
@@ -44,6 +45,11 @@ class SubjectSettings(ReportSettings):
 
     data: Name | None = Field(None, description="The evaluation data's file.")
     read: ReadOptions = ReadOptions()
+    where: dict[Name, Condition] = Field(
+        default_factory=dict,
+        description="The rows to keep: by column, a list of values, or a `min` and a `max`.",
+    )
+    id: Name | None = Field(None, description="The column that names a row wherever one is shown.")
     model: Name | None = Field(None, description="The model's file or address.")
     classes: Values = Field((), description="Names for classes that the model knows by number.")
     python: Name | None = Field(None, description="Another Python to run the model in.")

@@ -209,6 +209,7 @@ def _expectations_like(
         texts={name: words for name, words in expected.texts.items() if name not in numeric},
         model_inputs=frozenset(infinite),
         is_further_file=True,
+        id=expected.id,
     )
 
 
@@ -237,4 +238,6 @@ def _expectations(
         categories=structure.categories,
         texts=structure.texts,
         categorical_dtype=frozenset(structure.categorical_dtype),
+        where=definition.where,
+        id=definition.id,
     )

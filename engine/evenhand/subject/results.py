@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from evenhand.records import Record
+from evenhand.records import LeftOut, Record
 from evenhand.storage.files import SourceFile
 
 
@@ -38,6 +38,12 @@ class Scope(Record):
     # Set where the rows have weights that differ.
     effective_rows: float | None = None
     weighted_approval_rate: float | None = None
+    # Where the file's other rows went, in the order in which they were dropped.
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def rows_in_file(self) -> int:
+        return self.rows + sum(loss.rows for loss in self.left_out)
 
     @property
     def approval_rate(self) -> float:

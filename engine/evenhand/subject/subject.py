@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import joblib
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from evenhand.data.inference import infer_schema
 from evenhand.data.schema import Schema
-from evenhand.data.table import require_columns
+from evenhand.data.table import locate, require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
 from evenhand.errors import InputError, blaming, refusal_at, suggestion, with_remedy
@@ -20,7 +21,7 @@ from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import out_of_fold
 from evenhand.models.rule import DecisionRule, class_rule, names_a_direction, regression_rule
-from evenhand.records import Floats, Scalar
+from evenhand.records import Floats, Ints, Scalar
 from evenhand.runtime.execution import Executor
 from evenhand.stats.randomness import stream
 from evenhand.storage.files import SourceFile, sha256
@@ -46,6 +47,10 @@ class Subject:
     files: tuple[SourceFile, ...]
     # Rows to explain beside the data's, as a matrix.
     further_rows: Floats
+    # Each row's position in the file as uploaded, counted from 0. Results name a row by this.
+    file_rows: Ints
+    # Each row's id as text, which is empty where it has none. None without the key `id`.
+    ids: "pd.Series[str] | None"
     # The decisions or scores that were recorded beside the model.
     record: RecordedColumn | None = None
 
@@ -54,8 +59,19 @@ class Subject:
         """A hash of the data, the model and the decision rule, for the keys of cached results."""
         hashes = [file.sha256 for file in self.files if file.role in ("model", "data")]
         answers = joblib.hash([self.definition.model, vars(self.decisions), self._mixed_answers()])
-        parts = (hashes, answers, self.definition.read, self.rule, self.schema)
+        parts = (
+            hashes,
+            joblib.hash(self.file_rows),
+            answers,
+            self.definition.read,
+            self.rule,
+            self.schema,
+        )
         return sha256(repr(parts).encode())
+
+    def located(self, row: int) -> dict[str, Any]:
+        """The fields `row` and `id`, by which a result names a row of `frame`."""
+        return locate(row, self.file_rows, self.ids)
 
     def _mixed_answers(self) -> object:
         """The model's answers to made-up rows, each of whose values comes from a random row.
@@ -122,7 +138,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
             decisions = decide(model, rule, frame)
         except ModelError as error:
             raise with_likely_cause(
-                error, frame, inputs.columns, inputs.structure.categories
+                error, frame, inputs.columns, inputs.structure.categories, inputs.table.file_rows
             ) from None
         except InputError as error:
             # The model's own definition holds the user's `favourable_label` as `favourable`.
@@ -143,7 +159,18 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     if inputs.cases is not None:
         further = schema.encode_new(inputs.cases.frame, ("counterfactuals", "explain"))
     return Subject(
-        definition, frame, model, rule, schema, decisions, truth, inputs.files, further, record
+        definition,
+        frame,
+        model,
+        rule,
+        schema,
+        decisions,
+        truth,
+        inputs.files,
+        further,
+        inputs.table.file_rows,
+        inputs.table.ids,
+        record,
     )
 
 
@@ -197,7 +224,7 @@ def _require_one_source(definition: Definition, inputs: Inputs) -> None:
 
 
 def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
-    for key in ("label", "decision", "score"):
+    for key in ("id", "label", "decision", "score"):
         if column := getattr(definition, key):
             require_columns(frame, [column], (key,))
     for grouping in definition.groups:

@@ -160,6 +160,11 @@ def cell(value: object) -> str:
     return "missing" if value is None else spell(value)
 
 
+def row_in_words(row: int, row_id: str | None) -> str:
+    """A row by its position in the file and any id, as in `row 17 (id A-102)`."""
+    return f"row {row} (id {row_id})" if row_id else f"row {row}"
+
+
 def spell(value: object) -> str:
     """A value as people write it: 3.0 is `3`, and midnight is a date."""
     if isinstance(value, float | np.floating):

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from evenhand.analyses.counterfactuals.analysis import explain, ways_to_approval
 from evenhand.analyses.counterfactuals.planning import plan_search
 from evenhand.analyses.counterfactuals.results import Counterfactual
@@ -20,7 +22,7 @@ from evenhand.runtime.execution import Executor
 from evenhand.settings.words import words_for
 from evenhand.subject.subject import Subject
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import capital, spell
+from evenhand.text.wording import capital, series, spell
 
 
 class CaseField(Record):
@@ -38,6 +40,8 @@ class CaseField(Record):
 class Case(Record):
     """One row as the model sees it, with its decision, reasons and counterfactuals."""
 
+    row: int
+    id: str | None
     fields: tuple[CaseField, ...]
     decision: str
     # What the score is, and its value; absent for a model that gives only labels.
@@ -49,10 +53,14 @@ class Case(Record):
 
 
 def examine(
-    subject: Subject, row: int, edits: Mapping[str, str], executor: Executor
+    subject: Subject, wanted: int | str, edits: Mapping[str, str], executor: Executor
 ) -> Iterator[Case]:
-    """Yield the edited row with its decision, which is quick, and again with its options."""
+    """Yield the edited row with its decision, which is quick, and again with its options.
+
+    `wanted` is a position in the file, or an id.
+    """
     assert subject.model is not None
+    row = _find_row(subject, wanted)
     features = subject.schema.features
     values = subject.matrix[row].copy()
     for index, feature in enumerate(features):
@@ -61,6 +69,7 @@ def examine(
     matrix = values[None, :]
     decisions = decide(subject.model, subject.rule, subject.schema.decode(matrix))
     case = Case(
+        **subject.located(row),
         fields=tuple(map(_case_field, features, subject.matrix[row])),
         decision=_decision_in_words(subject.rule, decisions, words_for(subject.definition)),
         score=_named_score(subject.rule, decisions),
@@ -71,6 +80,25 @@ def examine(
         case = case.model_copy(update={"reasons": reasons})
     yield case
     yield case.model_copy(update={"options": _options(subject, matrix, executor)})
+
+
+def _find_row(subject: Subject, wanted: int | str) -> int:
+    """The place among the audited rows of the one with this position in the file, or this id."""
+    if isinstance(wanted, str):
+        rows = np.flatnonzero(subject.ids == wanted)
+        if not len(rows):
+            raise InputError(f"None of the audited rows has the id '{wanted}'.")
+        if len(rows) > 1:
+            positions = series([str(row) for row in subject.file_rows[rows]])
+            raise InputError(f"Rows {positions} share the id '{wanted}'. Choose one by its row.")
+        return int(rows[0])
+    nearest = int(np.abs(subject.file_rows - wanted).argmin())
+    if subject.file_rows[nearest] != wanted:
+        raise InputError(
+            f"Row {wanted} was left out of the audit. "
+            f"The nearest one that was kept is row {subject.file_rows[nearest]}."
+        )
+    return nearest
 
 
 def _options(subject: Subject, matrix: Floats, executor: Executor) -> tuple[Counterfactual, ...]:

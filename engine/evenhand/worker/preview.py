@@ -163,7 +163,8 @@ def _preflight(model: Model, inputs: Inputs) -> tuple[list[str], str | None]:
         duration = duration_in_words(model, frame, Definition())
         checks.append(f"With the usual settings, the audit should take {duration}.")
     except InputError as error:
-        explained = with_likely_cause(error, frame, inputs.columns, inputs.structure.categories)
+        known = inputs.structure.categories
+        explained = with_likely_cause(error, frame, inputs.columns, known, inputs.table.file_rows)
         return checks, explained.in_form
     return checks, None
 

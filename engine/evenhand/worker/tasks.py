@@ -62,7 +62,7 @@ class Tasks:
         alone = Executor(jobs=1, cache=self._cache)
         yield next(audit_in_stages(definition, self._load(definition), alone))
 
-    def case(self, keys: dict[str, Any], row: int, edits: dict[str, str]) -> Iterator[Case]:
+    def case(self, keys: dict[str, Any], row: int | str, edits: dict[str, str]) -> Iterator[Case]:
         self._executor.progress("Asking the model", 0, 1)
         yield from examine(self._subject(keys), row, edits, self._executor)
 

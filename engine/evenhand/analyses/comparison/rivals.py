@@ -47,6 +47,9 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
         "score_bands": (),
         "counterfactuals": search,
     }
+    if not definition.data:
+        # Its frame is the subject's, whose rows are already chosen.
+        changes["where"] = {}
     with _naming(source):
         loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
         if own_column_names(loaded.estimator):

@@ -18,6 +18,7 @@ from evenhand.analyses.counterfactuals.summary import RowScores, Searched, summa
 from evenhand.analyses.groups.analysis import measured_groups, pooled_contrasts
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.data.table import Table
 from evenhand.models.decisions import decide
 from evenhand.records import Bools, Floats, Ints
 from evenhand.runtime.execution import Executor
@@ -144,10 +145,19 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
         contrasts=pooled_contrasts(context, earlier, contrasts),
         scores=found.scores,
         search=found.summary,
-        counterfactuals=found.counterfactuals,
-        explained=found.explained,
+        counterfactuals=_located(found.counterfactuals, context.inputs.table),
+        explained=_located(found.explained, context.inputs.cases),
         seconds={"search": found.search_seconds},
     )
+
+
+def _located(
+    entries: tuple[Counterfactual, ...], table: Table | None
+) -> tuple[Counterfactual, ...]:
+    """Give each entry its row's position in the file, and its id."""
+    if table is None or (table.ids is None and not table.left_out):
+        return entries
+    return tuple(entry.model_copy(update=table.located(entry.row)) for entry in entries)
 
 
 def _with_burdens(groups: Sequence[Group], burdens: Sequence[Burden]) -> tuple[Group, ...]:

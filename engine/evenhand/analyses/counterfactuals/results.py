@@ -31,6 +31,7 @@ class Counterfactual(Record):
     steps: tuple[Step, ...] = ()
     # The model's class or number for the changed row, where that says more than the direction.
     outcome: Scalar | None = None
+    id: str | None = None
 
 
 class Scores(Record):

@@ -164,8 +164,12 @@ def explained_table(audit: Audit, limit: int = 100) -> Table:
     """The options for the further rows that the definition asks to have explained."""
     has_approval = audit.scope.approved is not None
     words = words_of(audit)
-    rows = [
-        [str(entry.row), option_in_words(entry, words, has_approval)] for entry in audit.explained
+    rows: list[list[Cell | str]] = [
+        [
+            Cell(text=str(entry.row), detail=entry.id or ""),
+            option_in_words(entry, words, has_approval),
+        ]
+        for entry in audit.explained
     ]
     note = "Cases are numbered from 0 in their own file, and count towards no score."
     if len(rows) > limit:

@@ -6,7 +6,15 @@ from typing import Any
 
 from evenhand.analyses.counterfactuals.results import Counterfactual, SearchSummary
 from evenhand.analyses.counterfactuals.section import counterfactual_section
-from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.analyses.views import (
+    WEIGHTED,
+    CsvTable,
+    Rows,
+    View,
+    estimate_columns,
+    has_model,
+    id_column,
+)
 from evenhand.definition import Definition
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
@@ -105,10 +113,14 @@ def _burdens(audit: Audit) -> Rows:
         yield row | entry.model_dump(include=weighted, exclude_none=True)
 
 
-def _counterfactuals(entries: Iterable[Counterfactual]) -> Rows:
+def _counterfactuals(audit: Audit, entries: Iterable[Counterfactual]) -> Rows:
     for entry in entries:
         changes = {"changes": json.dumps(entry.changes, ensure_ascii=False)}
-        yield entry.model_dump(exclude={"changes", "steps"}) | changes
+        yield (
+            entry.model_dump(exclude={"changes", "steps", "id"})
+            | changes
+            | id_column(audit, entry.id)
+        )
 
 
 def _has_rows_to_explain(definition: Definition) -> bool:
@@ -125,10 +137,14 @@ COUNTERFACTUALS_VIEW = View(
         CsvTable("scores.csv", _scores, has_model),
         CsvTable("burden.csv", _burdens, has_model),
         CsvTable(
-            "counterfactuals.csv", lambda audit: _counterfactuals(audit.counterfactuals), has_model
+            "counterfactuals.csv",
+            lambda audit: _counterfactuals(audit, audit.counterfactuals),
+            has_model,
         ),
         CsvTable(
-            "explained.csv", lambda audit: _counterfactuals(audit.explained), _has_rows_to_explain
+            "explained.csv",
+            lambda audit: _counterfactuals(audit, audit.explained),
+            _has_rows_to_explain,
         ),
     ),
     weighting=f"{WEIGHTED} Nor is the scale that distances are measured on.",

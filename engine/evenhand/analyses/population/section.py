@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.population.results import GroupSize, MissingValues, PopulationSummary
+from evenhand.analyses.population.waterfall_section import waterfall
 from evenhand.result import Audit, words_of
 from evenhand.text import blocks
 from evenhand.text.blocks import Block, Chart, Heading, Paragraph, Point, Section, Table
@@ -159,6 +160,7 @@ def population_section(audit: Audit) -> Section | None:
     if summary is None:
         return None
     content: list[Block] = [
+        *filter(None, [waterfall(audit)]),
         *size_charts(audit, summary),
         Paragraph(text=quality_in_words(audit, summary)),
     ]

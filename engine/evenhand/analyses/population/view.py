@@ -19,6 +19,13 @@ def _group_sizes(audit: Audit) -> Rows:
         yield group.model_dump()
 
 
+def _rows_left_out(audit: Audit) -> Rows:
+    remaining = audit.scope.rows_in_file
+    for loss in audit.scope.left_out:
+        remaining -= loss.rows
+        yield loss.model_dump(exclude={"words"}) | {"remaining": remaining}
+
+
 def _missing_values(audit: Audit) -> Rows:
     for feature in audit.population.features if audit.population else ():
         share = feature.missing / audit.scope.rows
@@ -34,6 +41,7 @@ POPULATION_VIEW = View(
     tables=(
         CsvTable("group_sizes.csv", _group_sizes),
         CsvTable("missing_values.csv", _missing_values),
+        CsvTable("rows_left_out.csv", _rows_left_out, lambda definition: bool(definition.where)),
     ),
     weighting=UNWEIGHTED,
 )

@@ -93,7 +93,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
     rows = attributed.rows[is_explained]
     by_row = tuple(
         RowReasons(
-            row=row,
+            **subject.located(row),
             band=labels[bands[row]] if labels else None,
             reasons=reasons_of(subject, subject.matrix[row], attributions),
         )

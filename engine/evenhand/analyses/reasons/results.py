@@ -14,6 +14,7 @@ class RowReasons(Record):
     row: int
     band: str | None
     reasons: tuple[Reason, ...]
+    id: str | None = None
 
 
 class GroupReasons(Record):

@@ -2,7 +2,15 @@
 
 from evenhand.analyses.drivers.view import attribution_method
 from evenhand.analyses.reasons.section import reasons_section
-from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns, has_model
+from evenhand.analyses.views import (
+    WEIGHTED,
+    CsvTable,
+    Rows,
+    View,
+    estimate_columns,
+    has_model,
+    id_column,
+)
 from evenhand.result import Audit, definition_of, words_of
 
 
@@ -27,7 +35,8 @@ def _methods(audit: Audit) -> list[str]:
 def _reasons(audit: Audit) -> Rows:
     for entry in audit.reasons:
         for rank, reason in enumerate(entry.reasons, start=1):
-            yield {"row": entry.row, "band": entry.band, "rank": rank} | reason.model_dump()
+            place = {"row": entry.row, "band": entry.band, "rank": rank}
+            yield place | reason.model_dump() | id_column(audit, entry.id)
 
 
 def _reason_shares(audit: Audit) -> Rows:

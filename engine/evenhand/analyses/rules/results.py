@@ -40,6 +40,8 @@ class RuleResult(Record):
     is_true_of_domain: bool = False
     # Whether the time limit cut some of the work short, so that more time may tell more.
     is_timed_out: bool = False
+    # The id of `row`.
+    id: str | None = None
 
     @property
     def lacks_counterexample(self) -> bool:
@@ -62,7 +64,7 @@ class Verification(Record):
 
     def without_rows(self) -> Self:
         """A copy without the counterexamples, since they are rows of the data or close to them."""
-        removed = {"counterexample": None, "second_row": None}
+        removed = {"counterexample": None, "second_row": None, "id": None}
         results = tuple(result.model_copy(update=removed) for result in self.results)
         return self.model_copy(update={"results": results})
 

@@ -7,7 +7,7 @@ from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Mark, Point, Section, Table
 from evenhand.text.retelling import retold
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import capital, count, series
+from evenhand.text.wording import capital, count, row_in_words, series
 
 MEANING = (
     "Proved: no case in the domain, which is the range of values listed, breaks the rule. "
@@ -65,9 +65,9 @@ def origin_in_words(result: RuleResult, words: Words | None = None) -> str:
         text = "This case was made up by the search."
     elif result.features_changed:
         inputs = count(result.features_changed, "input")
-        text = f"This is row {result.row} of the data, with {inputs} changed."
+        text = f"This is {row_in_words(result.row, result.id)} of the data, with {inputs} changed."
     else:
-        text = f"This is row {result.row} of the data."
+        text = f"This is {row_in_words(result.row, result.id)} of the data."
     if result.second_row:
         text += f" {_second_row_in_words(result.second_row, words)}"
     return text

@@ -60,8 +60,9 @@ def _context_without_data(
         if name not in structure.categories
     }
     # How the data is read has no bearing on made-up rows.
+    unread = {"read": ReadOptions(), "where": {}, "id": None}
     definition = definition.model_copy(
-        update={"inputs": columns, "features": kinds | definition.features, "read": ReadOptions()}
+        update={"inputs": columns, "features": kinds | definition.features, **unread}
     )
     try:
         subject = prepare(definition, load_inputs(definition, Path(), model, frame))

@@ -157,7 +157,7 @@ def _violation(bound: BoundRule, row: Floats, position: int | None) -> ResultFie
         "counterexample": _as_cells(first_row, position, context),
     }
     if position is not None:
-        fields["row"] = position
+        fields |= context.subject.located(position)
         fields["features_changed"] = int(changed(context.matrix[position], first_row).sum())
     if isinstance(bound, BoundPairRule):
         fields["second_row"] = _second_row(bound, row)

@@ -4,7 +4,7 @@ import json
 
 from evenhand.analyses.rules.findings import qualifier
 from evenhand.analyses.rules.section import rules_section
-from evenhand.analyses.views import CsvTable, Rows, View
+from evenhand.analyses.views import CsvTable, Rows, View, id_column
 from evenhand.result import Audit
 
 
@@ -42,7 +42,7 @@ def _rules(audit: Audit) -> Rows:
     if audit.verification is None:
         return
     for result in audit.verification.results:
-        row = result.model_dump()
+        row = result.model_dump(exclude={"id"}) | id_column(audit, result.id)
         for key in ("counterexample", "second_row"):
             if row[key]:
                 row[key] = json.dumps(row[key], ensure_ascii=False)
