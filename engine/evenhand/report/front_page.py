@@ -18,7 +18,7 @@ _FACT_LETTERS = 200
 _CONCLUSION_LETTERS = 600
 _RESPONSE_LETTERS = 200
 _GAP_LETTERS = 220
-# Once the matters have used this many words, the others have only their first sentences.
+# Once the matters have used this many words, the others have only their figures and next step.
 _MATTER_WORDS = 190
 _SENTENCE_END = re.compile(r"(?<=[\w)%]{2}\.) (?=[A-Z])")
 
@@ -84,8 +84,13 @@ def _in_brief(entry: Entry, keeps_text: bool) -> Entry:
         )
         for remark in entry.responses[:1]
     ]
-    text = entry.text if keeps_text else _SENTENCE_END.split(entry.text)[0]
+    text = entry.text if keeps_text else _figures_and_next_step(entry.text)
     return entry.model_copy(update={"text": text, "references": "", "responses": tuple(responses)})
+
+
+def _figures_and_next_step(text: str) -> str:
+    first, *others = _SENTENCE_END.split(text)
+    return " ".join([first, *(sentence for sentence in others if "next step" in sentence)])
 
 
 def _gaps_in_brief(audit: Audit) -> str:

@@ -27,11 +27,24 @@ def group_chart(audit: Audit) -> GroupChart | None:
     """The chart of approvals, or else of predictions. None where the audit has neither."""
     crossed = {grouping.title for grouping in definition_of(audit).groups if grouping.cross}
     groups = [group for group in audit.groups if group.grouping not in crossed]
+    groups = _in_natural_order(groups)
     if groups and audit.scope.approved is not None:
         return _approval_chart(audit, groups)
     if any(group.metrics.mean_prediction for group in groups):
         return _prediction_chart(audit, groups)
     return None
+
+
+def _in_natural_order(groups: Sequence[Group]) -> list[Group]:
+    """Within each grouping, put a band such as `<25` first, and `>74` and unknown groups last."""
+    groupings = list(dict.fromkeys(group.grouping for group in groups))
+
+    def place(group: Group) -> tuple[int, bool, bool, bool]:
+        is_lowest = group.group.lower().startswith(("<", "under "))
+        is_highest = group.group.lower().startswith((">", "over "))
+        return groupings.index(group.grouping), is_unknown(group.group), not is_lowest, is_highest
+
+    return sorted(groups, key=place)
 
 
 def _approval_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:

@@ -1,6 +1,15 @@
 #import "style.typ": *
 #import "charts.typ": labels, track
 
+// A long figure has its interval below it, which leaves the drawing its width.
+#let figure-of(point) = {
+  point.text
+  if point.interval != "" {
+    if point.text.len() + point.interval.len() > 20 { linebreak() } else { " " }
+    text(size: 0.88em, fill: soft)[(#point.interval)]
+  }
+}
+
 // A real table, so that a screen reader reads its figures. The drawing only repeats them.
 #let draw-group-chart(chart) = {
   set text(size: 0.9em)
@@ -23,7 +32,7 @@
       row.people,
       row.rate,
       table.cell(inset: (x: 10pt, y: 0pt), context pdf.artifact(track(drawing, point, 1.5em.to-absolute()))),
-      [#point.text #if point.interval != "" { text(size: 0.88em, fill: soft)[(#point.interval)] }],
+      figure-of(point),
       text(weight: if point.mark == "flag" { "bold" } else { "regular" }, row.verdict),
     )
   }
@@ -32,7 +41,7 @@
     block(below: 4pt, text(size: 1.11em, strong(chart.title)))
     table(
       columns: (
-        if longest(row => row.point.label) > 32 { 135pt } else { auto },
+        if longest(row => row.point.label) > 24 { 112pt } else { auto },
         auto, auto, 1fr, auto, auto,
       ),
       align: (x, _) => horizon + if x in (1, 2) { right } else { left },
