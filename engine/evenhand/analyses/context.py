@@ -36,7 +36,7 @@ class AuditContext:
     def population(self) -> Population:
         """The groups and the outcomes."""
         frame = self.subject.frame
-        groupings = build_groupings(frame, self.definition.groups)
+        groupings = build_groupings(frame, self.definition.groups, self.inputs.table.file_values)
         small_n = self.definition.small_n
         return Population(len(frame), groupings, self.subject.truth, small_n, self.weights)
 

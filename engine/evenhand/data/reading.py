@@ -94,6 +94,8 @@ def _from_typed(
     names, notes = _column_names(list(map(str, frame.columns)), name, expected, are_equal)
     frame = frame.set_axis(names, axis="columns").reset_index(drop=True)
     origins = Origins.of_all(len(frame))
+    recoded = expected.recoded.intersection(names)
+    file_values = {column: list(frame[column].dropna().unique()) for column in recoded}
     if expected.where and not frame.empty:
         is_kept, origins = select_rows(frame, expected.where, origins, options, ".")
         frame = retyped(frame[is_kept].reset_index(drop=True), frame, expected)
@@ -104,7 +106,9 @@ def _from_typed(
         for column in names:
             if holds_dates(frame[column]):
                 frame[column] = as_iso_text(frame[column])
-    table = Table(frame, tuple(notes), has_own_types=True, origins=origins, ids=ids)
+    table = Table(
+        frame, tuple(notes), has_own_types=True, origins=origins, ids=ids, file_values=file_values
+    )
     return _finished(table, name, options, expected)
 
 
@@ -121,6 +125,8 @@ def _from_cells(source: Cells, name: str, options: ReadOptions, expected: Expect
 
     names, name_notes = _column_names(cells.column_names, name, expected, are_equal)
     named = cells.rename_columns(names)
+    recoded = expected.recoded.intersection(names)
+    file_values = {column: named.column(column).unique().to_pylist() for column in recoded}
     if expected.where and named.num_rows:
         named, origins = _selected(replace(source, table=named), origins, options, expected)
     table = type_cells(replace(source, table=named), options, expected)
@@ -141,7 +147,8 @@ def _from_cells(source: Cells, name: str, options: ReadOptions, expected: Expect
         for column, original in zip(names, cells.column_names, strict=True):
             if normalise_text(original) in source.with_dates and not expected.wants_text(column):
                 table.frame[column] = _stored_dates(table.frame[column])
-    table = replace(table, notes=tuple(notes), origins=origins, ids=_written_ids(named, expected))
+    ids = _written_ids(named, expected)
+    table = replace(table, notes=tuple(notes), origins=origins, ids=ids, file_values=file_values)
     return _finished(table, name, options, expected)
 
 

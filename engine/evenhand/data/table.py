@@ -37,6 +37,8 @@ class Expectations:
     # The rows to keep, and the column that names them.
     where: Mapping[str, Condition] = field(default_factory=dict)
     id: str | None = None
+    # Columns of which the definition names values.
+    recoded: frozenset[str] = frozenset()
 
     @property
     def named(self) -> frozenset[str]:
@@ -76,6 +78,8 @@ class Table:
     origins: Origins | None = None
     # Each row's id as the file writes it, or empty text where it has none.
     ids: "pd.Series[str] | None" = None
+    # The distinct values of each recoded column, before any row was dropped or any cell blanked.
+    file_values: Mapping[str, list[Any]] = field(default_factory=dict)
 
     @property
     def file_rows(self) -> Ints:

@@ -57,6 +57,11 @@ def _truth(value: object) -> float | str:
     return _TRUTH.get(normalise_text(value), _number(value))
 
 
+def is_code(value: object) -> bool:
+    """Whether it is a number, a yes or a no, and so says nothing apart from its column."""
+    return isinstance(_truth(value), float)
+
+
 def _interval(value: object) -> str:
     """One text for `(0, 45]` and `(0.0, 45.0]`: pandas writes either, as gaps come and go."""
     parts = _INTERVAL.fullmatch(normalise_text(value))

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from evenhand.errors import InputError
-from evenhand.records import Scalar
-from evenhand.settings.field_types import Settings, Values
+from evenhand.settings.field_types import Settings, SomeValues
 
 
 class Range(Settings):
@@ -26,15 +25,6 @@ class Range(Settings):
                 in_form="The lowest number is above the highest, so no row would be kept.",
             )
         return self
-
-
-def require_values(values: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
-    if not values:
-        raise ValueError("List at least one value.")
-    return values
-
-
-SomeValues = Annotated[Values, AfterValidator(require_values)]
 
 
 def _kind(condition: Any) -> str:

@@ -97,6 +97,12 @@ def _require_rising(edges: tuple[float, ...]) -> tuple[float, ...]:
     return edges
 
 
+def _require_values(values: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+    if not values:
+        raise ValueError("List at least one value.")
+    return values
+
+
 def _as_row_choice(value: Any) -> int | str:
     text = str(value)
     if text in ("all", "declined"):
@@ -140,6 +146,7 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 # A value that a column may hold.
 Value = Annotated[Scalar, PlainValidator(_as_value), _VALUE_SCHEMA]
 Values = Annotated[tuple[Value, ...], BeforeValidator(as_list)]
+SomeValues = Annotated[Values, AfterValidator(_require_values)]
 # A number that may be written as 0.25, 1/4 or 25%. `exact` gives its value.
 Exact = Annotated[float | str, PlainValidator(_as_exact), _EXACT_SCHEMA]
 # Where each band of a number starts.

@@ -1,12 +1,21 @@
 """The keys that say who is compared, and how many rows that takes."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from evenhand.errors import InputError
-from evenhand.settings.field_types import Bands, Name, Names, Settings, Value
+from evenhand.settings.field_types import (
+    Bands,
+    Name,
+    Names,
+    Settings,
+    SomeValues,
+    Value,
+    Values,
+    as_list,
+)
 
 # From this many rows, too few outcomes withhold only the metrics that use them.
 LARGE_GROUP = 100
@@ -28,8 +37,18 @@ class SmallN(Settings):
     per_outcome: int = Field(10, ge=0, description="The fewest rows with each true outcome.")
 
 
+class GroupSource(Settings):
+    """One entry of `first_of`: a column that may give a row its group."""
+
+    column: Name = Field(description="The column.")
+    values: Values = Field((), description="The values that match; by default any known one.")
+    name: Name | None = Field(
+        None, description="One group for all rows that match; by default each value is a group."
+    )
+
+
 class GroupingSettings(Settings):
-    """One way to divide people into groups: by a column, or by crossing other groupings."""
+    """One way to divide people into groups: by columns, or by crossing other groupings."""
 
     # For editors: a bare name may stand in place of the keys.
     model_config = ConfigDict(json_schema_extra={"type": ["object", "string", "number", "boolean"]})
@@ -41,6 +60,16 @@ class GroupingSettings(Settings):
     reference: Value | None = Field(
         None, description="The group to compare with; by default the one approved most often."
     )
+    unknown: Values = Field((), description="Values that say only that the group is not known.")
+    merge: dict[Name, SomeValues] = Field(
+        default_factory=dict, description="By a group's new name, the values that it stands for."
+    )
+    first_of: Annotated[tuple[GroupSource, ...], BeforeValidator(as_list)] = Field(
+        (), description="Columns to combine. A row gets its group from the first that it matches."
+    )
+    permitted: bool = Field(
+        False, description="A lawful input: its direct use is measured, and not flagged."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -49,12 +78,11 @@ class GroupingSettings(Settings):
 
     @model_validator(mode="after")
     def _require_column_or_cross(self) -> Self:
-        has_column = self.column is not None
         has_cross = bool(self.cross)
-        if has_column == has_cross:
+        if sum([self.column is not None, has_cross, bool(self.first_of)]) != 1:
             raise InputError(
-                "Give either 'column' or 'cross'.",
-                in_form="A grouping takes either one column or groupings to cross.",
+                "Give either 'column' or 'cross', or else 'first_of'.",
+                in_form="A grouping takes one column, columns to combine, or groupings to cross.",
             )
         has_repeats = len(set(self.cross)) < len(self.cross)
         if has_cross and (len(self.cross) < 2 or has_repeats or self.bands):
@@ -65,7 +93,31 @@ class GroupingSettings(Settings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _require_keys_that_apply(self) -> Self:
+        if self.cross and (self.unknown or self.merge or self.permitted):
+            raise InputError(
+                "Give 'unknown', 'merge' and 'permitted' to the groupings that are crossed.",
+                setting=("cross",),
+                in_form="A crossed grouping takes its groups from its parts as they are.",
+            )
+        if self.bands and (self.merge or self.first_of):
+            raise InputError(
+                "'bands' cut one column of numbers, and go with neither 'merge' nor 'first_of'.",
+                setting=("bands",),
+                in_form="Bands cannot be merged or combined. Give fewer bands instead.",
+            )
+        if not all(name.strip() for name in self.merge):
+            raise InputError("Give each merged group a name.", setting=("merge",))
+        return self
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that hold its groups. A cross has none of its own."""
+        names = [self.column, *(source.column for source in self.first_of)]
+        return tuple(dict.fromkeys(filter(None, names)))
+
     @property
     def title(self) -> str:
         """The name by which results and other groupings refer to this one."""
-        return self.name or self.column or " by ".join(self.cross)
+        return self.name or " and ".join(self.columns) or " by ".join(self.cross)

@@ -113,6 +113,13 @@ class SubjectSettings(ReportSettings):
                     setting=("groups",),
                     in_form=f"Two groupings are called '{title}'. Remove one.",
                 )
+        for column in self.lawful_inputs:
+            if column in self.excluded:
+                raise InputError(
+                    f"'{column}' is both 'permitted' and 'excluded'. Choose one.",
+                    setting=("excluded",),
+                    in_form=f"'{column}' is also marked as a lawful input. Choose one.",
+                )
         return self
 
     @property
@@ -121,6 +128,12 @@ class SubjectSettings(ReportSettings):
 
     @property
     def protected(self) -> tuple[str, ...]:
-        """The columns that are not permitted as inputs."""
-        columns = [grouping.column for grouping in self.groups if grouping.column]
+        """The groupings' columns and the excluded ones. Each is checked for direct use."""
+        columns = [column for grouping in self.groups for column in grouping.columns]
         return tuple(dict.fromkeys([*columns, *self.excluded]))
+
+    @property
+    def lawful_inputs(self) -> tuple[str, ...]:
+        """The protected columns that the model may use all the same."""
+        permitted = [grouping for grouping in self.groups if grouping.permitted]
+        return tuple(dict.fromkeys(column for one in permitted for column in one.columns))

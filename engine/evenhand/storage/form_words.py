@@ -57,4 +57,8 @@ def _title(grouping: Any) -> str:
     cross = grouping.get("cross") or ""
     if isinstance(cross, list | tuple):
         cross = " by ".join(map(str, cross))
-    return str(grouping.get("name") or grouping.get("column") or cross)
+    entries = grouping.get("first_of")
+    entries = entries if isinstance(entries, list | tuple) else [entries]
+    sources = [one for one in entries if isinstance(one, Mapping)]
+    combined = " and ".join(dict.fromkeys(str(source.get("column")) for source in sources))
+    return str(grouping.get("name") or grouping.get("column") or combined or cross)

@@ -1,6 +1,6 @@
 """Partitions of the rows: by a column's values, by bands of a number, or by crossing others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -13,6 +13,7 @@ from evenhand.data.values import Vocabulary, natural_order, normalise_text
 from evenhand.errors import listing, refusal_at, suggestion
 from evenhand.records import Bools, Ints
 from evenhand.settings.people import MISSING, GroupingSettings
+from evenhand.subject.recoding import recoded, require_named_values
 from evenhand.text.group_phrases import CROSS_MARK
 from evenhand.text.wording import spell
 
@@ -36,12 +37,17 @@ class Grouping:
         return np.asarray(self.codes == self.labels.index(str(label)))
 
 
-def build_groupings(frame: pd.DataFrame, settings: Sequence[GroupingSettings]) -> list[Grouping]:
-    simple = {
-        entry.title: partition(frame[entry.column], entry.title, entry.bands)
-        for entry in settings
-        if entry.column is not None
-    }
+def build_groupings(
+    frame: pd.DataFrame,
+    settings: Sequence[GroupingSettings],
+    file_values: Mapping[str, Sequence[Any]] | None = None,
+) -> list[Grouping]:
+    """Build each grouping. `file_values` are the table's, which include those of dropped rows."""
+    simple = {}
+    for entry in settings:
+        if entry.columns:
+            require_named_values(frame, entry, file_values or {})
+            simple[entry.title] = partition(recoded(frame, entry), entry.title, entry.bands)
     groupings = []
     for entry in settings:
         grouping = simple.get(entry.title) or _cross(entry, simple)

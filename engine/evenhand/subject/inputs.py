@@ -15,6 +15,7 @@ from evenhand.data.inference import feature_kind
 from evenhand.data.reading import read_table, table_from_frame
 from evenhand.data.spellings import in_spellings_that_model_knows
 from evenhand.data.table import Expectations, Table, require_columns
+from evenhand.data.values import is_code
 from evenhand.definition import Definition
 from evenhand.errors import InputError, blaming
 from evenhand.models.blackbox import Model, require_model
@@ -231,7 +232,11 @@ def _expectations(
     """What the definition and the model's structure say about the data's columns."""
     named = [definition.label, definition.decision, definition.score, *definition.protected]
     named.append(definition.weight)
-    banded = [grouping.column for grouping in definition.groups if grouping.bands]
+    # A banded column may hold a word that stands for an unknown number.
+    banded = [
+        one.column for one in definition.groups if one.bands and all(map(is_code, one.unknown))
+    ]
+    recoded = [one for one in definition.groups if one.unknown or one.merge or one.first_of]
     return Expectations(
         used=frozenset(filter(None, [*columns, *named])),
         numeric=frozenset(filter(None, [*structure.numeric, *banded, definition.score])),
@@ -240,4 +245,5 @@ def _expectations(
         categorical_dtype=frozenset(structure.categorical_dtype),
         where=definition.where,
         id=definition.id,
+        recoded=frozenset(column for grouping in recoded for column in grouping.columns),
     )

@@ -228,9 +228,8 @@ def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
         if column := getattr(definition, key):
             require_columns(frame, [column], (key,))
     for grouping in definition.groups:
-        if grouping.column:
-            with blaming("groups", grouping.title, "column"):
-                require_columns(frame, [grouping.column], ("groups",))
+        with blaming("groups", grouping.title, "first_of" if grouping.first_of else "column"):
+            require_columns(frame, grouping.columns, ("groups",))
     require_columns(frame, definition.inputs, ("inputs",))
 
 

@@ -78,7 +78,11 @@ def compare_models(
         changes=tuple(with_adjustment(changes, family)),
         movements=tuple(pair.movements(analysis.groups)),
         withheld=tuple(_withheld(labelled, lacking)),
-        protected_inputs=tuple(filter(second.subject.indices_of, definition.protected)),
+        protected_inputs=tuple(
+            name
+            for name in definition.protected
+            if name not in definition.lawful_inputs and second.subject.indices_of(name)
+        ),
         folds=definition.out_of_fold,
     )
 

@@ -81,9 +81,11 @@ class AuditTest(PolicyTest):
             for grouping in context.definition.groups
             if grouping.title == self.protected_col
         ]
-        column = titled[0].column if titled else None
+        column = (titled[0].column if titled else None) or self.protected_col
+        own = [grouping for grouping in context.definition.groups if grouping.column == column]
+        unknown = tuple(code for grouping in own for code in grouping.unknown)
         return GroupingSettings(
-            name=self.protected_col, column=column or self.protected_col, bands=self.bands
+            name=self.protected_col, column=column, bands=self.bands, unknown=unknown
         )
 
     def _matching_grouping(self, context: PolicyContext) -> GroupingSettings | None:

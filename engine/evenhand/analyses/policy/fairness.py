@@ -53,8 +53,10 @@ def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[s
     """Return the audit's grouping of that name, or else the column's, and its labels in order."""
     settings = context.definition.groups
     if any(one.title == column for one in settings):
-        require_columns(context.frame, filter(None, [one.column for one in settings]), ("groups",))
-        groupings = build_groupings(context.frame, settings)
+        require_columns(
+            context.frame, [name for one in settings for name in one.columns], ("groups",)
+        )
+        groupings = build_groupings(context.frame, settings, context.inputs.table.file_values)
         grouping = next(one for one in groupings if one.name == column)
         return grouping, grouping.labels
     require_columns(context.features, [column], "The test's groups")

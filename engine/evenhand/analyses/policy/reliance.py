@@ -85,12 +85,16 @@ class ExcludedNoEffectTest(PolicyTest):
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         subject = context.subject_with_model
-        names = self.columns or context.definition.protected
+        lawful = context.definition.lawful_inputs
+        forbidden = [name for name in context.definition.protected if name not in lawful]
+        names = self.columns or forbidden
+        if lawful and not self.columns:
+            judgement.notes.append(f"Marked as lawful, and so not tested: {series(lawful, 20)}.")
         if not names:
             raise InputError(
                 "Name the excluded columns with 'columns'.",
                 setting=("columns",),
-                in_form="Choose some, since the audit has no protected or excluded column.",
+                in_form="Choose some, since the audit has no column that the model must not use.",
             )
         not_features = [name for name in names if name not in subject.schema.names]
         require_columns(subject.frame, not_features, ("columns",))

@@ -24,6 +24,7 @@ from evenhand.stats.estimator import choose_reference
 from evenhand.stats.evidence import Share
 from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import MAX_GROUPS, Grouping, needs_bands, partition, propose_bands
+from evenhand.subject.recoding import without_unknown
 from evenhand.subject.subject import Subject
 
 INVARIANCE_ROWS = 50_000
@@ -35,7 +36,7 @@ def analyse_proxies(
 ) -> tuple[Proxy, ...]:
     definition = subject.definition
     names = [grouping.name for grouping in groupings]
-    grouped = {*names, *(grouping.column for grouping in definition.groups)}
+    grouped = {*names, *(column for one in definition.groups for column in one.columns)}
     names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
     permitted = _probed_indices(subject)
     if not permitted:
@@ -149,8 +150,10 @@ def _largest_group(grouping: Grouping) -> str | None:
 
 
 def _own_grouping(subject: Subject, name: str) -> Grouping | None:
-    """Group a column that is only excluded. Returns None if it has too many values."""
-    column = _column(subject, name)
+    """Group a column that no grouping has to itself. Returns None if it has too many values."""
+    combining = [one for one in subject.definition.groups if name in one.columns]
+    unknown = [code for grouping in combining for code in grouping.unknown]
+    column = without_unknown(_column(subject, name), unknown)
     if needs_bands(column):
         return partition(column, name, propose_bands(column))
     return partition(column, name) if column.nunique() < MAX_GROUPS else None

@@ -6,7 +6,7 @@ from evenhand.analyses.proxies.notes import left_out_notes, untried_notes
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance, Proxy
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.definition import Definition
-from evenhand.records import Finding, NotAssessed
+from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit, words_of
 from evenhand.text import wording
 from evenhand.text.retelling import retold
@@ -23,10 +23,12 @@ def proxy_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     words = words_of(audit)
     for check in audit.invariance:
         if check.is_input:
-            yield _direct_use(check, audit, words)
+            yield _direct_use(check, audit, words, check.attribute in definition.lawful_inputs)
     for check in audit.invariance:
         if check.near_copies and not check.is_input:
-            yield _read_through_near_copies(check, words)
+            yield _read_through_near_copies(
+                check, words, check.attribute in definition.lawful_inputs
+            )
 
     probed = [proxy for proxy in audit.proxy if proxy.auroc]
     weak = []
@@ -153,11 +155,11 @@ def _not_inputs(checks: Sequence[Invariance], words: Words) -> Finding:
     )
 
 
-def _read_through_near_copies(check: Invariance, words: Words) -> Finding:
+def _read_through_near_copies(check: Invariance, words: Words, is_lawful: bool) -> Finding:
     attribute = words.column(check.attribute)
     return Finding(
         id=f"near-copy/{check.attribute}",
-        level="caution",
+        level="note" if is_lawful else "caution",
         section=SECTION,
         headline=sentence(
             f"{attribute} reaches the model through {words.columns(check.near_copies)}"
@@ -171,7 +173,7 @@ def _why_unknown(check: Invariance, words: Words) -> str:
     return f"The effect of {words.column(check.attribute)} could not be tried in full: {reason}."
 
 
-def _direct_use(check: Invariance, audit: Audit, words: Words) -> Finding:
+def _direct_use(check: Invariance, audit: Audit, words: Words, is_lawful: bool) -> Finding:
     attribute = words.column(check.attribute)
     people = words.people(check.rows)
     if check.rows < audit.scope.rows:
@@ -196,10 +198,18 @@ def _direct_use(check: Invariance, audit: Audit, words: Words) -> Finding:
     if audit.reconciliation is not None and audit.reconciliation.differing:
         sentences += whose_decisions(audit)
     sentences += untried_notes(check, words)
-    sentences.append(f"The next step is to remove {attribute}, or show that its use is lawful.")
+    level: Level = "flag" if check.has_effect else "caution"
+    if is_lawful:
+        level = "note"
+        sentences.append(
+            f"The analyst marked {attribute} as a lawful input, so its use is not flagged. Whether "
+            "it is lawful was not checked."
+        )
+    else:
+        sentences.append(f"The next step is to remove {attribute}, or show that its use is lawful.")
     return Finding(
         id=f"direct-use/{check.attribute}",
-        level="flag" if check.has_effect else "caution",
+        level=level,
         section=SECTION,
         headline=headline,
         detail=" ".join(sentences),

@@ -8,7 +8,7 @@ from evenhand.analyses.drivers.findings import leading_drivers
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance
-from evenhand.result import Audit
+from evenhand.result import Audit, definition_of
 from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import decimal
 
@@ -131,10 +131,9 @@ class Causes:
     def _next_step(self) -> str:
         search = self.audit.alternatives
         is_searched = search is not None and (search.grouping, search.group) == self._key
-        if self.used_directly:
-            step = (
-                f"remove {self.words.columns(self.used_directly)}, or show that its use is lawful"
-            )
+        lawful = definition_of(self.audit).lawful_inputs
+        if to_remove := [name for name in self.used_directly if name not in lawful]:
+            step = f"remove {self.words.columns(to_remove)}, or show that its use is lawful"
         elif search is not None and is_searched and search.is_confirmed:
             step = "consider that model, or justify this one"
         elif self._drivers:

@@ -160,7 +160,9 @@ class GroupStories:
 
     def _columns(self, grouping: str) -> tuple[str, ...]:
         divisions = self.words.divisions.get(grouping, ())
-        return tuple(division.column for division in divisions)
+        combined = {one.title: one.columns for one in self.definition.groups if one.first_of}
+        names = [division.column for division in divisions]
+        return tuple(column for name in names for column in combined.get(name, (name,)))
 
     def _causes(self, group: Group, other: Group) -> Causes:
         return Causes(self.audit, self.words, group, other, self._columns(group.grouping))
