@@ -27,9 +27,9 @@ class Estimate(Record):
     method: str
 
 
-# Why rows were left out. The last two are for a column under `where`: its value fails the
-# condition, or it has no value to judge.
-Cause = Literal["empty", "header", "summary", "condition", "no_value"]
+# Why rows were left out. For a column under `where`, its value fails the `condition`, or it has
+# `no_value` to judge.
+Cause = Literal["empty", "header", "summary", "condition", "no_value", "no_weight"]
 
 
 class LeftOut(Record):

@@ -34,6 +34,11 @@ def show_settings(workspace: Workspace, form: Form) -> None:
     with people:
         st.subheader("The people", anchor=False)
         show_fields(form, form.fields_in("people"))
+    sample_fields = form.fields_in("sample")
+    # An answer here changes every figure, so it is never out of sight when the form is first seen.
+    is_in_use = any(entry.value for entry in sample_fields)
+    with folded(form, "sample", "Sample weights", "scale", is_in_use):
+        show_fields(form, sample_fields)
     if search_fields := form.fields_in("search"):
         with folded(form, "search", "Counterfactuals and constraints", "alt_route"):
             show_constraints(form)
@@ -44,11 +49,11 @@ def show_settings(workspace: Workspace, form: Form) -> None:
         show_fields(form, form.fields_in("more"))
 
 
-def folded(form: Form, part: Part, label: str, icon: str) -> DeltaGenerator:
+def folded(form: Form, part: Part, label: str, icon: str, opens: bool = False) -> DeltaGenerator:
     """An expander that opens when one of its fields has a problem, and does not shut by itself."""
     key = f"has opened/{part}"
     paths = {entry.question.path for entry in form.fields if entry.part == part} - {()}
-    if paths & form.problems.keys():
+    if opens or paths & form.problems.keys():
         st.session_state[key] = True
     return st.expander(label, st.session_state.get(key, False), icon=f":material/{icon}:")
 

@@ -57,7 +57,7 @@ def answers_from(definition: Definition) -> Nested:
 
 def closed_answers_from(definition: Definition) -> Nested:
     """Return the answers of a finished definition, whose silence invites no guess."""
-    nothing = {"label": None, "protected": (), "good_outcome": (), "inputs": ()}
+    nothing = {"label": None, "protected": (), "good_outcome": (), "inputs": (), "weight": None}
     result: Nested = frozen({**nothing, **answers_from(definition)})
     return result
 

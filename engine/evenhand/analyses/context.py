@@ -43,7 +43,7 @@ class AuditContext:
     @cached_property
     def weights(self) -> Floats | None:
         """The sample weights, or None where every row counts the same."""
-        return read_weights(self.inputs.table.frame, self.definition.weight)
+        return read_weights(self.inputs.table, self.definition.weight)
 
     @cached_property
     def decisions(self) -> Decisions:

@@ -200,9 +200,27 @@ def _finished(table: Table, name: str, options: ReadOptions, expected: Expectati
     """The steps that all sources share: dates in text, and the types that the model needs."""
     if table.frame.empty:
         raise InputError(f"{name} has no rows of data.")
+    if expected.weight in table.frame:
+        table = _without_weightless_rows(table, table.frame[expected.weight])
     date_notes = read_dates(table.frame, options, expected)
     type_notes = conform(table.frame, expected, table.file_rows)
     return replace(table, notes=(*table.notes, *date_notes, *type_notes))
+
+
+def _without_weightless_rows(table: Table, weights: "pd.Series[Any]") -> Table:
+    """Leave out the rows that weigh 0. If all do, they stay for the check of the weights."""
+    is_kept = pd.to_numeric(weights.astype(object), errors="coerce").to_numpy(float) != 0
+    if is_kept.all() or not is_kept.any():
+        return table
+    assert table.origins is not None
+    written = table.written
+    return replace(
+        table,
+        frame=table.frame[is_kept].reset_index(drop=True),
+        written=written if written.empty else written[is_kept].reset_index(drop=True),
+        origins=table.origins.without(~is_kept, "no_weight"),
+        ids=None if table.ids is None else table.ids[is_kept].reset_index(drop=True),
+    )
 
 
 def _column_names(

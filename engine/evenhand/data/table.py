@@ -39,6 +39,8 @@ class Expectations:
     id: str | None = None
     # Columns of which the definition names values.
     recoded: frozenset[str] = frozenset()
+    # The column of sample weights. A row that weighs 0 stands for no one, and is left out.
+    weight: str | None = None
 
     @property
     def named(self) -> frozenset[str]:

@@ -246,4 +246,5 @@ def _expectations(
         where=definition.where,
         id=definition.id,
         recoded=frozenset(column for grouping in recoded for column in grouping.columns),
+        weight=definition.weight,
     )

@@ -29,6 +29,8 @@ _HARM = _BAD | _words("risk recid recidivism churn delinquent late arrears attri
 _YES = _words("1 yes true y")
 _NO = _words("0 -1 no false n")
 _NEGATIONS = _words("no not non")
+# A bare `weight` is as likely to be a body's or a parcel's. The last is the US Census Bureau's.
+_SAMPLE_WEIGHT = re.compile(r"(sampl(e|ing)|survey|design|row|case)\W*_?(weights?|wgt|wt)|pwgtp")
 # A column with more values than this is not taken for decisions or outcomes.
 _MOST_OUTCOMES = 10
 
@@ -84,6 +86,12 @@ def _last_named(columns: Sequence[ColumnPreview], words: frozenset[str]) -> str 
 def seems_protected(column: ColumnPreview) -> bool:
     forms_groups = bool(column.bands) or len(column.values) > 1
     return forms_groups and bool(_words_in_name(column.name) & _PROTECTED)
+
+
+def guess_weight(columns: Sequence[ColumnPreview]) -> str | None:
+    """The column whose name says that it holds sample weights, if there is one."""
+    names = [column.name for column in columns]
+    return next((name for name in names if _SAMPLE_WEIGHT.fullmatch(name.casefold())), None)
 
 
 def guess_inputs(names: list[str], protected: Sequence[str], count: int) -> list[str]:

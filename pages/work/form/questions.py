@@ -14,7 +14,7 @@ from evenhand.errors import InputError, listing
 from evenhand.text.wording import spell
 from pages.work.frozen import EMPTY, KeyPath, Nested, frozen, value_at, with_value
 
-Part: TypeAlias = Literal["reading", "decision", "people", "search", "wording", "more"]
+Part: TypeAlias = Literal["reading", "decision", "people", "sample", "search", "wording", "more"]
 Kind: TypeAlias = Literal["one", "several", "text", "paragraph", "table", "note", "warning", "file"]
 _UNANSWERED = object()
 _MISFIT_MARK = "(does not fit)"

@@ -14,6 +14,7 @@ from pages.work.form.people import ask_about_people
 from pages.work.form.questions import Form
 from pages.work.form.reading import ask_about_kinds, ask_about_reading
 from pages.work.form.search import ask_about_search
+from pages.work.form.weights import ask_about_weights
 from pages.work.form.wording import ask_about_names, ask_about_use
 
 # The keys whose answers are used only where a question asks for them. Any other key is kept as it
@@ -58,6 +59,8 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     form.part = "people"
     ask_about_people(form, preview)
     ask_about_local_law(form)
+    form.part = "sample"
+    ask_about_weights(form, preview)
     if preview.model is not None:
         form.part = "search"
         ask_about_search(form, preview, preview.model)

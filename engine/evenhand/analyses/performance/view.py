@@ -58,5 +58,5 @@ PERFORMANCE_VIEW = View(
         CsvTable("model_performance.csv", _figures, _has_outcomes),
         CsvTable("calibration_curve.csv", _bands, _has_outcomes),
     ),
-    weighting=WEIGHTED,
+    weighting=f"{WEIGHTED} The bands of the calibration curve are cut by counts.",
 )

@@ -13,6 +13,7 @@ _NO_PEOPLE = {
     "empty": "Empty rows",
     "header": "Repeats of the header",
     "summary": "Totals and averages",
+    "no_weight": "Rows with a weight of 0",
 }
 _MOST_VALUES = 12
 

@@ -58,5 +58,5 @@ REASONS_VIEW = View(
         CsvTable("reasons.csv", _reasons, has_model),
         CsvTable("reason_shares.csv", _reason_shares, has_model),
     ),
-    weighting=WEIGHTED,
+    weighting=f"{WEIGHTED} Nor is the typical {{person}} that each reason is measured against.",
 )
