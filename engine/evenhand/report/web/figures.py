@@ -29,6 +29,8 @@ _MARKS: dict[Mark, tuple[str, str]] = {
     "muted": ("#7f8b99", "square"),
 }
 _GREY = _MARKS["muted"][0]
+# Half transparent, so that it shows on light and dark pages.
+_ROW_RULE = "rgba(127, 139, 153, 0.5)"
 _GUIDE = {"color": _GREY, "dash": "dash", "width": 1.5}
 LINES = (
     ("#2b8cc9", "solid"),
@@ -41,7 +43,7 @@ LINES = (
 
 # Lengths of text, in letters of average width. A phone's plot has room for one such line.
 _LINE_LENGTH = 46
-_FIGURES_LENGTH = 22
+_FIGURES_LENGTH = 25
 _SHORT_LINE_LENGTH = 34
 # In characters. A longer label is shortened.
 _LONGEST_LABEL = 100
@@ -132,6 +134,7 @@ def _chart_figure(chart: Chart, shorten: Shorten) -> go.Figure:
             # The grid's lines part the rows, so that no mark is read with the label below it.
             "tickvals": [row.track_bottom + _ROW_GAP / 2 for row in rows],
             "showgrid": True,
+            "gridcolor": _ROW_RULE,
             "showticklabels": False,
             "zeroline": False,
             "fixedrange": True,
