@@ -34,6 +34,10 @@ def show_settings(workspace: Workspace, form: Form) -> None:
     with people:
         st.subheader("The people", anchor=False)
         show_fields(form, form.fields_in("people"))
+    with folded(
+        form, "population", "Rows to keep, ids, and unknown or merged groups", "filter_alt"
+    ):
+        show_fields(form, form.fields_in("population"))
     sample_fields = form.fields_in("sample")
     # An answer here changes every figure, so it is never out of sight when the form is first seen.
     is_in_use = any(entry.value for entry in sample_fields)

@@ -15,6 +15,8 @@ or where one answer must outlast a change of another:
     wording                   each column's entry in `names`, and the text of its reason
     wants_local_law_144       the same for the tables of Local Law 144
     modules                   the Python files that a pickled model imports
+
+`population_answers` has those for the rows to keep, and for merged and combined groups.
 """
 
 import re
@@ -23,11 +25,26 @@ from typing import Any
 from evenhand.definition import Definition
 from evenhand.settings.subject import CUT_OFF_KEYS
 from pages.work.frozen import Nested, frozen, without
+from pages.work.population_answers import (
+    fits_form,
+    grouping_answers,
+    grouping_keys,
+    where_answers,
+    where_keys,
+)
 
 CUT_OFFS = CUT_OFF_KEYS
 RECORDS = ("decision", "score")
 # The keys that the form holds in another shape.
-_RESHAPED = ("favourable", "favourable_label", "groups", "names", "reason_texts", *CUT_OFFS)
+_RESHAPED = (
+    "favourable",
+    "favourable_label",
+    "groups",
+    "where",
+    "names",
+    "reason_texts",
+    *CUT_OFFS,
+)
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -47,6 +64,8 @@ def answers_from(definition: Definition) -> Nested:
         answers["good_decision"] = keys["favourable"]
     elif definition.favourable_label and definition.favourable:
         answers["score_direction"] = keys["favourable"]
+    if definition.where:
+        answers |= where_answers(keys["where"])
     if definition.groups:
         answers |= _group_answers(keys["groups"])
     if wording := _wording_answers(keys):
@@ -57,7 +76,14 @@ def answers_from(definition: Definition) -> Nested:
 
 def closed_answers_from(definition: Definition) -> Nested:
     """Return the answers of a finished definition, whose silence invites no guess."""
-    nothing = {"label": None, "protected": (), "good_outcome": (), "inputs": (), "weight": None}
+    nothing = {
+        "id": None,
+        "label": None,
+        "protected": (),
+        "good_outcome": (),
+        "inputs": (),
+        "weight": None,
+    }
     result: Nested = frozen({**nothing, **answers_from(definition)})
     return result
 
@@ -72,6 +98,7 @@ def keys_from(answers: Nested) -> dict[str, Any]:
     keys |= _favourable_keys(answers)
     if kind := answers.get("cut_off"):
         keys[kind] = answers.get("cut_off_value")
+    keys["where"] = where_keys(answers)
     keys["groups"] = _groups(answers)
     keys["score_bands"] = band_edges(answers.get("score_bands"))
     return keys | _wording_keys(answers.get("wording", {}))
@@ -132,16 +159,21 @@ def _group_answers(groups: list[dict[str, Any]]) -> dict[str, Any]:
     groupings = {}
     crossings = {}
     further = []
-    for grouping in groups:
+    combinations: dict[str, Any] = {}
+    for position, grouping in enumerate(groups):
         if "cross" in grouping:
             crossings[cross_name(grouping["cross"])] = grouping
-        elif grouping["column"] in groupings:
+        elif "first_of" in grouping and fits_form(grouping):
+            slot = str(len(combinations))
+            combinations[slot] = grouping_answers(grouping) | {"position": position}
+        elif "column" not in grouping or grouping["column"] in groupings:
             further.append(grouping)
         else:
-            groupings[grouping["column"]] = grouping
+            groupings[grouping["column"]] = grouping_answers(grouping)
     return {
         "protected": list(groupings),
         "groupings": groupings,
+        "combinations": combinations,
         "further_groupings": further,
         "crosses": list(crossings),
         "crossings": crossings,
@@ -152,10 +184,13 @@ def _groups(answers: Nested) -> list[Nested]:
     protected = answers.get("protected", ())
     groups: list[Nested] = []
     for column in protected:
-        grouping = answers.get("groupings", {}).get(column, {})
+        grouping = grouping_keys(answers.get("groupings", {}).get(column, {}))
         groups.append({**grouping, "column": column, "bands": band_edges(grouping.get("bands"))})
     further = answers.get("further_groupings", ())
-    groups += [grouping for grouping in further if grouping["column"] in protected]
+    groups += [one for one in further if "column" not in one or one["column"] in protected]
+    for combination in answers.get("combinations", {}).values():
+        if combination.get("columns"):
+            groups.insert(combination.get("position", 0), grouping_keys(combination))
     crossings = answers.get("crossings", {})
     for name in answers.get("crosses", ()):
         groups.append({"cross": name.split(" by "), **crossings.get(name, {})})

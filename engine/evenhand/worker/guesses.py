@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evenhand.data.values import Vocabulary, normalise_text
-from evenhand.worker.preview import ColumnPreview, ModelPreview
+from evenhand.worker.preview import ColumnPreview, ModelPreview, Preview
 
 
 def _words(text: str) -> frozenset[str]:
@@ -15,6 +15,7 @@ def _words(text: str) -> frozenset[str]:
 _LABEL = _words("label target outcome class y default defaulted actual repaid truth result")
 _DECISION = _words("decision action approved accepted predicted prediction hired admitted selected")
 _SCORE = _words("score probability proba prob pd")
+_ID = _words("id uli uuid identifier")
 _PROTECTED = _words(
     "sex gender race ethnicity ethnic age religion disability disabled nationality foreign "
     "citizenship marital marriage pregnant pregnancy veteran orientation caste"
@@ -92,6 +93,14 @@ def guess_weight(columns: Sequence[ColumnPreview]) -> str | None:
     """The column whose name says that it holds sample weights, if there is one."""
     names = [column.name for column in columns]
     return next((name for name in names if _SAMPLE_WEIGHT.fullmatch(name.casefold())), None)
+
+
+def guess_id(preview: Preview) -> str | None:
+    """The first column that is called an id, and has another value in every row."""
+    for column in preview.columns:
+        if column.distinct == preview.rows and _words_in_name(column.name) & _ID:
+            return column.name
+    return None
 
 
 def guess_inputs(names: list[str], protected: Sequence[str], count: int) -> list[str]:

@@ -19,9 +19,14 @@ from evenhand.settings.people import MISSING
 from evenhand.subject.binding import bind_model
 from evenhand.subject.grouping import MAX_GROUPS, needs_bands, partition, propose_bands
 from evenhand.subject.inputs import Inputs
+from evenhand.subject.recoding import without_unknown
+from evenhand.text.group_phrases import is_unknown
 from evenhand.text.wording import spell
 
 HEAD_ROWS = 20
+_MOST_CODES = 2
+# A code is at least this many times the highest real number.
+_CODE_FACTOR = 10
 
 
 class ColumnPreview(Record):
@@ -36,6 +41,8 @@ class ColumnPreview(Record):
     is_whole: bool
     # Spellings that count as one.
     notes: tuple[str, ...]
+    # In a quantity: its highest numbers, where they look like codes for an unknown one.
+    unknown_codes: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
@@ -109,16 +116,26 @@ def _preview_column(column: "pd.Series[Any]", is_encoded: bool) -> ColumnPreview
         groups = partition(column, name)
         values = [label for label in groups.labels if label != MISSING]
         notes = groups.notes
+    codes = _unknown_codes(column) if is_quantity else ()
     return ColumnPreview(
         name=name,
         kind="category" if is_encoded else kind,
         distinct=distinct,
         missing=int(column.isna().sum()),
         values=tuple(sorted(values, key=natural_order)),
-        bands=propose_bands(column) if is_quantity else (),
+        bands=propose_bands(without_unknown(column, codes)) if is_quantity else (),
         is_whole=kind != "number",
         notes=notes,
+        unknown_codes=codes,
     )
+
+
+def _unknown_codes(column: "pd.Series[Any]") -> tuple[str, ...]:
+    """The codes, such as an age of 8888, that stand far above every other number."""
+    highest = sorted(column.dropna().unique())[-_MOST_CODES - 1 :]
+    codes = [number for number in highest if is_unknown(spell(number))]
+    others = [number for number in highest if number not in codes]
+    return tuple(spell(code) for code in codes if code > _CODE_FACTOR * max(others))
 
 
 def _preview_model(inputs: Inputs, estimator: Any) -> ModelPreview:

@@ -9,6 +9,7 @@ from evenhand.worker.guesses import guess_favourable, guess_label, guess_record
 from evenhand.worker.preview import ModelPreview, Preview
 from pages.work.answers import CUT_OFFS
 from pages.work.form.questions import Form, Question
+from pages.work.form.rows import kept_values
 
 _GOOD_MEANING = "The value that is good for the person."
 _DIRECTIONS = (("higher",), ("lower",))
@@ -37,15 +38,15 @@ def _ask_without_model(form: Form, preview: Preview) -> None:
     column = _ask_recorded_column(form, preview, source, set(), likely.get(source))
     label = _ask_label(form, preview, {column})
     if source == "decision":
-        _ask_good_values(form, _GOOD_DECISION, column, _values_of(preview, column))
+        _ask_good_values(form, _GOOD_DECISION, column, _values_of(form, preview, column))
         true_outcome = replace(
             _GOOD_OUTCOME, label="Good true outcome", setting=("favourable_label",)
         )
-        _ask_good_values(form, true_outcome, label, _values_of(preview, label))
+        _ask_good_values(form, true_outcome, label, _values_of(form, preview, label))
     elif form.given.get("good_outcome") in _DIRECTIONS:
         _ask_direction(form)
     else:
-        _ask_good_values(form, _GOOD_OUTCOME, label, _values_of(preview, label))
+        _ask_good_values(form, _GOOD_OUTCOME, label, _values_of(form, preview, label))
         form.keep("score_direction")
     form.keep("order")
 
@@ -53,7 +54,7 @@ def _ask_without_model(form: Form, preview: Preview) -> None:
 def _ask_with_model(form: Form, preview: Preview, model: ModelPreview) -> None:
     form.say(model.description)
     label = _ask_label(form, preview, set(model.inputs))
-    labels = _values_of(preview, label)
+    labels = _values_of(form, preview, label)
     outcomes = list(model.classes) or labels
     if _are_numbered(model.classes, labels):
         outcomes = _ask_class_names(form, outcomes, labels)
@@ -85,8 +86,8 @@ def _ask_label(form: Form, preview: Preview, taken: set[str | None]) -> str | No
     return form.choose_name(question, names, "No such column", guess_label(columns, preview.model))
 
 
-def _values_of(preview: Preview, column: str | None) -> list[str]:
-    return list(preview.column(column).values) if column and column in preview.names else []
+def _values_of(form: Form, preview: Preview, column: str | None) -> list[str]:
+    return kept_values(form, preview.column(column)) if column and column in preview.names else []
 
 
 def _are_numbered(classes: tuple[str, ...], labels: list[str]) -> bool:
@@ -156,7 +157,7 @@ def _ask_record(form: Form, preview: Preview, taken: set[str | None]) -> None:
         return
     column = _ask_recorded_column(form, preview, source, taken, likely.get(source))
     if source == "decision":
-        _ask_good_values(form, _GOOD_DECISION, column, _values_of(preview, column))
+        _ask_good_values(form, _GOOD_DECISION, column, _values_of(form, preview, column))
     else:
         form.keep("score_direction")
 

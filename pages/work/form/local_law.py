@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pages.work.answers import keys_from
 from pages.work.form.questions import Form, Question
+from pages.work.population_answers import title_of
 
 _KEY = "local_law_144"
 _WANTED = Question("Make the tables of New York City's Local Law 144?", ("wants_local_law_144",))
@@ -18,7 +19,7 @@ def ask_about_local_law(form: Form) -> None:
     if not form.choose(_WANTED, options):
         return
     groupings = [one for one in keys_from(form.used)["groups"] if not one.get("cross")]
-    names = [grouping.get("name") or grouping.get("column") for grouping in groupings]
+    names = [title_of(grouping) for grouping in groupings]
     with form.row():
         _ask_grouping(form, "sex", "Grouping by sex", names, "sex|gender")
         _ask_grouping(form, "race", "Grouping by race or ethnicity", names, "race|ethnic")

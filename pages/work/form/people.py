@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations, product
 
-from evenhand.settings.people import GroupingSettings
+from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.subject.grouping import band_labels
 from evenhand.text.group_phrases import CROSS_MARK
 from evenhand.text.wording import spell
@@ -11,7 +11,9 @@ from evenhand.worker.guesses import guess_inputs, seems_protected
 from evenhand.worker.preview import ColumnPreview, Preview
 from pages.work.answers import band_edges, cross_name
 from pages.work.form.questions import Form, Question
+from pages.work.form.recoding import ask_about_combination, ask_about_numbers, ask_about_values
 from pages.work.frozen import KeyPath, value_at
+from pages.work.population_answers import title_of
 
 _PROTECTED = Question(
     "Protected columns",
@@ -35,7 +37,10 @@ def ask_about_people(form: Form, preview: Preview) -> None:
     outcomes = {form.used.get(key) for key in ("label", "decision", "score")}
     columns = [column for column in preview.columns if column.name not in outcomes]
     groupable = {column.name: column for column in columns if column.values or column.bands}
+    slots = form.given.get("combinations", {})
+    combined = [name for one in slots.values() for name in one.get("columns", ())]
     likely = [name for name, column in groupable.items() if seems_protected(column)]
+    likely = [name for name in likely if name not in combined]
     protected = form.choose_names(_PROTECTED, list(groupable), likely)
 
     # The names of each grouping's groups, or None where they are not known.
@@ -44,10 +49,12 @@ def ask_about_people(form: Form, preview: Preview) -> None:
         title = value_at(form.given, ("groupings", name, "name")) or name
         form.keep("groupings", name)
         groups[title] = _ask_grouping(form, groupable[name], title) if name in groupable else None
+    for slot in slots or ["0"]:
+        groups |= _ask_combination(form, slot, groupable)
     form.keep("further_groupings")
     for grouping in form.given.get("further_groupings", ()):
-        if grouping["column"] in protected:
-            groups[grouping.get("name") or grouping["column"]] = None
+        if "column" not in grouping or grouping["column"] in protected:
+            groups[title_of(grouping)] = None
     _ask_crosses(form, groups)
 
     names = [column.name for column in columns]
@@ -58,12 +65,33 @@ def ask_about_people(form: Form, preview: Preview) -> None:
 def _ask_grouping(form: Form, column: ColumnPreview, title: str) -> list[str] | None:
     """Ask for a column's bands and reference, and return the names of its groups."""
     path = ("groupings", column.name)
-    groups: list[str] | None = list(column.values)
+    given = value_at(form.given, path, {})
+    # Codes that are too many to offer may have been merged into few by a definition's file.
+    has_bands = given.get("bands") or (column.bands and not given.get("merges"))
+    groups: list[str] | None = None
+    with form.in_part("population"):
+        if has_bands:
+            ask_about_numbers(form, path, title, column)
+        elif column.values:
+            groups = ask_about_values(form, path, title, column.values)
     with form.row():
-        if column.bands or value_at(form.given, (*path, "bands")):
+        if has_bands:
             groups = _ask_bands(form, column, title)
         _ask_reference(form, path, title, groups)
     return groups
+
+
+def _ask_combination(
+    form: Form, slot: str, groupable: dict[str, ColumnPreview]
+) -> dict[str, list[str]]:
+    """Ask for a grouping that combines columns. Return its groups by its title, if there is one."""
+    with form.in_part("population"):
+        combination = ask_about_combination(form, slot, groupable)
+    if combination is None:
+        return {}
+    title, groups = combination
+    _ask_reference(form, ("combinations", slot), title, groups)
+    return {title: groups}
 
 
 def _ask_bands(form: Form, column: ColumnPreview, title: str) -> list[str] | None:
@@ -98,7 +126,10 @@ def _ask_reference(form: Form, path: KeyPath, title: str, groups: list[str] | No
         # The reference cannot be judged until the groups are known, and so it stays.
         given = value_at(form.given, question.path)
         groups = [] if given is None else [spell(given)]
-    form.choose_name(question, groups, "The group approved most often")
+    known = [group for group in groups if group != MISSING]
+    form.choose_name(question, known, "The group approved most often")
+    if unknown := value_at(form.used, (*path, "unknown")):
+        form.remarks[question.path] = f"Counted as not known: {'; '.join(map(spell, unknown))}"
 
 
 def _ask_crosses(form: Form, groups: dict[str, list[str] | None]) -> None:

@@ -11,10 +11,13 @@ from typing import Any, Literal, TypeAlias
 
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
+from evenhand.settings.field_types import as_list
 from evenhand.text.wording import spell
 from pages.work.frozen import EMPTY, KeyPath, Nested, frozen, value_at, with_value
 
-Part: TypeAlias = Literal["reading", "decision", "people", "sample", "search", "wording", "more"]
+Part: TypeAlias = Literal[
+    "reading", "decision", "people", "population", "sample", "search", "wording", "more"
+]
 Kind: TypeAlias = Literal["one", "several", "text", "paragraph", "table", "note", "warning", "file"]
 _UNANSWERED = object()
 _MISFIT_MARK = "(does not fit)"
@@ -71,6 +74,14 @@ class Form:
         yield
         self._is_in_row = False
 
+    @contextmanager
+    def in_part(self, part: Part) -> Iterator[None]:
+        """Put the fields that are asked in the block in another part of the form."""
+        outer = self.part
+        self.part = part
+        yield
+        self.part = outer
+
     def choose(self, question: Question, options: Mapping[Any, str], guess: Hashable = None) -> Any:
         """Ask for one of some fixed values, each with its title. The first is the default."""
         value, is_guess = self._answer(question, guess)
@@ -97,8 +108,27 @@ class Form:
     ) -> tuple[str, ...]:
         """Ask for any number of the user's names, in an order."""
         value, is_guess = self._answer(question, guess)
-        chosen, options = self._matched(question, value or (), names)
+        # The same question may have taken typed text, with other files.
+        values = as_list(value) if value else ()
+        chosen, options = self._matched(question, values, names)
         self._add(question, "several", chosen, options, is_guess)
+        return chosen
+
+    def choose_values(
+        self,
+        question: Question,
+        values: Sequence[str],
+        guess: Sequence[str] = (),
+        is_complete: bool = True,
+    ) -> tuple[str, ...]:
+        """Ask for some of a column's values. Those that were given are used as they were written.
+
+        Unless `values` are complete, any that were given are on offer too.
+        """
+        given = value_at(self.given, question.path) or ()
+        offered = values if is_complete else [*dict.fromkeys([*values, *map(spell, given)])]
+        chosen = self.choose_names(question, offered, guess)
+        self.keep(*question.path)
         return chosen
 
     def type_in(

@@ -13,6 +13,7 @@ from pages.work.form.more import ask_more
 from pages.work.form.people import ask_about_people
 from pages.work.form.questions import Form
 from pages.work.form.reading import ask_about_kinds, ask_about_reading
+from pages.work.form.rows import ask_about_rows, rows_in_brief
 from pages.work.form.search import ask_about_search
 from pages.work.form.weights import ask_about_weights
 from pages.work.form.wording import ask_about_names, ask_about_use
@@ -21,6 +22,8 @@ from pages.work.form.wording import ask_about_names, ask_about_use
 # is, so that an analysis needs no field for its settings.
 _ASKED_KEYS = (
     "read",
+    "where",
+    "id",
     "classes",
     "decision",
     "score",
@@ -53,10 +56,14 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
         return form
 
     ask_about_kinds(form, preview)
+    form.part = "population"
+    ask_about_rows(form, preview)
     form.part = "decision"
     ask_about_decision(form, preview)
     ask_about_use(form)
     form.part = "people"
+    if brief := rows_in_brief(form):
+        form.say(brief)
     ask_about_people(form, preview)
     ask_about_local_law(form)
     form.part = "sample"

@@ -4,6 +4,7 @@ from evenhand.errors import listing
 from evenhand.worker.preview import Preview
 from pages.work.answers import keys_from
 from pages.work.form.questions import Form, Question
+from pages.work.population_answers import title_of
 
 _USES = {
     "other": "Something else",
@@ -35,7 +36,7 @@ def ask_about_names(form: Form, preview: Preview) -> None:
         if name in typed:
             form.use(("wording", name), cells)
     form.show_table(NAMES, rows)
-    groupings = [grouping.get("name") for grouping in keys_from(form.used)["groups"]]
+    groupings = [title_of(grouping) for grouping in keys_from(form.used)["groups"]]
     known = {*preview.names, *groupings, *form.used.get("crosses", ())}
     if absent := [name for name in typed if name not in known]:
         form.has_misfits = True
