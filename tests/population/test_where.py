@@ -132,6 +132,28 @@ def test_a_refusal_names_the_row_of_the_file(model, extract):
         subject_of(model, spoilt)
 
 
+@pytest.mark.parametrize("is_file", [True, False])
+@pytest.mark.parametrize(
+    ("spoilt", "words"),
+    [
+        (None, "'file' is missing in 1 row, first in data row {last}"),
+        ("NA", "'file' is missing in 1 row"),
+        ("{id}", "repeats an earlier id in 1 row, such as '{id}' in data rows {first} and {last}"),
+    ],
+)
+def test_each_audited_row_needs_an_id_of_its_own(model, extract, spoilt, words, is_file, tmp_path):
+    first, *_, last = extract.index[is_kept(extract)]
+    facts = {"id": extract["file"][first], "first": first + 1, "last": last + 1}
+    ids = extract["file"].mask(extract.index == last, spoilt and spoilt.format(**facts))
+    # Rows that are left out need none.
+    data = extract.assign(file=ids.where(is_kept(extract)))
+    if is_file:
+        data.to_csv(tmp_path / "data.csv", index=False)
+        data = tmp_path / "data.csv"
+    with pytest.raises(InputError, match=words.format(**facts)):
+        evenhand.audit(model, data, **KEYS)
+
+
 def test_the_fingerprint_tells_alike_rows_apart(model):
     twice = pd.concat([applicants().assign(half=half) for half in "ab"], ignore_index=True)
     first, second = (subject_of(model, twice, id=None, where={"half": half}) for half in "ab")

@@ -55,10 +55,12 @@ def _approval_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
     caption = (
         f"The ratio is a group's {terms.approval} rate over its reference group's. Lines and "
         f"brackets are 95% intervals. {_basis(audit)}{_left_out(groups, rows)}"
-    )
+    ).strip()
+    if any(group.bounds for group in groups):
+        caption += " Those of unknown group could take some ratios across the screen."
     return GroupChart(
         title=f"Who is {terms.approved}",
-        caption=caption.strip(),
+        caption=caption,
         columns=("Group", capital(terms.people), capital(terms.approved), "Ratio", "Verdict"),
         rows=tuple(rows),
         axis=blocks.axis([0, 1, *_drawn_values(rows)]),

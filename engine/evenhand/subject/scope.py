@@ -62,7 +62,7 @@ def _remarks(
     subject: Subject, inputs: Inputs, groupings: Sequence[Grouping], decisions: Decisions
 ) -> tuple[str, ...]:
     """What was chosen or assumed in reading the data, forming groups and asking the model."""
-    remarks = [*inputs.table.notes, *_id_remarks(subject)]
+    remarks = list(inputs.table.notes)
     for grouping in groupings:
         remarks.extend(grouping.notes)
     if subject.model is not None:
@@ -79,23 +79,6 @@ def _remarks(
     if subject.model is None and decisions.risk is not None and subject.truth is not None:
         remarks.append("The scores lie between 0 and 1, so they are checked as probabilities.")
     return tuple(remarks)
-
-
-def _id_remarks(subject: Subject) -> list[str]:
-    """Say where an id does not name one row."""
-    if subject.ids is None:
-        return []
-    column = subject.definition.id
-    is_blank = subject.ids == ""
-    remarks = []
-    if blank := int(is_blank.sum()):
-        remarks.append(f"Rows with no id in '{column}', named by their position alone: {blank:,}.")
-    if repeats := int(subject.ids[~is_blank].duplicated().sum()):
-        remarks.append(
-            f"Rows whose id in '{column}' repeats an earlier one: {repeats:,}. All were kept, and "
-            "each counts as a person of its own."
-        )
-    return remarks
 
 
 def _outcomes(rule: DecisionRule) -> tuple[str, ...]:

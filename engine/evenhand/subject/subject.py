@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.inference import infer_schema
+from evenhand.data.numbers import MISSING_TEXT
 from evenhand.data.schema import Schema
-from evenhand.data.table import locate, require_columns
+from evenhand.data.table import Table, locate, require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
-from evenhand.errors import InputError, blaming, refusal_at, suggestion, with_remedy
+from evenhand.errors import InputError, blaming, listing, refusal_at, suggestion, with_remedy
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
@@ -29,6 +30,7 @@ from evenhand.subject.binding import bind_model
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.protected import ProtectedAttributes
 from evenhand.subject.record import RecordedColumn, read_record
+from evenhand.text.wording import count
 
 _MIXED_ROWS = 300
 
@@ -49,7 +51,7 @@ class Subject:
     further_rows: Floats
     # Each row's position in the file as uploaded, counted from 0. Results name a row by this.
     file_rows: Ints
-    # Each row's id as text, which is empty where it has none. None without the key `id`.
+    # Each row's id as text. None without the key `id`.
     ids: "pd.Series[str] | None"
     # The decisions or scores that were recorded beside the model.
     record: RecordedColumn | None = None
@@ -116,6 +118,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     frame = inputs.table.frame
     _require_one_source(definition, inputs)
     _require_named_columns(definition, frame)
+    _require_distinct_ids(definition, inputs.table)
 
     if definition.approve_above == "median" and definition.score:
         definition = _at_median(definition, pd.to_numeric(frame[definition.score], errors="coerce"))
@@ -231,6 +234,28 @@ def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
         with blaming("groups", grouping.title, "first_of" if grouping.first_of else "column"):
             require_columns(frame, grouping.columns, ("groups",))
     require_columns(frame, definition.inputs, ("inputs",))
+
+
+def _require_distinct_ids(definition: Definition, table: Table) -> None:
+    """Refuse an id that is missing or repeated: a row that stands twice would count twice."""
+    if table.ids is None:
+        return
+    is_missing = table.ids.str.strip().str.casefold().isin(MISSING_TEXT).to_numpy()
+    is_repeat = table.ids.duplicated().to_numpy()
+    if is_missing.any():
+        row = table.file_rows[is_missing.argmax()] + 1
+        rows = count(int(is_missing.sum()), "row")
+        problem = f"is missing in {rows}, first in data row {row:,}. Fill it in"
+    elif is_repeat.any():
+        repeated = table.ids.iloc[int(is_repeat.argmax())]
+        first, second = table.file_rows[(table.ids == repeated).to_numpy()][:2] + 1
+        problem = (
+            f"repeats an earlier id in {count(int(is_repeat.sum()), 'row')}, such as "
+            f"{listing([repeated])} in data rows {first:,} and {second:,}. Remove the repeats"
+        )
+    else:
+        return
+    raise refusal_at(("id",), f"column '{definition.id}' {problem}, or do without ids.")
 
 
 def _require_approval(record: RecordedColumn | None, rule: DecisionRule) -> None:

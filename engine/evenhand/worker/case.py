@@ -22,7 +22,7 @@ from evenhand.runtime.execution import Executor
 from evenhand.settings.words import words_for
 from evenhand.subject.subject import Subject
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import capital, series, spell
+from evenhand.text.wording import capital, spell
 
 
 class CaseField(Record):
@@ -88,9 +88,6 @@ def _find_row(subject: Subject, wanted: int | str) -> int:
         rows = np.flatnonzero(subject.ids == wanted)
         if not len(rows):
             raise InputError(f"None of the audited rows has the id '{wanted}'.")
-        if len(rows) > 1:
-            positions = series([str(row) for row in subject.file_rows[rows]])
-            raise InputError(f"Rows {positions} share the id '{wanted}'. Choose one by its row.")
         return int(rows[0])
     nearest = int(np.abs(subject.file_rows - wanted).argmin())
     if subject.file_rows[nearest] != wanted:

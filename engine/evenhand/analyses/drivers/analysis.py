@@ -125,7 +125,7 @@ def _behind_in_predictions(
         advantage = better_direction * contrast.difference
         if advantage < 0:
             ahead[contrast.grouping, contrast.group] = contrast.reference
-        elif advantage > 0 and contrast.group != MISSING:
+        elif advantage > 0:
             ahead[contrast.grouping, contrast.reference] = contrast.group
     return [
         (group, ahead[group.grouping, group.group])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from evenhand.analyses.groups.results import Contrast, GroupingSummary
+from evenhand.settings.people import MISSING
 from evenhand.stats.estimator import p_value
 from evenhand.stats.evidence import Evidence
 from evenhand.stats.significance import comparisons, holm
@@ -12,7 +13,7 @@ from evenhand.stats.significance import comparisons, holm
 def contrast(
     summary: GroupingSummary, metric: str, evidence: Mapping[str, Evidence]
 ) -> list[Contrast]:
-    """Test each group that has evidence against the reference, with no adjustment yet."""
+    """Test each known group that has evidence against the reference, with no adjustment yet."""
     if summary.reference is None or summary.reference not in evidence:
         return []
     reference = evidence[summary.reference]
@@ -28,7 +29,7 @@ def contrast(
             p_value=p_value(group, reference),
         )
         for label, group in evidence.items()
-        if label != summary.reference
+        if label not in (summary.reference, MISSING)
     ]
 
 

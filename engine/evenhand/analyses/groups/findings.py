@@ -6,6 +6,7 @@ from fractions import Fraction
 from evenhand.analyses.groups.count_words import effective_size_in_words, in_counts
 from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
+from evenhand.analyses.groups.unknown_findings import bounds_sentence, unknown_note
 from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit, words_of
@@ -31,6 +32,7 @@ def group_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         groups = [group for group in audit.groups if group.grouping == summary.name]
         yield from _low_reference(summary, groups, screen, words)
         yield from _not_below_screen(summary, groups, screen, words)
+        yield from unknown_note(groups, words)
     yield from error_findings(audit, definition)
 
 
@@ -43,7 +45,8 @@ def _single_group_findings(audit: Audit, screen: Fraction, words: Words) -> Iter
         """The group with this label in the same grouping."""
         return by_name[group.grouping, str(label)]
 
-    for group in sorted(audit.groups, key=_impact_ratio):
+    known = [group for group in audit.groups if group.group != MISSING]
+    for group in sorted(known, key=_impact_ratio):
         is_different = group.adjusted_p_value is not None and group.adjusted_p_value < SIGNIFICANCE
         if group.verdict == "flagged":
             yield _below_screen(group, peer(group, group.compared_with), screen, words)
@@ -176,6 +179,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction, words: Words
             f", and chance is an unlikely cause ({_p_clause(group.adjusted_p_value)}). "
             f"It would take {'' if group.rate is None else 'about '}{shortfall} to close the gap."
         )
+        detail += bounds_sentence(group, float(screen), words)
         return _finding("impact", "flag", group, headline, detail)
     headline = f"the data cannot settle whether {who} are {terms.approved} less often than {other}"
     detail += (
@@ -183,6 +187,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction, words: Words
         f"{group.rows_to_settle:,} {terms.people} in this group, at the same rates, would "
         "settle it."
     )
+    detail += bounds_sentence(group, float(screen), words)
     return _finding("impact", "caution", group, headline, detail)
 
 
@@ -319,4 +324,4 @@ def _ratio_in_words(group: Group, reference: str, screen: Fraction, words: Words
     )
     if group.rows_to_settle:
         text += f" About {words.people(group.rows_to_settle)} in this group would settle it."
-    return text
+    return text + bounds_sentence(group, float(screen), words)

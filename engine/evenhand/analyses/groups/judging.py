@@ -7,6 +7,7 @@ from fractions import Fraction
 from evenhand.analyses.groups import verdicts
 from evenhand.analyses.groups.approval_tests import ExactTest, Pair
 from evenhand.analyses.groups.results import Group, ShownGap
+from evenhand.analyses.groups.unknown import with_bounds
 from evenhand.settings.people import MISSING, SmallN
 from evenhand.stats.estimator import OWN_RATIO, choose_reference, estimate_ratio, is_below_screen
 from evenhand.stats.evidence import Evidence
@@ -23,7 +24,9 @@ def why_no_ratios(approvals: GroupedEvidence) -> str | None:
     reference = approvals.reference
     if reference is not None and not approvals.is_sufficient[reference]:
         return "the chosen reference group is too small"
-    if reference is None or sum(approvals.is_sufficient) < 2:
+    by_label = zip(approvals.grouping.labels, approvals.is_sufficient, strict=True)
+    comparable = [label for label, is_sufficient in by_label if is_sufficient and label != MISSING]
+    if reference is None or len(comparable) < 2:
         return "fewer than two groups are large enough to compare"
     if approvals.evidence[reference].value == 0:
         return "no one in the reference group is approved"
@@ -58,8 +61,10 @@ class ApprovalVerdicts:
                 group = _as_reference(group, rate)
             elif has_ratios and group.is_sufficient:
                 group = self._with_verdict(group, rate, approvals.evidence[yardstick])
-            judged.append(self._with_shown_gap(group, approvals, index))
-        return judged
+            if group.group != MISSING:
+                group = self._with_shown_gap(group, approvals, index)
+            judged.append(group)
+        return with_bounds(judged, self.screen)
 
     def _with_verdict(self, group: Group, rate: Evidence, reference: Evidence) -> Group:
         impact_ratio = estimate_ratio(rate, reference, self.seed)
@@ -69,6 +74,9 @@ class ApprovalVerdicts:
             "impact_ratio": impact_ratio,
             "denial_ratio": estimate_ratio(rate.complement, reference.complement, self.seed),
         }
+        if group.group == MISSING:
+            # Rows of unknown group are disclosed, and get no verdict.
+            return group.model_copy(update={"metrics": group.metrics.model_copy(update=ratios)})
         is_below = is_below_screen(rate, reference, self.screen)
         verdict = verdicts.verdict(impact_ratio, is_below, group.adjusted_p_value, self.screen)
         rows_to_settle = None

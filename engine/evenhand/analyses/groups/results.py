@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from pydantic import Field
 
 from evenhand.records import Estimate, Record
+from evenhand.settings.people import MISSING
 from evenhand.stats.evidence import KnownRate, Share
 from evenhand.stats.significance import comparisons
 
@@ -40,6 +41,13 @@ class ShownGap(Record):
 
     against: str
     adjusted_p_value: float
+
+
+class Bounds(Record):
+    """An impact ratio, were the rows of unknown group to fall worst or best for its group."""
+
+    worst: float
+    best: float
 
 
 class Group(Record):
@@ -78,6 +86,8 @@ class Group(Record):
     rate: float | None = None
     # Whether rows belong to it only with some probability. Its counts are then expected ones.
     is_probable: bool = False
+    # Set where they lie on either side of the screen.
+    bounds: Bounds | None = None
 
     @property
     def approvals(self) -> Share | KnownRate:
@@ -97,8 +107,9 @@ def flags(groups: Iterable[Group]) -> list[Group]:
 
 
 def has_ratio(group: Group) -> bool:
-    """Whether it has an impact ratio against another group."""
-    return group.metrics.impact_ratio is not None and group.verdict != "reference"
+    """Whether it is a known group with an impact ratio against another."""
+    is_compared = group.verdict != "reference" and group.group != MISSING
+    return is_compared and group.metrics.impact_ratio is not None
 
 
 class GroupingSummary(Record):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evenhand.analyses.groups.count_words import size_in_words
 from evenhand.analyses.groups.results import Group
+from evenhand.analyses.groups.unknown_findings import bounds_in_words
 from evenhand.analyses.groups.verdict_words import (
     TOO_FEW,
     approval_verdict,
@@ -14,6 +15,7 @@ from evenhand.analyses.groups.words import METRICS
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
+from evenhand.settings.people import MISSING
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Cell, Table
 from evenhand.text.vocabulary import Words
@@ -87,7 +89,7 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
             blocks.estimate_cell(group.metrics.approval_rate, percent, absence(group)),
             blocks.estimate_cell(group.metrics.impact_ratio, show_ratio, absence(group)),
             _p_value_cell(group, groups, words),
-            _verdict_cell(group, words),
+            _verdict_cell(group, words, screen),
         ]
         for group in groups
     ]
@@ -98,12 +100,18 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
         _rate_title(groups),
         "Impact ratio",
     ]
+    note = f"Small figures are 95% intervals. {_P_VALUE_MEANING}"
+    if any(group.bounds for group in groups):
+        note += (
+            f" Bounds are the ratio if the {words.group(groups[0].grouping, MISSING)} fell worst "
+            "or best for the group. They are given where that could take it across the screen."
+        )
     return blocks.table(
         f"{capital(terms.approval)}s",
         [*columns, "p-value", "Verdict"],
         rows,
         wide=(0, 6),
-        note=f"Small figures are 95% intervals. {_P_VALUE_MEANING}",
+        note=note,
     )
 
 
@@ -130,7 +138,7 @@ def _p_value_cell(group: Group, groups: Sequence[Group], words: Words) -> Cell:
     return Cell(text=wording.p_value(group.adjusted_p_value), detail=against)
 
 
-def _verdict_cell(group: Group, words: Words) -> Cell:
+def _verdict_cell(group: Group, words: Words, screen: float) -> Cell:
     verdict, _ = approval_verdict(group, words)
     details = []
     gap = group.flag or group.denial_gap
@@ -139,6 +147,8 @@ def _verdict_cell(group: Group, words: Words) -> Cell:
         details.append(f"against {words.group_label(gap.against)}, {p_clause}")
     if group.rows_to_settle:
         details.append(f"needs about {words.people(group.rows_to_settle)}")
+    if group.bounds:
+        details.append(f"bounds {bounds_in_words(group.bounds, screen)}")
     return Cell(text=verdict, detail="; ".join(details))
 
 

@@ -3,12 +3,14 @@
 from evenhand.analyses.groups.error_findings import significant
 from evenhand.analyses.groups.results import Contrast, Group, Verdict
 from evenhand.result import Audit
+from evenhand.settings.people import MISSING
 from evenhand.text.blocks import Mark
 from evenhand.text.vocabulary import Words
 from evenhand.text.wording import capital
 
 # What stands in place of an estimate that rests on too few people.
 TOO_FEW = "too few to say"
+_NOT_JUDGED: tuple[str, Mark] = ("Not judged", "muted")
 _VERDICTS: dict[Verdict, tuple[str, Mark]] = {
     "inconclusive": ("Not settled", "caution"),
     "clear": ("Above the screen", "plain"),
@@ -30,6 +32,8 @@ def approval_verdict(group: Group, words: Words) -> tuple[str, Mark]:
         return "Below, perhaps by chance", "caution"
     if group.denial_gap:
         return f"{capital(words.terms.declined)} more often", "caution"
+    if group.group == MISSING and group.is_sufficient:
+        return _NOT_JUDGED
     return _VERDICTS[group.verdict]
 
 
@@ -48,6 +52,8 @@ def prediction_verdict(audit: Audit, group: Group) -> tuple[str, Mark]:
     """The verdict on a group's average prediction, with its mark in a chart."""
     if not group.is_sufficient:
         return _VERDICTS["insufficient_n"]
+    if group.group == MISSING:
+        return _NOT_JUDGED
     contrast = prediction_contrast(audit, group)
     if contrast is None:
         return "Reference" if is_reference(audit, group) else "Not compared", "muted"

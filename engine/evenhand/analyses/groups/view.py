@@ -113,9 +113,10 @@ def _groups(audit: Audit) -> Rows:
     # The columns of any metric after this one follow all the others, so that none moves.
     leading = metrics.index("bad_rate_among_approved") + 1
     outcomes = {"labelled", "outcomes_known_for"}
-    nested = {"metrics", "class_shares", "flag", "denial_gap", "rows_behind"}
+    nested = {"metrics", "class_shares", "flag", "denial_gap", "rows_behind", "bounds"}
     weighted = {"effective_n", "weight_share"}
     has_weights = any(group.effective_n is not None for group in audit.groups)
+    has_bounds = any(group.bounds for group in audit.groups)
     for group in audit.groups:
         row = group.model_dump(exclude=nested | outcomes | weighted | {"rate", "is_probable"})
         for name in metrics[:leading]:
@@ -127,6 +128,9 @@ def _groups(audit: Audit) -> Rows:
             row |= estimate_columns(name, getattr(group.metrics, name))
         if has_weights:
             row |= group.model_dump(include=weighted)
+        if has_bounds:
+            row["impact_ratio_worst"] = group.bounds and group.bounds.worst
+            row["impact_ratio_best"] = group.bounds and group.bounds.best
         yield row
 
 

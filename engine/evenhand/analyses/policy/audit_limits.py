@@ -9,6 +9,7 @@ from evenhand.analyses.context import AuditContext
 from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.groups.count_words import in_counts
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
+from evenhand.analyses.groups.unknown_findings import unknown_note
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShare
@@ -201,6 +202,8 @@ def _judge_flags(
         if group.metrics.impact_ratio:
             judgement.values[f"{name}: {group.group}"] = group.metrics.impact_ratio.value
     judgement.notes += _notes_on_flagged(summary, groups, flagged, words)
+    for note in unknown_note(groups, words):
+        judgement.notes.append(f"{note.headline} {note.detail}")
     judgement.notes += _notes_on_unflagged(
         name, [group for group in groups if group not in flagged], words
     )
