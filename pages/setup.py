@@ -8,6 +8,7 @@ from pages.parts.results import offer_finished_sample, show_loss
 from pages.parts.settings import show_settings
 from pages.parts.text import plain
 from pages.parts.uploads import show_sources
+from pages.parts.usual_settings import offer_usual_settings
 
 workspace = tab.current_workspace()
 draft = workspace.draft
@@ -30,6 +31,7 @@ if draft.file_at("data"):
     preview, form = workspace.preview_and_form()
     show_reading(workspace, form, preview)
     if preview is not None:
+        offer_usual_settings(draft, preview)
         show_settings(workspace, form)
 
 if workspace.history.undoable or workspace.history.redoable:

@@ -19,6 +19,7 @@ from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
 from pages.work.frozen import KeyPath, Nested, only, value_at
+from pages.work.hmda import UsualSettings
 from pages.work.trust import risks_of, trusting_what_is_new
 from pages.work.uploads import safe_name
 from pages.work.workspace import Workspace
@@ -117,6 +118,10 @@ def take_settings(workspace: Workspace, name: str, content: bytes) -> None:
         f"taking the settings of {name}",
         lambda draft: starts.with_settings_file(draft, content, name),
     )
+
+
+def take_usual_settings(workspace: Workspace, usual: UsualSettings) -> None:
+    workspace.change("taking the usual settings", usual.applied_to)
 
 
 def respond(workspace: Workspace, subject: Matter | Finding, text: str, seen: str = "") -> None:

@@ -59,7 +59,7 @@ def ask_about_combination(
         return None
     form.keep(*path, "position")
     form.type_in(Question(f"Name of the grouping by {' and '.join(chosen)}", (*path, "name")))
-    values = []
+    values: list[str] = []
     for name in chosen:
         if name in columns:
             values += _ask_entry(form, (*path, "entries", name), columns[name])
@@ -110,7 +110,7 @@ def _ask_merges(form: Form, path: KeyPath, title: str, values: Sequence[str]) ->
     slots = list(given)
     if all(merge.get("values") for merge in given.values()):
         slots.append(next(slot for slot in map(str, count()) if slot not in given))
-    names = {}
+    names: dict[str, str] = {}
     for number, slot in enumerate(slots, start=1):
         place = (*path, "merges", slot)
         setting = ("groups", title, "merge")
