@@ -32,7 +32,7 @@ def ask_for_search(audit: Audit) -> None:
             "group": entry.group,
         }
         for entry in audit.groups
-        if has_ratio(entry)
+        if has_ratio(entry) and not entry.is_probable
     }
     with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         group = st.selectbox(

@@ -8,9 +8,9 @@ from evenhand.analyses.groups.verdict_words import verdicts_explained
 from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.reconciliation import section as reconciliation
 from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
-from evenhand.result import words_of
+from evenhand.result import definition_of, words_of
 from pages.parts.display import show_chart, show_method, show_table
-from pages.parts.results import choose, open_page, show_weighting, stop_unless
+from pages.parts.results import choose, open_page, show_basis, stop_unless
 from pages.parts.text import plain, plain_label
 
 audit = open_page("Groups", "How is each group treated, and for whom is the model wrong?")
@@ -20,6 +20,8 @@ words = words_of(audit)
 groupings = [summary.name for summary in audit.groupings]
 grouping = choose("Grouping", groupings, "about", words.grouping)
 st.markdown(plain(groups.reference_in_words(audit, grouping)))
+if estimation := groups.estimation_in_words(audit, grouping):
+    st.info(plain(estimation), icon=":material/info:")
 if warning := groups.small_n_in_words(audit, grouping):
     st.warning(plain(warning), icon=":material/warning:")
 if withheld := groups.outcomes_in_words(audit, grouping):
@@ -49,9 +51,9 @@ show_method(audit, "groups")
 
 if reconciled := audit.reconciliation:
     st.header(reconciliation.TITLE, anchor=False)
-    show_weighting(audit, RECONCILIATION_VIEW.title)
+    show_basis(audit, RECONCILIATION_VIEW.title)
     st.markdown(plain(reconciliation.reconciliation_in_words(audit, reconciled)))
-    if reconciled.overrides.total:
+    if reconciled.overrides.total and grouping not in definition_of(audit).probable_groupings:
         show_chart(reconciliation.override_chart(audit, reconciled, grouping))
         show_table(reconciliation.override_table(audit, reconciled, grouping))
     show_method(audit, "reconciliation")

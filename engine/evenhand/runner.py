@@ -83,7 +83,7 @@ def _load_engine() -> None:
 
 def _checked_analyses(context: AuditContext) -> list[Analysis]:
     """Check every input, and return the analyses to run, in their order."""
-    _ = context.population
+    _ = context.population, context.probable_groupings
     require_named_columns(context.subject)
     asked = [
         analysis

@@ -33,14 +33,14 @@ def open_kept_audit(title: str, question: str) -> KeptAudit:
             tab.end_page()
         _warn_unless_final(workspace, kept)
     learn_names(kept.audit)
-    show_weighting(kept.audit, title)
+    show_basis(kept.audit, title)
     return kept
 
 
-def show_weighting(audit: Audit, title: str) -> None:
-    """Say which figures of the view with this title use the sample weights, if there are any."""
+def show_basis(audit: Audit, title: str) -> None:
+    """Say what the view with this title does with any sample weights and probable groups."""
     for view in VIEWS:
-        if view.title == title and (text := view.weighting_in_words(audit)):
+        if view.title == title and (text := view.basis_in_words(audit)):
             st.caption(plain(text))
 
 

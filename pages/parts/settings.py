@@ -41,7 +41,7 @@ def show_settings(workspace: Workspace, form: Form) -> None:
     sample_fields = form.fields_in("sample")
     # An answer here changes every figure, so it is never out of sight when the form is first seen.
     is_in_use = any(entry.value for entry in sample_fields)
-    with folded(form, "sample", "Sample weights", "scale", is_in_use):
+    with folded(form, "sample", "Probable groups and sample weights", "scale", is_in_use):
         show_fields(form, sample_fields)
     if search_fields := form.fields_in("search"):
         with folded(form, "search", "Counterfactuals and constraints", "alt_route"):

@@ -29,6 +29,8 @@ from pages.work.population_answers import (
     fits_form,
     grouping_answers,
     grouping_keys,
+    probable_answers,
+    probable_keys,
     where_answers,
     where_keys,
 )
@@ -76,7 +78,7 @@ def answers_from(definition: Definition) -> Nested:
 
 def closed_answers_from(definition: Definition) -> Nested:
     """Return the answers of a finished definition, whose silence invites no guess."""
-    nothing = {
+    nothing: dict[str, Any] = {
         "id": None,
         "label": None,
         "protected": (),
@@ -84,6 +86,7 @@ def closed_answers_from(definition: Definition) -> Nested:
         "inputs": (),
         "weight": None,
     }
+    nothing["probable"] = {"columns": ()}
     result: Nested = frozen({**nothing, **answers_from(definition)})
     return result
 
@@ -160,12 +163,15 @@ def _group_answers(groups: list[dict[str, Any]]) -> dict[str, Any]:
     crossings = {}
     further = []
     combinations: dict[str, Any] = {}
+    probable: dict[str, Any] = {"columns": ()}
     for position, grouping in enumerate(groups):
         if "cross" in grouping:
             crossings[cross_name(grouping["cross"])] = grouping
         elif "first_of" in grouping and fits_form(grouping):
             slot = str(len(combinations))
             combinations[slot] = grouping_answers(grouping) | {"position": position}
+        elif "probabilities" in grouping and not probable["columns"]:
+            probable = probable_answers(grouping) | {"position": position}
         elif "column" not in grouping or grouping["column"] in groupings:
             further.append(grouping)
         else:
@@ -174,6 +180,7 @@ def _group_answers(groups: list[dict[str, Any]]) -> dict[str, Any]:
         "protected": list(groupings),
         "groupings": groupings,
         "combinations": combinations,
+        "probable": probable,
         "further_groupings": further,
         "crosses": list(crossings),
         "crossings": crossings,
@@ -188,9 +195,11 @@ def _groups(answers: Nested) -> list[Nested]:
         groups.append({**grouping, "column": column, "bands": band_edges(grouping.get("bands"))})
     further = answers.get("further_groupings", ())
     groups += [one for one in further if "column" not in one or one["column"] in protected]
-    for combination in answers.get("combinations", {}).values():
-        if combination.get("columns"):
-            groups.insert(combination.get("position", 0), grouping_keys(combination))
+    placed = [(one, grouping_keys) for one in answers.get("combinations", {}).values()]
+    placed.append((answers.get("probable", {}), probable_keys))
+    for own, keys_of in sorted(placed, key=lambda pair: pair[0].get("position", 0)):
+        if own.get("columns"):
+            groups.insert(own.get("position", 0), keys_of(own))
     crossings = answers.get("crossings", {})
     for name in answers.get("crosses", ()):
         groups.append({"cross": name.split(" by "), **crossings.get(name, {})})

@@ -13,6 +13,7 @@ from evenhand.runtime.execution import Executor
 from evenhand.subject.grouping import build_groupings
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.population import Population
+from evenhand.subject.probable_groupings import ProbableGrouping, build_probable_groupings
 from evenhand.subject.subject import Subject, group_decisions, prepare
 from evenhand.subject.weights import read_weights
 
@@ -39,6 +40,11 @@ class AuditContext:
         groupings = build_groupings(frame, self.definition.groups, self.inputs.table.file_values)
         small_n = self.definition.small_n
         return Population(len(frame), groupings, self.subject.truth, small_n, self.weights)
+
+    @cached_property
+    def probable_groupings(self) -> list[ProbableGrouping]:
+        """These stand apart from the population's groupings, whose groups are known."""
+        return build_probable_groupings(self.inputs.table, self.definition.groups)
 
     @cached_property
     def weights(self) -> Floats | None:

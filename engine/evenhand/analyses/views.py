@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 from evenhand.definition import Definition
 from evenhand.records import Estimate
-from evenhand.result import Audit, words_of
+from evenhand.result import Audit, definition_of, words_of
 from evenhand.text.blocks import Paragraph, Section
+from evenhand.text.wording import series
 
 Rows: TypeAlias = Iterable[Mapping[str, Any]]
 # What a view says of sample weights.
@@ -43,6 +44,8 @@ class View:
     tables: tuple[CsvTable, ...] = ()
     # Which of its figures use the sample weights, with `{weight}` and `{person}` to fill in.
     weighting: str = ""
+    # Whether it has results by group, and so leaves out those known only by probabilities.
+    needs_known_groups: bool = True
 
     def weighting_in_words(self, audit: Audit) -> str:
         """Say which figures are weighted. Empty in an audit whose rows all count the same."""
@@ -52,10 +55,19 @@ class View:
         weight = words.column(str(audit.definition["weight"]))
         return self.weighting.format(weight=weight, person=words.terms.person)
 
+    def basis_in_words(self, audit: Audit) -> str:
+        """Say what it does with any weights, and that it leaves out any probable groups."""
+        sentences = [self.weighting_in_words(audit)]
+        if self.needs_known_groups and (probable := definition_of(audit).probable_groupings):
+            words = words_of(audit)
+            names = series([words.grouping(name) for name in probable], conjunction="or")
+            sentences.append(f"Nothing here is assessed by {names}, since that needs known groups.")
+        return " ".join(filter(None, sentences))
+
     def labelled_section(self, audit: Audit) -> Section | None:
-        """The section, led by what it says of the weights."""
+        """The section, led by its basis."""
         section = self.section(audit)
-        if section is None or not (text := self.weighting_in_words(audit)):
+        if section is None or not (text := self.basis_in_words(audit)):
             return section
         return section.model_copy(update={"blocks": (Paragraph(text=text), *section.blocks)})
 

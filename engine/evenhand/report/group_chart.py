@@ -91,9 +91,14 @@ def _counts(group: Group) -> str:
 
 def _basis(audit: Audit) -> str:
     """The sentences that say how the figures differ from plain counts, each with a space after."""
-    if audit.scope.effective_rows is None:
-        return ""
-    return f"Figures are weighted, and the numbers of {words_of(audit).terms.people} are not. "
+    words = words_of(audit)
+    text = ""
+    if audit.scope.effective_rows is not None:
+        text += f"Figures are weighted, and the numbers of {words.terms.people} are not. "
+    if probable := definition_of(audit).probable_groupings:
+        names = wording.series([words.grouping(name) for name in probable])
+        text += f"Figures by {names} rest on probabilities, whose own error no interval covers. "
+    return text
 
 
 def _prediction_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:

@@ -16,11 +16,14 @@ from evenhand.settings.field_types import (
     Values,
     as_list,
 )
+from evenhand.text.group_phrases import PROBABLE_GROUP
 
 # From this many rows, too few outcomes withhold only the metrics that use them.
 LARGE_GROUP = 100
 # The label of the group of rows that have no value.
 MISSING = "(missing)"
+# The keys that can say where a grouping's groups come from.
+_SOURCES = ("column", "cross", "first_of", "probabilities")
 
 
 class Costs(Settings):
@@ -48,7 +51,7 @@ class GroupSource(Settings):
 
 
 class GroupingSettings(Settings):
-    """One way to divide people into groups: by columns, or by crossing other groupings."""
+    """One way to divide people into groups: by columns, by probabilities, or by crossing others."""
 
     # For editors: a bare name may stand in place of the keys.
     model_config = ConfigDict(json_schema_extra={"type": ["object", "string", "number", "boolean"]})
@@ -67,6 +70,10 @@ class GroupingSettings(Settings):
     first_of: Annotated[tuple[GroupSource, ...], BeforeValidator(as_list)] = Field(
         (), description="Columns to combine. A row gets its group from the first that it matches."
     )
+    probabilities: dict[Name, Name] = Field(
+        default_factory=dict,
+        description="By group, the column with each row's probability of being in it.",
+    )
     permitted: bool = Field(
         False, description="A lawful input: its direct use is measured, and not flagged."
     )
@@ -79,9 +86,9 @@ class GroupingSettings(Settings):
     @model_validator(mode="after")
     def _require_column_or_cross(self) -> Self:
         has_cross = bool(self.cross)
-        if sum([self.column is not None, has_cross, bool(self.first_of)]) != 1:
+        if sum(bool(getattr(self, key)) for key in _SOURCES) != 1:
             raise InputError(
-                "Give either 'column' or 'cross', or else 'first_of'.",
+                "Give either 'column' or 'cross', or else 'first_of' or 'probabilities'.",
                 in_form="A grouping takes one column, columns to combine, or groupings to cross.",
             )
         has_repeats = len(set(self.cross)) < len(self.cross)
@@ -111,13 +118,39 @@ class GroupingSettings(Settings):
             raise InputError("Give each merged group a name.", setting=("merge",))
         return self
 
+    @model_validator(mode="after")
+    def _require_usable_probabilities(self) -> Self:
+        if not self.probabilities:
+            return self
+        if self.bands or self.unknown or self.merge or self.permitted:
+            raise InputError(
+                "'probabilities' go with only 'name' and 'reference'.",
+                setting=("probabilities",),
+                in_form="Probable groups cannot be banded, merged or marked.",
+            )
+        labels = {label.strip().casefold() for label in self.probabilities} - {"", MISSING}
+        if not 2 <= len(labels) == len(self.probabilities) == len(self.columns):
+            raise InputError(
+                "Give two or more groups, each with a name and a column of its own.",
+                setting=("probabilities",),
+            )
+        return self
+
+    @property
+    def source(self) -> str:
+        """The key that says where its groups come from."""
+        return next(key for key in _SOURCES if getattr(self, key))
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that hold its groups. A cross has none of its own."""
         names = [self.column, *(source.column for source in self.first_of)]
+        names += self.probabilities.values()
         return tuple(dict.fromkeys(filter(None, names)))
 
     @property
     def title(self) -> str:
         """The name by which results and other groupings refer to this one."""
+        if self.probabilities:
+            return self.name or PROBABLE_GROUP
         return self.name or " and ".join(self.columns) or " by ".join(self.cross)

@@ -133,6 +133,16 @@ class SubjectSettings(ReportSettings):
         return tuple(dict.fromkeys([*columns, *self.excluded]))
 
     @property
+    def plain_groupings(self) -> tuple[str, ...]:
+        """The names of the groupings of known groups that are no crosses."""
+        return tuple(one.title for one in self.groups if not (one.cross or one.probabilities))
+
+    @property
+    def probable_groupings(self) -> tuple[str, ...]:
+        """The names of the groupings in which no row's group is known."""
+        return tuple(grouping.title for grouping in self.groups if grouping.probabilities)
+
+    @property
     def lawful_inputs(self) -> tuple[str, ...]:
         """The protected columns that the model may use all the same."""
         permitted = [grouping for grouping in self.groups if grouping.permitted]

@@ -15,9 +15,14 @@ def words_for(settings: SubjectSettings, favourable_outcomes: tuple[str, ...] = 
     for grouping in settings.groups:
         parts = grouping.cross or (grouping.title,)
         divisions[grouping.title] = tuple(plain.get(part, Division(part)) for part in parts)
+    probability_names = {
+        column: f"{label} probability"
+        for grouping in settings.groups
+        for label, column in grouping.probabilities.items()
+    }
     return Words(
         terms=TERMS[settings.use],
-        names=settings.names,
+        names=probability_names | settings.names,
         divisions=divisions,
         label=settings.label,
         favourable_outcomes=favourable_outcomes,

@@ -17,6 +17,7 @@ from evenhand.records import Estimate, Floats
 from evenhand.stats import intervals
 from evenhand.stats.evidence import Evidence, Figure, Mean, Share
 from evenhand.stats.intervals import RESAMPLES
+from evenhand.stats.probable import ProbableRate
 from evenhand.stats.randomness import stream
 from evenhand.stats.weighted import WeightedShare
 
@@ -32,6 +33,8 @@ def resample(evidence: Evidence, rng: np.random.Generator) -> Floats:
     if isinstance(evidence, WeightedShare):
         rows = math.ceil(evidence.effective_counts[1])
         return rng.binomial(rows, evidence.value, RESAMPLES) / rows
+    if isinstance(evidence, ProbableRate):
+        return evidence.draws
     return intervals.resampled_means(evidence.numbers, rng, evidence.weights)
 
 
@@ -43,6 +46,8 @@ def estimate(evidence: Evidence, rng: np.random.Generator) -> Estimate | None:
         return intervals.rate(evidence.events, evidence.rows, resample(evidence, rng))
     if isinstance(evidence, WeightedShare):
         return _wilson(evidence.value, evidence.effective_counts[1], "design-based wilson")
+    if isinstance(evidence, ProbableRate):
+        return intervals.percentile(evidence.value, evidence.draws, evidence.method)
     return intervals.mean(evidence.numbers, rng, evidence.weights)
 
 
@@ -100,6 +105,8 @@ def estimate_ratio(group: Evidence, reference: Evidence, seed: int) -> Estimate 
     if exact_value is None:
         return None
     value = float(exact_value)
+    if isinstance(group, ProbableRate) and isinstance(reference, ProbableRate):
+        return intervals.percentile(value, group.draws / reference.draws, group.method)
     counts = (group.effective_counts, reference.effective_counts)
     if isinstance(group, WeightedShare):
         return intervals.mover(value, *counts, method="design-based mover")
@@ -123,8 +130,11 @@ def p_value(group: Evidence, reference: Evidence) -> float:
 
     A weighted rate is tested on its effective counts.
     """
+    if isinstance(group, ProbableRate) and isinstance(reference, ProbableRate):
+        return _probable_p_value(group, reference)
     if not isinstance(group, Mean) or not isinstance(reference, Mean):
-        return _fisher_p_value(_whole_counts(group), _whole_counts(reference))
+        counts = (group.effective_counts, reference.effective_counts)
+        return _fisher_p_value(*(_whole_counts(*pair) for pair in counts))
     is_single_row = min(group.effective_rows, reference.effective_rows) < 2
     if is_single_row or math.isclose(group.value, reference.value, rel_tol=1e-9):
         return 1.0
@@ -156,6 +166,16 @@ def _t_test_p_value(group: Mean, reference: Mean, is_pooled: bool) -> float:
     return float(test.pvalue)
 
 
-def _whole_counts(rate: Evidence) -> Share:
-    events, rows = rate.effective_counts
+def _probable_p_value(group: ProbableRate, reference: ProbableRate) -> float:
+    """The larger p-value of Fisher's test on the effective counts, and of Wald's.
+
+    Wald's is too eager on few rows. Fisher's does not see the noise that other groups' rows add.
+    """
+    counts = (group.counts_against(reference), reference.counts_against(group))
+    fisher = _fisher_p_value(*(_whole_counts(*pair) for pair in counts))
+    distance = abs(group.value - reference.value) / group.error_against(reference)
+    return max(fisher, math.erfc(distance / math.sqrt(2)))
+
+
+def _whole_counts(events: float, rows: float) -> Share:
     return Share(round(events), round(events) + round(rows - events))

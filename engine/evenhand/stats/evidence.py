@@ -1,7 +1,7 @@
 """What an estimate rests on: a metric's values over the members of one group.
 
 Whole rows with yes-or-no values give a `Share`, which has exact tests and fractions. Weighted rows
-give a `WeightedShare`, and amounts a `Mean`.
+give a `WeightedShare`, and amounts a `Mean`. A `ProbableRate` comes from a fit of several groups.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 
 from evenhand.records import Bools, Floats, Ints
 from evenhand.stats.intervals import standard_error
+from evenhand.stats.probable import ProbableRate
 from evenhand.stats.weighted import WeightedShare, as_fraction, effective_size, shares_up_to
 
 
@@ -195,7 +196,7 @@ class Mean:
         return self.standard_error * self.effective_rows / math.sqrt(self.effective_rows - 1)
 
 
-Evidence: TypeAlias = Share | WeightedShare | Mean
+Evidence: TypeAlias = Share | WeightedShare | ProbableRate | Mean
 Figure: TypeAlias = Evidence | KnownRate
 
 

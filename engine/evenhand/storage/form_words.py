@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import ErrorDetails
 
 from evenhand.errors import InputError
+from evenhand.text.group_phrases import PROBABLE_GROUP
 from evenhand.text.safe_text import shortened
 from evenhand.text.wording import spell
 
@@ -54,6 +55,8 @@ def _title(grouping: Any) -> str:
     """What `GroupingSettings.title` would be, for an entry that is too faulty to be built."""
     if not isinstance(grouping, Mapping):
         return str(grouping)
+    if grouping.get("probabilities"):
+        return str(grouping.get("name") or PROBABLE_GROUP)
     cross = grouping.get("cross") or ""
     if isinstance(cross, list | tuple):
         cross = " by ".join(map(str, cross))

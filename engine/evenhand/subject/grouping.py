@@ -42,16 +42,20 @@ def build_groupings(
     settings: Sequence[GroupingSettings],
     file_values: Mapping[str, Sequence[Any]] | None = None,
 ) -> list[Grouping]:
-    """Build each grouping. `file_values` are the table's, which include those of dropped rows."""
+    """Build each grouping of known groups.
+
+    `file_values` are the table's, which include those of dropped rows.
+    """
+    known = [entry for entry in settings if not entry.probabilities]
     simple = {}
-    for entry in settings:
+    for entry in known:
         if entry.columns:
             require_named_values(frame, entry, file_values or {})
             simple[entry.title] = partition(recoded(frame, entry), entry.title, entry.bands)
     groupings = []
-    for entry in settings:
+    for entry in known:
         grouping = simple.get(entry.title) or _cross(entry, simple)
-        groupings.append(replace(grouping, reference=_reference(grouping, entry)))
+        groupings.append(replace(grouping, reference=named_reference(grouping.labels, entry)))
     return groupings
 
 
@@ -149,8 +153,8 @@ def _cross(settings: GroupingSettings, simple: dict[str, Grouping]) -> Grouping:
         if name not in simple:
             raise refusal_at(
                 ("groups",),
-                f"'{settings.title}' crosses '{name}', which is not a grouping by one column. "
-                f"{suggestion(name, simple)}",
+                f"'{settings.title}' crosses '{name}', which is not a grouping by one column "
+                f"of known groups. {suggestion(name, simple)}",
                 inside=[settings.title, "cross"],
             )
     parts = [simple[name] for name in settings.cross]
@@ -187,11 +191,11 @@ def _require_few(fewest_groups: int, value_count: int, name: str) -> None:
         )
 
 
-def _reference(grouping: Grouping, settings: GroupingSettings) -> int | None:
+def named_reference(labels: Sequence[str], settings: GroupingSettings) -> int | None:
     """The index of the group that is named as the reference, if one is."""
     if settings.reference is None:
         return None
-    eligible = Vocabulary([label for label in grouping.labels if label != MISSING])
+    eligible = Vocabulary([label for label in labels if label != MISSING])
     return eligible.require(
-        settings.reference, ("groups", grouping.name, "reference"), "the groups that can be one"
+        settings.reference, ("groups", settings.title, "reference"), "the groups that can be one"
     )

@@ -13,6 +13,7 @@ from evenhand.stats.estimator import choose_reference
 from evenhand.stats.evidence import Evidence, Members
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.outcomes import is_sufficient
+from evenhand.subject.probable_groupings import ProbableGrouping
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Population:
 class GroupedEvidence:
     """One metric's evidence in each group of a grouping, from which its reference follows."""
 
-    grouping: Grouping
+    grouping: Grouping | ProbableGrouping
     evidence: Sequence[Evidence]
     is_sufficient: Sequence[bool]
     better_direction: int = 1

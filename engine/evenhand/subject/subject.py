@@ -231,7 +231,10 @@ def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
         if column := getattr(definition, key):
             require_columns(frame, [column], (key,))
     for grouping in definition.groups:
-        with blaming("groups", grouping.title, "first_of" if grouping.first_of else "column"):
+        source = next(
+            (key for key in ("first_of", "probabilities") if getattr(grouping, key)), None
+        )
+        with blaming("groups", grouping.title, source or "column"):
             require_columns(frame, grouping.columns, ("groups",))
     require_columns(frame, definition.inputs, ("inputs",))
 

@@ -8,6 +8,8 @@ from evenhand.text.wording import series
 
 # What joins the parts of a crossed group's label.
 CROSS_MARK = ", "
+# The name of a grouping by probabilities that was given none.
+PROBABLE_GROUP = "probable group"
 # Labels by which data sets say that they do not know. The numbers are those of HMDA.
 _UNKNOWN = re.compile(
     r"\(missing\)|8888|9999|\?|n/?a|missing|free form text only|unspecified|undisclosed"

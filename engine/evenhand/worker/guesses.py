@@ -41,7 +41,7 @@ def guess_record(columns: Sequence[ColumnPreview]) -> dict[str, Any]:
     categorical = [column for column in columns if 0 < len(column.values) <= _MOST_OUTCOMES]
     if decision := _last_named(categorical, _DECISION):
         return {"decision": decision}
-    numeric = [column for column in columns if column.is_numeric]
+    numeric = [column for column in columns if column.is_numeric and not column.seems_probability]
     if score := _last_named(numeric, _SCORE):
         return {"score": score}
     return {}
@@ -85,6 +85,8 @@ def _last_named(columns: Sequence[ColumnPreview], words: frozenset[str]) -> str 
 
 
 def seems_protected(column: ColumnPreview) -> bool:
+    if column.seems_probability:
+        return False
     forms_groups = bool(column.bands) or len(column.values) > 1
     return forms_groups and bool(_words_in_name(column.name) & _PROTECTED)
 

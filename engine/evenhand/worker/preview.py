@@ -22,6 +22,7 @@ from evenhand.subject.inputs import Inputs
 from evenhand.subject.recoding import without_unknown
 from evenhand.text.group_phrases import is_unknown
 from evenhand.text.wording import spell
+from evenhand.worker.probability_columns import guess_probabilities
 
 HEAD_ROWS = 20
 _MOST_CODES = 2
@@ -43,6 +44,8 @@ class ColumnPreview(Record):
     notes: tuple[str, ...]
     # In a quantity: its highest numbers, where they look like codes for an unknown one.
     unknown_codes: tuple[str, ...] = ()
+    # Whether it is one of a set that seems to give the probability of each group.
+    seems_probability: bool = False
 
     @property
     def is_numeric(self) -> bool:
@@ -91,9 +94,12 @@ def preview(inputs: Inputs) -> Preview:
     frame = inputs.table.frame
     encoded = {*inputs.structure.categories, *inputs.structure.nominal}
     head = frame.head(HEAD_ROWS).itertuples(index=False)
+    columns = {name: _preview_column(frame[name], name in encoded) for name in frame}
+    for name in guess_probabilities(frame):
+        columns[name] = columns[name].model_copy(update={"seems_probability": True})
     return Preview(
         rows=len(frame),
-        columns=tuple(_preview_column(frame[name], name in encoded) for name in frame),
+        columns=tuple(columns.values()),
         head=tuple(tuple(map(_cell_text, row)) for row in head),
         notes=inputs.table.notes,
         model=None if inputs.model is None else _preview_model(inputs, inputs.model.estimator),

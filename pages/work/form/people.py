@@ -53,6 +53,8 @@ def ask_about_people(form: Form, preview: Preview) -> None:
         groups |= _ask_combination(form, slot, groupable)
     form.keep("further_groupings")
     for grouping in form.given.get("further_groupings", ()):
+        if "probabilities" in grouping:
+            continue
         if "column" not in grouping or grouping["column"] in protected:
             groups[title_of(grouping)] = None
     _ask_crosses(form, groups)

@@ -11,6 +11,7 @@ from pages.work.form.decision import ask_about_decision
 from pages.work.form.local_law import ask_about_local_law
 from pages.work.form.more import ask_more
 from pages.work.form.people import ask_about_people
+from pages.work.form.probable import ask_about_probable_groups
 from pages.work.form.questions import Form
 from pages.work.form.reading import ask_about_kinds, ask_about_reading
 from pages.work.form.rows import ask_about_rows, rows_in_brief
@@ -67,6 +68,7 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     ask_about_people(form, preview)
     ask_about_local_law(form)
     form.part = "sample"
+    ask_about_probable_groups(form, preview)
     ask_about_weights(form, preview)
     if preview.model is not None:
         form.part = "search"

@@ -254,7 +254,7 @@ def _target(analysis: GroupAnalysis, settings: AlternativeSettings) -> Group:
     """Pick the group to improve: the named one, or a flagged one, or the furthest from parity."""
     candidates = [group for group in analysis.groups if has_ratio(group)]
     if not candidates:
-        raise UnavailableError("no group has a ratio of approval rates to improve")
+        raise UnavailableError("no known group has a ratio of approval rates to improve")
     for key in ("grouping", "group"):
         wanted = getattr(settings, key)
         if wanted is None:

@@ -135,7 +135,7 @@ def counterfactual_gaps(audit: Audit, definition: Definition) -> Iterator[NotAss
             "decision."
         )
         yield NotAssessed(id="scores", section=SECTION, text=text)
-    if definition.groups and not search.burdens:
+    if len(definition.groups) > len(definition.probable_groupings) and not search.burdens:
         text = "Burden has no fairness score, since no outcome was named as better than another."
         yield NotAssessed(id="fairness", section=SECTION, text=text)
     for name, fairness in audit.scores.fairness.items():

@@ -70,6 +70,8 @@ def unclosed_in_words(audit: Audit) -> list[str]:
     unclosed = []
     unknown = []
     for group in flags(audit.groups):
+        if group.is_probable:
+            continue
         if not was_searched(audit, group.grouping, group.group):
             unknown.append(group)
         elif closing_cut_off(audit, group.grouping, group.group) is None:

@@ -17,8 +17,8 @@ _PRINTED_GAPS = 6
 _PRINTED_DRIVERS = 6
 _UNKNOWN = "needs outcomes"
 NO_GAP = (
-    "No group that is large enough for an estimate is below the screen or clearly behind, so there "
-    "is no gap to split."
+    "No known group that is large enough for an estimate is below the screen or clearly behind, so "
+    "there is no gap to split."
 )
 _MEANING = "The gap between two groups' average scores can be split among the model's inputs."
 

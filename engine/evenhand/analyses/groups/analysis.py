@@ -1,6 +1,6 @@
 """The group analysis: measure each group, choose references, and judge the gaps together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from evenhand.analyses.groups.approval_tests import approval_families, best_of
 from evenhand.analyses.groups.findings import group_findings, group_gaps
 from evenhand.analyses.groups.judging import ApprovalVerdicts, why_no_ratios
 from evenhand.analyses.groups.measuring import Measured, Measurer
+from evenhand.analyses.groups.probable import counted_groups, probable_approvals
 from evenhand.analyses.groups.results import Contrast, Group, GroupAnalysis, GroupingSummary
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.definition import Definition
@@ -21,10 +22,17 @@ from evenhand.settings.field_types import exact
 from evenhand.stats.evidence import Evidence, Metric, observe
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.population import GroupedEvidence, Population
+from evenhand.subject.probable_groupings import ProbableGrouping
+
+_NO_APPROVAL = "no outcome counts as approval"
 
 
 def analyse_groups(
-    population: Population, rule: DecisionRule, decisions: Decisions, definition: Definition
+    population: Population,
+    rule: DecisionRule,
+    decisions: Decisions,
+    definition: Definition,
+    probable_groupings: Sequence[ProbableGrouping] = (),
 ) -> GroupAnalysis:
     """Measure every group, and test it against its reference."""
     measurer = Measurer(population, rule, decisions, definition.costs, definition.seed)
@@ -38,14 +46,28 @@ def analyse_groups(
             for grouping in population.groupings
         ]
         groups = [one.group for members in measured.values() for one in members]
+        for grouping in probable_groupings:
+            summaries.append(_unmeasured(grouping))
+            groups += counted_groups(grouping)
     else:
         approved = Metric(decisions.approved)
         approvals = [_grouped(one, measured[one.name], approved) for one in population.groupings]
+        probable = [
+            probable_approvals(grouping, decisions.approved, population, definition.seed)
+            for grouping in probable_groupings
+        ]
+        approvals += [one.fitted for one in probable]
         summaries = [_summary(grouped, why_no_ratios(grouped)) for grouped in approvals]
-        groups = _judge_approvals(approvals, measured, definition)
+        unjudged = [[one.group for one in members] for members in measured.values()]
+        unjudged += [list(one.groups) for one in probable]
+        judged = _judge_approvals(approvals, unjudged, definition)
+        for one in probable:
+            name = one.fitted.grouping.name
+            judged[name] = one.with_means(judged[name], exact(definition.screen))
+        groups = [group for members in judged.values() for group in members]
     unadjusted = []
     for summary in summaries:
-        unadjusted += _contrasts(summary, measured[summary.name])
+        unadjusted += _contrasts(summary, measured.get(summary.name, ()))
     return GroupAnalysis(
         groupings=tuple(summaries),
         groups=tuple(groups),
@@ -66,14 +88,26 @@ def _summary(grouped: GroupedEvidence, not_evaluable: str | None) -> GroupingSum
         reference=None if reference is None else grouping.labels[reference],
         reference_named=grouping.reference is not None,
         not_evaluable=not_evaluable,
+        is_probable=isinstance(grouping, ProbableGrouping),
+    )
+
+
+def _unmeasured(grouping: ProbableGrouping) -> GroupingSummary:
+    return GroupingSummary(
+        name=grouping.name,
+        reference=None,
+        reference_named=False,
+        not_evaluable=_NO_APPROVAL,
+        is_probable=True,
     )
 
 
 def _judge_approvals(
     approvals: Sequence[GroupedEvidence],
-    measured: Mapping[str, Sequence[Measured]],
+    groups: Sequence[Sequence[Group]],
     definition: Definition,
-) -> list[Group]:
+) -> dict[str, list[Group]]:
+    """Judge each grouping's groups, by tests that are adjusted over all the groupings."""
     small_n = definition.small_n
     # Approvals do not depend on outcomes, so adding outcomes must not take a flag away. The groups
     # are therefore also tested as they would be with none.
@@ -88,10 +122,10 @@ def _judge_approvals(
     tests = best_of([large, small, *approval_families(by_size_alone)])
     screen = exact(definition.screen)
     verdicts = ApprovalVerdicts(tests, large.size, screen, small_n, definition.seed)
-    judged = []
-    for grouped in approvals:
-        judged += verdicts.judge(grouped, [one.group for one in measured[grouped.grouping.name]])
-    return judged
+    return {
+        grouped.grouping.name: verdicts.judge(grouped, members)
+        for grouped, members in zip(approvals, groups, strict=True)
+    }
 
 
 def _without_approvals(
@@ -101,7 +135,7 @@ def _without_approvals(
     predictions = np.zeros(len(grouping.codes)) if decisions.value is None else decisions.value
     grouped = _grouped(grouping, measured, Metric(predictions))
     grouped = replace(grouped, better_direction=rule.better_direction)
-    return _summary(grouped, "no outcome counts as approval")
+    return _summary(grouped, _NO_APPROVAL)
 
 
 def _contrasts(summary: GroupingSummary, measured: Sequence[Measured]) -> list[Contrast]:
@@ -116,11 +150,24 @@ def _contrasts(summary: GroupingSummary, measured: Sequence[Measured]) -> list[C
 
 
 @once_per_audit
-def measured_groups(context: AuditContext) -> GroupAnalysis:
-    """Measure the audit's groups, whether or not their section was asked for."""
+def known_and_probable_groups(context: AuditContext) -> GroupAnalysis:
+    """Measure all the audit's groups, whether or not their section was asked for."""
     context.executor.progress("Measuring groups", 0, 1)
     rule = context.subject.rule
-    return analyse_groups(context.population, rule, context.decisions, context.definition)
+    return analyse_groups(
+        context.population, rule, context.decisions, context.definition, context.probable_groupings
+    )
+
+
+@once_per_audit
+def measured_groups(context: AuditContext) -> GroupAnalysis:
+    """The same for the groupings of `context.population` alone, whose groups are known."""
+    analysis = known_and_probable_groups(context)
+    return GroupAnalysis(
+        groupings=tuple(summary for summary in analysis.groupings if not summary.is_probable),
+        groups=tuple(group for group in analysis.groups if not group.is_probable),
+        contrasts=analysis.contrasts,
+    )
 
 
 def pooled_contrasts(
@@ -131,7 +178,7 @@ def pooled_contrasts(
 
 
 def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
-    analysis = measured_groups(context)
+    analysis = known_and_probable_groups(context)
     return AnalysisResults(
         groupings=analysis.groupings,
         groups=analysis.groups,

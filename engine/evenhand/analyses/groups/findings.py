@@ -5,6 +5,11 @@ from fractions import Fraction
 
 from evenhand.analyses.groups.count_words import effective_size_in_words, in_counts
 from evenhand.analyses.groups.error_findings import error_findings, outcome_gaps
+from evenhand.analyses.groups.probable_findings import (
+    mean_in_words,
+    probable_findings,
+    probable_gaps,
+)
 from evenhand.analyses.groups.results import Group, GroupingSummary, ShownGap
 from evenhand.analyses.groups.unknown_findings import bounds_sentence, unknown_note
 from evenhand.definition import Definition
@@ -34,6 +39,7 @@ def group_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
         yield from _not_below_screen(summary, groups, screen, words)
         yield from unknown_note(groups, words)
     yield from error_findings(audit, definition)
+    yield from probable_findings(audit, words)
 
 
 def _single_group_findings(audit: Audit, screen: Fraction, words: Words) -> Iterator[Finding]:
@@ -86,6 +92,7 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
             )
             yield NotAssessed(id=f"ratios/{summary.name}", section=SECTION, text=text)
     yield from outcome_gaps(audit, words)
+    yield from probable_gaps(audit, definition, words)
 
 
 def _too_few_in_words(small: Sequence[Group], definition: Definition, words: Words) -> str:
@@ -180,7 +187,7 @@ def _below_screen(group: Group, reference: Group, screen: Fraction, words: Words
             f"It would take {'' if group.rate is None else 'about '}{shortfall} to close the gap."
         )
         detail += bounds_sentence(group, float(screen), words)
-        return _finding("impact", "flag", group, headline, detail)
+        return _finding("impact", "flag", group, headline, _with_mean(detail, group, screen))
     headline = f"the data cannot settle whether {who} are {terms.approved} less often than {other}"
     detail += (
         f", but chance could explain it ({_p_clause(group.adjusted_p_value)}). About "
@@ -188,7 +195,12 @@ def _below_screen(group: Group, reference: Group, screen: Fraction, words: Words
         "settle it."
     )
     detail += bounds_sentence(group, float(screen), words)
-    return _finding("impact", "caution", group, headline, detail)
+    return _finding("impact", "caution", group, headline, _with_mean(detail, group, screen))
+
+
+def _with_mean(text: str, group: Group, screen: Fraction) -> str:
+    """The text, and after it a probable group's ratio by the other method."""
+    return f"{text} {mean_in_words(group, wording.beside(float(screen)))}".strip()
 
 
 def _flag_in_counts(
@@ -324,4 +336,4 @@ def _ratio_in_words(group: Group, reference: str, screen: Fraction, words: Words
     )
     if group.rows_to_settle:
         text += f" About {words.people(group.rows_to_settle)} in this group would settle it."
-    return text + bounds_sentence(group, float(screen), words)
+    return _with_mean(text, group, screen) + bounds_sentence(group, float(screen), words)

@@ -50,6 +50,13 @@ class Bounds(Record):
     best: float
 
 
+class ProbabilityWeighted(Record):
+    """A probable group's figures by the mean of the rows, each counted by its probability."""
+
+    approval_rate: Estimate
+    impact_ratio: Estimate | None
+
+
 class Group(Record):
     grouping: str
     group: str
@@ -86,6 +93,7 @@ class Group(Record):
     rate: float | None = None
     # Whether rows belong to it only with some probability. Its counts are then expected ones.
     is_probable: bool = False
+    probability_weighted: ProbabilityWeighted | None = None
     # Set where they lie on either side of the screen.
     bounds: Bounds | None = None
 
@@ -118,6 +126,7 @@ class GroupingSummary(Record):
     reference_named: bool
     # Why the impact ratios are undefined, where they are.
     not_evaluable: str | None = None
+    is_probable: bool = False
 
 
 class Contrast(Record):

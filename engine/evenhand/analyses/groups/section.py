@@ -1,6 +1,8 @@
 """The section on groups: its charts, and the sentences beside them."""
 
+from evenhand.analyses.groups.count_words import size_in_words
 from evenhand.analyses.groups.error_findings import withheld_in_words
+from evenhand.analyses.groups.probable_findings import place_in_words, probable_in_words
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.groups.tables_section import (
     APPROVAL_METRICS,
@@ -57,7 +59,8 @@ def _how_to_read(words: Words) -> str:
 
 def _metric_point(group: Group, metric: str, show: Format, words: Words) -> Point:
     """A group's point in a chart. Only the impact ratio's carries the verdict."""
-    label = f"{words.group_label(group.group)} ({_rows_behind(group, metric):,})"
+    rows = size_in_words(group) if group.is_probable else f"{_rows_behind(group, metric):,}"
+    label = f"{words.group_label(group.group)} ({rows})"
     estimate = getattr(group.metrics, metric)
     if metric != "impact_ratio":
         return blocks.point(label, estimate, show, absence(group, metric))
@@ -116,11 +119,12 @@ def small_n_in_words(audit: Audit, grouping: str) -> str | None:
     words = words_of(audit)
     limits = definition_of(audit).small_n
     rule = words.people(limits.rows)
-    if any(group.good is not None for group in audit.groups):
+    groups = groups_of(audit, grouping)
+    if any(group.good is not None for group in groups):
         rule += f" and {limits.per_outcome} with each outcome"
-    if any(group.labelled is not None and group.good is not None for group in audit.groups):
+    if any(group.labelled is not None and group.good is not None for group in groups):
         rule += f", or {words.people(max(LARGE_GROUP, limits.rows))}"
-    if any(group.effective_n is not None for group in groups_of(audit, grouping)):
+    if any(group.effective_n is not None for group in groups):
         rule += ", by its effective size"
     return (
         f"There are too few {words.groups(grouping, small, limit=6)} for an estimate, so only "
@@ -134,6 +138,16 @@ def outcomes_in_words(audit: Audit, grouping: str) -> str:
     return withheld_in_words(groups_of(audit, grouping), summary.reference, words_of(audit))
 
 
+def estimation_in_words(audit: Audit, grouping: str) -> str:
+    """How a probable grouping's rates are estimated, with any warning. Empty for other ones."""
+    if grouping not in definition_of(audit).probable_groupings:
+        return ""
+    if audit.scope.approved is None:
+        return "No one's group is known, so predictions were not compared. This is not a pass."
+    words = words_of(audit)
+    return f"{probable_in_words(words)} {place_in_words(audit, words)}".strip()
+
+
 def groups_section(audit: Audit) -> Section | None:
     if not audit.groupings:
         return None
@@ -143,6 +157,8 @@ def groups_section(audit: Audit) -> Section | None:
         grouping = summary.name
         content.append(Heading(text=f"By {words.grouping(grouping)}"))
         content.append(Paragraph(text=reference_in_words(audit, grouping)))
+        if estimation := estimation_in_words(audit, grouping):
+            content.append(Paragraph(text=estimation))
         if metrics := measured(audit, grouping):
             content.append(metric_chart(audit, grouping, metrics[0]))
         elif classes := predicted_classes(audit, grouping):

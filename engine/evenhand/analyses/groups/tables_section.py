@@ -60,9 +60,11 @@ def group_tables(audit: Audit, grouping: str) -> list[Table]:
     words = words_of(audit)
     groups = groups_of(audit, grouping)
     metrics = measured(audit, grouping)
+    screen = float(exact(definition_of(audit).screen))
     tables = []
+    if audit.scope.approved is not None and groups[0].is_probable:
+        return [_probable_table(groups, words, screen), _both_methods_table(groups, words, screen)]
     if audit.scope.approved is not None:
-        screen = float(exact(definition_of(audit).screen))
         tables += [_approval_table(groups, words, screen), _decline_table(groups, words, screen)]
     other_metrics = [name for name in metrics if name not in APPROVAL_METRICS]
     if audit.scope.approved is None and "mean_prediction" in metrics:
@@ -100,12 +102,7 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
         _rate_title(groups),
         "Impact ratio",
     ]
-    note = f"Small figures are 95% intervals. {_P_VALUE_MEANING}"
-    if any(group.bounds for group in groups):
-        note += (
-            f" Bounds are the ratio if the {words.group(groups[0].grouping, MISSING)} fell worst "
-            "or best for the group. They are given where that could take it across the screen."
-        )
+    note = f"Small figures are 95% intervals. {_P_VALUE_MEANING}{_bounds_note(groups, words)}"
     return blocks.table(
         f"{capital(terms.approval)}s",
         [*columns, "p-value", "Verdict"],
@@ -115,14 +112,72 @@ def _approval_table(groups: Sequence[Group], words: Words, screen: float) -> Tab
     )
 
 
+def _bounds_note(groups: Sequence[Group], words: Words) -> str:
+    """What bounds are, after a space. Empty where no group has any."""
+    if not any(group.bounds for group in groups):
+        return ""
+    return (
+        f" Bounds are the ratio if the {words.group(groups[0].grouping, MISSING)} fell worst "
+        "or best for the group. They are given where that could take it across the screen."
+    )
+
+
+def _probable_table(groups: Sequence[Group], words: Words, screen: float) -> Table:
+    """The estimated rates, with no count of approvals, since none is known."""
+    terms = words.terms
+    show_ratio = wording.beside(screen)
+    rows: list[list[Cell | str]] = [
+        [
+            words.group_label(group.group),
+            _size_cell(group),
+            blocks.estimate_cell(group.metrics.approval_rate, percent, absence(group)),
+            blocks.estimate_cell(group.metrics.impact_ratio, show_ratio, absence(group)),
+            blocks.estimate_cell(
+                group.metrics.denial_ratio, wording.beside(1 / screen), absence(group)
+            ),
+            _p_value_cell(group, groups, words),
+            _verdict_cell(group, words, screen),
+        ]
+        for group in groups
+    ]
+    ratios = ["Impact ratio", METRICS["denial_ratio"].title_in(words)]
+    columns = ["Group", capital(terms.people), "Estimated rate", *ratios, "p-value", "Verdict"]
+    note = (
+        f"The effective number is that of {terms.people} of known group who would tell as much. "
+        f"Other small figures are 95% intervals. {_P_VALUE_MEANING}{_bounds_note(groups, words)}"
+    )
+    return blocks.table(f"{capital(terms.approval)}s", columns, rows, wide=(0, 6), note=note)
+
+
+def _both_methods_table(groups: Sequence[Group], words: Words, screen: float) -> Table:
+    show_ratio = wording.beside(screen)
+    rows: list[list[Cell | str]] = []
+    for group in groups:
+        mean = group.probability_weighted
+        lack = absence(group)
+        rows.append(
+            [
+                words.group_label(group.group),
+                blocks.estimate_cell(group.metrics.approval_rate, percent, lack),
+                blocks.estimate_cell(mean.approval_rate if mean else None, percent, lack),
+                blocks.estimate_cell(group.metrics.impact_ratio, show_ratio, lack),
+                blocks.estimate_cell(mean.impact_ratio if mean else None, show_ratio, lack),
+            ]
+        )
+    columns = ["Group", "Estimated rate", "Rate by the mean", "Impact ratio", "Ratio by the mean"]
+    note = (
+        f"The mean counts each {words.terms.person} in every group, by the probability of being in "
+        "it. That blurs the groups, and so shrinks their gaps."
+    )
+    return blocks.table("Beside the probability-weighted mean", columns, rows, note=note)
+
+
 def _size_cell(group: Group) -> Cell:
     effective = "" if group.effective_n is None else f"{int(group.effective_n):,} effective"
     return Cell(text=size_in_words(group), detail=effective)
 
 
 def _rate_title(groups: Sequence[Group]) -> str:
-    if groups[0].is_probable:
-        return "Estimated rate"
     return "Rate" if groups[0].rate is None else "Weighted rate"
 
 
@@ -228,6 +283,8 @@ def _error_table(audit: Audit, groups: Sequence[Group], names: Sequence[str]) ->
     has_outcomes = groups[0].good is not None
 
     def size(group: Group) -> Cell:
+        if group.is_probable:
+            return _size_cell(group)
         if has_outcomes:
             return Cell(text=f"{group.good:,} / {group.bad:,}")
         if group.labelled is None or group.labelled == group.n:

@@ -1,6 +1,6 @@
 """How the group metrics are shown and exported."""
 
-from evenhand.analyses.groups.results import GroupMetrics
+from evenhand.analyses.groups.results import GroupMetrics, ProbabilityWeighted
 from evenhand.analyses.groups.section import groups_section
 from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.views import WEIGHTED, CsvTable, Rows, View, estimate_columns
@@ -14,7 +14,7 @@ from evenhand.text.wording import capital
 
 def _methods(audit: Audit) -> list[str]:
     paragraphs = [_approval_method(audit), _outcome_method(audit), _interval_method(audit)]
-    paragraphs.append(_weights_method(audit))
+    paragraphs += [_weights_method(audit), _probable_method(audit)]
     return [paragraph for paragraph in paragraphs if paragraph]
 
 
@@ -98,6 +98,19 @@ def _weights_method(audit: Audit) -> str:
     )
 
 
+def _probable_method(audit: Audit) -> str:
+    if not any(group.is_probable and group.rate is not None for group in audit.groups):
+        return ""
+    person = words_of(audit).terms.person
+    return (
+        "Where groups are known only by probabilities, their rates are the EM estimate: the one "
+        f"rate for each group that makes the decisions likeliest. It assumes that each {person}'s "
+        "probabilities are right, and tell nothing more of the decision once the group is known. "
+        f"Intervals come from {RESAMPLES:,} resamples of all groups together. The p-value is the "
+        "larger of Wald's, and of Fisher's on effective counts."
+    )
+
+
 def _estimates(audit: Audit) -> dict[str, list[Estimate]]:
     """The groups' estimates, by each metric that has any."""
     found: dict[str, list[Estimate]] = {}
@@ -114,11 +127,13 @@ def _groups(audit: Audit) -> Rows:
     leading = metrics.index("bad_rate_among_approved") + 1
     outcomes = {"labelled", "outcomes_known_for"}
     nested = {"metrics", "class_shares", "flag", "denial_gap", "rows_behind", "bounds"}
+    later = {"rate", "is_probable", "probability_weighted"}
     weighted = {"effective_n", "weight_share"}
     has_weights = any(group.effective_n is not None for group in audit.groups)
     has_bounds = any(group.bounds for group in audit.groups)
+    has_probable = any(group.is_probable for group in audit.groups)
     for group in audit.groups:
-        row = group.model_dump(exclude=nested | outcomes | weighted | {"rate", "is_probable"})
+        row = group.model_dump(exclude=nested | outcomes | weighted | later)
         for name in metrics[:leading]:
             row |= estimate_columns(name, getattr(group.metrics, name))
         row |= group.model_dump(include=outcomes)
@@ -131,6 +146,11 @@ def _groups(audit: Audit) -> Rows:
         if has_bounds:
             row["impact_ratio_worst"] = group.bounds and group.bounds.worst
             row["impact_ratio_best"] = group.bounds and group.bounds.best
+        if has_probable:
+            mean = group.probability_weighted
+            row["is_probable"] = group.is_probable
+            for name in ProbabilityWeighted.model_fields:
+                row |= estimate_columns(f"probability_weighted_{name}", getattr(mean, name, None))
         yield row
 
 
@@ -152,4 +172,5 @@ GROUPS_VIEW = View(
         CsvTable("class_shares.csv", _class_shares),
     ),
     weighting=WEIGHTED,
+    needs_known_groups=False,
 )

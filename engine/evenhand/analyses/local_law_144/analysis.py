@@ -31,8 +31,7 @@ def _settings(context: AuditContext) -> LocalLawSettings:
 
 def _grouping(context: AuditContext, key: str) -> Grouping:
     name = getattr(_settings(context), key)
-    crossed = {entry.title for entry in context.definition.groups if entry.cross}
-    plain = [one.name for one in context.population.groupings if one.name not in crossed]
+    plain = context.definition.plain_groupings
     if name not in plain:
         problem = f"'{name}' is not a grouping of known groups by one column."
         raise refusal_at((_KEY, key), f"{problem} {suggestion(name, plain)}")

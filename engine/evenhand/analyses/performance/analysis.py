@@ -189,9 +189,8 @@ def _r_squared(errors: Floats, outcomes: Floats, weights: Floats) -> Estimate | 
 def _by_group(trial: _Trial) -> tuple[GroupPerformance, ...]:
     """Give each group of each plain grouping its AUROC, where it has the rows for one."""
     population = trial.context.population
-    plain = [entry.title for entry in trial.context.definition.groups if not entry.cross]
     groups = []
-    for name in plain:
+    for name in trial.context.definition.plain_groupings:
         for label in population.grouping(name).labels:
             members = population.members(name, label)
             labelled = members.where(trial.counted)

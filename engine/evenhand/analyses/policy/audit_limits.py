@@ -6,13 +6,14 @@ from typing import Any
 from pydantic import Field
 
 from evenhand.analyses.context import AuditContext
-from evenhand.analyses.groups.analysis import measured_groups
+from evenhand.analyses.groups.analysis import known_and_probable_groups
 from evenhand.analyses.groups.count_words import in_counts
 from evenhand.analyses.groups.results import Group, GroupingSummary, flags
 from evenhand.analyses.groups.unknown_findings import unknown_note
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import MaxShare
+from evenhand.analyses.policy.probable import doubt_probable_groups, needs_known_groups
 from evenhand.analyses.proxies.analysis import checked_invariance, probed_proxies
 from evenhand.analyses.proxies.notes import left_out_notes
 from evenhand.analyses.proxies.results import Proxy
@@ -99,6 +100,18 @@ class AuditTest(PolicyTest):
             matches = [grouping for grouping in matches if grouping.bands == self.bands]
         return matches[0] if len(matches) == 1 else None
 
+    def chosen_known_groupings(
+        self, context: PolicyContext, judgement: Judgement, names: Iterable[str]
+    ) -> list[str]:
+        """The chosen groupings of known groups. Any chosen probable one bars a pass."""
+        known = list(names)
+        probable = [name for name in context.definition.probable_groupings if name not in known]
+        chosen = self.chosen_groupings(context, [*known, *probable])
+        for name in chosen:
+            if name not in known:
+                judgement.cannot_tell(needs_known_groups(name))
+        return [name for name in chosen if name in known]
+
     def chosen_groupings(self, context: PolicyContext, names: Iterable[str]) -> list[str]:
         """The named grouping, or else all of them."""
         if self.protected_col is not None:
@@ -134,7 +147,7 @@ class ProxyAurocTest(AuditTest):
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         audit = self.audit(context, judgement)
         proxies = {proxy.attribute: proxy for proxy in probed_proxies(audit)}
-        for name in self.chosen_groupings(context, proxies):
+        for name in self.chosen_known_groupings(context, judgement, proxies):
             judgement.notes += left_out_notes(proxies[name], words_for(context.definition))
             self._hold(proxies[name], judgement)
         read = [check.attribute for check in checked_invariance(audit) if check.is_input]
@@ -175,10 +188,12 @@ class NoFlaggedGroupTest(AuditTest):
         if extra is not None:
             # Beside the audit's groupings, its p-values would be adjusted for theirs too.
             changes["groups"] = [extra]
-        analysis = measured_groups(context.audit_with(**changes))
+        analysis = known_and_probable_groups(context.audit_with(**changes))
         summaries = {summary.name: summary for summary in analysis.groupings}
         for name in self.chosen_groupings(context, summaries):
             groups = [group for group in analysis.groups if group.grouping == name]
+            if summaries[name].is_probable:
+                doubt_probable_groups(groups, context.definition.small_n, judgement)
             _judge_flags(summaries[name], groups, judgement, words_for(context.definition))
 
 

@@ -11,6 +11,7 @@ from evenhand.analyses.policy.answers import Answers, NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import Limit, MaxShare, MaxShareOrOff
+from evenhand.analyses.policy.probable import needs_known_groups
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order
 from evenhand.errors import InputError, listing
@@ -51,6 +52,8 @@ def members_by_group(
 
 def _grouping(context: PolicyContext, column: str) -> tuple[Grouping, Sequence[str]]:
     """Return the audit's grouping of that name, or else the column's, and its labels in order."""
+    if column in context.definition.probable_groupings:
+        raise NotEvaluableError(needs_known_groups(column))
     settings = context.definition.groups
     if any(one.title == column for one in settings):
         require_columns(

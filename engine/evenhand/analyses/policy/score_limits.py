@@ -102,7 +102,7 @@ class BurdenFairnessTest(_ScoreTest):
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
         audit, analysis = self.search(context, judgement, needs_approval=True)
-        for name in self.chosen_groupings(context, analysis.scores.fairness):
+        for name in self.chosen_known_groupings(context, judgement, analysis.scores.fairness):
             score = analysis.scores.fairness[name]
             self.hold(judgement, f"burden fairness by {name}", score)
             burdens = [entry for entry in analysis.summary.burdens if entry.grouping == name]

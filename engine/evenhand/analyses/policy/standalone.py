@@ -34,7 +34,7 @@ def standalone_context(definition: Definition, inputs: Inputs, executor: Executo
     require_columns(frame, filter(None, [definition.label]), "The target")
     inputs = _with_columns_by_position(definition, inputs)
     context = PolicyContext(AuditContext(definition, inputs, executor))
-    _ = context.audit.weights
+    _ = context.audit.weights, context.audit.probable_groupings
     # An unusable model is bad input. A missing column is left to the tests, which may look for it.
     if set(inputs.columns) <= set(frame.columns):
         _ = context.audit.decisions if context.has_decision_rule else context.model

@@ -37,5 +37,6 @@ POLICY_VIEW = View(
     section=policy_section,
     methods=_methods,
     tables=(CsvTable("policy.csv", _policy, lambda definition: definition.suite is not None),),
+    needs_known_groups=False,
     weighting="Each test says whether it is weighted by {weight}.",
 )

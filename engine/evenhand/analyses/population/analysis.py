@@ -115,7 +115,7 @@ def _count_duplicates(frame: pd.DataFrame) -> int:
 
 
 def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
-    plain = [entry.title for entry in context.definition.groups if not entry.cross]
+    plain = context.definition.plain_groupings
     sizes = [size for name in plain for size in _group_sizes(context.population, name)]
     summary = PopulationSummary(
         groups=tuple(sizes),

@@ -126,7 +126,7 @@ def missing_table(audit: Audit, summary: PopulationSummary) -> Table | None:
         [
             capital(words.column(feature.feature)),
             _number_and_share(feature.missing, audit),
-            _uneven_in_words(words, feature) if summary.groups else "No groups were chosen.",
+            _uneven_in_words(words, feature) if summary.groups else "No known groups were chosen.",
         ]
         for feature in incomplete
     ]

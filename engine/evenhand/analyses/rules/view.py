@@ -56,5 +56,6 @@ RULES_VIEW = View(
     section=rules_section,
     methods=_methods,
     tables=(CsvTable("rules.csv", _rules, lambda definition: definition.specs is not None),),
+    needs_known_groups=False,
     weighting="A rule holds or fails for any {person}, so {weight} plays no part here.",
 )

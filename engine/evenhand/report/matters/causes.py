@@ -72,7 +72,8 @@ class Causes:
     def _carrier(self) -> str:
         """The feature that carries the most of the gap in the model's scores."""
         if self._score_gap is None:
-            return "What carries the gap was not examined."
+            why = ", since that needs known groups" if self.group.is_probable else ""
+            return f"What carries the gap was not examined{why}."
         if not self._drivers:
             return "No single input was shown to carry the gap."
         driver = self._drivers[0]
@@ -136,6 +137,8 @@ class Causes:
             step = f"remove {self.words.columns(to_remove)}, or show that its use is lawful"
         elif search is not None and is_searched and search.is_confirmed:
             step = "consider that model, or justify this one"
+        elif self.group.is_probable:
+            step = "justify the gap, or examine it where the groups are known"
         elif self._drivers:
             step = f"justify {self.words.column(self._drivers[0].feature)}"
             step += "" if is_searched else ", or find a model that relies on it less"

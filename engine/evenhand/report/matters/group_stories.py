@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evenhand.analyses.groups.error_findings import significant
+from evenhand.analyses.groups.probable_findings import mean_in_words, place_in_words
 from evenhand.analyses.groups.results import Contrast, Group
 from evenhand.definition import Definition
 from evenhand.records import Finding
@@ -21,7 +22,7 @@ from evenhand.result import Audit
 from evenhand.settings.field_types import exact
 from evenhand.text.group_phrases import is_unknown
 from evenhand.text.vocabulary import Words, sentence
-from evenhand.text.wording import amount, percent
+from evenhand.text.wording import amount, beside, percent
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ class GroupStories:
         if main.is_crossed and is_worse_than_parts_predict(main, self.audit, self.definition):
             parts = self.words.columns(causes.columns)
             sentences.append(f"It is worse than {parts} would predict, taken one at a time.")
+        if main.group.is_probable:
+            sentences += self._probable_sentences(main)
         sentences += lowest_within(main, crossed, self.words)
         sentences += others_behind(others, self.words)
         if main.is_shown or causes.used_directly:
@@ -100,6 +103,13 @@ class GroupStories:
             (*findings, *self._related(grouping)),
             weight=main.weight,
         )
+
+    def _probable_sentences(self, gap: Gap) -> list[str]:
+        sentences = ["The groups are estimated from probabilities."]
+        if not gap.is_in_declines and gap.other.group == gap.group.compared_with:
+            sentences.append(mean_in_words(gap.group, beside(self._screen)))
+        sentences.append(place_in_words(self.audit, self.words))
+        return [text for text in sentences if text]
 
     def _unknown_story(self, gaps: Sequence[Gap]) -> Story:
         # A plain group says it more simply than a crossed one of the same level.
@@ -160,7 +170,11 @@ class GroupStories:
 
     def _columns(self, grouping: str) -> tuple[str, ...]:
         divisions = self.words.divisions.get(grouping, ())
-        combined = {one.title: one.columns for one in self.definition.groups if one.first_of}
+        combined = {
+            one.title: one.columns
+            for one in self.definition.groups
+            if one.first_of or one.probabilities
+        }
         names = [division.column for division in divisions]
         return tuple(column for name in names for column in combined.get(name, (name,)))
 
