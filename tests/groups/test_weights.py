@@ -109,7 +109,7 @@ def test_every_analysis_says_what_it_does_with_the_weights(audits):
     assert {view.name for view in VIEWS if view.weighting} == {one.name for one in ANALYSES}
     for view in VIEWS:
         if section := view.labelled_section(weighted):
-            assert section.blocks[0].text == view.weighting_in_words(weighted)
+            assert section.blocks[0].text == view.basis_in_words(weighted)
         assert view.labelled_section(plain) == view.section(plain)
     assert evenhand.Audit.from_json(weighted.to_json()) == weighted
 

@@ -122,6 +122,11 @@ class Mixture:
         found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         return self._em_step(found.x / scale)
 
+    def expected_events(self) -> Floats:
+        """Each group's number of rows with the event, by the fit, and whatever they weigh."""
+        chances = self.probabilities[self.is_event] * self.fitted_rates
+        return np.asarray((chances / chances.sum(axis=1, keepdims=True)).sum(axis=0))
+
     def smoothed(self) -> "Mixture":
         """Add half an event and half its opposite to each group, so that either can occur."""
         groups = len(self.totals)
@@ -167,8 +172,8 @@ class Mixture:
         shares = self.weights / self._likelihoods(rates)
         events = rates * ((shares * self.is_event) @ self.probabilities)
         others = (1 - rates) * ((shares * ~self.is_event) @ self.probabilities)
-        # What is left of the search's margin is no event.
         stepped = events / (events + others)
+        # What is left of the search's margin is no event.
         return np.where(np.minimum(stepped, 1 - stepped) < 10 * _MARGIN, stepped.round(), stepped)
 
 

@@ -231,10 +231,7 @@ def _require_named_columns(definition: Definition, frame: pd.DataFrame) -> None:
         if column := getattr(definition, key):
             require_columns(frame, [column], (key,))
     for grouping in definition.groups:
-        source = next(
-            (key for key in ("first_of", "probabilities") if getattr(grouping, key)), None
-        )
-        with blaming("groups", grouping.title, source or "column"):
+        with blaming("groups", grouping.title, grouping.source):
             require_columns(frame, grouping.columns, ("groups",))
     require_columns(frame, definition.inputs, ("inputs",))
 

@@ -1,18 +1,20 @@
 """A group's size and rate in words, which say so where counts do not give the rate."""
 
 from evenhand.analyses.groups.results import Group
+from evenhand.settings.people import MISSING
 from evenhand.stats.evidence import KnownRate, Share
 from evenhand.text.wording import percent
 
 
 def size_in_words(group: Group) -> str:
     """The number in a group, which for a probable one is only expected."""
-    return f"about {group.n:,}" if group.is_probable else f"{group.n:,}"
+    is_expected = group.is_probable and group.group != MISSING
+    return f"about {group.n:,}" if is_expected else f"{group.n:,}"
 
 
 def effective_size_in_words(group: Group) -> str:
     """What a group is worth, as in `120, worth 25`, where its rows count unequally."""
-    if group.effective_n is None:
+    if group.effective_n is None or group.effective_n == group.n:
         return size_in_words(group)
     why = "of known group" if group.is_probable else "of equal weight"
     return f"{size_in_words(group)}, worth {int(group.effective_n):,} {why}"

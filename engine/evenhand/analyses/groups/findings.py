@@ -76,6 +76,7 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
         yield NotAssessed(id="groups", section=SECTION, text=text)
         return
     words = words_of(audit)
+    yield from probable_gaps(audit, definition, words)
     for summary in audit.groupings:
         small = [
             group
@@ -92,7 +93,6 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
             )
             yield NotAssessed(id=f"ratios/{summary.name}", section=SECTION, text=text)
     yield from outcome_gaps(audit, words)
-    yield from probable_gaps(audit, definition, words)
 
 
 def _too_few_in_words(small: Sequence[Group], definition: Definition, words: Words) -> str:

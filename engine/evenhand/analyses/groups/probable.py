@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-
 from evenhand.analyses.groups.results import Group, GroupMetrics, ProbabilityWeighted
 from evenhand.records import Bools
 from evenhand.stats.estimator import OWN_RATIO, estimate_ratio
@@ -58,7 +56,7 @@ def probable_approvals(
     """Estimate each group's approval rate. Its size is what its probabilities are worth."""
     mixture = Mixture(approved, grouping.probabilities, population.everyone.row_weights)
     rates = probable_rates(mixture, stream(seed, "probable groups", grouping.name))
-    approvals = np.round(approved @ grouping.probabilities).astype(int).tolist()
+    approvals = mixture.expected_events().round().astype(int).tolist()
     groups = []
     for index, group in enumerate(counted_groups(grouping)):
         rate = rates.fitted[index]

@@ -38,8 +38,8 @@ def probable_findings(audit: Audit, words: Words) -> Iterator[Finding]:
                 section=_SECTION,
                 about=name,
                 headline=f"The gaps by {words.grouping(name)} may be overstated.",
-                detail=f"{warning} The probability-weighted mean is less affected. The next step "
-                f"is to check the gaps on {words.terms.people} whose group is known.",
+                detail=f"{warning} The next step is to check the gaps on {words.terms.people} "
+                "whose group is known.",
             )
 
 

@@ -11,7 +11,7 @@ from evenhand.analyses.policy.answers import Answers, NotEvaluableError
 from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.limits import Limit, MaxShare, MaxShareOrOff
-from evenhand.analyses.policy.probable import needs_known_groups
+from evenhand.analyses.policy.probable import estimated_rates, needs_known_groups
 from evenhand.data.table import require_columns
 from evenhand.data.values import natural_order
 from evenhand.errors import InputError, listing
@@ -103,22 +103,26 @@ class _GroupTest(PolicyTest):
         answers = context.group_answers
         positive = answers.positive(self.pos_label)
         judgement.notes.append(f"Positive means {answers.named(positive)}.")
-        groups = members_by_group(context, answers, self.protected_col, self.min_n, judgement)
-        if among is not None:
-            groups = _with_outcome(answers, positive, among, groups, judgement)
-            doubt_outcomes(context, answers, judgement)
         selected = np.isin(answers.predicted, positive)
+        if among is None and self.protected_col in context.definition.probable_groupings:
+            rates = estimated_rates(context, self.protected_col, selected, self.min_n, judgement)
+        else:
+            groups = members_by_group(context, answers, self.protected_col, self.min_n, judgement)
+            if among is not None:
+                groups = _with_outcome(answers, positive, among, groups, judgement)
+                doubt_outcomes(context, answers, judgement)
+            rates = {label: observe(Metric(selected), members) for label, members in groups.items()}
         if not selected.any():
             judgement.notes.append("The model selects no one at all.")
         elif selected.all() and context.recorded_column:
             judgement.cannot_tell("the file records no one who was not selected")
         elif selected.all():
             judgement.notes.append("The model selects everyone.")
-        if len(groups) < 2:
+        if len(rates) < 2:
             raise NotEvaluableError("there are fewer than two groups to compare")
-        if len(groups.keys() - {MISSING}) < 2:
+        if len(rates.keys() - {MISSING}) < 2:
             judgement.cannot_tell("there are fewer than two known groups to compare")
-        return {label: observe(Metric(selected), members) for label, members in groups.items()}
+        return rates
 
     def hold_gap(
         self, judgement: Judgement, name: str, rates: Mapping[str, Evidence], listed: str
