@@ -4,6 +4,7 @@ import streamlit as st
 
 from evenhand.analyses.groups import section as groups
 from evenhand.analyses.groups import tables_section as tables
+from evenhand.analyses.groups.unknown_findings import unsettled_by_unknown
 from evenhand.analyses.groups.verdict_words import verdicts_explained
 from evenhand.analyses.groups.words import METRICS
 from evenhand.analyses.reconciliation import section as reconciliation
@@ -26,6 +27,10 @@ if warning := groups.small_n_in_words(audit, grouping):
     st.warning(plain(warning), icon=":material/warning:")
 if withheld := groups.outcomes_in_words(audit, grouping):
     st.info(plain(withheld), icon=":material/info:")
+if unsettled := unsettled_by_unknown(tables.groups_of(audit, grouping), words):
+    st.info(
+        plain(f"{unsettled} The bounds are under Counts and intervals."), icon=":material/info:"
+    )
 
 metrics = tables.measured(audit, grouping)
 if metrics:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from evenhand.analyses.population import section as views
+from evenhand.analyses.population.recoding_section import recoding_table
 from evenhand.analyses.population.waterfall_section import waterfall
 from pages.parts.display import show_chart, show_method, show_table
 from pages.parts.results import open_page, stop_unless
@@ -15,6 +16,8 @@ assert summary is not None
 
 if steps := waterfall(audit):
     show_table(steps)
+if rules := recoding_table(audit):
+    show_table(rules)
 for chart in views.size_charts(audit, summary):
     show_chart(chart)
 st.markdown(plain(views.quality_in_words(audit, summary)))

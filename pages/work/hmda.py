@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand.definition import definition_from
+from evenhand.errors import listing
 from evenhand.text.group_phrases import is_unknown
 from evenhand.text.wording import series
 from evenhand.worker.preview import Preview
@@ -143,8 +144,8 @@ def _add_origin(usual: UsualSettings, preview: Preview) -> None:
         entries = [{"column": _ETHNICITY, "values": hispanic}, {"column": _RACE}]
         grouping = {"name": "race and ethnicity", "first_of": entries}
         text = (
-            f"{series(hispanic, conjunction='or')} where the ethnicity says so, and otherwise the "
-            "race, even where the ethnicity is not known."
+            f"The ethnicity where it is {listing(hispanic)}, and otherwise the race, even where "
+            "the ethnicity is not known."
         )
     races = preview.column(_RACE).values
     _add_grouping(usual, "Race and ethnicity", text, grouping, races, "White")

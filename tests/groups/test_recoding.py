@@ -1,9 +1,12 @@
 """`unknown`, `merge`, `first_of` and `permitted`, against groups that pandas makes by hand."""
 
+import joblib
 import numpy as np
 import pytest
+import yaml
 
 import evenhand
+from evenhand.analyses.population.recoding_section import recoding_table
 from evenhand.errors import InputError
 from tests.helpers import INPUTS, applicants, fitted
 
@@ -61,6 +64,32 @@ def test_a_row_takes_the_first_entry_that_it_matches(extract, source, tmp_path):
     race = extract["race"].replace({"Chinese": "Asian", "Korean": "Asian", "Not given": None})
     expected = race.mask(extract["ethnicity"] == "Hispanic", "Hispanic")
     assert sizes(saved(extract, source, tmp_path), COMBINED) == counted(expected)
+
+
+def test_the_report_says_how_the_groups_were_formed(extract):
+    result = evenhand.audit(None, extract, groups=["sex", COMBINED], **KEYS)
+    [(grouping, rule)] = recoding_table(result).rows
+    assert grouping.text == "Origin"
+    assert rule.text == (
+        "The group is the ethnicity, where that is hispanic; otherwise the race, where that is "
+        "known. Asian stands for Chinese or Korean. Not known includes Not given."
+    )
+
+
+def test_validate_judges_the_definitions_rows_and_groups(extract, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = fitted(extract)
+    joblib.dump(model, "model.joblib")
+    extract.to_csv("data.csv", index=False)
+    files = {"model": "model.joblib", "data": "data.csv", "suite": "suite.yaml"}
+    keys = files | {"favourable": "good", "where": {"flag": 1}, "groups": [COMBINED]}
+    (tmp_path / "audit.yaml").write_text(yaml.safe_dump(keys))
+    tests = [{"type": "no_flagged_group"}]
+    (tmp_path / "suite.yaml").write_text(yaml.safe_dump({"suite": {"name": "s", "tests": tests}}))
+    output = " ".join(run("validate", "--settings", "audit.yaml")[1].split())
+    kept = extract[(extract["flag"] == 1) & (extract["ethnicity"] != "Hispanic")]
+    unknown = (kept["race"].fillna("Not given") == "Not given").sum()
+    assert f"Origin is not known for {unknown} people" in output
 
 
 def test_an_unknown_value_leaves_the_row_to_the_next_entry(extract):

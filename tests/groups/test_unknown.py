@@ -39,7 +39,7 @@ def test_bounds_stand_beside_the_ratio_and_follow_weights():
     result = audited(frame)
     worst, best = (90 / 140) / (100 / 110), (100 / 110) / (90 / 140)
     details = {finding.id: finding.detail for finding in result.findings}
-    assert f"would be {worst:.2f} to {best:.2f}" in details["clear/group"]
+    assert f"anything from {worst:.2f} to {best:.2f}" in details["clear/group"]
     assert "on either side of the screen" in details["unknown/group"]
     assert result.tables["groups"]["impact_ratio_worst"][0] == pytest.approx(worst)
 

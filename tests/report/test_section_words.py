@@ -68,6 +68,7 @@ def hiring(people, tmp_path_factory):
         "use": "hiring",
         "decision": "final_say",
         "groups": ["stated_sex"],
+        "local_law_144": None,
         "names": {"dti": "Debt to income"},
         "score_bands": [0.5],
         "counterfactuals": {"rows": 60},

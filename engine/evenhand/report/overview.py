@@ -1,5 +1,6 @@
 """What was audited, and what could not be."""
 
+from evenhand.analyses.population.recoding_section import recoding_table
 from evenhand.analyses.population.waterfall_section import waterfall
 from evenhand.definition import Definition
 from evenhand.records import Level
@@ -94,7 +95,7 @@ def scope_section(audit: Audit) -> Section:
     content += [Remark(words=note.strip()) for note in notes if note.strip()]
     if audit.population is None:
         # Otherwise they stand in that section.
-        content += filter(None, [waterfall(audit)])
+        content += filter(None, [waterfall(audit), recoding_table(audit)])
         content += [Paragraph(text=remark) for remark in audit.scope.remarks]
     return Section(key="scope", title="Scope", blocks=tuple(content))
 

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.subject.grouping import band_labels
 from evenhand.text.group_phrases import CROSS_MARK
-from evenhand.text.wording import spell
+from evenhand.text.wording import series, spell
 from evenhand.worker.guesses import guess_inputs, seems_protected
 from evenhand.worker.preview import ColumnPreview, Preview
 from pages.work.answers import band_edges, cross_name
@@ -42,6 +42,8 @@ def ask_about_people(form: Form, preview: Preview) -> None:
     likely = [name for name, column in groupable.items() if seems_protected(column)]
     likely = [name for name in likely if name not in combined]
     protected = form.choose_names(_PROTECTED, list(groupable), likely)
+    if combined:
+        form.remarks[_PROTECTED.path] = f"Also protected, in combination: {series(combined)}."
 
     # The names of each grouping's groups, or None where they are not known.
     groups: dict[str, list[str] | None] = {}

@@ -12,6 +12,7 @@ from evenhand.analyses.groups.tables_section import (
     measured,
     predicted_classes,
 )
+from evenhand.analyses.groups.unknown_findings import unsettled_by_unknown
 from evenhand.analyses.groups.verdict_words import approval_verdict, verdicts_explained
 from evenhand.analyses.groups.words import METRICS
 from evenhand.result import Audit, definition_of, words_of
@@ -164,6 +165,7 @@ def groups_section(audit: Audit) -> Section | None:
         elif classes := predicted_classes(audit, grouping):
             content.append(class_chart(audit, grouping, classes[0]))
         caveats = [small_n_in_words(audit, grouping), outcomes_in_words(audit, grouping)]
+        caveats.append(unsettled_by_unknown(groups_of(audit, grouping), words))
         if any(caveats):
             content.append(Paragraph(text=" ".join(filter(None, caveats))))
         content += group_tables(audit, grouping)

@@ -15,7 +15,6 @@ from evenhand.analyses.groups.words import METRICS
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
-from evenhand.settings.people import MISSING
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Cell, Table
 from evenhand.text.vocabulary import Words
@@ -117,8 +116,8 @@ def _bounds_note(groups: Sequence[Group], words: Words) -> str:
     if not any(group.bounds for group in groups):
         return ""
     return (
-        f" Bounds are the ratio if the {words.group(groups[0].grouping, MISSING)} fell worst "
-        "or best for the group. They are given where that could take it across the screen."
+        f" Bounds are the lowest and highest ratio possible, whoever the {words.terms.people} of "
+        "unknown group are. They are given where they lie on either side of the screen."
     )
 
 

@@ -9,7 +9,7 @@ from evenhand.settings.people import MISSING
 from evenhand.text import wording
 from evenhand.text.vocabulary import Words, sentence
 
-_GROUPS_NAMED = 6
+_GROUPS_NAMED = 4
 
 
 def bounds_in_words(bounds: Bounds, screen: float) -> str:
@@ -22,8 +22,8 @@ def bounds_sentence(group: Group, screen: float, words: Words) -> str:
     if group.bounds is None:
         return ""
     return (
-        f" Were the {words.group(group.grouping, MISSING)} to fall worst or best, the ratio would "
-        f"be {bounds_in_words(group.bounds, screen)}."
+        f" Depending on who the {words.terms.people} of unknown group are, the ratio could be "
+        f"anything from {bounds_in_words(group.bounds, screen)}."
     )
 
 
@@ -32,10 +32,12 @@ def unsettled_by_unknown(groups: Sequence[Group], words: Words) -> str:
     labels = [group.group for group in groups if group.bounds]
     if not labels:
         return ""
-    grouping = groups[0].grouping
-    return sentence(
-        f"depending on who they are, the {words.group(grouping, MISSING)} could put "
-        f"{words.groups(grouping, labels, _GROUPS_NAMED)} on either side of the screen"
+    who = words.groups(groups[0].grouping, labels, _GROUPS_NAMED)
+    if len(labels) > 1 and len(labels) == sum(map(has_ratio, groups)):
+        who = "every group"
+    return (
+        f"Depending on who the {words.terms.people} of unknown group are, the ratio for {who} "
+        "could lie on either side of the screen."
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evenhand.analyses.population.recoding_section import recoding_table
 from evenhand.analyses.population.results import GroupSize, MissingValues, PopulationSummary
 from evenhand.analyses.population.waterfall_section import waterfall
 from evenhand.result import Audit, words_of
@@ -160,7 +161,7 @@ def population_section(audit: Audit) -> Section | None:
     if summary is None:
         return None
     content: list[Block] = [
-        *filter(None, [waterfall(audit)]),
+        *filter(None, [waterfall(audit), recoding_table(audit)]),
         *size_charts(audit, summary),
         Paragraph(text=quality_in_words(audit, summary)),
     ]
