@@ -1,7 +1,7 @@
 """The subject of an audit: data, model and decisions, checked against the definition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,8 @@ class Subject:
     ids: "pd.Series[str] | None"
     # The decisions or scores that were recorded beside the model.
     record: RecordedColumn | None = None
+    # Kept by `lowered_model`. Copies under another rule or definition share it.
+    last_lowering: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -12,10 +12,10 @@ from evenhand.analyses.counterfactuals.searcher import Searcher
 from evenhand.analyses.counterfactuals.tasks import cell_table
 from evenhand.errors import refusal_at
 from evenhand.exact.form import UnsupportedError
-from evenhand.exact.lower import domains_of, lower
 from evenhand.records import Floats
 from evenhand.search.goals import Oracle, Reading, set_goals
 from evenhand.stats.randomness import stream
+from evenhand.subject.lowering import lowered_model
 from evenhand.subject.subject import Subject
 
 DONOR_ROWS = 2000
@@ -54,7 +54,7 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
     reason = None
     if settings.method != "search":
         try:
-            exact = _exact_search(subject, constraints, np.vstack([subject.matrix, further_rows]))
+            exact = _exact_search(subject, constraints, further_rows)
         except UnsupportedError as error:
             reason = str(error)
     if reason and settings.method == "exact":
@@ -87,10 +87,9 @@ def _predicts_best_supported(reading: Reading) -> bool:
     return bool((reading.support.argmax(axis=1) == reading.predicted).all())
 
 
-def _exact_search(subject: Subject, constraints: Constraints, rows: Floats) -> ExactSearch:
+def _exact_search(subject: Subject, constraints: Constraints, further_rows: Floats) -> ExactSearch:
     """Prepare the exact search, or raise UnsupportedError with the reason why there is none."""
-    assert subject.model is not None
-    lowered = lower(subject.model, subject.schema, rows, domains_of(subject.schema, rows))
+    lowered = lowered_model(subject, further_rows)
     table = cell_table(constraints.space, lowered.cells)
     exact = ExactSearch(lowered, subject.rule, constraints.space, table)
     # Some kinds of goal have no linear form, which stating one of them brings out.
