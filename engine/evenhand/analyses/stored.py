@@ -9,10 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from evenhand.analyses.alternatives.results import Alternatives
 from evenhand.analyses.alternatives.settings import AlternativeSettings
-from evenhand.analyses.amounts.results import Amount
 from evenhand.analyses.amounts.settings import Amounts
 from evenhand.analyses.comparison.results import Comparison
-from evenhand.analyses.controls.results import Adjustment, Disparity, MatchedPair, PairCount
+from evenhand.analyses.controls.results import Adjustment, Amount, Disparity, MatchedPair, PairCount
 from evenhand.analyses.counterfactuals.results import Counterfactual, Scores, SearchSummary
 from evenhand.analyses.counterfactuals.settings import CounterfactualSettings
 from evenhand.analyses.cut_offs.results import CutOffCurves

@@ -231,7 +231,8 @@ def _expectations(
 ) -> Expectations:
     """What the definition and the model's structure say about the data's columns."""
     named = [definition.label, definition.decision, definition.score, *definition.protected]
-    named.append(definition.weight)
+    named += [definition.weight, *definition.controls, definition.within]
+    named += [amount.column for amount in definition.amounts]
     # A banded column may hold a word that stands for an unknown number.
     banded = [
         one.column for one in definition.groups if one.bands and all(map(is_code, one.unknown))

@@ -1,4 +1,4 @@
-"""What the comparisons of like with like report: gaps, the fits behind them, and pairs."""
+"""What the comparisons of like with like report: gaps, their fits, pairs and amounts."""
 
 from typing import Literal, TypeAlias
 
@@ -9,12 +9,13 @@ from evenhand.records import Estimate, Record, Scalar
 
 # The outcome of a gap that is not in an amount.
 APPROVAL = "approval"
+# A gap is never clear where more than this share of either group was left out.
+MOST_LEFT_OUT = 0.2
 Basis: TypeAlias = Literal["raw", "controls", "within"]
 Cause: TypeAlias = Literal[
     "few_rows",
     "few_reference_rows",
     "is_protected",
-    "is_amount",
     "model_inputs",
     "no_variation",
     "fixed",
@@ -52,6 +53,8 @@ class Stratum(Record):
     ratio: Estimate | None = None
     # False where it lacks one of the groups or one of the decisions.
     is_pooled: bool = True
+    # Whether it is below the screen here, and significantly so.
+    is_behind: bool = False
 
 
 class Disparity(Record):
@@ -63,7 +66,7 @@ class Disparity(Record):
     # `approval`, or an amount's column.
     outcome: str
     basis: Basis
-    # The group's rows that it rests on.
+    # All the rows that it rests on: those of the fit, or else of the two groups.
     rows: int
     # The group less the reference, and the group over the reference.
     difference: Estimate | None = None
@@ -72,10 +75,12 @@ class Disparity(Record):
     p_value: float | None = None
     verdict: Verdict = "not_evaluable"
     adjusted_p_value: float | None = None
+    group_rows: int = 0
     reference_rows: int = 0
-    # The group's rows that could not be used, and the raw difference among those that could.
+    # The two groups' rows that could not be used, and the raw difference among those that could.
     left_out: int = 0
-    unadjusted_difference: float | None = None
+    reference_left_out: int = 0
+    unadjusted: Estimate | None = None
     obstacle: Obstacle | None = None
     proxies: tuple[ControlProxy, ...] = ()
     # Set where the reference was chosen for being ahead, and proves to be behind.
@@ -87,6 +92,12 @@ class Disparity(Record):
     # Of approvals within strata: each one, and Breslow and Day's test that their gaps are alike.
     strata: tuple[Stratum, ...] = ()
     breslow_day_p_value: float | None = None
+
+    @property
+    def leaves_out_many(self) -> bool:
+        """Whether so much of either group is left out that the rest cannot speak for it."""
+        sides = ((self.left_out, self.group_rows), (self.reference_left_out, self.reference_rows))
+        return any(unused > MOST_LEFT_OUT * (unused + used) for unused, used in sides)
 
 
 class Coefficient(Record):
@@ -102,7 +113,7 @@ class Coefficient(Record):
     deviation: float | None = None
 
 
-class LeftOut(Record):
+class Unused(Record):
     """Rows that a fit could not use. Each counts under the first cause that it meets."""
 
     cause: Literal["no_group", "no_amount", "no_value", "separated_level", "separated_group"]
@@ -121,12 +132,13 @@ class Adjustment(Record):
     outcome: str
     basis: Basis
     rows: int
-    left_out: tuple[LeftOut, ...] = ()
+    left_out: tuple[Unused, ...] = ()
     coefficients: tuple[Coefficient, ...] = ()
     # Controls that add nothing: they are constant, or follow from the others.
     redundant: tuple[str, ...] = ()
     obstacle: Obstacle | None = None
-    is_weighted: bool = False
+    # Controls that mix ranges with numbers, each value of which counts as a category.
+    banded: tuple[str, ...] = ()
 
 
 class MatchedPair(Record):
@@ -138,8 +150,8 @@ class MatchedPair(Record):
     row: int
     match: int
     reference: str = ""
-    id: Scalar | None = None
-    match_id: Scalar | None = None
+    id: str | None = None
+    match_id: str | None = None
     stratum: str | None = None
     # How much weaker the approved one is, in log-odds, and how far off, in standard deviations.
     weaker_by: float = 0
@@ -159,3 +171,42 @@ class PairCount(Record):
     declined: int
     matched: int
     listed: int
+
+
+class GroupAmount(Record):
+    """One group's amounts. A group with too few has no estimates."""
+
+    grouping: str
+    group: str
+    # Its rows that have an amount.
+    rows: int
+    mean: Estimate | None = None
+    # For a prediction with a true amount as the label: the true total over the predicted one.
+    actual_over_expected: Estimate | None = None
+
+
+class Amount(Record):
+    """One amount, as it was read."""
+
+    column: str
+    is_prediction: bool = False
+    better: Literal["lower", "higher"]
+    # In its own units: the given one, or else a share of the deviation.
+    tolerance: float
+    deviation: float
+    # The rows with a number, and how many of those were declined.
+    rows: int
+    declined_rows: int = 0
+    # The rows with none, and the words among them, such as `Exempt`.
+    missing_rows: int = 0
+    words: tuple[str, ...] = ()
+    groups: tuple[GroupAmount, ...] = ()
+
+    def harm_of(self, difference: float) -> float:
+        """How far a difference goes against the group. Below 0 it is in the group's favour."""
+        return difference if self.better == "lower" else -difference
+
+    def worst_of(self, difference: Estimate) -> float:
+        """The greatest harm that a difference's interval allows."""
+        ends = [end for end in (difference.low, difference.high) if end is not None]
+        return max(map(self.harm_of, [difference.value, *ends]))

@@ -1,0 +1,1 @@
+"""Like for like: gaps in approvals after controls and within strata, and matched pairs."""
