@@ -1,0 +1,1 @@
+"""Gaps in rates, premiums, limits and salaries."""
