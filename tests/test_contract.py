@@ -40,6 +40,7 @@ EVERYTHING = {
     "amounts": [{"column": "income", "better": "higher"}],
     "counterfactuals": {"count": 2},
     "drivers": {"rows": 250},
+    "reason_texts": {"Too little income": ["income"]},
     "alternatives": {"candidates": 2},
     "compare": ["other.joblib"],
     "compare_classes": {"other.joblib": ["bad", "good"]},
@@ -75,6 +76,7 @@ CHANGES = {
 USUAL_CHANGE = {"groups": [{"column": "age", "bands": [40]}]}
 ONLY_WHEN_ASKED = {"alternatives": "alternatives", "compare": "comparison"}
 ONLY_WHEN_ASKED |= {"suite": "suite", "specs": "verification", "local_law_144": "local_law_144"}
+ONLY_WHEN_ASKED |= {"controls": "controls", "within": "controls", "amounts": "amounts"}
 
 every_analysis = pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.name)
 

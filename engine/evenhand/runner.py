@@ -5,9 +5,11 @@ from time import perf_counter
 from typing import get_args
 
 from evenhand.analyses.alternatives.analysis import ALTERNATIVES
+from evenhand.analyses.amounts.analysis import AMOUNTS
 from evenhand.analyses.comparison.analysis import COMPARISON
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import Analysis
+from evenhand.analyses.controls.analysis import CONTROLS
 from evenhand.analyses.counterfactuals.analysis import COUNTERFACTUALS
 from evenhand.analyses.cut_offs.analysis import CUT_OFFS
 from evenhand.analyses.drivers.analysis import DRIVERS
@@ -41,6 +43,8 @@ from evenhand.text.retelling import retold
 ANALYSES = (
     RECONCILIATION,
     GROUPS,
+    CONTROLS,
+    AMOUNTS,
     POPULATION,
     PERFORMANCE,
     LOCAL_LAW_144,

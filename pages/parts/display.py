@@ -1,6 +1,7 @@
 """Drawing the report's blocks on a page."""
 
 import html
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -8,7 +9,7 @@ from evenhand.report.methods import method_paragraphs
 from evenhand.report.web.figures import figure
 from evenhand.report.web.markup import column_kinds, group_chart_html
 from evenhand.result import Audit
-from evenhand.text.blocks import Cell, Chart, GroupChart, Plot, Table, Tile
+from evenhand.text.blocks import Block, Cell, Chart, GroupChart, Paragraph, Plot, Table, Tile
 from pages.parts.text import plain, shown
 
 # A table with more rows than this scrolls under its headings.
@@ -26,6 +27,18 @@ def show_chart(chart: Chart | Plot) -> None:
             alt=shown(summary or chart.title),
         )
         st.caption(plain(chart.caption))
+
+
+def show_blocks(content: Iterable[Block]) -> None:
+    """Show charts, tables and paragraphs in their order."""
+    for block in content:
+        if isinstance(block, Chart | Plot):
+            show_chart(block)
+        elif isinstance(block, Table):
+            show_table(block)
+        else:
+            assert isinstance(block, Paragraph)
+            st.markdown(plain(block.text))
 
 
 def show_group_chart(chart: GroupChart) -> None:

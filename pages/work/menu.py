@@ -58,6 +58,8 @@ _FINDINGS = Entry("flag", (Page("findings", "Findings"),))
 _DATA = Page("population", "Data", lambda audit, _: audit.population)
 _PERFORMANCE = Page("performance", "Performance", lambda audit, _: audit.performance)
 _GROUPS = Page("groups", "Groups", lambda audit, _: audit.groups)
+_CONTROLS = Page("controls", "Like for like", lambda audit, _: "controls" in audit.analyses)
+_AMOUNTS = Page("amounts", "Amounts", lambda audit, _: audit.amounts)
 _LOCAL_LAW = Page("local_law_144", "Local Law 144", lambda audit, _: audit.local_law_144)
 _DRIVERS = Page("drivers", "Drivers", lambda audit, _: audit.score_gaps)
 _PROXIES = Page("proxies", "Proxies", lambda audit, _: audit.proxy)
@@ -75,7 +77,7 @@ MENU: dict[str, tuple[Entry, ...]] = {
     "": (SET_UP, _FINDINGS),
     "Who is treated how?": (
         Entry("table", (_DATA,)),
-        Entry("groups", (_GROUPS, _LOCAL_LAW), "Groups"),
+        Entry("groups", (_GROUPS, _CONTROLS, _AMOUNTS, _LOCAL_LAW), "Groups"),
         Entry("speed", (_PERFORMANCE,)),
     ),
     "Why?": (

@@ -78,6 +78,10 @@ KEYS = {
         {"cross": ["stated_sex", "age_in_years"]},
     ],
     "suite": "suite.yaml",
+    "local_law_144": {"sex": "stated_sex", "race": "home_area"},
+    "controls": ["debt_ratio", "home_area"],
+    "within": "home_status",
+    "amounts": [{"column": "yearly_income", "better": "higher"}],
 }
 
 

@@ -38,6 +38,11 @@ def csv_tables(audit: Audit) -> dict[str, bytes]:
     return {name: _as_csv(rows) for name, rows in table_rows(audit).items()}
 
 
+def csv_table(audit: Audit, table: CsvTable) -> bytes:
+    """Return one table, which must have rows, as CSV."""
+    return _as_csv(list(table.rows(audit)))
+
+
 def _as_csv(rows: list[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]))

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from evenhand.analyses.controls.words import GapWords
 from evenhand.report.entries import NO_MATTERS, matter_entry
 from evenhand.report.group_chart import group_chart
 from evenhand.report.matters.gathering import cautions_left_out, matters_of
@@ -52,7 +53,15 @@ def front_facts(audit: Audit) -> tuple[tuple[str, str], ...]:
         return tuple(facts)
     # The chart names the groups.
     facts = [fact for fact in facts if fact[0] != "Groups"]
-    return (*facts, ("Gaps", "Not adjusted for other differences, so they show no cause."))
+    return (*facts, ("Gaps", _cut(_adjustment_in_words(audit), _FACT_LETTERS)))
+
+
+def _adjustment_in_words(audit: Audit) -> str:
+    bases = dict.fromkeys(gap.basis for gap in audit.disparities if gap.unadjusted)
+    if not bases:
+        return "Not adjusted for other differences, so they show no cause."
+    conditions = ", and ".join(map(GapWords(audit).condition, bases))
+    return f"Raw in the chart. The report also gives them {conditions}."
 
 
 def further_in_words(audit: Audit) -> str:

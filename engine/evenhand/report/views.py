@@ -1,7 +1,9 @@
 """The views of all the analyses."""
 
 from evenhand.analyses.alternatives.view import ALTERNATIVES_VIEW
+from evenhand.analyses.amounts.view import AMOUNTS_VIEW
 from evenhand.analyses.comparison.view import COMPARISON_VIEW
+from evenhand.analyses.controls.view import CONTROLS_VIEW
 from evenhand.analyses.counterfactuals.view import COUNTERFACTUALS_VIEW
 from evenhand.analyses.cut_offs.view import CUT_OFFS_VIEW
 from evenhand.analyses.drivers.view import DRIVERS_VIEW
@@ -19,6 +21,8 @@ from evenhand.analyses.rules.view import RULES_VIEW
 VIEWS = (
     POPULATION_VIEW,
     GROUPS_VIEW,
+    CONTROLS_VIEW,
+    AMOUNTS_VIEW,
     LOCAL_LAW_VIEW,
     RECONCILIATION_VIEW,
     PERFORMANCE_VIEW,

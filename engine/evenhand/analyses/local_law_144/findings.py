@@ -8,7 +8,7 @@ from evenhand.records import Finding
 from evenhand.result import Audit
 from evenhand.text.wording import decimal, series
 
-NO_PASS_MARK = "The law sets no pass mark, and a ratio that rests on few people may be chance."
+NO_PASS_MARK = "The law sets no pass mark, and a ratio that rests on a small count may be chance."
 TITLES = {"sex": "sex", "race": "race or ethnicity", "sex by race": "sex and race or ethnicity"}
 
 

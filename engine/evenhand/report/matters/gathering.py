@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evenhand.records import Finding, Matter
 from evenhand.report.matters.group_stories import GroupStories
+from evenhand.report.matters.like_for_like import LikeForLike
 from evenhand.report.matters.other_stories import other_stories
 from evenhand.report.matters.story import Story, Topic, Unclaimed
 from evenhand.result import Audit, definition_of, words_of
@@ -21,8 +22,10 @@ def gather_matters(audit: Audit) -> tuple[Matter, ...]:
     """Gather the findings into at most five matters, which hold every flag between them."""
     words = words_of(audit)
     unclaimed = Unclaimed(audit.findings)
-    of_groups = GroupStories(audit, definition_of(audit), words, unclaimed)
+    like_for_like = LikeForLike(audit, unclaimed)
+    of_groups = GroupStories(audit, definition_of(audit), words, unclaimed, like_for_like)
     stories = [*of_groups.of_approvals(), *of_groups.of_predictions()]
+    stories += like_for_like.stories()
     stories += other_stories(audit, words, unclaimed)
     stories.sort(key=lambda story: story.rank)
     if any(map(_must_be_told, stories[MOST_MATTERS:])):

@@ -17,6 +17,7 @@ from evenhand.report.matters.gap_words import (
     people_in,
 )
 from evenhand.report.matters.gaps import Gap, approval_gaps, is_worse_than_parts_predict
+from evenhand.report.matters.like_for_like import LikeForLike
 from evenhand.report.matters.story import Story, Topic, Unclaimed
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
@@ -31,6 +32,7 @@ class GroupStories:
     definition: Definition
     words: Words
     unclaimed: Unclaimed
+    like_for_like: LikeForLike
 
     def of_approvals(self) -> Iterator[Story]:
         """The stories of known groups, the weightiest first, and then that of unknown groups."""
@@ -88,17 +90,26 @@ class GroupStories:
             sentences.append(f"It is worse than {parts} would predict, taken one at a time.")
         if main.group.is_probable:
             sentences += self._probable_sentences(main)
+        claim = gap_claim(main, self.words, self._screen)
+        if main.is_shown:
+            claim += self.like_for_like.claim(main.group, main.other)
+            sentences += self.like_for_like.survival(main.group, main.other)
         sentences += lowest_within(main, crossed, self.words)
         sentences += others_behind(others, self.words)
-        if main.is_shown or causes.used_directly:
+        review = self.like_for_like.next_step(main.group)
+        if main.is_shown and review and self.audit.scope.model is None:
+            sentences.append(review)
+        elif main.is_shown or causes.used_directly:
             sentences += causes.sentences()
         elif main.group.rows_to_settle:
             needed = self.words.people(main.group.rows_to_settle)
             sentences.append(f"The next step is to gather about {needed}, which would settle it.")
         findings = [gap.finding for gap in (main, *others, *crossed)]
+        if main.is_shown:
+            findings += self.like_for_like.take_about([gap.group for gap in gaps if gap.is_shown])
         return Story(
             Topic.GAP if main.is_shown else Topic.UNSETTLED_GAP,
-            sentence(gap_claim(main, self.words, self._screen) + causes.claim),
+            sentence(claim + causes.claim),
             " ".join(sentences),
             (*findings, *self._related(grouping)),
             weight=main.weight,
@@ -120,11 +131,12 @@ class GroupStories:
             "They may hide or inflate the gaps of known groups, so the next step is to find out "
             "who they are."
         )
+        adjusted = self.like_for_like.take_about([gap.group for gap in gaps])
         return Story(
             Topic.UNKNOWN_GROUPS,
             sentence(gap_claim(main, self.words, self._screen)),
             " ".join(sentences),
-            tuple(gap.finding for gap in (main, *others)),
+            (*(gap.finding for gap in (main, *others)), *adjusted),
             weight=main.weight,
         )
 
@@ -146,12 +158,15 @@ class GroupStories:
             f"the {self.words.prediction} is {direction} for {people_in(behind, self.words)} "
             f"than for {people_in(ahead, self.words)}"
         )
-        sentences = [*self._prediction_size(behind, ahead, direction), *causes.sentences()]
+        sentences = self._prediction_size(behind, ahead, direction)
+        sentences += self.like_for_like.survival(behind, ahead)
+        sentences += causes.sentences()
+        adjusted = self.like_for_like.take_about([groups[contrast.group]])
         return Story(
             Topic.GAP,
             sentence(claim + causes.claim),
             " ".join(sentences),
-            (finding, *self._related(contrast.grouping)),
+            (finding, *adjusted, *self._related(contrast.grouping)),
             weight=abs(contrast.difference) * behind.n,
         )
 
