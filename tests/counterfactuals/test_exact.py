@@ -179,13 +179,18 @@ def compare_with_brute_force(
 ):
     frame = small_data(rng, classes, has_gaps=rng.random() < 0.5 or has_gaps)
     model = small_model(rng, frame, kind, classes, wrapper, is_native)
+    check_counterfactuals(rng, frame, model, model, kind, classes, is_native, method)
+
+
+def check_counterfactuals(rng, frame, saved, model, kind, classes, is_native=False, method="exact"):
+    """Audit `saved`, and hold each answer against `model`'s own answers for every row."""
     if classes:
         task = random_classification_task(rng, model, kind, classes)
     else:
         task = random_regression_task(rng, model, frame)
     features, search = random_settings(rng)
     result = audit(
-        model,
+        saved,
         frame,
         "counterfactuals",
         label="target",

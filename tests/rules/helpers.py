@@ -42,6 +42,9 @@ def rules_from(entries):
 
 
 def context_of(model, frame, rules=(), **keys):
+    if isinstance(model, Path):
+        keys["model"] = model
+        model = None
     definition = definition_from(keys)
     inputs = load_inputs(definition, Path(), model, frame)
     return proof_context_for(prepare(definition, inputs), rules)

@@ -51,6 +51,10 @@ class Problem(NamedTuple):
 def random_problem(rng, kind, is_native, classes):
     frame = small_data(rng, classes, has_gaps=rng.random() < 0.4)
     model = small_model(rng, frame, kind, classes, is_native=is_native)
+    return problem_of(rng, frame, model, classes, is_native)
+
+
+def problem_of(rng, frame, model, classes, is_native=False):
     grid = every_row(frame)
     rows = as_trained(grid, is_native)
     if classes == 0:
@@ -106,7 +110,10 @@ def tight_bounds(rng, grid, has_outcome):
 @pytest.mark.parametrize(("kind", "is_native"), MODELS)
 def test_random_formulas_agree_with_enumeration(kind, is_native, classes, seed):
     rng = np.random.default_rng([seed, classes, is_native, *kind.encode()])
-    problem = random_problem(rng, kind, is_native, classes)
+    check_formulas(rng, random_problem(rng, kind, is_native, classes))
+
+
+def check_formulas(rng, problem):
     outcome = pick(rng, np.unique(problem.outcomes))
     has_outcome = problem.outcomes == outcome
     formulas = [random_formula(rng) for _ in range(3)]
@@ -171,7 +178,10 @@ def pairs_breaking(rule, problem):
 @pytest.mark.parametrize(("kind", "is_native"), MODELS)
 def test_pair_rules_agree_with_enumeration(kind, is_native, classes, seed):
     rng = np.random.default_rng([seed + 100, classes, is_native, *kind.encode()])
-    problem = random_problem(rng, kind, is_native, classes)
+    check_pair_rules(rng, random_problem(rng, kind, is_native, classes), classes)
+
+
+def check_pair_rules(rng, problem, classes):
     rules = pair_rules(rng, has_one_score=problem.scores.ndim == 1)
     results = verdicts(problem.model, problem.frame, rules, **problem.keys)
     for rule, result in zip(rules, results, strict=True):
