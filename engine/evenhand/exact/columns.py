@@ -1,5 +1,6 @@
 """Which feature each preprocessed column comes from, and in what way."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -37,7 +38,7 @@ class Shape(IntEnum):
 class Column:
     """The origin of one preprocessed column."""
 
-    # An index in the schema; None for a column that the model drops.
+    # An index in the schema; None for a column that the model drops, and for a constant.
     feature: int | None
     shape: Shape = Shape.AFFINE
     # The line that an affine column follows.
@@ -46,12 +47,37 @@ class Column:
     # Whether a step has made some numbers missing, as a logarithm does.
     has_new_gaps: bool = False
 
+    @staticmethod
+    def constant(value: float) -> "Column":
+        """A column that holds one value in every row, as an intercept's does."""
+        return Column(None, slope=0.0, offset=value)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.feature is None and self.shape == Shape.AFFINE and self.slope == 0
+
+    def along_line(self, factor: float, shift: float) -> "Column":
+        """This column after a step that scales it and then shifts it."""
+        return replace(self, slope=self.slope * factor, offset=self.offset * factor + shift)
+
     def at_least(self, shape: Shape) -> "Column":
         """This column after a step that has the given shape."""
         if self.shape == Shape.INDICATOR:
             # Once an indicator is flattened or gone, two distant pieces can look alike.
             shape = Shape.ARBITRARY
         return replace(self, shape=max(self.shape, shape))
+
+
+class InnerStep(ABC):
+    """Preprocessing that a model does by itself, set apart so that it can be run alone."""
+
+    @abstractmethod
+    def transform(self, rows: Any) -> Any:
+        """The columns that the model's core reads."""
+
+    @abstractmethod
+    def origins(self, sample: Any, columns: Sequence[Column]) -> list[Column]:
+        """Where each of those comes from, given the origins of the sample's columns."""
 
 
 def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[Column]]:
@@ -68,7 +94,9 @@ def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[
     result = step.transform(sample)
     width = result.shape[1]
     outputs: list[Column] | None = None
-    if kind == "ColumnTransformer":
+    if isinstance(step, InnerStep):
+        outputs = step.origins(sample, columns)
+    elif kind == "ColumnTransformer":
         outputs = _through_column_transformer(step, sample, columns)
     elif kind == "FeatureUnion":
         outputs = _through_union(step, sample, columns)
@@ -174,7 +202,7 @@ def _through_line(columns: Sequence[Column], factors: Any, shifts: Any) -> list[
     factors = np.broadcast_to(factors, len(columns))
     shifts = np.broadcast_to(shifts, len(columns))
     return [
-        replace(column, slope=column.slope * factor, offset=column.offset * factor + shift)
+        column.along_line(factor, shift)
         for column, factor, shift in zip(columns, factors, shifts, strict=True)
     ]
 

@@ -1,6 +1,6 @@
 """Taking a fitted model apart into preprocessing steps, a core and a head."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,15 @@ from evenhand.exact import heads, sklearn_trees
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_class
 from evenhand.exact.lightgbm_trees import read_lightgbm
+from evenhand.exact.parts import Linear, Parts
 from evenhand.exact.silas_trees import read_silas
 from evenhand.exact.splits import Ensemble
+from evenhand.exact.statsmodels_sums import read_statsmodels
 from evenhand.exact.xgboost_trees import read_xgboost
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
+from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.steps import wrapped_models
-from evenhand.records import Floats
 
 _FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")
 _BOOSTING_READERS = {
@@ -43,25 +45,6 @@ _HEAD_WRAPPERS = {
 }
 
 
-@dataclass(frozen=True)
-class Linear:
-    """A core whose scores are weighted sums of the preprocessed columns."""
-
-    # By column and score.
-    weights: Floats
-    intercepts: Floats
-    is_single_precision: bool
-
-
-@dataclass(frozen=True)
-class Parts:
-    """A model's steps make columns, its core makes raw scores, and its head makes answers."""
-
-    steps: tuple[Any, ...]
-    core: Ensemble | Linear
-    head: Head
-
-
 def take_apart(estimator: Any) -> Parts:
     """The estimator's parts, from inside any wrappers. Any unknown part is refused."""
     require_known_class(estimator)
@@ -73,6 +56,8 @@ def take_apart(estimator: Any) -> Parts:
         return Parts((), *read_xgboost(estimator))
     if isinstance(estimator, SilasForest):
         return Parts((), *read_silas(estimator))
+    if isinstance(estimator, StatsmodelsRegressor):
+        return read_statsmodels(estimator)
     if library != "sklearn":
         raise UnsupportedError(f"{kind} is neither a known tree model nor a known additive one")
     if kind == "Pipeline":

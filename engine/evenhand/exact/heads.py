@@ -51,6 +51,18 @@ def logistic(steepness: float = 1.0) -> Head:
     return Head("probabilities", output, _NOISE, lead=_only_score, steepness=steepness)
 
 
+def share(link: Callable[[Floats], Floats]) -> Head:
+    """A rising `link` gives the second class's probability, and the likelier class is predicted."""
+
+    def output(raw: Floats) -> Floats:
+        return _both_classes(link(_only_score(raw)))
+
+    def lead(raw: Floats) -> Floats:
+        return link(_only_score(raw)) - 0.5
+
+    return Head("probabilities", output, _NOISE, lead)
+
+
 def clipped_margin() -> Head:
     """The probabilities of the modified Huber loss."""
 

@@ -7,8 +7,9 @@ import pandas as pd
 
 from evenhand.data.schema import Schema
 from evenhand.errors import InputError, cause
-from evenhand.exact.estimators import Linear, take_apart
+from evenhand.exact.estimators import take_apart
 from evenhand.exact.form import Domain, Head, Lowered, UnsupportedError
+from evenhand.exact.parts import Linear
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.exact.sum_lowering import lower_sum
 from evenhand.exact.tree_lowering import lower_trees

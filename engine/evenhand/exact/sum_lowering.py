@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from evenhand.exact.columns import Shape
-from evenhand.exact.estimators import Linear
 from evenhand.exact.form import Cells, Domain, FeatureSum, Head, Lowered, UnsupportedError
 from evenhand.exact.heads import SINGLE_NOISE
+from evenhand.exact.parts import Linear
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.exact.probing import columns_by_cell, find_cells
 from evenhand.records import Bools, Floats
@@ -21,8 +21,11 @@ _EXTRA_ROUNDINGS = 8
 def lower_sum(
     linear: Linear, head: Head, preprocessing: Preprocessing, domains: Sequence[Domain]
 ) -> Lowered:
-    if any(column.feature is None for column in preprocessing.columns):
+    columns = preprocessing.columns
+    if any(column.feature is None and not column.is_constant for column in columns):
         raise UnsupportedError("it reads a column that is not in the data")
+    constants = np.array([column.offset if column.is_constant else 0 for column in columns])
+    linear = replace(linear, intercepts=linear.intercepts + constants @ linear.weights)
     exhaustive = [
         preprocessing.has_shape(feature, Shape.MONOTONE, Shape.ARBITRARY)
         for feature in range(len(domains))
@@ -31,7 +34,7 @@ def lower_sum(
 
     is_single = linear.is_single_precision or _has_single_precision_input(preprocessing)
     epsilon = float(np.finfo(np.float32 if is_single else float).eps)
-    precision = (len(preprocessing.columns) + _EXTRA_ROUNDINGS) * epsilon
+    precision = (len(columns) + _EXTRA_ROUNDINGS) * epsilon
     if is_single:
         head = replace(head, noise=max(head.noise, SINGLE_NOISE))
     body = _feature_sum(linear, preprocessing, cells, precision)

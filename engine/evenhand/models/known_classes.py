@@ -6,9 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-_LIBRARIES = ("sklearn.", "xgboost.", "lightgbm.", "catboost.", "evenhand.models.formats.")
+_LIBRARIES = (
+    *("sklearn.", "xgboost.", "lightgbm.", "catboost.", "statsmodels."),
+    "evenhand.models.formats.",
+)
 _ANSWERS = ("predict", "predict_proba", "decision_function")
 _METHODS = (*_ANSWERS, "transform")
+# statsmodels' results store a matrix under the name of one of their methods.
+_STORED_OVER = {"normalized_cov_params"}
 
 
 def is_library_class(part: Any) -> bool:
@@ -58,7 +63,7 @@ def _estimators_among(value: Any) -> Iterator[Any]:
 @lru_cache
 def _method_names(kind: Any) -> frozenset[str]:
     names = (name for name in dir(kind) if inspect.isfunction(inspect.getattr_static(kind, name)))
-    return frozenset([*names, *_METHODS])
+    return frozenset([*names, *_METHODS]) - _STORED_OVER
 
 
 def _is_library_code(method: Any) -> bool:

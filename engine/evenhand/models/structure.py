@@ -214,15 +214,25 @@ def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStruct
     elif is_scorecard(step):
         categorical = step.binning_process_.categorical_variables or ()
         structure.nominal |= columns.intersection(categorical)
-    elif _takes_only_numbers(step):
+    elif isinstance(step, StatsmodelsRegressor):
+        _learn_statsmodels_kinds(step, columns, structure)
+    elif type(step).__module__.startswith(_NUMERIC_MODULES):
         structure.numeric |= columns
 
 
-def _takes_only_numbers(step: Any) -> bool:
-    if isinstance(step, StatsmodelsRegressor):
-        # Only one without a formula has a number of columns. A formula may take text.
-        return hasattr(step, "n_features_in_")
-    return type(step).__module__.startswith(_NUMERIC_MODULES)
+def _learn_statsmodels_kinds(
+    model: StatsmodelsRegressor, columns: set[str], structure: PipelineStructure
+) -> None:
+    if not model.has_formula:
+        structure.numeric |= columns
+        return
+    for factor in model.factors:
+        if not (factor.is_plain_column and factor.columns[0] in columns):
+            continue
+        if factor.levels is None:
+            structure.numeric.add(factor.columns[0])
+        else:
+            structure.learn(factor.columns[0], factor.levels)
 
 
 def _learn_unstored_levels(column: str | None, structure: PipelineStructure) -> None:

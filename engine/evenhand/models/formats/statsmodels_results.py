@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evenhand.models.formats.statsmodels_formulas import terms_of
 from evenhand.records import Floats
 
 _CONSTANT_NAMES = ("const", "constant", "intercept")
@@ -25,29 +26,45 @@ class StatsmodelsRegressor:
         self.result = result
         self.description = f"statsmodels {type(result.model).__name__}"
         # The position and value of a constant column, which the data need not hold.
-        self._constant: tuple[int, float] | None = None
-        self._has_formula = getattr(result.model, "formula", None) is not None
-        if self._has_formula:
-            # A formula picks its own columns by name.
+        self.constant: tuple[int, float] | None = None
+        self.has_formula = getattr(result.model, "formula", None) is not None
+        if self.has_formula:
+            self._name_formula_columns(chosen)
             return
-        names = _column_names(result.model)
+        names = _column_names(result)
         constant = _constant_of(result.model, names)
         if constant is not None and len(chosen) != len(names):
-            self._constant = constant
+            self.constant = constant
             position, _ = constant
             del names[position]
         self.n_features_in_ = len(names)
         is_made_up = all(re.fullmatch(r"x\d+|const", name) for name in names)
-        was_given_array = is_made_up and type(result.model.data).__name__ != "PandasData"
+        had_names = type(result.model.data).__name__ == "PandasData" and result.model.exog_names
+        was_given_array = is_made_up and not had_names
         if not was_given_array and set(chosen) <= set(names):
             self.feature_names_in_ = names
 
     def predict(self, rows: Any) -> NDArray[Any]:
         return self._expected(rows)
 
+    def design(self, rows: Any) -> Floats:
+        """The matrix that a result without a formula takes."""
+        matrix = pd.DataFrame(rows).to_numpy(float, na_value=np.nan)
+        if self.constant is None:
+            return matrix
+        position, value = self.constant
+        return np.insert(matrix, position, value, axis=1)
+
+    def _name_formula_columns(self, chosen: Sequence[str]) -> None:
+        """Take the formula's columns for the model's, unless the definition lists its own."""
+        self.factors = [factor for term in terms_of(self.result.model) for factor in term.factors]
+        used = {name for factor in self.factors for name in factor.columns}
+        if not chosen:
+            self.feature_names_in_ = [name for name in self.result.model.data.frame if name in used]
+
     def _expected(self, rows: Any) -> Floats:
         """The result's own prediction: an amount, or one or several probabilities a row."""
-        expected = self._by_formula(rows) if self._has_formula else self._by_position(rows)
+        expected = self._by_formula(rows) if self.has_formula else self._by_position(rows)
         if np.isnan(expected).any():
             raise ValueError("it answers NaN for some rows")
         return expected.astype(float)
@@ -60,11 +77,7 @@ class StatsmodelsRegressor:
         return expected[:, 0] if expected.shape[1] == 1 else expected
 
     def _by_position(self, rows: Any) -> NDArray[Any]:
-        matrix = pd.DataFrame(rows).to_numpy(float, na_value=np.nan)
-        if self._constant is not None:
-            position, value = self._constant
-            matrix = np.insert(matrix, position, value, axis=1)
-        return np.asarray(self.result.predict(matrix))
+        return np.asarray(self.result.predict(self.design(rows)))
 
 
 class StatsmodelsClassifier(StatsmodelsRegressor):
@@ -93,7 +106,8 @@ def classes_of(result: Any) -> list[Any]:
     is_binomial = type(getattr(model, "family", None)).__name__ == "Binomial"
     if not (is_binomial or "BinaryModel" in kinds):
         return []
-    names = model.endog_names
+    # Only a formula keeps the outcome's name when the result is saved without its data.
+    names = model.endog_names if getattr(model, "formula", None) is not None else None
     if isinstance(names, list) and all(_level(name) != name for name in names):
         # A formula makes two columns of a text outcome, and the model predicts the first.
         return [_level(name) for name in reversed(names)]
@@ -107,12 +121,18 @@ def _level(name: Any) -> Any:
     return match[1] if match else name
 
 
-def _column_names(model: Any) -> list[str]:
+def _column_names(result: Any) -> list[str]:
+    model = result.model
     columns = getattr(getattr(model.data, "orig_exog", None), "columns", None)
     if columns is not None:
         return [str(name) for name in columns]
-    # The names go on to further parameters, such as an ordered model's thresholds.
-    count = len(model.exog_names) - getattr(model, "k_extra", 0)
+    # Further parameters, such as an ordered model's thresholds, follow those of the columns.
+    extra = getattr(model, "k_extra", 0)
+    if model.exog_names is None:
+        # Saved without its data, a result keeps the names only if they had been asked for.
+        positions = range(len(result._results.params) - extra)
+        return ["const" if index == model.data.const_idx else f"x{index}" for index in positions]
+    count = len(model.exog_names) - extra
     return [str(name) for name in model.exog_names[:count]]
 
 
