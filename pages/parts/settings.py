@@ -43,6 +43,8 @@ def show_settings(workspace: Workspace, form: Form) -> None:
     is_in_use = any(entry.value for entry in sample_fields)
     with folded(form, "sample", "Probable groups and sample weights", "scale", is_in_use):
         show_fields(form, sample_fields)
+    with folded(form, "like", "Like for like", "balance", form.used["wants_like_for_like"]):
+        show_fields(form, form.fields_in("like"))
     if search_fields := form.fields_in("search"):
         with folded(form, "search", "Counterfactuals and constraints", "alt_route"):
             show_constraints(form)

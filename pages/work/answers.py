@@ -14,6 +14,8 @@ or where one answer must outlast a change of another:
     searches_alternatives     False while the search is turned off and its settings are kept
     wording                   each column's entry in `names`, and the text of its reason
     wants_local_law_144       the same for the tables of Local Law 144
+    wants_like_for_like       whether `controls`, `within` and the amounts are asked for
+    amount_columns            the columns of `amounts`, whose other keys are in `amount_settings`
     modules                   the Python files that a pickled model imports
 
 `population_answers` has those for the rows to keep, and for merged and combined groups.
@@ -43,6 +45,7 @@ _RESHAPED = (
     "favourable_label",
     "groups",
     "where",
+    "amounts",
     "names",
     "reason_texts",
     *CUT_OFFS,
@@ -70,6 +73,8 @@ def answers_from(definition: Definition) -> Nested:
         answers |= where_answers(keys["where"])
     if definition.groups:
         answers |= _group_answers(keys["groups"])
+    if definition.controls or definition.within or definition.amounts:
+        answers |= _like_for_like_answers(keys)
     if wording := _wording_answers(keys):
         answers["wording"] = wording
     result: Nested = frozen(answers)
@@ -103,6 +108,9 @@ def keys_from(answers: Nested) -> dict[str, Any]:
         keys[kind] = answers.get("cut_off_value")
     keys["where"] = where_keys(answers)
     keys["groups"] = _groups(answers)
+    if columns := answers.get("amount_columns"):
+        settings = answers.get("amount_settings", {})
+        keys["amounts"] = [{**settings.get(name, {}), "column": name} for name in columns]
     keys["score_bands"] = band_edges(answers.get("score_bands"))
     return keys | _wording_keys(answers.get("wording", {}))
 
@@ -138,6 +146,18 @@ def _favourable_keys(answers: Nested) -> dict[str, Any]:
     if answers.get("record") == "score" and answers.get("score_direction"):
         return {"favourable": answers["score_direction"], "favourable_label": good_outcome}
     return {"favourable": good_outcome}
+
+
+def _like_for_like_answers(keys: Nested) -> dict[str, Any]:
+    """Answer all three, so that a guess adds none that the definition left out."""
+    amounts = {amount["column"]: amount for amount in keys.get("amounts", ())}
+    return {
+        "wants_like_for_like": True,
+        "controls": keys.get("controls", ()),
+        "within": keys.get("within"),
+        "amount_columns": list(amounts),
+        "amount_settings": amounts,
+    }
 
 
 def _wording_answers(keys: Nested) -> dict[str, dict[str, str]]:

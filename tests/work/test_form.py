@@ -29,6 +29,7 @@ def test_band_edges_are_read_as_people_type_them(typed, edges):
         {"decision": "d", "favourable": "yes", "label": "y", "favourable_label": "0"},
         {"score": "s", "favourable": "higher", "favourable_label": "0", "approve_from": 600},
         {"groups": ["a", {"name": "b", "column": "a", "bands": [3]}, {"cross": ["a", "b"]}]},
+        {"controls": ["a"], "amounts": [{"column": "b", "better": "lower", "tolerance": 0.5}]},
         {"where": {"a": [1, 3], "b": {"min": 1}}, "id": "c"},
         {"groups": ["a", {"first_of": [{"column": "b", "values": 1}], "merge": {"c": 1}}, "d"]},
     ],

@@ -39,13 +39,15 @@ def sentence_for(problem: ErrorDetails) -> str:
 
 
 def setting_of(problem: ErrorDetails, content: object) -> list[str]:
-    """The path of the key at fault, with a grouping's title in place of its position."""
+    """The path of the key at fault, with a list entry's title in place of its position."""
     location = problem["loc"]
     path = [part for part in location if isinstance(part, str) and part != "[key]"]
     match location, content:
         case ("groups", int(position), *_), {"groups": groups}:
             is_listed = isinstance(groups, Sequence) and not isinstance(groups, str)
             path.insert(1, _title(groups[position] if is_listed else groups))
+        case ("amounts", int(position), *_), {"amounts": [*amounts]}:
+            path.insert(1, _title(amounts[position]))
     # A check of several keys together names the one to change.
     error = problem.get("ctx", {}).get("error")
     return [*path, *error.setting] if isinstance(error, InputError) else path

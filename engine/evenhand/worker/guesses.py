@@ -53,7 +53,7 @@ def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
     The list is empty where the words give no hint, since a wrong guess would turn every finding
     around.
     """
-    words = _words_in_name(column or "")
+    words = words_in_name(column or "")
     is_benefit = bool(words & _BENEFIT)
     is_harm = bool(words & _HARM)
     for value in values:
@@ -71,7 +71,7 @@ def guess_favourable(values: Sequence[str], column: str | None) -> list[str]:
     return [value for value in values if normalise_text(value) in good_answers]
 
 
-def _words_in_name(name: str) -> set[str]:
+def words_in_name(name: str) -> set[str]:
     """The lower-case words of a name in snake case, camel case or plain text."""
     return {word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
@@ -79,7 +79,7 @@ def _words_in_name(name: str) -> set[str]:
 def _last_named(columns: Sequence[ColumnPreview], words: frozenset[str]) -> str | None:
     """The name of the last column that has one of the words in its name."""
     for column in reversed(columns):
-        if _words_in_name(column.name) & words:
+        if words_in_name(column.name) & words:
             return column.name
     return None
 
@@ -88,7 +88,7 @@ def seems_protected(column: ColumnPreview) -> bool:
     if column.seems_probability:
         return False
     forms_groups = bool(column.bands) or len(column.values) > 1
-    return forms_groups and bool(_words_in_name(column.name) & _PROTECTED)
+    return forms_groups and bool(words_in_name(column.name) & _PROTECTED)
 
 
 def guess_weight(columns: Sequence[ColumnPreview]) -> str | None:
@@ -100,7 +100,7 @@ def guess_weight(columns: Sequence[ColumnPreview]) -> str | None:
 def guess_id(preview: Preview) -> str | None:
     """The first column that is called an id, and has another value in every row."""
     for column in preview.columns:
-        if column.distinct == preview.rows and _words_in_name(column.name) & _ID:
+        if column.distinct == preview.rows and words_in_name(column.name) & _ID:
             return column.name
     return None
 
@@ -134,6 +134,6 @@ def guess_label(columns: Sequence[ColumnPreview], model: ModelPreview | None) ->
     if label or model is None:
         return label
     for column in reversed(candidates):
-        if not _words_in_name(column.name) & (_PROTECTED | _DECISION):
+        if not words_in_name(column.name) & (_PROTECTED | _DECISION):
             return column.name
     return None

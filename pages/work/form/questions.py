@@ -16,7 +16,7 @@ from evenhand.text.wording import spell
 from pages.work.frozen import EMPTY, KeyPath, Nested, frozen, value_at, with_value
 
 Part: TypeAlias = Literal[
-    "reading", "decision", "people", "population", "sample", "search", "wording", "more"
+    "reading", "decision", "people", "population", "sample", "like", "search", "wording", "more"
 ]
 Kind: TypeAlias = Literal["one", "several", "text", "paragraph", "table", "note", "warning", "file"]
 _UNANSWERED = object()

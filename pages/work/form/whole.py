@@ -8,6 +8,7 @@ from evenhand.worker.preview import Preview
 from pages.work.answers import keys_from
 from pages.work.draft import Draft
 from pages.work.form.decision import ask_about_decision
+from pages.work.form.like_for_like import ask_like_for_like
 from pages.work.form.local_law import ask_about_local_law
 from pages.work.form.more import ask_more
 from pages.work.form.people import ask_about_people
@@ -39,6 +40,9 @@ _ASKED_KEYS = (
     "compare_classes",
     "alternatives",
     "local_law_144",
+    "controls",
+    "within",
+    "amounts",
 )
 # These say how a model is run, and wait for one.
 _MODEL_KEYS = ("model", "python", "hosted", "booster", "categories")
@@ -70,6 +74,8 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     form.part = "sample"
     ask_about_probable_groups(form, preview)
     ask_about_weights(form, preview)
+    form.part = "like"
+    ask_like_for_like(form, preview)
     if preview.model is not None:
         form.part = "search"
         ask_about_search(form, preview, preview.model)
