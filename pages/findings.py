@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evenhand.records import Finding, Level, Matter
-from evenhand.report.entries import NO_MATTERS, finding_numbers
+from evenhand.report.entries import finding_numbers, no_matters
 from evenhand.report.front_page import front_facts, further_in_words, warnings
 from evenhand.report.group_chart import group_chart
 from evenhand.report.matters.gathering import matters_of
@@ -107,7 +107,7 @@ with st.container():
     for matter in matters:
         show_matter(matter)
     if not matters and kept.is_complete:
-        st.markdown(NO_MATTERS)
+        st.markdown(no_matters(audit))
     if further := further_in_words(audit):
         st.markdown(further)
     show_left_over_responses()

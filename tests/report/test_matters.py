@@ -166,3 +166,49 @@ def test_the_finished_sample_is_what_a_run_gives():
     assert not number_warning(finished)
     for key in ("summary", "findings", "groups", "not_assessed"):
         assert finished.model_dump(mode="json")[key] == pinned[key]
+
+
+def audit_races(counts, **keys):
+    return audit_cells({("male", race): cell for race, cell in counts.items()}, **keys)
+
+
+def test_a_group_that_is_far_behind_leads_before_a_large_one_that_is_just_behind():
+    counts = {"Asian": (210, 300), "White": (2650, 5000), "Black": (45, 300)}
+    (matter,) = audit_races(counts, groups=["race"]).summary
+    assert matter.headline == "Black people are approved far less often than Asian people."
+    assert "White people (0.76) are also behind" in matter.detail
+
+
+def test_a_reference_that_is_behind_is_not_said_to_be_behind_itself():
+    counts = {"Asian": (1940, 2000), "White": (4600, 5000), "Black": (800, 1000)}
+    result = audit_races(counts, groups=[{"column": "race", "reference": "White"}])
+    assert "White people are also behind" not in result.summary[0].detail
+    verdicts = {row.point.label: row.verdict for row in group_chart(result).rows}
+    assert verdicts["White"] == "Reference, yet behind"
+
+
+def test_a_gap_to_people_of_unknown_group_asks_for_the_known_ones_to_be_compared():
+    counts = {"Not Available": (54, 60), "White": (600, 1000), "Black": (230, 400)}
+    (matter,) = audit_races(counts, groups=["race"]).summary
+    assert "compare the known ones" in matter.detail
+
+
+def test_too_little_data_does_not_read_as_reassurance():
+    result = audit_races({"White": (24, 50), "Black": (20, 50)}, groups=["race"])
+    assert "too little data to rule one out" in pdf_pages(render_pdf(result))[0]
+
+
+@pytest.mark.parametrize(("bonus_of_women", "is_blamed"), [(-1.0, True), (1.0, False)])
+def test_direct_use_is_blamed_for_a_gap_only_where_it_works_against_the_group(
+    bonus_of_women, is_blamed
+):
+    rng = np.random.default_rng(0)
+    is_female = rng.integers(2, size=2000)
+    frame = pd.DataFrame({"female": is_female, "income": rng.normal(-1.5 * is_female)})
+    is_repaid = 2 * frame.income + bonus_of_women * is_female + rng.logistic(size=2000) > 0
+    model = LogisticRegression().fit(frame, is_repaid.astype(int))
+    keys = {"groups": ["female"], "favourable": 1, "sections": ["groups", "proxy"]}
+    gap, *others = evenhand.audit(model, frame, **keys).summary
+    assert ("uses female directly" in gap.headline) == is_blamed
+    assert ("may widen the gap" in gap.detail) != is_blamed
+    assert any("direct-use/female" in matter.findings for matter in others) != is_blamed

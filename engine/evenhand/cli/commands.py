@@ -47,7 +47,7 @@ def report(
     """Write the outputs of a saved audit again. It needs no model and no data."""
     from evenhand.report.document import open_saved
     from evenhand.report.exports import rewrite_outputs
-    from evenhand.report.number import number_warning
+    from evenhand.report.number import UNNUMBERED, number_warning
     from evenhand.storage.files import read_file
 
     saved_audit = open_saved(read_file(saved))
@@ -55,7 +55,7 @@ def report(
     if warning := number_warning(saved_audit):
         terminal.print_line(f"Warning: {warning}")
     elif saved_audit.report_number is None:
-        terminal.print_line("The audit was saved with no report number, so edits would not show.")
+        terminal.print_line(UNNUMBERED)
     else:
         terminal.print_line(f"The audit matches its report number, {saved_audit.report_number}.")
     for omission in left_out:

@@ -97,7 +97,7 @@ class _ProgressDisplay:
 
 def print_findings(audit: "Audit") -> None:
     """Print the matters in full, and then what could not be assessed."""
-    from evenhand.report.entries import NO_MATTERS
+    from evenhand.report.entries import no_matters
     from evenhand.report.front_page import further_in_words
     from evenhand.report.matters.gathering import matters_of
     from evenhand.report.names import shortener_for
@@ -112,7 +112,7 @@ def print_findings(audit: "Audit") -> None:
         level = Text(f"{matter.number}. {LEVELS[matter.level]}", _LEVEL_STYLES[matter.level])
         lines.add_row(level, Text(shown(matter.headline), "bold"))
         lines.add_row("", Text(f"{shown(matter.detail)}\n"))
-    if remark := further_in_words(audit) if matters else NO_MATTERS:
+    if remark := further_in_words(audit) if matters else no_matters(audit):
         lines.add_row("", Text(f"{remark}\n"))
     for omission in audit.not_assessed:
         lines.add_row(Text("Not assessed", "dim"), Text(shown(omission.text)))

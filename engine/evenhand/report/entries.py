@@ -6,9 +6,7 @@ from evenhand.report.overview import LEVELS
 from evenhand.report.responses import Response, responses_of
 from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Block, Entry, Heading, Paragraph, Remark, Section
-from evenhand.text.wording import series
-
-NO_MATTERS = "Nothing that was assessed calls for attention. That is not a pass."
+from evenhand.text.wording import count, series
 
 
 def finding_numbers(audit: Audit) -> dict[str, str]:
@@ -82,3 +80,14 @@ def _finding_entry(
 
 def _as_remark(response: Response, addressee: str = "") -> Remark:
     return Remark(label=response.heading + addressee, words=response.text, warning=response.remark)
+
+
+def no_matters(audit: Audit) -> str:
+    """What stands in place of the matters where there are none."""
+    unsettled = sum(group.verdict in ("inconclusive", "insufficient_n") for group in audit.groups)
+    if not unsettled:
+        return "Nothing that was assessed calls for attention. That is not a pass."
+    return (
+        f"No gap was shown, but for {count(unsettled, 'group')} there is too little data to rule "
+        "one out. That is not a pass. The next step is to gather more."
+    )

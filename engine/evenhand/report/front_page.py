@@ -4,11 +4,11 @@ import re
 import textwrap
 
 from evenhand.analyses.controls.words import GapWords
-from evenhand.report.entries import NO_MATTERS, matter_entry
+from evenhand.report.entries import matter_entry, no_matters
 from evenhand.report.group_chart import group_chart
 from evenhand.report.matters.gathering import cautions_left_out, matters_of
 from evenhand.report.methods import DISCLAIMER, earlier_methods
-from evenhand.report.number import number_warning
+from evenhand.report.number import UNNUMBERED, number_warning
 from evenhand.report.overview import audited
 from evenhand.result import Audit, definition_of
 from evenhand.text.blocks import Block, Entry, Facts, Heading, Paragraph, Remark
@@ -20,19 +20,21 @@ _CONCLUSION_LETTERS = 600
 _RESPONSE_LETTERS = 200
 _GAP_LETTERS = 220
 # Once the matters have used this many words, the others have only their figures and next step.
-_MATTER_WORDS = 190
+_MATTER_WORDS = 220
 _SENTENCE_END = re.compile(r"(?<=[\w)%]{2}\.) (?=[A-Z])")
 
 
 def front_page(audit: Audit) -> tuple[Block, ...]:
     content: list[Block] = [Remark(label="Warning", words=text) for text in warnings(audit)]
+    if audit.report_number is None and audit.format > 1:
+        content.append(Remark(label="Warning", words=UNNUMBERED))
     content.append(Facts(facts=front_facts(audit)))
     if conclusion := definition_of(audit).conclusion.strip():
         content.append(Remark(label="Conclusion", words=_cut(conclusion, _CONCLUSION_LETTERS)))
     if chart := group_chart(audit):
         content.append(chart)
     content.append(Heading(text="What matters most"))
-    content += _brief_matters(audit) or [Paragraph(text=NO_MATTERS)]
+    content += _brief_matters(audit) or [Paragraph(text=no_matters(audit))]
     if further := further_in_words(audit):
         content.append(Paragraph(text=further))
     content.append(Heading(text="What could not be assessed"))
@@ -99,7 +101,9 @@ def _in_brief(entry: Entry, keeps_text: bool) -> Entry:
 
 def _figures_and_next_step(text: str) -> str:
     first, *others = _SENTENCE_END.split(text)
-    return " ".join([first, *(sentence for sentence in others if "next step" in sentence)])
+    steps = [sentence for sentence in others if "next step" in sentence]
+    remark = [] if steps == others else ["(More overleaf.)"]
+    return " ".join([first, *steps, *remark])
 
 
 def _gaps_in_brief(audit: Audit) -> str:

@@ -53,8 +53,9 @@ def _approval_chart(audit: Audit, groups: Sequence[Group]) -> GroupChart:
     screen = float(exact(definition_of(audit).screen))
     rows = _most_telling(audit, groups, [_approval_row(group, words, screen) for group in groups])
     caption = (
-        f"The ratio is a group's {terms.approval} rate over its reference group's. Lines and "
-        f"brackets are 95% intervals. {_basis(audit)}{_left_out(groups, rows)}"
+        f"The ratio is a group's {terms.approval} rate over its reference group's. The screen "
+        "is a rule of thumb for a gap that needs a reason. Lines and brackets are 95% "
+        f"intervals. {_basis(audit)}{_left_out(groups, rows)}"
     ).strip()
     if any(group.bounds for group in groups):
         caption += " Those of unknown group could take some ratios across the screen."

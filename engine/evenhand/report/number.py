@@ -9,6 +9,7 @@ from evenhand.result import Audit
 
 # These differ between copies of one audit.
 _IGNORED = {"report_number", "seconds", "rows_left_out"}
+UNNUMBERED = "The audit was saved with no report number, so edits would not show."
 
 
 def report_number(audit: Audit) -> str:

@@ -14,7 +14,7 @@ from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import amount, count, score, series, with_interval
+from evenhand.text.wording import amount, count, score, with_interval
 
 SECTION = "counterfactuals"
 # What each direction of search looks for, with the one that matters most to a person first.
@@ -58,11 +58,9 @@ def _no_counterfactual_finding(
     )
     result = result_in_words(audit, words)
     step = "" if search.shift is None else f", by {amount(search.shift)} or more"
-    denied = [
-        f"{words.people(stuck[direction])} {sought} {result}"
-        for direction, sought in _SOUGHT.items()
-        if stuck[direction]
-    ]
+    # Those who cannot do better come first, and matter most to a reviewer.
+    direction = next(direction for direction in _SOUGHT if stuck[direction])
+    denied = f"{words.people(stuck[direction])} {_SOUGHT[direction]} {result}"
     searches = count(sum(search.statuses.values()), "search", "searches")
     sentences = [
         f"Of {searches} for a change to someone's inputs that would alter the {result}{step}, "
@@ -82,8 +80,7 @@ def _no_counterfactual_finding(
         id="no-counterfactual",
         level="caution",
         section=SECTION,
-        headline="No allowed change was found that would give "
-        f"{series(denied, conjunction='or')}{step}.",
+        headline=f"No allowed change was found that would give {denied}{step}.",
         detail=" ".join(sentences),
     )
 

@@ -88,7 +88,7 @@ def group_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
             yield NotAssessed(id=f"small-n/{summary.name}", section=SECTION, text=text)
         if summary.not_evaluable:
             text = sentence(
-                f"{words.terms.approval} rates were not compared by "
+                f"no ratios of {words.terms.approval} rates were estimated by "
                 f"{words.grouping(summary.name)}, since {retold(summary.not_evaluable, words)}"
             )
             yield NotAssessed(id=f"ratios/{summary.name}", section=SECTION, text=text)
@@ -260,7 +260,8 @@ def _small_but_different(group: Group, other: Group, screen: Fraction, words: Wo
     if hides_a_gap:
         detail += (
             f" Against this group, {others} are below the screen, so ratios against them "
-            "understate the gaps."
+            "understate the gaps, and every group with a lower rate is further behind. The next "
+            "step is to find out why this group does so well."
         )
     return _finding(
         "small-but-different",

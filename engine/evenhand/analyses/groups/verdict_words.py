@@ -24,6 +24,8 @@ def approval_verdict(group: Group, words: Words) -> tuple[str, Mark]:
     """The verdict on a group's approvals, with its mark in a chart."""
     if group.flag and group.verdict == "reference":
         return "Reference, yet behind", "flag"
+    if group.denial_gap and group.verdict == "reference":
+        return "Reference, yet behind", "caution"
     if group.verdict == "flagged":
         return "Below the screen", "flag"
     if group.flag:

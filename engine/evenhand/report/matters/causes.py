@@ -7,7 +7,7 @@ from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.drivers.findings import leading_drivers
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Group
-from evenhand.analyses.proxies.results import NOTABLE_AUROC, Invariance
+from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance
 from evenhand.result import Audit, definition_of
 from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import decimal
@@ -29,11 +29,12 @@ class Causes:
 
     @cached_property
     def used_directly(self) -> list[str]:
-        return [check.attribute for check in self._checks if check.is_input and check.has_effect]
+        """The protected columns whose direct use was shown to work against this group."""
+        return [column for column, harm in self._direct_harm.items() if harm > 0]
 
     @property
     def claim(self) -> str:
-        """What the headline adds where the model reads the protected column itself."""
+        """What the headline adds where the protected column itself works against the group."""
         if not self.used_directly:
             return ""
         return f", and the model uses {self.words.columns(self.used_directly)} directly"
@@ -46,7 +47,33 @@ class Causes:
             ]
         if self._is_another_models_record:
             return ["The cause is unknown, since this model did not make the recorded decisions."]
-        return [self._carrier(), *self._cut_off(), *self._alternative(), self._next_step()]
+        remedies = [*self._cut_off(), *self._alternative()]
+        return [self._carrier(), *self._direct_help(), *remedies, self._next_step()]
+
+    @cached_property
+    def _direct_harm(self) -> dict[str, float]:
+        """By protected column, what the group would gain with its reference's value."""
+        return {
+            check.attribute: self._gain(effect)
+            for check in self._checks
+            for effect in check.effects
+            if (effect.grouping, effect.group, effect.reference) == (*self._key, self.other.group)
+        }
+
+    def _gain(self, effect: DirectEffect) -> float:
+        """The net approvals gained, or where there are none, the change for the better in score."""
+        if net_approvals := (effect.gained or 0) - (effect.lost or 0):
+            return net_approvals
+        change = effect.score_change.value if effect.score_change else 0.0
+        is_reversed = effect.score == "prediction" and is_lower_better(self.audit)
+        return -change if is_reversed else change
+
+    def _direct_help(self) -> list[str]:
+        helping = [column for column, harm in self._direct_harm.items() if harm < 0]
+        if not helping:
+            return []
+        columns = self.words.columns(helping)
+        return [f"The direct use of {columns} favours them, so removing it may widen the gap."]
 
     @cached_property
     def _checks(self) -> list[Invariance]:
@@ -145,6 +172,11 @@ class Causes:
         else:
             step = "justify the gap" if is_searched else "search for a less discriminatory model"
         return f"The next step is to {step}."
+
+
+def is_lower_better(audit: Audit) -> bool:
+    """Whether a lower predicted number is the better one."""
+    return "lower" in [str(value).lower() for value in definition_of(audit).favourable]
 
 
 def _reveals(driver: Driver) -> str:

@@ -11,15 +11,15 @@ from evenhand.text import wording
 from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import count
 
-# A ratio that is surely below this share of the screen is far below it.
-_FAR = 0.75
+# The most groups that are named beside the main one.
+_MOST_NAMED = 3
 
 
 def people_in(group: Group, words: Words) -> str:
     return words.group(group.grouping, group.group)
 
 
-def gap_claim(gap: Gap, words: Words, screen: float) -> str:
+def gap_claim(gap: Gap, words: Words) -> str:
     """Who is behind whom, as a sentence without its full stop."""
     terms = words.terms
     who = people_in(gap.group, words)
@@ -28,9 +28,7 @@ def gap_claim(gap: Gap, words: Words, screen: float) -> str:
         return f"{who} are {terms.declined} more often than {other}"
     if not gap.is_shown:
         return f"{who} may be {terms.approved} less often than {other}"
-    ratio = _ratio(gap)
-    is_far = ratio is not None and ratio.high is not None and ratio.high < _FAR * screen
-    return f"{who} are {terms.approved} {'far less' if is_far else 'less'} often than {other}"
+    return f"{who} are {terms.approved} {'far less' if gap.is_far else 'less'} often than {other}"
 
 
 def gap_size(gap: Gap, words: Words, screen: float) -> list[str]:
@@ -79,14 +77,35 @@ def _ratio_clause(gap: Gap, screen: float) -> str:
     return f", a ratio of {figure}, below the {screen:.4g} screen"
 
 
-def others_behind(gaps: Sequence[Gap], words: Words) -> list[str]:
-    """A sentence that names further groups whose gaps are more than chance."""
-    names = [people_in(gap.group, words) for gap in gaps if gap.is_shown]
-    if not names:
-        return []
-    if len(names) > 3:
-        names = [*names[:2], count(len(names) - 2, "other group")]
-    return [sentence(f"{wording.series(names)} are also behind")]
+def others_behind(main: Gap, others: Sequence[Gap], words: Words) -> list[str]:
+    """Sentences that name further groups whose gaps are more than chance, the lowest first."""
+    shown = sorted((gap for gap in others if gap.is_shown), key=_quotient)
+    names = [_with_figure(gap, main, words) for gap in shown if gap.group != main.other]
+    if len(names) > _MOST_NAMED:
+        named = names[: _MOST_NAMED - 1]
+        names = [*named, count(len(names) - len(named), "other group")]
+    sentences = [sentence(f"{wording.series(names)} are also behind")] if names else []
+    for gap in shown:
+        if gap.group == main.other:
+            who, ahead = people_in(gap.group, words), people_in(gap.other, words)
+            sentences.append(sentence(f"{who} are themselves behind {ahead}"))
+    return sentences
+
+
+def _quotient(gap: Gap) -> float:
+    return gap.group.approvals.value / gap.other.approvals.value
+
+
+def _with_figure(gap: Gap, main: Gap, words: Words) -> str:
+    """A group's people, with its ratio where that is against the same group as the main gap's."""
+    who = people_in(gap.group, words)
+    ratio = _ratio(gap)
+    if ratio is None or gap.other != main.other:
+        return who
+    figure = wording.decimal(ratio.value)
+    if gap.is_in_declines:
+        return f"{who} ({words.terms.declined} {figure} times as often)"
+    return f"{who} ({figure})"
 
 
 def lowest_within(main: Gap, crossed: Sequence[Gap], words: Words) -> list[str]:

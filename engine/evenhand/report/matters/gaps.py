@@ -9,9 +9,11 @@ from evenhand.records import Finding
 from evenhand.result import Audit
 from evenhand.settings.field_types import exact
 from evenhand.stats.evidence import KnownRate, Share
-from evenhand.text.group_phrases import is_unknown, split_label
+from evenhand.text.group_phrases import CROSS_MARK, is_unknown, split_label
 
 _KINDS = ("impact", "denial", "small-but-different", "low-reference")
+# A ratio under this share of the screen is far below it.
+_FAR = 0.75
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Gap:
     is_crossed: bool
     # The approvals that the group lacks to reach the screen, or below 0 its surplus.
     weight: float
+    # Whether it is flagged, and far below the screen.
+    is_far: bool
 
     @property
     def is_flagged(self) -> bool:
@@ -46,15 +50,20 @@ class Gap:
         return any(is_unknown(group.group) for group in groups)
 
     @property
+    def is_against_unknown_group(self) -> bool:
+        return any(map(is_unknown, self.other.group.split(CROSS_MARK)))
+
+    @property
     def shortfall(self) -> int:
         """The approvals that the group lacks to reach the other's rate."""
         difference = self.other.approvals.exact - self.group.approvals.exact
         return math.ceil(difference * self.group.n)
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, float]:
-        """A sort key: the surest and then the largest gap of a known group comes first."""
-        return not self.is_flagged, not self.is_shown, self.is_of_unknown_group, -self.weight
+    def rank(self) -> tuple[bool, bool, bool, bool, float]:
+        """A sort key: the surest, then the deepest, then the largest gap of a known group."""
+        doubts = (not self.is_flagged, not self.is_shown, self.is_of_unknown_group)
+        return *doubts, not self.is_far, -self.weight
 
 
 def approval_gaps(audit: Audit, definition: Definition) -> list[Gap]:
@@ -74,7 +83,9 @@ def approval_gaps(audit: Audit, definition: Definition) -> list[Gap]:
         keys = list(zip(crossed, labels, strict=False))
         parts = [groups[key] for key in keys if key in groups]
         weight = short_of_screen(group, other.approvals.value, definition)
-        gaps.append(Gap(group, other, finding, tuple(parts), bool(crossed), weight))
+        far_rate = _FAR * exact(definition.screen) * other.approvals.value
+        is_far = finding.level == "flag" and group.approvals.value < far_rate
+        gaps.append(Gap(group, other, finding, tuple(parts), bool(crossed), weight, is_far))
     return sorted(gaps, key=lambda gap: gap.rank)
 
 

@@ -8,7 +8,7 @@ from evenhand.analyses.groups.probable_findings import mean_in_words, place_in_w
 from evenhand.analyses.groups.results import Contrast, Group
 from evenhand.definition import Definition
 from evenhand.records import Finding
-from evenhand.report.matters.causes import Causes
+from evenhand.report.matters.causes import Causes, is_lower_better
 from evenhand.report.matters.gap_words import (
     gap_claim,
     gap_size,
@@ -90,14 +90,18 @@ class GroupStories:
             sentences.append(f"It is worse than {parts} would predict, taken one at a time.")
         if main.group.is_probable:
             sentences += self._probable_sentences(main)
-        claim = gap_claim(main, self.words, self._screen)
+        claim = gap_claim(main, self.words)
         if main.is_shown:
             claim += self.like_for_like.claim(main.group, main.other)
             sentences += self.like_for_like.survival(main.group, main.other)
         sentences += lowest_within(main, crossed, self.words)
-        sentences += others_behind(others, self.words)
+        sentences += others_behind(main, others, self.words)
         review = self.like_for_like.next_step(main.group)
-        if main.is_shown and review and self.audit.scope.model is None:
+        if main.is_against_unknown_group:
+            sentences.append(
+                "The next step is to set aside those of unknown group, and compare the known ones."
+            )
+        elif main.is_shown and review and self.audit.scope.model is None:
             sentences.append(review)
         elif main.is_shown or causes.used_directly:
             sentences += causes.sentences()
@@ -111,8 +115,8 @@ class GroupStories:
             Topic.GAP if main.is_shown else Topic.UNSETTLED_GAP,
             sentence(claim + causes.claim),
             " ".join(sentences),
-            (*findings, *self._related(grouping)),
-            weight=main.weight,
+            (*findings, *self._related(grouping, causes)),
+            weight=max(gap.weight for gap in (main, *others)),
         )
 
     def _probable_sentences(self, gap: Gap) -> list[str]:
@@ -126,7 +130,8 @@ class GroupStories:
         # A plain group says it more simply than a crossed one of the same level.
         main, *others = sorted(gaps, key=lambda gap: (not gap.is_flagged, gap.is_crossed))
         sentences = gap_size(main, self.words, self._screen)
-        sentences += others_behind([gap for gap in others if not gap.is_crossed], self.words)
+        plain = [gap for gap in others if not gap.is_crossed]
+        sentences += others_behind(main, plain, self.words)
         sentences.append(
             "They may hide or inflate the gaps of known groups, so the next step is to find out "
             "who they are."
@@ -134,7 +139,7 @@ class GroupStories:
         adjusted = self.like_for_like.take_about([gap.group for gap in gaps])
         return Story(
             Topic.UNKNOWN_GROUPS,
-            sentence(gap_claim(main, self.words, self._screen)),
+            sentence(gap_claim(main, self.words)),
             " ".join(sentences),
             (*(gap.finding for gap in (main, *others)), *adjusted),
             weight=main.weight,
@@ -150,9 +155,9 @@ class GroupStories:
         lower, higher = groups[contrast.group], groups[contrast.reference]
         if contrast.difference > 0:
             lower, higher = higher, lower
-        is_lower_better = "lower" in map(str.lower, map(str, self.definition.favourable))
-        behind, ahead = (higher, lower) if is_lower_better else (lower, higher)
-        direction = "higher" if is_lower_better else "lower"
+        behind, ahead, direction = lower, higher, "lower"
+        if is_lower_better(self.audit):
+            behind, ahead, direction = higher, lower, "higher"
         causes = self._causes(behind, ahead)
         claim = (
             f"the {self.words.prediction} is {direction} for {people_in(behind, self.words)} "
@@ -166,7 +171,7 @@ class GroupStories:
             Topic.GAP,
             sentence(claim + causes.claim),
             " ".join(sentences),
-            (finding, *adjusted, *self._related(contrast.grouping)),
+            (finding, *adjusted, *self._related(contrast.grouping, causes)),
             weight=abs(contrast.difference) * behind.n,
         )
 
@@ -196,7 +201,7 @@ class GroupStories:
     def _causes(self, group: Group, other: Group) -> Causes:
         return Causes(self.audit, self.words, group, other, self._columns(group.grouping))
 
-    def _related(self, grouping: str) -> list[Finding]:
+    def _related(self, grouping: str, causes: Causes) -> list[Finding]:
         """Take what the other analyses found about a grouping. Any other flag has its own story."""
         crossed = [entry.title for entry in self.definition.groups if grouping in entry.cross]
         groupings = {grouping, *crossed}
@@ -205,7 +210,9 @@ class GroupStories:
             if gap.grouping == grouping:
                 names.add(f"drivers/{grouping}/{gap.group}")
         for column in self._columns(grouping):
-            names |= {f"{kind}/{column}" for kind in ("direct-use", "near-copy", "proxy")}
+            names |= {f"{kind}/{column}" for kind in ("near-copy", "proxy")}
+        # Direct use that does not work against this group may harm another, and is told apart.
+        names |= {f"direct-use/{column}" for column in causes.used_directly}
         if self.audit.alternatives is not None and self.audit.alternatives.grouping == grouping:
             names.add("alternatives")
 

@@ -1,6 +1,7 @@
 """The stories that no gap tells: the inputs, rules and tests, and how the model treats groups."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from evenhand.records import Finding
@@ -16,12 +17,14 @@ def other_stories(audit: Audit, words: Words, unclaimed: Unclaimed) -> Iterator[
     topics: list[tuple[Topic, Callable[[Finding], bool]]] = [
         (Topic.INPUTS, _is_about_inputs),
         (Topic.DIRECT_USE, _is_about_direct_use),
-        (Topic.CHECKS, partial(_is_of_section, "verification")),
-        (Topic.CHECKS, partial(_is_of_section, "suite")),
     ]
     for topic, is_wanted in topics:
         if findings := unclaimed.take_if_notable(is_wanted):
             yield told_by_findings(topic, findings)
+    if rules := unclaimed.take_if_notable(partial(_is_of_section, "verification")):
+        yield _checks_story(_most_broken_first(rules, audit), "The model breaks {} rules.")
+    if tests := unclaimed.take_if_notable(partial(_is_of_section, "suite")):
+        yield _checks_story(tests, "{} policy tests failed.")
     if proxies := unclaimed.take_if_notable(lambda finding: finding.id.startswith("proxy/")):
         yield _proxy_story(proxies, words)
     for summary in audit.groupings:
@@ -47,12 +50,30 @@ def _is_notable_about(grouping: str, finding: Finding) -> bool:
     return finding.about == grouping and finding.level != "note"
 
 
+def _most_broken_first(findings: list[Finding], audit: Audit) -> list[Finding]:
+    """Order the findings on rules by the real rows that break them."""
+    results = audit.verification.results if audit.verification else ()
+    breaking = {f"rule/{result.name}": result.rows_breaking or 0 for result in results}
+    return sorted(findings, key=lambda finding: -breaking.get(finding.id, 0))
+
+
+def _checks_story(findings: list[Finding], headline_of_several: str) -> Story:
+    """The story of rules or tests. Where several are flagged, its headline counts them."""
+    story = told_by_findings(Topic.CHECKS, findings)
+    flags = sum(finding.level == "flag" for finding in findings)
+    if flags < 2:
+        return story
+    detail = f"{story.headline} {story.detail}"
+    return replace(story, headline=headline_of_several.format(flags), detail=detail)
+
+
 def _proxy_story(findings: list[Finding], words: Words) -> Story:
     """One story for all the protected columns that can be inferred, though no gap was shown."""
     columns = [finding.id.removeprefix("proxy/") for finding in findings]
     return Story(
         Topic.OTHER,
         sentence(f"the other columns give away {words.columns(columns)}, at least in part"),
-        "Leaving a protected column out of a model does not then keep it from mattering.",
+        "Leaving a protected column out of a model does not then keep it from mattering. The next "
+        "step is to check that the inputs which reveal it are needed.",
         tuple(findings),
     )
