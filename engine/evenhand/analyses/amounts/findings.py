@@ -44,7 +44,7 @@ def _finding(raw: Disparity, told: GapWords) -> Finding | None:
         headline = told.claim(raw)
         if surviving := [gap for gap in flagged if gap.basis != "raw"]:
             joint = ", even" if raw.verdict == "flagged" else ","
-            headline += f"{joint} {told.condition(surviving[0].basis)}"
+            headline += f"{joint} {told.short_condition(surviving[0].basis)}"
     elif reversed_gaps:
         headline = told.claim(raw, is_reversed=True)
         details = [reversal_in_words(reversed_gaps[0], told), tolerance]

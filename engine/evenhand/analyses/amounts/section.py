@@ -11,8 +11,8 @@ from evenhand.text.wording import capital, decimal
 TITLE = "Amounts"
 VERDICTS_EXPLAINED = (
     "Flagged: the gap is against the group, past the tolerance, and too large for chance. Within "
-    "tolerance: its whole interval is. Not settled: neither is shown. An adjustment never removes "
-    "the flag on a raw gap."
+    "tolerance: no gap against the group past the tolerance lies in the interval. Not behind: none "
+    "at all does. Not settled: none of these is shown. An adjustment never removes a raw flag."
 )
 
 

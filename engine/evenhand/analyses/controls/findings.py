@@ -39,7 +39,7 @@ def control_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
 
 
 def _finding(gap: Disparity, told: GapWords) -> Finding | None:
-    condition = told.condition(gap.basis)
+    condition = told.short_condition(gap.basis)
     is_raw_flagged = told.gaps_of(gap.grouping, gap.group)["raw"].verdict == "flagged"
     behind = [stratum.stratum for stratum in gap.strata if stratum.is_behind]
     details = [told.what_remains(gap), told.on_same_rows(gap), told.proxies([gap])]

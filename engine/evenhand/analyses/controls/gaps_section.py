@@ -23,8 +23,11 @@ def verdict_of(gap: Disparity, told: GapWords) -> tuple[str, Mark]:
         return "flagged", "flag"
     if gap.is_reversed:
         return "the reference is behind", "caution"
+    if gap.verdict == "clear" and told.amount is not None:
+        is_ahead = told.amount.worst_of(gap.difference) <= 0
+        return "not behind" if is_ahead else "within tolerance", "plain"
     if gap.verdict == "clear":
-        return "above the screen" if told.amount is None else "within tolerance", "plain"
+        return "above the screen", "plain"
     return "not settled", "caution"
 
 

@@ -12,7 +12,7 @@ from evenhand.result import Audit
 from evenhand.stats.significance import SIGNIFICANCE
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Heading, Paragraph, Section, Table
-from evenhand.text.wording import capital, decimal, row_in_words
+from evenhand.text.wording import capital, decimal
 
 TITLE = "Like for like"
 _MOST_STRATA = 30
@@ -96,9 +96,9 @@ def pair_blocks(told: GapWords, grouping: str) -> list[Block]:
     same = f" with the same {told.factors('within')}" if told.definition.within else ""
     note = (
         f"A match is the nearest of the {words.group(grouping, counts[0].reference)}{same} who was "
-        f"{terms.approved} and is no better on any control. Pairs are leads for a file review, "
-        "not evidence: there are many even where groups are treated alike. "
-        f"{rows_left_out_in_words(audit, 'the pairs themselves')}"
+        f"{terms.approved} and is no better on any control. {_directions(told, grouping)}"
+        "Pairs are leads for a file review, not evidence: there are many even where groups are "
+        f"treated alike. {rows_left_out_in_words(audit, 'the pairs themselves')}"
     )
     rows = [
         [words.group_label(one.group), f"{one.declined:,}", f"{one.matched:,}", f"{one.listed:,}"]
@@ -111,21 +111,39 @@ def pair_blocks(told: GapWords, grouping: str) -> list[Block]:
     return content
 
 
+def _directions(told: GapWords, grouping: str) -> str:
+    """Say which way the fit takes each number to be better, and end with a space. Else empty."""
+    fit = told.adjustment(grouping, "controls")
+    assert fit is not None
+    better = [
+        f"{'higher' if one.estimate.value > 0 else 'lower'} {told.words.column(one.control)}"
+        for one in fit.coefficients
+        if one.level is None and one.estimate is not None
+    ]
+    return f"By the fit, better means {wording.series(better, limit=12)}. " if better else ""
+
+
 def _pair_table(told: GapWords, pairs: Sequence[MatchedPair]) -> Table:
     words = told.words
     terms = words.terms
-    first = sorted(pairs, key=lambda pair: -pair.weaker_by)[:_MOST_PAIRS]
+    gaps = told.gaps_in(pairs[0].grouping, "controls")
+    flagged = {gap.group for gap in gaps if gap.verdict == "flagged"}
+    ranked = sorted(pairs, key=lambda pair: (pair.group not in flagged, -pair.weaker_by))
     rows: list[list[Cell | str]] = [
         [
             words.group_label(pair.group),
-            Cell(text=capital(row_in_words(pair.row, pair.id)), detail=pair.stratum or ""),
-            capital(row_in_words(pair.match, pair.match_id)),
+            Cell(text=pair.id or f"{pair.row}", detail=pair.stratum or ""),
+            pair.match_id or f"{pair.match}",
             "; ".join(f"{words.column(name)} {_both_values(pair, name)}" for name in pair.values),
         ]
-        for pair in first
+        for pair in ranked[:_MOST_PAIRS]
     ]
     columns = ["Group", capital(terms.declined), capital(terms.approved), "Their controls"]
-    note = f"The pairs in which the {terms.approved} one is weakest. Rows are counted from 0."
+    named_by = "id" if told.definition.id else "row in the file, counted from 0"
+    note = (
+        f"The pairs in which the {terms.approved} one is weakest, in flagged groups first. Each "
+        f"{terms.person} is named by their {named_by}."
+    )
     return blocks.table("The first files to review", columns, rows, (3,), note)
 
 

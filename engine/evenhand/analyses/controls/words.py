@@ -96,6 +96,10 @@ class GapWords:
         lead = "within the same" if basis == "within" else "after allowing for"
         return f"{lead} {self.factors(basis)}"
 
+    def short_condition(self, basis: Basis) -> str:
+        """The same for a headline, whose detail names the controls."""
+        return "after allowing for the controls" if basis == "controls" else self.condition(basis)
+
     def harm(self, difference: float) -> float:
         return -difference if self.amount is None else self.amount.harm_of(difference)
 
