@@ -1,18 +1,18 @@
-"""Which feature each preprocessed column comes from, and in what way."""
+"""Following the columns through each preprocessing step, to find where they come from."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import _safe_indexing, check_array
 
+from evenhand.exact.binning import through_binning
 from evenhand.exact.form import UnsupportedError
+from evenhand.exact.origins import Column, InnerStep, Shape
 from evenhand.models.known_classes import is_library_class
-from evenhand.models.steps import passes_through
+from evenhand.models.steps import is_binning_process, passes_through
 
 # These make a missing value of a number that is too low.
 _PARTIAL_FUNCTIONS = {np.log, np.log1p, np.log2, np.log10, np.sqrt}
@@ -20,64 +20,6 @@ _MONOTONE_FUNCTIONS = {
     *_PARTIAL_FUNCTIONS,
     *(np.cbrt, np.exp, np.expm1, np.arcsinh, np.tanh, np.negative, np.floor, np.ceil, np.rint),
 }
-
-
-class Shape(IntEnum):
-    """How a column follows its feature, from the most to the least that can be assumed."""
-
-    AFFINE = 0
-    MONOTONE = 1
-    # Monotone and piecewise constant.
-    STEPPED = 2
-    # One of a set of indicators that together tell such pieces apart.
-    INDICATOR = 3
-    ARBITRARY = 4
-
-
-@dataclass(frozen=True)
-class Column:
-    """The origin of one preprocessed column."""
-
-    # An index in the schema; None for a column that the model drops, and for a constant.
-    feature: int | None
-    shape: Shape = Shape.AFFINE
-    # The line that an affine column follows.
-    slope: float = 1.0
-    offset: float = 0.0
-    # Whether a step has made some numbers missing, as a logarithm does.
-    has_new_gaps: bool = False
-
-    @staticmethod
-    def constant(value: float) -> "Column":
-        """A column that holds one value in every row, as an intercept's does."""
-        return Column(None, slope=0.0, offset=value)
-
-    @property
-    def is_constant(self) -> bool:
-        return self.feature is None and self.shape == Shape.AFFINE and self.slope == 0
-
-    def along_line(self, factor: float, shift: float) -> "Column":
-        """This column after a step that scales it and then shifts it."""
-        return replace(self, slope=self.slope * factor, offset=self.offset * factor + shift)
-
-    def at_least(self, shape: Shape) -> "Column":
-        """This column after a step that has the given shape."""
-        if self.shape == Shape.INDICATOR:
-            # Once an indicator is flattened or gone, two distant pieces can look alike.
-            shape = Shape.ARBITRARY
-        return replace(self, shape=max(self.shape, shape))
-
-
-class InnerStep(ABC):
-    """Preprocessing that a model does by itself, set apart so that it can be run alone."""
-
-    @abstractmethod
-    def transform(self, rows: Any) -> Any:
-        """The columns that the model's core reads."""
-
-    @abstractmethod
-    def origins(self, sample: Any, columns: Sequence[Column]) -> list[Column]:
-        """Where each of those comes from, given the origins of the sample's columns."""
 
 
 def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[Column]]:
@@ -96,6 +38,8 @@ def trace(step: Any, sample: Any, columns: Sequence[Column]) -> tuple[Any, list[
     outputs: list[Column] | None = None
     if isinstance(step, InnerStep):
         outputs = step.origins(sample, columns)
+    elif is_binning_process(step) and is_library_class(step):
+        outputs = through_binning(step, sample, columns)
     elif kind == "ColumnTransformer":
         outputs = _through_column_transformer(step, sample, columns)
     elif kind == "FeatureUnion":

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from evenhand.exact import heads, sklearn_trees
+from evenhand.exact.binning import ScorecardBins
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_class
 from evenhand.exact.lightgbm_trees import read_lightgbm
@@ -18,7 +19,7 @@ from evenhand.exact.xgboost_trees import read_xgboost
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
-from evenhand.models.steps import wrapped_models
+from evenhand.models.steps import is_scorecard, wrapped_models
 
 _FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")
 _BOOSTING_READERS = {
@@ -58,12 +59,13 @@ def take_apart(estimator: Any) -> Parts:
         return Parts((), *read_silas(estimator))
     if isinstance(estimator, StatsmodelsRegressor):
         return read_statsmodels(estimator)
+    if is_scorecard(estimator):
+        return take_apart(estimator.estimator_).behind(ScorecardBins(estimator))
     if library != "sklearn":
         raise UnsupportedError(f"{kind} is neither a known tree model nor a known additive one")
     if kind == "Pipeline":
         *steps, last_step = [step for _, step in estimator.steps]
-        inner = take_apart(last_step)
-        return replace(inner, steps=(*steps, *inner.steps))
+        return take_apart(last_step).behind(*steps)
     if kind in _HEAD_WRAPPERS:
         if len(estimator.classes_) != 2:
             raise UnsupportedError(f"{kind} joins several classes' scores")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand.errors import listing
-from evenhand.exact.columns import Column, InnerStep, Shape
 from evenhand.exact.form import UnsupportedError
+from evenhand.exact.origins import Column, InnerStep, Shape
 from evenhand.models.formats.statsmodels_formulas import Factor, Term, name_in, terms_of
 from evenhand.records import Floats
 

@@ -1,6 +1,6 @@
 """The parts that every library's model is taken apart into."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evenhand.exact.form import Head
@@ -25,3 +25,7 @@ class Parts:
     steps: tuple[Any, ...]
     core: Ensemble | Linear
     head: Head
+
+    def behind(self, *steps: Any) -> "Parts":
+        """These parts, with further steps in front of their own."""
+        return replace(self, steps=(*steps, *self.steps))

@@ -13,8 +13,9 @@ from scipy import sparse
 
 from evenhand.data.schema import Schema
 from evenhand.errors import cause
-from evenhand.exact.columns import Column, Shape, trace
+from evenhand.exact.columns import trace
 from evenhand.exact.form import UnsupportedError
+from evenhand.exact.origins import Column, Shape
 from evenhand.models.blackbox import Model
 from evenhand.records import Floats
 
@@ -53,6 +54,12 @@ class Preprocessing:
     def has_shape(self, feature: int, *shapes: Shape) -> bool:
         """Whether any of the feature's columns has one of the shapes."""
         return any(self.columns[index].shape in shapes for index in self.columns_of(feature))
+
+    def cuts_of(self, feature: int) -> Floats:
+        """The values of the feature at which any of its binned columns may change."""
+        return np.unique(
+            [cut for index in self.columns_of(feature) for cut in self.columns[index].cuts]
+        )
 
     def transform(self, matrix: Floats, steps: Sequence[Any]) -> Any:
         rows: Any = self.model.argument(self.schema.decode(matrix))

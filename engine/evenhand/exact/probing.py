@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.data.schema import Feature
-from evenhand.exact.form import Cells, Domain, UnsupportedError
+from evenhand.exact.form import FARTHEST, Cells, Domain, UnsupportedError
 from evenhand.exact.ladder import between
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.records import Floats, Ints
@@ -76,12 +76,12 @@ def find_cells(
 
     `marks_of` takes a feature and its columns at some values, and keeps what the model can tell
     apart. Unless a feature is `exhaustive`, and so tried at every value, equal marks at two values
-    must mean that nothing changes between them.
+    must mean that nothing changes between them, or else a known cut must lie there.
     """
     features = preprocessing.schema.features
     first_values = [
-        _first_values(feature, domains[index], exhaustive[index], preprocessing.sample[:, index])
-        for index, feature in enumerate(features)
+        _first_values(preprocessing, index, domains[index], exhaustive[index])
+        for index in range(len(features))
     ]
     all_probes = []
     for index, columns in enumerate(preprocessing.probe(first_values)):
@@ -108,18 +108,33 @@ def columns_by_cell(preprocessing: Preprocessing, cells: Sequence[Cells]) -> lis
     return preprocessing.probe(values)
 
 
-def _first_values(feature: Feature, domain: Domain, is_exhaustive: bool, seen: Floats) -> Floats:
+def _first_values(
+    preprocessing: Preprocessing, index: int, domain: Domain, is_exhaustive: bool
+) -> Floats:
     """The values at which a feature is tried before any bisection."""
+    feature = preprocessing.schema.features[index]
     if feature.is_category:
         return np.arange(len(feature.categories), dtype=float)
     if is_exhaustive:
-        return _every_value(feature, domain, seen)
+        return _every_value(feature, domain, preprocessing.sample[:, index])
     # Any values would do beside the ends; an even spread saves rounds of bisection.
     spread = np.linspace(domain.low, domain.high, _FIRST_PROBES)
     if domain.is_whole:
         spread = spread.round()
-    values = np.r_[spread, domain.low, domain.high, 0]
+    beside_cuts = _beside(preprocessing.cuts_of(index), domain.is_whole)
+    values = np.r_[spread, beside_cuts, domain.low, domain.high, 0]
     return np.unique(values.clip(domain.low, domain.high))
+
+
+def _beside(cuts: Floats, is_whole: bool) -> Floats:
+    """Each cut and its neighbours, so that no bin and no special code goes untried."""
+    values = [np.floor(cuts) - 1, np.floor(cuts), np.ceil(cuts), np.ceil(cuts) + 1]
+    # A column of single precision is rounded on its way to the model.
+    for precision in (np.float32, np.float64):
+        rounded = cuts.clip(-FARTHEST, FARTHEST).astype(precision)
+        values += [np.nextafter(rounded, -np.inf), rounded, np.nextafter(rounded, np.inf)]
+    beside = np.concatenate(values, dtype=float)
+    return beside[beside % 1 == 0] if is_whole else beside
 
 
 def _every_value(feature: Feature, domain: Domain, seen: Floats) -> Floats:

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from evenhand.exact import heads
-from evenhand.exact.columns import Column, InnerStep
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.formulas import FormulaDesign
 from evenhand.exact.known import require_known_class
+from evenhand.exact.origins import Column, InnerStep
 from evenhand.exact.parts import Linear, Parts
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.records import Floats
@@ -85,7 +85,7 @@ def read_statsmodels(estimator: StatsmodelsRegressor) -> Parts:
 def _multinomial(weights: Floats) -> tuple[Floats, Head]:
     """The weights and the head of a model whose first class always scores 0."""
     if weights.shape[1] == 1:
-        return weights, heads.share(special.expit)
+        return weights, heads.logistic()
     return np.insert(weights, 0, 0.0, axis=1), heads.softmax()
 
 
@@ -101,6 +101,8 @@ def _link_of(model: Any) -> str:
 
 
 def _head(link: str, is_classifier: bool) -> Head:
+    if link == "logit" and is_classifier:
+        return heads.logistic()
     if link in _SHARES:
         return heads.share(_SHARES[link]) if is_classifier else heads.value(_SHARES[link])
     if link in _AMOUNTS and not is_classifier:

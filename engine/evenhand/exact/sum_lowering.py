@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from evenhand.exact.columns import Shape
 from evenhand.exact.form import Cells, Domain, FeatureSum, Head, Lowered, UnsupportedError
 from evenhand.exact.heads import SINGLE_NOISE
+from evenhand.exact.origins import Shape
 from evenhand.exact.parts import Linear
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.exact.probing import columns_by_cell, find_cells

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.exact.cell_sets import as_set
-from evenhand.exact.columns import Shape
 from evenhand.exact.form import FARTHEST, Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
+from evenhand.exact.origins import Shape
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.exact.probing import columns_by_cell, find_cells
 from evenhand.exact.splits import NEAR_ZERO, Ensemble, Split, SplitTree

@@ -18,6 +18,7 @@ from evenhand.models.columns import own_column_names
 from evenhand.models.formats import boosters, catboost_files, statsmodels_results
 from evenhand.models.known_classes import is_library_class, parts_of
 from evenhand.models.rule import names_a_direction
+from evenhand.models.steps import is_binning_process
 from evenhand.settings.model_options import BoosterOptions
 from evenhand.text.wording import spell
 
@@ -220,6 +221,7 @@ def _gives_arrays(step: Any) -> bool:
     if isinstance(step, Pipeline):
         return _gives_arrays(step.steps[-1][1])
     hands_frames_on = isinstance(step, FunctionTransformer)
+    hands_frames_on |= is_binning_process(step)
     return is_library_class(step) and _follows_global_output(step) and not hands_frames_on
 
 

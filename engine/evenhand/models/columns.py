@@ -8,7 +8,7 @@ from evenhand.errors import listing, refusal_at
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.catboost_files import is_catboost
 from evenhand.models.formats.onnx_files import OnnxModel
-from evenhand.models.steps import first_step, is_scorecard
+from evenhand.models.steps import first_step, is_binning_process, is_scorecard
 
 
 def own_column_names(estimator: Any) -> tuple[str, ...]:
@@ -19,6 +19,9 @@ def own_column_names(estimator: Any) -> tuple[str, ...]:
         stated = first.feature_names_
     elif is_scorecard(first):
         stated = first.binning_process_.variable_names
+    elif stated is None and first is not estimator and is_binning_process(first):
+        # Only at the head of a model are its variables sure to be the data's columns.
+        stated = first.variable_names
     if stated is None:
         return ()
     names = tuple(str(name) for name in stated)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 _LIBRARIES = (
-    *("sklearn.", "xgboost.", "lightgbm.", "catboost.", "statsmodels."),
+    *("sklearn.", "xgboost.", "lightgbm.", "catboost.", "statsmodels.", "optbinning."),
     "evenhand.models.formats.",
 )
 _ANSWERS = ("predict", "predict_proba", "decision_function")

@@ -55,6 +55,19 @@ def is_scorecard(estimator: Any) -> bool:
     return is_optbinning and getattr(estimator, "binning_process_", None) is not None
 
 
+def is_binning_process(step: Any) -> bool:
+    """Whether it is a fitted BinningProcess of optbinning's."""
+    kind = type(step)
+    is_process = kind.__module__.startswith("optbinning.") and kind.__name__ == "BinningProcess"
+    return is_process and step._is_fitted
+
+
+def binning_in(step: Any) -> Any:
+    """The BinningProcess that the step is, or that it holds as a Scorecard; otherwise None."""
+    process = step.binning_process_ if is_scorecard(step) else step
+    return process if is_binning_process(process) else None
+
+
 def passes_through(step: Any) -> bool:
     """Whether the step hands on its input unchanged."""
     is_identity = isinstance(step, FunctionTransformer) and step.func is None

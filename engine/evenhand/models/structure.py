@@ -22,7 +22,7 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
-from evenhand.models.steps import is_scorecard, passes_through, wrapped_models
+from evenhand.models.steps import binning_in, passes_through, wrapped_models
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -211,13 +211,21 @@ def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStruct
     elif is_xgboost(step):
         _learn_xgboost_levels(step, arrivals, structure)
         structure.numeric |= columns
-    elif is_scorecard(step):
-        categorical = step.binning_process_.categorical_variables or ()
-        structure.nominal |= columns.intersection(categorical)
+    elif (process := binning_in(step)) is not None:
+        _learn_binned_kinds(process, arrivals, structure)
     elif isinstance(step, StatsmodelsRegressor):
         _learn_statsmodels_kinds(step, columns, structure)
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
         structure.numeric |= columns
+
+
+def _learn_binned_kinds(process: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
+    for position, name in enumerate(process.variable_names):
+        # It takes a frame's columns by name, and an array's by position.
+        column = name if name in arrivals else next(iter(arrivals[position:]), None)
+        kind = getattr(process.get_binned_variable(name), "dtype", "numerical")
+        if column is not None and kind == "categorical":
+            structure.nominal.add(column)
 
 
 def _learn_statsmodels_kinds(
