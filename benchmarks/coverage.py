@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_coverage, print_table
 from evenhand.analyses.groups.analysis import analyse_groups
 from evenhand.analyses.groups.metrics import group_metrics
 from evenhand.definition import definition_from
@@ -91,10 +91,7 @@ def main(trials=2000):
             for reference in [(size, rate), (500, 0.6), (30, 0.95)]
         ],
     }
-    print_table(
-        ["Interval", "Settings", "Mean coverage", "Lowest"],
-        [[name, len(v), f"{np.mean(v):.1%}", f"{min(v):.1%}"] for name, v in results.items()],
-    )
+    print_coverage(results)
     rows = []
     for groups in (2, 4, 8, 14):
         settings = product((30, 100, 1000), (0.05, 0.3, 0.7))

@@ -55,3 +55,12 @@ def print_table(columns, rows):
     """Print a Markdown table."""
     for row in [columns, ["---"] * len(columns), *rows]:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def print_coverage(shares):
+    """Print each interval's mean and lowest coverage, from its share of hits in each setting."""
+    rows = [
+        [name, len(own), f"{sum(own) / len(own):.1%}", f"{min(own):.1%}"]
+        for name, own in shares.items()
+    ]
+    print_table(["95% interval of", "Settings", "Mean coverage", "Lowest"], rows)

@@ -72,11 +72,13 @@ def test_weighted_intervals_cover_the_truth(rng):
     assert 180 <= covered <= 198
 
 
-def test_a_probable_group_is_weighted_by_its_probabilities(rng):
-    chance = rng.random(500)
-    approved = rng.random(500) < chance
-    rate = observe(Metric(approved), Members.of(chance))
-    assert rate.value == pytest.approx(chance @ approved / chance.sum())
+def test_a_rate_of_none_allows_for_the_weight_that_such_rows_have_elsewhere(rng):
+    approved = np.arange(200) >= 150
+    members = Members.of(np.arange(200) < 100, np.where(approved, 5.0, 1.0))
+    rate = estimate(observe(Metric(approved), members), rng)
+    # One approved row among the hundred would already make it 5 of 104.
+    assert rate.value == 0
+    assert rate.high > 5 / 104
 
 
 def test_an_amount_has_a_ratio_and_a_test(rng):

@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats import intervals
+from evenhand.stats.weighted import critical_value
 
 _BLOCK = 100
 
@@ -45,7 +46,8 @@ def auroc_difference(
     difference = binary_auroc(is_positive, after, weights) - binary_auroc(
         is_positive, before, weights
     )
-    return intervals.normal(difference, math.sqrt(variance), "paired delong")
+    widening = critical_value(weights) / intervals.Z
+    return intervals.normal(difference, widening * math.sqrt(variance), "paired delong")
 
 
 def auroc_estimate(
@@ -74,7 +76,8 @@ def delong_estimate(classes: Ints, scores: Floats, weights: Floats) -> Estimate:
         bound = simultaneous_low(1, weights[is_rarest], weights[~is_rarest], family=1)
         low, high = (bound, 1.0) if round(value) else (0.0, 1 - bound)
         return Estimate(value=round(value), low=low, high=high, method="hanley-mcneil")
-    margin = intervals.Z * _delong_error(classes, scores, weights) / (value * (1 - value))
+    error = _delong_error(classes, scores, weights) / (value * (1 - value))
+    margin = critical_value(weights) * error
     low, high = expit([logit(value) - margin, logit(value) + margin]).tolist()
     return Estimate(value=value, low=min(low, value), high=max(high, value), method="logit delong")
 

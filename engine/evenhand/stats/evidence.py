@@ -15,7 +15,13 @@ import numpy as np
 from evenhand.records import Bools, Floats, Ints
 from evenhand.stats.intervals import standard_error
 from evenhand.stats.probable import ProbableRate
-from evenhand.stats.weighted import WeightedShare, as_fraction, effective_size, shares_up_to
+from evenhand.stats.weighted import (
+    WeightedShare,
+    WeightSums,
+    as_fraction,
+    effective_size,
+    shares_up_to,
+)
 
 
 @dataclass(frozen=True)
@@ -25,17 +31,18 @@ class Members:
     rows: Ints
     # None where every row counts once.
     weights: Floats | None = None
+    # The weight of every row, member or not. It tells what a member who was not drawn might weigh.
+    all_weights: Floats | None = field(default=None, repr=False)
     # The last cells that were counted, and their counts. A group's rates share them.
     _counted_cells: list[Ints] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
-    def of(cls, membership: Bools | Floats, weights: Floats | None = None) -> Self:
-        """Gather a group from each row's membership, certain or probable, and its weight."""
-        if weights is None and membership.dtype == bool:
-            return cls(np.flatnonzero(membership))
-        combined = np.asarray(membership if weights is None else membership * weights, dtype=float)
-        rows = np.flatnonzero(combined)
-        return cls(rows, combined[rows])
+    def of(cls, is_member: Bools, weights: Floats | None = None) -> Self:
+        """Gather a group from a mask over all rows, and their weights."""
+        if weights is None:
+            return cls(np.flatnonzero(is_member))
+        rows = np.flatnonzero(is_member * weights)
+        return cls(rows, np.asarray(weights[rows], dtype=float), weights)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,7 +65,14 @@ class Members:
         kept = is_kept[self.rows]
         if kept.all():
             return self
-        return Members(self.rows[kept], None if self.weights is None else self.weights[kept])
+        weights = None if self.weights is None else self.weights[kept]
+        return Members(self.rows[kept], weights, self.all_weights)
+
+    def typical_weight(self, is_of_kind: Bools) -> float:
+        """What a row of some kind is likely to weigh, going by all rows. 0 if there is none."""
+        if self.all_weights is None:
+            return WeightSums.of(self.where(is_of_kind).row_weights).typical
+        return WeightSums.of(self.all_weights[is_of_kind]).typical
 
     def cell_counts(self, table: "MetricByCell") -> Ints:
         """Count the members in each of the table's cells, whatever their weights."""
@@ -209,12 +223,24 @@ def observe(metric: Metric, members: Members) -> Evidence:
     counted = metric.among(members)
     values = metric.values[counted.rows]
     if counted.weights is not None and values.dtype == bool:
-        return WeightedShare.of(np.asarray(values, dtype=bool), counted.weights)
+        return _weighted_share(metric, counted)
     if counted.weights is not None:
         return Mean(values, counted.weights)
     if values.dtype == bool:
         return Share(int(np.count_nonzero(values)), len(values))
     return Mean(values, np.ones(len(values)))
+
+
+def _weighted_share(metric: Metric, counted: Members) -> WeightedShare:
+    is_event = np.asarray(metric.values, dtype=bool)
+    share = WeightedShare.of(is_event[counted.rows], counted.row_weights)
+    if not share.is_rare:
+        return share
+    are_events_rarer = share.events.effective_rows < share.others.effective_rows
+    is_rarer_kind = is_event == are_events_rarer
+    if metric.counted is not None:
+        is_rarer_kind &= metric.counted
+    return share._replace(unseen_weight=counted.typical_weight(is_rarer_kind))
 
 
 def observe_up_to(scores: Floats, limits: Floats, members: Members) -> list[Evidence]:

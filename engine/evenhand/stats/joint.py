@@ -24,14 +24,24 @@ class GroupEstimator:
         """Give the metric its 95% interval. Returns None where no row counts."""
         table = metric.table
         members = self._members
-        if table is None or members.weights is not None or metric.rows_among(members) == 0:
+        if table is None or metric.rows_among(members) == 0:
             return estimate(observe(metric, members), self._rng)
+        if members.weights is not None:
+            return self._weighted(metric, table)
         counts = members.cell_counts(table)[table.counted]
         values = table.values[table.counted]
         if values.dtype == bool:
             return intervals.rate(int(counts @ values), int(counts.sum()), self._rate_draws(table))
         draws = _smoothed_shares(counts, self._rng) @ values
         return intervals.percentile(counts @ values / counts.sum(), draws, "smoothed bootstrap")
+
+    def _weighted(self, metric: Metric, table: MetricByCell) -> Estimate | None:
+        evidence = observe(metric, self._members)
+        if table.values.dtype == bool:
+            return estimate(evidence, self._rng)
+        shares = _smoothed_weighted_shares(table, metric.among(self._members), self._rng)
+        draws = shares @ table.values[table.counted]
+        return intervals.percentile(evidence.value, draws, "smoothed bootstrap")
 
     def _rate_draws(self, table: MetricByCell) -> Floats:
         """Draw the cells' counts directly, since resampling rows changes nothing else."""
@@ -91,3 +101,18 @@ def _smoothed_shares(counts: Ints, rng: np.random.Generator) -> Floats:
     size = counts.sum()
     smoothed = counts + _SMOOTHING
     return np.asarray(rng.multinomial(size, smoothed / smoothed.sum(), RESAMPLES) / size)
+
+
+def _smoothed_weighted_shares(
+    table: MetricByCell, members: Members, rng: np.random.Generator
+) -> Floats:
+    """The same by weight. A cell's total is a gamma variable with its design-based variance."""
+    weights = members.row_weights
+    cells = table.cells[members.rows]
+    counted = np.flatnonzero(table.counted)
+    by_cell = [members.typical_weight(table.cells == cell) for cell in counted]
+    unseen = np.array([weight or max(by_cell) for weight in by_cell])
+    totals = np.bincount(cells, weights, len(table.values))[counted] + _SMOOTHING * unseen
+    squares = np.bincount(cells, weights**2, len(table.values))[counted] + _SMOOTHING * unseen**2
+    draws = rng.gamma(totals**2 / squares, squares / totals, (RESAMPLES, len(totals)))
+    return np.asarray(draws / draws.sum(axis=1, keepdims=True))

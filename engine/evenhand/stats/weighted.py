@@ -19,6 +19,17 @@ def effective_size(weights: Floats) -> float:
     return WeightSums.of(weights).effective_rows
 
 
+def critical_value(weights: Floats) -> float:
+    """The standard errors to either end of a 95% interval.
+
+    With unequal weights the error itself is estimated from the few heavy rows, so this is Student's
+    value, with Satterthwaite's degrees of freedom.
+    """
+    if np.ptp(weights) == 0:
+        return Z
+    return float(stdtrit(effective_size(weights**2), 0.975))
+
+
 def as_fraction(rate: float) -> Fraction:
     """Return the fraction that a rate was rounded from, so that a tie with a limit stays one."""
     nearest = Fraction(rate).limit_denominator(_LARGEST_DENOMINATOR)
@@ -40,6 +51,11 @@ class WeightSums(NamedTuple):
         # Rounded, so that 30 equal weights are never just under 30 rows.
         return round(self.total**2 / self.squares, 6) if self.squares else 0.0
 
+    @property
+    def typical(self) -> float:
+        """The mean weight, with each row counted by its weight."""
+        return self.squares / self.total if self.total else 0.0
+
 
 class WeightedShare(NamedTuple):
     """The evidence behind a weighted rate."""
@@ -47,6 +63,8 @@ class WeightedShare(NamedTuple):
     events: WeightSums
     others: WeightSums
     rows: int
+    # Where one side is rare: what a row of that side weighs in the rest of the data.
+    unseen_weight: float = 0.0
 
     @classmethod
     def of(cls, is_event: Bools, weights: Floats) -> Self:
@@ -63,7 +81,11 @@ class WeightedShare(NamedTuple):
 
     @property
     def complement(self) -> "WeightedShare":
-        return WeightedShare(self.others, self.events, self.rows)
+        return self._replace(events=self.others, others=self.events)
+
+    @property
+    def is_rare(self) -> bool:
+        return min(self.events.effective_rows, self.others.effective_rows) < RARE
 
     @property
     def effective_rows(self) -> float:
@@ -78,15 +100,19 @@ class WeightedShare(NamedTuple):
         """
         rate = self.value
         if rate in (0, 1):
-            return rate * self.effective_rows, self.effective_rows
+            return rate * self._rows_if_rare, self._rows_if_rare
         deviations = self.events.squares * (1 - rate) ** 2 + self.others.squares * rate**2
         rows = rate * (1 - rate) * self._everyone.total**2 / deviations
-        if min(self.events.effective_rows, self.others.effective_rows) < RARE:
-            # A few light rows on one side may hide heavy ones that were not drawn.
-            rows = min(rows, self.effective_rows)
+        if self.is_rare:
+            rows = min(rows, self._rows_if_rare)
         # The variance is itself estimated, and mostly from the heavy rows.
         rows *= (Z / float(stdtrit(self.effective_rows, 0.975))) ** 2
         return rate * rows, rows
+
+    @property
+    def _rows_if_rare(self) -> float:
+        """The most that it is worth, since a rare side may have heavy rows that were not drawn."""
+        return self._everyone.total / max(self._everyone.typical, self.unseen_weight)
 
     @property
     def _everyone(self) -> WeightSums:

@@ -18,7 +18,7 @@ from evenhand.subject.probable_groupings import ProbableGrouping
 
 @dataclass(frozen=True)
 class Population:
-    """Says who is in each group. Weights and memberships reach the estimator from here alone."""
+    """Says who is in each group. Weights reach the estimator from here alone."""
 
     size: int
     groupings: Sequence[Grouping]

@@ -26,6 +26,7 @@ from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.stats.ks import ks_estimate
 from evenhand.stats.outcome_table import OutcomeTable, Side
 from evenhand.stats.randomness import stream
+from evenhand.stats.weighted import critical_value
 from evenhand.subject.labelled_side import labelled_side
 from evenhand.subject.outcomes import fewest_labelled
 
@@ -150,7 +151,7 @@ def _error_figures(trial: _Trial) -> dict[str, Estimate | None]:
         "mean_error": trial.mean("error", errors),
         "mean_absolute_error": trial.mean("absolute error", np.abs(errors)),
         "root_mean_squared_error": _root(trial.mean("squared error", errors**2)),
-        "r_squared": _r_squared(errors[rows], outcomes[rows], trial.members.row_weights),
+        "r_squared": r_squared(errors[rows], outcomes[rows], trial.members.row_weights),
     }
 
 
@@ -165,7 +166,7 @@ def _root(square: Estimate | None) -> Estimate | None:
     )
 
 
-def _r_squared(errors: Floats, outcomes: Floats, weights: Floats) -> Estimate | None:
+def r_squared(errors: Floats, outcomes: Floats, weights: Floats) -> Estimate | None:
     """Estimate R squared, by the delta method on the log of the share that is unexplained."""
     if np.ptp(outcomes) == 0:
         return None
@@ -177,7 +178,7 @@ def _r_squared(errors: Floats, outcomes: Floats, weights: Floats) -> Estimate | 
     if unexplained == 0:
         return Estimate(value=1, low=1, high=1, method="delta")
     influence = squares / mean_square - spreads / variance
-    factor = math.exp(intervals.Z * intervals.standard_error(influence, weights))
+    factor = math.exp(critical_value(weights) * intervals.standard_error(influence, weights))
     return Estimate(
         value=1 - unexplained,
         low=1 - unexplained * factor,
