@@ -56,7 +56,7 @@ show_method(audit, "groups")
 
 if reconciled := audit.reconciliation:
     st.header(reconciliation.TITLE, anchor=False)
-    show_basis(audit, RECONCILIATION_VIEW.title)
+    show_basis(audit, RECONCILIATION_VIEW)
     st.markdown(plain(reconciliation.reconciliation_in_words(audit, reconciled)))
     if reconciled.overrides.total and grouping not in definition_of(audit).probable_groupings:
         show_chart(reconciliation.override_chart(audit, reconciled, grouping))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from evenhand.analyses.views import View
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, definition_of
 from pages.parts import tab
@@ -33,15 +34,16 @@ def open_kept_audit(title: str, question: str) -> KeptAudit:
             tab.end_page()
         _warn_unless_final(workspace, kept)
     learn_names(kept.audit)
-    show_basis(kept.audit, title)
+    # A page may hold further views under its title, and shows their basis beside them.
+    if view := next((view for view in VIEWS if view.title == title), None):
+        show_basis(kept.audit, view)
     return kept
 
 
-def show_basis(audit: Audit, title: str) -> None:
-    """Say what the view with this title does with any sample weights and probable groups."""
-    for view in VIEWS:
-        if view.title == title and (text := view.basis_in_words(audit)):
-            st.caption(plain(text))
+def show_basis(audit: Audit, view: View) -> None:
+    """Say what a view does with any sample weights and probable groups."""
+    if text := view.basis_in_words(audit):
+        st.caption(plain(text))
 
 
 def show_loss(workspace: Workspace) -> bool:

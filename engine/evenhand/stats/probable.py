@@ -118,8 +118,14 @@ class Mixture:
 
         start = np.clip(self.mean_rates, 0.01, 0.99) * scale
         bounds = np.outer(scale, [_MARGIN, 1 - _MARGIN]).tolist()
-        options = {"ftol": 1e-15, "gtol": 1e-7}
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        found = minimize(
+            loss,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            options={"ftol": 1e-15, "gtol": 1e-7},
+        )
         return self._em_step(found.x / scale)
 
     def expected_events(self) -> Floats:
@@ -142,7 +148,8 @@ class Mixture:
         weighted = self.probabilities * self.weights[:, None]
         ridge = _RIDGE * np.diag(self._typical_weights)
         inverse = np.linalg.inv(weighted.T @ self.probabilities + ridge)
-        return inverse @ (weighted.T @ weighted + ridge * self._typical_weights) @ inverse
+        spread = weighted.T @ weighted + ridge * self._typical_weights
+        return np.asarray(inverse @ spread @ inverse)
 
     def influence_on_fit(self) -> Floats:
         """By row and group, how far the row moves the fitted rate."""
