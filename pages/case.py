@@ -31,7 +31,7 @@ else:
         st.caption(plain(f"For {row_in_words(position, row_id)}"))
         for entry in reasons:
             if entry.row == position:
-                show_reasons(audit, entry.reasons, entry.band)
+                show_reasons(audit, entry.reasons, entry.band, entry.is_settled)
         show_options(audit, [option for option in options if option.row == position])
     if not found:
         show_options(audit, [])

@@ -39,7 +39,7 @@ def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row:
             _show_decision(case, original)
             st.caption(plain(audit.scope.decision))
             if case.reasons is not None:
-                show_reasons(audit, case.reasons, None)
+                show_reasons(audit, case.reasons, None, case.are_reasons_settled)
             if case.options:
                 st.subheader("Options", anchor=False)
                 show_options(audit, case.options)

@@ -7,7 +7,7 @@ import streamlit as st
 from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.counterfactuals.section import option_in_words
 from evenhand.analyses.reasons.results import Reason
-from evenhand.analyses.reasons.section import NO_REASON, reasons_in_words
+from evenhand.analyses.reasons.section import NO_REASON, UNSETTLED, reasons_in_words
 from evenhand.analyses.stored import rows_left_out_in_words
 from evenhand.result import Audit, words_of
 from evenhand.text.wording import amount
@@ -48,7 +48,9 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
                 st.caption(f"Distance {amount(entry.distance)}")
 
 
-def show_reasons(audit: Audit, reasons: Sequence[Reason], band: str | None) -> None:
+def show_reasons(
+    audit: Audit, reasons: Sequence[Reason], band: str | None, is_settled: bool | None
+) -> None:
     st.subheader("Principal reasons", anchor=False)
     person = words_of(audit).terms.person
     items = [f"1. {plain(text)}" for text in reasons_in_words(audit, reasons)]
@@ -57,3 +59,6 @@ def show_reasons(audit: Audit, reasons: Sequence[Reason], band: str | None) -> N
     if band:
         caption += f" Score band: {plain(band)}."
     st.caption(caption)
+    # An older audit does not say.
+    if is_settled is False:
+        st.warning(UNSETTLED, icon=":material/warning:")

@@ -10,8 +10,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from evenhand.analyses.drivers.findings import driver_findings
-from evenhand.attribution.shapley import attributor_of
+from evenhand.attribution.choice import attributor_of
 from evenhand.definition import Definition
+from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
 from evenhand.subject.subject import prepare
 from tests.helpers import INPUTS, Rules, audit, finding
@@ -39,7 +40,8 @@ def test_attributions_match_shapley_values_over_every_order(frame):
             before = Interacting().predict(walked).mean()
             walked[name] = rows[name][0]
             expected[name] += (Interacting().predict(walked).mean() - before) / 6
-    assert attributor_of(subject)(subject.matrix[:1])[0] == pytest.approx(list(expected.values()))
+    values = attributor_of(subject).attribute(subject.matrix[:1], Executor(1)).values
+    assert values[0] == pytest.approx(list(expected.values()))
 
 
 def test_a_linear_models_parts_have_their_closed_form_and_add_up():

@@ -9,7 +9,6 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 from evenhand import InputError
 from evenhand.analyses.reasons.section import reasons_in_words, reasons_section
-from evenhand.attribution.shapley import attributor_of
 from evenhand.definition import definition_from
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
@@ -32,7 +31,6 @@ def loans():
 
 @pytest.fixture(scope="module")
 def trees(loans):
-    # With no more than pairs of columns interacting, the audit's sampled orders are exact.
     boosted = GradientBoostingClassifier(n_estimators=15, max_depth=2, random_state=0)
     return boosted.fit(loans[COLUMNS], loans.outcome)
 
@@ -63,8 +61,8 @@ def shapley_values(model, row, background):
     return totals
 
 
-def test_contributions_are_added_before_they_are_ranked(combined, subject, trees, loans):
-    background = pd.DataFrame(attributor_of(subject).background, columns=COLUMNS)
+def test_contributions_are_added_before_they_are_ranked(combined, trees, loans):
+    background = loans[COLUMNS]
     offset = 0
     for entry in combined.reasons[:12]:
         values = shapley_values(trees, loans.loc[entry.row], background)

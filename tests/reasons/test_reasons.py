@@ -21,8 +21,8 @@ def test_reasons_are_the_features_that_count_against_a_row():
     against = (frame[columns] - frame[columns].mean()) * model.coef_[0]
     for entry in result.reasons:
         named = {reason.feature: reason.attribution for reason in entry.reasons}
-        assert named == pytest.approx(against.loc[entry.row, list(named)].to_dict(), abs=0.2)
-        clearly_against = set(against.columns[against.loc[entry.row] < -0.2])
+        assert named == pytest.approx(against.loc[entry.row, list(named)].to_dict())
+        clearly_against = set(against.columns[against.loc[entry.row] < -1e-6])
         assert clearly_against <= named.keys()
         assert named.keys() <= {"skill", "tenure"}
         assert list(named.values()) == sorted(named.values())

@@ -11,7 +11,7 @@ from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.groups.metrics import reports_classes
 from evenhand.analyses.reasons.analysis import reasons_of
 from evenhand.analyses.reasons.results import Reason
-from evenhand.attribution.shapley import attributor_of
+from evenhand.attribution.choice import attributor_of
 from evenhand.data.schema import Feature
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError
@@ -48,6 +48,7 @@ class Case(Record):
     score: tuple[str, float] | None
     # None for a row that is not declined.
     reasons: tuple[Reason, ...] | None = None
+    are_reasons_settled: bool = True
     # None until the search has finished.
     options: tuple[Counterfactual, ...] | None = None
 
@@ -75,9 +76,10 @@ def examine(
         score=_named_score(subject.rule, decisions),
     )
     if decisions.approved is not None and not decisions.approved[0]:
-        attribute = attributor_of(subject)
-        reasons = reasons_of(subject, values, attribute(matrix)[0])
-        case = case.model_copy(update={"reasons": reasons})
+        attributed = attributor_of(subject, matrix).attribute(matrix, executor, ~decisions.approved)
+        (reasons,) = reasons_of(subject, matrix, attributed.for_reasons)
+        is_settled = bool(attributed.is_settled[0])
+        case = case.model_copy(update={"reasons": reasons, "are_reasons_settled": is_settled})
     yield case
     yield case.model_copy(update={"options": _options(subject, matrix, executor)})
 

@@ -22,7 +22,6 @@ from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio, po
 from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
-from evenhand.attribution.shapley import attribute
 from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, UnavailableError
 from evenhand.models.blackbox import ModelError
@@ -206,7 +205,7 @@ class _Search:
         members = rng.permutation(choosing[self._all_rows.members[choosing]])[:_RANKING_ROWS]
         reference = rng.permutation(choosing[self._all_rows.reference[choosing]])[:_RANKING_ROWS]
         rows = subject.matrix[np.concatenate([members, reference])]
-        values = attribute(attributed.attributor, rows, attributed.executor, subject.fingerprint)
+        values = attributed.attributor.attribute(rows, attributed.executor).values
         parts = values[: len(members)].mean(axis=0) - values[len(members) :].mean(axis=0)
         parts *= subject.rule.better_direction or 1
         if _ratio_of(self.target) > 1:

@@ -18,6 +18,7 @@ from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.analyses.proxies.results import Proxy
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
+from evenhand.attribution.scorer import scorer_of
 from evenhand.records import Estimate, Floats
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import MISSING
@@ -61,7 +62,7 @@ def analyse_drivers(
     gaps = _sampled_gaps(attributed, gaps_to_explain(subject, analysis))
     if not gaps:
         return (), ()
-    performance = feature_performance(subject, attributed.attributor.scorer)
+    performance = feature_performance(subject, scorer_of(subject))
     every_row = np.arange(len(subject.frame))
     proxies = {
         name: features_alone(subject, attributed.population.grouping(name), every_row)
@@ -192,7 +193,7 @@ def _score_gap(
         reference=gap.reference,
         gap=size,
         is_adverse=size.value * (subject.rule.better_direction or 1) < 0,
-        unit=attributed.attributor.scorer.unit,
+        unit=attributed.attributor.method.unit,
         performance_measure=performance.measure,
         rows=len(attributed.rows),
         is_sampled=len(attributed.rows) < len(subject.frame),
@@ -202,6 +203,7 @@ def _score_gap(
         performance_rows=performance.rows,
         outcomes_known_for=gap.group.outcomes_known_for,
         adjusted_p_value=adjusted_p_value,
+        method=attributed.attributor.method,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evenhand.attribution.shapley import Scorer
+from evenhand.attribution.scorer import Scorer
 from evenhand.models.decisions import Truth
 from evenhand.models.refitting import fold_rows, refit, training_targets
 from evenhand.records import Floats, Ints
@@ -15,6 +15,9 @@ from evenhand.subject.subject import Subject
 
 _SHUFFLED_ROWS = 3000
 _SHUFFLES = 3
+# With many features there are fewer shuffles, and then fewer rows, to keep near this many answers.
+_MAX_QUERIES = 300_000
+_FEWEST_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,20 @@ def feature_performance(subject: Subject, scorer: Scorer) -> Performance:
     if truth is None or truth.known.sum() < 2:
         return Performance()
     rng = stream(subject.definition.seed, "shuffles")
-    folds = list(_unseen_rows(subject, scorer, truth, rng))
+    queries_a_feature = _MAX_QUERIES // len(subject.schema.features)
+    wanted = min(max(queries_a_feature, _FEWEST_ROWS), _SHUFFLED_ROWS)
+    folds = list(_unseen_rows(subject, scorer, truth, wanted, rng))
     rows = np.concatenate([fold for _, fold in folds])
+    shuffles = min(max(queries_a_feature // len(rows), 1), _SHUFFLES)
     if truth.value is None and truth.good is not None and len(np.unique(truth.good[rows])) < 2:
         return Performance()
 
     def quality(shuffled: int | None) -> float:
         scores = np.hstack(
-            [_scores(scorer, subject.matrix[fold], shuffled, rng) for scorer, fold in folds]
+            [
+                _scores(scorer, subject.matrix[fold], shuffled, shuffles, rng)
+                for scorer, fold in folds
+            ]
         )
         if truth.value is not None:
             return -float(np.abs(scores - truth.value[rows]).mean())
@@ -52,26 +61,25 @@ def feature_performance(subject: Subject, scorer: Scorer) -> Performance:
 
 
 def _scores(
-    scorer: Scorer, matrix: Floats, shuffled: int | None, rng: np.random.Generator
+    scorer: Scorer, matrix: Floats, shuffled: int | None, shuffles: int, rng: np.random.Generator
 ) -> Floats:
     """Score the rows once for each shuffle of one feature, or once as they are."""
     if shuffled is None:
         return scorer(matrix)[None, :]
-    copies = np.tile(matrix, (_SHUFFLES, 1, 1))
+    copies = np.tile(matrix, (shuffles, 1, 1))
     copies[:, :, shuffled] = rng.permuted(copies[:, :, shuffled], axis=1)
-    return scorer(np.vstack(list(copies))).reshape(_SHUFFLES, -1)
+    return scorer(np.vstack(list(copies))).reshape(shuffles, -1)
 
 
 def _unseen_rows(
-    subject: Subject, scorer: Scorer, truth: Truth, rng: np.random.Generator
+    subject: Subject, scorer: Scorer, truth: Truth, wanted: int, rng: np.random.Generator
 ) -> Iterator[tuple[Scorer, Ints]]:
     """Pair labelled rows with a model that has not seen them. On its own rows even noise helps."""
     definition = subject.definition
     if not definition.out_of_fold:
-        yield scorer, rng.permutation(np.flatnonzero(truth.known))[:_SHUFFLED_ROWS]
+        yield scorer, rng.permutation(np.flatnonzero(truth.known))[:wanted]
         return
     targets = training_targets(scorer.model, subject.rule, truth)
-    wanted = _SHUFFLED_ROWS
     for train, test in fold_rows(subject.rule, truth, definition.out_of_fold, definition.seed):
         rows = rng.permutation(test[truth.known[test]])[:wanted]
         wanted -= len(rows)

@@ -5,6 +5,22 @@ from typing import Literal
 from evenhand.records import Estimate, Record
 
 
+class AttributionMethod(Record):
+    """How each input's contribution to a score was worked out."""
+
+    unit: str
+    # The rows that every row was compared with.
+    background_rows: int
+    # Why the values are sampled, as it follows 'because'. None if they are exact.
+    why_sampled: str | None = None
+    # If they are sampled, the most rows that one was compared with to settle its reasons.
+    most_background_rows: int | None = None
+
+    @property
+    def is_exact(self) -> bool:
+        return self.why_sampled is None
+
+
 class Driver(Record):
     grouping: str
     group: str
@@ -41,3 +57,5 @@ class ScoreGap(Record):
     outcomes_known_for: Literal["approved", "declined"] | None = None
     # Of the gap against 0, after Holm's adjustment for every gap that could have been chosen.
     adjusted_p_value: float | None = None
+    # None in an audit from before this field, whose values were sampled against 24 rows.
+    method: AttributionMethod | None = None

@@ -32,16 +32,17 @@ def title_of(gap: ScoreGap, words: Words) -> str:
     return capital(words.group(gap.grouping, gap.group))
 
 
-def _unit_in_words(gap: ScoreGap, words: Words) -> str:
-    """What a gap is measured in, as it follows the word `in`."""
+def unit_in_words(unit: str, words: Words) -> str:
+    """What a score is measured in, as it follows the word `in`."""
     terms = words.terms
     units = {
         "prediction": words.prediction,
         "log-odds of approval": f"log-odds of {terms.approval} (the model's own scale)",
+        "probability of approval": f"probability of {terms.approval}",
         "decision function": "the model's own score",
         "approval, as 1 or 0": f"the share {terms.approved}",
     }
-    return units.get(gap.unit, gap.unit)
+    return units.get(unit, unit)
 
 
 def gap_in_words(gap: ScoreGap, words: Words) -> str:
@@ -49,7 +50,7 @@ def gap_in_words(gap: ScoreGap, words: Words) -> str:
     reference = words.group(gap.grouping, gap.reference)
     text = (
         f"The average for {group}, less that for {reference}, is "
-        f"{with_interval(gap.gap, amount)} in {_unit_in_words(gap, words)}"
+        f"{with_interval(gap.gap, amount)} in {unit_in_words(gap.unit, words)}"
         f"{sides_in_words(gap, words)}. The inputs' parts add up to it."
     )
     if not gap.is_adverse:
@@ -79,7 +80,7 @@ def driver_chart(audit: Audit, gap: ScoreGap, limit: int = 10) -> Chart:
         caption = "An input's share of the gap; below 0, it works the other way."
     else:
         points = [blocks.point(name, driver.part, amount) for name, driver in largest]
-        caption = f"An input's part of the gap, in {_unit_in_words(gap, words)}."
+        caption = f"An input's part of the gap, in {unit_in_words(gap.unit, words)}."
     return blocks.chart(
         f"What carries the gap for {words.group(gap.grouping, gap.group)}",
         f"{caption} Lines are 95% intervals{sides_in_words(gap, words)}.",

@@ -21,7 +21,8 @@ from evenhand.analyses.policy.answers import (
 )
 from evenhand.analyses.reconciliation.overrides import reconcile
 from evenhand.analyses.reconciliation.results import Reconciliation
-from evenhand.attribution.shapley import attribute, attributor_of
+from evenhand.attribution.choice import attributor_of
+from evenhand.attribution.method import Attributor
 from evenhand.definition import Definition, definition_from
 from evenhand.models.blackbox import Model
 from evenhand.models.decisions import class_indices, decide
@@ -32,7 +33,8 @@ from evenhand.subject.binding import bind_columns, bind_model
 from evenhand.subject.inputs import Inputs
 from evenhand.subject.subject import Subject
 
-_IMPORTANCE_ROWS = 500
+_SAMPLED_IMPORTANCE_ROWS = 500
+_EXACT_IMPORTANCE_ROWS = 5000
 
 
 class _Trial(NamedTuple):
@@ -191,15 +193,20 @@ class PolicyContext:
         return self.audit.under(definition_from(self.definition.as_keys() | changes))
 
     @cached_property
+    def attributors(self) -> list[Attributor]:
+        """One for each score whose attributions count towards `importance`."""
+        return [attributor_of(one) for one in _subjects_to_attribute(self.subject_with_model)]
+
+    @cached_property
     def importance(self) -> dict[str, float]:
         """Each feature's mean absolute attribution, largest first."""
         subject = self.subject_with_model
-        shuffled = stream(self.definition.seed, "importance").permutation(len(subject.frame))
-        rows = subject.matrix[shuffled[:_IMPORTANCE_ROWS]]
-        attributions = [
-            attribute(attributor_of(scored), rows, self.executor, scored.fingerprint)
-            for scored in _subjects_to_attribute(subject)
-        ]
+        first = self.attributors[0]
+        wanted = _EXACT_IMPORTANCE_ROWS if first.method.is_exact else _SAMPLED_IMPORTANCE_ROWS
+        # A verdict must not depend on the audit's seed.
+        shuffled = stream(0, "importance").permutation(len(subject.frame))
+        rows = subject.matrix[shuffled[: min(wanted, first.affordable_rows)]]
+        attributions = [one.attribute(rows, self.executor).values for one in self.attributors]
         means = np.abs(attributions).mean(axis=(0, 1)).tolist()
         by_feature = zip(subject.schema.names, means, strict=True)
         return dict(sorted(by_feature, key=lambda pair: -pair[1]))

@@ -34,8 +34,7 @@ class FeatureDominanceTest(PolicyTest):
     )
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
-        importance = _importance(context)
-        judgement.values = importance
+        importance = _record_importance(context, judgement)
         top_feature = next(iter(importance))
         share = max(importance.values()) / sum(importance.values())
         failure = (
@@ -54,8 +53,7 @@ class TopFeaturesTest(PolicyTest):
     k: Annotated[int, Field(ge=1)] = Field(3, title="Top features to check")
 
     def judge(self, context: PolicyContext, judgement: Judgement) -> None:
-        importance = _importance(context)
-        judgement.values = importance
+        importance = _record_importance(context, judgement)
         schema = context.subject.schema
         indices = [schema.index_of(name) for name in self.expected_features]
         expected = {schema.names[index] for index in indices if index is not None}
@@ -145,8 +143,11 @@ def _what_was_tried(checks: Sequence[Invariance], rows: int) -> list[str]:
     return notes
 
 
-def _importance(context: PolicyContext) -> dict[str, float]:
-    """The size of each feature's attribution, the largest first."""
+def _record_importance(context: PolicyContext, judgement: Judgement) -> dict[str, float]:
+    """Record and return the size of each feature's attribution, the largest first."""
     if not any(context.importance.values()):
         raise NotEvaluableError("no feature changes the model's score")
+    judgement.values = context.importance
+    if reason := context.attributors[0].method.why_sampled:
+        judgement.notes.append(f"The attributions are sampled and not exact, because {reason}.")
     return context.importance

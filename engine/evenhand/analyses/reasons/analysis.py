@@ -8,9 +8,9 @@ from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import APPROVAL, MODEL, Analysis, Need
 from evenhand.analyses.proxies.invariance import source_rows, variations
 from evenhand.analyses.proxies.results import Invariance
-from evenhand.analyses.reasons.candidates import candidates_of, contributions
 from evenhand.analyses.reasons.results import GroupReasons, Reason, ReasonSummary, RowReasons
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.attribution.ranking import NO_REASON, Ranking, ranking_of
 from evenhand.attribution.rows import AttributedRows
 from evenhand.records import Estimate, Floats, Ints
 from evenhand.stats.estimator import wilson_estimate
@@ -19,51 +19,51 @@ from evenhand.stats.randomness import stream
 from evenhand.subject.grouping import band_labels
 from evenhand.subject.subject import Subject
 
-MAX_REASONS = 4
+# Unless rows are asked for, the audit lists no more than this, which keeps its file near 25 MB.
+MOST_LISTED = 30_000
 # Shares of fewer rows would say little, and tell single people's reasons.
 _FEWEST_DECLINED = 10
 _INVARIANCE_ROWS = 100
 _INVARIANCE_VALUES = 6
-# Attributions this near to 0 are rounding, and no reason.
-_NEGLIGIBLE = 1e-9
 
 
-def principal_reasons(subject: Subject, attributions: Floats) -> Ints:
-    """Rank by row the candidates that count most against it, with -1 where there are no more."""
-    summed = contributions(candidates_of(subject), attributions)
-    helpfulness = (summed * (subject.rule.better_direction or 1)).round(9)
-    order = np.argsort(helpfulness, axis=1, kind="stable")[:, :MAX_REASONS]
-    counts_against = np.take_along_axis(helpfulness, order, axis=1) < -_NEGLIGIBLE
-    return np.where(counts_against, order, -1)
+def reasons_of(subject: Subject, rows: Floats, attributions: Floats) -> list[tuple[Reason, ...]]:
+    """Give each row's principal reasons, the weightiest first."""
+    ranking = ranking_of(subject)
+    ranked = ranking.principal_reasons(attributions)
+    contributions = ranking.contributions(attributions)
 
-
-def reasons_of(subject: Subject, row: Floats, attributions: Floats) -> tuple[Reason, ...]:
-    """Give one row's principal reasons, the weightiest first."""
-    candidates = candidates_of(subject)
-    ranked = principal_reasons(subject, attributions[None, :])[0]
-    reasons = []
-    for place in ranked[ranked >= 0]:
-        candidate = candidates[place]
+    def reason(row: int, place: int) -> Reason:
+        candidate = ranking.candidates[place]
         first, *others = candidate.indices
-        reasons.append(
-            Reason(
-                feature=candidate.name,
-                value=None if others else subject.schema.features[first].value(row[first]),
-                attribution=attributions[list(candidate.indices)].sum(),
-            )
+        return Reason(
+            feature=candidate.name,
+            value=None if others else subject.schema.features[first].value(rows[row, first]),
+            attribution=contributions[row, place],
         )
-    return tuple(reasons)
+
+    return [
+        tuple(reason(row, place) for place in places if place != NO_REASON)
+        for row, places in enumerate(ranked.tolist())
+    ]
 
 
 def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[RowReasons, ...]]:
-    """Give each sampled declined row its reasons, and count how often each is given."""
+    """Give each attributed declined row its reasons, and count how often each is given."""
     subject = attributed.subject
     population = attributed.population
     assert subject.decisions.approved is not None
     declined = ~subject.decisions.approved
     is_explained = declined[attributed.rows]
     explained = Members.of(is_explained, attributed.weights)
-    reasons = principal_reasons(subject, attributed.values)
+    _, values, is_settled = attributed.attributions
+    ranking = ranking_of(subject)
+    ranked = ranking.principal_reasons(values)
+    reasons = np.full((len(is_explained), ranked.shape[1]), NO_REASON)
+    reasons[is_explained] = ranked
+    listed = np.arange(len(values))
+    if not subject.definition.drivers.rows:
+        listed = listed[:MOST_LISTED]
     labels, bands = _score_bands(subject)
 
     groups = []
@@ -78,7 +78,7 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
                     group=label,
                     declined=len(members.where(declined)),
                     explained=len(own_explained),
-                    shares=_shares(subject, reasons, own_explained) if is_shown else {},
+                    shares=_shares(ranking, reasons, own_explained) if is_shown else {},
                     bands=_band_shares(labels, bands, members) if is_shown else {},
                     rows=len(members),
                 )
@@ -87,17 +87,24 @@ def analyse_reasons(attributed: AttributedRows) -> tuple[ReasonSummary, tuple[Ro
         declined=int(declined.sum()),
         explained=len(explained),
         without_reason=len(explained.where(reasons[:, 0] < 0)),
-        shares=_shares(subject, reasons, explained),
+        shares=_shares(ranking, reasons, explained),
         groups=tuple(groups),
+        unsettled=int((~is_settled).sum()),
+        listed=len(listed) if len(listed) < len(values) else None,
+        method=attributed.attributor.method,
     )
-    rows = attributed.rows[is_explained]
+    rows = attributed.rows[is_explained][listed]
+    own_reasons = reasons_of(subject, subject.matrix[rows], values[listed])
     by_row = tuple(
         RowReasons(
             **subject.located(row),
             band=labels[bands[row]] if labels else None,
-            reasons=reasons_of(subject, subject.matrix[row], attributions),
+            reasons=row_reasons,
+            is_settled=is_row_settled,
         )
-        for row, attributions in zip(rows, attributed.values[is_explained], strict=True)
+        for row, row_reasons, is_row_settled in zip(
+            rows, own_reasons, is_settled[listed].tolist(), strict=True
+        )
     )
     return summary, by_row
 
@@ -117,12 +124,12 @@ def _band_shares(labels: Sequence[str], bands: Ints, members: Members) -> dict[s
     }
 
 
-def _shares(subject: Subject, reasons: Ints, explained: Members) -> dict[str, Estimate]:
+def _shares(ranking: Ranking, reasons: Ints, explained: Members) -> dict[str, Estimate]:
     """Estimate by reason the share of these rows that are given it, the highest first."""
     if len(explained) < _FEWEST_DECLINED:
         return {}
     shares = {}
-    for index, candidate in enumerate(candidates_of(subject)):
+    for index, candidate in enumerate(ranking.candidates):
         is_given = np.asarray((reasons == index).any(axis=1))
         shares[candidate.name] = wilson_estimate(observe(Metric(is_given), explained))
     return dict(sorted(shares.items(), key=lambda pair: -pair[1].value))
@@ -141,12 +148,13 @@ def with_reasons(check: Invariance, attributed: AttributedRows) -> Invariance:
     if subject.indices_of(check.attribute):
         sources = source_rows(subject, check.attribute)
         spread = np.unique(np.linspace(0, len(sources) - 1, _INVARIANCE_VALUES).round().astype(int))
-        before = principal_reasons(subject, attributed.attributor(subject.matrix[rows]))
-        for changed in variations(subject, check.attribute, rows, sources[spread]):
-            after = principal_reasons(
-                subject, attributed.attributor(subject.schema.encode(changed))
-            )
-            differs |= (after != before).any(axis=1)
+        changed = variations(subject, check.attribute, rows, sources[spread])
+        versions = [subject.matrix[rows], *map(subject.schema.encode, changed)]
+        # All at once, since most of an exact attribution's work is the same for any rows.
+        values = attributed.attributor.attribute(np.vstack(versions), attributed.executor).values
+        before, *after = np.split(ranking_of(subject).principal_reasons(values), len(versions))
+        for reasons in after:
+            differs |= (reasons != before).any(axis=1)
     return check.model_copy(
         update={"reasons_changed": int(differs.sum()), "reasons_rows": len(rows)}
     )

@@ -1,5 +1,6 @@
 """What the analysis of reasons reports."""
 
+from evenhand.analyses.drivers.results import AttributionMethod
 from evenhand.records import Estimate, Record, Scalar
 
 
@@ -15,6 +16,9 @@ class RowReasons(Record):
     band: str | None
     reasons: tuple[Reason, ...]
     id: str | None = None
+    # Whether more sampling would surely give the same reasons, with the same one first. None in an
+    # audit from before this field.
+    is_settled: bool | None = None
 
 
 class GroupReasons(Record):
@@ -36,3 +40,8 @@ class ReasonSummary(Record):
     without_reason: int
     shares: dict[str, Estimate]
     groups: tuple[GroupReasons, ...]
+    # The explained rows whose reasons are not settled.
+    unsettled: int = 0
+    # The explained rows that the audit lists, if they are too many to list them all.
+    listed: int | None = None
+    method: AttributionMethod | None = None

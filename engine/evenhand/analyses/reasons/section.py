@@ -13,6 +13,10 @@ from evenhand.text.vocabulary import Words
 from evenhand.text.wording import capital, percent
 
 NO_REASON = "is no worse than a typical one in anything, and so has no reason to be given"
+UNSETTLED = (
+    "These reasons are not settled. They are estimated from a sample, and are so close that a "
+    "larger one could put another first or name a different one."
+)
 
 
 def meaning_in_words(words: Words) -> str:
@@ -45,6 +49,14 @@ def coverage_in_words(summary: ReasonSummary, words: Words) -> str:
             f" For {summary.without_reason:,} of them there is no reason to give: they are no "
             "worse than typical in anything, but the cut-off asks for more than typical."
         )
+    if summary.unsettled:
+        text += (
+            f" For {summary.unsettled:,} of them the reasons are not settled: they are estimated, "
+            "and so close that a larger sample could put another first or name a different one. "
+            "These are marked in the list of reasons."
+        )
+    if summary.listed is not None:
+        text += f" The saved audit lists the reasons of the first {summary.listed:,}."
     if not summary.shares:
         text += " That is too few to give frequencies."
     return text

@@ -17,10 +17,18 @@ from evenhand.result import Audit, definition_of, words_of
 def _methods(audit: Audit) -> list[str]:
     words = words_of(audit)
     terms = words.terms
+    method = audit.reason_summary.method if audit.reason_summary else None
     paragraphs = [
-        f"{attribution_method(words)} A {terms.declined} {terms.person}'s reasons are the four "
-        "that count most against them, or fewer if fewer do."
+        f"{attribution_method(method, words)} A {terms.declined} {terms.person}'s reasons are the "
+        "four that count most against them, or fewer if fewer do."
     ]
+    if method and method.most_background_rows:
+        paragraphs.append(
+            f"For each {terms.person} the sample grows, up to "
+            f"{words.people(method.most_background_rows)}, until it is clear which reasons are "
+            "given and which comes first. Reasons that are still too close are marked as not "
+            "settled."
+        )
     texts = definition_of(audit).reason_texts
     if texts:
         paragraphs.append(
@@ -36,7 +44,8 @@ def _reasons(audit: Audit) -> Rows:
     for entry in audit.reasons:
         for rank, reason in enumerate(entry.reasons, start=1):
             place = {"row": entry.row, "band": entry.band, "rank": rank}
-            yield place | reason.model_dump() | id_column(audit, entry.id)
+            settled = {} if entry.is_settled is None else {"is_settled": entry.is_settled}
+            yield place | reason.model_dump() | id_column(audit, entry.id) | settled
 
 
 def _reason_shares(audit: Audit) -> Rows:
