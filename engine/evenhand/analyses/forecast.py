@@ -10,6 +10,7 @@ import pandas as pd
 
 from evenhand.analyses.counterfactuals.analysis import DEFAULT_ROWS
 from evenhand.analyses.proxies.analysis import SPREAD_FROM_ROWS
+from evenhand.attribution.duration import exact_seconds, sampled_queries
 from evenhand.definition import Definition
 from evenhand.exact.estimators import take_apart
 from evenhand.exact.form import UnsupportedError
@@ -24,7 +25,6 @@ _SECONDS_AN_EVOLVED_ROW = 0.01
 _SECONDS_A_HARD_ROW = 0.1
 _SECONDS_TO_START = 5
 _QUERIES_AN_EVOLVED_ROW = 2000
-_QUERIES_A_ROW_AND_FEATURE = 30
 _TIMED_ROWS = 2000
 
 
@@ -37,22 +37,26 @@ def duration_in_words(
     wanted = search.rows or DEFAULT_ROWS
     searched = min(wanted, len(frame)) if isinstance(wanted, int) else len(frame)
     per_row = _SECONDS_AN_EVOLVED_ROW + _QUERIES_AN_EVOLVED_ROW * per_query
+    parts = None
+    with contextlib.suppress(UnsupportedError, AttributeError, LookupError, TypeError, ValueError):
+        parts = take_apart(model.estimator)
     is_forest = False
-    if search.method != "search":
-        with contextlib.suppress(
-            UnsupportedError, AttributeError, LookupError, TypeError, ValueError
-        ):
-            is_forest = take_apart(model.estimator).head.is_average
-            per_row = _SECONDS_A_PROVED_ROW
-    attributed_cells = min(len(frame), DEFAULT_ROWS) * len(model.inputs)
+    if parts is not None and search.method != "search":
+        is_forest = parts.head.is_average
+        per_row = _SECONDS_A_PROVED_ROW
     work = {
         "groups": 2 * len(frame) * per_query,
         "proxy": _SECONDS_A_PROBE * max(len(definition.protected), 2),
         "counterfactuals": searched * per_row * search.count,
-        "drivers": attributed_cells * _QUERIES_A_ROW_AND_FEATURE * per_query,
     }
     cores = jobs or joblib.cpu_count()
     seconds = _SECONDS_TO_START + sum(work.get(name, 0) for name in definition.sections) / cores
+    if not {"drivers", "reasons"}.isdisjoint(definition.sections):
+        shape = (len(frame), len(model.inputs))
+        if parts is None:
+            seconds += sampled_queries(*shape, definition) * per_query / cores
+        else:
+            seconds += exact_seconds(parts.core, *shape, definition)
     usual = _in_words(seconds)
     if not is_forest or "counterfactuals" not in definition.sections:
         return usual

@@ -42,4 +42,5 @@ def evenly_spaced(rows: Floats, most: int) -> Floats:
     """All the rows, or this many at even steps from the first to the last."""
     if len(rows) <= most:
         return rows
-    return rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]
+    places = np.linspace(0, len(rows) - 1, most).round().astype(int)
+    return rows.take(places, axis=0)

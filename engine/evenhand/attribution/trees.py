@@ -85,7 +85,7 @@ class TreeParts:
         return float(self._depths.sum()) * self._steps_a_test(row_count)
 
     def _steps_a_test(self, row_count: int) -> float:
-        return row_count + _STEPS_A_BACKGROUND_TEST * self.background.shape[1]
+        return row_count + _STEPS_A_BACKGROUND_TEST * int(self.background.shape[1])
 
     def _work_by_leaf(self, row_count: int) -> tuple[Floats, Floats]:
         """The steps that each leaf takes by tables, and by pairs."""
@@ -136,10 +136,10 @@ class TreeParts:
         for depth in np.unique(depths).tolist():
             at_depth = places[depths == depth]
             size = max(min(most, _ENTRIES_AT_ONCE >> depth), 1)
-            leaves = self._of_one_depth(self._leaves[at_depth], depth)
+            tests, features, values = self._of_one_depth(self._leaves[at_depth], depth)
             for start in range(0, len(at_depth), size):
                 some = slice(start, start + size)
-                yield at_depth[some], Leaves(*(field[some] for field in leaves))
+                yield at_depth[some], Leaves(tests[some], features[some], values[some])
 
     def _of_one_depth(self, leaves: Ints, depth: int) -> Leaves:
         by_feature = self.trees.leaf_tests[:, leaves].T

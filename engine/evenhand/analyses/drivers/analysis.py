@@ -172,7 +172,10 @@ def _split(attributed: AttributedRows, gap: _Gap) -> _Split:
     for part, feature_draws in zip(differences, part_draws.T, strict=True):
         parts.append(intervals.percentile(part, feature_draws))
         if intervals.excludes_zero(whole):
-            shares.append(intervals.percentile(part / whole.value, feature_draws / whole_draws))
+            # A resample with no gap at all has no share, and is left out.
+            with np.errstate(divide="ignore", invalid="ignore"):
+                share_draws = feature_draws / whole_draws
+            shares.append(intervals.percentile(part / whole.value, share_draws))
         else:
             shares.append(None)
     return _Split(whole, parts, shares)
