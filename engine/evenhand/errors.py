@@ -109,6 +109,8 @@ def install_command(module: str) -> str:
         "xgboost": "xgboost" if sys.platform == "darwin" else "xgboost-cpu",
         "onnx": "onnx onnxruntime",
         "onnxruntime": "onnx onnxruntime",
+        "interpret": "interpret-core",
+        "imblearn": "imbalanced-learn",
         "distributed": '"dask[distributed]"',
     }
     return f"pip install {packages.get(module, module)}"

@@ -8,6 +8,8 @@ from scipy import sparse
 
 from evenhand.exact import heads, sklearn_trees
 from evenhand.exact.binning import ScorecardBins
+from evenhand.exact.catboost_trees import read_catboost
+from evenhand.exact.ebm_terms import read_ebm
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_class
 from evenhand.exact.lightgbm_trees import read_lightgbm
@@ -19,9 +21,9 @@ from evenhand.exact.xgboost_trees import read_xgboost
 from evenhand.models.formats.boosters import is_lightgbm
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
-from evenhand.models.steps import is_scorecard, wrapped_models
+from evenhand.models.steps import is_ebm, is_scorecard, running_steps, wrapped_models
 
-_FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest")
+_FORESTS = ("DecisionTree", "ExtraTree", "ExtraTrees", "RandomForest", "BalancedRandomForest")
 _BOOSTING_READERS = {
     "GradientBoosting": sklearn_trees.read_gradient_boosting,
     "HistGradientBoosting": sklearn_trees.read_histogram_boosting,
@@ -38,6 +40,8 @@ _LINEAR = {
     *("HuberRegressor", "QuantileRegressor", "TheilSenRegressor"),
     *("PoissonRegressor", "GammaRegressor", "TweedieRegressor"),
 }
+# Once fitted, these answer as the classes of scikit-learn's that they extend.
+_IMBALANCED_LEARN = {("imblearn", "Pipeline"), ("imblearn", "BalancedRandomForestClassifier")}
 _SEARCHES = {"GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV"}
 _HEAD_WRAPPERS = {
     "CalibratedClassifierCV": heads.calibrated,
@@ -61,10 +65,14 @@ def take_apart(estimator: Any) -> Parts:
         return read_statsmodels(estimator)
     if is_scorecard(estimator):
         return take_apart(estimator.estimator_).behind(ScorecardBins(estimator))
-    if library != "sklearn":
+    if is_ebm(estimator):
+        return read_ebm(estimator)
+    if library == "catboost":
+        return read_catboost(estimator)
+    if library != "sklearn" and (library, kind) not in _IMBALANCED_LEARN:
         raise UnsupportedError(f"{kind} is neither a known tree model nor a known additive one")
     if kind == "Pipeline":
-        *steps, last_step = [step for _, step in estimator.steps]
+        *steps, last_step = running_steps(estimator)
         return take_apart(last_step).behind(*steps)
     if kind in _HEAD_WRAPPERS:
         if len(estimator.classes_) != 2:

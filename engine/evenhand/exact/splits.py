@@ -52,7 +52,9 @@ class Ensemble:
     # The type in which the library compares values, and that in which it adds leaves.
     compares_in: type[np.floating[Any]] = np.float64
     adds_in: type[np.floating[Any]] = np.float64
-    # The model's raw scores for preprocessed rows, where a constant is added to the trees.
+    # The constant that is added to the trees, by score, where the library states it.
+    base: Floats | None = None
+    # The model's raw scores for preprocessed rows, where only they show that constant.
     raw_scores: Callable[[Any], Any] | None = None
     # XGBoost takes what a sparse matrix leaves out for missing, and not for 0.
     sparse_is_missing: bool = False

@@ -162,6 +162,8 @@ def _add_tree(
 
 def _base(without_base: Lowered, ensemble: Ensemble, preprocessing: Preprocessing) -> Floats:
     """The constant that the model adds to its trees, as one row's real scores show it."""
+    if ensemble.base is not None:
+        return ensemble.base
     if ensemble.raw_scores is None:
         return without_base.base
     row = preprocessing.sample[:1]

@@ -18,7 +18,7 @@ from evenhand.models.columns import own_column_names
 from evenhand.models.formats import boosters, catboost_files, statsmodels_results
 from evenhand.models.known_classes import is_library_class, parts_of
 from evenhand.models.rule import names_a_direction
-from evenhand.models.steps import is_binning_process
+from evenhand.models.steps import is_binning_process, running_steps
 from evenhand.settings.model_options import BoosterOptions
 from evenhand.text.wording import spell
 
@@ -211,7 +211,7 @@ def _with_pandas_output(estimator: Any) -> Any:
 
 def _was_fitted_with_pandas_output(pipeline: Pipeline) -> bool:
     """Whether a step that gives arrays by itself gave the next one named columns."""
-    steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    steps = running_steps(pipeline)
     return any(
         _gives_arrays(step) and own_column_names(following) for step, following in pairwise(steps)
     )

@@ -27,8 +27,11 @@ def own_column_names(estimator: Any) -> tuple[str, ...]:
     names = tuple(str(name) for name in stated)
     if type(first).__module__.startswith("sklearn."):
         return names
-    # LightGBM and CatBoost make up names for the columns of an array.
-    are_made_up = all(name in (str(index), f"Column_{index}") for index, name in enumerate(names))
+    # CatBoost, LightGBM and InterpretML make up names for the columns of an array.
+    are_made_up = all(
+        name in (str(index), f"Column_{index}", f"feature_{index:04}")
+        for index, name in enumerate(names)
+    )
     return () if are_made_up else names
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 _LIBRARIES = (
     *("sklearn.", "xgboost.", "lightgbm.", "catboost.", "statsmodels.", "optbinning."),
-    "evenhand.models.formats.",
+    *("interpret.", "imblearn.", "evenhand.models.formats."),
 )
 _ANSWERS = ("predict", "predict_proba", "decision_function")
 _METHODS = (*_ANSWERS, "transform")

@@ -27,7 +27,10 @@ from evenhand.runtime.watchdog import watching
 from evenhand.settings.model_options import BoosterOptions, is_address
 from evenhand.storage.files import SourceFile, Sources, opened_zip, parse_json
 
-_OPTIONAL_LIBRARIES = ("lightgbm", "xgboost", "catboost", "statsmodels", "optbinning")
+_OPTIONAL_LIBRARIES = (
+    *("lightgbm", "xgboost", "catboost", "statsmodels"),
+    *("optbinning", "interpret", "imblearn"),
+)
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,18 @@ def wrapped_models(estimator: Any) -> list[Any]:
     return [getattr(estimator, attribute)] if hasattr(estimator, attribute) else []
 
 
+def running_steps(pipeline: Pipeline) -> list[Any]:
+    """The steps that a row goes through. imbalanced-learn's samplers run only in training."""
+    steps = [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+    if any(kind.__module__ == "imblearn.pipeline" for kind in type(pipeline).__mro__):
+        return [step for step in steps if not hasattr(step, "fit_resample")]
+    return steps
+
+
 def first_step(estimator: Any) -> Any:
     """The step or model that gets the columns first, inside any pipelines and wrappers."""
     if isinstance(estimator, Pipeline):
-        steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        steps = running_steps(estimator)
         return first_step(steps[0]) if steps else estimator
     members = wrapped_models(estimator)
     return first_step(members[0]) if members else estimator
@@ -53,6 +61,12 @@ def is_scorecard(estimator: Any) -> bool:
     """Whether it is a fitted Scorecard of optbinning's, which has its model in `estimator_`."""
     is_optbinning = type(estimator).__module__.startswith("optbinning.")
     return is_optbinning and getattr(estimator, "binning_process_", None) is not None
+
+
+def is_ebm(estimator: Any) -> bool:
+    """Whether it is a fitted explainable boosting machine of InterpretML's."""
+    is_interpret = type(estimator).__module__.startswith("interpret.")
+    return is_interpret and hasattr(estimator, "term_scores_")
 
 
 def is_binning_process(step: Any) -> bool:

@@ -22,7 +22,7 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
-from evenhand.models.steps import binning_in, passes_through, wrapped_models
+from evenhand.models.steps import binning_in, is_ebm, passes_through, running_steps, wrapped_models
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -120,7 +120,7 @@ def _follow(step: Any, arrivals: Arrivals, structure: PipelineStructure) -> Arri
     if not columns or passes_through(step):
         return arrivals
     if isinstance(step, Pipeline):
-        for _, part in step.steps:
+        for part in running_steps(step):
             arrivals = _follow(part, arrivals, structure)
         return arrivals
     if isinstance(step, ColumnTransformer):
@@ -213,6 +213,11 @@ def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStruct
         structure.numeric |= columns
     elif (process := binning_in(step)) is not None:
         _learn_binned_kinds(process, arrivals, structure)
+    elif is_ebm(step):
+        kinds = enumerate(step.feature_types_in_[: len(arrivals)])
+        numbers = [position for position, kind in kinds if kind == "continuous"]
+        structure.numeric |= _names_at(numbers, arrivals)
+        structure.nominal |= columns - structure.numeric
     elif isinstance(step, StatsmodelsRegressor):
         _learn_statsmodels_kinds(step, columns, structure)
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
