@@ -77,6 +77,18 @@ def test_one_click_gives_the_examiners_population_and_groups(uploaded):
     assert [summary.reference for summary in audit.groupings] == ["White", "Male", "under 62"]
     assert audit.definition["names"]["income"] == "pay"
 
+    gaps = {(gap.outcome, gap.basis): gap for gap in audit.disparities if gap.group == BLACK}
+    for key in [("approval", "controls"), ("approval", "within"), ("interest_rate", "controls")]:
+        assert gaps[key].verdict == "flagged"
+    adjusted = gaps["approval", "controls"].difference
+    assert adjusted.low < -0.3 < adjusted.high
+    rates = pd.to_numeric(kept["interest_rate"], errors="coerce")[~is_hispanic].groupby(race).mean()
+    price_gap = gaps["interest_rate", "raw"].difference.value
+    assert price_gap == pytest.approx(rates[BLACK] - rates["White"])
+    pairs = [pair for pair in audit.matched_pairs if pair.group == BLACK]
+    assert {frame["action_taken"][pair.row] for pair in pairs} == {3}
+    assert {frame["action_taken"][pair.match] for pair in pairs} <= {1, 2}
+
     answer(workspace, "Reference for derived_sex", "Female")
     assert not usual.are_in(workspace.draft)
 

@@ -41,6 +41,8 @@ def ask_like_for_like(form: Form, preview: Preview) -> None:
     names = [name for name in preview.names if name not in decisions]
     spoken_for = {form.used.get(key) for key in ("label", "id", "weight")}
     spoken_for |= {*decisions, *form.used.get("protected", ()), *form.used.get("excluded", ())}
+    for combination in form.used.get("combinations", {}).values():
+        spoken_for.update(combination["columns"])
     free = [column for column in preview.columns if column.name not in spoken_for]
 
     amounts = guess_amounts(free)

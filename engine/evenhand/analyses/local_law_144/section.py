@@ -29,8 +29,9 @@ def rate_in_words(audit: Audit) -> str:
 
 
 def ratio_chart(audit: Audit) -> Chart:
+    words = words_of(audit)
     points = [
-        Point(label=capital(row.category), text=_ratio_text(row), value=row.impact_ratio)
+        Point(label=words.group_label(row.category), text=_ratio_text(row), value=row.impact_ratio)
         for table in audit.local_law_144
         if table.table != "sex by race"
         for row in table.rows
@@ -51,7 +52,7 @@ def _law_table(table: LocalLawTable, words: Words) -> Table:
         counted, rate = "Better than the median", "Scoring rate"
     rows = [
         [
-            capital(row.category),
+            words.group_label(row.category),
             f"{row.n:,}",
             f"{row.selected:,}",
             percent(row.rate),

@@ -23,7 +23,7 @@ def recoding_table(audit: Audit) -> Table | None:
     ]
     if not rows:
         return None
-    return blocks.table("How the groups were formed", ["Grouping", "Rule"], rows, wide=(0, 1))
+    return blocks.table("How the groups were formed", ["Grouping", "Rule"], rows, wide=(1,))
 
 
 def _recoding_in_words(grouping: GroupingSettings, words: Words) -> list[str]:
