@@ -142,9 +142,9 @@ def _open_saved(workspace: Workspace, name: str, content: bytes) -> None:
 def _show_sample_files(workspace: Workspace) -> None:
     """Offer the sample's other models, and its files to download."""
     draft = workspace.draft
-    model: str = draft.answers["model"]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(draft.sample_models) > 1:
+            model: str = draft.answers["model"]
             bound = Bound("sample model", model, draft.sample_models)
             st.selectbox(
                 "Model",

@@ -156,7 +156,7 @@ def sample(name, folder):
     keys = read_definition(write_sample(name, folder)).as_keys()
     for key in keys.keys() & {"model", "data", "suite", "specs"}:
         keys[key] = str(folder / keys[key])
-    model = keys.pop("model")
+    model = keys.pop("model", None)
     data = keys.pop("data")
     return evenhand.audit(model, data, jobs=1, **keys)
 
