@@ -1,3 +1,4 @@
+import math
 import shutil
 
 import joblib
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 import evenhand
+from evenhand.data.samples import write_sample
 from evenhand.definition import read_definition
 from evenhand.runner import audit_in_stages
 from evenhand.runtime.execution import Executor
@@ -55,3 +57,43 @@ def test_german_credits_definition_needs_only_the_files_that_it_names(german, tm
     definition = read_definition(tmp_path / "audit.yaml")
     checked = next(audit_in_stages(definition, load_inputs(definition, tmp_path), Executor(1)))
     assert {file.name for file in checked.scope.files} == named
+
+
+def recorded_sample(name, folder, **changes):
+    keys = read_definition(write_sample(name, folder)).as_keys() | changes
+    return evenhand.audit(None, folder / keys.pop("data"), jobs=1, **keys)
+
+
+def gaps_of(result):
+    return {(gap.group, gap.outcome, gap.basis): gap for gap in result.disparities}
+
+
+def test_the_mortgage_sample_shows_what_was_planted(tmp_path):
+    result = recorded_sample("mortgage", tmp_path)
+    gaps = gaps_of(result)
+    odds = gaps["Black", "approval", "controls"].odds_ratio
+    assert odds.low < math.exp(-0.8) < odds.high
+    surcharge = gaps["Black", "interest_rate", "controls"].difference
+    assert surcharge.low < 0.25 < surcharge.high
+    assert by_name(result)["Hispanic"].verdict == "flagged"
+    assert gaps["Hispanic", "approval", "controls"].verdict == "clear"
+    approvals, rates = result.summary
+    assert "no gap was shown for Hispanic applicants" in approvals.detail
+    assert "though within the tolerance" in rates.detail
+
+
+def test_the_mortgage_samples_probabilities_find_the_gap_of_its_known_groups(tmp_path):
+    races = ["White", "Black", "Hispanic", "Asian"]
+    columns = {race: f"p_{race.lower()}" for race in races}
+    grouping = {"name": "probable race", "probabilities": columns, "reference": "White"}
+    result = recorded_sample("mortgage", tmp_path, groups=[grouping])
+    ratio = by_name(result)["Black"].metrics.impact_ratio
+    assert ratio.low < 0.71 < ratio.high < 0.85
+
+
+def test_the_hiring_sample_shows_what_was_planted(tmp_path):
+    result = recorded_sample("hiring", tmp_path)
+    gaps = gaps_of(result)
+    assert by_name(result)["Female"].verdict == "flagged"
+    assert gaps["Female", "approval", "within"].verdict == "clear"
+    assert gaps["Black", "approval", "within"].verdict == "flagged"

@@ -10,5 +10,8 @@ favourable: ">50K"
 groups:
   - column: sex
   - column: race
+    merge:
+      American Indian or Alaska Native: [Amer-Indian-Eskimo]
+      Asian or Pacific Islander: [Asian-Pac-Islander]
   - name: sex by race
     cross: [sex, race]

@@ -45,6 +45,8 @@ def _finding(raw: Disparity, told: GapWords) -> Finding | None:
         if surviving := [gap for gap in flagged if gap.basis != "raw"]:
             joint = ", even" if raw.verdict == "flagged" else ","
             headline += f"{joint} {told.short_condition(surviving[0].basis)}"
+        if any(gap.basis == "controls" and gap.verdict == "clear" for gap in adjusted):
+            headline += f", though within the tolerance {told.short_condition('controls')}"
     elif reversed_gaps:
         headline = told.claim(raw, is_reversed=True)
         details = [reversal_in_words(reversed_gaps[0], told), tolerance]

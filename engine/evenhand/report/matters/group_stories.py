@@ -96,6 +96,8 @@ class GroupStories:
             sentences += self.like_for_like.survival(main.group, main.other)
         sentences += lowest_within(main, crossed, self.words)
         sentences += others_behind(main, others, self.words)
+        shown = [(gap.group, gap.other) for gap in others if gap.is_shown]
+        sentences += self.like_for_like.survival_of_others(shown)
         review = self.like_for_like.next_step(main.group)
         if main.is_against_unknown_group:
             sentences.append(

@@ -13,6 +13,7 @@ from evenhand.records import Finding
 from evenhand.report.matters.story import Story, Topic, Unclaimed, by_level, told_by_findings
 from evenhand.result import Audit
 from evenhand.text.group_phrases import is_unknown, split_label
+from evenhand.text.vocabulary import sentence
 from evenhand.text.wording import count
 
 
@@ -48,6 +49,23 @@ class LikeForLike:
             sentences += map(told.what_remains, adjusted)
             sentences.append(told.proxies(adjusted))
         return list(filter(None, sentences))
+
+    def survival_of_others(self, pairs: Sequence[tuple[Group, Group]]) -> list[str]:
+        """Which further groups' gaps survive: the controls, or where there are none the strata."""
+        told = self._approvals
+        adjusted = [gap for group, other in pairs for gap in _adjusted(told, group, other)]
+        basis = "controls" if any(gap.basis == "controls" for gap in adjusted) else "within"
+        gaps = [gap for gap in adjusted if gap.basis == basis and gap.difference]
+        remaining = [gap.group for gap in gaps if gap.verdict == "flagged"]
+        others = [gap.group for gap in gaps if gap.verdict != "flagged"]
+        clauses = [
+            f"{claim} for {told.words.groups(gaps[0].grouping, labels)}"
+            for claim, labels in [("a gap remains", remaining), ("no gap was shown", others)]
+            if labels
+        ]
+        if not clauses:
+            return []
+        return [sentence(f"{told.short_condition(basis)}, {', and '.join(clauses)}")]
 
     def next_step(self, group: Group) -> str:
         """The file review, where the group has matched pairs. Else empty."""
