@@ -67,8 +67,12 @@ def hiring(people, tmp_path_factory):
     keys = {
         "use": "hiring",
         "decision": "final_say",
-        "groups": ["stated_sex"],
-        "local_law_144": None,
+        "groups": ["stated_sex", {"column": "age", "bands": [45]}],
+        "local_law_144": {"sex": "stated_sex", "race": "age"},
+        "controls": ["dti"],
+        "within": "home_status",
+        "amounts": [{"column": "net_income", "better": "higher"}],
+        "reason_texts": {"Too little income": ["net_income"]},
         "names": {"dti": "Debt to income"},
         "score_bands": [0.5],
         "counterfactuals": {"rows": 60},
@@ -127,7 +131,8 @@ def test_every_score_says_what_it_does_not_mean(hiring):
     blocks = [block for section in sections_of(hiring) for block in section.blocks]
     tiles = [tile for block in blocks if block.kind == "tiles" for tile in block.tiles]
     scores = [tile for tile in tiles if re.match("Robust|Explain|Fairness", tile.label)]
-    assert len(scores) == 3
+    # There is a fairness score for each grouping.
+    assert len(scores) == 4
     assert all("does not mean" in tile.meaning for tile in scores)
 
 
