@@ -132,7 +132,10 @@ def _pair_table(told: GapWords, pairs: Sequence[MatchedPair]) -> Table:
     rows: list[list[Cell | str]] = [
         [
             words.group_label(pair.group),
-            Cell(text=pair.id or f"{pair.row}", detail=pair.stratum or ""),
+            Cell(
+                text=pair.id or f"{pair.row}",
+                detail=words.value(pair.stratum) if pair.stratum else "",
+            ),
             pair.match_id or f"{pair.match}",
             "; ".join(f"{words.column(name)} {_both_values(pair, name)}" for name in pair.values),
         ]
