@@ -179,6 +179,12 @@ def test_a_group_that_is_far_behind_leads_before_a_large_one_that_is_just_behind
     assert "White people (0.76) are also behind" in matter.detail
 
 
+def test_a_few_people_far_behind_do_not_lead_before_thousands_who_are_well_behind():
+    counts = {"White": (5600, 10000), "Hispanic": (2300, 6000), "Other": (9, 44)}
+    (matter,) = audit_races(counts, groups=["race"]).summary
+    assert matter.headline.startswith("Hispanic people")
+
+
 def test_a_reference_that_is_behind_is_not_said_to_be_behind_itself():
     counts = {"Asian": (1940, 2000), "White": (4600, 5000), "Black": (800, 1000)}
     result = audit_races(counts, groups=[{"column": "race", "reference": "White"}])

@@ -60,10 +60,12 @@ class Gap:
         return math.ceil(difference * self.group.n)
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, bool, float]:
-        """A sort key: the surest, then the deepest, then the largest gap of a known group."""
-        doubts = (not self.is_flagged, not self.is_shown, self.is_of_unknown_group)
-        return *doubts, not self.is_far, -self.weight
+    def rank(self) -> tuple[bool, bool, bool, float]:
+        """A sort key: the surest and then the gravest gap of a known group comes first."""
+        # Depth counts twice, or a majority just under the screen would hide a group far under it.
+        depth = abs(self.weight) / self.group.n
+        gravity = self.weight * depth
+        return not self.is_flagged, not self.is_shown, self.is_of_unknown_group, -gravity
 
 
 def approval_gaps(audit: Audit, definition: Definition) -> list[Gap]:
