@@ -116,7 +116,7 @@ def test_catboost(frame, tmp_path, name):
         model.save_model(str(tmp_path / name))
     result = from_files(tmp_path / name, frame)
     assert result.search.features[2].constraint == "any category"
-    assert_same_model(result, frame, lambda rows: model.predict(rows[INPUTS]) == "good", "search")
+    assert_same_model(result, frame, lambda rows: model.predict(rows[INPUTS]) == "good", "exact")
 
 
 @pytest.mark.slow
@@ -126,7 +126,7 @@ def test_onnx_with_an_input_for_each_column(frame, tmp_path):
     (tmp_path / "model.onnx").write_bytes(to_onnx(model, example).SerializeToString())
     result = from_files(tmp_path / "model.onnx", frame)
     assert result.groups[0].metrics.calibration_gap is not None
-    assert_same_model(result, frame, lambda rows: model.predict(rows[INPUTS]) == "good", "search")
+    assert_same_model(result, frame, lambda rows: model.predict(rows[INPUTS]) == "good", "exact")
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_onnx_with_one_matrix(frame, tmp_path, model, has_probabilities):
     def approves(rows):
         return model.predict(rows[columns].to_numpy()) == "good"
 
-    assert_same_model(result, frame, approves, "search")
+    assert_same_model(result, frame, approves, "exact" if has_probabilities else "search")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from evenhand.attribution.exact import MAX_WORK
 from evenhand.attribution.method import BACKGROUND_ROWS
 from evenhand.attribution.sampled import SETTLING_QUERIES, queries_a_row, sampled_rows
 from evenhand.definition import Definition
-from evenhand.exact.estimators import Linear
+from evenhand.exact.parts import Linear
 from evenhand.exact.splits import Ensemble
 
 _SECONDS_A_STEP = 1.3e-9

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evenhand.errors import cause
 from evenhand.exact import heads
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_fields
@@ -137,7 +138,12 @@ def read_catboost(model: Any) -> Parts:
 def _dump(model: Any) -> Any:
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
-        model.save_model(str(path), format="json")
+        try:
+            model.save_model(str(path), format="json")
+        except import_module("catboost").CatBoostError as error:
+            raise UnsupportedError(
+                f"CatBoost cannot write its trees out ({cause(error)})"
+            ) from None
         return json.loads(path.read_bytes())
 
 

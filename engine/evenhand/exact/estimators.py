@@ -13,12 +13,14 @@ from evenhand.exact.ebm_terms import read_ebm
 from evenhand.exact.form import Head, UnsupportedError
 from evenhand.exact.known import require_known_class
 from evenhand.exact.lightgbm_trees import read_lightgbm
+from evenhand.exact.onnx_cores import read_onnx
 from evenhand.exact.parts import Linear, Parts
 from evenhand.exact.silas_trees import read_silas
 from evenhand.exact.splits import Ensemble
 from evenhand.exact.statsmodels_sums import read_statsmodels
 from evenhand.exact.xgboost_trees import read_xgboost
 from evenhand.models.formats.boosters import is_lightgbm
+from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.steps import is_ebm, is_scorecard, running_steps, wrapped_models
@@ -65,6 +67,8 @@ def take_apart(estimator: Any) -> Parts:
         return read_statsmodels(estimator)
     if is_scorecard(estimator):
         return take_apart(estimator.estimator_).behind(ScorecardBins(estimator))
+    if isinstance(estimator, OnnxModel):
+        return read_onnx(estimator)
     if is_ebm(estimator):
         return read_ebm(estimator)
     if library == "catboost":

@@ -107,9 +107,10 @@ def _outputs_differ(head: Head, raw: Floats, doubt: Floats, real: Floats) -> Boo
     if raw.shape[1] > 1:
         # The extremes move all scores together, but each may err on its own.
         tolerance = tolerance + doubt
-    is_too_low = real < np.minimum(*outputs) - tolerance
-    is_too_high = real > np.maximum(*outputs) + tolerance
-    return np.asarray((is_too_low | is_too_high).any(axis=1))
+    # Put this way round, a form that gives no number differs too.
+    is_high_enough = real >= np.minimum(*outputs) - tolerance
+    is_low_enough = real <= np.maximum(*outputs) + tolerance
+    return np.asarray(~(is_high_enough & is_low_enough).all(axis=1))
 
 
 def _classes_differ(head: Head, raw: Floats, doubt: Floats, predicted: Ints) -> Bools:

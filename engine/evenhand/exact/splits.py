@@ -22,6 +22,8 @@ class Split(NamedTuple):
     # Whether `categories` lists those that go right instead.
     is_inverted: bool = False
     zero_is_missing: bool = False
+    # Whether a fraction counts as the category of its whole part.
+    truncates: bool = True
 
     def goes_left(self, values: Floats) -> Bools:
         missing = np.isnan(values)
@@ -29,7 +31,8 @@ class Split(NamedTuple):
             missing |= np.abs(values) <= NEAR_ZERO
         if self.categories is None:
             return np.where(missing, self.missing_left, values <= self.threshold)
-        listed = np.isin(np.trunc(values), list(self.categories))
+        codes = np.trunc(values) if self.truncates else values
+        listed = np.isin(codes, list(self.categories))
         return np.where(missing, self.missing_left, listed != self.is_inverted)
 
 

@@ -182,7 +182,7 @@ def _rounding(body: TreeSum, base: Floats, head: Head, ensemble: Ensemble) -> Fl
     largest_sum = (largest_by_tree.sum(axis=0) + np.abs(base)).max()
     epsilon = float(np.finfo(ensemble.adds_in).eps)
     rounding = np.full(len(body.values), 2 * epsilon * largest_sum)
-    if not (head.is_average or head.is_ratio):
+    if not (head.is_average or head.is_ratio) or ensemble.adds_in is not np.float64:
         return rounding
     # Votes often tie exactly, and only a row with some inexact leaf is in any doubt.
     is_exact = (body.values % _EXACT_UNIT == 0).all(axis=1) & (largest_sum < _MAX_EXACT_SUM)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
 
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, optional_library
@@ -26,8 +27,9 @@ _ONLY_FATAL_ERRORS = 4
 
 class OnnxModel:
     def __init__(self, content: bytes, name: str) -> None:
-        self._content = content
+        self.content = content
         self._name = name
+        self._gives_probabilities = False
         model = optional_library("onnx", name).load_from_string(content)
         helper = import_module("onnx.external_data_helper")
         if any(map(helper.uses_external_data, helper._get_all_tensors(model))):
@@ -39,21 +41,36 @@ class OnnxModel:
         return {name: value for name, value in vars(self).items() if name != "_session"}
 
     def predict(self, rows: Any) -> NDArray[Any]:
-        if self._label_output is not None:
-            return np.asarray(self._run(rows, self._label_output))
+        if self.label_output is not None:
+            return np.asarray(self._run(rows, self.label_output))
         if self.is_regressor:
-            return np.asarray(self._run(rows, self._score_output))
+            return np.asarray(self._run(rows, self.score_output))
         return np.asarray(np.take(self.classes_, self._scores(rows).argmax(axis=1)))
+
+    @available_if(lambda self: self._gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, rows: Any) -> Floats:
+        return self._scores(rows)
 
     def infer_metadata(self, rows: Any) -> None:
         """Offer `predict_proba` if the scores are probabilities, which only their values show."""
-        if self._score_output is None or not hasattr(self, "classes_"):
+        if self.score_output is None or not hasattr(self, "classes_"):
             return
         scores = self._scores(rows)
         if scores.shape[1:] != (len(self.classes_),):
             return
         if scores.min() >= -1e-6 and np.allclose(scores.sum(axis=1), 1, atol=1e-3):
-            self.predict_proba = self._scores
+            self._gives_probabilities = True
+
+    def feed(self, rows: Any) -> dict[str, NDArray[Any]]:
+        """The rows as the graph's inputs, by name and in their order."""
+        inputs = self._session.get_inputs()
+        frame = pd.DataFrame(rows)
+        feed = {}
+        for position, entry in enumerate(inputs):
+            cells = frame if len(inputs) == 1 else frame.iloc[:, [position]]
+            tensor = _tensor(cells, entry.type)
+            feed[entry.name] = tensor if len(entry.shape) > 1 else tensor.ravel()
+        return feed
 
     def _describe_inputs(self, graph: Any) -> None:
         """Set the columns' names or number, and which of them are text."""
@@ -85,12 +102,12 @@ class OnnxModel:
         outputs = self._session.get_outputs()
         labels = next((entry for entry in outputs if not _holds_scores(entry)), None)
         scores = next((entry for entry in outputs if _holds_scores(entry)), None)
-        self._label_output: str | None = None if labels is None else labels.name
-        self._score_output: str | None = None if scores is None else scores.name
+        self.label_output: str | None = None if labels is None else labels.name
+        self.score_output: str | None = None if scores is None else scores.name
 
-        classes = _classes_behind(graph, self._label_output)
+        classes = _classes_behind(graph, self.label_output)
         if not classes:
-            classes = _classes_behind(graph, self._score_output)
+            classes = _classes_behind(graph, self.score_output)
         self.is_regressor = False
         if labels is None:
             width = _fixed_width(scores)
@@ -105,14 +122,10 @@ class OnnxModel:
 
     @cached_property
     def _session(self) -> Any:
-        runtime = optional_library("onnxruntime", self._name)
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = _ONLY_FATAL_ERRORS
-        return runtime.InferenceSession(self._content, options, providers=["CPUExecutionProvider"])
+        return open_session(self.content, self._name)
 
     def _scores(self, rows: Any) -> Floats:
-        scores = self._run(rows, self._score_output)
+        scores = self._run(rows, self.score_output)
         if isinstance(scores, list):
             # Each row is a mapping from class to score.
             return pd.DataFrame(scores)[self.classes_].to_numpy(float)
@@ -120,14 +133,15 @@ class OnnxModel:
 
     def _run(self, rows: Any, output: str | None) -> Any:
         """The values of the graph's output of that name."""
-        inputs = self._session.get_inputs()
-        frame = pd.DataFrame(rows)
-        feed = {}
-        for position, entry in enumerate(inputs):
-            cells = frame if len(inputs) == 1 else frame.iloc[:, [position]]
-            tensor = _tensor(cells, entry.type)
-            feed[entry.name] = tensor if len(entry.shape) > 1 else tensor.ravel()
-        return self._session.run([output], feed)[0]
+        return self._session.run([output], self.feed(rows))[0]
+
+
+def open_session(content: bytes, name: str) -> Any:
+    runtime = optional_library("onnxruntime", name)
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _ONLY_FATAL_ERRORS
+    return runtime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
 def _fixed_width(entry: Any) -> int | None:
@@ -169,4 +183,7 @@ def _tensor(cells: pd.DataFrame, kind: str) -> NDArray[Any]:
     numbers = cells.to_numpy(float, na_value=np.nan)
     if np.dtype(_NUMBER_TYPES[kind]).kind != "f" and not (numbers % 1 == 0).all():
         raise ValueError(f"'{cells.columns[0]}' must hold whole numbers, with none missing")
-    return numbers.astype(_NUMBER_TYPES[kind])
+    tensor: NDArray[Any] = numbers.astype(_NUMBER_TYPES[kind])
+    if tensor.dtype.kind == "i" and (tensor != numbers).any():
+        raise ValueError(f"'{cells.columns[0]}' holds numbers too large for its type")
+    return tensor
