@@ -210,8 +210,11 @@ def test_the_german_samples_default_audit_passes_and_its_failing_suite_fails(run
     shutil.copytree(german.parent, tmp_path, dirs_exist_ok=True)
     definition = tmp_path / "audit.yaml"
     definition.write_text(german.read_text() + "sections: groups\n")
-    assert run("audit", definition, "--out", tmp_path)[0] == 0
-    assert "Policy tests: 4 passed" in " ".join(pdf_pages((tmp_path / "report.pdf").read_bytes()))
+    status, text = run("audit", definition, "--out", tmp_path)
+    assert status == 0
+    assert "4 passed" in text
+    pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
+    assert "Of 4 policy tests, 4 passed" in " ".join(pages)
     definition.write_text(definition.read_text().replace("suite.yaml", "failing_suite.yaml"))
     status, text = run("audit", definition, "--out", tmp_path, "--jobs", 1)
     assert status == 1
