@@ -59,4 +59,4 @@ def test_validate_and_verify_give_the_audits_cautions_about_inputs(run, files, f
     ]
     for command in commands:
         _, text = run(*command.split())
-        assert "housing holds values that the model did not meet in training" in text
+        assert "The model did not meet some values of housing in training" in text

@@ -47,7 +47,7 @@ def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
     assert any(change.p_value < 0.05 for change in ratios)
     headlines = " ".join(entry.headline for entry in result.findings)
     assert "too uncertain to split" in headlines
-    assert "changes no impact ratio" in headlines
+    assert "changes no ratio of approval rates" in headlines
 
 
 def test_outcomes_of_the_approved_alone_give_no_errors_costs_or_alternatives(model, rival):

@@ -50,9 +50,10 @@ def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
     )
     (tmp_path / "audit.yaml").write_text(keys + "alternatives: {candidates: 10, max_loss: 0.03}")
     _, text = run("audit", tmp_path / "audit.yaml", "--out", tmp_path, "--jobs", 1)
-    assert "a less discriminatory model was found" in text
+    assert "Another model moves the ratio" in " ".join(text.split())
     pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
-    assert "Performance against impact ratio" in " ".join(pages)
+    assert "A less discriminatory model was found" in " ".join(pages)
+    assert "Performance against the impact ratio" in " ".join(pages)
     assert b"evenhand" not in (tmp_path / "alternative.joblib").read_bytes()
     candidate = joblib.load(tmp_path / "alternative.joblib")
     assert not {"age", "tenure"} & set(candidate.feature_names_in_)

@@ -46,7 +46,7 @@ def test_a_comparison_shows_each_models_own_audit_and_who_moves(model, frame, tm
     gains = (model.predict(frame) == "bad") & (other.predict(frame) == "good")
     gains_by_group = {movement.group: movement.gain for movement in comparison.movements}
     assert gains_by_group == frame.sex[gains].value_counts().to_dict()
-    assert "Who gains and loses" in " ".join(pdf_pages(render_pdf(result)))
+    assert "Whose decision would change" in " ".join(pdf_pages(render_pdf(result)))
     with pytest.raises(InputError, match=r"compare: .*absent"):
         audit(model, frame, compare=["absent.joblib"])
 

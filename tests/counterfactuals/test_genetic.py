@@ -89,7 +89,7 @@ def test_the_search_ends_for_a_model_with_one_answer(answer):
     assert {entry.status for entry in result.counterfactuals} == {"not_found"}
     assert result.scores.robustness is None
     assert result.scores.explainability is None
-    assert any("no counterfactual was found" in gap.text for gap in result.not_assessed)
+    assert any("no change was found" in gap.text for gap in result.not_assessed)
 
 
 def test_protected_columns_are_frozen_unless_freed():

@@ -65,7 +65,7 @@ def test_a_group_declined_more_often_at_the_same_distances_has_no_further_to_go(
     assert often.burden.value == pytest.approx(0.6 * often.distance.value)
     burden = finding(result, "burden/group")
     assert burden.level == "note"
-    assert "'often' is declined more often than 'seldom'" in burden.headline
+    assert "group is often more often than people whose group is seldom" in burden.headline
 
 
 def test_a_sampled_burden_states_the_rows_searched():

@@ -46,7 +46,7 @@ def test_further_rows_are_explained_and_change_no_score(model, frame, tmp_path):
     assert list(model.predict(changed)) == ["good", "bad"]
     write_outputs(result, tmp_path)
     assert len(pd.read_csv(tmp_path / "explained.csv")) == 2
-    assert "Further rows" in " ".join(pdf_pages((tmp_path / "report.pdf").read_bytes()))
+    assert "Further cases" in " ".join(pdf_pages((tmp_path / "report.pdf").read_bytes()))
 
 
 def test_an_edited_case_gets_the_real_models_score_and_its_own_options(model, frame):

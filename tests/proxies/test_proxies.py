@@ -129,7 +129,7 @@ def test_tiny_classes_do_not_hide_a_large_exposed_one():
     rng = np.random.default_rng(0)
     attribute = rng.choice(list("abcdef"), 800, p=[0.6, 0.32, 0.02, 0.02, 0.02, 0.02])
     result = probe({"tell": rng.normal(1.2 * (attribute == "b"))}, attribute)
-    assert "For 'b' against the rest" in finding(result, "proxy/group").detail
+    assert "whose group is b against the rest" in finding(result, "proxy/group").detail
 
 
 @pytest.mark.slow
@@ -143,7 +143,8 @@ def test_one_group_that_only_trees_give_away_is_named():
     assert proxy.boosted_most_exposed == "c"
     assert proxy.exposures[0].low > 0.9
     assert proxy.not_singled_out == ("g",)
-    assert "For 'c' against the rest it is 1.00" in finding(result, "proxy/group").detail
+    detail = finding(result, "proxy/group").detail
+    assert "whose group is c against the rest, the figure is 1.00" in detail
 
 
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def test_all_dummies_are_varied_and_an_unrelated_namesake_is_not(looks_one_hot):
     result, checks = invariance(frame, inputs, lambda f: ~f.race_black, excluded=["race"])
     assert checks["race"].decisions_changed == ROWS
     assert checks["race"].varied == ("race_asian", "race_black")
-    assert "race_asian and race_black" in finding(result, "direct-use/race").detail
+    assert "race asian and race black" in finding(result, "direct-use/race").detail
     _, checks = invariance(frame, inputs, lambda f: ~f.race_imputed, excluded=["race"])
     assert checks["race"].decisions_changed == 0
 

@@ -42,9 +42,9 @@ def test_many_findings_leave_page_one_whole():
     result = audit_counts(counted(top=(90, 100), tiny=(1, 2), **counts))
     pages = pdf_pages(render_pdf(result))
     assert "37 other groups are also behind" in pages[0]
-    assert "too small to estimate" in pages[0]
+    assert "too few people whose group is tiny for an estimate" in pages[0]
     for name in counts:
-        assert f"'{name}' is approved" in " ".join(pages[1:])
+        assert f"whose group is {name} are approved" in " ".join(pages[1:])
 
 
 def test_a_small_groups_estimates_are_withheld_everywhere():
