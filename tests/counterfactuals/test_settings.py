@@ -99,3 +99,14 @@ def test_the_regression_sample_shows_its_planted_gap(tmp_path):
     step = f"a move of at least {result.search.shift:,.0f} in the predicted offer"
     assert step in finding(result, "burden/sex").detail
     assert "Declined" not in text
+
+
+@pytest.mark.slow
+def test_the_scorecard_sample_is_proved_throughout(tmp_path):
+    definition = read_definition(write_sample("scorecard", tmp_path))
+    sections = {"sections": ("groups", "counterfactuals")}
+    inputs = load_inputs(definition, tmp_path)
+    result = run_audit(definition.model_copy(update=sections), inputs, Executor(1))
+    assert result.search.statuses == {"optimal": 2000}
+    assert [rule.verdict for rule in result.verification.results] == ["proved"] * 3
+    assert by_name(result)["under 25"].verdict == "flagged"
