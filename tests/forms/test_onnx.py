@@ -167,3 +167,12 @@ def test_any_other_graph_says_why(tmp_path, model, reason):
     frame = small_data(generator(0), 2, has_gaps=False)
     path = from_scikit_learn(model)(frame[NUMBERS].to_numpy(), frame.target, tmp_path)
     assert reason in why_not_exact(path, frame, inputs=NUMBERS)
+
+
+def test_bins_that_share_a_column_of_ones_are_refused_where_a_gap_spoils_it(tmp_path):
+    frame = small_data(generator(0), 2, has_gaps=False)
+    bins = preprocessing.KBinsDiscretizer(3, encode="onehot-dense")
+    model = make_pipeline(bins, linear_model.LogisticRegression())
+    path = from_scikit_learn(model)(frame[NUMBERS].to_numpy(), frame.target, tmp_path)
+    frame["count"] = frame["count"].mask(frame.index == 5)
+    assert "missing value in one column" in why_not_exact(path, frame, inputs=NUMBERS)

@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
 
 PLAIN = "target ~ count + rate + colour + grade"
 SCALED = "target ~ I(count / 10 - 3) + standardize(Q('rate')) + C(colour, Sum) + grade - 1"
-CURVED = "target ~ np.log1p(count) + I(count > 6) + rate + I(rate ** 2) + colour + grade"
+CURVED = "target ~ np.log1p(count) + C(np.digitize(count, [4, 7])) + I(rate ** 2) + colour + grade"
 
 
 def binomial(link):
@@ -95,6 +95,14 @@ def test_a_result_that_lost_its_names_with_its_data_asks_for_them(tmp_path):
     found = audit(tmp_path / "model.pickle", frame, "groups", favourable=1, inputs=NUMBERS)
     shares = result.predict(sm.add_constant(frame[NUMBERS]).to_numpy())
     assert found.scope.approved == (shares > 0.5).sum()
+
+
+def test_a_saved_formula_that_needs_its_program_says_so(tmp_path):
+    frame = small_data(generator(0), 2, has_gaps=False)
+    result = smf.logit("target ~ pd.cut(count, [-1, 6, 12])", frame).fit(disp=0)
+    result.save(tmp_path / "model.pickle")
+    with pytest.raises(InputError, match=r"uses a name from the program that fitted it.*'pd'"):
+        audit(tmp_path / "model.pickle", frame, "groups", favourable=1)
 
 
 def test_a_scaled_amount_needs_no_grid(frame):

@@ -23,7 +23,7 @@ _ROW_FUNCTIONS = {
     *("C", "Q", "bs", "cr", "cc", "abs", "np.where", "np.clip"),
     *(f"np.{name}" for name in ("log", "log1p", "log2", "log10", "exp", "expm1", "sqrt", "cbrt")),
     *(f"np.{name}" for name in ("abs", "square", "power", "minimum", "maximum", "floor", "ceil")),
-    *(f"np.{name}" for name in ("tanh", "arcsinh", "sign")),
+    *(f"np.{name}" for name in ("tanh", "arcsinh", "sign", "digitize")),
 }
 _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Compare)
 # A line's slope is measured over a run so long that its offset rounds away.

@@ -42,13 +42,17 @@ class GraphColumns(InnerStep):
         self._graph = graph
         self._tensor = tensor
         self._nodes = graph.leading_to(tensor)
+        self._zeros = [node.outputs[0] for node in self._nodes if _makes_zeros(node, graph)]
         self._session: Any = None
 
     def transform(self, rows: Any) -> Floats:
         feed = self._model.feed(rows)
         if self._session is None:
-            self._session = self._graph.session(self._nodes, feed, [self._tensor])
-        (table,) = self._session.run(None, feed)
+            self._session = self._graph.session(self._nodes, feed, [self._tensor, *self._zeros])
+        table, *zeros = self._session.run(None, feed)
+        if any(tensor.any() for tensor in zeros):
+            # They count as constants, which a missing or infinite value times 0 is not.
+            raise UnsupportedError("its graph lets a missing value in one column change others")
         # Trees compare whole numbers in single precision.
         rounded = table if table.dtype == np.float64 else table.astype(np.float32)
         return np.asarray(rounded, dtype=float).reshape(len(rows), -1)
@@ -131,6 +135,8 @@ class _Tracer:
             known = None
             if len(columns) == 1 and is_numeric and node.kind in _COMPARISONS:
                 known = columns[0].cut_at(float(cut) for cut in arguments if cut is not columns[0])
+            elif _makes_zeros(node, self._graph) and columns[0].shape == Shape.AFFINE:
+                known = Column.constant(0.0)
             elif len(columns) == 1 and is_numeric and gives_floats:
                 known = _along_line(node, arguments, columns[0], place)
             outputs.append(known or _joined(node, columns))
@@ -144,6 +150,11 @@ class _Tracer:
             # Broadcasting would spread the rows along another axis.
             raise _unreadable(node)
         return list(np.broadcast_to(self.origins[name], shape).flat)
+
+
+def _makes_zeros(node: Node, graph: Graph) -> bool:
+    """Whether it multiplies by 0, which is how an exporter gets a constant for every row."""
+    return node.kind == "Mul" and not np.any(graph.constants.get(node.inputs[1], 1))
 
 
 def _along_line(node: Node, arguments: Sequence[Any], column: Column, place: int) -> Column | None:
@@ -174,13 +185,13 @@ def _along_line(node: Node, arguments: Sequence[Any], column: Column, place: int
 
 def _joined(node: Node, columns: Sequence[Column]) -> Column:
     """The origin of any function of these columns, which must come from one feature."""
-    if len({column.feature for column in columns}) != 1:
+    varying = [column for column in columns if not column.is_constant]
+    if len({column.feature for column in varying}) != 1:
         raise UnsupportedError(f"the step {node.kind} in its graph combines several columns")
-    varying = [column for column in columns if column.shape != Shape.AFFINE or column.slope != 0]
     if all(column.shape == Shape.BINNED for column in varying):
         cuts = {cut for column in varying for cut in column.cuts}
-        return replace(columns[0], shape=Shape.BINNED, cuts=tuple(cuts))
-    return Column(columns[0].feature, Shape.ARBITRARY)
+        return replace(varying[0], cuts=tuple(cuts))
+    return Column(varying[0].feature, Shape.ARBITRARY)
 
 
 def _unreadable(node: Node) -> UnsupportedError:

@@ -42,8 +42,8 @@ _AMOUNTS: dict[str, Callable[[Floats], Floats] | None] = {"identity": None, "log
 _LINKS = {
     "Logit": "logit",
     "Probit": "probit",
+    "Poisson": "log",
     **dict.fromkeys(("OLS", "WLS", "GLS", "RLM", "QuantReg"), "identity"),
-    **dict.fromkeys(("Poisson", "NegativeBinomial"), "log"),
 }
 
 
@@ -74,9 +74,7 @@ def read_statsmodels(estimator: StatsmodelsRegressor) -> Parts:
         weights, head = _multinomial(weights)
     else:
         head = _head(_link_of(result.model), is_classifier=not estimator.is_regressor)
-        # A count's dispersion follows the weights.
-        count = len(weights) - getattr(result.model, "k_extra", 0)
-        weights = weights[:count, None]
+        weights = weights[:, None]
     design = FormulaDesign(result) if estimator.has_formula else _PositionalDesign(estimator)
     linear = Linear(weights, np.zeros(weights.shape[1]), is_single_precision=False)
     return Parts((design,), linear, head)

@@ -185,6 +185,12 @@ def _why_not_loaded(name: str, error: BaseException, mismatch: Mismatch | None) 
             f"{name} is not a saved model, or it is damaged, or a newer library wrote it "
             f"({cause(error)}). Save it again, or update the library here."
         )
+    if type(error).__name__ == "PatsyError":
+        return InputError(
+            f"The formula in {name} uses a name from the program that fitted it ({cause(error)}). "
+            "A saved formula can use its own functions and NumPy's, as np, so write bands as "
+            "C(np.digitize(age, [25, 40])), or make the column before fitting."
+        )
     if isinstance(error, AttributeError):
         return InputError(
             f"{name} refers to code that is not here ({cause(error)}). Classes and functions in a "
