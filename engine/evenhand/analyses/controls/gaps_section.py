@@ -77,6 +77,8 @@ def gap_table(told: GapWords, gaps: Sequence[Disparity]) -> Table:
     rows = [_gap_cells(told, gap) for gap in gaps]
     first = gaps[0]
     note = "The p-value is adjusted for the number of comparisons."
+    if told.amount is not None:
+        note = f"Deviations are standard deviations of the {told.name}. {note}"
     if first.basis != "raw":
         note = f"Every figure after the raw gap is {told.condition(first.basis)}. {note}"
     title = f"Against {told.people(first)[1]}"
@@ -98,9 +100,7 @@ def _gap_cells(told: GapWords, gap: Disparity) -> dict[str, Cell | str]:
         cells["Odds ratio"] = blocks.estimate_cell(gap.odds_ratio, decimal)
     else:
         cells["Per cent"] = blocks.estimate_cell(gap.ratio, _as_change)
-        cells["Standard deviations"] = blocks.estimate_cell(
-            gap.standardised, wording.signed(decimal)
-        )
+        cells["Deviations"] = blocks.estimate_cell(gap.standardised, wording.signed(decimal))
     cells["p-value"] = wording.p_value(gap.adjusted_p_value or 0)
     cells["Verdict"] = capital(verdict_of(gap, told)[0])
     return cells

@@ -129,6 +129,10 @@ def _pair_table(told: GapWords, pairs: Sequence[MatchedPair]) -> Table:
     gaps = told.gaps_in(pairs[0].grouping, "controls")
     flagged = {gap.group for gap in gaps if gap.verdict == "flagged"}
     ranked = sorted(pairs, key=lambda pair: (pair.group not in flagged, -pair.weaker_by))
+    # One weak approval can be the match of a great many.
+    by_match: dict[int, MatchedPair] = {}
+    for pair in ranked:
+        by_match.setdefault(pair.match, pair)
     rows: list[list[Cell | str]] = [
         [
             words.group_label(pair.group),
@@ -139,13 +143,13 @@ def _pair_table(told: GapWords, pairs: Sequence[MatchedPair]) -> Table:
             pair.match_id or f"{pair.match}",
             "; ".join(f"{words.column(name)} {_both_values(pair, name)}" for name in pair.values),
         ]
-        for pair in ranked[:_MOST_PAIRS]
+        for pair in list(by_match.values())[:_MOST_PAIRS]
     ]
     columns = ["Group", capital(terms.declined), capital(terms.approved), "Their controls"]
     named_by = "id" if told.definition.id else "row in the file, counted from 0"
     note = (
         f"The pairs in which the {terms.approved} one is weakest, in flagged groups first. Each "
-        f"{terms.person} is named by their {named_by}."
+        f"{terms.person} is shown once, by their {named_by}."
     )
     return blocks.table("The first files to review", columns, rows, (3,), note)
 
