@@ -14,7 +14,8 @@ from evenhand.analyses.controls.design import Design, NoFitError
 from evenhand.records import Estimate, Floats
 from evenhand.stats.evidence import Mean
 
-_MOST_STEPS = 25
+_MOST_STEPS = 30
+_CONVERGED = 1e-4
 # With less than this share of the design's information, a coefficient is running off to infinity.
 _VANISHING = 1e-10
 # Above this many rows, statsmodels' copies of the matrix are worth freeing at once.
@@ -182,7 +183,10 @@ class Fit:
         if self.is_logit:
             matrix = self.design.matrix
             gram = (matrix.T * self.weights) @ matrix
-            return bool(eigvalsh(self._information, gram)[0] < _VANISHING)
+            if eigvalsh(self._information, gram)[0] < _VANISHING:
+                return True
+            next_step = self._bread @ (self.weights * (self.outcome - self._means) @ matrix)
+            return bool(np.abs(next_step).max() > _CONVERGED)
         # The groups may fix an amount, which is a gap like any other. The controls may not.
         groups = list(self.design.group_columns.values())
         gaps = self.design.matrix[:, groups] @ self.parameters[groups]
@@ -191,7 +195,7 @@ class Fit:
 
 
 def _parameters(matrix: Floats, outcome: Floats, weights: Floats, is_logit: bool) -> Floats | None:
-    """The fitted coefficients, or None where a logit does not converge."""
+    """The fitted coefficients, or None where a logit breaks down."""
     # Imported here, since it takes a second and most audits fit nothing.
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
@@ -199,9 +203,14 @@ def _parameters(matrix: Floats, outcome: Floats, weights: Floats, is_logit: bool
 
     if not is_logit:
         return np.asarray(WLS(outcome, matrix, weights).fit(method="qr").params)
+    start = np.zeros(matrix.shape[1])
     # Its warnings are of separation, which the caller reports.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         model = GLM(outcome, matrix, Binomial(), var_weights=weights)
-        result = model.fit(maxiter=_MOST_STEPS, tol_criterion="params", atol=1e-6)
-    return np.asarray(result.params) if result.converged else None
+        try:
+            # Newton's method holds far fewer copies of the matrix than the default does.
+            result = model.fit(start, _MOST_STEPS, "newton", max_start_irls=0, optim_hessian="eim")
+        except np.linalg.LinAlgError:
+            return None
+    return np.asarray(result.params) if np.isfinite(result.params).all() else None
