@@ -1,6 +1,8 @@
 """AUROC, with weights and for any number of classes, and its intervals."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -19,7 +21,7 @@ def auroc(classes: Ints, scores: Floats, weights: Floats) -> float:
 
     `scores` has a column for each class.
     """
-    return float(_macro(classes, scores, weights[None, :])[0])
+    return float(_mean_area(_rankings(classes, scores), weights[:, None])[0])
 
 
 def binary_auroc(is_positive: Bools, scores: Floats, weights: Floats | None = None) -> float:
@@ -60,8 +62,9 @@ def auroc_estimate(
         low = max(value - margin, 0)
         high = min(value + margin, 1)
         return Estimate(value=value, low=low, high=high, method="delong")
+    rankings = _rankings(classes, scores)
     draws = [
-        _macro(classes, scores, _multiplicities(classes, rng) * weights)
+        _mean_area(rankings, _multiplicities(classes, rng) * weights[:, None])
         for _ in range(intervals.RESAMPLES // _BLOCK)
     ]
     return intervals.percentile(value, np.concatenate(draws))
@@ -116,24 +119,50 @@ def _placements(score: Floats, weights: Floats) -> Floats:
     return np.asarray(below[:, rank] / weights.sum(axis=1, keepdims=True))
 
 
-def _macro(classes: Ints, scores: Floats, weights: Floats) -> Floats:
-    """One AUROC for each row of `weights`."""
-    areas = []
+@dataclass(frozen=True)
+class _Ranking:
+    """Where one class's rows stand among the rest. It serves for any weights."""
+
+    inside: Ints
+    # The other rows, from the lowest score up.
+    outside: Ints
+    # For each row inside, how many outside score lower, and how many score no higher.
+    lower: Ints
+    no_higher: Ints
+
+    def areas(self, weights: Floats) -> Floats:
+        """One AUROC for each column of `weights`."""
+        running = np.zeros((len(self.outside) + 1, weights.shape[1]))
+        np.cumsum(weights[self.outside], axis=0, out=running[1:])
+        beaten = (running[self.lower] + running[self.no_higher]) / (2 * running[-1])
+        return np.asarray(np.average(beaten, weights=weights[self.inside], axis=0))
+
+
+def _rankings(classes: Ints, scores: Floats) -> list[_Ranking]:
+    rankings = []
     for target in _contrasts(scores):
-        inside = classes == target
-        beaten = _placements(scores[:, target], weights * ~inside)[:, inside]
-        areas.append(np.average(beaten, weights=weights[:, inside], axis=1))
-    return np.asarray(np.mean(areas, axis=0))
+        score = scores[:, target]
+        inside = np.flatnonzero(classes == target)
+        outside = np.flatnonzero(classes != target)
+        outside = outside[np.argsort(score[outside])]
+        lower = np.searchsorted(score[outside], score[inside], side="left")
+        no_higher = np.searchsorted(score[outside], score[inside], side="right")
+        rankings.append(_Ranking(inside, outside, lower, no_higher))
+    return rankings
+
+
+def _mean_area(rankings: Sequence[_Ranking], weights: Floats) -> Floats:
+    return np.asarray(np.mean([ranking.areas(weights) for ranking in rankings], axis=0))
 
 
 def _multiplicities(classes: Ints, rng: np.random.Generator) -> Floats:
-    """How often each row is drawn, resampling within each class so that none disappears."""
-    counts = np.zeros((_BLOCK, len(classes)))
+    """How often each row is drawn, by row and resample. Each class keeps its size."""
+    counts = np.zeros((len(classes), _BLOCK))
     for target in np.unique(classes):
         rows = np.flatnonzero(classes == target)
         drawn = rng.integers(len(rows), size=(_BLOCK, len(rows)))
-        drawn += np.arange(_BLOCK)[:, None] * len(rows)
-        counts[:, rows] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        cells = drawn * _BLOCK + np.arange(_BLOCK)[:, None]
+        counts[rows] = np.bincount(cells.ravel(), minlength=cells.size).reshape(-1, _BLOCK)
     return counts
 
 

@@ -28,7 +28,8 @@ from evenhand.subject.recoding import without_unknown
 from evenhand.subject.subject import Subject
 
 INVARIANCE_ROWS = 50_000
-SPREAD_FROM_ROWS = 1000
+# With fewer rows, the probes end before a helper process has started.
+SPREAD_FROM_ROWS = 3000
 
 
 def analyse_proxies(

@@ -1,22 +1,14 @@
 """How well the permitted features predict an attribute that the model is not meant to use."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
+from evenhand.analyses.proxies import learners
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, Exposure, FeatureAuroc, Proxy
 from evenhand.data.schema import Feature
 from evenhand.records import Estimate, Floats, Ints
@@ -33,7 +25,6 @@ _PROBES = 2
 _BINS = 20
 # A group with fewer rows than this is small.
 _SMALL_GROUP_ROWS = 30
-_MAX_LEVELS = 100
 
 
 @dataclass(frozen=True)
@@ -110,8 +101,10 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
     if rows.proxy.not_evaluable:
         return rows.proxy
     folds = rows.folds
-    logistic_scores = _out_of_fold_scores(_logistic(features), rows, folds)
-    boosted_scores = _out_of_fold_scores(_boosted(features, rows.seed), rows, folds)
+    is_category = np.array([feature.is_category for feature in features])
+    given = (rows.matrix, is_category, rows.classes, rows.weights, folds)
+    logistic_scores = learners.logistic_scores(*given)
+    boosted_scores = learners.boosted_scores(*given, rows.seed)
     by_logistic = _exposures(rows, "logistic", logistic_scores)
     by_boosted = _exposures(rows, "boosted", boosted_scores)
 
@@ -137,21 +130,6 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
             "features": tuple(feature_aurocs(rows, features)),
         }
     )
-
-
-def _out_of_fold_scores(
-    model: Pipeline, rows: ProbeRows, folds: Sequence[tuple[Ints, Ints]]
-) -> Floats:
-    """The probabilities by row and class, from a model that was fitted on the other folds."""
-    scores = np.zeros((len(rows.classes), rows.classes.max() + 1))
-    for train, test in folds:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            fitted = clone(model).fit(
-                rows.matrix[train], rows.classes[train], probe__sample_weight=rows.weights[train]
-            )
-        scores[test] = fitted.predict_proba(rows.matrix[test])
-    return scores
 
 
 def _exposures(
@@ -198,37 +176,6 @@ def _most_exposed(
     target = rows.labels.index(group)
     inside = (rows.classes == target).astype(np.int64)
     return group, auroc_estimate(inside, scores[:, [target, target]], rows.weights, rng)
-
-
-def _logistic(features: Sequence[Feature]) -> Pipeline:
-    is_category = np.array([feature.is_category for feature in features])
-    impute = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    prepare = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", max_categories=_MAX_LEVELS), is_category),
-        (Pipeline([("impute", impute), ("scale", StandardScaler())]), ~is_category),
-    )
-    return Pipeline([("prepare", prepare), ("probe", LogisticRegression(max_iter=300))])
-
-
-def _boosted(features: Sequence[Feature], seed: int) -> Pipeline:
-    is_category = np.array([feature.is_category for feature in features])
-    levels = OrdinalEncoder(
-        handle_unknown="use_encoded_value", unknown_value=np.nan, max_categories=_MAX_LEVELS
-    )
-    # Far below every real value, so that one split can set the missing ones apart.
-    impute = SimpleImputer(strategy="constant", fill_value=-1e30, keep_empty_features=True)
-    trees = HistGradientBoostingClassifier(
-        max_iter=40,
-        max_depth=4,
-        learning_rate=0.15,
-        l2_regularization=1.0,
-        early_stopping=False,
-        # The transformer below puts the categories first.
-        categorical_features=np.sort(is_category)[::-1],
-        random_state=seed,
-    )
-    prepare = make_column_transformer((levels, is_category), (impute, ~is_category))
-    return Pipeline([("prepare", prepare), ("probe", trees)])
 
 
 def _bin_edges(feature: Feature, values: Floats) -> Floats:
