@@ -1,6 +1,6 @@
 """What each feature is worth to the model: how much worse it does with the feature shuffled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,8 @@ _SHUFFLES = 3
 # With many features there are fewer shuffles, and then fewer rows, to keep near this many answers.
 _MAX_QUERIES = 300_000
 _FEWEST_ROWS = 500
+# A call to a pipeline costs as much as a thousand rows, so several features share one.
+_CELLS_A_CALL = 500_000
 
 
 @dataclass(frozen=True)
@@ -42,33 +44,40 @@ def feature_performance(subject: Subject, scorer: Scorer) -> Performance:
     if truth.value is None and truth.good is not None and len(np.unique(truth.good[rows])) < 2:
         return Performance()
 
-    def quality(shuffled: int | None) -> float:
-        scores = np.hstack(
-            [
-                _scores(scorer, subject.matrix[fold], shuffled, shuffles, rng)
-                for scorer, fold in folds
-            ]
-        )
+    def quality(scores: Floats) -> float:
         if truth.value is not None:
             return -float(np.abs(scores - truth.value[rows]).mean())
         assert truth.good is not None
         return float(np.mean([binary_auroc(truth.good[rows], run) for run in scores]))
 
-    intact = quality(None)
-    losses = {name: intact - quality(feature) for feature, name in enumerate(subject.schema.names)}
+    parts = [(scorer, subject.matrix[fold]) for scorer, fold in folds]
+    intact = quality(np.hstack([scorer(matrix) for scorer, matrix in parts])[None, :])
+    cells_a_feature = shuffles * max(matrix.size for _, matrix in parts)
+    at_once = max(_CELLS_A_CALL // cells_a_feature, 1)
+    names = subject.schema.names
+    losses = {}
+    for first in range(0, len(names), at_once):
+        features = range(len(names))[first : first + at_once]
+        scores = _shuffled_scores(parts, features, shuffles, rng)
+        for feature, own_scores in zip(features, scores, strict=True):
+            losses[names[feature]] = intact - quality(own_scores)
     measure = "AUROC" if truth.value is None else "mean absolute error"
     return Performance(measure, len(rows), losses)
 
 
-def _scores(
-    scorer: Scorer, matrix: Floats, shuffled: int | None, shuffles: int, rng: np.random.Generator
+def _shuffled_scores(
+    parts: Sequence[tuple[Scorer, Floats]], features: range, shuffles: int, rng: np.random.Generator
 ) -> Floats:
-    """Score the rows once for each shuffle of one feature, or once as they are."""
-    if shuffled is None:
-        return scorer(matrix)[None, :]
-    copies = np.tile(matrix, (shuffles, 1, 1))
-    copies[:, :, shuffled] = rng.permuted(copies[:, :, shuffled], axis=1)
-    return scorer(np.vstack(list(copies))).reshape(shuffles, -1)
+    """Score each part's rows with one feature shuffled at a time: by feature, shuffle and row."""
+    copies = [np.tile(matrix, (len(features), shuffles, 1, 1)) for _, matrix in parts]
+    for place, feature in enumerate(features):
+        for copy in copies:
+            copy[place, :, :, feature] = rng.permuted(copy[place, :, :, feature], axis=1)
+    scores = [
+        scorer(copy.reshape(-1, matrix.shape[1])).reshape(copy.shape[:-1])
+        for (scorer, matrix), copy in zip(parts, copies, strict=True)
+    ]
+    return np.concatenate(scores, axis=2)
 
 
 def _unseen_rows(

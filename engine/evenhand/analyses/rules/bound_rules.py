@@ -1,6 +1,7 @@
 """Rules bound to a model's features, so that they can test rows of the matrix."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -19,6 +20,8 @@ from evenhand.stats.randomness import stream
 # A pair rule is tried on this many of the evaluation rows, at this many values each.
 PAIR_ROWS = 5000
 PAIR_VALUES = 40
+# A call to a pipeline costs as much as a thousand rows, so several values share one.
+_CELLS_A_CALL = 500_000
 # Scores this close count as equal, since libraries may add in another order on another call.
 _SAME_SCORE = 1e-12
 
@@ -153,16 +156,25 @@ class BoundPairRule:
             worst_excess[is_worse] = excess[is_worse]
             worst_pairs[is_worse] = pairs[is_worse]
 
-        for value in self._values_to_try():
+        for value, moved, moved_answers in self._tried_with_each_value(rows):
             outward = np.c_[rows, np.full(len(rows), value)]
-            _, moved = self.before_and_after(outward)
-            moved_answers = self.answers(moved)
             keep_worse(outward, self._excess(actual_answers, moved_answers))
             inward = np.c_[moved, actual_values]
             keep_worse(inward, self._excess(moved_answers, actual_answers))
         worst_first = np.argsort(-worst_excess, kind="stable")
         broken = worst_first[: np.count_nonzero(worst_excess)]
         return Breaches(positions[broken], worst_pairs[broken], len(rows))
+
+    def _tried_with_each_value(self, rows: Floats) -> Iterator[tuple[float, Floats, Floats]]:
+        """Each value to try, the rows with that value, and their answers."""
+        values = self._values_to_try()
+        at_once = max(_CELLS_A_CALL // max(rows.size, 1), 1)
+        for first in range(0, len(values), at_once):
+            batch = values[first : first + at_once]
+            moved = np.tile(rows, (len(batch), 1, 1))
+            moved[:, :, self.index] = batch[:, None]
+            answers = self.answers(np.concatenate(moved)).reshape(len(batch), -1)
+            yield from zip(batch, moved, answers, strict=True)
 
     def rows_broken_by_a_gap(self) -> int:
         """On how many rows emptying or filling the feature has the effect that is ruled out.
