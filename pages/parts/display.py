@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from evenhand.report.methods import method_paragraphs
@@ -22,7 +23,7 @@ def show_chart(chart: Chart | Plot) -> None:
         points = chart.points if isinstance(chart, Chart) else ()
         summary = "; ".join(f"{point.label}: {point.text}" for point in points)
         st.plotly_chart(
-            figure(chart, shown),
+            go.Figure(figure(chart, shown)),
             config={"displayModeBar": False},
             alt=shown(summary or chart.title),
         )

@@ -25,7 +25,6 @@ from evenhand.data.selection import select_rows
 from evenhand.data.skipping import only_people, without_blank_columns
 from evenhand.data.table import Expectations, Table, require_columns
 from evenhand.data.values import normalise_text
-from evenhand.data.workbooks import read_workbook
 from evenhand.errors import InputError, refusal_at
 from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
@@ -51,6 +50,9 @@ def read_table(content: bytes, name: str, options: ReadOptions, expected: Expect
             f"{name} is an old or password-protected workbook. Save it as .xlsx or CSV."
         )
     if content.startswith(ZIP):
+        # Imported here, so that no other kind of file waits for openpyxl.
+        from evenhand.data.workbooks import read_workbook
+
         _require_usable_keys(options, "workbook", name, expected)
         cells = read_workbook(content, limit, options, expected)
     else:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evenhand.models.formats.hosted_endpoint import Endpoint
 from evenhand.records import Floats
 from evenhand.settings.model_options import HostedOptions
 
@@ -27,6 +26,9 @@ class HostedModel:
     """An estimator that asks a service. `infer_metadata` gives it its classes and scores."""
 
     def __init__(self, url: str, options: HostedOptions) -> None:
+        # Imported here, so that no other kind of model waits for requests.
+        from evenhand.models.formats.hosted_endpoint import Endpoint
+
         self._endpoint = Endpoint(url, options)
         self._batch_size = options.batch
         self._last: _Exchange | None = None

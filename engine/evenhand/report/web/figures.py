@@ -9,11 +9,9 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any, TypeAlias
-
-import plotly.graph_objects as go
 
 from evenhand.text.blocks import Axis, Chart, Mark, Plot, Point, Series
 from evenhand.text.safe_text import shortened
@@ -60,6 +58,23 @@ _PLOT_HEIGHT = 290
 _MARGIN = {"l": 16, "r": 16, "t": 28, "b": 30}
 
 
+@dataclass
+class _Figure:
+    """A figure in Plotly's JSON. Its own classes take ten times as long, to check every key."""
+
+    data: list[dict[str, Any]] = field(default_factory=list)
+    layout: dict[str, Any] = field(default_factory=dict)
+
+    def add_trace(self, kind: str, **properties: Any) -> None:
+        self.data.append({"type": kind, **properties})
+
+    def add_annotation(self, **properties: Any) -> None:
+        self.layout.setdefault("annotations", []).append({"showarrow": False, **properties})
+
+    def add_guide(self, **ends: Any) -> None:
+        self.layout.setdefault("shapes", []).append({"type": "line", "line": _GUIDE, **ends})
+
+
 @dataclass(frozen=True)
 class _Row:
     """A point, with its label and figures as Plotly's markup, above the track that holds its mark.
@@ -103,20 +118,21 @@ def _letter_width(letter: str) -> float:
     return 1.3 if letter.isupper() else 1
 
 
-def figure(block: Chart | Plot, shorten: Shorten) -> go.Figure:
-    """Draw a chart or a plot, with the long names in its text cut by `shorten`."""
+def figure(block: Chart | Plot, shorten: Shorten) -> dict[str, Any]:
+    """Draw a chart or a plot as Plotly's JSON, with the long names in its text cut by `shorten`."""
     if isinstance(block, Chart):
         result = _chart_figure(block, shorten)
     else:
         result = _plot_figure(block, shorten)
-    return result.update_layout(margin=_MARGIN, font_size=_FONT_SIZE)
+    layout = result.layout | {"margin": _MARGIN, "font": {"size": _FONT_SIZE}}
+    return {"data": result.data, "layout": layout}
 
 
-def _chart_figure(chart: Chart, shorten: Shorten) -> go.Figure:
+def _chart_figure(chart: Chart, shorten: Shorten) -> _Figure:
     """One row for each point, under its label on the left and its figures on the right."""
     rows = _rows(chart.points, shorten)
     height = _ROW_GAP / 2 + (rows[-1].track_bottom if rows else _TRACK_HEIGHT)
-    result = go.Figure()
+    result = _Figure()
     if chart.line is not None:
         _add_broken_guide(result, chart.line[0], rows)
         _name_vertical_guide(result, chart.line, chart.axis, shorten)
@@ -124,7 +140,7 @@ def _chart_figure(chart: Chart, shorten: Shorten) -> go.Figure:
         _add_points(result, chart, rows, mark)
     _add_text(result, rows, [row.label for row in rows], chart.axis.low, "top right")
     _add_text(result, rows, [row.figures for row in rows], chart.axis.high, "top left")
-    return result.update_layout(
+    result.layout.update(
         height=height + _MARGIN["t"] + _MARGIN["b"],
         showlegend=False,
         barmode="overlay",
@@ -140,6 +156,7 @@ def _chart_figure(chart: Chart, shorten: Shorten) -> go.Figure:
             "fixedrange": True,
         },
     )
+    return result
 
 
 def _rows(points: Sequence[Point], shorten: Shorten) -> list[_Row]:
@@ -163,10 +180,11 @@ def _line_count(markup: str) -> int:
 
 
 def _add_text(
-    result: go.Figure, rows: Sequence[_Row], texts: Sequence[str], x: float, position: str
+    result: _Figure, rows: Sequence[_Row], texts: Sequence[str], x: float, position: str
 ) -> None:
     """Write one text above each row's track."""
-    result.add_scatter(
+    result.add_trace(
+        "scatter",
         x=[x] * len(rows),
         y=[row.track_top - 2 for row in rows],
         text=texts,
@@ -178,12 +196,13 @@ def _add_text(
     )
 
 
-def _plot_figure(plot: Plot, shorten: Shorten) -> go.Figure:
+def _plot_figure(plot: Plot, shorten: Shorten) -> _Figure:
     """Lines or marks over two axes, above their legend."""
-    result = go.Figure()
+    result = _Figure()
     entries = [label(shorten(series.label)) for series in plot.series]
     for series, entry, (colour, dash) in zip(plot.series, entries, cycle(LINES)):
-        result.add_scatter(
+        result.add_trace(
+            "scatter",
             x=[None if point is None else point[0] for point in series.points],
             y=[None if point is None else point[1] for point in series.points],
             name=entry,
@@ -193,24 +212,29 @@ def _plot_figure(plot: Plot, shorten: Shorten) -> go.Figure:
             **_series_style(series, colour, dash),
         )
     if plot.upright is not None:
-        result.add_vline(plot.upright[0], line=_GUIDE)
+        value = plot.upright[0]
+        result.add_guide(xref="x", x0=value, x1=value, yref="y domain", y0=0, y1=1)
         _name_vertical_guide(result, plot.upright, plot.x_axis, shorten)
     if plot.level is not None:
         value, text = plot.level
         name = label(shorten(text))
-        result.add_hline(value, line=_GUIDE, annotation_text=name, annotation_position="top left")
+        result.add_guide(xref="x domain", x0=0, x1=1, yref="y", y0=value, y1=value)
+        result.add_annotation(
+            text=name, xref="x domain", x=0, xanchor="left", yref="y", y=value, yanchor="bottom"
+        )
 
     has_legend = len(entries) > 1
     x_title = _sentence(plot.x_title, shorten)
     # On a phone the legend's entries stand one under the other.
     legend_lines = sum(map(_line_count, entries)) if has_legend else 0
-    return result.update_layout(
+    result.layout.update(
         height=_PLOT_HEIGHT + (_line_count(x_title) + legend_lines) * _LINE_HEIGHT,
         showlegend=has_legend,
         legend={"orientation": "h", "xref": "container", "x": 0, "yref": "container", "y": 0},
         xaxis=_scale(plot.x_axis) | {"title": _title(x_title)},
         yaxis=_scale(plot.y_axis) | {"title": _title(label(shorten(plot.y_title)))},
     )
+    return result
 
 
 def _sentence(text: str, shorten: Shorten) -> str:
@@ -222,7 +246,7 @@ def _title(markup: str) -> dict[str, Any]:
     return {"text": markup, "font": {"size": _FONT_SIZE}, "standoff": 16}
 
 
-def _add_points(result: go.Figure, chart: Chart, rows: Sequence[_Row], mark: Mark) -> None:
+def _add_points(result: _Figure, chart: Chart, rows: Sequence[_Row], mark: Mark) -> None:
     """Add one trace for the points that have this mark and a value."""
     colour, symbol = _MARKS[mark]
     marked = [row for row in rows if row.point.mark == mark and row.point.value is not None]
@@ -238,10 +262,10 @@ def _add_points(result: go.Figure, chart: Chart, rows: Sequence[_Row], mark: Mar
         # A pale bar lets its whisker show through.
         has_intervals = any(point.low is not None for point in chart.points)
         marker = {"color": colour, "opacity": 0.45 if has_intervals else 1}
-        result.add_bar(**trace, orientation="h", marker=marker, width=_TRACK_HEIGHT - 4)
+        result.add_trace("bar", **trace, orientation="h", marker=marker, width=_TRACK_HEIGHT - 4)
     else:
         marker = {"color": colour, "symbol": symbol, "size": 12}
-        result.add_scatter(**trace, mode="markers", marker=marker, cliponaxis=False)
+        result.add_trace("scatter", **trace, mode="markers", marker=marker, cliponaxis=False)
 
 
 def _whiskers(points: list[Point], colour: str) -> dict[str, Any]:
@@ -267,19 +291,19 @@ def _series_style(series: Series, line_colour: str, dash: str) -> dict[str, Any]
     return {"mode": "markers", "marker": {"color": colour, "symbol": symbol, "size": size}}
 
 
-def _add_broken_guide(result: go.Figure, value: float, rows: Sequence[_Row]) -> None:
+def _add_broken_guide(result: _Figure, value: float, rows: Sequence[_Row]) -> None:
     """Draw a vertical guide across each track, so that it strikes through no label."""
     heights: list[float | None] = []
     for row in rows:
         heights += [row.track_top + 2, row.track_bottom + _ROW_GAP / 2, None]
     line = _GUIDE | {"dash": "4px,2px"}
-    result.add_scatter(
-        x=[value] * len(heights), y=heights, mode="lines", line=line, hoverinfo="skip"
+    result.add_trace(
+        "scatter", x=[value] * len(heights), y=heights, mode="lines", line=line, hoverinfo="skip"
     )
 
 
 def _name_vertical_guide(
-    result: go.Figure, guide: tuple[float, str], axis: Axis, shorten: Shorten
+    result: _Figure, guide: tuple[float, str], axis: Axis, shorten: Shorten
 ) -> None:
     """Write a guide's name above the plot, turned inwards where the guide is near an edge."""
     value, text = guide
@@ -296,7 +320,6 @@ def _name_vertical_guide(
         y=1,
         yref="paper",
         yanchor="bottom",
-        showarrow=False,
     )
 
 

@@ -2,8 +2,8 @@
 
 import base64
 import hashlib
+from functools import partial
 from importlib.resources import files
-from typing import Any
 
 from markupsafe import Markup
 
@@ -11,7 +11,7 @@ from evenhand.report.document import printable_document
 from evenhand.report.web.figures import LINES, figure
 from evenhand.report.web.markup import TEMPLATES
 from evenhand.result import Audit
-from evenhand.text.blocks import Chart, Document, Plot, Series
+from evenhand.text.blocks import Document, Series
 
 _SCRIPTS = (
     files("plotly") / "package_data" / "plotly.min.js",
@@ -34,7 +34,7 @@ def html_of(document: Document) -> bytes:
         report=document,
         scripts=map(Markup, scripts),
         script_hashes=map(_script_hash, scripts),
-        plotly_figure=_plotly_figure,
+        plotly_figure=partial(figure, shorten=str),
         unbroken_runs=_unbroken_runs,
         line_styles=LINES,
     )
@@ -44,13 +44,6 @@ def html_of(document: Document) -> bytes:
 def _script_hash(script: str) -> str:
     """The hash by which the page's Content-Security-Policy lets a script run."""
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-
-
-def _plotly_figure(block: Chart | Plot) -> dict[str, Any]:
-    content: dict[str, Any] = figure(block, shorten=str).to_dict()
-    # The page's own style gives the colours, whichever template this process has as its default.
-    content["layout"].pop("template", None)
-    return content
 
 
 def _unbroken_runs(series: Series) -> list[list[tuple[float, float]]]:
