@@ -15,7 +15,7 @@ import evenhand
 from benchmarks.measuring import cpu_seconds, print_table
 from benchmarks.setups import build
 from evenhand.attribution.exact import exact_attributor
-from evenhand.attribution.method import evenly_spaced
+from evenhand.attribution.method import USUAL_ROWS, evenly_spaced
 from evenhand.attribution.scorer import scorer_of
 from evenhand.definition import definition_from
 from evenhand.runtime.execution import Executor
@@ -26,7 +26,7 @@ from evenhand.subject.subject import prepare
 ROWS = 10_000
 BACKGROUND_ROWS = 1000
 # shap takes each row on its own, so its time for these is scaled up to all the rows.
-PEER_ROWS = 500
+PEER_ROWS = 250
 SEEDS = (0, 1)
 
 
@@ -89,17 +89,18 @@ def reasons_by_row(model, frame, seed):
     }
 
 
-def steadiness(name, model, frame, exact):
+def steadiness(name, model, readable, frame):
+    """Compare a model's reasons between seeds, and with the exact ones of its `readable` self."""
     first, second = (reasons_by_row(model, frame, seed) for seed in SEEDS)
-    shared = first.keys() & second.keys()
-    changed = sum(first[row] != second[row] for row in shared)
-    settled = {row: names for row, (names, is_settled) in first.items() if is_settled}
-    right = [
+    changed = sum(first[row] != second[row] for row in first)
+    exact = first if model is readable else reasons_by_row(readable, frame, SEEDS[0])
+    is_right = [
         names[:1] == exact[row][0][:1] and set(names) == set(exact[row][0])
-        for row, names in settled.items()
+        for row, (names, _) in first.items()
     ]
-    shares = [f"{len(settled) / len(first):.0%}", f"{np.mean(right):.1%}"]
-    return [name, f"{len(first):,}", f"{changed} of {len(shared):,}", *shares]
+    is_settled = [is_settled for _, is_settled in first.values()]
+    shares = [np.mean(is_right), np.mean(is_settled), np.average(is_right, weights=is_settled)]
+    return [name, f"{len(first):,}", changed, *(f"{share:.1%}" for share in shares)]
 
 
 def main():
@@ -108,10 +109,12 @@ def main():
 
     setup = build("adult", "boosted")
     frame = setup.frame.drop(columns="target")
-    exact = reasons_by_row(setup.model, frame, SEEDS[0])
-    models = {"Exact": setup.model, "Sampled, with the trees hidden": Closed(setup.model)}
-    columns = ["Method", "Declined rows", "Changed by the seed", "Settled", "Of those, as exact"]
-    print_table(columns, [steadiness(*entry, frame, exact) for entry in models.items()])
+    rows = [
+        steadiness("Exact", setup.model, setup.model, frame),
+        steadiness("Sampled", Closed(setup.model), setup.model, frame[:USUAL_ROWS]),
+    ]
+    columns = ["Method", "Declined", "Changed by the seed", "Right", "Settled", "Right, of those"]
+    print_table(columns, rows)
 
 
 if __name__ == "__main__":

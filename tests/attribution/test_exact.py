@@ -1,6 +1,6 @@
 """Exact attribution, against brute force over coalitions on the real model, and against shap."""
 
-from itertools import product
+from itertools import islice, product
 from math import comb
 from pathlib import Path
 
@@ -230,7 +230,7 @@ def test_the_gap_is_that_of_all_the_rows(whole, booster, many):
 
 def test_an_edited_case_beyond_the_datas_range_is_exact(model, frame):
     subject = subject_of(model, frame, favourable="good")
-    case = next(examine(subject, 0, {"income": "-400"}, HERE))
+    _, case = islice(examine(subject, 0, {"income": "-400"}, HERE), 2)
     rows = frame[INPUTS]
     edited = rows.loc[0].to_dict() | {"income": -400}
     expected = by_coalitions(model.decision_function, edited, rows)

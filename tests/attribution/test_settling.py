@@ -1,5 +1,7 @@
 """Sampled reasons, against the exact ones of the same model."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,9 +89,8 @@ def test_unsettled_reasons_are_marked_wherever_they_are_shown(trees, estimated):
     lines = pd.DataFrame(REASONS_VIEW.tables[0].rows(estimated))
     assert set(lines.row[~lines.is_settled]) == {entry.row for entry in unsettled}
 
-    case = next(
-        examine(subject_of(Closed(trees), FRAME, **KEYS), unsettled[0].row, {}, Executor(1))
-    )
+    subject = subject_of(Closed(trees), FRAME, **KEYS)
+    _, case = islice(examine(subject, unsettled[0].row, {}, Executor(1)), 2)
     assert not case.are_reasons_settled
     assert [one.feature for one in case.reasons] == [one.feature for one in unsettled[0].reasons]
 

@@ -52,7 +52,7 @@ def test_further_rows_are_explained_and_change_no_score(model, frame, tmp_path):
 def test_an_edited_case_gets_the_real_models_score_and_its_own_options(model, frame):
     definition = definition_from({"favourable": "good"})
     subject = prepare(definition, load_inputs(definition, Path(), model, frame))
-    quick, full = examine(subject, 0, {"income": "12", "housing": "Rent"}, Executor(1))
+    quick, *_, full = examine(subject, 0, {"income": "12", "housing": "Rent"}, Executor(1))
     row = frame.loc[[0], INPUTS].assign(income=12, housing="rent")
     assert quick.decision == "Declined"
     assert quick.options is None

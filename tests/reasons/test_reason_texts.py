@@ -1,6 +1,6 @@
 """Several columns as one reason, against Shapley values taken over every ordering."""
 
-from itertools import permutations
+from itertools import islice, permutations
 
 import numpy as np
 import pandas as pd
@@ -91,7 +91,7 @@ def test_one_case_gets_the_same_reasons(combined, subject, loans):
         for entry in combined.reasons
         if {DEBT, "net_income"} == {reason.feature for reason in entry.reasons}
     )
-    case = next(examine(subject, entry.row, {}, Executor(1, None)))
+    _, case = islice(examine(subject, entry.row, {}, Executor(1, None)), 2)
     lines = reasons_in_words(combined, case.reasons)
     assert lines == reasons_in_words(combined, entry.reasons)
     assert set(lines) == {DEBT, f"Net income is {loans.net_income[entry.row]}"}

@@ -16,17 +16,17 @@ from evenhand.attribution.method import (
 )
 from evenhand.attribution.ranking import ranking_of
 from evenhand.attribution.scorer import scorer_of
-from evenhand.attribution.settling import Settler, common_errors
+from evenhand.attribution.settling import TYPICAL_ROWS, Settler, typical_gains
 from evenhand.attribution.walks import FIRST_ROWS, Walks, walks_from
 from evenhand.records import Bools, Floats, Record
 from evenhand.runtime.execution import Executor
 from evenhand.subject.subject import Subject
 
 # The most made-up rows that the model is asked about: for every row's first walks, for the walks
-# of the declined rows in all, and for the common errors.
+# of the declined rows in all, and for those of the typical rows.
 FIRST_QUERIES = 2_000_000
 SETTLING_QUERIES = 3_000_000
-_COMMON_QUERIES = 40_000
+_TYPICAL_QUERIES = 160_000
 _FEWEST_ROWS = 250
 _CHUNK_ROWS = 250
 # Other processes are worth starting for more queries than this.
@@ -37,6 +37,10 @@ class Attributed(Record):
     values: list[list[float]]
     for_reasons: list[list[float]]
     is_settled: list[bool]
+
+
+class TypicalGains(Record):
+    gains: list[list[list[float]]]
 
 
 def queries_a_row(feature_count: int, background_rows: int = FIRST_ROWS) -> int:
@@ -76,7 +80,7 @@ class SampledAttributor:
         if needs_reasons is None:
             needs_reasons = np.zeros(len(rows), dtype=bool)
         first = self._walks.part(0, FIRST_ROWS)
-        settler = self._settler if needs_reasons.any() else None
+        settler = self._settler(executor) if needs_reasons.any() else None
         settled_by = settler and (settler.ranking, settler.most_rows)
         chunks = np.array_split(np.arange(len(rows)), max(math.ceil(len(rows) / _CHUNK_ROWS), 1))
         chunked = [(rows[chunk], needs_reasons[chunk]) for chunk in chunks]
@@ -101,7 +105,7 @@ class SampledAttributor:
 
     @cached_property
     def _walks(self) -> Walks:
-        affordable = _COMMON_QUERIES // queries_a_row(self._feature_count, 1)
+        affordable = _TYPICAL_QUERIES // (TYPICAL_ROWS * queries_a_row(self._feature_count, 1))
         size = min(max(affordable, FIRST_ROWS), BACKGROUND_ROWS)
         return walks_from(evenly_spaced(self.subject.matrix, size), scorer_of(self.subject))
 
@@ -110,19 +114,26 @@ class SampledAttributor:
         """Each declined row's equal share of the budget, so that it fares the same when alone."""
         approved = self.subject.decisions.approved
         declined = 0 if approved is None else int((~approved).sum())
-        sharing = min(max(declined, 1), self.affordable_rows)
+        # A sample takes the two sides of the decision about equally, while both have rows left.
+        others = min(len(self.subject.frame) - declined, self.affordable_rows // 2)
+        sharing = min(max(declined, 1), self.affordable_rows - others)
         share = SETTLING_QUERIES // (sharing * queries_a_row(self._feature_count, 1))
         return min(max(share, FIRST_ROWS), len(self._walks))
 
-    @cached_property
-    def _settler(self) -> Settler:
+    def _settler(self, executor: Executor) -> Settler:
         walks = self._walks
+        typical = executor.cached(
+            self.subject.fingerprint,
+            TypicalGains,
+            lambda: TypicalGains(gains=typical_gains(walks).tolist()),
+        )
+        gains = np.array(typical.gains)
         return Settler(
             walks=walks,
             ranking=ranking_of(self.subject),
             most_rows=self._most_background_rows,
             coverage=len(walks) / min(len(self.subject.matrix), BACKGROUND_ROWS),
-            common_errors=common_errors(walks),
+            typical_errors=gains - gains.mean(axis=1, keepdims=True),
         )
 
 

@@ -1,6 +1,7 @@
 """Walking from more background rows, until a row's reasons no longer hang on the sample."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from evenhand.attribution.ranking import NEGLIGIBLE, NO_REASON, Ranking
 from evenhand.attribution.walks import Walks
 from evenhand.records import Bools, Floats
 
+TYPICAL_ROWS = 4
 # A reason must lead its rivals by this many standard errors.
 _STANDARD_ERRORS = 2.5
 # Walks that are held in memory at once, times their features.
@@ -24,9 +26,9 @@ class Settler:
     most_rows: int
     # The share of the whole background that `walks` holds.
     coverage: float
-    # By background row and feature, how far the gains of one typical row lie from their mean. Much
-    # of any row's error is the same, and for a sum all of it is.
-    common_errors: Floats
+    # By typical row, background row and feature: how far the gains lie from their mean. Much of any
+    # row's error is the same, and for a sum all of it is.
+    typical_errors: Floats
 
     def __call__(self, rows: Floats, first_gains: Floats) -> tuple[Floats, Bools]:
         """The attributions by row and feature, and whether each row's reasons are settled."""
@@ -55,8 +57,8 @@ class Settler:
             gains = np.concatenate([gains[~is_clear], further.gains(rows[waiting])], axis=1)
 
     def _steadied(self, gains: Floats) -> Floats:
-        """The gains less the common errors, for the rows whose gains then vary less."""
-        corrected = gains - self.common_errors[: gains.shape[1]]
+        """The gains less the typical rows' errors, for the rows whose gains then vary less."""
+        corrected = gains - self.typical_errors[:, : gains.shape[1]].mean(axis=0)
         is_steadier = corrected.var(axis=1).sum(axis=1) < gains.var(axis=1).sum(axis=1)
         return np.where(is_steadier[:, None, None], corrected, gains)
 
@@ -74,7 +76,9 @@ class Settler:
         for rank, reason in enumerate(reasons.T):
             leads = steadied - steadied[rows, :, reason][:, :, None]
             raw_leads = gains - gains[rows, :, reason][:, :, None]
-            variance = leads.var(axis=1) / max(leads.shape[1] - 1, 1)
+            least = self._least_variances + self._least_variances[reason, None]
+            least[rows, reason] = 0
+            variance = np.maximum(leads.var(axis=1), least) / max(leads.shape[1] - 1, 1)
             # The rows of `walks` are themselves a sample, if they are not the whole background.
             variance += raw_leads.var(axis=1) * (1 - self.coverage) / len(self.walks)
             is_close = leads.mean(axis=1) < _STANDARD_ERRORS * np.sqrt(variance) - NEGLIGIBLE
@@ -82,14 +86,23 @@ class Settler:
             is_clear &= ~(is_close & is_rival).any(axis=1)
         return is_clear
 
+    @cached_property
+    def _least_variances(self) -> Floats:
+        """By candidate, how far the typical rows' errors differ over the whole background.
+
+        A small sample can miss a rare kind of background row, and so look steadier than it is.
+        """
+        errors = self._helpfulness(self.typical_errors)
+        return np.asarray(np.median((errors - errors.mean(axis=0)).var(axis=1), axis=0))
+
     def _helpfulness(self, gains: Floats) -> Floats:
         """The gains by candidate, with a last one of 0 for NO_REASON, which a reason must beat."""
         by_candidate = self.ranking.contributions(gains) * self.ranking.direction
         return np.pad(by_candidate, ((0, 0), (0, 0), (0, 1)))
 
 
-def common_errors(walks: Walks) -> Floats:
-    """Walk from every background row to one of middling score, and centre the gains."""
-    middling = np.argsort(walks.baseline, kind="stable")[len(walks) // 2]
-    gains = walks.gains(walks.background[[middling]])[0]
-    return np.asarray(gains - gains.mean(axis=0))
+def typical_gains(walks: Walks) -> Floats:
+    """The gains from every background row to a few of them, whose scores run from low to high."""
+    ranks = (len(walks) * np.linspace(0.1, 0.7, TYPICAL_ROWS)).astype(int)
+    typical = np.argsort(walks.baseline, kind="stable")[ranks]
+    return walks.gains(walks.background[typical])

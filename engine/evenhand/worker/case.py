@@ -46,7 +46,7 @@ class Case(Record):
     decision: str
     # What the score is, and its value; absent for a model that gives only labels.
     score: tuple[str, float] | None
-    # None for a row that is not declined.
+    # None for a row that is not declined, and until they are worked out.
     reasons: tuple[Reason, ...] | None = None
     are_reasons_settled: bool = True
     # None until the search has finished.
@@ -56,7 +56,7 @@ class Case(Record):
 def examine(
     subject: Subject, wanted: int | str, edits: Mapping[str, str], executor: Executor
 ) -> Iterator[Case]:
-    """Yield the edited row with its decision, which is quick, and again with its options.
+    """Yield the edited row with its decision, which is quick, and then with more each time.
 
     `wanted` is a position in the file, or an id.
     """
@@ -75,12 +75,13 @@ def examine(
         decision=_decision_in_words(subject.rule, decisions, words_for(subject.definition)),
         score=_named_score(subject.rule, decisions),
     )
+    yield case
     if decisions.approved is not None and not decisions.approved[0]:
         attributed = attributor_of(subject, matrix).attribute(matrix, executor, ~decisions.approved)
         (reasons,) = reasons_of(subject, matrix, attributed.for_reasons)
         is_settled = bool(attributed.is_settled[0])
         case = case.model_copy(update={"reasons": reasons, "are_reasons_settled": is_settled})
-    yield case
+        yield case
     yield case.model_copy(update={"options": _options(subject, matrix, executor)})
 
 

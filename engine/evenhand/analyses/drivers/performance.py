@@ -16,7 +16,7 @@ from evenhand.subject.subject import Subject
 _SHUFFLED_ROWS = 3000
 _SHUFFLES = 3
 # With many features there are fewer shuffles, and then fewer rows, to keep near this many answers.
-_MAX_QUERIES = 300_000
+_MAX_QUERIES = 150_000
 _FEWEST_ROWS = 500
 # A call to a pipeline costs as much as a thousand rows, so several features share one.
 _CELLS_A_CALL = 500_000
