@@ -75,6 +75,7 @@ def coverage(trials, rng):
 
 
 def false_flags(trials, rng):
+    """Count the audits of 1,000 rows in truly equal groups that flag any group."""
     shares = []
     for concentration, rate in product(CONCENTRATIONS, (0.1, 0.5)):
         audits = (one_audit(1000, concentration, [rate] * 4, False, rng) for _ in range(trials))
@@ -113,7 +114,7 @@ def main(trials=400):
     methods = ["EM", "Weighted mean", "Likeliest group"]
     print_table(["The gap comes from", "Likeliest group is right", *methods], rows)
     coverage(trials, rng)
-    false_flags(trials, rng)
+    false_flags(1000, np.random.default_rng(1))
 
 
 if __name__ == "__main__":

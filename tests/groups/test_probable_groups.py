@@ -263,3 +263,23 @@ def test_predicted_numbers_are_said_not_to_be_compared(lending, tmp_path):
     evenhand.write_outputs(result, tmp_path)
     assert result.not_assessed[0].text.startswith("Nothing could be assessed by probable race")
     assert evenhand.Audit.from_json(result.to_json()) == result
+
+
+def test_a_group_with_no_estimate_gets_no_allowance_for_chance_of_its_own():
+    frame = counted(White=(250, 500), Black=(200, 500), Hispanic=(2, 20))
+    for label, column in RACES.items():
+        frame[column] = (frame.group == label).astype(float)
+    small = by_name(audited(frame))["Hispanic"]
+    assert small.flag is not None
+    assert small.adjusted_p_value == pytest.approx(2 * small.p_value)
+
+
+def test_policy_tests_of_adjusted_gaps_do_not_pass_by_leaving_probable_groups_out():
+    frame = decided([0.7, 0.7, 0.7], rows=2000)
+    rng = np.random.default_rng(0)
+    frame = frame.assign(sex=["f", "m"] * 1000, debt=rng.random(2000), job=rng.choice(2, 2000))
+    keys = {"favourable": "yes", "label": None, "controls": ["debt"], "within": "job"}
+    tests = [("adjusted_gap", {}), ("within_strata_gap", {})]
+    for groups, status in ((["sex"], "passed"), (["sex", PROBABLE], "not_evaluable")):
+        found = results(Echo(), frame, *tests, groups=groups, **keys)
+        assert [result.status for result in found] == [status] * 2

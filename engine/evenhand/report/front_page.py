@@ -63,7 +63,8 @@ def _adjustment_in_words(audit: Audit) -> str:
     if not bases:
         return "Not adjusted for other differences, so they show no cause."
     conditions = ", and ".join(map(GapWords(audit).condition, bases))
-    return f"Raw in the chart. The report also gives them {conditions}."
+    which = "those of known groups" if definition_of(audit).probable_groupings else "them"
+    return f"Raw in the chart. The report also gives {which} {conditions}."
 
 
 def further_in_words(audit: Audit) -> str:

@@ -19,7 +19,7 @@ from evenhand.stats.evidence import Evidence, Figure, Mean, Share
 from evenhand.stats.intervals import RESAMPLES
 from evenhand.stats.probable import ProbableRate
 from evenhand.stats.randomness import stream
-from evenhand.stats.weighted import WeightedShare
+from evenhand.stats.weighted import WeightedShare, critical_value
 
 Key = TypeVar("Key")
 # The reference's ratio to itself.
@@ -48,7 +48,15 @@ def estimate(evidence: Evidence, rng: np.random.Generator) -> Estimate | None:
         return _wilson(evidence.value, evidence.effective_counts[1], "design-based wilson")
     if isinstance(evidence, ProbableRate):
         return intervals.percentile(evidence.value, evidence.draws, evidence.method)
-    return intervals.mean(evidence.numbers, rng, evidence.weights)
+    mean = intervals.mean(evidence.numbers, rng, evidence.weights)
+    return mean and _widened(mean, critical_value(evidence.weights) / intervals.Z)
+
+
+def _widened(mean: Estimate, factor: float) -> Estimate:
+    if factor == 1 or mean.low is None or mean.high is None:
+        return mean
+    low, high = (mean.value + factor * (end - mean.value) for end in (mean.low, mean.high))
+    return mean.model_copy(update={"low": low, "high": high})
 
 
 def wilson_estimate(rate: Evidence) -> Estimate:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evenhand.stats.estimator import p_value
 from evenhand.stats.significance import comparisons, holm
 from evenhand.subject.population import GroupedEvidence
+from evenhand.subject.probable_groupings import ProbableGrouping
 
 
 class Pair(NamedTuple):
@@ -43,6 +44,8 @@ def approval_families(groupings: Sequence[GroupedEvidence]) -> tuple[Family, Fam
             continue
         # A reference picked for being highest could have been any of the sufficient groups.
         choices = max(sum(grouped.is_sufficient), 1) if grouped.grouping.reference is None else 1
+        # A few whole rows seldom reach significance by chance, but a blurred group's estimate does.
+        of_insufficient = large if isinstance(grouped.grouping, ProbableGrouping) else small
         compared = 0
         for index, approvals in enumerate(grouped.evidence):
             if index == yardstick:
@@ -53,8 +56,8 @@ def approval_families(groupings: Sequence[GroupedEvidence]) -> tuple[Family, Fam
                 large.p_values[pair] = unadjusted
                 compared += 1
             else:
-                small.p_values[pair] = unadjusted
-                small.size += choices
+                of_insufficient.p_values[pair] = unadjusted
+                of_insufficient.size += choices
         large.size += comparisons(compared, grouped.grouping.reference is not None)
     return large, small
 
