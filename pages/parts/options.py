@@ -17,7 +17,7 @@ from pages.parts.text import plain
 def choose_row(audit: Audit) -> int | str:
     """Ask for a row's position or id, starting from the first that was declined and searched.
 
-    Any other position is kept in the address.
+    Any other position, and an id, is kept in the address.
     """
     declined = (entry.row for entry in audit.counterfactuals if entry.direction == "better")
     with st.container(horizontal=True):
@@ -31,7 +31,8 @@ def choose_row(audit: Audit) -> int | str:
             width=320,
         )
         if audit.definition.get("id"):
-            return st.text_input("Or its id", width=320).strip() or row
+            typed_id = st.text_input("Or its id", key="id", bind="query-params", width=320)
+            return typed_id.strip() or row
     return row
 
 

@@ -14,8 +14,10 @@ RESPONSE = "Your response"
 RULE = "this must hold"
 
 
-def test_what_is_typed_outlasts_a_visit_to_another_page(visitor, files):
-    visitor.set_up(files)
+def test_what_is_typed_outlasts_a_visit_to_another_page(visitor, files, frame):
+    people = frame.assign(case_number=[f"C{row}" for row in frame.index])
+    people.to_csv(files / "applicants.csv", index=False)
+    visitor.set_up(files, id="case_number")
     visitor.run_audit()
     visitor.click("Respond")
     visitor.field(RESPONSE).fill("Half a thought")
@@ -37,7 +39,11 @@ def test_what_is_typed_outlasts_a_visit_to_another_page(visitor, files):
     visitor.type("Row of the data", "7")
     expect(visitor.page).to_have_url(re.compile(r"\?row=7$"))
     visitor.page.reload()
-    visitor.sees("For row 7, with its own values")
+    visitor.sees("For row 7 (id C7), with its own values")
+    visitor.type("Or its id", "C12")
+    expect(visitor.page).to_have_url(re.compile("id=C12"))
+    visitor.page.goto(visitor.page.url)
+    visitor.sees("For row 12 (id C12), with its own values")
 
 
 def test_a_tab_is_told_of_anothers_changes_before_it_acts_on_them(visitor, files):
