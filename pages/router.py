@@ -23,6 +23,7 @@ workspace = tab.current_workspace()
 news = workspace.jobs.news
 with tab.making_steps(workspace):
     workspace.refresh()
+draft = workspace.draft
 page, entry = show_menu(workspace)
 tab.leave_if_asked()
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -34,7 +35,7 @@ with st.empty():
 with contextlib.suppress(tab.PageEnded):
     page.run()
 tab.drop_clicks()
-tab.mark_seen(workspace)
+tab.mark_drawn(workspace, draft)
 send_downloads()
 tab.leave_if_asked()
 show_progress(workspace, news)

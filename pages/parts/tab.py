@@ -10,6 +10,7 @@ from evenhand.errors import InputError
 from pages.parts.server import VISITORS, cookie_name
 from pages.parts.text import plain
 from pages.work.audits import KeptAudit
+from pages.work.draft import Draft
 from pages.work.workspace import Workspace
 
 _SEEN_DRAFT = "seen draft"
@@ -46,8 +47,10 @@ def forget_visitor() -> None:
     st.session_state.clear()
 
 
-def mark_seen(workspace: Workspace) -> None:
-    st.session_state[_SEEN_DRAFT] = workspace.draft
+def mark_drawn(workspace: Workspace, draft: Draft) -> None:
+    """Note the draft that a page began with. Another tab may have changed it since."""
+    if not has_seen(workspace):
+        st.session_state[_SEEN_DRAFT] = draft
 
 
 def has_seen(workspace: Workspace) -> bool:
@@ -100,7 +103,7 @@ def act(place: str, action: Callable[..., object], *arguments: Any) -> None:
         st.session_state[f"refusal/{place}"] = (workspace.draft, error)
         return
     if was_in_step:
-        mark_seen(workspace)
+        st.session_state[_SEEN_DRAFT] = workspace.draft
 
 
 def refusal_at(place: str) -> InputError | None:
