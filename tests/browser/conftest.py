@@ -8,18 +8,23 @@ from tests.browser.gate import Gate
 from tests.models.hosting import SECRET
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="session")
+def needs_chromium():
     if CHROMIUM is None:
         if os.environ.get("CI"):
             pytest.fail("Chromium is not installed.")
         pytest.skip("Chromium is not installed.")
+
+
+# Not for the session: while Playwright runs, no other test can start an event loop.
+@pytest.fixture(scope="module")
+def browser(needs_chromium):
     with sync_playwright() as playwright:
         yield launch(playwright)
 
 
-@pytest.fixture(scope="module")
-def address(browser, tmp_path_factory):
+@pytest.fixture(scope="session")
+def address(needs_chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     env = {
         "MODEL_KEY": f"Bearer {SECRET}",

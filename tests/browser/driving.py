@@ -23,6 +23,10 @@ PATIENCE_MS = int(os.environ.get("PATIENCE_MS", 180_000))
 # How often a test of a race repeats it.
 RACES = int(os.environ.get("RACES", 1))
 SMALL_AUDIT = {"label": "outcome", "favourable": "good", "groups": ["sex"], "sections": ["groups"]}
+_JUMP = """path => {
+    history.pushState({}, '', path);
+    dispatchEvent(new PopStateEvent('popstate'));
+}"""
 
 
 @contextmanager
@@ -120,6 +124,12 @@ class Tab:
             self.page.locator(".st-key-siblings").get_by_role("link", name=title).click()
             self.settle()
 
+    def jump_to(self, page):
+        """Go to a page by its address, as Back does, which needs no link and no reload."""
+        self.page.evaluate(_JUMP, page.name)
+        expect(self.main.get_by_role("heading", level=1)).to_have_text(page.title)
+        self.settle()
+
     def in_new_tab(self, link):
         """Open a link in a new tab of the same browser, and return that tab."""
         with self.page.context.expect_page() as waiting:
@@ -152,6 +162,10 @@ class Tab:
         self.page.keyboard.press("Escape")
         self.settle()
 
+    def sees_chosen(self, label, option):
+        expect(self.page.get_by_role("combobox", name=label).first).to_have_value(option)
+        self.settle()
+
     def take_settings(self, path):
         self.click("Settings from a file")
         self.page.get_by_test_id("stPopoverBody").locator("input").set_input_files(path)
@@ -170,6 +184,7 @@ class Tab:
         self.click("Run the audit")
         self.sees("What should a reviewer know first?")
         self.wait_for_job()
+        self.sees("What matters most")
 
     def audit_upload(self, files):
         self.open()

@@ -24,7 +24,11 @@ def test_tabs_share_the_work_and_neither_overwrites_the_other(visitor, files):
 
     second.page.bring_to_front()
     second.type("Cut-off value", "0.4")
+    # Until it has shown the other's choice, this tab would refuse to run too.
+    second.sees_chosen("Reference for sex", "female")
     second.run_audit()
+    visitor.page.bring_to_front()
+    visitor.go_to("Findings")
     definition = definition_of(visitor.downloaded_audit())
     assert float(definition.approve_from) == 0.4
     assert definition.groups[0].reference == "female"

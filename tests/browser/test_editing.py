@@ -132,7 +132,7 @@ def test_a_click_straight_after_typing_in_a_cell_loses_nothing(visitor, files):
         visitor.go_to("Set up")
         visitor.unfold(CONSTRAINTS)
         type_in_cell(visitor, "income", MAX, str(50 + race))
-        visitor.go_to("Report")
+        visitor.go_to("Findings")
         visitor.go_to("Set up")
         visitor.unfold(CONSTRAINTS)
         type_in_cell(visitor, "debt", MAX, str(5 + race))

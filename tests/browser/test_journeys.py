@@ -29,8 +29,8 @@ def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
 
     for title, text in [
         ("Groups", "0.8 screen"),
-        ("Proxies", "Features that carry sex"),
-        ("Counterfactuals", "Which features change most often"),
+        ("Proxies", "Inputs that reveal sex"),
+        ("Counterfactuals", "Which inputs change most often"),
         ("One case", "No smaller change exists"),
     ]:
         visitor.go_to(title)
@@ -81,7 +81,7 @@ def test_bad_input_is_explained_and_loses_nothing(visitor, files):
 
 
 def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
-    names = ["<=50K -> :smile: **b** $x$", "![i](/i.png) <b>t</b> www.a.test"]
+    names = ["50K <= x -> :smile: **b** $x$", "![i](/i.png) <b>t</b> www.a.test"]
     frame = counted(**{names[0]: (5, 50), names[1]: (45, 50)}).rename(columns={"group": "race"})
     frame.to_csv(tmp_path / "decisions.csv", index=False)
     visitor.open()
@@ -97,7 +97,8 @@ def test_users_text_stays_text_on_the_pages(visitor, tmp_path):
 
 
 def test_a_rule_and_a_policy_test_are_typed_run_and_downloaded(visitor, files):
-    visitor.audit_upload(files)
+    visitor.set_up(files)
+    visitor.run_audit()
     visitor.go_to("Rules")
     visitor.select("Whenever the model answers", "good")
     visitor.type("this must hold", "incme > 0")
@@ -165,6 +166,6 @@ def test_the_form_invites_a_check_against_recorded_decisions(visitor, files, fra
     visitor.go_to("Findings")
     visitor.go_to("Set up")
     visitor.run_audit()
-    visitor.sees("is not the model's in 7 of 300 rows")
+    visitor.sees("differ from the recorded decisions (decision) for 7 of 300 people")
     visitor.go_to("Groups")
     visitor.sees("Overrides by sex")

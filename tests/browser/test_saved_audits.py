@@ -22,7 +22,7 @@ def visit_every_page(visitor):
     """Return each page's text by its title. Going there fails on any exception."""
     texts = {}
     for page in PAGES[1:]:
-        visitor.open(page.name)
+        visitor.jump_to(page)
         texts[page.title] = visitor.main.inner_text()
     return texts
 
@@ -36,7 +36,7 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
     visitor.click("Search")
     visitor.sees("Performance against the impact ratio")
     visitor.wait_for_job()
-    visitor.click("Fit it on all rows")
+    visitor.click("Fit it on all the data")
     candidate = joblib.load(io.BytesIO(visitor.download("Download the model")))
     assert candidate.classes_.size == 2
     visitor.go_to("Findings")
@@ -58,7 +58,7 @@ def test_a_reviewer_opens_the_analysts_audit_without_model_or_data(
         reviewer.open_saved(files / "saved.json")
         reviewer.sees(text)
     texts = visit_every_page(reviewer)
-    assert "single rows were left out" in texts["One case"]
+    assert "left out of this copy" in texts["One case"]
     assert reviewer.download("Download PDF") == pdf
     assert reviewer.download("Download HTML") == render_html(Audit.from_json(saved))
     assert reviewer.download("Download Word") == render_word(Audit.from_json(saved))
