@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from evenhand.exact.boxes import LiveLeaves, Problem, Prospects, read_effort, write_effort
 from evenhand.exact.form import Indices
 from evenhand.records import Floats
@@ -57,11 +59,17 @@ def _add_up(
     """
     prospects.best_value[:] = -math.inf
     prospects.value_at_point[:] = -math.inf
-    for entry in range(live.start[level], live.stop[level]):
-        leaf = live.leaf[entry]
-        tree = leaf_tree[leaf]
+    # A tree's leaves stand together, so its best so far need not be read back from memory.
+    last_tree = np.uint64(0)
+    best = -math.inf
+    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
+        leaf = np.uint64(live.leaf[entry])
+        tree = np.uint64(leaf_tree[leaf])
         value = values[leaf]
-        prospects.best_value[tree] = max(prospects.best_value[tree], value)
+        best = best if tree == last_tree else -math.inf
+        best = value if value > best else best
+        prospects.best_value[tree] = best
+        last_tree = tree
         if live.efforts.misses[entry] == 0:
             prospects.value_at_point[tree] = value
 
@@ -84,11 +92,11 @@ def _drop_weak_leaves(
 ) -> None:
     """Drop each leaf that falls short of its tree's best by more than the slack."""
     stop = live.start[level]
-    for entry in range(live.start[level], live.stop[level]):
-        leaf = live.leaf[entry]
-        shortfall = prospects.best_value[leaf_tree[leaf]] - values[leaf]
+    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
+        leaf = np.uint64(live.leaf[entry])
+        shortfall = prospects.best_value[np.uint64(leaf_tree[leaf])] - values[leaf]
         # Copying every entry, kept or not, is quicker than a branch that cannot be predicted.
-        live.leaf[stop] = leaf
+        live.leaf[np.uint64(stop)] = leaf
         write_effort(live.efforts, stop, read_effort(live.efforts, entry))
         if shortfall <= slack:
             stop += 1
@@ -108,12 +116,12 @@ def _want_best_leaves(
     for tree in range(len(prospects.gain)):
         gain = prospects.best_value[tree] - prospects.value_at_point[tree]
         prospects.gain[tree] = min(gain, slack + _MIN_GAIN, _MAX_GAIN)
-    for entry in range(live.start[level], live.stop[level]):
-        leaf = live.leaf[entry]
-        tree = leaf_tree[leaf]
-        wanted_so_far = prospects.wanted_leaf[tree]
-        is_best = values[leaf] == prospects.best_value[tree]
-        prospects.wanted_leaf[tree] = leaf if is_best else wanted_so_far
+    wanted = np.uint64(0)
+    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
+        leaf = np.uint64(live.leaf[entry])
+        tree = np.uint64(leaf_tree[leaf])
+        wanted = leaf if values[leaf] == prospects.best_value[tree] else wanted
+        prospects.wanted_leaf[tree] = wanted
 
 
 @inner

@@ -1,7 +1,9 @@
 """Cutting a box in two, on the feature that the trees most want moved."""
 
+import numpy as np
+
 from evenhand.exact.boxes import Layout, Problem, Prospects, Scratch
-from evenhand.exact.cell_sets import NO_CELL, cells_from
+from evenhand.exact.cell_sets import NO_CELL, bit_of, cells_from, word_of
 from evenhand.exact.form import Trees, passes
 from evenhand.exact.narrowing import cheapest_cell
 from evenhand.records import Floats, Ints
@@ -50,13 +52,14 @@ def _most_wanted_feature(trees: Trees, prospects: Prospects, point: Ints) -> tup
     best_gain = 0.0
     for feature in range(len(point)):
         tests = trees.leaf_tests[feature]
-        cell = point[feature]
+        word = np.uint64(word_of(point[feature]))
+        bit = bit_of(point[feature])
         gain = 0.0
         # Adding 0 is quicker than a branch that cannot be predicted.
         for tree in range(len(prospects.gain)):
-            test = tests[prospects.wanted_leaf[tree]]
-            tree_gain = prospects.gain[tree]
-            gain += 0.0 if passes(trees, test, cell) else tree_gain
+            test = np.uint64(tests[np.uint64(prospects.wanted_leaf[tree])])
+            is_missed = (trees.test_words[np.uint64(trees.test_start[test]) + word] & bit) == 0
+            gain += prospects.gain[tree] * is_missed
         if gain > best_gain:
             best_feature = feature
             best_gain = gain

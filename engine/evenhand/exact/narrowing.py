@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from evenhand.exact.boxes import (
     Effort,
     Layout,
@@ -131,9 +133,9 @@ def narrow(
     start = live.start[source] if target == source else live.stop[source]
     stop = start
     least_left_out = math.inf
-    for entry in range(live.start[source], live.stop[source]):
-        leaf = live.leaf[entry]
-        test = tests[leaf]
+    for entry in range(np.uint64(live.start[source]), np.uint64(live.stop[source])):
+        leaf = np.uint64(live.leaf[entry])
+        test = np.uint32(tests[leaf])
         if added.stamp[test] != now:
             added.stamp[test] = now
             before = _effort_of_test(trees, layout, problem, box, old_cell, test)
@@ -144,7 +146,7 @@ def narrow(
         if effort.moves > problem.max_moves:
             continue
         # Writing every entry, kept or not, is quicker than a branch that cannot be predicted.
-        live.leaf[stop] = leaf
+        live.leaf[np.uint64(stop)] = leaf
         write_effort(live.efforts, stop, effort)
         is_affordable = effort.cost < budget
         stop += 1 if is_affordable else 0
