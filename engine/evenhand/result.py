@@ -1,6 +1,8 @@
 """The finished audit: all that the pages, the PDF and the exports know."""
 
+import json
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Self
 
 from pydantic import Field
@@ -107,7 +109,13 @@ def definition_of(audit: Audit) -> Definition:
         if isinstance(value, dict) and isinstance(defaults.get(key), dict):
             value = defaults[key] | value
         keys[key] = value
-    return definition_from(keys, "The saved audit is damaged")
+    return _definition_in(json.dumps(keys))
+
+
+@lru_cache(maxsize=8)
+def _definition_in(keys: str) -> Definition:
+    """Read a definition from JSON. One report asks for the same one hundreds of times."""
+    return definition_from(json.loads(keys), "The saved audit is damaged")
 
 
 def words_of(audit: Audit) -> Words:

@@ -1,7 +1,7 @@
 """Copies of a model fitted in folds, so that each row is decided by a copy that never saw it."""
 
 import warnings
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -24,31 +24,48 @@ class RefitError(Exception):
     """The model cannot be copied or fitted. The message is the cause."""
 
 
-def out_of_fold(
-    model: Model, rule: DecisionRule, frame: pd.DataFrame, truth: Truth, folds: int, seed: int
-) -> Decisions:
+@dataclass(frozen=True)
+class FoldCopies:
+    """The model's copy for each fold, which is fitted when it is first asked for."""
+
+    model: Model
+    rule: DecisionRule
+    frame: pd.DataFrame
+    truth: Truth
+    # Each fold's training rows and test rows.
+    folds: list[tuple[Ints, Ints]]
+    _fitted: dict[int, Model] = field(default_factory=dict)
+
+    def copy_for(self, fold: int) -> Model:
+        if fold not in self._fitted:
+            train, _ = self.folds[fold]
+            targets = training_targets(self.model, self.rule, self.truth)
+            self._fitted[fold] = refit(self.model, self.frame.iloc[train], targets[train])
+        return self._fitted[fold]
+
+
+def out_of_fold(copies: FoldCopies) -> Decisions:
     """Each row's decision from a copy of the model that was fitted without it."""
-    targets = training_targets(model, rule, truth)
+    rule = copies.rule
     parts = []
-    tested_rows = []
-    for fold, (train, test) in enumerate(fold_rows(rule, truth, folds, seed)):
-        training = frame.iloc[train]
-        copy = refit(model, training, targets[train])
+    for fold, (train, test) in enumerate(copies.folds):
+        copy = copies.copy_for(fold)
         if fold == 0:
-            require_alike(decide(copy, rule, training), decide(model, rule, training), truth, train)
-        parts.append(decide(copy, rule, frame.iloc[test]))
-        tested_rows.append(test)
-    return _in_row_order(parts, tested_rows)
+            training = copies.frame.iloc[train]
+            original = decide(copies.model, rule, training)
+            require_alike(decide(copy, rule, training), original, copies.truth, train)
+        parts.append(decide(copy, rule, copies.frame.iloc[test]))
+    return _in_row_order(parts, [test for _, test in copies.folds])
 
 
 def _in_row_order(parts: list[Decisions], rows: list[Ints]) -> Decisions:
     """Join the folds' decisions, given the rows of the data that each is about."""
     order = np.argsort(np.concatenate(rows))
     joined = {}
-    for field in fields(Decisions):
-        arrays = [getattr(part, field.name) for part in parts]
+    for name in [one.name for one in fields(Decisions)]:
+        arrays = [getattr(part, name) for part in parts]
         if arrays[0] is not None:
-            joined[field.name] = np.concatenate(arrays)[order]
+            joined[name] = np.concatenate(arrays)[order]
     return Decisions(**joined)
 
 

@@ -5,16 +5,18 @@ import logging
 import os
 import zipfile
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.analyses.local_law_144.results import SUMMARY_FILE
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import SHARED_TABLES, TABLES, csv_tables
+from evenhand.report.document import printable_document
 from evenhand.report.local_law_summary import render_local_law_summary
 from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.output_folder import reserved
-from evenhand.report.pdf import render_pdf
+from evenhand.report.pdf import attachment_of, typeset
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit
 from evenhand.storage.files import read_file
@@ -54,8 +56,12 @@ def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -
 
 def output_files(audit: Audit) -> dict[str, bytes | None]:
     """Return each output by its name. A table that the audit lacks is None, so an old one goes."""
-    documents = {"audit.json": audit.to_json().encode(), "report.pdf": render_pdf(audit)}
-    documents |= {name: render(audit) for name, render in OTHER_FORMATS.items()}
+    document = printable_document(audit)
+    # Typst releases the interpreter lock, so the other formats are drawn meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        pdf = beside.submit(typeset, document, attachment_of(audit))
+        others = {name: draw(document) for name, draw in OTHER_FORMATS.items()}
+    documents = {"audit.json": audit.to_json().encode(), "report.pdf": pdf.result(), **others}
     summary = render_local_law_summary(audit) if audit.local_law_144 else None
     no_tables = dict.fromkeys(table.file_name for table in TABLES)
     return {**documents, SUMMARY_FILE: summary, **no_tables, **csv_tables(audit)}

@@ -6,11 +6,11 @@ a run.
 
 from collections.abc import Callable
 
-from evenhand.report.web.page import render_html
-from evenhand.report.word.file import render_word
-from evenhand.result import Audit
+from evenhand.report.web.page import html_of
+from evenhand.report.word.file import word_of
+from evenhand.text.blocks import Document
 
-OTHER_FORMATS: dict[str, Callable[[Audit], bytes]] = {
-    "report.html": render_html,
-    "report.docx": render_word,
+OTHER_FORMATS: dict[str, Callable[[Document], bytes]] = {
+    "report.html": html_of,
+    "report.docx": word_of,
 }

@@ -23,8 +23,12 @@ def render_pdf(audit: Audit) -> bytes:
     The values of single rows are printed and attached only if the definition asks for them.
     Timings stay out, so the same audit gives the same bytes.
     """
-    attachment = as_handed_over(audit).model_copy(update={"seconds": {}}).to_json()
-    return typeset(printable_document(audit), attachment)
+    return typeset(printable_document(audit), attachment_of(audit))
+
+
+def attachment_of(audit: Audit) -> str:
+    """The audit as the PDF carries it."""
+    return as_handed_over(audit).model_copy(update={"seconds": {}}).to_json()
 
 
 def typeset(document: Document, attachment: str = "") -> bytes:

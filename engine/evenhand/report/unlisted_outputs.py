@@ -13,7 +13,7 @@ import pydantic_core
 from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.errors import InputError
 from evenhand.report.csv_tables import csv_tables
-from evenhand.report.document import open_saved
+from evenhand.report.document import open_saved, printable_document
 from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.result import Audit
 from evenhand.storage.files import MAX_BYTES, read_file
@@ -66,7 +66,7 @@ def _content_or_empty(path: Path) -> bytes:
 def _is_report(path: Path, audit: Audit) -> bool:
     """Whether the file is exactly this audit's report, in the format that its name says."""
     content = _content_or_empty(path)
-    return bool(content) and content == OTHER_FORMATS[path.name](audit)
+    return bool(content) and content == OTHER_FORMATS[path.name](printable_document(audit))
 
 
 def _is_table(content: bytes, table: bytes) -> bool:

@@ -1,9 +1,8 @@
 """The libraries and modules that a model needs, each with its version or its hash."""
 
 import sys
-from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import Distribution, distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -39,13 +38,17 @@ def _with_their_imports(modules: set[str]) -> set[Requirement]:
     found: set[Requirement] = set()
     waiting = set(modules)
     seen = set()
+    seen_libraries = set()
     while waiting:
         module = waiting.pop()
         seen.add(module)
         top = module.partition(".")[0]
         if top in sys.stdlib_module_names or top == "evenhand":
             continue
+        if top in seen_libraries:
+            continue
         if libraries := _libraries_of(top):
+            seen_libraries.add(top)
             found.update(Requirement(name=name, version=version(name)) for name in libraries)
         elif file := file_of(module):
             found.add(Requirement(name=module, sha256=sha256(file.read_bytes())))
@@ -60,7 +63,7 @@ def _libraries_of(top: str) -> list[str]:
 
     That includes a project installed for editing, whose code changes under one version.
     """
-    libraries = _libraries_by_module().get(top, [])
+    libraries = [library.name for library, modules in _installed() if top in modules]
     specification = find_spec(top) if libraries else None
     if specification is None:
         return []
@@ -70,5 +73,17 @@ def _libraries_of(top: str) -> list[str]:
 
 
 @cache
-def _libraries_by_module() -> Mapping[str, list[str]]:
-    return packages_distributions()
+def _installed() -> list[tuple[Distribution, set[str]]]:
+    """Each installed library with its top-level modules.
+
+    `packages_distributions` takes ten times as long, to make a path of every installed file.
+    """
+    return [(library, _top_modules(library)) for library in distributions()]
+
+
+def _top_modules(library: Distribution) -> set[str]:
+    if declared := (library.read_text("top_level.txt") or "").split():
+        return set(declared)
+    records = (library.read_text("RECORD") or "").splitlines()
+    sources = [line.partition(".py,")[0] for line in records if ".py," in line]
+    return {source.partition("/")[0] for source in sources}

@@ -20,7 +20,7 @@ from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.models.recorded import distinct_classes, recorded_decisions
-from evenhand.models.refitting import out_of_fold
+from evenhand.models.refitting import FoldCopies, fold_rows, out_of_fold
 from evenhand.models.rule import DecisionRule, class_rule, names_a_direction, regression_rule
 from evenhand.records import Floats, Ints, Scalar
 from evenhand.runtime.execution import Executor
@@ -57,6 +57,15 @@ class Subject:
     record: RecordedColumn | None = None
     # Kept by `lowered_model`. Copies under another rule or definition share it.
     last_lowering: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def fold_copies(self) -> FoldCopies:
+        """The copies of the model that `out_of_fold` asks for."""
+        assert self.model is not None
+        assert self.truth is not None
+        assert self.definition.out_of_fold
+        folds = fold_rows(self.rule, self.truth, self.definition.out_of_fold, self.definition.seed)
+        return FoldCopies(self.model, self.rule, self.frame, self.truth, folds)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -184,16 +193,13 @@ def group_decisions(subject: Subject, executor: Executor) -> Decisions:
     if subject.record is not None:
         return subject.record.in_place_of(subject.decisions)
     folds = subject.definition.out_of_fold
-    model = subject.model
-    truth = subject.truth
-    if not folds or model is None or truth is None:
+    if not folds or subject.model is None or subject.truth is None:
         return subject.decisions
     executor.progress("Refitting the model in each fold", 0, 1)
     seed = subject.definition.seed
 
     def refit() -> SavedDecisions:
-        decisions = out_of_fold(model, subject.rule, subject.frame, truth, folds, seed)
-        return SavedDecisions.of(decisions)
+        return SavedDecisions.of(out_of_fold(subject.fold_copies))
 
     key = (subject.fingerprint, subject.definition.label, folds, seed)
     return executor.cached(key, SavedDecisions, refit).restore()

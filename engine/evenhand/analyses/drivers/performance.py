@@ -7,7 +7,6 @@ import numpy as np
 
 from evenhand.attribution.scorer import Scorer
 from evenhand.models.decisions import Truth
-from evenhand.models.refitting import fold_rows, refit, training_targets
 from evenhand.records import Floats, Ints
 from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.randomness import stream
@@ -88,10 +87,9 @@ def _unseen_rows(
     if not definition.out_of_fold:
         yield scorer, rng.permutation(np.flatnonzero(truth.known))[:wanted]
         return
-    targets = training_targets(scorer.model, subject.rule, truth)
-    for train, test in fold_rows(subject.rule, truth, definition.out_of_fold, definition.seed):
+    copies = subject.fold_copies
+    for fold, (_, test) in enumerate(copies.folds):
         rows = rng.permutation(test[truth.known[test]])[:wanted]
         wanted -= len(rows)
         if len(rows):
-            copy = refit(scorer.model, subject.frame.iloc[train], targets[train])
-            yield replace(scorer, model=copy), rows
+            yield replace(scorer, model=copies.copy_for(fold)), rows

@@ -39,15 +39,16 @@ class Body:
 
     def __init__(self, file: WordFile) -> None:
         self._file = file
+        self._style_ids = {style.name: style.style_id for style in file.styles}
         self._places: list[_PicturePlace] = []
 
     def add(self, block: blocks.Block) -> None:
         """Add a block, with an empty place for each of its pictures."""
         match block:
             case blocks.Heading():
-                self._file.add_heading(block.text, level=2)
+                self._add_paragraph(block.text, "Heading 2")
             case blocks.Paragraph():
-                self._file.add_paragraph(block.text)
+                self._add_paragraph(block.text)
             case blocks.Tiles():
                 self._add_tiles(block)
             case blocks.Table():
@@ -62,7 +63,7 @@ class Body:
                 self._add_facts(block)
             case blocks.Bullets():
                 for item in block.items:
-                    self._file.add_paragraph(item, "List Bullet")
+                    self._add_paragraph(item, "List Bullet")
             case blocks.Remark():
                 self._add_remark(block, "Normal")
             case blocks.Entry():
@@ -83,6 +84,13 @@ class Body:
             # Unless told otherwise, LibreOffice puts a gap on each side.
             shape._inline.attrib.update({"distL": "0", "distR": "0"})
 
+    def _add_paragraph(self, text: str = "", style: str = "Normal") -> WordParagraph:
+        paragraph = self._file.add_paragraph(text)
+        if style != "Normal":
+            # By its id, since python-docx reads every style again whenever it is given a name.
+            paragraph._p.style = self._style_ids[style]
+        return paragraph
+
     def _add_tiles(self, block: blocks.Tiles) -> None:
         rows = [
             [Cell(text=f"{tile.label}: {tile.value}") for tile in block.tiles],
@@ -92,7 +100,7 @@ class Body:
         self._end_table("")
 
     def _add_table(self, block: blocks.Table) -> None:
-        self._file.add_paragraph(block.title, "Caption")
+        self._add_paragraph(block.title, "Caption")
         header = [Cell(text=heading) for heading in block.columns]
         figure_columns = set(range(1, len(header))) - set(block.wide)
         add_table(self._file, [header, *block.rows], figure_columns)
@@ -106,16 +114,16 @@ class Body:
 
     def _end_table(self, note: str) -> None:
         # Word joins two tables that no paragraph parts.
-        self._file.add_paragraph(note, "Note" if note else "Picture")
+        self._add_paragraph(note, "Note" if note else "Picture")
 
     def _add_figure(self, block: Chart | Plot, parts: list[tuple[Chart | Plot, str]]) -> None:
-        self._file.add_paragraph(block.title, "Caption")
+        self._add_paragraph(block.title, "Caption")
         for part, words in parts:
-            paragraph = self._file.add_paragraph(style="Picture")
+            paragraph = self._add_paragraph(style="Picture")
             paragraph.paragraph_format.keep_with_next = True
             drawing = part.model_copy(update={"title": "", "caption": ""})
             self._places.append(_PicturePlace(paragraph, drawing, f"{block.title}. {words}"))
-        self._file.add_paragraph(block.caption, "Note")
+        self._add_paragraph(block.caption, "Note")
 
     def _add_group_chart(self, chart: GroupChart) -> None:
         """A real table, in which each row has a small picture of its mark and interval."""
@@ -136,7 +144,7 @@ class Body:
         drawings[len(rows)] = (Ruler(axis=chart.axis, entries=chart.axis.ticks), f"Scale: {ticks}")
         rows.append([_EMPTY] * len(header))
 
-        self._file.add_paragraph(chart.title, "Caption")
+        self._add_paragraph(chart.title, "Caption")
         table = add_table(self._file, rows, figure_columns=(1, 2), shares=_GROUP_CHART_WIDTHS)
         for number, (drawing, words) in drawings.items():
             self._draw_in(table.cell(number, _TRACK_COLUMN), drawing, words)
@@ -154,15 +162,15 @@ class Body:
         self._places.append(_PicturePlace(cell.paragraphs[0], drawing, words))
 
     def _add_remark(self, remark: blocks.Remark, style: str) -> None:
-        paragraph = self._file.add_paragraph(style=style)
+        paragraph = self._add_paragraph(style=style)
         if remark.label:
             paragraph.add_run(f"{remark.label}: ", "Strong")
         paragraph.add_run(remark.words)
         if remark.warning:
-            self._file.add_paragraph(style=style).add_run(remark.warning, "Emphasis")
+            self._add_paragraph(style=style).add_run(remark.warning, "Emphasis")
 
     def _add_entry(self, entry: blocks.Entry) -> None:
-        headline = self._file.add_paragraph(style="Entry Headline")
+        headline = self._add_paragraph(style="Entry Headline")
         headline.paragraph_format.keep_with_next = bool(entry.text)
         headline.add_run(f"{entry.number}\t", "Strong")
         headline.add_run(f"{entry.headline} ", None if entry.level == "note" else "Strong")
@@ -170,9 +178,9 @@ class Body:
         headline.add_run(f"{shape}\N{NO-BREAK SPACE}", "Detail").font.color.rgb = colour
         headline.add_run(entry.level_label, "Detail")
         if entry.text:
-            self._file.add_paragraph(entry.text, "Entry Text")
+            self._add_paragraph(entry.text, "Entry Text")
         if entry.references:
-            self._file.add_paragraph(style="Entry Text").add_run(entry.references, "Detail")
+            self._add_paragraph(style="Entry Text").add_run(entry.references, "Detail")
         for response in entry.responses:
             self._add_remark(response, "Entry Text")
 
@@ -181,7 +189,7 @@ class Body:
         lines.append((form.conditions, "Note"))
         lines += [("\t", "Empty Line")] * 4
         lines += [(f"{signer} \t Signature \t Date \t", "Signer") for signer in form.signers]
-        paragraphs = [self._file.add_paragraph(text, style) for text, style in lines]
+        paragraphs = [self._add_paragraph(text, style) for text, style in lines]
         for paragraph in paragraphs[:-1]:
             paragraph.paragraph_format.keep_with_next = True
 
