@@ -12,7 +12,7 @@ import numpy as np
 
 from evenhand.analyses.counterfactuals.tasks import CellTable
 from evenhand.records import Floats, Ints
-from evenhand.runtime.kernels import inner
+from evenhand.runtime.kernels import inlined, inner
 from evenhand.search.space import Space, at_least, at_most, change_cost, start_of
 
 # The rows of a box, which has a column for each feature.
@@ -124,7 +124,7 @@ def count_forced(box: Floats) -> int:
     return forced
 
 
-@inner
+@inlined
 def list_moves(
     space: Space, table: CellTable, gains: Gains, origin: Floats, box: Floats, moves: Moves
 ) -> None:

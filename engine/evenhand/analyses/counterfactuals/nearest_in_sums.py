@@ -26,7 +26,7 @@ from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.box_search import is_listed
 from evenhand.exact.boxes import TIE
 from evenhand.records import Floats
-from evenhand.runtime.kernels import inner, kernel, mix
+from evenhand.runtime.kernels import inlined, inner, kernel, mix
 from evenhand.search.space import Rows, Space, at_least, at_most, distance, is_same
 
 _MAX_BOXES = 2000
@@ -65,7 +65,7 @@ def nearest_in_sums(
         _search(space, rows.origin[goal], table, task, goal, gains, moves, scratch)
 
 
-@inner
+@inlined
 def _search(
     space: Space,
     origin: Floats,
@@ -110,7 +110,7 @@ def _search(
         task.lower_bound[goal] = min(task.lower_bound[goal], bounds[index])
 
 
-@inner
+@inlined
 def _offer_roundings(
     space: Space,
     origin: Floats,
@@ -200,7 +200,7 @@ def _is_stepwise(gains: Gains, feature: int) -> bool:
     return steepness == 0
 
 
-@inner
+@inlined
 def _choose_split(
     space: Space,
     origin: Floats,

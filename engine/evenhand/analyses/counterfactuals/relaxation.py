@@ -11,7 +11,7 @@ import numpy as np
 
 from evenhand.analyses.counterfactuals.moves import MAY_STAY, Moves, count_forced
 from evenhand.records import Floats
-from evenhand.runtime.kernels import inner
+from evenhand.runtime.kernels import inlined, inner
 
 # Stands for no feature, move or condition. Typed, since numba tells a literal from an integer.
 NONE: Any = np.int64(-1)
@@ -31,7 +31,7 @@ class Relaxed(NamedTuple):
 _IMPOSSIBLE = Relaxed(math.inf, NONE, NONE, 0.0)
 
 
-@inner
+@inlined
 def relax(moves: Moves, weights: Floats, limits: Floats, enough: float) -> Relaxed:
     """Bound the cost of meeting all conditions, stopping early if the bound reaches `enough`.
 
