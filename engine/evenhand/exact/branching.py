@@ -10,6 +10,10 @@ from evenhand.records import Floats, Ints
 from evenhand.runtime.kernels import inlined, inner
 
 _NO_FEATURE = -1
+# Whether a category changes at all decides much of a point's cost, so that is settled early. These
+# are the shares of the trees' gain that count for a number, and for a feature that has moved.
+_SHARE_OF_NUMBER = 0.3
+_SHARE_ONCE_MOVED = 0.3
 
 
 @inlined
@@ -19,7 +23,8 @@ def split_box(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, 
     Return False if no tree wants the point moved.
     """
     stack = scratch.stack
-    feature, total_gain = _most_wanted_feature(trees, scratch.prospects, stack.point[level])
+    point = stack.point[level]
+    feature, total_gain = _most_wanted_feature(trees, layout, problem, scratch.prospects, point)
     if feature == _NO_FEATURE:
         return False
     stack.split_feature[level] = feature
@@ -28,12 +33,15 @@ def split_box(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, 
     votes = scratch.votes[: layout.cell_start[feature + 1] - layout.cell_start[feature]]
     is_upward = gain_above > total_gain / 2
     side_gain = gain_above if is_upward else total_gain - gain_above
-    median = _median_vote(votes, stack.point[level, feature], is_upward, side_gain)
+    median = _median_vote(votes, point[feature], is_upward, side_gain)
     votes[:] = 0.0
 
+    own_cell = problem.own[feature]
     first_word = layout.word_start[feature]
     for word in range(layout.word_start[feature + 1] - first_word):
-        if layout.is_category[feature]:
+        if layout.is_category[feature] and point[feature] == own_cell:
+            wanted = ~(cells_from(own_cell, word) ^ cells_from(own_cell + 1, word))
+        elif layout.is_category[feature]:
             wanted = trees.test_words[trees.test_start[favourite_test] + word]
         elif is_upward:
             wanted = cells_from(median, word)
@@ -46,10 +54,13 @@ def split_box(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, 
 
 
 @inner
-def _most_wanted_feature(trees: Trees, prospects: Prospects, point: Ints) -> tuple[int, float]:
-    """The feature that keeps the point from the most gain, and that gain."""
+def _most_wanted_feature(
+    trees: Trees, layout: Layout, problem: Problem, prospects: Prospects, point: Ints
+) -> tuple[int, float]:
+    """The feature that keeps the point from the most gain that counts, and all its gain."""
     best_feature = _NO_FEATURE
     best_gain = 0.0
+    best_counted = 0.0
     for feature in range(len(point)):
         tests = trees.leaf_tests[feature]
         word = np.uint64(word_of(point[feature]))
@@ -60,7 +71,11 @@ def _most_wanted_feature(trees: Trees, prospects: Prospects, point: Ints) -> tup
             test = np.uint64(tests[np.uint64(prospects.wanted_leaf[tree])])
             is_missed = (trees.test_words[np.uint64(trees.test_start[test]) + word] & bit) == 0
             gain += prospects.gain[tree] * is_missed
-        if gain > best_gain:
+        counted = gain if layout.is_category[feature] else gain * _SHARE_OF_NUMBER
+        if point[feature] != problem.own[feature]:
+            counted *= _SHARE_ONCE_MOVED
+        if counted > best_counted:
+            best_counted = counted
             best_feature = feature
             best_gain = gain
     return best_feature, best_gain
