@@ -18,7 +18,7 @@ from evenhand.search.space import Rows, changed, distances
 
 # What the exact search may spend on a goal in each pass, counted in leaves looked at. A pass is
 # cut short for all if the goals' average would exceed MEAN_WORK.
-PASSES = (3 * 10**6, 3 * 10**7, 3 * 10**8)
+PASSES = (3 * 10**6, 3 * 10**7, 10**8, 3 * 10**8)
 MEAN_WORK = 4 * 10**7
 # Fewer goals than this still get the total work of this many.
 _MIN_GOALS_BUDGETED = 8
@@ -86,17 +86,24 @@ class Search:
         # By goal, the signatures of the rows that the real model refused, the latest first.
         rejected = np.zeros((len(self.goals), MAX_REJECTIONS), dtype=np.uint64)
         total_work = MEAN_WORK * max(len(self.goals), _MIN_GOALS_BUDGETED)
+        has_evolved = False
         for pass_work in PASSES:
             waiting = self._unsettled()
             work_left = total_work - self.known.work.sum()
             if len(waiting) == 0 or work_left <= 0:
                 break
             max_work = min(pass_work, work_left // len(waiting))
+            is_last = max_work < pass_work or pass_work == PASSES[-1]
+            if is_last and pass_work != PASSES[0] and not has_evolved:
+                # A good row narrows the last pass, and stands if that too runs out. It takes
+                # longer to find than most proofs do, so it is not sought sooner.
+                self._evolve(waiting)
+                has_evolved = True
+                waiting = self._unsettled()
             while len(waiting):
                 waiting = self._attempt(exact, waiting, rejected, max_work)
-            if max_work == PASSES[0]:
-                # A good row narrows the longer passes, and stands if they too run out.
-                self._evolve(self._unsettled())
+        if not has_evolved:
+            self._evolve(self._unsettled())
 
     def _attempt(self, exact: ExactSearch, indices: Ints, rejected: Words, max_work: int) -> Ints:
         """Search exactly for these goals once, and return those that need another attempt."""
