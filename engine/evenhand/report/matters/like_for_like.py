@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evenhand.analyses.amounts.findings import finding_id as amount_finding_id
 from evenhand.analyses.controls.findings import finding_id
-from evenhand.analyses.controls.results import Disparity
+from evenhand.analyses.controls.results import Basis, Disparity
 from evenhand.analyses.controls.words import GapWords
 from evenhand.analyses.groups.results import Group
 from evenhand.records import Finding
@@ -54,7 +54,8 @@ class LikeForLike:
         """Which further groups' gaps survive: the controls, or where there are none the strata."""
         told = self._approvals
         adjusted = [gap for group, other in pairs for gap in _adjusted(told, group, other)]
-        basis = "controls" if any(gap.basis == "controls" for gap in adjusted) else "within"
+        has_controls = any(gap.basis == "controls" for gap in adjusted)
+        basis: Basis = "controls" if has_controls else "within"
         gaps = [gap for gap in adjusted if gap.basis == basis and gap.difference]
         remaining = [gap.group for gap in gaps if gap.verdict == "flagged"]
         others = [gap.group for gap in gaps if gap.verdict != "flagged"]
