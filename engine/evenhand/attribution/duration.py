@@ -15,7 +15,7 @@ _IMBALANCE = 1.2
 # The share of the walks' steps that change a value, and so need an answer.
 _SHARE_ASKED = 0.6
 # Settling takes about this many times the first walks of the same rows, up to its budget.
-_SETTLING_FACTOR = 1.0
+_SETTLING_FACTOR = 2.5
 
 
 def exact_seconds(

@@ -56,7 +56,7 @@ def coverage_in_words(summary: ReasonSummary, words: Words) -> str:
             "These are marked in the list of reasons."
         )
     if summary.listed is not None:
-        text += f" The saved audit lists the reasons of the first {summary.listed:,}."
+        text += f" Any list of single reasons holds only the first {summary.listed:,}."
     if not summary.shares:
         text += " That is too few to give frequencies."
     return text
