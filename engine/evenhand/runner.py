@@ -72,12 +72,15 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
     context = AuditContext(definition, inputs, executor)
     with executor.waking_helpers(_load_engine if needs_helpers(definition, inputs) else None):
         analyses = _checked_analyses(context)
+        begun = [analysis.name for analysis in analyses if analysis.begin(context)]
         audit = _empty_audit(context)
-    subject = context.subject
-    about_inputs = [*input_findings(subject, inputs), *recorded_findings(subject)]
-    for analysis in analyses:
-        yield _with_findings(audit, definition, about_inputs)
-        audit = _with_results(audit, analysis, context)
+        subject = context.subject
+        about_inputs = [*input_findings(subject, inputs), *recorded_findings(subject)]
+        for analysis in in_running_order(analyses, last=begun):
+            yield _with_findings(audit, definition, about_inputs)
+            audit = _with_results(audit, analysis, context)
+    # The audit must not show which of them waited for the side process.
+    audit = audit.model_copy(update={"analyses": tuple(analysis.name for analysis in analyses)})
     yield numbered(_with_findings(audit, definition, about_inputs))
 
 
@@ -107,9 +110,9 @@ def _checked_analyses(context: AuditContext) -> list[Analysis]:
     return ordered
 
 
-def in_running_order(analyses: Sequence[Analysis]) -> list[Analysis]:
-    """Put the quick analyses first, but each after those whose results it uses."""
-    waiting = sorted(analyses, key=lambda analysis: analysis.pace)
+def in_running_order(analyses: Sequence[Analysis], last: Sequence[str] = ()) -> list[Analysis]:
+    """Put the quick analyses first and these last, but each after those whose results it uses."""
+    waiting = sorted(analyses, key=lambda analysis: (analysis.name in last, analysis.pace))
     ordered = []
     while waiting:
         unfinished = {analysis.name for analysis in waiting}

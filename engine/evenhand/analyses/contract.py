@@ -60,3 +60,5 @@ class Analysis:
     is_missed: bool = True
     # Reads and checks its own inputs before any analysis runs, so that a mistake is found early.
     check: Callable[[AuditContext], object] = _nothing
+    # Starts its long step in the side process, and says whether it did. If so, others go first.
+    begin: Callable[[AuditContext], bool] = lambda context: False

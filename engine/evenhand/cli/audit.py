@@ -7,10 +7,12 @@ import typer
 
 from evenhand.cli import terminal
 from evenhand.cli.options import CHECK_FAILED
+from evenhand.runtime.garbage import importing
 
 if TYPE_CHECKING:
     from evenhand.definition import Definition
     from evenhand.result import Audit
+    from evenhand.runtime.side_process import SideProcess
     from evenhand.subject.inputs import Inputs
 
 
@@ -21,15 +23,25 @@ def audit(
     scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler.")] = None,
 ) -> None:
     """Run the audit that a definition describes. Its model file is trusted, like a script."""
-    from evenhand.analyses.alternatives.results import CANDIDATE_FILE
-    from evenhand.definition import read_definition
-    from evenhand.report.exports import expected_outputs, output_files
-    from evenhand.report.output_folder import reserved
-    from evenhand.report.unfinished import kept_until_done
-    from evenhand.runner import run_audit
-    from evenhand.runtime.cluster import connected
-    from evenhand.runtime.execution import Executor
-    from evenhand.subject.inputs import load_inputs
+    from evenhand.runtime.side_process import side_process
+
+    with side_process("evenhand.analyses.proxies.probes", jobs) as side:
+        _audit(definition, out, jobs, scheduler, side)
+
+
+def _audit(
+    definition: Path, out: Path, jobs: int | None, scheduler: str | None, side: "SideProcess | None"
+) -> None:
+    with importing():
+        from evenhand.analyses.alternatives.results import CANDIDATE_FILE
+        from evenhand.definition import read_definition
+        from evenhand.report.exports import expected_outputs, output_files
+        from evenhand.report.output_folder import reserved
+        from evenhand.report.unfinished import kept_until_done
+        from evenhand.runner import run_audit
+        from evenhand.runtime.cluster import connected
+        from evenhand.runtime.execution import Executor
+        from evenhand.subject.inputs import load_inputs
 
     settings = read_definition(definition)
     with reserved(out) as outputs:
@@ -42,7 +54,7 @@ def audit(
             kept_until_done(out) as cache,
         ):
             inputs = load_inputs(settings, definition.parent)
-            result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster))
+            result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster, side))
             progress("Writing the report", 0, 1)
             candidate = _confirmed_candidate(result, settings, inputs)
             left_out = outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})

@@ -87,7 +87,8 @@ class Trees(NamedTuple):
 
 @inner
 def passes(trees: Trees, test: int, cell: int) -> bool:
-    word = trees.test_words[trees.test_start[test] + word_of(cell)]
+    # An unsigned index spares the check for a negative one.
+    word = trees.test_words[np.uint64(trees.test_start[np.uint64(test)] + word_of(cell))]
     return bool(word & bit_of(cell))
 
 
@@ -97,8 +98,8 @@ def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visit
     for row in range(len(cells)):
         node = 0
         while node < len(trees.node_test):
-            test = trees.node_test[node]
-            cell = cells[row, trees.test_feature[test]]
+            test = trees.node_test[np.uint64(node)]
+            cell = cells[row, np.uint64(trees.test_feature[np.uint64(test)])]
             if not passes(trees, test, cell):
                 node = trees.node_skip[node]
                 continue

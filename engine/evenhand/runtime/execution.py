@@ -20,6 +20,7 @@ from evenhand.errors import InputError
 from evenhand.records import Record
 from evenhand.runtime import watchdog
 from evenhand.runtime.cluster import Cluster
+from evenhand.runtime.side_process import SideProcess
 from evenhand.storage.files import write_files
 
 Result = TypeVar("Result", bound=Record)
@@ -40,6 +41,7 @@ class Executor:
     cache: Path | None = None
     progress: Progress = _silent
     cluster: Cluster | None = None
+    side: SideProcess | None = None
 
     @property
     def is_watched(self) -> bool:
@@ -72,6 +74,20 @@ class Executor:
             self._keep(name, result)
         return result
 
+    def begin(
+        self,
+        stage: str,
+        function: Callable[..., Result],
+        tasks: Sequence[tuple[Any, ...]],
+        kind: type[Result],
+    ) -> bool:
+        """Have the side process fill the cache for a later `map`. Return whether it does."""
+        if self.side is None or self.cache is None:
+            return False
+        # Named here, since a copy of a task need not hash as the task does.
+        names = [self._name(task, kind) for task in tasks]
+        return self.side.begin(stage, _fill_cache, self.cache, function, tasks, kind, names)
+
     def map(
         self,
         stage: str,
@@ -88,6 +104,8 @@ class Executor:
         `spread` is whether the work is long enough to repay starting other processes. `threads` is
         whether it mostly runs without the interpreter lock, and so needs none.
         """
+        if self.side is not None:
+            self.side.wait_for(stage)
         names = [self._name(key, kind) for key in keys or tasks]
         results = [self._recall(name, kind) for name in names]
         missing = [index for index, result in enumerate(results) if result is None]
@@ -149,6 +167,20 @@ class Executor:
         if self.cache:
             write_files(self.cache, {name: result.model_dump_json().encode()}, is_private=True)
         return result
+
+
+def _fill_cache(
+    cache: Path,
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    kind: type[Result],
+    names: Sequence[str],
+) -> None:
+    executor = Executor(cache=cache)
+    with threadpool_limits(1):
+        for task, name in zip(tasks, names, strict=True):
+            if executor._recall(name, kind) is None:
+                executor._keep(name, function(*task))
 
 
 def _call(function: Callable[..., Result], index: int, *arguments: Any) -> tuple[int, Result]:

@@ -57,6 +57,11 @@ def arm(descriptor: int) -> None:
     os.environ[_ARMED_VARIABLE] = "1"
 
 
+def is_armed() -> bool:
+    """Whether another process watches this one, which is then Evenhand's own."""
+    return _ARMED_VARIABLE in os.environ
+
+
 def prepare_helper(parent: int) -> None:
     """Make a helper process end with its parent, and leave all messages to the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -81,8 +86,7 @@ def _end_with(parent: int) -> None:
 def has_helper_hung(error: BaseException, seconds: float) -> bool:
     """Whether the alarm ended a helper, given the pool's error and how long the work had run."""
     # faulthandler ends a process with status 1.
-    is_armed = _ARMED_VARIABLE in os.environ
-    return is_armed and "EXIT(1)" in str(error) and seconds >= seconds_allowed()
+    return is_armed() and "EXIT(1)" in str(error) and seconds >= seconds_allowed()
 
 
 def pause(seconds: float) -> None:
@@ -98,7 +102,7 @@ def pause(seconds: float) -> None:
 @contextmanager
 def watching(rows: int = 0) -> Iterator[None]:
     """End the process if the block, a call to the model with so many rows, takes too long."""
-    if _ARMED_VARIABLE not in os.environ:
+    if not is_armed():
         yield
         return
     call = object()

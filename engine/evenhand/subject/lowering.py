@@ -1,8 +1,10 @@
 """The subject's model in its lowered form, made once for all the analyses that use it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from evenhand.exact.form import Lowered, UnsupportedError
+from evenhand.exact.form import Domain, Lowered, UnsupportedError
 from evenhand.exact.lower import domains_of, lower
 from evenhand.records import Floats
 from evenhand.subject.subject import Subject
@@ -10,9 +12,14 @@ from evenhand.subject.subject import Subject
 
 def lowered_model(subject: Subject, further_rows: Floats) -> Lowered:
     """Restate the model for the data's rows and `further_rows`, or raise UnsupportedError."""
-    assert subject.model is not None
     rows = np.vstack([subject.matrix, further_rows])
-    domains = tuple(domains_of(subject.schema, rows))
+    return lowered_over(subject, rows, domains_of(subject.schema, rows))
+
+
+def lowered_over(subject: Subject, rows: Floats, domains: Sequence[Domain]) -> Lowered:
+    """Restate the model over these domains, unless that was the last form made."""
+    assert subject.model is not None
+    domains = tuple(domains)
     kept = subject.last_lowering
     if domains not in kept:
         # A large model's form takes hundreds of megabytes, so only the last one is kept.

@@ -15,6 +15,7 @@ from typing import BinaryIO, TextIO
 
 from evenhand.errors import InputError, cause
 from evenhand.runtime import watchdog
+from evenhand.runtime.garbage import importing
 
 _STDIN = 0
 _STDOUT = 1
@@ -61,7 +62,8 @@ def main(folder: Path) -> None:
         send("failed", json.dumps([str(error), error.setting, error.in_form]))
 
     # This import takes seconds, so the listener starts first.
-    from evenhand.worker.tasks import Tasks
+    with importing():
+        from evenhand.worker.tasks import Tasks
 
     tasks = Tasks(folder, send_progress)
     while True:

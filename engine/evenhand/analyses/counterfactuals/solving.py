@@ -11,6 +11,7 @@ from evenhand.analyses.counterfactuals.options import find_options
 from evenhand.analyses.counterfactuals.searcher import Search, Searcher, Stopwatch
 from evenhand.records import Floats, Ints, Record
 from evenhand.runtime.execution import Executor
+from evenhand.runtime.garbage import without_collections
 from evenhand.search.goals import Goals
 from evenhand.search.space import Rows
 from evenhand.stats.randomness import stream
@@ -55,7 +56,8 @@ def solve(
 
     if tasks and executor.cluster is None:
         executor.progress("Preparing the search (slow only the first time)", 0, 1)
-        _compile(searcher, origin[:1], goals.take(np.arange(1)))
+        with without_collections():
+            _compile(searcher, origin[:1], goals.take(np.arange(1)))
     started = perf_counter()
     # The exact search spends its time in compiled code that releases the interpreter lock.
     use_threads = searcher.exact is not None

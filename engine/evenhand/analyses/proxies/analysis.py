@@ -14,9 +14,16 @@ from evenhand.analyses.groups.results import GroupingSummary
 from evenhand.analyses.proxies.direct_use import direct_effects
 from evenhand.analyses.proxies.findings import proxy_findings, proxy_gaps
 from evenhand.analyses.proxies.invariance import check_invariance
-from evenhand.analyses.proxies.probes import SAMPLE_ROWS, feature_aurocs, probe, probe_rows
+from evenhand.analyses.proxies.probes import (
+    SAMPLE_ROWS,
+    ProbeRows,
+    feature_aurocs,
+    probe,
+    probe_rows,
+)
 from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
 from evenhand.analyses.stored import AnalysisResults
+from evenhand.data.schema import Feature
 from evenhand.records import Ints
 from evenhand.runtime.execution import Executor
 from evenhand.settings.people import MISSING
@@ -30,38 +37,63 @@ from evenhand.subject.subject import Subject
 INVARIANCE_ROWS = 50_000
 # With fewer rows, the probes end before a helper process has started.
 SPREAD_FROM_ROWS = 3000
+_PROBING = "Looking for proxies"
 
 
-def analyse_proxies(
-    subject: Subject, groupings: Sequence[Grouping], executor: Executor
-) -> tuple[Proxy, ...]:
-    definition = subject.definition
-    names = [grouping.name for grouping in groupings]
-    grouped = {*names, *(column for one in definition.groups for column in one.columns)}
-    names += [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
-    permitted = _probed_indices(subject)
-    if not permitted:
+def analyse_proxies(context: AuditContext) -> tuple[Proxy, ...]:
+    subject = context.subject
+    names = _attribute_names(context)
+    if not _probed_indices(subject):
         reason = "there are no permitted features"
-        if subject.model is None and not definition.inputs:
+        if subject.model is None and not subject.definition.inputs:
             reason = "no columns were named as the decision's inputs"
         return tuple(Proxy(attribute=name, not_evaluable=reason) for name in names)
 
-    attributes = {grouping.name: replace(grouping, reference=None) for grouping in groupings}
-    for name in names[len(groupings) :]:
-        if (grouping := _own_grouping(subject, name)) is not None:
-            attributes[name] = grouping
-
-    features = [subject.schema.features[index] for index in permitted]
-    matrix = subject.matrix[:, permitted]
-    tasks = [
-        (probe_rows(attribute, matrix, _max_rows(subject), definition.seed), features)
-        for attribute in attributes.values()
-    ]
-    is_long = len(matrix) >= SPREAD_FROM_ROWS
-    probed = executor.map("Looking for proxies", probe, tasks, Proxy, spread=is_long)
+    tasks = _probe_tasks(context)
+    probed = context.executor.map(_PROBING, probe, tasks, Proxy, spread=_is_long(subject))
     found = {proxy.attribute: proxy for proxy in probed}
     too_many = f"it has {MAX_GROUPS} or more different values"
     return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
+
+
+def _begin_probes(context: AuditContext) -> bool:
+    """Give the side process those probes that are too short to be spread over helpers."""
+    subject = context.subject
+    if context.executor.side is None or _is_long(subject) or not _probed_indices(subject):
+        return False
+    return context.executor.begin(_PROBING, probe, _probe_tasks(context), Proxy)
+
+
+def _is_long(subject: Subject) -> bool:
+    return len(subject.frame) >= SPREAD_FROM_ROWS
+
+
+def _attribute_names(context: AuditContext) -> list[str]:
+    """The groupings, and after them the excluded columns that none of them covers."""
+    definition = context.subject.definition
+    names = [grouping.name for grouping in context.population.groupings]
+    grouped = {*names, *(column for one in definition.groups for column in one.columns)}
+    excluded = [column for column in dict.fromkeys(definition.excluded) if column not in grouped]
+    return [*names, *excluded]
+
+
+@once_per_audit
+def _probe_tasks(context: AuditContext) -> list[tuple[ProbeRows, list[Feature]]]:
+    """The arguments of `probe` for each attribute that has few enough values."""
+    subject = context.subject
+    groupings = context.population.groupings
+    attributes = {grouping.name: replace(grouping, reference=None) for grouping in groupings}
+    for name in _attribute_names(context)[len(groupings) :]:
+        if (grouping := _own_grouping(subject, name)) is not None:
+            attributes[name] = grouping
+
+    permitted = _probed_indices(subject)
+    features = [subject.schema.features[index] for index in permitted]
+    matrix = subject.matrix[:, permitted]
+    return [
+        (probe_rows(attribute, matrix, _max_rows(subject), subject.definition.seed), features)
+        for attribute in attributes.values()
+    ]
 
 
 def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
@@ -172,7 +204,7 @@ def _column(subject: Subject, name: str) -> "pd.Series[float]":
 @once_per_audit
 def probed_proxies(context: AuditContext) -> tuple[Proxy, ...]:
     """Probe how well the permitted features give each protected attribute away."""
-    return analyse_proxies(context.subject, context.population.groupings, context.executor)
+    return analyse_proxies(context)
 
 
 @once_per_audit
@@ -195,6 +227,7 @@ PROXIES = Analysis(
     name="proxy",
     title="Whether protected columns reach the model",
     run=_run,
+    begin=_begin_probes,
     findings=proxy_findings,
     not_assessed=proxy_gaps,
 )

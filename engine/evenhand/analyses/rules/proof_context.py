@@ -20,6 +20,7 @@ from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.rule import DecisionRule
 from evenhand.records import Bools, Floats
 from evenhand.search.goals import BETTER, Goals, Oracle, Reading, cross_cut_off
+from evenhand.subject.lowering import lowered_over
 from evenhand.subject.subject import Subject
 from evenhand.text.wording import spell
 
@@ -59,6 +60,8 @@ class ProofContext:
         """The lowered form, or why there is none."""
         domains = [axis.domain for axis in self.axes]
         try:
+            if self.has_data and self.schema == self.subject.schema:
+                return lowered_over(self.subject, self.matrix, domains)
             return lower(self.model, self.schema, self.matrix, domains)
         except UnsupportedError as error:
             return str(error)
