@@ -9,6 +9,8 @@ from benchmarks.rules import Between
 from benchmarks.setups import whole_number_trees
 
 SECONDS_A_RULE = 30
+# Veritas accepts a sum that equals its bound, and a forest whose votes tie at 0 declines.
+LEAST_APPROVAL = 1e-6
 
 
 class PlainModel:
@@ -56,8 +58,8 @@ def veritas_prover(setup):
 
     def verdict(rule):
         config = veritas.Config(veritas.HeuristicType.MAX_OUTPUT)
-        config.ignore_state_when_worse_than = 0.0
-        config.stop_when_atleast_bound_better_than = 0.0
+        config.ignore_state_when_worse_than = LEAST_APPROVAL
+        config.stop_when_atleast_bound_better_than = LEAST_APPROVAL
         # Any violation will do, and a wide focus finds one far sooner than the default.
         config.focal_eps = 0.1
         config.max_focal_size = 10_000

@@ -5,6 +5,8 @@ A rule is a list of conditions.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Between:
@@ -47,6 +49,13 @@ def rules_for(setup, verdict):
         rules += [rule, rule[1:]]
     rules.append(YOUNG_AND_SINGLE if "age" in setup.frame else conditions[:1])
     return rules
+
+
+def random_rules(setup, count):
+    """Rules that each fix about two thirds of the values of the row with the lowest score."""
+    conditions = _conditions_of_worst_row(setup)
+    rng = np.random.default_rng(0)
+    return [[one for one in conditions if rng.random() < 2 / 3] for _ in range(count)]
 
 
 def _conditions_of_worst_row(setup):

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import cpu_seconds, print_table, run_evenhand
 from benchmarks.provers import veritas_prover, z3_prover
-from benchmarks.rules import as_text, rules_for
+from benchmarks.rules import as_text, random_rules, rules_for
 from benchmarks.setups import TREE_SETUPS, build
 from evenhand.analyses.rules.binding import bind_rules
 from evenhand.analyses.rules.budget import SearchBudget
@@ -78,8 +78,12 @@ def whole_command(setup, rules):
     return f"{seconds:.1f} s, {memory:.0f} MB"
 
 
-def comparison_cell(timing):
+def comparison_cell(timing, ours):
     cell = f"{timing.seconds:.2f} s (+{timing.readying:.2f})"
+    if timing is not ours:
+        alone = timing.seconds / ours.seconds
+        in_all = (timing.seconds + timing.readying) / (ours.seconds + ours.readying)
+        cell += f": {alone:.1f}x ({in_all:.1f}x)"
     if undecided := timing.verdicts.count("unknown"):
         cell += f", {undecided} undecided"
     return cell
@@ -99,13 +103,23 @@ def compare():
                 assert verdict in (our_verdict, "unknown"), (ours, timing.verdicts)
         totals += [timing.seconds for timing in timings]
         tally = f"{ours.count('proved')} / {ours.count('violated')}"
-        cells = [comparison_cell(timing) for timing in timings]
+        cells = [comparison_cell(timing, timings[0]) for timing in timings]
         rows.append([setup.name, tally, *cells, whole_command(setup, rules)])
     total_cells = [f"{total:.2f} s ({total / totals[0]:.0f}x)" for total in totals]
     rows.append(["Total", "", *total_cells, ""])
     print_table(
         ["Model", "True / false", "Evenhand", "Veritas", "Plain z3", "`evenhand verify`"], rows
     )
+
+
+def agreement(trees=8, count=60):
+    """Compare verdicts on a forest so small that its votes often tie."""
+    setup = build("german", "forest", trees)
+    provers = [prover(setup) for prover in (evenhand_prover, veritas_prover, z3_prover)]
+    rules = [*rules_for(setup, provers[0]), *random_rules(setup, count)]
+    verdicts = [{prover(rule) for prover in provers} for rule in rules]
+    agreed = sum(len(given) == 1 for given in verdicts)
+    print(f"With {trees} trees, all three agree on {agreed} of {len(rules)} rules.")
 
 
 def growth_cell(setup):
@@ -127,5 +141,6 @@ def growth(sizes=(100, 300, 1000)):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
+        agreement()
         compare()
         growth()
