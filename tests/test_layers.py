@@ -95,10 +95,10 @@ def test_the_engine_never_imports_the_dashboard():
     assert not libraries & {"streamlit", "pages"}
 
 
-def test_only_the_figures_need_plotly():
+def test_the_engine_draws_its_figures_without_importing_plotly():
     users = {
         module
         for module, path in MODULES.items()
         if any(name.split(".")[0] == "plotly" for name in imported_names(path))
     }
-    assert users == {"report.web.figures"}
+    assert users == set()

@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
 from evenhand.exact.boxes import LiveLeaves, Problem, Prospects, read_effort, write_effort
 from evenhand.exact.form import Indices
 from evenhand.records import Floats
-from evenhand.runtime.kernels import inlined, inner
+from evenhand.runtime.kernels import inlined, inner, unsigned
 
 # No point of the box can meet the conditions.
 HOPELESS = 0
@@ -60,11 +58,11 @@ def _add_up(
     prospects.best_value[:] = -math.inf
     prospects.value_at_point[:] = -math.inf
     # A tree's leaves stand together, so its best so far need not be read back from memory.
-    last_tree = np.uint64(0)
+    last_tree = unsigned(0)
     best = -math.inf
-    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
-        leaf = np.uint64(live.leaf[entry])
-        tree = np.uint64(leaf_tree[leaf])
+    for entry in range(unsigned(live.start[level]), unsigned(live.stop[level])):
+        leaf = unsigned(live.leaf[entry])
+        tree = unsigned(leaf_tree[leaf])
         value = values[leaf]
         best = best if tree == last_tree else -math.inf
         best = value if value > best else best
@@ -92,11 +90,11 @@ def _drop_weak_leaves(
 ) -> None:
     """Drop each leaf that falls short of its tree's best by more than the slack."""
     stop = live.start[level]
-    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
-        leaf = np.uint64(live.leaf[entry])
-        shortfall = prospects.best_value[np.uint64(leaf_tree[leaf])] - values[leaf]
+    for entry in range(unsigned(live.start[level]), unsigned(live.stop[level])):
+        leaf = unsigned(live.leaf[entry])
+        shortfall = prospects.best_value[unsigned(leaf_tree[leaf])] - values[leaf]
         # Copying every entry, kept or not, is quicker than a branch that cannot be predicted.
-        live.leaf[np.uint64(stop)] = leaf
+        live.leaf[unsigned(stop)] = leaf
         write_effort(live.efforts, stop, read_effort(live.efforts, entry))
         if shortfall <= slack:
             stop += 1
@@ -116,10 +114,10 @@ def _want_best_leaves(
     for tree in range(len(prospects.gain)):
         gain = prospects.best_value[tree] - prospects.value_at_point[tree]
         prospects.gain[tree] = min(gain, slack + _MIN_GAIN, _MAX_GAIN)
-    wanted = np.uint64(0)
-    for entry in range(np.uint64(live.start[level]), np.uint64(live.stop[level])):
-        leaf = np.uint64(live.leaf[entry])
-        tree = np.uint64(leaf_tree[leaf])
+    wanted = unsigned(0)
+    for entry in range(unsigned(live.start[level]), unsigned(live.stop[level])):
+        leaf = unsigned(live.leaf[entry])
+        tree = unsigned(leaf_tree[leaf])
         wanted = leaf if values[leaf] == prospects.best_value[tree] else wanted
         prospects.wanted_leaf[tree] = wanted
 

@@ -1,13 +1,11 @@
 """Cutting a box in two, on the feature that the trees most want moved."""
 
-import numpy as np
-
 from evenhand.exact.boxes import Layout, Problem, Prospects, Scratch
 from evenhand.exact.cell_sets import NO_CELL, bit_of, cells_from, word_of
 from evenhand.exact.form import Trees, passes
 from evenhand.exact.narrowing import cheapest_cell
 from evenhand.records import Floats, Ints
-from evenhand.runtime.kernels import inlined, inner
+from evenhand.runtime.kernels import inlined, inner, unsigned
 
 _NO_FEATURE = -1
 # Whether a category changes at all decides much of a point's cost, so that is settled early. These
@@ -63,13 +61,13 @@ def _most_wanted_feature(
     best_counted = 0.0
     for feature in range(len(point)):
         tests = trees.leaf_tests[feature]
-        word = np.uint64(word_of(point[feature]))
+        word = unsigned(word_of(point[feature]))
         bit = bit_of(point[feature])
         gain = 0.0
         # Adding 0 is quicker than a branch that cannot be predicted.
         for tree in range(len(prospects.gain)):
-            test = np.uint64(tests[np.uint64(prospects.wanted_leaf[tree])])
-            is_missed = (trees.test_words[np.uint64(trees.test_start[test]) + word] & bit) == 0
+            test = unsigned(tests[unsigned(prospects.wanted_leaf[tree])])
+            is_missed = (trees.test_words[unsigned(trees.test_start[test]) + word] & bit) == 0
             gain += prospects.gain[tree] * is_missed
         counted = gain if layout.is_category[feature] else gain * _SHARE_OF_NUMBER
         if point[feature] != problem.own[feature]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evenhand.exact.cell_sets import Words, bit_of, word_of
 from evenhand.records import Bools, Floats, Ints
-from evenhand.runtime.kernels import inner, kernel
+from evenhand.runtime.kernels import inner, kernel, unsigned
 
 Indices: TypeAlias = NDArray[np.int32]
 MISSING_CELL = 0
@@ -87,8 +87,7 @@ class Trees(NamedTuple):
 
 @inner
 def passes(trees: Trees, test: int, cell: int) -> bool:
-    # An unsigned index spares the check for a negative one.
-    word = trees.test_words[np.uint64(trees.test_start[np.uint64(test)] + word_of(cell))]
+    word = trees.test_words[unsigned(trees.test_start[unsigned(test)] + word_of(cell))]
     return bool(word & bit_of(cell))
 
 
@@ -98,8 +97,8 @@ def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visit
     for row in range(len(cells)):
         node = 0
         while node < len(trees.node_test):
-            test = trees.node_test[np.uint64(node)]
-            cell = cells[row, np.uint64(trees.test_feature[np.uint64(test)])]
+            test = trees.node_test[unsigned(node)]
+            cell = cells[row, unsigned(trees.test_feature[unsigned(test)])]
             if not passes(trees, test, cell):
                 node = trees.node_skip[node]
                 continue

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from evenhand.exact.boxes import (
     Effort,
     Layout,
@@ -26,7 +24,7 @@ from evenhand.exact.cell_sets import (
 )
 from evenhand.exact.form import MISSING_CELL, NO_LEAF, Trees, passes
 from evenhand.records import Floats
-from evenhand.runtime.kernels import inlined, inner
+from evenhand.runtime.kernels import inlined, inner, unsigned
 
 
 @inner
@@ -133,10 +131,10 @@ def narrow(
     start = live.start[source] if target == source else live.stop[source]
     stop = start
     least_left_out = math.inf
-    for entry in range(np.uint64(live.start[source]), np.uint64(live.stop[source])):
-        leaf = np.uint64(live.leaf[entry])
-        test = np.uint32(tests[leaf])
-        if added.stamp[test] != now:
+    for entry in range(unsigned(live.start[source]), unsigned(live.stop[source])):
+        leaf = unsigned(live.leaf[entry])
+        test = tests[leaf]
+        if added.stamp[unsigned(test)] != now:
             added.stamp[test] = now
             before = _effort_of_test(trees, layout, problem, box, old_cell, test)
             after = _effort_of_test(trees, layout, problem, half, new_cell, test)
@@ -146,7 +144,7 @@ def narrow(
         if effort.moves > problem.max_moves:
             continue
         # Writing every entry, kept or not, is quicker than a branch that cannot be predicted.
-        live.leaf[np.uint64(stop)] = leaf
+        live.leaf[unsigned(stop)] = leaf
         write_effort(live.efforts, stop, effort)
         is_affordable = effort.cost < budget
         stop += 1 if is_affordable else 0

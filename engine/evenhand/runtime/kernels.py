@@ -10,6 +10,8 @@ import numba
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# Indexing by an unsigned number spares the check for a negative one, which slows a tight loop.
+unsigned: Any = np.uint64
 
 
 @cache
