@@ -1,7 +1,7 @@
 """Tests that compare groups' rates, in exact fractions."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Self, TypeAlias
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
@@ -24,6 +24,12 @@ from evenhand.stats.outcome_table import OutcomeTable
 from evenhand.subject.grouping import Grouping, build_groupings, partition
 from evenhand.subject.population import Population
 from evenhand.text.wording import count, series
+
+_NamedRates: TypeAlias = tuple[str, dict[str, Evidence]]
+_ONLY_UNKNOWN = (
+    "It fails only because those of unknown group count as a group. The known groups are within "
+    "its limits."
+)
 
 
 def members_by_group(
@@ -124,6 +130,26 @@ class _GroupTest(PolicyTest):
             judgement.cannot_tell("there are fewer than two known groups to compare")
         return rates
 
+    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+        known_alone = Judgement()
+        has_unknown = False
+        for name, rates in self.observed(context, judgement):
+            self.hold(judgement, name, rates)
+            known = {label: rate for label, rate in rates.items() if label != MISSING}
+            has_unknown |= MISSING in rates
+            if len(known) > 1 and any(rate.value for rate in known.values()):
+                self.hold(known_alone, name, known)
+        if has_unknown and judgement.failure and known_alone.conclude().status == "passed":
+            judgement.notes.append(_ONLY_UNKNOWN)
+
+    def observed(self, context: PolicyContext, judgement: Judgement) -> Iterator[_NamedRates]:
+        """Each kind of rate that the test compares, by group, and record them in `judgement`."""
+        raise NotImplementedError
+
+    def hold(self, judgement: Judgement, name: str, rates: Mapping[str, Evidence]) -> None:
+        """Hold one kind of rate to the test's limits."""
+        raise NotImplementedError
+
     def hold_gap(
         self, judgement: Judgement, name: str, rates: Mapping[str, Evidence], listed: str
     ) -> None:
@@ -143,10 +169,13 @@ class EqualOpportunityTest(_GroupTest):
 
     title = "Equal opportunity"
 
-    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+    def observed(self, context: PolicyContext, judgement: Judgement) -> Iterator[_NamedRates]:
         rates = self.rates(context, judgement, among=True)
         judgement.values = _floats(rates)
-        self.hold_gap(judgement, "Equal opportunity TPR gap", rates, "TPRs")
+        yield "TPR", rates
+
+    def hold(self, judgement: Judgement, name: str, rates: Mapping[str, Evidence]) -> None:
+        self.hold_gap(judgement, f"Equal opportunity {name} gap", rates, f"{name}s")
 
 
 class StatisticalParityTest(_GroupTest):
@@ -174,10 +203,13 @@ class StatisticalParityTest(_GroupTest):
             )
         return self
 
-    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+    def observed(self, context: PolicyContext, judgement: Judgement) -> Iterator[_NamedRates]:
         rates = self.rates(context, judgement)
         judgement.values = _floats(rates)
-        self.hold_gap(judgement, "Selection-rate difference", rates, "rates")
+        yield "Selection-rate", rates
+
+    def hold(self, judgement: Judgement, name: str, rates: Mapping[str, Evidence]) -> None:
+        self.hold_gap(judgement, f"{name} difference", rates, "rates")
         reference = choose_reference(rates)
         assert reference is not None
         lowest = ratio(min(rates.values(), key=lambda rate: rate.exact), rates[reference])
@@ -195,11 +227,14 @@ class EqualizedOddsTest(_GroupTest):
 
     title = "Equal error rates"
 
-    def judge(self, context: PolicyContext, judgement: Judgement) -> None:
+    def observed(self, context: PolicyContext, judgement: Judgement) -> Iterator[_NamedRates]:
         for name, among in (("TPR", True), ("FPR", False)):
             rates = self.rates(context, judgement, among)
             judgement.values |= {f"{name} of {label}": rate.value for label, rate in rates.items()}
-            self.hold_gap(judgement, f"Equalized odds {name} gap", rates, f"{name}s")
+            yield name, rates
+
+    def hold(self, judgement: Judgement, name: str, rates: Mapping[str, Evidence]) -> None:
+        self.hold_gap(judgement, f"Equalized odds {name} gap", rates, f"{name}s")
 
 
 def _with_outcome(
