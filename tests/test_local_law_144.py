@@ -114,6 +114,20 @@ def test_the_summary_has_the_tables_and_nothing_else(tmp_path):
     assert "Flagged" not in text
 
 
+def test_the_summary_accounts_for_every_row_that_is_left_out(tmp_path):
+    frame = candidates().assign(weight=2, year=2026)
+    frame.loc[:29, "weight"] = 0
+    frame.loc[100:139, "year"] = 2020
+    keys = {"decision": "hired", "favourable": True, "weight": "weight", "where": {"year": [2026]}}
+    write_outputs(evenhand.audit(None, frame, local_law_144=LAW, **keys, **USUAL), tmp_path)
+    text = " ".join(pdf_pages((tmp_path / "local_law_144.pdf").read_bytes()))
+    assert "leave out 70 of the file's 2,834 rows" in text.replace(
+        "\N{RIGHT SINGLE QUOTATION MARK}", "'"
+    )
+    assert "Rows with a weight of 0 30" in text
+    assert "Year is other than 2026 40" in text
+
+
 @pytest.mark.parametrize(
     ("law", "message"), [({"race": "rase"}, "Did you mean 'race'"), ({"race": "sex"}, "different")]
 )

@@ -22,10 +22,14 @@ def rate_in_words(audit: Audit) -> str:
             f"A scoring rate is the share of a category's {people} whose score is better than "
             f"the median of all {people}, which is {spell(median)}."
         )
-    return (
-        f"{rate} An impact ratio is that rate over the highest in its table. Each person counts "
-        f"once. {NO_PASS_MARK}"
-    )
+    counted = "Each person counts once."
+    if left_out := audit.scope.rows_in_file - audit.scope.rows:
+        counted = (
+            f"The tables leave out {left_out:,} of the file's {audit.scope.rows_in_file:,} rows, "
+            "and each of the others counts once."
+        )
+    ratio = "An impact ratio is that rate over the highest in its table."
+    return f"{rate} {ratio} {counted} {NO_PASS_MARK}"
 
 
 def ratio_chart(audit: Audit) -> Chart:
