@@ -175,7 +175,7 @@ def test_further_rows_take_the_spelling_of_the_data(training, file_of, tmp_path)
     further.write_text("x,debt\n02,3\n")
     keys = KEYS | {"sections": ["counterfactuals"]}
     audit = evenhand.audit(model, path, **keys, counterfactuals={"rows": 2, "explain": further})
-    assert all(entry.status == "found" for entry in audit.counterfactuals)
+    assert all(entry.status == "optimal" for entry in audit.counterfactuals)
 
 
 @pytest.mark.parametrize(("respell", "is_cautioned"), [(str.upper, True), (str, False)])

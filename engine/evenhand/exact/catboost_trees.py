@@ -30,7 +30,7 @@ _MODEL_FIELDS = {
 _FEATURE_FIELDS = {"float_features", "categorical_features", "ctrs"}
 _PLAIN_LOSSES = {"RMSE", "MAE", "Quantile", "MAPE", "Huber", "Expectile", "Lq", "LogCosh"}
 _LOGARITHMIC_LOSSES = {"Poisson", "Tweedie"}
-# The library has an exponential function of its own, whose last digits differ from NumPy's.
+# The library has an exponential function of its own, whose last digits may differ from NumPy's.
 _NOISE = 1e-13
 
 

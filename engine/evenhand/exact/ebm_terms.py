@@ -18,7 +18,7 @@ from evenhand.exact.parts import Linear, Parts
 from evenhand.exact.splits import Ensemble, Split, SplitTree
 from evenhand.records import Floats
 
-# The library has an exponential function of its own, whose last digits differ from NumPy's.
+# The library has an exponential function of its own, whose last digits may differ from NumPy's.
 _NOISE = 1e-13
 
 
