@@ -24,6 +24,7 @@ from evenhand.analyses.reasons.analysis import REASONS
 from evenhand.analyses.reconciliation.analysis import RECONCILIATION
 from evenhand.analyses.rules.analysis import RULES
 from evenhand.analyses.views import UNWEIGHTED
+from evenhand.analyses.weak_spots.analysis import WEAK_SPOTS
 from evenhand.definition import Definition
 from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
@@ -47,6 +48,7 @@ ANALYSES = (
     AMOUNTS,
     POPULATION,
     PERFORMANCE,
+    WEAK_SPOTS,
     LOCAL_LAW_144,
     PROXIES,
     COUNTERFACTUALS,

@@ -57,6 +57,7 @@ SET_UP = Entry("tune", (Page("setup", "Set up"),))
 _FINDINGS = Entry("flag", (Page("findings", "Findings"),))
 _DATA = Page("population", "Data", lambda audit, _: audit.population)
 _PERFORMANCE = Page("performance", "Performance", lambda audit, _: audit.performance)
+_WEAK_SPOTS = Page("weak_spots", "Weak spots", lambda audit, _: audit.weak_spot_search)
 _GROUPS = Page("groups", "Groups", lambda audit, _: audit.groups)
 _CONTROLS = Page("controls", "Like for like", lambda audit, _: "controls" in audit.analyses)
 _AMOUNTS = Page("amounts", "Amounts", lambda audit, _: audit.amounts)
@@ -78,7 +79,7 @@ MENU: dict[str, tuple[Entry, ...]] = {
     "Who is treated how?": (
         Entry("table", (_DATA,)),
         Entry("groups", (_GROUPS, _CONTROLS, _AMOUNTS, _LOCAL_LAW), "Groups"),
-        Entry("speed", (_PERFORMANCE,)),
+        Entry("speed", (_PERFORMANCE, _WEAK_SPOTS), "Performance"),
     ),
     "Why?": (
         Entry("bar_chart", (_DRIVERS, _PROXIES), "Drivers and proxies"),

@@ -28,6 +28,7 @@ from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
 from evenhand.analyses.reasons.settings import ReasonTexts
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.analyses.rules.results import Verification
+from evenhand.analyses.weak_spots.results import WeakSpot, WeakSpotSearch
 from evenhand.records import Record
 from evenhand.settings.field_types import Name, Names, Settings, Values, as_list, as_request
 from evenhand.settings.model_options import without_secrets
@@ -42,6 +43,7 @@ SectionName = Literal[
     "cut_offs",
     "population",
     "performance",
+    "weak_spots",
 ]
 SECTIONS: tuple[SectionName, ...] = get_args(SectionName)
 
@@ -118,6 +120,8 @@ class AnalysisResults(Record):
     population: PopulationSummary | None = None
     performance: Performance | None = None
     local_law_144: tuple[LocalLawTable, ...] = ()
+    weak_spots: tuple[WeakSpot, ...] = ()
+    weak_spot_search: WeakSpotSearch | None = None
     # How long each analysis took, and any step that is timed apart.
     seconds: dict[str, float] = Field(default_factory=dict)
     # Whether `without_rows` has removed anything.

@@ -16,6 +16,7 @@ from evenhand.analyses.proxies.view import PROXIES_VIEW
 from evenhand.analyses.reasons.view import REASONS_VIEW
 from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
 from evenhand.analyses.rules.view import RULES_VIEW
+from evenhand.analyses.weak_spots.view import WEAK_SPOTS_VIEW
 
 # In the order of the PDF's sections, and of the dashboard's menu.
 VIEWS = (
@@ -26,6 +27,7 @@ VIEWS = (
     LOCAL_LAW_VIEW,
     RECONCILIATION_VIEW,
     PERFORMANCE_VIEW,
+    WEAK_SPOTS_VIEW,
     PROXIES_VIEW,
     COUNTERFACTUALS_VIEW,
     DRIVERS_VIEW,

@@ -17,6 +17,7 @@ def other_stories(audit: Audit, words: Words, unclaimed: Unclaimed) -> Iterator[
     topics: list[tuple[Topic, Callable[[Finding], bool]]] = [
         (Topic.INPUTS, _is_about_inputs),
         (Topic.DIRECT_USE, _is_about_direct_use),
+        (Topic.WEAK_SPOTS, partial(_is_of_section, "weak_spots")),
     ]
     for topic, is_wanted in topics:
         if findings := unclaimed.take_if_notable(is_wanted):

@@ -19,7 +19,8 @@ class Topic(IntEnum):
     UNKNOWN_GROUPS = 4
     UNSETTLED_GAP = 5
     TREATMENT = 6
-    OTHER = 7
+    WEAK_SPOTS = 7
+    OTHER = 8
 
 
 @dataclass(frozen=True)
