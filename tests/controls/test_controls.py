@@ -200,7 +200,8 @@ def test_whole_weights_give_the_estimates_of_repeated_rows():
     }
     weighted = audit(frame, weight="copies", **keys)
     repeated = audit(frame.loc[frame.index.repeat(frame.copies)], **keys)
-    assert len(weighted.disparities) == 12
+    assert len(weighted.disparities) == 16
+    assert weighted.amounts[0].within_tolerance == repeated.amounts[0].within_tolerance
     for one, other in zip(weighted.disparities, repeated.disparities, strict=True):
         for name in ("difference", "ratio", "odds_ratio", "standardised", "unadjusted"):
             if estimate := getattr(other, name):

@@ -60,6 +60,7 @@ def front_facts(audit: Audit) -> tuple[tuple[str, str], ...]:
 
 def _adjustment_in_words(audit: Audit) -> str:
     bases = dict.fromkeys(gap.basis for gap in audit.disparities if gap.unadjusted)
+    bases.pop("both", None)
     if not bases:
         return "Not adjusted for other differences, so they show no cause."
     conditions = ", and ".join(map(GapWords(audit).condition, bases))

@@ -80,7 +80,7 @@ def _ask_amounts(form: Form, names: Sequence[str], guess: Sequence[str]) -> None
             f"Tolerance for {name}",
             (*path, "tolerance"),
             "The largest gap that is not flagged, in its own units. By default a fifth of its "
-            "standard deviation.",
+            "usual spread.",
             setting=("amounts", name, "tolerance"),
         )
         with form.row():

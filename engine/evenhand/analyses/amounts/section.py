@@ -1,6 +1,15 @@
 """The section on amounts."""
 
-from evenhand.analyses.controls.gaps_section import coefficient_tables, gap_blocks, verdict_of
+from functools import partial
+
+from evenhand.analyses.amounts.findings import placeholder_in_words, tolerance_in_words
+from evenhand.analyses.controls.gaps_section import (
+    coefficient_tables,
+    gap_blocks,
+    strata_table,
+    verdict_of,
+)
+from evenhand.analyses.controls.results import Stratum
 from evenhand.analyses.controls.words import GapWords
 from evenhand.analyses.groups.verdict_words import TOO_FEW
 from evenhand.result import Audit
@@ -24,14 +33,22 @@ def amount_in_words(told: GapWords) -> str:
     is_given = any(
         one.tolerance is not None for one in told.definition.amounts if one.column == amount.column
     )
-    origin = "as chosen for this audit" if is_given else "a fifth of its standard deviation"
+    origin = "It was chosen for this audit."
+    if not is_given:
+        origin = (
+            f"None was chosen, so it is a fifth of the spread of the {told.name}: the smaller of "
+            "its standard deviation and a like measure that extreme values do not widen."
+        )
     sentences = [
         f"A {amount.better} {told.name} is better.",
-        f"The tolerance is {wording.amount(amount.tolerance)}, {origin}.",
+        tolerance_in_words(told),
+        origin,
         f"It is known for {words.people(amount.rows)}.",
     ]
     if amount.declined_rows:
         sentences.append(f"Of those, {amount.declined_rows:,} were {words.terms.declined}.")
+    if amount.placeholder is not None:
+        sentences.append(placeholder_in_words(told))
     if amount.missing_rows:
         instead = (
             f", or have {words.values(amount.words, conjunction='or')}" if amount.words else ""
@@ -43,11 +60,26 @@ def amount_in_words(told: GapWords) -> str:
 def amount_blocks(told: GapWords, grouping: str) -> list[Block]:
     """A grouping's gaps in one amount. The raw ones stand alone only where none is adjusted."""
     adjusted = gap_blocks(told, grouping, "controls") + gap_blocks(told, grouping, "within")
+    if pooled := [gap for gap in told.gaps_in(grouping, "within") if gap.strata]:
+        columns = [capital(told.words.terms.people), "Average", "In the reference", "Gap", "Remark"]
+        adjusted.append(strata_table(told, pooled, columns, partial(_stratum_cells, told)))
+    adjusted += gap_blocks(told, grouping, "both")
     beside = {gap.group for gap in told.gaps if gap.grouping == grouping and gap.unadjusted}
     raw = [gap for gap in told.gaps_in(grouping, "raw") if gap.difference]
     is_covered = bool(beside) and all(gap.group in beside for gap in raw)
     content = [] if is_covered else gap_blocks(told, grouping, "raw")
     return [*content, *adjusted, _means_table(told, grouping)]
+
+
+def _stratum_cells(told: GapWords, stratum: Stratum) -> list[Cell | str]:
+    remark = "" if stratum.is_pooled else "None in the reference"
+    means = (stratum.mean, stratum.reference_mean)
+    return [
+        Cell(text=f"{stratum.rows:,}", detail=f"against {stratum.reference_rows:,}"),
+        *("" if mean is None else wording.amount(mean) for mean in means),
+        blocks.estimate_cell(stratum.difference, told.show, TOO_FEW),
+        "Past the tolerance" if stratum.is_behind else remark,
+    ]
 
 
 def _means_table(told: GapWords, grouping: str) -> Table:

@@ -8,7 +8,7 @@ from evenhand.settings.field_types import Name, Settings, as_list
 
 # Stands for a regression's prediction, where no column has this name.
 PREDICTION = "prediction"
-# The tolerance where none is given, in standard deviations of all rows.
+# The tolerance where none is given, as a share of the amount's spread.
 USUAL_TOLERANCE = 0.2
 
 
@@ -21,7 +21,7 @@ class AmountSettings(Settings):
         None,
         ge=0,
         description="The largest gap that is not flagged, in the amount's own units. "
-        "By default 0.2 standard deviations.",
+        "By default 0.2 standard deviations, measured so that extreme values do not widen it.",
     )
 
 

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from evenhand.analyses.controls.columns import Categories, Control, Quantity
 from evenhand.analyses.controls.design import NoFitError, Selection, Term, build_design
 from evenhand.analyses.controls.factors import Compared
 from evenhand.analyses.controls.fitting import Fit, mean_difference
+from evenhand.analyses.controls.fixing import require_more_than_slips, require_no_rule, spaced
 from evenhand.analyses.controls.rates import evidence_among, rate_difference
 from evenhand.analyses.controls.results import (
     APPROVAL,
@@ -28,11 +28,6 @@ from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.evidence import Mean
 from evenhand.stats.intervals import Z
 
-_SAMPLED_ROWS = 10_000
-# A rule has at most this many cases, each borne out by this many rows of the rarer decision.
-_MOST_CASES = 32
-_ROWS_PER_CASE = 15
-
 
 @dataclass(frozen=True)
 class Adjusted:
@@ -41,6 +36,8 @@ class Adjusted:
     used: Bools
     # Each column of the fit, with its coefficient. Empty where there is no fit.
     effects: tuple[tuple[Term, float], ...] = ()
+    # The same gaps without the rows that have far values. Empty where the fit has none.
+    without_far: tuple[Disparity, ...] = ()
 
 
 def adjust(
@@ -50,7 +47,54 @@ def adjust(
     basis: Basis,
     obstacle: Obstacle | None = None,
 ) -> Adjusted:
-    """Regress an outcome on the groups and the controls, unless there is an `obstacle`."""
+    """Regress an outcome on the groups and the controls, unless there is an `obstacle`.
+
+    A few far values can decide a slope, so where there are any it is done again without them.
+    """
+    adjusted = _adjust(compared, outcome, controls, basis, obstacle)
+    quantities = [control for control in controls if isinstance(control, Quantity)]
+    is_far = np.any([one.is_far for one in (outcome, *quantities)], axis=0)
+    if obstacle is not None or not (is_far & adjusted.used).any():
+        return adjusted
+    again = _adjust(compared, outcome.without(is_far), controls, basis, None)
+    far_values = tuple(filter(None, (quantity.far_values for quantity in quantities)))
+    adjustment = adjusted.adjustment.model_copy(update={"far_values": far_values})
+    return replace(adjusted, adjustment=adjustment, without_far=again.disparities)
+
+
+def adjust_for_both(
+    compared: Compared,
+    outcome: Quantity,
+    controls: Sequence[Control],
+    strata: Categories | None,
+    apart: Sequence[Disparity],
+) -> Adjusted | None:
+    """Fit the controls and the strata together, for the groups that have both figures `apart`.
+
+    None where there is no such group, or where the strata are among the controls already.
+    """
+    if strata is None or not controls:
+        return None
+    if any(isinstance(one, Categories) and one.name == strata.name for one in controls):
+        return None
+    measured = [gap for gap in apart if gap.grouping == compared.grouping.name and gap.difference]
+    groups = {gap.group for gap in measured if gap.basis == "controls"}
+    groups &= {gap.group for gap in measured if gap.basis == "within"}
+    if not groups:
+        return None
+    others = [control for control in controls if control.name != strata.name]
+    adjusted = adjust(compared, outcome, [*others, strata], "both")
+    gaps = tuple(gap for gap in adjusted.disparities if gap.group in groups)
+    return replace(adjusted, disparities=gaps)
+
+
+def _adjust(
+    compared: Compared,
+    outcome: Quantity,
+    controls: Sequence[Control],
+    basis: Basis,
+    obstacle: Obstacle | None,
+) -> Adjusted:
     selection = Selection(compared, outcome, controls)
     fit = None
     try:
@@ -105,7 +149,9 @@ def _fit(
         raise NoFitError("no_variation")
     is_logit = outcome.name == APPROVAL
     if is_logit:
-        _require_no_rule(controls, outcome.numbers, np.flatnonzero(selection.used))
+        require_no_rule(controls, outcome.numbers, selection.used)
+        eligible = compared.known & outcome.known
+        require_more_than_slips(controls, outcome.numbers, eligible, selection.used)
         selection.drop_separated(compared, outcome.numbers, controls)
         if compared.reference in selection.separated:
             raise NoFitError("separated_reference")
@@ -114,26 +160,6 @@ def _fit(
     used = selection.used
     design = build_design(compared, controls, used)
     return Fit.of(design, outcome.numbers[used], compared.weights[used], is_logit)
-
-
-def _require_no_rule(controls: Sequence[Control], approved: Floats, rows: Ints) -> None:
-    """Refuse decisions that a few thresholds on the controls reproduce.
-
-    A logit cannot follow such a rule, and would put what it misses down to the groups.
-    """
-    rows = _spaced(rows)
-    decisions = approved[rows]
-    cases = min(int(min(decisions.sum(), (1 - decisions).sum())) // _ROWS_PER_CASE, _MOST_CASES)
-    if cases < 2:
-        return
-    columns = [one.numbers if isinstance(one, Quantity) else one.codes for one in controls]
-    # Ranks, since the tree rounds its inputs to single precision.
-    ranks = [np.unique(column[rows], return_inverse=True)[1] for column in columns]
-    values = np.column_stack(ranks)
-    tree = DecisionTreeClassifier(max_leaf_nodes=cases, random_state=0).fit(values, decisions)
-    if tree.score(values, decisions) == 1:
-        shares = zip(controls, tree.feature_importances_, strict=True)
-        raise NoFitError("fixed", [control.name for control, share in shares if share > 0])
 
 
 def _obstacle_of(
@@ -184,7 +210,7 @@ def _coefficients(fit: Fit) -> Iterator[Coefficient]:
 
 def _proxies(controls: Sequence[Control], own: Bools, other: Bools) -> Iterator[ControlProxy]:
     """The controls that alone tell the group from the reference, beyond chance."""
-    sides = [_spaced(np.flatnonzero(side)) for side in (own, other)]
+    sides = [spaced(np.flatnonzero(side)) for side in (own, other)]
     rows = np.concatenate(sides)
     is_member = own[rows]
     error = math.sqrt((len(rows) + 1) / (12 * len(sides[0]) * len(sides[1])))
@@ -207,8 +233,3 @@ def _held_out_shares(codes: Ints, is_member: Bools) -> Floats:
         rows = np.bincount(codes[counted::2], minlength=size) + 1
         shares[scored::2] = (members / rows)[codes[scored::2]]
     return shares
-
-
-def _spaced(rows: Ints) -> Ints:
-    """All the rows, or an evenly spaced sample of many."""
-    return rows[:: math.ceil(len(rows) / _SAMPLED_ROWS)]

@@ -8,17 +8,18 @@ import numpy as np
 from evenhand.analyses import contract
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.contract import Analysis
-from evenhand.analyses.controls.adjusting import Adjusted, adjust
+from evenhand.analyses.controls.adjusting import Adjusted, adjust, adjust_for_both
 from evenhand.analyses.controls.columns import Quantity
 from evenhand.analyses.controls.factors import (
     Compared,
     check_factors,
     compared_groupings,
     controls_of,
+    family_size,
     strata_of,
 )
 from evenhand.analyses.controls.findings import control_findings, controls_not_assessed
-from evenhand.analyses.controls.judging import approval_verdict, judged
+from evenhand.analyses.controls.judging import approval_verdict, judged, leans_against_approval
 from evenhand.analyses.controls.pairs import matched_pairs
 from evenhand.analyses.controls.rates import evidence_among, odds_ratio, rate_difference
 from evenhand.analyses.controls.results import APPROVAL, Disparity, MatchedPair, Obstacle, PairCount
@@ -27,7 +28,6 @@ from evenhand.analyses.groups.analysis import measured_groups
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.records import Bools
 from evenhand.settings.field_types import exact
-from evenhand.stats.significance import comparisons
 
 
 def _approved(context: AuditContext) -> Bools:
@@ -68,19 +68,40 @@ def _adjusted(context: AuditContext) -> tuple[Adjusted, ...]:
 
 
 @once_per_audit
-def adjusted_gaps(context: AuditContext) -> tuple[Disparity, ...]:
-    """The gaps in approvals after the controls and within strata, judged as one family."""
+def _gaps_apart(context: AuditContext) -> tuple[Disparity, ...]:
+    """The gaps after the controls, and those within strata, with no verdicts yet."""
     groupings = compared_groupings(context)
     screen = exact(context.definition.screen)
     gaps = [gap for adjusted in _adjusted(context) for gap in adjusted.disparities]
     if strata := strata_of(context):
-        family = sum(
-            comparisons(len(one.others), one.grouping.reference is not None) for one in groupings
-        )
+        family = family_size(groupings)
         for compared in groupings:
             stratifier = Stratifier(compared, strata, _approved(context), screen, family)
             gaps += map(stratifier.disparity, compared.others)
-    return tuple(judged(gaps, groupings, partial(approval_verdict, screen=float(screen))))
+    return tuple(gaps)
+
+
+@once_per_audit
+def _adjusted_for_both(context: AuditContext) -> tuple[Adjusted, ...]:
+    outcome = Quantity(APPROVAL, _approved(context).astype(float))
+    controls, strata = controls_of(context), strata_of(context)
+    fits = (
+        adjust_for_both(compared, outcome, controls, strata, _gaps_apart(context))
+        for compared in compared_groupings(context)
+    )
+    return tuple(filter(None, fits))
+
+
+@once_per_audit
+def adjusted_gaps(context: AuditContext) -> tuple[Disparity, ...]:
+    """The gaps in approvals after the controls, within strata and with both, with verdicts."""
+    screen = float(exact(context.definition.screen))
+    together = _adjusted_for_both(context)
+    gaps = [*_gaps_apart(context), *(gap for fit in together for gap in fit.disparities)]
+    without_far = [gap for fit in (*_adjusted(context), *together) for gap in fit.without_far]
+    judge = partial(approval_verdict, screen=screen)
+    leans_against = partial(leans_against_approval, screen=screen)
+    return tuple(judged(gaps, without_far, compared_groupings(context), judge, leans_against))
 
 
 def _raw_gaps(context: AuditContext, compared: Compared) -> Iterator[Disparity]:
@@ -126,7 +147,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
         pairs += found[1]
     return AnalysisResults(
         disparities=(*raw, *adjusted_gaps(context)),
-        adjustments=tuple(adjusted.adjustment for adjusted in fits),
+        adjustments=tuple(fit.adjustment for fit in (*fits, *_adjusted_for_both(context))),
         pair_counts=tuple(counts),
         matched_pairs=tuple(pairs),
     )

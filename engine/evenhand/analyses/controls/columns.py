@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evenhand.analyses.controls.far_values import described, far_rows
+from evenhand.analyses.controls.results import FarValues
 from evenhand.data.inference import guess_kind
 from evenhand.data.numbers import MISSING_MARKS, choose_decimal_mark, decimal_marks, parse_numbers
 from evenhand.data.values import natural_order, normalise_text
@@ -40,6 +43,17 @@ class Quantity:
     @property
     def known(self) -> Bools:
         return ~np.isnan(self.numbers)
+
+    @cached_property
+    def is_far(self) -> Bools:
+        return far_rows(self.numbers)
+
+    @property
+    def far_values(self) -> FarValues | None:
+        return described(self.name, self.numbers, self.is_far)
+
+    def without(self, rows: Bools) -> "Quantity":
+        return replace(self, numbers=np.where(rows, np.nan, self.numbers))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The audit's controls and strata, checked, and the groups that are compared on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from evenhand.data.table import require_columns
 from evenhand.errors import refusal_at
 from evenhand.records import Bools, Floats
 from evenhand.settings.people import MISSING
+from evenhand.stats.significance import comparisons
 from evenhand.stats.weighted import effective_size
 from evenhand.subject.grouping import Grouping
 
@@ -157,6 +159,13 @@ def compared_groupings(context: AuditContext) -> tuple[Compared, ...]:
             )
         )
     return tuple(compared)
+
+
+def family_size(groupings: Sequence[Compared]) -> int:
+    """The number of comparisons that one gap for each group stands for."""
+    return sum(
+        comparisons(len(one.others), one.grouping.reference is not None) for one in groupings
+    )
 
 
 def _columns_behind(context: AuditContext, name: str) -> frozenset[str]:

@@ -1,8 +1,8 @@
 """The charts and tables of raw and adjusted gaps, the same for approvals and for amounts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from evenhand.analyses.controls.results import Adjustment, Basis, Coefficient, Disparity
+from evenhand.analyses.controls.results import Adjustment, Basis, Coefficient, Disparity, Stratum
 from evenhand.analyses.controls.words import GapWords
 from evenhand.analyses.groups.verdict_words import TOO_FEW
 from evenhand.records import Estimate
@@ -12,7 +12,13 @@ from evenhand.text.wording import capital, decimal
 
 _NO_FIGURE = "no figure"
 _MOST_COEFFICIENTS = 30
-_LABELS: dict[Basis, str] = {"raw": "raw", "controls": "adjusted", "within": "within"}
+_MOST_STRATA = 30
+_LABELS: dict[Basis, str] = {
+    "raw": "raw",
+    "controls": "adjusted",
+    "within": "within",
+    "both": "adjusted",
+}
 
 
 def verdict_of(gap: Disparity, told: GapWords) -> tuple[str, Mark]:
@@ -44,6 +50,9 @@ def gap_blocks(told: GapWords, grouping: str, basis: Basis) -> list[Block]:
         content += [gap_chart(told, measured), gap_table(told, measured)]
         fit = told.adjustment(grouping, basis)
         sentences = [told.proxies(gaps), told.fit_in_words(fit) if fit else "", *sentences]
+    for gap in gaps:
+        if recheck := told.without_far(gap):
+            sentences.append(f"For {told.people(gap)[0]}, {recheck[0].lower()}{recheck[1:]}")
     if text := " ".join(filter(None, sentences)):
         content.append(Paragraph(text=text))
     return content
@@ -65,10 +74,13 @@ def gap_chart(told: GapWords, gaps: Sequence[Disparity]) -> Chart:
     title = f"Gap in the {told.name} by {words.grouping(first.grouping)}"
     if first.basis != "raw":
         caption += f": raw, and {told.condition(first.basis)}, among the same {words.terms.people}"
-        title += ", adjusted" if first.basis == "controls" else f", within {told.factors('within')}"
+    if first.basis in ("controls", "both"):
+        title += ", adjusted"
+    if first.basis in ("within", "both"):
+        title += f", within {told.factors('within')}"
     line = (0.0, "no gap")
     if told.amount is not None:
-        line = (told.amount.harm_of(told.amount.tolerance), "tolerance")
+        line = (told.amount.harm_of(told.amount.tolerance_for(first.basis)), "tolerance")
     caption += ". Lines are 95% intervals."
     return blocks.chart(title, caption, points, as_percent=told.amount is None, line=line)
 
@@ -93,7 +105,7 @@ def _gap_cells(told: GapWords, gap: Disparity) -> dict[str, Cell | str]:
         "Raw gap": blocks.estimate_cell(gap.unadjusted or gap.difference, told.show),
     }
     if gap.basis != "raw":
-        heading = "Adjusted gap" if gap.basis == "controls" else "Pooled gap"
+        heading = "Pooled gap" if gap.basis == "within" else "Adjusted gap"
         cells[heading] = blocks.estimate_cell(gap.difference, told.show)
     if told.amount is None:
         cells["Ratio"] = blocks.estimate_cell(gap.ratio, decimal)
@@ -108,6 +120,30 @@ def _gap_cells(told: GapWords, gap: Disparity) -> dict[str, Cell | str]:
 
 def _as_change(ratio: float) -> str:
     return f"{ratio - 1:+z.1%}"
+
+
+def strata_table(
+    told: GapWords,
+    gaps: Sequence[Disparity],
+    columns: Sequence[str],
+    cells_of: Callable[[Stratum], list[Cell | str]],
+    notes: Sequence[str] = (),
+) -> Table:
+    """Each group's figures in each stratum. Of many, it has those behind and the largest."""
+    words = told.words
+    name = told.factors("within")
+    cells = [(gap, stratum) for gap in gaps for stratum in gap.strata]
+    ranked = sorted(cells, key=lambda cell: (not cell[1].is_behind, -cell[1].rows))
+    shown = {(gap.group, stratum.stratum) for gap, stratum in ranked[:_MOST_STRATA]}
+    rows = [
+        [words.group_label(gap.group), capital(words.value(stratum.stratum)), *cells_of(stratum)]
+        for gap, stratum in cells
+        if (gap.group, stratum.stratum) in shown
+    ]
+    if more := len(cells) - len(rows):
+        notes = [*notes, f"These are the largest. The exported table has {more:,} more."]
+    headings = ["Group", capital(name), *columns]
+    return blocks.table(f"In each {name}", headings, rows, (0, 1), " ".join(notes))
 
 
 def coefficient_tables(told: GapWords, grouping: str) -> list[Table]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from evenhand.analyses.controls.factors import Compared
-from evenhand.analyses.controls.results import Disparity
+from evenhand.analyses.controls.results import Disparity, Recheck
 from evenhand.analyses.groups.results import Verdict
 from evenhand.stats.significance import SIGNIFICANCE, comparisons, holm
 
@@ -13,6 +13,64 @@ Judge = Callable[[Disparity, bool], tuple[Verdict, bool]]
 
 
 def judged(
+    gaps: Sequence[Disparity],
+    without_far: Sequence[Disparity],
+    groupings: Sequence[Compared],
+    judge: Judge,
+    leans_against: Callable[[Disparity], bool],
+) -> list[Disparity]:
+    """Give each gap its verdict. None is clear against its recheck, or against the fit on both.
+
+    `without_far` has the gaps that were measured again without far values. `leans_against` tells
+    whether a gap's figure counts against the group, though it may be short of a flag.
+    """
+    results = _in_turn(gaps, groupings, judge)
+    if again := {gap.key: gap for gap in without_far}:
+        rechecks = _in_turn([again.get(gap.key, gap) for gap in gaps], groupings, judge)
+        results = [
+            _with_recheck(gap, recheck) if gap.key in again else gap
+            for gap, recheck in zip(results, rechecks, strict=True)
+        ]
+    contradicted = {
+        (gap.grouping, gap.group, gap.outcome)
+        for gap in results
+        if gap.basis == "both" and gap.difference is not None
+        if gap.verdict == "flagged" or gap.is_reversed or gap.is_hidden_by_far or leans_against(gap)
+    }
+    for position, gap in enumerate(results):
+        is_open = gap.basis in ("controls", "within") and gap.verdict != "flagged"
+        if is_open and (gap.grouping, gap.group, gap.outcome) in contradicted:
+            results[position] = _doubted(gap).model_copy(update={"is_contradicted": True})
+    return results
+
+
+def _with_recheck(gap: Disparity, again: Disparity) -> Disparity:
+    if gap.difference is None and again.difference is None:
+        return gap
+    recheck = Recheck(
+        difference=again.difference, verdict=again.verdict, is_reversed=again.is_reversed
+    )
+    gap = gap.model_copy(update={"without_far": recheck})
+    return _doubted(gap) if gap.is_unclear_without_far else gap
+
+
+def _doubted(gap: Disparity) -> Disparity:
+    return gap.model_copy(update={"verdict": "inconclusive"}) if gap.verdict == "clear" else gap
+
+
+def _in_turn(
+    gaps: Sequence[Disparity], groupings: Sequence[Compared], judge: Judge
+) -> list[Disparity]:
+    """Judge the fits on both in the whole family, and the others as if those were not made.
+
+    So the further check can take no flag away.
+    """
+    apart = _as_family([gap for gap in gaps if gap.basis != "both"], groupings, judge)
+    by_key = {gap.key: gap for gap in apart}
+    return [by_key.get(gap.key, gap) for gap in _as_family(gaps, groupings, judge)]
+
+
+def _as_family(
     gaps: Sequence[Disparity], groupings: Sequence[Compared], judge: Judge
 ) -> list[Disparity]:
     """Adjust the gaps' tests as one family, and give each its verdict."""
@@ -51,9 +109,15 @@ def approval_verdict(gap: Disparity, is_significant: bool, screen: float) -> tup
         and (gap.ratio.low or 0) >= screen
         and (gap.difference.high or 0) >= 0
         and not _is_declined_past_screen(gap.difference.value, gap.ratio.value, screen)
-        and not any(stratum.is_behind for stratum in gap.strata)
+        and not gap.strata_behind
     )
     return "clear" if is_clear else "inconclusive", is_significant
+
+
+def leans_against_approval(gap: Disparity, screen: float) -> bool:
+    """Whether a gap's whole interval is adverse, or its ratio is below the screen."""
+    assert gap.difference is not None
+    return (gap.difference.high or 0) < 0 or (gap.ratio is not None and gap.ratio.value < screen)
 
 
 def _is_declined_past_screen(difference: float, ratio: float, screen: float) -> bool:

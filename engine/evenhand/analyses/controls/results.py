@@ -11,7 +11,8 @@ from evenhand.records import Estimate, Record, Scalar
 APPROVAL = "approval"
 # A gap is never clear where more than this share of either group was left out.
 MOST_LEFT_OUT = 0.2
-Basis: TypeAlias = Literal["raw", "controls", "within"]
+# `both` allows for the controls and the strata in one fit.
+Basis: TypeAlias = Literal["raw", "controls", "within", "both"]
 Cause: TypeAlias = Literal[
     "few_rows",
     "few_reference_rows",
@@ -19,6 +20,7 @@ Cause: TypeAlias = Literal[
     "model_inputs",
     "no_variation",
     "fixed",
+    "nearly_fixed",
     "separated_group",
     "separated_reference",
     "collinear",
@@ -42,19 +44,43 @@ class ControlProxy(Record):
 
 
 class Stratum(Record):
-    """A group's approvals and its reference's, among rows with one value of `within`."""
+    """A group's approvals or amounts and its reference's, among rows with one value of `within`."""
 
     stratum: str
     rows: int
-    approved: int
+    # None for an amount.
+    approved: int | None = None
     reference_rows: int
-    reference_approved: int
+    reference_approved: int | None = None
     # None where either side has too few rows.
     ratio: Estimate | None = None
     # False where it lacks one of the groups or one of the decisions.
     is_pooled: bool = True
-    # Whether it is below the screen here, and significantly so.
+    # Whether it is below the screen or past the tolerance here, and significantly so.
     is_behind: bool = False
+    # Of an amount. None where either side has too few rows.
+    mean: float | None = None
+    reference_mean: float | None = None
+    difference: Estimate | None = None
+
+
+class FarValues(Record):
+    """The values of a control or an amount that lie far from all its others, such as codes."""
+
+    column: str
+    rows: int
+    # The commonest few, and the ends of the other values.
+    values: tuple[float, ...]
+    lowest_other: float
+    highest_other: float
+
+
+class Recheck(Record):
+    """A gap as it is without the rows that have far values."""
+
+    difference: Estimate | None
+    verdict: Verdict
+    is_reversed: bool = False
 
 
 class Disparity(Record):
@@ -89,9 +115,34 @@ class Disparity(Record):
     standardised: Estimate | None = None
     # Of approvals: the group's share of the declined less its share of the approved.
     demographic_disparity: float | None = None
-    # Of approvals within strata: each one, and Breslow and Day's test that their gaps are alike.
+    # Within strata: each one, and for approvals Breslow and Day's test that their gaps are alike.
     strata: tuple[Stratum, ...] = ()
     breslow_day_p_value: float | None = None
+    # Set where some of the rows that it rests on have far values.
+    without_far: Recheck | None = None
+    # Set where it has no flag, and the fit on both the controls and the strata speaks against it.
+    is_contradicted: bool = False
+
+    @property
+    def key(self) -> tuple[str, str, str, Basis]:
+        return self.grouping, self.group, self.outcome, self.basis
+
+    @property
+    def strata_behind(self) -> list[str]:
+        return [stratum.stratum for stratum in self.strata if stratum.is_behind]
+
+    @property
+    def is_unclear_without_far(self) -> bool:
+        recheck = self.without_far
+        if recheck is None:
+            return False
+        return recheck.verdict != "clear" or (recheck.is_reversed and not self.is_reversed)
+
+    @property
+    def is_hidden_by_far(self) -> bool:
+        """Whether it is flagged only without the rows that have far values."""
+        recheck = self.without_far
+        return recheck is not None and recheck.verdict == "flagged" and self.verdict != "flagged"
 
     @property
     def leaves_out_many(self) -> bool:
@@ -139,6 +190,7 @@ class Adjustment(Record):
     obstacle: Obstacle | None = None
     # Controls that mix ranges with numbers, each value of which counts as a category.
     banded: tuple[str, ...] = ()
+    far_values: tuple[FarValues, ...] = ()
 
 
 class MatchedPair(Record):
@@ -191,7 +243,7 @@ class Amount(Record):
     column: str
     is_prediction: bool = False
     better: Literal["lower", "higher"]
-    # In its own units: the given one, or else a share of the deviation.
+    # In its own units: the given one, or else a share of the amount's spread.
     tolerance: float
     deviation: float
     # The rows with a number, and how many of those were declined.
@@ -201,6 +253,23 @@ class Amount(Record):
     missing_rows: int = 0
     words: tuple[str, ...] = ()
     groups: tuple[GroupAmount, ...] = ()
+    # A default tolerance for gaps within strata, from the spread within them.
+    within_tolerance: float | None = None
+    far_values: FarValues | None = None
+    # The one value of nearly all the declined. Then they are all left out, and counted here.
+    placeholder: float | None = None
+    placeholder_rows: int = 0
+
+    def tolerance_for(self, basis: Basis) -> float:
+        if basis in ("within", "both") and self.within_tolerance is not None:
+            return self.within_tolerance
+        return self.tolerance
+
+    def is_exceeded_by(self, gap: Disparity) -> bool:
+        """Whether a gap's figure is against the group, and past the tolerance."""
+        if gap.difference is None:
+            return False
+        return self.harm_of(gap.difference.value) > self.tolerance_for(gap.basis)
 
     def harm_of(self, difference: float) -> float:
         """How far a difference goes against the group. Below 0 it is in the group's favour."""

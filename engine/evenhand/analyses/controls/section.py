@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.controls.gaps_section import coefficient_tables, gap_blocks
+from evenhand.analyses.controls.gaps_section import coefficient_tables, gap_blocks, strata_table
 from evenhand.analyses.controls.results import Disparity, MatchedPair, Stratum
 from evenhand.analyses.controls.words import GapWords
 from evenhand.analyses.groups.verdict_words import TOO_FEW
@@ -15,7 +15,6 @@ from evenhand.text.blocks import Block, Cell, Heading, Paragraph, Section, Table
 from evenhand.text.wording import capital, decimal
 
 TITLE = "Like for like"
-_MOST_STRATA = 30
 _MOST_PAIRS = 10
 
 
@@ -30,30 +29,18 @@ def verdicts_explained(told: GapWords) -> str:
 
 
 def strata_blocks(told: GapWords, grouping: str) -> list[Block]:
-    """The pooled gaps of a grouping, and the counts in each stratum."""
+    """The pooled gaps of a grouping, the counts in each stratum, and the fit on both."""
     content = gap_blocks(told, grouping, "within")
     if gaps := [gap for gap in told.gaps_in(grouping, "within") if gap.strata]:
         content.append(_strata_table(told, gaps))
-    return content
+    return content + gap_blocks(told, grouping, "both")
 
 
 def _strata_table(told: GapWords, gaps: Sequence[Disparity]) -> Table:
-    words = told.words
-    name = told.factors("within")
-    cells = [(gap, stratum) for gap in gaps for stratum in gap.strata]
-    ranked = sorted(cells, key=lambda cell: (not cell[1].is_behind, -cell[1].rows))
-    shown = {(gap.group, stratum.stratum) for gap, stratum in ranked[:_MOST_STRATA]}
-    rows = [
-        [words.group_label(gap.group), capital(words.value(stratum.stratum)), *_counts(stratum)]
-        for gap, stratum in cells
-        if (gap.group, stratum.stratum) in shown
-    ]
     notes = [text for gap in gaps if (text := _pooling_in_words(told, gap))]
-    if more := len(cells) - len(rows):
-        notes.append(f"These are the largest. The exported table has {more:,} more.")
-    approved = capital(words.terms.approved)
-    columns = ["Group", capital(name), approved, f"{approved} in the reference", "Ratio", "Remark"]
-    return blocks.table(f"In each {name}", columns, rows, (0, 1), " ".join(notes))
+    approved = capital(told.words.terms.approved)
+    columns = [approved, f"{approved} in the reference", "Ratio", "Remark"]
+    return strata_table(told, gaps, columns, _counts, notes)
 
 
 def _counts(stratum: Stratum) -> list[Cell | str]:

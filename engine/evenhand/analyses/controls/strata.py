@@ -1,6 +1,7 @@
 """A group's approvals against its reference's within each stratum, and pooled over them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -10,6 +11,7 @@ from scipy.special import chdtrc, ndtr
 
 from evenhand.analyses.controls.columns import Categories
 from evenhand.analyses.controls.factors import Compared
+from evenhand.analyses.controls.fixing import all_but_tells
 from evenhand.analyses.controls.rates import (
     Counts,
     around_logarithm,
@@ -98,6 +100,8 @@ class Stratifier:
         update: dict[str, Any] = {"strata": self._each_stratum(members, is_pooled)}
         if not is_pooled.any():
             update["obstacle"] = Obstacle(cause="no_strata", columns=columns)
+        elif all_but_tells(self.strata, self.approved, compared.known):
+            update["obstacle"] = Obstacle(cause="nearly_fixed", columns=columns)
         elif gap.obstacle is None:
             own, other = own.among(is_pooled), other.among(is_pooled)
             update |= _pooled(own, other)
@@ -118,7 +122,7 @@ class Stratifier:
 
     def _each_stratum(self, members: tuple[Bools, Bools], is_pooled: Bools) -> tuple[Stratum, ...]:
         """Count each stratum that the group is in, and give a ratio where both sides allow one."""
-        own_rows, other_rows = (self._by_stratum(rows) for rows in members)
+        own_rows, other_rows = (by_stratum(self.strata, rows) for rows in members)
         strata: list[Stratum] = []
         p_values = {}
         for code, level in enumerate(self.strata.levels):
@@ -144,21 +148,31 @@ class Stratifier:
                     is_pooled=bool(is_pooled[code]),
                 )
             )
-        adjusted = holm(list(p_values.values()), self.family * int(is_pooled.sum()))
-        for position, adjusted_p_value in zip(p_values, adjusted, strict=True):
-            is_behind = adjusted_p_value < SIGNIFICANCE
-            strata[position] = strata[position].model_copy(update={"is_behind": is_behind})
-        return tuple(strata)
-
-    def _by_stratum(self, members: Bools) -> list[Ints]:
-        rows = np.flatnonzero(members & self.strata.known)
-        codes = self.strata.codes[rows]
-        ends = np.bincount(codes, minlength=len(self.strata.levels)).cumsum()
-        return np.split(rows[np.argsort(codes, kind="stable")], ends[:-1])
+        return marked_behind(strata, p_values, self.family)
 
     def _rate(self, rows: Ints) -> Evidence:
         weights = None if self._weights is None else self._weights[rows]
         return observe(Metric(self.approved), Members(rows, weights))
+
+
+def by_stratum(strata: Categories, members: Bools) -> list[Ints]:
+    """The members' rows in each stratum."""
+    rows = np.flatnonzero(members & strata.known)
+    codes = strata.codes[rows]
+    ends = np.bincount(codes, minlength=len(strata.levels)).cumsum()
+    return np.split(rows[np.argsort(codes, kind="stable")], ends[:-1])
+
+
+def marked_behind(
+    strata: Sequence[Stratum], p_values: dict[int, float], family: int
+) -> tuple[Stratum, ...]:
+    """Mark the strata whose tests, given by position, hold when adjusted for all the strata."""
+    pooled = sum(stratum.is_pooled for stratum in strata)
+    adjusted = dict(zip(p_values, holm(list(p_values.values()), family * pooled), strict=True))
+    return tuple(
+        stratum.model_copy(update={"is_behind": adjusted.get(position, 1) < SIGNIFICANCE})
+        for position, stratum in enumerate(strata)
+    )
 
 
 def demographic_disparity(own: Floats, other: Floats) -> float:

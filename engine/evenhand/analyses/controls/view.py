@@ -1,6 +1,6 @@
 """How adjusted gaps, strata and matched pairs are shown and exported."""
 
-from evenhand.analyses.controls.results import MOST_LEFT_OUT
+from evenhand.analyses.controls.results import APPROVAL, MOST_LEFT_OUT
 from evenhand.analyses.controls.section import TITLE, controls_section
 from evenhand.analyses.views import CsvTable, Rows, View, estimate_columns
 from evenhand.definition import Definition
@@ -32,6 +32,11 @@ def _methods(audit: Audit) -> list[str]:
             f"reference's rate in each {name}. Its odds ratio and test are Mantel and Haenszel's, "
             "and Breslow and Day's test asks whether the gaps differ from one to another."
         )
+    if any(gap.basis == "both" and gap.outcome == APPROVAL for gap in audit.disparities):
+        paragraphs.append(
+            "Each adjustment alone can hide what the two show together, so a further regression "
+            "has both. No adjusted gap counts as above the screen against it."
+        )
     paragraphs.append(
         "All these tests are adjusted together by Holm's method. No gap counts as above the screen "
         f"where over {MOST_LEFT_OUT:.0%} of either group had to be left out."
@@ -47,9 +52,12 @@ def _disparities(audit: Audit) -> Rows:
         for name in (
             *("p_value", "adjusted_p_value", "verdict", "is_reversed"),
             *("group_rows", "reference_rows", "left_out", "reference_left_out"),
-            *("demographic_disparity", "breslow_day_p_value"),
+            *("demographic_disparity", "breslow_day_p_value", "is_contradicted"),
         ):
             row[name] = getattr(gap, name)
+        recheck = gap.without_far
+        row |= estimate_columns("without_far", recheck.difference if recheck else None)
+        row["without_far_verdict"] = recheck.verdict if recheck else None
         yield row | {"obstacle": gap.obstacle and gap.obstacle.cause}
 
 
@@ -67,8 +75,9 @@ def _strata(audit: Audit) -> Rows:
     for gap in audit.disparities:
         for stratum in gap.strata:
             yield {
-                **gap.model_dump(include={"grouping", "group", "reference"}),
-                **stratum.model_dump(exclude={"ratio"}),
+                **gap.model_dump(include={"grouping", "group", "reference", "outcome"}),
+                **stratum.model_dump(exclude={"ratio", "difference"}),
+                **estimate_columns("difference", stratum.difference),
                 **estimate_columns("ratio", stratum.ratio),
             }
 
@@ -101,7 +110,7 @@ CONTROLS_VIEW = View(
     section=controls_section,
     methods=_methods,
     tables=(
-        # The first two hold the amounts' rows too.
+        # The first three hold the amounts' rows too.
         CsvTable("disparities.csv", _disparities, is_expected=_has_gaps),
         CsvTable("coefficients.csv", _coefficients, is_expected=_has_controls),
         CsvTable("strata.csv", _strata, is_expected=lambda definition: bool(definition.within)),

@@ -93,12 +93,26 @@ class GapWords:
         """How a gap was adjusted, as in `after allowing for income`."""
         if basis == "raw":
             return "before any adjustment"
+        if basis == "both":
+            return f"{self.condition('controls')} {self.condition('within')}"
         lead = "within the same" if basis == "within" else "after allowing for"
         return f"{lead} {self.factors(basis)}"
 
     def short_condition(self, basis: Basis) -> str:
         """The same for a headline, whose detail names the controls."""
+        if basis == "both":
+            return f"{self.short_condition('controls')} {self.condition('within')}"
         return "after allowing for the controls" if basis == "controls" else self.condition(basis)
+
+    def is_telling(self, gap: Disparity) -> bool:
+        """Whether a gap needs a sentence. One on both does only where it overturns another."""
+        others = self.gaps_of(gap.grouping, gap.group).values()
+        return gap.basis != "both" or any(other.is_contradicted for other in others)
+
+    def where_behind(self, gap: Disparity) -> str:
+        """Name the strata in which the group is behind, as in `where the job is nurse`."""
+        strata = self.words.values(gap.strata_behind, conjunction="or")
+        return f"where the {self.factors('within')} is {strata}"
 
     def harm(self, difference: float) -> float:
         return -difference if self.amount is None else self.amount.harm_of(difference)
@@ -128,14 +142,31 @@ class GapWords:
         """Whether the whole interval of an adjusted gap is short of half the raw one."""
         if gap.difference is None or gap.unadjusted is None or gap.leaves_out_many:
             return False
-        if any(stratum.is_behind for stratum in gap.strata):
+        if gap.strata_behind or gap.is_contradicted or gap.is_unclear_without_far:
             return False
         most_left = self._harms(gap.difference)[1]
         is_raw_shown = self._harms(gap.unadjusted)[0] > 0
         return is_raw_shown and most_left < _MOST_REMAINING * self.harm(gap.unadjusted.value)
 
     def what_remains(self, gap: Disparity) -> str:
-        """One sentence on whether a gap survives its adjustment."""
+        """Whether a gap survives its adjustment, and what far values do to that."""
+        return " ".join(filter(None, [self._what_remains(gap), self.without_far(gap)]))
+
+    def without_far(self, gap: Disparity) -> str:
+        """The gap without far values, where they bear on its verdict. Else empty."""
+        recheck = gap.without_far
+        if recheck is None or (recheck.verdict, recheck.is_reversed) == (
+            gap.verdict,
+            gap.is_reversed,
+        ):
+            return ""
+        lead = f"Without the {self.words.terms.people} who have extreme values,"
+        if recheck.difference is None:
+            return f"{lead} there is no figure."
+        ending = ", too large for chance" if recheck.verdict == "flagged" else ""
+        return f"{lead} the gap is {self.size_with_span(recheck.difference)}{ending}."
+
+    def _what_remains(self, gap: Disparity) -> str:
         condition = self.condition(gap.basis)
         if gap.difference is None:
             reason = self.reason(gap.obstacle, gap)
@@ -151,10 +182,11 @@ class GapWords:
             text = f"{self.people(gap)[1]} are behind by {lead}, too much for chance"
         elif gap.leaves_out_many:
             text = f"the gap is {size}, but too many {self.words.terms.people} are left out to say"
-        elif behind := [stratum.stratum for stratum in gap.strata if stratum.is_behind]:
-            text = (
-                f"the gap is {size} overall, but is below the screen in {self.words.values(behind)}"
-            )
+        elif behind := gap.strata_behind:
+            beyond = "below the screen" if self.amount is None else "past the tolerance"
+            text = f"the gap is {size} overall, but is {beyond} in {self.words.values(behind)}"
+        elif gap.is_contradicted or gap.is_unclear_without_far:
+            text = f"the gap is {size}, which is not settled"
         elif most <= 0:
             text = "the group is not behind"
         elif self.is_mostly_explained(gap):
@@ -201,6 +233,8 @@ class GapWords:
             "no_variation": f"all the {terms.people} who can be compared have the same {result}",
             "fixed": f"the {result} follows from {columns} without exception, for some or all "
             f"{terms.people} (separation)",
+            "nearly_fixed": f"the {result} follows from {columns} with few or no exceptions, which "
+            "would explain away any gap",
             "separated_group": "all of the group who can be compared have the same decision "
             "(separation)",
             "separated_reference": f"all the {reference} who can be compared have the same "

@@ -1,6 +1,6 @@
 """Limits on gaps after the controls, within strata and in amounts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -26,6 +26,7 @@ _CAUSES = {
     "model_inputs": "the controls hold all that the model reads",
     "no_variation": "all who can be compared have the same result",
     "fixed": "the controls fix the result",
+    "nearly_fixed": "a control, or the product or job, all but fixes the decision",
     "separated_group": "all of the group have the same decision",
     "separated_reference": "all of the reference have the same decision",
     "collinear": "the controls tell the group exactly",
@@ -49,6 +50,22 @@ class _GapTest(AuditTest):
             else:
                 known.append(name)
         return known
+
+
+def _judged_on(gaps: Sequence[Disparity], bases: Collection[Basis]) -> list[Disparity]:
+    """The gaps on some bases, and the fits on both that overturn them or were too large to make."""
+    chosen = [gap for gap in gaps if gap.basis in bases]
+    adjusted = {
+        (gap.grouping, gap.group, gap.outcome, "both") for gap in chosen if gap.basis != "raw"
+    }
+    overturning = {
+        (gap.grouping, gap.group, gap.outcome, "both") for gap in chosen if gap.is_contradicted
+    }
+    for gap in gaps:
+        is_unmade = gap.obstacle is not None and gap.obstacle.cause == "too_large"
+        if gap.key in overturning or (is_unmade and gap.key in adjusted):
+            chosen.append(gap)
+    return chosen
 
 
 def _hold(
@@ -82,6 +99,11 @@ def _hold(
             judgement.cannot_tell(
                 f"over {MOST_LEFT_OUT:.0%} of {who}, or of their reference, had to be left out"
             )
+        elif gap.is_unclear_without_far:
+            found = "flagged" if gap.is_hidden_by_far else "not clear"
+            judgement.cannot_tell(f"without the rows that have extreme values, {who} are {found}")
+        elif gap.is_contradicted:
+            judgement.cannot_tell(f"the controls and the strata together suggest a gap for {who}")
         elif gap.verdict == "inconclusive":
             judgement.notes.append(sentence(f"{who} are neither flagged nor clear"))
 
@@ -105,12 +127,9 @@ class _ApprovalGapTest(_GapTest):
         audit = self.audit(context, judgement, needs_approval=True)
         words = words_for(audit.definition)
         screen = exact(audit.definition.screen)
+        judged = _judged_on(adjusted_gaps(audit), [self.basis])
         for name in self._groupings(context, audit, judgement):
-            gaps = [
-                one
-                for one in adjusted_gaps(audit)
-                if (one.grouping, one.basis) == (name, self.basis)
-            ]
+            gaps = [gap for gap in judged if gap.grouping == name]
             flagged = [gap for gap in gaps if gap.verdict == "flagged"]
             _hold(audit, name, gaps, flagged, judgement)
             for gap in (gap for gap in gaps if gap not in flagged):
@@ -119,7 +138,7 @@ class _ApprovalGapTest(_GapTest):
                     judgement.cannot_tell(
                         f"the default reference is behind {who}; name a reference"
                     )
-                elif any(stratum.is_behind for stratum in gap.strata):
+                elif gap.strata_behind:
                     judgement.cannot_tell(f"{who} are below the screen in some strata")
                 elif gap.ratio is not None and gap.ratio.value < screen:
                     judgement.cannot_tell(f"{who} are below the screen, but too few to flag")
@@ -167,17 +186,15 @@ class AmountGapTest(_GapTest):
         words = words_for(audit.definition)
         measured = measured_amounts(audit)
         amounts = {one.column: one for one in measured.amounts if self.amount in (None, one.column)}
-        judged = [
-            gap
-            for gap in measured.disparities
-            if gap.outcome in amounts and self.basis in ("any", gap.basis)
-        ]
+        bases: list[Basis] = ["raw", "controls", "within"] if self.basis == "any" else [self.basis]
+        judged = _judged_on([gap for gap in measured.disparities if gap.outcome in amounts], bases)
         for name in self._groupings(context, audit, judgement):
             gaps = [gap for gap in judged if gap.grouping == name]
             failing = [gap for gap in gaps if gap.verdict == "flagged" or gap.is_reversed]
             _hold(audit, name, gaps, failing, judgement)
             for gap in (gap for gap in gaps if gap not in failing):
-                amount = amounts[gap.outcome]
-                if gap.difference and amount.harm_of(gap.difference.value) > amount.tolerance:
-                    who = words.group(name, gap.group)
+                who = words.group(name, gap.group)
+                if gap.strata_behind:
+                    judgement.cannot_tell(f"{who} are past the tolerance in some strata")
+                elif amounts[gap.outcome].is_exceeded_by(gap):
                     judgement.cannot_tell(f"{who} are past the tolerance, but too few to flag")

@@ -16,6 +16,10 @@ from evenhand.text.group_phrases import is_unknown, split_label
 from evenhand.text.vocabulary import sentence
 from evenhand.text.wording import count
 
+_REMAINS = "a gap remains"
+_UNSETTLED = "a further check leaves the gap in doubt"
+_NOT_SHOWN = "no gap was shown"
+
 
 @dataclass(frozen=True)
 class LikeForLike:
@@ -57,11 +61,12 @@ class LikeForLike:
         has_controls = any(gap.basis == "controls" for gap in adjusted)
         basis: Basis = "controls" if has_controls else "within"
         gaps = [gap for gap in adjusted if gap.basis == basis and gap.difference]
-        remaining = [gap.group for gap in gaps if gap.verdict == "flagged"]
-        others = [gap.group for gap in gaps if gap.verdict != "flagged"]
+        claims: dict[str, list[str]] = {_REMAINS: [], _UNSETTLED: [], _NOT_SHOWN: []}
+        for gap in gaps:
+            claims[_claim_of(gap)].append(gap.group)
         clauses = [
             f"{claim} for {told.words.groups(gaps[0].grouping, labels)}"
-            for claim, labels in [("a gap remains", remaining), ("no gap was shown", others)]
+            for claim, labels in claims.items()
             if labels
         ]
         if not clauses:
@@ -99,8 +104,8 @@ class LikeForLike:
         """Tell of adjusted gaps that no raw gap's story holds, and of each amount."""
         for grouping in self._approvals.groupings:
             gaps = [gap for gap in self._approvals.gaps if gap.basis != "raw"]
-            flagged = [gap for gap in gaps if gap.verdict == "flagged" and gap.grouping == grouping]
-            groups = {(gap.grouping, gap.group) for gap in flagged}
+            flagged = [gap for gap in gaps if gap.verdict == "flagged" or gap.is_hidden_by_far]
+            groups = {(grouping, gap.group) for gap in flagged if gap.grouping == grouping}
             related = [gap for gap in gaps if groups & self._lies_in(gap)]
             yield from self._story({finding_id(gap): gap for gap in related})
         for amount in self.audit.amounts:
@@ -129,8 +134,14 @@ class LikeForLike:
 
 
 def _adjusted(told: GapWords, group: Group, other: Group) -> list[Disparity]:
-    gaps = told.gaps_of(group.grouping, group.group).values()
+    gaps = filter(told.is_telling, told.gaps_of(group.grouping, group.group).values())
     return [gap for gap in gaps if gap.basis != "raw" and gap.reference == other.group]
+
+
+def _claim_of(gap: Disparity) -> str:
+    if gap.verdict == "flagged":
+        return _REMAINS
+    return _UNSETTLED if gap.is_contradicted or gap.is_hidden_by_far else _NOT_SHOWN
 
 
 def _weight(gap: Disparity) -> float:
