@@ -29,8 +29,8 @@ def load_data(rows: int = 6000, seed: int = 0) -> pd.DataFrame:
 
     merit = 0.022 * (credit_score - 700) - 0.07 * (debt_ratio - 37) - 0.03 * (ltv - 78)
     log_odds = 0.6 + merit + product.map(PRODUCTS) + BLACK_PENALTY_IN_LOG_ODDS * is_black
-    action = pd.Series(np.where(rng.random(rows) < expit(log_odds), "approved", "denied"))
-    action = action.mask(rng.random(rows) < 0.08, "withdrawn")
+    decision = np.where(rng.random(rows) < expit(log_odds), "approved", "denied")
+    action = np.where(rng.random(rows) < 0.08, "withdrawn", decision)
 
     fair_rate = 6.5 - 0.005 * (credit_score - 700) + 0.01 * (ltv - 78) + rng.normal(0, 0.3, rows)
     rate = fair_rate + BLACK_SURCHARGE_IN_POINTS * is_black
