@@ -10,6 +10,7 @@ from evenhand.cli.options import CHECK_FAILED
 from evenhand.runtime.garbage import importing
 
 if TYPE_CHECKING:
+    from evenhand.analyses.alternatives.candidate import Candidate
     from evenhand.definition import Definition
     from evenhand.result import Audit
     from evenhand.runtime.side_process import SideProcess
@@ -57,21 +58,28 @@ def _audit(
             result = run_audit(settings, inputs, Executor(jobs, cache, progress, cluster, side))
             progress("Writing the report", 0, 1)
             candidate = _confirmed_candidate(result, settings, inputs)
-            left_out = outputs.write(output_files(result) | {CANDIDATE_FILE: candidate})
+            content = candidate.content if candidate else None
+            left_out = outputs.write(output_files(result) | {CANDIDATE_FILE: content})
     terminal.print_findings(result)
+    for key, value in candidate.cut_off.items() if candidate else ():
+        terminal.print_line(f"{CANDIDATE_FILE} approves the same share with {key}: {value}")
     for omission in left_out:
         terminal.print_line(f"Warning: {omission}")
     terminal.print_line(f"The report is {out / 'report.pdf'}")
     raise typer.Exit(0 if result.passes_checks else CHECK_FAILED)
 
 
-def _confirmed_candidate(result: "Audit", settings: "Definition", inputs: "Inputs") -> bytes | None:
-    """The file of the alternative model, if the audit confirmed one."""
-    from evenhand.analyses.alternatives.analysis import candidate_file
-    from evenhand.subject.subject import prepare
+def _confirmed_candidate(
+    result: "Audit", settings: "Definition", inputs: "Inputs"
+) -> "Candidate | None":
+    """The alternative model, if the audit confirmed one."""
+    from evenhand.analyses.alternatives.candidate import fit_candidate
+    from evenhand.analyses.context import AuditContext
+    from evenhand.runtime.execution import Executor
 
     alternatives = result.alternatives
     if alternatives is None or not alternatives.is_confirmed or alternatives.chosen is None:
         return None
     trial = alternatives.trials[alternatives.chosen]
-    return candidate_file(prepare(settings, inputs), trial.variant)
+    context = AuditContext(settings, inputs, Executor(jobs=1))
+    return fit_candidate(context, trial.variant, alternatives.aim)

@@ -19,6 +19,8 @@ from evenhand.models.rule import DecisionRule
 from evenhand.models.structure import structure_of
 from evenhand.records import Ints
 
+BARE_BOOSTER = "a saved booster does not keep the settings that it was fitted with"
+
 
 class RefitError(Exception):
     """The model cannot be copied or fitted. The message is the cause."""
@@ -111,12 +113,12 @@ def unfitted_copy(model: Model) -> Any:
     return copy
 
 
-def fit(estimator: Any, rows: Any, targets: ArrayLike) -> None:
+def fit(estimator: Any, rows: Any, targets: ArrayLike, **options: Any) -> None:
     """Fit the estimator without warnings, and raise any failure as a RefitError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            estimator.fit(rows, targets)
+            estimator.fit(rows, targets, **options)
     except Exception as error:
         raise RefitError(cause(error)) from None
 
@@ -132,7 +134,7 @@ def refit(model: Model, frame: pd.DataFrame, targets: ArrayLike) -> Model:
     """The model with a copy of its estimator that was fitted on these rows."""
     try:
         if model.is_bare_xgboost:
-            raise RefitError("a saved booster does not keep the settings that it was fitted with")
+            raise RefitError(BARE_BOOSTER)
         copy = unfitted_copy(model)
         fit(copy, model.argument(frame), targets)
         _require_same_columns(copy, model)

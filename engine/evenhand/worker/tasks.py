@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.analyses.alternatives.analysis import candidate_file
-from evenhand.analyses.alternatives.results import Variant
+from evenhand.analyses.alternatives.candidate import fit_candidate
+from evenhand.analyses.alternatives.results import Aim, SavedCandidate, Variant
+from evenhand.analyses.context import AuditContext
 from evenhand.data.samples import write_sample
 from evenhand.definition import Definition, definition_from, read_definition
 from evenhand.result import Audit
 from evenhand.runner import audit_in_stages
 from evenhand.runtime.cluster import connected
 from evenhand.runtime.execution import Executor, Progress
-from evenhand.storage.files import SourceFile, sha256, trim_folder, write_files
+from evenhand.storage.files import sha256, trim_folder, write_files
 from evenhand.subject.inputs import Inputs, load_inputs
 from evenhand.subject.subject import Subject, prepare
 from evenhand.worker.case import Case, examine
@@ -66,14 +67,17 @@ class Tasks:
         self._executor.progress("Asking the model", 0, 1)
         yield from examine(self._subject(keys), row, edits, self._executor)
 
-    def candidate(self, keys: dict[str, Any], variant: dict[str, Any]) -> Iterator[SourceFile]:
+    def candidate(
+        self, keys: dict[str, Any], variant: dict[str, Any], aim: dict[str, Any]
+    ) -> Iterator[SavedCandidate]:
         """Fit an alternative model and save it, for the dashboard to hand over unopened."""
         self._executor.progress("Fitting the candidate", 0, 1)
-        content = candidate_file(self._subject(keys), Variant.model_validate(variant))
-        digest = sha256(content)
-        name = f"candidate-{digest[:12]}.joblib"
-        write_files(self._candidates, {name: content})
-        yield SourceFile(role="candidate", name=name, sha256=digest)
+        definition = definition_from(keys)
+        context = AuditContext(definition, self._load(definition), self._executor)
+        fitted = fit_candidate(context, Variant.model_validate(variant), Aim.model_validate(aim))
+        name = f"candidate-{sha256(fitted.content)[:12]}.joblib"
+        write_files(self._candidates, {name: fitted.content})
+        yield SavedCandidate(name=name, cut_off=fitted.cut_off)
 
     def _subject(self, keys: dict[str, Any]) -> Subject:
         """The prepared subject, which is kept for as long as settings and files stay the same."""

@@ -1,33 +1,40 @@
 """The search for a less discriminatory model: choose on half the rows, confirm on the rest."""
 
-import io
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import joblib
 import numpy as np
 
+from evenhand.analyses.alternatives.confirming import Confirmation
 from evenhand.analyses.alternatives.findings import alternative_findings
-from evenhand.analyses.alternatives.results import Alternatives, Trial, Variant
+from evenhand.analyses.alternatives.frontier import choose, explore, points_to_show
+from evenhand.analyses.alternatives.proposals import propose
+from evenhand.analyses.alternatives.results import Aim, Alternatives, Trial, Variant, parity
 from evenhand.analyses.alternatives.settings import AlternativeSettings
-from evenhand.analyses.alternatives.trials import FixedRateEvaluator, TrialRows, try_variant
-from evenhand.analyses.alternatives.variants import build, propose
-from evenhand.analyses.comparison.paired import auroc_change, ratio_change, with_adjustment
-from evenhand.analyses.comparison.results import Change
+from evenhand.analyses.alternatives.training import TrialRows
+from evenhand.analyses.alternatives.trials import (
+    FixedRateEvaluator,
+    Scores,
+    evaluator_for,
+    measure,
+    rows_of,
+    scores_out_of_fold,
+    scores_unseen,
+    try_variant,
+)
+from evenhand.analyses.alternatives.variants import build
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import MODEL, OUTCOMES, Analysis, Need, Pace
 from evenhand.analyses.groups.analysis import measured_groups
-from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio, possible_comparisons
+from evenhand.analyses.groups.results import Group, GroupAnalysis, has_ratio
 from evenhand.analyses.proxies.analysis import features_alone
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.attribution.rows import AttributedRows
 from evenhand.data.values import Vocabulary
-from evenhand.errors import InputError, UnavailableError
-from evenhand.models.blackbox import ModelError
+from evenhand.errors import UnavailableError
 from evenhand.models.decisions import Decisions
-from evenhand.models.refitting import RefitError, fit, training_targets
-from evenhand.records import Bools, Ints
+from evenhand.models.refitting import BARE_BOOSTER, RefitError
+from evenhand.records import Floats, Ints
 from evenhand.stats.evidence import Metric, observe
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
@@ -47,53 +54,39 @@ def search_alternatives(
     settings: AlternativeSettings,
 ) -> Alternatives:
     """Try variants of the model, and confirm the fairest of those that perform about as well."""
-    subject = attributed.subject
     target = _target(analysis, settings)
-    _require_both_sides(subject, decisions, target)
+    _require_both_sides(attributed.subject, decisions, target)
     assert decisions.approved is not None
-    evaluator = FixedRateEvaluator(
-        subject.rule.favourable_mask,
-        subject.rule.better_direction,
-        observe(Metric(decisions.approved), attributed.population.everyone).value,
-        subject.definition.seed,
-    )
-    search = _Search(attributed, analysis, settings, target, evaluator)
-    original, trials = search.try_variants()
-    found = Alternatives(
+    aim = Aim(
         grouping=target.grouping,
         group=target.group,
         reference=str(target.compared_with),
-        approval_rate=evaluator.approval_rate,
+        approval_rate=observe(Metric(decisions.approved), attributed.population.everyone).value,
+    )
+    search = _Search(attributed, analysis, settings, target, aim)
+    original, trials = search.try_variants()
+    chosen = choose(original, trials, settings.max_loss)
+    shown = points_to_show(original, trials, chosen, settings.max_loss)
+    confirmation = search.confirmation()
+    scores = search.confirming_scores({index: trials[index].variant for index in shown}, chosen)
+    points = {index: confirmation.point(index, after) for index, after in scores.items()}
+    found = Alternatives(
+        **aim.model_dump(),
         max_loss=settings.max_loss,
         choosing_rows=len(search.choosing),
         confirming_rows=len(search.confirming),
         original=original,
         trials=tuple(trials),
+        train_with_groups=settings.train_with_groups,
+        refit_problem=search.refit_problem,
+        frontier=tuple(points.values()),
     )
-    chosen = _best(original, trials, settings.max_loss)
     if chosen is None:
         return found
-    changes = search.confirm(trials[chosen].variant)
-    is_confirmed = _is_confirmed(changes[0], changes[1], settings.max_loss)
+    is_confirmed = confirmation.confirms(points[chosen], scores[chosen], settings.max_loss)
     return found.model_copy(
-        update={"chosen": chosen, "changes": tuple(changes), "is_confirmed": is_confirmed}
+        update={"chosen": chosen, "changes": points[chosen].changes, "is_confirmed": is_confirmed}
     )
-
-
-def candidate_file(subject: Subject, variant: Variant) -> bytes:
-    """Fit the variant on every labelled row, and save it with joblib."""
-    assert subject.model is not None
-    assert subject.truth is not None
-    model = build(subject, variant)
-    known = subject.truth.known
-    targets = training_targets(subject.model, subject.rule, subject.truth)
-    try:
-        fit(model.estimator, subject.frame.loc[known, list(model.inputs)], targets[known])
-    except RefitError as error:
-        raise InputError(f"That candidate cannot be fitted ({error}).") from None
-    content = io.BytesIO()
-    joblib.dump(model.estimator, content)
-    return content.getvalue()
 
 
 @dataclass(frozen=True)
@@ -104,7 +97,7 @@ class _Search:
     analysis: GroupAnalysis
     settings: AlternativeSettings
     target: Group
-    evaluator: FixedRateEvaluator
+    aim: Aim
 
     @property
     def subject(self) -> Subject:
@@ -118,58 +111,115 @@ class _Search:
     def confirming(self) -> Ints:
         return np.sort(self._dealt_rows[1::2])
 
-    def try_variants(self) -> tuple[Trial, list[Trial]]:
-        """Try the original and each variant on the choosing half."""
-        subject = self.subject
-        executor = self.attributed.executor
-        rows = self._all_rows.take(self.choosing)
-        try:
-            variants = propose(subject, self._drivers(), self._proxies(), self.settings.candidates)
-            recipe = build(subject, None)
-            tasks = [(build(subject, one), one, self.evaluator, rows) for one in variants]
-        except RefitError as error:
-            raise UnavailableError(f"the model cannot be refitted ({error})") from None
-        original = executor.cached(
-            self._key(None), Trial, lambda: try_variant(recipe, Variant(), self.evaluator, rows)
-        )
-        if original.auroc is None or original.ratio is None:
-            problem = original.problem or "no one in the reference group is then approved"
-            raise UnavailableError(f"the model cannot be refitted ({problem})")
-        keys = [self._key(variant) for variant in variants]
-        return original, executor.map("Trying other models", try_variant, tasks, Trial, keys=keys)
+    @property
+    def refit_problem(self) -> str | None:
+        return self._refitted.problem
 
-    def confirm(self, variant: Variant) -> list[Change]:
-        """Measure on the other half the change in AUROC, and then in each impact ratio."""
-        self.attributed.executor.progress("Confirming the best of them", 0, 1)
+    def try_variants(self) -> tuple[Trial, list[Trial]]:
+        """Try the original and its variants on the choosing half."""
+        settings = self.settings
+        rows = self._all_rows.take(self.choosing)
+        can_refit = self.refit_problem is None
+        before = np.array(self._refitted.values) if can_refit else self._own_scores[self.choosing]
+        original = measure(Variant(), before, self._evaluator, rows)
+        if original.ratio is None:
+            raise UnavailableError("no one in the reference group is approved on the choosing half")
+
+        def try_all(variants: list[Variant]) -> list[Trial]:
+            tasks = [
+                (build(self.subject, one), one, self._evaluator, rows, before) for one in variants
+            ]
+            keys = [self._key(variant) for variant in variants]
+            executor = self.attributed.executor
+            return executor.map("Trying other models", try_variant, tasks, Trial, keys=keys)
+
+        openings = propose(
+            self.subject,
+            self._drivers(),
+            self._proxies(),
+            can_refit=can_refit,
+            train_with_groups=settings.train_with_groups,
+        )
+        trials = explore(openings, try_all, original, settings.candidates, settings.max_loss)
+        if trials and all(trial.problem for trial in trials):
+            raise UnavailableError(f"no other model could be fitted ({trials[0].problem})")
+        return original, trials
+
+    def confirmation(self) -> Confirmation:
+        """Score the confirming half by the original, refitted on the other half if it can be."""
+        rows = self._all_rows.take(self.confirming)
+        if self.refit_problem is None:
+            training = self._all_rows.take(self.choosing)
+            recipe = build(self.subject, None)
+            refitted = scores_unseen(recipe, Variant(), self._evaluator, training, rows.frame)
+            before = _required(refitted)
+        else:
+            before = self._own_scores[self.confirming]
+        return Confirmation(
+            population=self.attributed.population,
+            analysis=self.analysis,
+            target=self.target,
+            is_target_named=self.settings.group is not None,
+            evaluator=self._evaluator,
+            positions=self.confirming,
+            rows=rows,
+            before=before,
+        )
+
+    def confirming_scores(
+        self, variants: dict[int, Variant], chosen: int | None
+    ) -> dict[int, Floats]:
+        """Score the confirming half by each variant. One that fails is left out, unless chosen."""
         training = self._all_rows.take(self.choosing)
-        unseen = self._all_rows.take(self.confirming)
+        unseen = self._all_rows.frame.iloc[self.confirming]
+        tasks = [
+            (build(self.subject, one), one, self._evaluator, training, unseen)
+            for one in variants.values()
+        ]
+        keys = [(self._key(variant), self.confirming) for variant in variants.values()]
+        executor = self.attributed.executor
+        results = executor.map(
+            "Confirming the best of them", scores_unseen, tasks, Scores, keys=keys
+        )
+        return {
+            index: _required(scores)
+            for index, scores in zip(variants, results, strict=True)
+            if scores.problem is None or index == chosen
+        }
+
+    @cached_property
+    def _refitted(self) -> Scores:
+        """The original's scores of the choosing half, out of fold."""
+        assert self.subject.model is not None
+        rows = self._all_rows.take(self.choosing)
+        if self.subject.model.is_bare_xgboost:
+            return Scores(problem=BARE_BOOSTER)
         try:
-            before = self.evaluator.scores(build(self.subject, None), training, unseen.frame)
-            after = self.evaluator.scores(build(self.subject, variant), training, unseen.frame)
-        except (RefitError, ModelError) as error:
-            raise UnavailableError(
-                f"a refitted model failed on the confirming rows ({error})"
-            ) from None
-        approved_before = self.evaluator.approved(before, unseen.weights)
-        approved_after = self.evaluator.approved(after, unseen.weights)
-        ratio_changes = self._ratio_changes(approved_before, approved_after)
-        return [auroc_change(unseen.good, before, after, unseen.weights), *ratio_changes]
+            recipe = build(self.subject, None)
+        except RefitError as error:
+            return Scores(problem=str(error))
+        return self.attributed.executor.cached(
+            self._key(None),
+            Scores,
+            lambda: scores_out_of_fold(recipe, Variant(), self._evaluator, rows),
+        )
+
+    @cached_property
+    def _own_scores(self) -> Floats:
+        """Every row's score from the model as it stands."""
+        subject = self.subject
+        assert subject.model is not None
+        if subject.decisions.banded_score is None:
+            return self._evaluator.scores(subject.model, subject.frame)
+        return (subject.rule.better_direction or 1) * subject.decisions.banded_score
+
+    @cached_property
+    def _evaluator(self) -> FixedRateEvaluator:
+        return evaluator_for(self.subject, self.aim)
 
     @cached_property
     def _all_rows(self) -> TrialRows:
-        subject = self.subject
-        assert subject.model is not None
-        assert subject.truth is not None
-        assert subject.truth.good is not None
-        grouping = self.attributed.population.grouping(self.target.grouping)
-        return TrialRows(
-            frame=subject.frame[list(subject.model.inputs)],
-            targets=training_targets(subject.model, subject.rule, subject.truth),
-            good=subject.truth.good,
-            members=grouping.members(self.target.group),
-            reference=grouping.members(self.target.compared_with),
-            weights=self.attributed.population.weights,
-        )
+        return rows_of(self.subject, self.attributed.population, self.aim)
 
     @cached_property
     def _dealt_rows(self) -> Ints:
@@ -191,7 +241,7 @@ class _Search:
         everyone = self._all_rows
         model = (self.subject.fingerprint, self.subject.permitted_indices, variant)
         rows = (self.choosing, everyone.members, everyone.reference, everyone.targets)
-        return model, self.evaluator, rows, everyone.weights
+        return model, self._evaluator, rows, everyone.weights
 
     def _drivers(self) -> list[str]:
         """Rank the permitted features by their part of the gap.
@@ -221,23 +271,11 @@ class _Search:
         pair = Grouping("", ("reference", "group"), everyone.members[rows].astype(int))
         return [entry.feature for entry in features_alone(self.subject, pair, rows).features]
 
-    def _ratio_changes(self, before: Bools, after: Bools) -> list[Change]:
-        """Estimate the change in the target's ratio and then in every other group's."""
-        population = self.attributed.population
-        target = self.target
-        rows = self.confirming
-        rng = stream(self.subject.definition.seed, "confirming")
-        others = [one for one in self.analysis.groups if one is not target and has_ratio(one)]
-        changes = []
-        for group in (target, *others):
-            members = population.sampled_members(group.grouping, group.group, rows)
-            reference = population.sampled_members(group.grouping, group.compared_with, rows)
-            change = ratio_change(before, after, members, reference, rng)
-            changes.append(change.about(group.grouping, group.group))
-        # A target picked for a gap that may be luck tends to improve under any other model.
-        is_established = self.settings.group is not None or target.verdict == "flagged"
-        choices = 1 if is_established else possible_comparisons(self.analysis)
-        return [*with_adjustment(changes[:1], choices), *with_adjustment(changes[1:], len(others))]
+
+def _required(scores: Scores) -> Floats:
+    if scores.problem is not None:
+        raise UnavailableError(f"a refitted model failed on the confirming rows ({scores.problem})")
+    return np.array(scores.values)
 
 
 def _require_both_sides(subject: Subject, decisions: Decisions, target: Group) -> None:
@@ -264,35 +302,12 @@ def _target(analysis: GroupAnalysis, settings: AlternativeSettings) -> Group:
         )
         candidates = [group for group in candidates if getattr(group, key) == names[index]]
     flagged = [group for group in candidates if group.verdict == "flagged"]
-    return min(flagged or candidates, key=lambda group: _parity(_ratio_of(group)))
-
-
-def _best(original: Trial, trials: Sequence[Trial], max_loss: float) -> int | None:
-    """Find the trial nearest to parity, of those that beat the original within the allowed loss."""
-    assert original.auroc is not None
-    qualified = {
-        index: (_parity(trial.ratio), trial.auroc)
-        for index, trial in enumerate(trials)
-        if trial.auroc is not None and original.auroc - trial.auroc <= max_loss
-        if _parity(trial.ratio) > _parity(original.ratio)
-    }
-    return max(qualified, key=lambda index: qualified[index], default=None)
-
-
-def _is_confirmed(auroc: Change, ratio: Change, max_loss: float) -> bool:
-    if auroc.difference is None or -auroc.difference.value > max_loss:
-        return False
-    return ratio.is_shown and _parity(ratio.after) > _parity(ratio.before)
+    return min(flagged or candidates, key=lambda group: parity(_ratio_of(group)))
 
 
 def _ratio_of(group: Group) -> float:
     assert group.metrics.impact_ratio is not None
     return group.metrics.impact_ratio.value
-
-
-def _parity(ratio: float | None) -> float:
-    """Say how near a ratio is to 1, from either side, since overshooting is no improvement."""
-    return min(ratio, 1 / ratio) if ratio else 0.0
 
 
 def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:

@@ -1,10 +1,16 @@
 """Findings about less discriminatory models."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from evenhand.analyses.alternatives.results import Alternatives, Variant
-from evenhand.analyses.comparison.results import Change
+from evenhand.analyses.alternatives.words import (
+    challenger_caveat,
+    harm_in_words,
+    is_promising,
+    kinds_tried,
+    use_of_groups,
+)
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.definition import Definition
 from evenhand.records import Finding
@@ -19,17 +25,14 @@ _FAMILIES = {
     "logistic": "a linear model",
     "tree": "a small decision tree",
     "boosted": "shallow boosted trees",
+    "challenger": "a challenger of boosted trees",
 }
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 def variant_in_words(variant: Variant) -> str:
     """Name a variant in full, so that no two read alike."""
-    changes = []
-    if variant.dropped:
-        changes.append(f"without {_all_of(variant.dropped)}")
-    if variant.coarsened:
-        changes.append(f"with {_all_of(variant.coarsened)} coarsened")
+    changes = _changes_in_words(variant, _all_of)
     for key, value in variant.settings.items():
         # Two parts of one model may each have a parameter of this name.
         part, _, parameter = key.rpartition("__")
@@ -40,15 +43,23 @@ def variant_in_words(variant: Variant) -> str:
 
 def variant_for_a_reader(variant: Variant, words: Words) -> str:
     """Name a variant with its columns' printed names, and without the keys of its settings."""
-    changes = []
-    if variant.dropped:
-        changes.append(f"without {words.columns(variant.dropped, len(variant.dropped))}")
-    if variant.coarsened:
-        coarsened = words.columns(variant.coarsened, len(variant.coarsened))
-        changes.append(f"with {coarsened} coarsened")
+    changes = _changes_in_words(variant, lambda names: words.columns(names, len(names)))
     if variant.settings:
         changes.append(f"with {count(len(variant.settings), 'setting')} changed")
     return f"{_FAMILIES[variant.family]} {', '.join(changes)}".strip()
+
+
+def _changes_in_words(variant: Variant, listed: Callable[[Sequence[str]], str]) -> list[str]:
+    """A phrase for each change but those of settings. `listed` names some features."""
+    changes = [f"without {listed(variant.dropped)}"] if variant.dropped else []
+    for way in ("coarsened", "capped", "banded"):
+        if features := getattr(variant, way):
+            changes.append(f"with {listed(features)} {way}")
+    if variant.reweighting:
+        changes.append(f"reweighted by group at strength {spell(variant.reweighting)}")
+    if variant.penalty:
+        changes.append(f"with a penalty of {spell(variant.penalty)} on the gap")
+    return changes
 
 
 def variant_as_in_format_1(variant: Variant) -> str:
@@ -71,10 +82,11 @@ def _all_of(features: Sequence[str]) -> str:
 
 def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
     fitted = sum(trial.problem is None for trial in alternatives.trials)
-    who = words.group(alternatives.grouping, alternatives.group)
+    kinds = kinds_tried(alternatives)
     sentences = [
         f"The search tried {count(fitted, 'model')} on {words.people(alternatives.choosing_rows)}, "
-        f"all at the same overall {words.terms.approval} rate."
+        f"all at the same overall {words.terms.approval} rate{f', with {kinds}' if kinds else ''}.",
+        *challenger_caveat(alternatives, words),
     ]
     if alternatives.chosen is None:
         sentences.append(
@@ -83,26 +95,45 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
         )
     else:
         best = alternatives.trials[alternatives.chosen]
-        sentences.append(f"The best was {variant_for_a_reader(best.variant, words)}.")
+        sentences.append(f"The one chosen was {variant_for_a_reader(best.variant, words)}.")
         sentences += _confirmation_in_words(alternatives, words)
+    sentences.append(use_of_groups(alternatives))
     if alternatives.is_confirmed:
-        headline = f"A less discriminatory model was found for {who}."
         sentences.append("The next step is to consider that model, or justify this one.")
+    elif is_promising(alternatives):
+        sentences.append(f"The next step is to test that model on more {words.terms.people}.")
     else:
-        headline = f"No less discriminatory model was found for {who}."
-        sentences.append("One may still exist.")
+        sentences.append("A less discriminatory model may still exist.")
     return Finding(
         id="alternatives",
-        level="caution" if alternatives.is_confirmed else "note",
+        level="caution" if _needs_an_answer(alternatives) else "note",
         section="alternatives",
-        headline=headline,
+        headline=_headline(alternatives, words),
         detail=" ".join(sentences),
     )
 
 
+def _needs_an_answer(alternatives: Alternatives) -> bool:
+    """Whether a model was clearly fairer at a measured loss within the limit, confirmed or not."""
+    if not is_promising(alternatives):
+        return alternatives.is_confirmed
+    change = alternatives.changes[0].difference
+    return change is not None and -change.value <= alternatives.max_loss
+
+
+def _headline(alternatives: Alternatives, words: Words) -> str:
+    who = words.group(alternatives.grouping, alternatives.group)
+    if alternatives.is_confirmed:
+        return f"A less discriminatory model was found for {who}."
+    if is_promising(alternatives):
+        return f"Another model narrowed the gap for {who}, but could not be confirmed."
+    limit = "" if alternatives.train_with_groups else ", without training with the groups"
+    return f"No less discriminatory model was found for {who}{limit}."
+
+
 def _confirmation_in_words(alternatives: Alternatives, words: Words) -> list[str]:
     """Sentences on how the chosen variant did on the rows that played no part in its choice."""
-    auroc, ratio, *other_ratios = alternatives.changes
+    auroc, ratio, *_ = alternatives.changes
     sentences = []
     if auroc.difference and ratio.difference:
         sentences.append(
@@ -111,6 +142,7 @@ def _confirmation_in_words(alternatives: Alternatives, words: Words) -> list[str
             f"{with_interval(ratio.difference, signed(decimal))}, and accuracy (AUROC) by "
             f"{with_interval(auroc.difference, signed(wording.fine))}."
         )
+    sentences += harm_in_words(alternatives.changes, words)
     if not alternatives.is_confirmed:
         sentences.append(
             "That does not confirm a ratio nearer to 1 within a loss of "
@@ -118,19 +150,7 @@ def _confirmation_in_words(alternatives: Alternatives, words: Words) -> list[str
         )
         if is_shown(ratio.difference, None) and not ratio.is_shown:
             sentences.append("Given how many groups there were to choose from, it could be chance.")
-    harmed = [
-        words.group(str(change.grouping), str(change.group))
-        for change in other_ratios
-        if _is_harm(change)
-    ]
-    if harmed:
-        sentences.append(f"It lowers the ratio for {series(harmed)}.")
     return sentences
-
-
-def _is_harm(change: Change) -> bool:
-    """Whether an impact ratio is shown to fall, and ends below 1."""
-    return change.is_shown and (change.after or 0) < min(change.before or 0, 1)
 
 
 def alternative_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:

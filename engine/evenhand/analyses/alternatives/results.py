@@ -1,20 +1,33 @@
 """What the search for alternatives reports."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from evenhand.analyses.comparison.results import Change
-from evenhand.records import Record
+from evenhand.analyses.comparison.results import Change, Movement
+from evenhand.records import Estimate, Record
+
+# `challenger` is boosted trees of a usual size, and `boosted` shallow ones.
+Family: TypeAlias = Literal["same", "logistic", "tree", "boosted", "challenger"]
 
 
 class Variant(Record):
     """A recipe for a model. `dropped` always holds the protected inputs, but for the original."""
 
-    family: Literal["same", "logistic", "tree", "boosted"] = "same"
+    family: Family = "same"
     dropped: tuple[str, ...] = ()
     coarsened: tuple[str, ...] = ()
     settings: dict[str, int | float] = Field(default_factory=dict)
+    capped: tuple[str, ...] = ()
+    banded: tuple[str, ...] = ()
+    # The power of the weights that make group and outcome independent.
+    reweighting: float = 0
+    # The strength of the objective's penalty on the gap in approval rates.
+    penalty: float = 0
+
+    @property
+    def trains_with_groups(self) -> bool:
+        return self.reweighting > 0 or self.penalty > 0
 
 
 class Trial(Record):
@@ -23,13 +36,33 @@ class Trial(Record):
     auroc: float | None = None
     ratio: float | None = None
     problem: str | None = None
+    # The same less the original's.
+    auroc_change: Estimate | None = None
+    ratio_change: Estimate | None = None
 
 
-class Alternatives(Record):
+class FrontierPoint(Record):
+    """A trial that no other beat on both counts, measured again on the confirming part."""
+
+    # Its position among the trials.
+    trial: int
+    # AUROC, the group's ratio, and then every other group's.
+    changes: tuple[Change, ...]
+    movements: tuple[Movement, ...]
+    # AUROC is about every cut-off, and this is the cost at the one in use.
+    wrongly_approved: Change
+
+
+class Aim(Record):
+    """Whose approval rate a search brings nearer to whose, and the share that is approved."""
+
     grouping: str
     group: str
     reference: str
     approval_rate: float
+
+
+class Alternatives(Aim):
     max_loss: float
     choosing_rows: int
     confirming_rows: int
@@ -40,6 +73,28 @@ class Alternatives(Record):
     # On the confirming part: AUROC, the group's ratio, and then every other group's.
     changes: tuple[Change, ...] = ()
     is_confirmed: bool = False
+    train_with_groups: bool = False
+    # Why the model could not be refitted, in which case the trials are challengers.
+    refit_problem: str | None = None
+    # From the least loss of AUROC up. None in an audit from before frontiers were measured.
+    frontier: tuple[FrontierPoint, ...] | None = None
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(**self.model_dump(include=set(Aim.model_fields)))
+
+
+class SavedCandidate(Record):
+    """The file of a candidate that was fitted, and the cut-off that approves the audit's share."""
+
+    name: str
+    # `approve_from` or `decline_above` with its value. Empty for a model without probabilities.
+    cut_off: dict[str, float]
 
 
 CANDIDATE_FILE = "alternative.joblib"
+
+
+def parity(ratio: float | None) -> float:
+    """Say how near a ratio is to 1, from either side, since overshooting is no improvement."""
+    return min(ratio, 1 / ratio) if ratio else 0.0

@@ -14,3 +14,7 @@ class AlternativeSettings(Settings):
     group: Name | None = Field(
         None, description="The group whose impact ratio to raise; by default the lowest."
     )
+    train_with_groups: bool = Field(
+        False,
+        description="Whether a variant may use the groups in training. None reads them to decide.",
+    )

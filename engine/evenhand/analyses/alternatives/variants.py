@@ -1,14 +1,13 @@
-"""Which other models to try, and how to build each.
+"""How to build each variant of the model.
 
 A variant is made of scikit-learn's and pandas' own parts, so that it loads without Evenhand.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations, product, zip_longest
+from functools import partial
 from operator import itemgetter, methodcaller
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,108 +26,8 @@ from evenhand.models.columns import was_fitted_on_array
 from evenhand.models.refitting import unfitted_copy
 from evenhand.subject.subject import Subject
 
-# From a setting's present value to others worth trying, mostly with more regularisation.
-_SETTINGS: dict[str, Callable[[Any], Sequence[int | float]]] = {
-    "C": lambda c: [c / 10, c / 100, c * 10] if math.isfinite(c) else [1.0, 0.1],
-    "alpha": lambda alpha: [10 * alpha or 1.0, 100 * alpha or 10.0],
-    "max_depth": lambda depth: [max(depth // 2, 1)] if depth and depth > 0 else [6, 3],
-    "min_samples_leaf": lambda size: [5 * max(int(size), 4)],
-    "min_child_samples": lambda size: [5 * size],
-    "n_neighbors": lambda count: [3 * count],
-    "reg_lambda": lambda size: [10 * (size or 1.0)],
-    "l2_regularization": lambda size: [10 * (size or 1.0)],
-}
-_SIMPLER_FAMILIES: tuple[Literal["logistic", "boosted", "tree"], ...] = (
-    "logistic",
-    "boosted",
-    "tree",
-)
 # A step of a pipeline, as a function of a data frame.
 _Step = Callable[..., Any]
-
-
-def propose(
-    subject: Subject, drivers: Sequence[str], proxies: Sequence[str], count: int
-) -> list[Variant]:
-    """The first `count` variants to try, taking one of each kind in turn.
-
-    Both `drivers` and `proxies` list the permitted features: the first by their part of the gap,
-    and the second by how much they give away.
-    """
-    distinct = {}
-    for turn in zip_longest(*_variants_by_kind(subject, drivers, proxies)):
-        for variant in turn:
-            if variant is not None and len(variant.dropped) < len(drivers):
-                distinct[_identity(variant)] = variant
-    protected = tuple(subject.schema.names[index] for index in sorted(subject.protected_indices))
-    chosen = list(distinct.values())[:count]
-    return [
-        variant.model_copy(update={"dropped": protected + variant.dropped}) for variant in chosen
-    ]
-
-
-def _identity(variant: Variant) -> tuple[object, ...]:
-    """A key that is equal for variants which make the same model."""
-    return variant.family, frozenset(variant.dropped), variant.coarsened, str(variant.settings)
-
-
-def _variants_by_kind(
-    subject: Subject, drivers: Sequence[str], proxies: Sequence[str]
-) -> list[list[Variant]]:
-    """A list of variants for each kind of change, the most promising first."""
-    assert subject.model is not None
-    # No driver, the first, the first two, and so on.
-    leading = [tuple(drivers[:size]) for size in range(min(len(drivers), 7))]
-    other_settings = _other_settings(subject.model)
-
-    without_one = [Variant(dropped=(name,)) for name in drivers[:12]]
-    # Dropping no driver differs from the original only if that has protected inputs.
-    without_leading = [
-        Variant(dropped=names) for names in leading if names or subject.protected_indices
-    ]
-    # Once a driver is gone, a refitted model tends to lean on a proxy in its place.
-    without_proxies = []
-    for driver_count, proxy_count in product((1, 2), (1, 2, 3)):
-        with_repeats = [*drivers[:driver_count], *proxies[:proxy_count]]
-        without_proxies.append(Variant(dropped=tuple(dict.fromkeys(with_repeats))))
-    coarsened = [
-        Variant(coarsened=(name,))
-        for name in drivers[:10]
-        if _coarsening(subject, name) is not None
-    ]
-    retuned = [
-        Variant(dropped=names, settings=settings)
-        for names, settings in product(leading[:4], other_settings)
-    ]
-    simpler = [
-        Variant(family=family, dropped=names)
-        for names, family in product(leading[:4], _SIMPLER_FAMILIES)
-    ]
-    without_several = [
-        Variant(dropped=names) for size in (2, 3) for names in combinations(drivers[:8], size)
-    ]
-    return [
-        without_one,
-        without_leading,
-        without_proxies,
-        coarsened,
-        retuned,
-        simpler,
-        without_several,
-    ]
-
-
-def _other_settings(model: Model) -> list[dict[str, int | float]]:
-    """Changes to the model's parameters that are worth trying, each to one parameter."""
-    changes = []
-    for key, value in unfitted_copy(model).get_params().items():
-        name = key.split("__")[-1]
-        if name not in _SETTINGS:
-            continue
-        may_be_unset = name.endswith(("depth", "lambda"))
-        if isinstance(value, int | float) or (value is None and may_be_unset):
-            changes += [{key: other} for other in _SETTINGS[name](value)]
-    return changes
 
 
 def build(subject: Subject, variant: Variant | None) -> Model:
@@ -140,13 +39,17 @@ def build(subject: Subject, variant: Variant | None) -> Model:
     permitted = [subject.schema.features[index] for index in subject.permitted_indices]
     kept = [feature for feature in permitted if feature.name not in variant.dropped]
     columns = tuple(column for feature in kept for column in feature.dtypes)
-    if variant.family != "same":
-        return Model(_simpler(subject, kept, variant.family), columns)
-
-    coarsenings = [_coarsening(subject, name) for name in variant.coarsened]
-    steps = [step for step in coarsenings if step is not None]
-    steps += _restoring_steps(model, subject.frame, columns)
-    estimator = unfitted_copy(model).set_params(**variant.settings)
+    blunting = [
+        step_for(subject, name)
+        for way, step_for in BLUNTINGS.items()
+        for name in getattr(variant, way)
+    ]
+    steps = [step for step in blunting if step is not None]
+    if variant.family == "same":
+        steps += _restoring_steps(model, subject.frame, columns)
+        estimator = unfitted_copy(model).set_params(**variant.settings)
+    else:
+        estimator = _challenger(subject, kept, variant.family)
     return Model(make_pipeline(*map(FunctionTransformer, steps), estimator), columns)
 
 
@@ -180,7 +83,42 @@ def _coarsening(subject: Subject, name: str) -> _Step | None:
         return None
     if feature.is_category:
         return _merging_rare_categories(name, subject.frame[name])
-    return _clipping_to_quartiles(name, subject.frame[name])
+    numbers = _numbers(subject, name)
+    return None if numbers is None else _clipping(name, numbers, 0.25)
+
+
+def _capping(subject: Subject, name: str) -> _Step | None:
+    """A step that cuts off a number's highest and lowest twentieth, or None for any other."""
+    numbers = _numbers(subject, name)
+    return None if numbers is None else _clipping(name, numbers, 0.05)
+
+
+def _banding(subject: Subject, name: str) -> _Step | None:
+    """A step that replaces a number by the middle value of its quarter, or None for any other."""
+    numbers = _numbers(subject, name)
+    if numbers is None or numbers.nunique() <= 4:
+        return None
+    quartiles = np.unique(numbers.quantile([0.25, 0.5, 0.75], interpolation="nearest"))
+    edges = [-np.inf, *quartiles[quartiles < numbers.max()].tolist(), np.inf]
+    bands = numbers.groupby(pd.cut(numbers, edges))
+    middles = bands.quantile(0.5, interpolation="nearest").tolist()
+    if len(middles) < 2:
+        return None
+    cut = partial(pd.cut, bins=edges, labels=middles, include_lowest=True)
+    return _changing(name, cut, methodcaller("astype", float))
+
+
+# By the field of a variant that lists the features, the way to take detail out of one.
+BLUNTINGS = {"coarsened": _coarsening, "capped": _capping, "banded": _banding}
+
+
+def _numbers(subject: Subject, name: str) -> "pd.Series[Any] | None":
+    """The finite values of a feature that is a plain number. None for any other feature."""
+    feature = subject.schema.features[subject.schema.names.index(name)]
+    if feature.is_category or subject.frame[name].dtype.kind not in "iuf":
+        return None
+    column = subject.frame[name].dropna()
+    return column[column.abs() < np.inf]
 
 
 def _merging_rare_categories(name: str, column: pd.Series) -> _Step | None:
@@ -192,36 +130,40 @@ def _merging_rare_categories(name: str, column: pd.Series) -> _Step | None:
     return methodcaller("replace", {name: replacements})
 
 
-def _clipping_to_quartiles(name: str, column: pd.Series) -> _Step | None:
-    """A step that holds a number to its middle half."""
-    if column.dtype.kind not in "iuf":
-        return None
-    low, high = column.quantile([0.25, 0.75], interpolation="nearest").tolist()
-    # Also false for a column with no values, whose quartiles are NaN.
+def _clipping(name: str, numbers: pd.Series, share: float) -> _Step | None:
+    """A step that cuts off this share of a number's values at each end."""
+    low, high = numbers.quantile([share, 1 - share], interpolation="nearest").tolist()
+    # Also false for a column with no values, whose quantiles are NaN.
     has_spread = low < high
-    if not has_spread:
+    if not has_spread or numbers.between(low, high).all():
         return None
-    select = FunctionTransformer(itemgetter(name))
-    clip = FunctionTransformer(methodcaller("clip", low, high))
-    return methodcaller("assign", **{name: make_pipeline(select, clip).transform})
+    return _changing(name, methodcaller("clip", low, high))
 
 
-def _simpler(subject: Subject, features: Sequence[Feature], family: str) -> Pipeline:
-    """A small model of the family, with its own preparation of the features."""
+def _changing(name: str, *functions: Callable[..., Any]) -> _Step:
+    """A step that passes one column through the functions."""
+    change = make_pipeline(*map(FunctionTransformer, [itemgetter(name), *functions]))
+    return methodcaller("assign", **{name: change.transform})
+
+
+def _challenger(subject: Subject, features: Sequence[Feature], family: str) -> Pipeline:
+    """A new model of the family, with its own preparation of the features."""
     categories = [
         feature.name for feature in features if feature.is_category and not feature.hot_columns
     ]
     encode = OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=50)
     scale = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     prepare = make_column_transformer((encode, categories), remainder=scale)
-    return make_pipeline(prepare, _small_estimator(family, subject.rule.task == "regression"))
+    return make_pipeline(prepare, _new_estimator(family, subject.rule.task == "regression"))
 
 
-def _small_estimator(family: str, is_regression: bool) -> Any:
+def _new_estimator(family: str, is_regression: bool) -> Any:
     if family == "logistic":
         return Ridge() if is_regression else LogisticRegression(max_iter=1000)
     if family == "tree":
         tree = DecisionTreeRegressor if is_regression else DecisionTreeClassifier
         return tree(max_depth=4, min_samples_leaf=20, random_state=0)
     boosted = HistGradientBoostingRegressor if is_regression else HistGradientBoostingClassifier
-    return boosted(max_depth=2, max_iter=60, early_stopping=False, random_state=0)
+    if family == "boosted":
+        return boosted(max_depth=2, max_iter=60, early_stopping=False, random_state=0)
+    return boosted(max_leaf_nodes=8, early_stopping=False, random_state=0)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.comparison.findings import caveats, refit_in_words
-from evenhand.analyses.comparison.results import Change, Comparison
+from evenhand.analyses.comparison.results import Change, Comparison, Movement
 from evenhand.analyses.groups.words import METRICS, MetricWords
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit, words_of
@@ -114,6 +114,11 @@ def change_chart(comparison: Comparison, name: str, words: Words) -> Chart:
 
 
 def movement_table(comparison: Comparison, words: Words) -> Table:
+    title = "Whose decision would change under the other model"
+    return table_of_movements(title, comparison.movements, words, refit_in_words(comparison))
+
+
+def table_of_movements(title: str, movements: Sequence[Movement], words: Words, note: str) -> Table:
     rows = [
         [
             capital(words.group(movement.grouping, movement.group)),
@@ -121,14 +126,14 @@ def movement_table(comparison: Comparison, words: Words) -> Table:
             f"{movement.gain:,}",
             f"{movement.lose:,}",
         ]
-        for movement in comparison.movements
+        for movement in movements
     ]
     terms = words.terms
     return blocks.table(
-        "Whose decision would change under the other model",
+        title,
         ["Group", capital(terms.people), f"Newly {terms.approved}", f"Newly {terms.declined}"],
         rows,
-        note=refit_in_words(comparison),
+        note=note,
     )
 
 

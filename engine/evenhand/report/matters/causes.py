@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from evenhand.analyses.alternatives.words import harm_in_words, is_promising
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.drivers.findings import leading_drivers
 from evenhand.analyses.drivers.results import Driver, ScoreGap
@@ -139,8 +140,20 @@ class Causes:
         search = self.audit.alternatives
         if search is None or (search.grouping, search.group) != self._key:
             return []
+        if is_promising(search):
+            return ["A search found a model that narrowed the gap, but could not confirm it."]
         if not search.is_confirmed:
-            return ["A search found no less discriminatory model, though one may exist."]
+            how = "with" if search.train_with_groups else "without"
+            untried = (
+                "" if search.train_with_groups else ": reweighting and penalties were not tried"
+            )
+            return [
+                f"A search {how} the groups in training found no less discriminatory model, though "
+                f"one may exist{untried}."
+            ]
+        assert search.chosen is not None
+        how = "with" if search.trials[search.chosen].variant.trains_with_groups else "without"
+        kind = "It is" if search.refit_problem is None else "It is a challenger,"
         auroc, ratio, *_ = search.changes
         assert auroc.before is not None
         assert auroc.after is not None
@@ -149,7 +162,9 @@ class Causes:
         return [
             f"Another model moves the ratio from {decimal(ratio.before)} to "
             f"{decimal(ratio.after)}, and its accuracy (AUROC) from {auroc.before:.3f} to "
-            f"{auroc.after:.3f}."
+            f"{auroc.after:.3f}.",
+            f"{kind} trained {how} the groups, and decides without them.",
+            *harm_in_words(search.changes, self.words),
         ]
 
     @property
@@ -164,6 +179,8 @@ class Causes:
             step = f"remove {self.words.columns(to_remove)}, or show that its use is lawful"
         elif search is not None and is_searched and search.is_confirmed:
             step = "consider that model, or justify this one"
+        elif search is not None and is_searched and is_promising(search):
+            step = f"test that model on more {self.words.terms.people}"
         elif self.group.is_probable:
             step = "justify the gap, or examine it where the groups are known"
         elif self._drivers:

@@ -1,0 +1,81 @@
+"""What a search for alternatives tried, what it left out, and whom its models harm."""
+
+from collections.abc import Sequence
+
+from evenhand.analyses.alternatives.results import Alternatives, parity
+from evenhand.analyses.comparison.results import Change
+from evenhand.text.retelling import retold
+from evenhand.text.vocabulary import Words
+from evenhand.text.wording import series
+
+# By the field of a variant, what a search tried if any variant has it.
+_KINDS = {
+    "coarsened": "coarser inputs",
+    "banded": "coarser inputs",
+    "capped": "capped inputs",
+    "settings": "other settings",
+    "reweighting": "reweighting by group",
+    "penalty": "a penalty on the gap",
+}
+
+
+def kinds_tried(search: Alternatives) -> str:
+    """List the kinds of change among the models that could be fitted."""
+    variants = [trial.variant for trial in search.trials if trial.problem is None]
+    kinds = ["fewer inputs"] if any(variant.dropped for variant in variants) else []
+    for name, kind in _KINDS.items():
+        if any(getattr(variant, name) for variant in variants):
+            kinds.append(kind)
+    if any(variant.family != "same" for variant in variants):
+        kinds.append("other kinds of model")
+    distinct = list(dict.fromkeys(kinds))
+    return series(distinct, limit=len(distinct))
+
+
+def use_of_groups(search: Alternatives) -> str:
+    """A sentence on whether the groups were used in training, and what was left untried."""
+    variants = [trial.variant for trial in search.trials if trial.problem is None]
+    if not search.train_with_groups:
+        return (
+            "Training with the groups was not chosen, so the search tried neither reweighting nor "
+            "a penalty on the gap, which often narrow it most."
+        )
+    allowed = "Training with the groups was chosen, though no model reads them to decide."
+    if not any(variant.trains_with_groups for variant in variants):
+        return f"{allowed} None that was trained with them could be fitted."
+    if not any(variant.penalty for variant in variants):
+        return f"{allowed} A penalty on the gap was not tried, as this model does not allow one."
+    return allowed
+
+
+def challenger_caveat(search: Alternatives, words: Words) -> list[str]:
+    """Sentences on a model that could not be refitted. Empty for any other."""
+    if search.refit_problem is None:
+        return []
+    return [
+        f"The model cannot be refitted ({retold(search.refit_problem, words)}), so the others are "
+        "challengers fitted to its inputs, and are set against it as it stands.",
+        f"That favours the model if it learnt from more {words.terms.people} than they did, or "
+        "from these.",
+    ]
+
+
+def harm_in_words(changes: Sequence[Change], words: Words) -> list[str]:
+    """A sentence on the other groups whose ratio is shown to fall and to end below 1, if any."""
+    harmed = [
+        words.group(str(change.grouping), str(change.group))
+        for change in changes[2:]
+        if change.is_shown and (change.after or 0) < min(change.before or 0, 1)
+    ]
+    return [f"It lowers the ratio for {series(harmed, limit=len(harmed))}."] if harmed else []
+
+
+def is_promising(search: Alternatives) -> bool:
+    """Whether the chosen model was clearly fairer on new rows, yet could not be confirmed."""
+    if search.is_confirmed or not search.changes:
+        return False
+    auroc, ratio, *_ = search.changes
+    if auroc.difference is None or auroc.difference.high is None:
+        return False
+    may_be_within_limit = -auroc.difference.high <= search.max_loss
+    return may_be_within_limit and ratio.is_shown and parity(ratio.after) > parity(ratio.before)
