@@ -1,25 +1,30 @@
 """The alternatives page."""
 
+from functools import partial
+
 import streamlit as st
 
 from evenhand.analyses.alternatives import section as views
 from evenhand.analyses.alternatives.findings import alternative_finding
-from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives
+from evenhand.analyses.alternatives.results import CANDIDATE_FILE, Alternatives, SavedCandidate
 from evenhand.analyses.alternatives.settings import AlternativeSettings
+from evenhand.analyses.alternatives.words import harm_in_words
 from evenhand.analyses.groups.results import has_ratio
 from evenhand.analyses.reconciliation.findings import whose_decisions
 from evenhand.result import Audit, definition_of, words_of
-from evenhand.storage.files import SourceFile, read_file
+from evenhand.storage.files import read_file
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import capital
+from evenhand.text.wording import capital, spell
 from pages.parts import tab
-from pages.parts.display import show_chart, show_method, show_table
+from pages.parts.display import show_blocks, show_chart, show_method, show_table
 from pages.parts.downloads import audit_download_button
 from pages.parts.progress import answer_to
 from pages.parts.rerun import rerun_button, show_problem
 from pages.parts.results import can_edit, open_kept_audit, show_caveats, stop_unless
 from pages.parts.text import plain
-from pages.work.audits import AuditInputs
+from pages.work import actions
+from pages.work.audits import AuditInputs, KeptAudit
+from pages.work.form.more import TRAIN_WITH_GROUPS
 from pages.work.workspace import Workspace
 
 
@@ -51,7 +56,14 @@ def ask_for_search(audit: Audit) -> None:
         candidates = st.number_input(
             "Models to try", min_value=1, max_value=200, value=settings.candidates, step=10
         )
-        keys: dict[str, object] = {"max_loss": loss, "candidates": candidates}
+        with_groups = st.checkbox(
+            TRAIN_WITH_GROUPS.label, settings.train_with_groups, help=TRAIN_WITH_GROUPS.help
+        )
+        keys: dict[str, object] = {
+            "max_loss": loss,
+            "candidates": candidates,
+            "train_with_groups": with_groups,
+        }
         if group:
             keys.update(groups[group])
         answers = {"alternatives": keys, "searches_alternatives": True}
@@ -66,42 +78,88 @@ def ask_for_search(audit: Audit) -> None:
     show_problem("search", None, keys)
 
 
-def offer_download(
-    workspace: Workspace, inputs: AuditInputs, alternatives: Alternatives, words: Words, mark: str
-) -> None:
-    """Let the user fit one of the variants that were tried, and download it."""
-    variants = [trial.variant for trial in alternatives.trials if trial.problem is None]
-    if not variants:
-        return
-    index = 0
-    if alternatives.chosen is not None:
-        index = variants.index(alternatives.trials[alternatives.chosen].variant)
-    # Numbered, since the browser tells options apart by their text alone.
-    titles = [
-        f"{number}. {views.variant_title(one, words)}"
-        for number, one in enumerate(variants, start=1)
-    ]
-    chosen = st.selectbox(
-        "A candidate to download", range(len(variants)), index, format_func=titles.__getitem__
+def titles_of(alternatives: Alternatives, words: Words) -> dict[int, str]:
+    """Name each trial that was fitted, by its position, with those of the frontier first.
+
+    They are numbered, since the browser tells options apart by their text alone.
+    """
+    frontier = alternatives.frontier or ()
+    titles = {point.trial: views.point_title(alternatives, point, words) for point in frontier}
+    for position, trial in enumerate(alternatives.trials):
+        if position not in titles and trial.problem is None:
+            titles[position] = f"{len(titles) + 1}. {views.variant_title(trial.variant, words)}"
+    return titles
+
+
+def take_clicked_point(alternatives: Alternatives, key: str) -> None:
+    """Make the point that was clicked in the plot the choice of the list under `key`."""
+    clicked = [(one["x"], one["y"]) for one in st.session_state[f"{key}/plot"].selection.points]
+    for point in alternatives.frontier or ():
+        if views.place_of(point) in clicked:
+            st.session_state[key] = point.trial
+
+
+def choose_trial(alternatives: Alternatives, words: Words, key: str) -> int | None:
+    """Let the user choose a model that was tried, and show what it does to each group."""
+    titles = titles_of(alternatives, words)
+    if not titles:
+        return None
+    if key not in st.session_state and alternatives.chosen is not None:
+        st.session_state[key] = alternatives.chosen
+    position = st.selectbox(
+        "A model to look at", list(titles), format_func=titles.__getitem__, key=key
     )
-    st.caption(plain(titles[chosen]))
-    variant = variants[chosen].model_dump(mode="json")
+    st.caption(plain(titles[position]))
+    point = next((one for one in alternatives.frontier or () if one.trial == position), None)
+    if point is not None:
+        for sentence in harm_in_words(point.changes, words):
+            st.warning(plain(sentence), icon=":material/warning:")
+        show_blocks(views.point_tables(alternatives, point, words))
+    elif position == alternatives.chosen:
+        show_blocks(views.chosen_tables(alternatives, words))
+    else:
+        st.caption("It was not measured on the confirming rows. Its figures are in the list below.")
+    return position
+
+
+def offer_candidate(
+    workspace: Workspace, kept: KeptAudit, inputs: AuditInputs, question: dict[str, object]
+) -> None:
+    """Let the user fit a variant, and then download it or audit it."""
     # A button is true for one run of the page only, and the fit takes several.
     if st.button("Fit it on all the data"):
         workspace.jobs.forget("candidate")
-        st.session_state["candidate"] = (inputs, variant)
-    if st.session_state.get("candidate") != (inputs, variant):
+        st.session_state["candidate"] = (inputs, question)
+    if st.session_state.get("candidate") != (inputs, question):
         return
-    job = answer_to(workspace, "candidate", inputs, variant=variant)
-    if job.result:
-        path = workspace.folder / "candidates" / SourceFile.model_validate_json(job.result).name
-        audit_download_button(mark, "Download the model", CANDIDATE_FILE, lambda: read_file(path))
+    job = answer_to(workspace, "candidate", inputs, **question)
     if job.error:
         tab.show_error(job.error.in_form)
-    st.caption(
-        "It is a scikit-learn pipeline, saved with joblib. Set its cut-off and audit it on fresh "
-        "data before use."
-    )
+    if not job.result:
+        return
+    candidate = SavedCandidate.model_validate_json(job.result)
+    path = workspace.folder / "candidates" / candidate.name
+
+    def set_up_audit() -> None:
+        tab.act("candidate", actions.take_candidate, read_file(path), candidate.cut_off)
+        if tab.refusal_at("candidate") is None:
+            tab.go_to("set_up.py")
+
+    with st.container(horizontal=True):
+        mark = workspace.mark_for(kept)
+        audit_download_button(mark, "Download the model", CANDIDATE_FILE, lambda: read_file(path))
+        if can_edit(workspace, kept) and workspace.is_current(kept):
+            meaning = (
+                "Opens Set up with this model and these settings. Undo brings this audit back."
+            )
+            tab.button("Audit it in full", "audit candidate", set_up_audit, help=meaning)
+    tab.show_refusal("candidate")
+    cut_offs = [
+        f"It approves about the same share if you {key.replace('_', ' ')} {spell(value)}."
+        for key, value in candidate.cut_off.items()
+    ]
+    about = "It is a scikit-learn pipeline, saved with joblib, and loads without Evenhand."
+    st.caption(" ".join([about, *cut_offs, "Audit it on fresh data before use."]))
 
 
 kept = open_kept_audit(
@@ -129,12 +187,21 @@ assert alternatives is not None
 words = words_of(audit)
 finding = alternative_finding(alternatives, words)
 st.markdown(f"**{plain(finding.headline)}**")
-show_chart(views.trial_plot(alternatives, words))
+# A choice belongs to one search.
+key = f"alternative/{hash(alternatives.model_dump_json())}"
+on_click = partial(take_clicked_point, alternatives, key)
+show_chart(views.leading_plot(alternatives, words), (f"{key}/plot", on_click))
 st.markdown(plain(finding.detail))
-if alternatives.changes:
-    show_table(views.confirmation_table(alternatives, words))
+if alternatives.frontier:
+    show_table(views.frontier_table(alternatives, words))
+position = choose_trial(alternatives, words, key)
+if position is not None and (inputs := workspace.inputs_to_ask(kept)):
+    variant = alternatives.trials[position].variant.model_dump(mode="json")
+    offer_candidate(
+        workspace, kept, inputs, {"variant": variant, "aim": alternatives.aim.model_dump()}
+    )
 with st.expander("What was tried", icon=":material/table:"):
+    if alternatives.frontier:
+        show_chart(views.trial_plot(alternatives, words))
     show_table(views.trial_table(alternatives, words))
-if inputs := workspace.inputs_to_ask(kept):
-    offer_download(workspace, inputs, alternatives, words, workspace.mark_for(kept))
 show_method(audit, "alternatives")

@@ -1,7 +1,7 @@
 """Drawing the report's blocks on a page."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -17,7 +17,9 @@ from pages.parts.text import plain, shown
 _MOST_ROWS_IN_VIEW = 25
 
 
-def show_chart(chart: Chart | Plot) -> None:
+def show_chart(chart: Chart | Plot, clicks: tuple[str, Callable[[], None]] | None = None) -> None:
+    """Show a chart. `clicks` is a key for the point that is clicked, and what to call then."""
+    key, on_click = clicks or (None, None)
     with st.container(border=True, gap=None):
         st.markdown(f"**{plain(chart.title)}**")
         points = chart.points if isinstance(chart, Chart) else ()
@@ -25,6 +27,9 @@ def show_chart(chart: Chart | Plot) -> None:
         st.plotly_chart(
             go.Figure(figure(chart, shown)),
             config={"displayModeBar": False},
+            key=key,
+            on_select=on_click or "ignore",
+            selection_mode="points",
             alt=shown(summary or chart.title),
         )
         st.caption(plain(chart.caption))

@@ -1,9 +1,11 @@
 """What a visitor does to their work. Each action is one step, which can be undone."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from evenhand.analyses.alternatives.results import CANDIDATE_FILE
 from evenhand.analyses.policy.proved_rules import SpecsProvedTest
 from evenhand.data.samples import finished_sample
 from evenhand.definition import REPORT_KEYS, definition_from
@@ -18,7 +20,7 @@ from pages.work import checks, starts
 from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
-from pages.work.frozen import KeyPath, Nested, only, value_at
+from pages.work.frozen import KeyPath, Nested, frozen, only, value_at, without
 from pages.work.hmda import UsualSettings
 from pages.work.trust import risks_of, trusting_what_is_new
 from pages.work.uploads import safe_name
@@ -31,6 +33,15 @@ _NOT_SETTINGS = (
     *("modules", "python", "hosted", "booster", "categories", "read", "title", "notes"),
     "use",
     *REPORT_KEYS,
+)
+# Folds would refit an alternative without its weights or its penalty.
+_OF_THE_AUDITED_MODEL = (
+    *("alternatives", "out_of_fold", "compare", "compare_classes", "previous"),
+    *("responses", "answered", "conclusion"),
+)
+_CANDIDATE_NOTES = (
+    "This model came from a search for alternatives. It was fitted on these same rows, so it looks "
+    "more accurate, and may look fairer, than it would on new people."
 )
 
 
@@ -64,6 +75,27 @@ def upload(workspace: Workspace, path: KeyPath, name: str, content: bytes) -> No
         return draft
 
     workspace.change(f"uploading {name}", edit)
+
+
+def take_candidate(workspace: Workspace, content: bytes, cut_off: Mapping[str, float]) -> None:
+    """Begin new work on an alternative that was fitted here, with the present data and settings."""
+    digest = workspace.uploads.keep(content)
+
+    def edit(before: Draft) -> Draft:
+        draft = before.with_file(("model",), CANDIDATE_FILE, digest).trusting(digest)
+        answers = {
+            **without(draft.answers, _OF_THE_AUDITED_MODEL),
+            **only(before.answers, ["classes"]),
+            "record": None,
+            "inputs": (),
+            "title": "An alternative model",
+            "notes": _CANDIDATE_NOTES,
+        }
+        for key, value in cut_off.items():
+            answers |= {"cut_off": key, "cut_off_value": value}
+        return replace(draft, work=Draft().work, answers=frozen(answers))
+
+    workspace.change("taking the alternative model", edit)
 
 
 def remove(workspace: Workspace, path: KeyPath, name: str) -> None:

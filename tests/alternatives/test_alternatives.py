@@ -10,17 +10,19 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from evenhand.analyses.alternatives.analysis import candidate_file
+from evenhand.analyses.alternatives.candidate import fit_candidate
 from evenhand.analyses.alternatives.findings import variant_in_words
-from evenhand.analyses.alternatives.results import Trial, Variant
+from evenhand.analyses.alternatives.proposals import propose
+from evenhand.analyses.alternatives.results import Aim, Trial, Variant
 from evenhand.analyses.alternatives.section import trial_table, variant_title
-from evenhand.analyses.alternatives.variants import build, propose
+from evenhand.analyses.alternatives.variants import build
+from evenhand.analyses.context import AuditContext
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import table_rows
 from evenhand.report.pdf import render_pdf
 from evenhand.result import Audit
+from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
-from evenhand.subject.subject import prepare
 from evenhand.text.vocabulary import Words
 from tests.helpers import Rules, audit, finding, fitted, pdf_pages
 from tests.planted import FEATURES, planted
@@ -48,9 +50,10 @@ def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
         "data: data.csv\nmodel: model.joblib\nlabel: outcome\nfavourable: good\ngroups: "
         "[age]\nsections: groups\n"
     )
-    (tmp_path / "audit.yaml").write_text(keys + "alternatives: {candidates: 10, max_loss: 0.03}")
+    (tmp_path / "audit.yaml").write_text(keys + "alternatives: {candidates: 10, max_loss: 0.04}")
     _, text = run("audit", tmp_path / "audit.yaml", "--out", tmp_path, "--jobs", 1)
     assert "Another model moves the ratio" in " ".join(text.split())
+    assert "alternative.joblib approves the same share with approve_from: 0." in text
     pages = pdf_pages((tmp_path / "report.pdf").read_bytes())
     assert "A less discriminatory model was found" in " ".join(pages)
     assert "Performance against the impact ratio" in " ".join(pages)
@@ -69,13 +72,30 @@ def test_a_planted_better_model_is_found_saved_and_really_better(run, tmp_path):
     assert roc_auc_score(fresh.outcome, before) - roc_auc_score(fresh.outcome, after) < 0.04
 
 
+def test_a_fairer_model_whose_loss_may_pass_the_limit_is_neither_confirmed_nor_denied():
+    frame = planted(3000)
+    result = searched(frame, fitted(frame, inputs=[*FEATURES, "age"]))
+    change = result.alternatives.changes[0].difference
+    assert change.low < -0.03 < change.value
+    assert not result.alternatives.is_confirmed
+    said = finding(result, "alternatives")
+    assert said.level == "caution"
+    assert said.headline.startswith("Another model narrowed the gap")
+    assert "could not confirm it" in result.summary[0].model_dump_json()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_none_is_found_where_the_driver_is_needed(seed):
     result = searched(planted(1000, seed, is_needless=False), max_loss=0.002)
     assert not result.alternatives.is_confirmed
     assert len(result.alternatives.trials) == 10
-    assert "No less discriminatory model was found" in finding(result, "alternatives").headline
+    said = finding(result, "alternatives")
+    assert "No less discriminatory model was found" in said.headline
+    assert "without training with the groups" in said.headline
+    assert "neither reweighting nor a penalty" in said.detail
+    assert not any(trial.variant.trains_with_groups for trial in result.alternatives.trials)
+    assert "reweighting and penalties were not tried" in result.summary[0].model_dump_json()
 
 
 @pytest.mark.slow
@@ -88,12 +108,19 @@ def test_every_variant_fits_and_ignores_what_it_drops(kind):
     else:
         inputs = frame[columns].to_numpy() if kind == "array" else frame[columns]
         model = HistGradientBoostingClassifier(max_iter=3).fit(inputs, frame.outcome)
-    definition = Definition(label="outcome", favourable="good", inputs=columns, excluded=["decoy"])
-    subject = prepare(definition, load_inputs(definition, Path(), model, frame))
-    variants = propose(subject, [name for name in columns[::-1] if name != "decoy"], [], 14)
-    assert any(variant.coarsened for variant in variants)
+    keys = {"label": "outcome", "favourable": "good", "groups": ["age"], "excluded": ["decoy"]}
+    definition = Definition(inputs=columns, **keys)
+    context = AuditContext(definition, load_inputs(definition, Path(), model, frame), Executor(1))
+    subject = context.subject
+    drivers = [name for name in columns[::-1] if name != "decoy"]
+    variants = propose(subject, drivers, [], train_with_groups=True)[:18]
+    for way in ("coarsened", "capped", "banded", "reweighting", "settings"):
+        assert any(getattr(variant, way) for variant in variants)
+    aim = Aim(grouping="age", group="young", reference="old", approval_rate=0.4)
     for variant in variants:
-        candidate = joblib.load(io.BytesIO(candidate_file(subject, variant)))
+        content = fit_candidate(context, variant, aim).content
+        assert b"evenhand" not in content
+        candidate = joblib.load(io.BytesIO(content))
         assert set(candidate.feature_names_in_) == set(columns) - {"decoy", *variant.dropped}
         assert len(candidate.predict(frame[list(build(subject, variant).inputs)])) == 200
 
@@ -103,16 +130,10 @@ def test_every_variant_fits_and_ignores_what_it_drops(kind):
     [
         ("labels", "the data has no outcomes"),
         ("scores", "gives no scores"),
-        ("refit", "cannot be refitted"),
+        ("rows", "too few known outcomes to choose on one half and confirm on the other"),
     ],
 )
 def test_what_is_missing_is_said_and_the_rest_still_runs(change, reason):
-    class Fixed(Rules):
-        classes_ = ("bad", "good")
-
-        def predict_proba(self, rows):
-            return np.column_stack([~self.function(rows), self.function(rows)])
-
     frame = planted(400)
     if change == "labels":
         model = fitted(frame, inputs=FEATURES)
@@ -120,8 +141,11 @@ def test_what_is_missing_is_said_and_the_rest_still_runs(change, reason):
     elif change == "scores":
         model = Rules(lambda rows: rows.tenure > 0)
     else:
-        model = Fixed(lambda rows: rows.tenure > 0)
-    result = searched(frame, model)
+        model = fitted(frame, inputs=FEATURES)
+        frame = frame.assign(outcome=frame.outcome.where(frame.index < 45))
+    small_n = {"rows": 5, "per_outcome": 1}
+    result = audit(model, frame, "groups", groups=["age"], alternatives=True, small_n=small_n)
+    assert result.alternatives is None
     assert result.groups
     assert any(reason in gap.text for gap in result.not_assessed if gap.id == "alternatives")
 
@@ -147,6 +171,11 @@ def test_variants_that_differ_anywhere_have_different_names():
         Variant(dropped=("rent and rates",)),
         Variant(dropped=("rent",), coarsened=("rates",)),
         Variant(dropped=("rent, with rates coarsened",)),
+        Variant(capped=("rent",)),
+        Variant(banded=("rent",)),
+        Variant(reweighting=0.5),
+        Variant(reweighting=1),
+        Variant(penalty=1),
         Variant(settings={"vote__first__C": 0.1}),
         Variant(settings={"vote__second__C": 0.1}),
     ]

@@ -7,6 +7,12 @@ from pages.work.form.reading import TABLE_TYPES
 from pages.work.form.search import choose_number
 
 _DEFAULTS = Definition()
+TRAIN_WITH_GROUPS = Question(
+    "Train with the groups",
+    ("alternatives", "train_with_groups"),
+    "Lets the search reweight rows by group and penalise the gap, which often narrows it most. No "
+    "model reads the groups to decide. Whether training may use them is a legal choice.",
+)
 
 
 def ask_more(form: Form, has_model: bool) -> None:
@@ -74,3 +80,4 @@ def _ask_what_other_pages_began(form: Form) -> None:
         question = Question("Search for alternatives", ("searches_alternatives",))
         if form.choose(question, {True: "Yes", False: "No"}):
             form.use(("alternatives",), search)
+            form.choose(TRAIN_WITH_GROUPS, {False: "No", True: "Yes"})
