@@ -247,11 +247,11 @@ def test_the_best_range_is_that_of_brute_force(seed):
     table = SearchTable([binned], [binned.bins_of(values)])
 
     def departure(sums):
-        return Departure(sums[1] / np.sqrt(sums[0] + 1e-9), sums[0] >= 30, sums[1] > 0)
+        return Departure(sums[1] / np.sqrt(sums[0] + 1e-9), sums[0] / 30, sums[1] > 0)
 
     def gain(ends):
         inside = excess[(values >= ends[0]) & (values < ends[1])]
-        return inside.sum() * abs(inside.mean()) / 2 - 6 - 1.5 * (ends[0] > 0 and ends[1] < 8)
+        return inside.sum() * abs(inside.mean()) / 2 - 5 - 1.5 * (ends[0] > 0 and ends[1] < 8)
 
     quantities = np.column_stack([np.ones(600), excess])
     best = best_segment(table, Objective(np.ones(600, dtype=bool), quantities, departure))

@@ -23,22 +23,27 @@ from evenhand.analyses.weak_spots.binning import (
 from evenhand.analyses.weak_spots.results import MOST_CONDITIONS
 from evenhand.records import Bools, Floats, Ints
 
-_BEAM_WIDTH = 8
+_BEAM_WIDTH = 10
+# By its number of conditions, the size that a segment in the beam needs to take the remaining ones.
+_ROOM_TO_NARROW = (5, 2, 1)
+# So many of the last beam are refined, and then the best segment so far, so many times.
+_REFINED = 3
 _MOST_REFINEMENTS = 3
 _MOST_CATEGORIES = 6
 # A segment's gain is half its squared z score, less these: about the log of the choices made.
-_COST_OF_CONDITION = 6.0
+_COST_OF_CONDITION = 5.0
 _COST_OF_SECOND_END = 1.5
 _COST_OF_FURTHER_CATEGORY = 0.5
 # A little under 0, since a doubtful segment costs only one more test.
-_LEAST_GAIN = -2.0
+_LEAST_GAIN = -1.0
 
 
 class Departure(NamedTuple):
     """How far each of some segments lies from what is expected."""
 
     z: Floats
-    has_enough_rows: Bools
+    # The rows, as a multiple of the fewest that a segment may have.
+    size: Floats
     is_large: Bools
 
 
@@ -125,11 +130,10 @@ def best_segment(table: SearchTable, objective: Objective) -> Candidate | None:
         ranked = sorted(children.values(), reverse=True)
         beam = [child.segment for child in ranked[:_BEAM_WIDTH]]
     # An early condition was chosen without the later ones, so each is chosen again given the rest.
+    for segment in beam[:_REFINED]:
+        search.refine(segment)
     for _ in range(_MOST_REFINEMENTS):
-        terms = search.best.segment
-        for size in range(1, MOST_CONDITIONS):
-            for parent in combinations(terms, size):
-                search.extend(parent)
+        search.refine(search.best.segment)
     return search.best if search.best.gain > _LEAST_GAIN else None
 
 
@@ -152,7 +156,7 @@ class _Search:
             for term in parent
         )
         gains = departure.z * np.abs(departure.z) / 2 - table.run_cost - parent_cost
-        gains[~departure.has_enough_rows] = -np.inf
+        gains[departure.size < 1] = -np.inf
         for term in parent:
             gains[table.first_run[term.feature] : table.first_run[term.feature + 1]] = -np.inf
 
@@ -165,6 +169,7 @@ class _Search:
         large_gains = np.where(departure.is_large, gains, -np.inf)
         if large_gains.max() > self.best.gain:
             self.best = candidate(int(large_gains.argmax()))
+        gains[departure.size < _ROOM_TO_NARROW[len(parent)]] = -np.inf
         by_feature = np.maximum.reduceat(gains, table.first_run[:-1])
         children = []
         for feature in np.argsort(-by_feature, kind="stable")[:_BEAM_WIDTH]:
@@ -172,6 +177,12 @@ class _Search:
                 first, last = table.first_run[feature : feature + 2]
                 children.append(candidate(first + gains[first:last].argmax()))
         return children
+
+    def refine(self, segment: Segment) -> None:
+        """Try every other condition in place of each of the segment's."""
+        for size in range(1, MOST_CONDITIONS):
+            for parent in combinations(segment, size):
+                self.extend(parent)
 
     def _departures(self, parent: Segment) -> tuple[Ints, Departure]:
         """Each feature's order of bins, and the departure of each run within the parent."""

@@ -86,10 +86,10 @@ class ErrorQuestion:
 
         def departure(sums: Floats) -> Departure:
             count, weight, squared_weight, excess, variance = sums
-            is_sufficient = weight**2 >= self.halves.fewest * squared_weight
+            effective_rows = weight**2 / np.maximum(squared_weight, TINY)
             return Departure(
                 z=excess / np.sqrt(np.maximum(variance, TINY * fit.deviation**2)),
-                has_enough_rows=is_sufficient & (count >= smallest),
+                size=np.minimum(effective_rows / self.halves.fewest, count / smallest),
                 is_large=excess >= LEAST_EXCESS * fit.deviation * weight,
             )
 
@@ -130,7 +130,8 @@ class ErrorQuestion:
                 value=shift, low=shift - Z * error, high=shift + Z * error, method="sandwich"
             ),
         }
-        return Trial(float(ndtr(-excess / error)), excess >= LEAST_EXCESS * fit.deviation, figures)
+        p_value = 2 * float(ndtr(-excess / error))
+        return Trial(p_value, excess >= LEAST_EXCESS * fit.deviation, figures)
 
     def blind_spots(self) -> tuple[BlindSpot, ...]:
         """For segments of several sizes, the excess that would often go unseen."""

@@ -50,6 +50,7 @@ class GapQuestion:
             columns += [weights, weights**2, weights * self.approved[rows]]
         quantities = np.column_stack(columns)
         totals = quantities.sum(axis=0)
+        smallest = SMALLEST_SHARE * totals[0]
         overall_worse, _ = _rate_and_rows(totals[1:4])
         overall_better, _ = _rate_and_rows(totals[4:])
         baseline = max(float(overall_better - overall_worse), 0)
@@ -58,10 +59,10 @@ class GapQuestion:
             worse, worse_rows = _rate_and_rows(sums[1:4])
             better, better_rows = _rate_and_rows(sums[4:])
             variance = _variance(worse, worse_rows) + _variance(better, better_rows)
-            is_sufficient = np.minimum(worse_rows, better_rows) >= self.halves.fewest
+            fewer_rows = np.minimum(worse_rows, better_rows)
             return Departure(
                 z=(better - worse - baseline) / np.sqrt(variance),
-                has_enough_rows=is_sufficient & (sums[0] >= SMALLEST_SHARE * totals[0]),
+                size=np.minimum(fewer_rows / self.halves.fewest, sums[0] / smallest),
                 is_large=_is_much_wider(worse, better, float(overall_worse), float(overall_better)),
             )
 
@@ -100,7 +101,7 @@ class GapQuestion:
             "group_rate": worse.value,
             "compared_rate": better.value,
         }
-        return Trial(float(ndtr(-z)), bool(is_large), figures)
+        return Trial(min(2 * float(ndtr(-z)), 1), bool(is_large), figures)
 
     def _sides(self, direction: int) -> tuple[str, str]:
         """The group that may fare worse, and the other."""

@@ -16,6 +16,8 @@ from evenhand.stats.significance import SIGNIFICANCE, holm
 
 # Two segments overlap if they share this much of the smaller.
 _OVERLAP = 0.5
+# Chance alone often gains less. A direction that does is not searched again.
+_PROMISING_GAIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Confirmed(NamedTuple):
 def leads_of(
     question: Question, table: SearchTable, halves: Halves, frame: pd.DataFrame
 ) -> Iterator[Lead]:
-    """Take the best segment, set its rows aside, and search again until none is left."""
+    """Take the best segment, set its rows aside, and search again while that is promising."""
     everyone = np.ones(len(frame), dtype=bool)
     is_open = everyone
     directions = list(range(len(question.kinds)))
@@ -57,7 +59,7 @@ def leads_of(
         }
         if not found:
             return
-        directions = list(found)
+        directions = [one for one in found if found[one].gain >= _PROMISING_GAIN]
         direction = max(found, key=lambda direction: found[direction].gain)
         gain, segment = found[direction]
         is_inside = rows_in(segment, table.features, frame)
