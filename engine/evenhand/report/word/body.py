@@ -11,6 +11,7 @@ from docx.image.image import Image
 from docx.shared import Emu, Inches, Mm
 from docx.table import _Cell as WordCell
 from docx.text.paragraph import Paragraph as WordParagraph
+from docx.text.run import Run
 
 from evenhand.report.word.pictures import PIXELS_PER_INCH, Drawing, Ruler, Track, pictures_of
 from evenhand.report.word.styles import LEVEL_MARKS
@@ -91,6 +92,11 @@ class Body:
             paragraph._p.style = self._style_ids[style]
         return paragraph
 
+    def _add_run(self, paragraph: WordParagraph, text: str, style: str) -> Run:
+        run = paragraph.add_run(text)
+        run._r.style = self._style_ids[style]
+        return run
+
     def _add_tiles(self, block: blocks.Tiles) -> None:
         rows = [
             [Cell(text=f"{tile.label}: {tile.value}") for tile in block.tiles],
@@ -158,29 +164,32 @@ class Body:
 
     def _draw_in(self, cell: WordCell, drawing: Drawing, words: str) -> None:
         cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.CENTER
-        cell.paragraphs[0].style = "Picture"
+        cell.paragraphs[0]._p.style = self._style_ids["Picture"]
         self._places.append(_PicturePlace(cell.paragraphs[0], drawing, words))
 
     def _add_remark(self, remark: blocks.Remark, style: str) -> None:
         paragraph = self._add_paragraph(style=style)
         if remark.label:
-            paragraph.add_run(f"{remark.label}: ", "Strong")
+            self._add_run(paragraph, f"{remark.label}: ", "Strong")
         paragraph.add_run(remark.words)
         if remark.warning:
-            self._add_paragraph(style=style).add_run(remark.warning, "Emphasis")
+            self._add_run(self._add_paragraph(style=style), remark.warning, "Emphasis")
 
     def _add_entry(self, entry: blocks.Entry) -> None:
         headline = self._add_paragraph(style="Entry Headline")
         headline.paragraph_format.keep_with_next = bool(entry.text)
-        headline.add_run(f"{entry.number}\t", "Strong")
-        headline.add_run(f"{entry.headline} ", None if entry.level == "note" else "Strong")
+        self._add_run(headline, f"{entry.number}\t", "Strong")
+        if entry.level == "note":
+            headline.add_run(f"{entry.headline} ")
+        else:
+            self._add_run(headline, f"{entry.headline} ", "Strong")
         shape, colour = LEVEL_MARKS[entry.level]
-        headline.add_run(f"{shape}\N{NO-BREAK SPACE}", "Detail").font.color.rgb = colour
-        headline.add_run(entry.level_label, "Detail")
+        self._add_run(headline, f"{shape}\N{NO-BREAK SPACE}", "Detail").font.color.rgb = colour
+        self._add_run(headline, entry.level_label, "Detail")
         if entry.text:
             self._add_paragraph(entry.text, "Entry Text")
         if entry.references:
-            self._add_paragraph(style="Entry Text").add_run(entry.references, "Detail")
+            self._add_run(self._add_paragraph(style="Entry Text"), entry.references, "Detail")
         for response in entry.responses:
             self._add_remark(response, "Entry Text")
 
