@@ -22,6 +22,7 @@ from pages.work.answers import closed_answers_from, keys_from
 from pages.work.draft import Draft
 from pages.work.form.whole import form_for
 from tests.helpers import INPUTS, applicants, fitted
+from tests.helpers import audit as quick_audit
 
 ROOT = Path(__file__).parent.parent
 # One row's debt. It lies inside the column's range, so only that row's own results can show it.
@@ -46,6 +47,11 @@ EVERYTHING = {
     "compare_classes": {"other.joblib": ["bad", "good"]},
     "suite": "suite.yaml",
     "specs": "specs.json",
+    "previous": "last.json",
+    "previous_model": "other.joblib",
+    "earlier_audits": ["last.json"],
+    "date_column": "applied",
+    "period": "month",
 }
 EARNS_ENOUGH = {
     "type": ">=",
@@ -77,6 +83,8 @@ USUAL_CHANGE = {"groups": [{"column": "age", "bands": [40]}]}
 ONLY_WHEN_ASKED = {"alternatives": "alternatives", "compare": "comparison"}
 ONLY_WHEN_ASKED |= {"suite": "suite", "specs": "verification", "local_law_144": "local_law_144"}
 ONLY_WHEN_ASKED |= {"controls": "controls", "within": "controls", "amounts": "amounts"}
+ONLY_WHEN_ASKED |= {"previous": "since", "previous_model": "since"}
+ONLY_WHEN_ASKED |= {"earlier_audits": "history", "date_column": "history"}
 
 every_analysis = pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.name)
 
@@ -91,6 +99,9 @@ def folder(tmp_path_factory):
     frame.loc[frame.income.idxmin(), "debt"] = TELLTALE
     frame["final"] = model.predict(frame[INPUTS])
     frame.loc[:9, "final"] = "bad"
+    frame["applied"] = ["2026-01-15", "2026-02-15"] * (len(frame) // 2)
+    last = quick_audit(model, applicants(seed=1), "groups", groups=EVERYTHING["groups"])
+    (folder / "last.json").write_text(last.to_json())
     frame.to_csv(folder / "applicants.csv", index=False)
     suite = [{"type": "minimum_accuracy", "params": {"threshold": 0.5}}]
     (folder / "suite.yaml").write_text(yaml.safe_dump(suite))

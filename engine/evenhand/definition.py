@@ -39,6 +39,7 @@ class Definition(AnalysisSettings, SubjectSettings):
         """Return a copy that can be handed on, with no password or query in an address."""
         public = {
             "model": self.model and without_secrets(self.model),
+            "previous_model": self.previous_model and without_secrets(self.previous_model),
             "compare": tuple(map(without_secrets, self.compare)),
         }
         return self.model_copy(update=public)
@@ -53,6 +54,9 @@ class Definition(AnalysisSettings, SubjectSettings):
             self.suite,
             self.counterfactuals.explain,
             *self.compare,
+            self.previous,
+            self.previous_model,
+            *self.earlier_audits,
         ]
         return [name for name in dict.fromkeys(names) if name and not is_address(name)]
 

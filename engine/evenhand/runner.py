@@ -8,13 +8,14 @@ from evenhand.analyses.alternatives.analysis import ALTERNATIVES
 from evenhand.analyses.amounts.analysis import AMOUNTS
 from evenhand.analyses.comparison.analysis import COMPARISON
 from evenhand.analyses.context import AuditContext
-from evenhand.analyses.contract import Analysis
+from evenhand.analyses.contract import Analysis, Pace
 from evenhand.analyses.controls.analysis import CONTROLS
 from evenhand.analyses.counterfactuals.analysis import COUNTERFACTUALS
 from evenhand.analyses.cut_offs.analysis import CUT_OFFS
 from evenhand.analyses.drivers.analysis import DRIVERS
 from evenhand.analyses.forecast import duration_in_words, needs_helpers
 from evenhand.analyses.groups.analysis import GROUPS
+from evenhand.analyses.history.analysis import HISTORY
 from evenhand.analyses.local_law_144.analysis import LOCAL_LAW_144
 from evenhand.analyses.performance.analysis import PERFORMANCE
 from evenhand.analyses.policy.analysis import POLICY
@@ -23,6 +24,9 @@ from evenhand.analyses.proxies.analysis import PROXIES
 from evenhand.analyses.reasons.analysis import REASONS
 from evenhand.analyses.reconciliation.analysis import RECONCILIATION
 from evenhand.analyses.rules.analysis import RULES
+from evenhand.analyses.since.analysis import SINCE
+from evenhand.analyses.since.earlier import previous_audit
+from evenhand.analyses.since.snapshot import take_snapshot
 from evenhand.analyses.views import UNWEIGHTED
 from evenhand.analyses.weak_spots.analysis import WEAK_SPOTS
 from evenhand.definition import Definition
@@ -30,6 +34,7 @@ from evenhand.errors import UnavailableError
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.report.matters.gathering import gather_matters
 from evenhand.report.number import numbered
+from evenhand.report.responses import with_responses_of
 from evenhand.report.views import VIEWS
 from evenhand.result import Audit, words_of
 from evenhand.runtime.execution import Executor
@@ -43,6 +48,8 @@ from evenhand.text.retelling import retold
 # In the order of their findings, within each level.
 ANALYSES = (
     RECONCILIATION,
+    SINCE,
+    HISTORY,
     GROUPS,
     CONTROLS,
     AMOUNTS,
@@ -79,8 +86,10 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
         subject = context.subject
         about_inputs = [*input_findings(subject, inputs), *recorded_findings(subject)]
         for analysis in in_running_order(analyses, last=begun):
-            yield _with_findings(audit, definition, about_inputs)
+            audit = _with_findings(audit, definition, about_inputs)
+            yield audit
             audit = _with_results(audit, analysis, context)
+    audit = audit.model_copy(update={"snapshot": take_snapshot(context)})
     # The audit must not show which of them waited for the side process.
     audit = audit.model_copy(update={"analyses": tuple(analysis.name for analysis in analyses)})
     yield numbered(_with_findings(audit, definition, about_inputs))
@@ -114,7 +123,7 @@ def _checked_analyses(context: AuditContext) -> list[Analysis]:
 
 def in_running_order(analyses: Sequence[Analysis], last: Sequence[str] = ()) -> list[Analysis]:
     """Put the quick analyses first and these last, but each after those whose results it uses."""
-    waiting = sorted(analyses, key=lambda analysis: (analysis.name in last, analysis.pace))
+    waiting = sorted(analyses, key=lambda one: (one.pace == Pace.LAST, one.name in last, one.pace))
     ordered = []
     while waiting:
         unfinished = {analysis.name for analysis in waiting}
@@ -126,6 +135,8 @@ def in_running_order(analyses: Sequence[Analysis], last: Sequence[str] = ()) -> 
 
 def _empty_audit(context: AuditContext) -> Audit:
     public = context.definition.without_secrets()
+    if public.previous:
+        public = with_responses_of(previous_audit(context), public)
     return Audit(
         title=public.title,
         definition=public.as_keys(),

@@ -48,6 +48,7 @@ SUITE = [
     {"type": "statistical_parity", "params": {"protected_col": "stated_sex"}},
     {"type": "equalized_odds", "params": {"protected_col": "home_area", "max_diff": 0.00001}},
     {"type": "no_flagged_group"},
+    {"type": "no_group_worse"},
     {"type": "adjusted_gap"},
     {"type": "within_strata_gap"},
     {"type": "amount_gap"},

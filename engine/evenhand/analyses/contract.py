@@ -17,6 +17,8 @@ class Pace(IntEnum):
     QUICK = 0
     USUAL = 1
     SLOW = 2
+    # For one that reads the findings of all the others.
+    LAST = 3
 
 
 @dataclass(frozen=True)

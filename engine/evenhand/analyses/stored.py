@@ -18,6 +18,7 @@ from evenhand.analyses.cut_offs.results import CutOffCurves
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.drivers.settings import DriverSettings
 from evenhand.analyses.groups.results import Contrast, Group, GroupingSummary
+from evenhand.analyses.history.results import History
 from evenhand.analyses.local_law_144.results import LocalLawTable
 from evenhand.analyses.local_law_144.settings import LocalLawSettings
 from evenhand.analyses.performance.results import Performance
@@ -28,6 +29,7 @@ from evenhand.analyses.reasons.results import ReasonSummary, RowReasons
 from evenhand.analyses.reasons.settings import ReasonTexts
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.analyses.rules.results import Verification
+from evenhand.analyses.since.results import Since, Snapshot
 from evenhand.analyses.weak_spots.results import WeakSpot, WeakSpotSearch
 from evenhand.records import Record
 from evenhand.settings.field_types import Name, Names, Settings, Values, as_list, as_request
@@ -81,6 +83,19 @@ class AnalysisSettings(Settings):
     suite: Name | None = Field(None, description="A file of policy tests.")
     train_data: Name | None = Field(None, description="The training data, for drift tests.")
     specs: Name | None = Field(None, description="A file of rules to prove.")
+    previous: Name | None = Field(None, description="The last audit's audit.json, to compare with.")
+    previous_model: Name | None = Field(
+        None, description="The last audit's model, to tell its part in a change."
+    )
+    earlier_audits: Names = Field(
+        (), max_length=36, description="Further saved audits, for the history of the ratios."
+    )
+    date_column: Name | None = Field(
+        None, description="A column of dates, for a history within the data."
+    )
+    period: Literal["quarter", "month"] = Field(
+        "quarter", description="What the column of dates is cut into."
+    )
 
     def turns_off(self, analysis: str) -> bool:
         """Whether `sections` leaves out an analysis that it could list."""
@@ -122,6 +137,10 @@ class AnalysisResults(Record):
     local_law_144: tuple[LocalLawTable, ...] = ()
     weak_spots: tuple[WeakSpot, ...] = ()
     weak_spot_search: WeakSpotSearch | None = None
+    since: Since | None = None
+    history: tuple[History, ...] = ()
+    # Kept by every finished audit, for the next one.
+    snapshot: Snapshot | None = None
     # How long each analysis took, and any step that is timed apart.
     seconds: dict[str, float] = Field(default_factory=dict)
     # Whether `without_rows` has removed anything.

@@ -70,6 +70,12 @@ def audit(
     specs: File | None = None,
     suite: File | None = None,
     train_data: File | None = None,
+    # Over time
+    previous: File | None = None,
+    previous_model: File | None = None,
+    earlier_audits: File | Iterable[File] | None = None,
+    date_column: Column | None = None,
+    period: str | None = None,
     # Reading the data and the model
     read: Keys | None = None,
     where: Mapping[Any, Any] | None = None,
@@ -152,6 +158,11 @@ def audit(
         specs: A file of rules to prove (docs/rules.md).
         suite: A file of policy tests to run (docs/policy-tests.md).
         train_data: The file of the training data, for the suite's drift tests.
+        previous: The file of the last audit, to say what has changed since (docs/over-time.md).
+        previous_model: The file of that audit's model, to tell its part in a change.
+        earlier_audits: The files of further saved audits, for a history of the ratios.
+        date_column: A column of dates, for a history within the data.
+        period: What that column is cut into: "quarter", the default, or "month".
         read: Settles what the data leaves ambiguous, such as `{"decimal": ",", "missing": [-999]}`
             (docs/data.md).
         where: The rows to keep, such as `{"action_taken": [1, 3], "income": {"min": 1}}`. Results

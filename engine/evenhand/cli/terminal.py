@@ -98,6 +98,7 @@ class _ProgressDisplay:
 def print_findings(audit: "Audit") -> None:
     """Print the matters in full, how the policy tests ended, and what could not be assessed."""
     from evenhand.analyses.policy.words import tally
+    from evenhand.analyses.since.words import SinceWords
     from evenhand.report.entries import no_matters
     from evenhand.report.front_page import further_in_words
     from evenhand.report.matters.gathering import matters_of
@@ -115,6 +116,8 @@ def print_findings(audit: "Audit") -> None:
         lines.add_row("", Text(f"{shown(matter.detail)}\n"))
     if remark := further_in_words(audit) if matters else no_matters(audit):
         lines.add_row("", Text(f"{remark}\n"))
+    if audit.since is not None:
+        lines.add_row(Text("Change", "dim"), Text(shown(SinceWords(audit).in_brief())))
     if audit.suite is not None:
         lines.add_row(Text("Policy tests", "dim"), Text(tally(audit.suite)))
     for omission in audit.not_assessed:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from evenhand.definition import Definition
 
 _USUAL_TARGET = "target"
-_FILE_KEYS = ("suite", "model", "data", "train_data")
+_FILE_KEYS = ("suite", "model", "data", "train_data", "previous", "previous_model")
 _CUT_OFF_KEYS = ("decline_above", "approve_from", "approve_above")
 
 
@@ -36,6 +36,12 @@ def validate(
     favourable: Annotated[list[str] | None, typer.Option(help="The good class.")] = None,
     decline_above: Annotated[str | None, typer.Option(help="A cut-off on the bad outcome.")] = None,
     approve_from: Annotated[str | None, typer.Option(help="A cut-off on the good outcome.")] = None,
+    previous: Annotated[
+        Path | None, typer.Option(help="The last audit's audit.json, for no_group_worse.")
+    ] = None,
+    previous_model: Annotated[
+        str | None, typer.Option(help="That audit's model, to pair the same rows.")
+    ] = None,
 ) -> None:
     """Run a suite of policy tests, as modeltest does, or as an audit does with --settings."""
     options = {
@@ -47,6 +53,8 @@ def validate(
         "favourable": favourable or None,
         "decline_above": decline_above,
         "approve_from": approve_from,
+        "previous": previous,
+        "previous_model": previous_model,
     }
     _run_suite(options, settings, output)
 

@@ -64,4 +64,6 @@ def sample_files(name: str) -> dict[str, bytes]:
             content = io.BytesIO()
             joblib.dump(model, content)
             files[file_name] = content.getvalue()
+    if "further_files" in recipe:
+        files |= recipe["further_files"](files)
     return files

@@ -4,6 +4,7 @@ import re
 import textwrap
 
 from evenhand.analyses.controls.words import GapWords
+from evenhand.analyses.since.words import SinceWords
 from evenhand.report.entries import matter_entry, no_matters
 from evenhand.report.group_chart import group_chart
 from evenhand.report.matters.gathering import cautions_left_out, matters_of
@@ -51,6 +52,8 @@ def warnings(audit: Audit) -> list[str]:
 def front_facts(audit: Audit) -> tuple[tuple[str, str], ...]:
     """What was audited, in brief, and whether the gaps are adjusted."""
     facts = [(label, _cut(text, _FACT_LETTERS)) for label, text in audited(audit)]
+    if audit.since is not None:
+        facts.append(("Change", SinceWords(audit).in_brief()))
     if not audit.groups:
         return tuple(facts)
     # The chart names the groups.

@@ -2,8 +2,9 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from evenhand.definition import Definition, definition_from
 from evenhand.records import Finding, Matter
 from evenhand.report.matters.gathering import matters_of
 from evenhand.result import Audit, definition_of
@@ -52,6 +53,33 @@ def responses_of(audit: Audit) -> dict[str, Response]:
             standing = _standing(texts.get(name), answered)
             responses[name] = Response(name, text.strip(), answered, standing)
     return responses
+
+
+def carried_responses(audit: Audit) -> dict[str, dict[str, Any]]:
+    """Return the keys `responses` and `answered` with which the next audit starts.
+
+    A response whose finding had already gone is left behind.
+    """
+    subjects: dict[str, Matter | Finding] = {finding.id: finding for finding in audit.findings}
+    subjects |= {response_id(matter): matter for matter in matters_of(audit)}
+    audit_date = datetime.date.fromisoformat(audit.scope.date)
+    carried: dict[str, dict[str, Any]] = {"responses": {}, "answered": {}}
+    for name, response in responses_of(audit).items():
+        if name in subjects:
+            answered = response.answered or answered_on(None, subjects[name])
+            dated = answered.model_copy(update={"date": answered.date or audit_date})
+            carried["responses"][name] = response.text
+            carried["answered"][name] = dated.model_dump(mode="json")
+    return carried
+
+
+def with_responses_of(earlier: Audit, definition: Definition) -> Definition:
+    """Add an earlier audit's responses to a definition, whose own come first."""
+    keys = definition.as_keys()
+    for key, entries in carried_responses(earlier).items():
+        added = {name: entry for name, entry in entries.items() if name not in definition.responses}
+        keys[key] = added | keys.get(key, {})
+    return definition_from(keys)
 
 
 def response_id(subject: Matter | Finding) -> str:

@@ -8,6 +8,7 @@ from evenhand.analyses.counterfactuals.view import COUNTERFACTUALS_VIEW
 from evenhand.analyses.cut_offs.view import CUT_OFFS_VIEW
 from evenhand.analyses.drivers.view import DRIVERS_VIEW
 from evenhand.analyses.groups.view import GROUPS_VIEW
+from evenhand.analyses.history.view import HISTORY_VIEW
 from evenhand.analyses.local_law_144.view import LOCAL_LAW_VIEW
 from evenhand.analyses.performance.view import PERFORMANCE_VIEW
 from evenhand.analyses.policy.view import POLICY_VIEW
@@ -16,6 +17,7 @@ from evenhand.analyses.proxies.view import PROXIES_VIEW
 from evenhand.analyses.reasons.view import REASONS_VIEW
 from evenhand.analyses.reconciliation.view import RECONCILIATION_VIEW
 from evenhand.analyses.rules.view import RULES_VIEW
+from evenhand.analyses.since.view import SINCE_VIEW
 from evenhand.analyses.weak_spots.view import WEAK_SPOTS_VIEW
 
 # In the order of the PDF's sections, and of the dashboard's menu.
@@ -25,6 +27,8 @@ VIEWS = (
     CONTROLS_VIEW,
     AMOUNTS_VIEW,
     LOCAL_LAW_VIEW,
+    SINCE_VIEW,
+    HISTORY_VIEW,
     RECONCILIATION_VIEW,
     PERFORMANCE_VIEW,
     WEAK_SPOTS_VIEW,

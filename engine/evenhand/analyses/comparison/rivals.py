@@ -25,10 +25,17 @@ class Rival:
     remarks: tuple[str, ...]
 
 
-def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
+def prepare_rival(
+    subject: Subject,
+    inputs: Inputs,
+    source: str,
+    key: str = "compare",
+    role: str = "compared model",
+) -> Rival:
     """Load another model and ask it about the data, under the audited one's settings.
 
-    `inputs` carries over only to a model that needs it too.
+    `inputs` carries over only to a model that needs it too. Refusals name `key`, and the audit
+    lists the file under `role`.
     """
     definition = subject.definition
     sources = replace(inputs.sources, files=[])
@@ -50,7 +57,7 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
     if not definition.data:
         # Its frame is the subject's, whose rows are already chosen.
         changes["where"] = {}
-    with _naming(source):
+    with _naming(key, source):
         loaded = load_model(definition.model_copy(update=changes | {"inputs": ()}), sources)
         if own_column_names(loaded.estimator):
             changes["inputs"] = ()
@@ -60,15 +67,13 @@ def prepare_rival(subject: Subject, inputs: Inputs, source: str) -> Rival:
         theirs.sources.files.extend(sources.files)
         own_classes = _own_classes(definition, theirs)
     names = class_names(subject, without_secrets(source), own_classes)
-    with _naming(source):
+    with _naming(key, source):
         rival = prepare(definition.model_copy(update={"classes": names}), theirs)
     if rival.rule.task != subject.rule.task:
         raise InputError(
-            f"compare: {without_secrets(source)} is not a {subject.rule.task} model too."
+            f"{key}: {without_secrets(source)} is not a {subject.rule.task} model too."
         )
-    inputs.sources.files.extend(
-        file.model_copy(update={"role": "compared model"}) for file in sources.files
-    )
+    inputs.sources.files.extend(file.model_copy(update={"role": role}) for file in sources.files)
     assert rival.model is not None
     own_notes = [note for note in theirs.table.notes if note not in inputs.table.notes]
     remarks = [*own_notes, *rival.model.remarks, *input_cautions(rival, theirs)]
@@ -83,9 +88,9 @@ def _own_classes(definition: Definition, inputs: Inputs) -> tuple[Scalar, ...]:
 
 
 @contextmanager
-def _naming(source: str) -> Iterator[None]:
+def _naming(key: str, source: str) -> Iterator[None]:
     """Say of any refusal that it is about this compared model."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"compare: {without_secrets(source)}: {error}") from None
+        raise InputError(f"{key}: {without_secrets(source)}: {error}") from None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.records import Finding, Matter
+from evenhand.report.matters.changes import change_stories
 from evenhand.report.matters.group_stories import GroupStories
 from evenhand.report.matters.like_for_like import LikeForLike
 from evenhand.report.matters.other_stories import other_stories
@@ -22,9 +23,10 @@ def gather_matters(audit: Audit) -> tuple[Matter, ...]:
     """Gather the findings into at most five matters, which hold every flag between them."""
     words = words_of(audit)
     unclaimed = Unclaimed(audit.findings)
+    stories = list(change_stories(audit, unclaimed))
     like_for_like = LikeForLike(audit, unclaimed)
     of_groups = GroupStories(audit, definition_of(audit), words, unclaimed, like_for_like)
-    stories = [*of_groups.of_approvals(), *of_groups.of_predictions()]
+    stories += [*of_groups.of_approvals(), *of_groups.of_predictions()]
     stories += like_for_like.stories()
     stories += other_stories(audit, words, unclaimed)
     stories.sort(key=lambda story: story.rank)
@@ -50,7 +52,7 @@ def cautions_left_out(audit: Audit) -> list[Finding]:
 
 
 def _must_be_told(story: Story) -> bool:
-    return story.level == "flag" or story.topic == Topic.INPUTS
+    return story.level == "flag" or story.topic in (Topic.INPUTS, Topic.CHANGE)
 
 
 def _together(stories: Sequence[Story]) -> Story:

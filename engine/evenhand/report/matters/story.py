@@ -13,14 +13,15 @@ class Topic(IntEnum):
 
     # Every other result rests on the inputs.
     INPUTS = 0
-    GAP = 1
-    DIRECT_USE = 2
-    CHECKS = 3
-    UNKNOWN_GROUPS = 4
-    UNSETTLED_GAP = 5
-    TREATMENT = 6
-    WEAK_SPOTS = 7
-    OTHER = 8
+    CHANGE = 1
+    GAP = 2
+    DIRECT_USE = 3
+    CHECKS = 4
+    UNKNOWN_GROUPS = 5
+    UNSETTLED_GAP = 6
+    TREATMENT = 7
+    WEAK_SPOTS = 8
+    OTHER = 9
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Each group's ratio over time."""

@@ -1,0 +1,1 @@
+"""What changed since the last audit, and why."""

@@ -1,0 +1,196 @@
+"""Each group's change in its ratio, against the same reference in both audits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from evenhand.analyses.context import AuditContext, once_per_audit
+from evenhand.analyses.groups.analysis import known_and_probable_groups
+from evenhand.analyses.groups.results import Group, GroupingSummary
+from evenhand.analyses.since.differences import Differences
+from evenhand.analyses.since.earlier import previous_audit
+from evenhand.analyses.since.overlap import overlap_with
+from evenhand.analyses.since.pairing import Pairing
+from evenhand.analyses.since.rates import label_key, rates_of
+from evenhand.analyses.since.results import GroupChange, Obstacle, Overlap, Ratio, Uncompared
+from evenhand.records import Estimate
+from evenhand.settings.people import MISSING
+from evenhand.stats.ratio_change import RatePair, RatioChange
+from evenhand.stats.significance import SIGNIFICANCE, comparisons, holm
+
+# A group in the earlier audit, and in today's.
+Twins = tuple[Group, Group]
+
+
+@dataclass(frozen=True)
+class ChangeTest:
+    """One group against its reference."""
+
+    group: Twins
+    reference: Twins
+    # These differ only on shared rows, where it is not known which were decided otherwise.
+    widest: RatioChange
+    narrowest: RatioChange
+
+
+@dataclass
+class Compared:
+    overlap: Overlap
+    groups: list[GroupChange] = field(default_factory=list)
+    uncompared: list[Uncompared] = field(default_factory=list)
+
+
+@once_per_audit
+def compared_groups(context: AuditContext) -> Compared:
+    """Compare the groups with those of the last audit, and list what cannot be."""
+    earlier = previous_audit(context)
+    differences = Differences(earlier, context)
+    compared = Compared(overlap_with(earlier, context))
+    if obstacle := differences.obstacle:
+        compared.uncompared.append(Uncompared(cause=obstacle))
+        return compared
+
+    today = known_and_probable_groups(context)
+    shares_rows = compared.overlap.kind in ("same", "some")
+    pairing = Pairing(differences, compared.overlap) if shares_rows else None
+    earlier_summaries = {summary.name: summary for summary in earlier.groupings}
+    tests = []
+    family = 0
+    for summary in today.groupings:
+        earlier_summary = earlier_summaries.pop(summary.name, None)
+        if earlier_summary is None:
+            compared.uncompared.append(Uncompared(cause="new_grouping", grouping=summary.name))
+            continue
+        twins = list(_matched(summary.name, today.groups, differences, compared))
+        reference = shared_reference(twins, [summary.reference, earlier_summary.reference])
+        if reference is None or len(twins) < 2:
+            compared.uncompared.append(Uncompared(cause="no_reference", grouping=summary.name))
+            continue
+        own_tests, own_family = grouping_tests(summary, twins, reference, pairing)
+        tests += own_tests
+        family += own_family
+    for name in earlier_summaries:
+        compared.uncompared.append(Uncompared(cause="dropped_grouping", grouping=name))
+    compared.groups = [*judged(tests, family), *compared.groups]
+    return compared
+
+
+def _matched(
+    grouping: str, groups: Sequence[Group], differences: Differences, compared: Compared
+) -> Iterator[Twins]:
+    """Yield the groups that both audits could measure, and record the others in `compared`."""
+    earlier = _by_label(differences.earlier.groups, grouping)
+    for key, now in _by_label(groups, grouping).items():
+        before = earlier.pop(key, None)
+        if before is None:
+            compared.groups.append(GroupChange(grouping=grouping, group=now.group, status="new"))
+        elif cause := _obstacle(before, now, differences):
+            compared.uncompared.append(Uncompared(cause=cause, grouping=grouping, group=now.group))
+        else:
+            yield before, now
+    for before in earlier.values():
+        compared.groups.append(GroupChange(grouping=grouping, group=before.group, status="gone"))
+
+
+def _by_label(groups: Sequence[Group], grouping: str) -> dict[tuple[str, str], Group]:
+    known = [group for group in groups if group.grouping == grouping and group.group != MISSING]
+    return {label_key(grouping, group.group): group for group in known}
+
+
+def _obstacle(before: Group, now: Group, differences: Differences) -> Obstacle | None:
+    if not differences.is_same_group(now.grouping, now.group):
+        return "redefined"
+    if not now.is_sufficient:
+        return "small_now" if before.is_sufficient else "small_in_both"
+    return None if before.is_sufficient else "small_before"
+
+
+def shared_reference(twins: Sequence[Twins], labels: Sequence[str | None]) -> Twins | None:
+    """The first of these references that has approvals in both audits."""
+    for label in labels:
+        for pair in twins:
+            has_label = any(group.group == label for group in pair)
+            if has_label and all(group.approvals.value > 0 for group in pair):
+                return pair
+    return None
+
+
+def grouping_tests(
+    summary: GroupingSummary,
+    twins: Sequence[Twins],
+    reference: Twins,
+    pairing: Pairing | None = None,
+) -> tuple[list[ChangeTest], int]:
+    """Return one grouping's tests, and the number of comparisons that they stand for."""
+    tests = [_test(pair, reference, pairing) for pair in twins if pair is not reference]
+    return tests, comparisons(len(tests), _is_chosen_blindly(reference, twins, summary))
+
+
+def _is_chosen_blindly(reference: Twins, twins: Sequence[Twins], summary: GroupingSummary) -> bool:
+    """Whether the choice of the reference says nothing of its change.
+
+    That holds for a named one, and for the best treated group of both audits together. One that
+    is best only today was partly picked for having risen.
+    """
+    if summary.reference_named and reference[1].group == summary.reference:
+        return True
+
+    def pooled_rate(pair: Twins) -> float:
+        return sum(one.approvals.value * one.n for one in pair) / sum(one.n for one in pair)
+
+    return pooled_rate(reference) == max(map(pooled_rate, twins))
+
+
+def _test(group: Twins, reference: Twins, pairing: Pairing | None) -> ChangeTest:
+    own_before, their_before = rates_of(group[0], reference[0])
+    own_after, their_after = rates_of(group[1], reference[1])
+    apart = RatioChange(RatePair(own_before, own_after), RatePair(their_before, their_after))
+    if pairing is None:
+        return ChangeTest(group, reference, apart, apart)
+    own_lowest, own_highest = pairing.bounds(apart.group, group[1])
+    their_lowest, their_highest = pairing.bounds(apart.reference, reference[1])
+    widest = RatioChange(own_lowest, their_lowest)
+    return ChangeTest(group, reference, widest, RatioChange(own_highest, their_highest))
+
+
+def judged(tests: Sequence[ChangeTest], family: int) -> Iterator[GroupChange]:
+    """Give each group its status, after Holm's adjustment in a family of this size."""
+    p_values = [test.widest.p_value for test in tests]
+    adjusted = holm(p_values, family)
+    if_nested = holm([test.narrowest.p_value for test in tests], family)
+    for index, test in enumerate(tests):
+        change = test.widest.estimate()
+        is_shown = adjusted[index] < SIGNIFICANCE
+        if test.widest != test.narrowest:
+            change = _unpaired(change)
+        before, now = test.group
+        found = GroupChange(
+            grouping=now.grouping,
+            group=now.group,
+            status="no_clear_change",
+            reference=test.reference[1].group,
+            before=Ratio(
+                n=before.n,
+                rate=before.approvals.value,
+                reference_rate=test.reference[0].approvals.value,
+                ratio=test.widest.before,
+            ),
+            after=Ratio(
+                n=now.n,
+                rate=now.approvals.value,
+                reference_rate=test.reference[1].approvals.value,
+                ratio=test.widest.after,
+            ),
+            change=change,
+            p_value=p_values[index],
+            adjusted_p_value=adjusted[index],
+            detectable_fall=test.widest.detectable_fall(SIGNIFICANCE / family),
+            needs_pairing=not is_shown and if_nested[index] < SIGNIFICANCE,
+        )
+        if is_shown:
+            found = found.model_copy(update={"status": "worse" if change.value < 0 else "better"})
+        yield found
+
+
+def _unpaired(change: Estimate) -> Estimate:
+    """The change on shared rows that cannot be paired, which has no interval of its own."""
+    return Estimate(value=change.value, low=None, high=None, method="shared rows, not paired")

@@ -1,0 +1,127 @@
+"""Findings about what has changed since the last audit, and what could not be compared."""
+
+from collections.abc import Iterator
+
+from evenhand.analyses.since.results import GroupChange
+from evenhand.analyses.since.words import SinceWords
+from evenhand.definition import Definition
+from evenhand.records import Finding, Level, NotAssessed
+from evenhand.result import Audit
+from evenhand.text.vocabulary import sentence
+from evenhand.text.wording import count, series
+
+SECTION = "since"
+
+
+def change_id(change: GroupChange) -> str:
+    return f"since/{change.grouping}/{change.group}"
+
+
+def since_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    if audit.since is None:
+        return
+    told = SinceWords(audit)
+    if audit.since.was_edited:
+        yield Finding(
+            id="since-edited",
+            level="caution",
+            section=SECTION,
+            headline="The last audit no longer matches its report number.",
+            detail="Something in it was changed after it ran, so no comparison with it can be "
+            "relied on. The next step is to compare with the original.",
+        )
+    changes = [change for change in audit.since.compared if change.is_shown or change.needs_pairing]
+    for change in sorted(changes, key=lambda change: change.change.value if change.change else 0):
+        yield _change_finding(change, told)
+    detail = [told.model, "" if audit.since.is_same_cut_off else "The cut-off has changed."]
+    detail += [told.overlap, _findings_in_brief(told)]
+    yield Finding(
+        id="since",
+        level="note",
+        section=SECTION,
+        headline=told.in_brief(),
+        detail=" ".join(filter(None, detail)),
+    )
+
+
+def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
+    assert change.after is not None
+    who = told.who(change)
+    detail = f"{told.figures(change)} {told.why(change)}"
+    level: Level = "caution"
+    if change.needs_pairing:
+        headline = f"the ratio of {who} has moved on rows that both audits share"
+        detail += (
+            " Whether that is more than chance turns on which decisions changed. The next step is "
+            "to add the earlier model."
+        )
+    elif change.leaves_reference_behind:
+        headline = f"{told.reference(change)} have fallen behind {who} since the last audit"
+    else:
+        headline = f"{who} are {change.status} off than at the last audit"
+        if change.status == "better":
+            level = "note"
+        elif change.after.ratio.value < 1:
+            level = "flag"
+    return Finding(
+        id=change_id(change),
+        level=level,
+        section=SECTION,
+        headline=sentence(headline),
+        detail=detail,
+        about=change.grouping,
+    )
+
+
+def _findings_in_brief(told: SinceWords) -> str:
+    statuses = [change.status for change in told.since.findings]
+    tallies = [
+        f"{statuses.count(status):,} {status}"
+        for status in ("new", "worse", "better", "gone")
+        if status in statuses
+    ]
+    return f"Findings that differ: {series(tallies)}." if tallies else ""
+
+
+def since_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
+    if audit.since is None:
+        return
+    told = SinceWords(audit)
+    for name, text in (*told.uncompared(), *_other_gaps(told, definition)):
+        yield NotAssessed(id=f"since/{name}".rstrip("/"), section=SECTION, text=text)
+
+
+def _other_gaps(told: SinceWords, definition: Definition) -> Iterator[tuple[str, str]]:
+    since = told.since
+    words = told.words
+    if unchecked := sum(change.status == "not_rechecked" for change in since.findings):
+        text = (
+            f"This audit could not check {count(unchecked, 'earlier finding')} again in the same "
+            "way. That is no sign of improvement."
+        )
+        yield "findings", text
+    if since.format == 1:
+        text = (
+            "The last audit was saved in format 1. It kept no histograms, so drift could not be "
+            "measured, and a finding may differ only because the methods have been corrected."
+        )
+        yield "drift", text
+    elif not since.has_histograms:
+        yield "drift", "Drift could not be measured, since the last audit kept no histograms."
+    elif not since.drift:
+        yield "drift", "Drift could not be measured, for want of a score or feature to compare."
+    elif since.unmatched_features:
+        text = (
+            f"Drift in {words.columns(since.unmatched_features)} could not be measured, for want "
+            "of a matching histogram in both audits."
+        )
+        yield "drift", text
+    if since.drift and (probable := definition.probable_groupings):
+        names = series([words.grouping(name) for name in probable], conjunction="or")
+        yield "probable", f"Drift by {names} is not measured, since that needs known groups."
+    if any(change.is_shown and change.split is None for change in since.compared):
+        text = (
+            f"How much of a change is the model's and how much comes from the {words.terms.people} "
+            "is not known, since that needs both models."
+        )
+        yield "split", text

@@ -1,0 +1,33 @@
+"""The story of what has changed since the last audit."""
+
+from collections.abc import Iterator
+
+from evenhand.analyses.since.findings import change_id
+from evenhand.analyses.since.words import SinceWords
+from evenhand.report.matters.story import Story, Topic, Unclaimed, by_level
+from evenhand.result import Audit
+
+_MOST_OTHERS = 2
+
+
+def change_stories(audit: Audit, unclaimed: Unclaimed) -> Iterator[Story]:
+    """Tell of all the groups that are worse or better off, the worst first."""
+    findings = unclaimed.take(lambda finding: finding.id.startswith(("since/", "since-")))
+    if not findings:
+        return
+    told = SinceWords(audit)
+    changes = {change_id(change): change for change in told.since.compared}
+    main, *others = by_level(findings)
+    sentences = [main.detail]
+    for finding in others[:_MOST_OTHERS]:
+        if change := changes.get(finding.id):
+            sentences.append(f"{finding.headline.rstrip('.')}, {told.ratios(change)}.")
+            sentences.append(told.why(change) if change.split else told.moves(change))
+        else:
+            sentences.append(finding.headline)
+    if len(others) > _MOST_OTHERS:
+        sentences.append(f"The appendix has {len(others) - _MOST_OTHERS:,} more of the kind.")
+    # The same caveat may follow several groups.
+    for caveat in told.split_caveats():
+        sentences[1:] = [text.replace(f" {caveat}", "") for text in sentences[1:]]
+    yield Story(Topic.CHANGE, main.headline, " ".join(filter(None, sentences)), (main, *others))
