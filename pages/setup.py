@@ -23,6 +23,10 @@ with st.container():
     if kept is not None and kept.was_opened:
         label = f"A saved audit is open: {plain(kept.audit.title)}"
         st.page_link("findings.py", label=label, icon=":material/flag:")
+    if previous := draft.file_at("previous"):
+        st.caption(f"This audit will be compared with the last one, {plain(previous)}.")
+    elif kept is not None and kept.was_opened:
+        st.caption("For the next audit, add the new data. Settings and responses carry over.")
 show_sources(workspace)
 if draft.files:
     workspace.jobs.wake()

@@ -12,8 +12,8 @@ from pages.parts import tab
 from pages.parts.bound import Bound
 from pages.parts.rerun import rerun_button, show_problem
 from pages.parts.text import plain
-from pages.parts.uploads import MODEL_TYPES
 from pages.work.draft import Draft
+from pages.work.form.over_time import MODEL_TYPES
 from pages.work.frozen import only
 from pages.work.trust import trusting_what_is_new
 from pages.work.uploads import safe_name

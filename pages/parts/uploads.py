@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from evenhand.data.samples import list_samples
-from evenhand.models.loading import READERS
 from evenhand.settings.model_options import without_secrets
 from pages.parts import tab
 from pages.parts.bound import Bound
@@ -14,12 +13,12 @@ from pages.parts.fields import show_uploader
 from pages.parts.model_options import show_ways_to_run_model
 from pages.parts.text import plain
 from pages.work import actions
+from pages.work.form.over_time import MODEL_TYPES
 from pages.work.form.questions import Question
 from pages.work.form.reading import TABLE_TYPES
 from pages.work.trust import untrusted
 from pages.work.workspace import Workspace
 
-MODEL_TYPES = ("joblib", "pkl", "pickle", *(ending[1:] for ending in READERS))
 _MODEL = Question(
     "Model",
     ("model",),

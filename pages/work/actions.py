@@ -16,7 +16,7 @@ from evenhand.report.responses import answered_on, response_id
 from evenhand.report.saved_work import TOO_LARGE, SavedWork, open_named_audit, open_work
 from evenhand.result import Audit, definition_of
 from evenhand.storage.files import MAX_BYTES
-from pages.work import checks, starts
+from pages.work import checks, next_audit, starts
 from pages.work.audits import FINISHED_SAMPLE
 from pages.work.draft import FILE_PATHS, Draft
 from pages.work.form.questions import Question
@@ -32,6 +32,7 @@ _NOT_SETTINGS = (
     *(path[0] for path in FILE_PATHS if len(path) == 1),
     *("modules", "python", "hosted", "booster", "categories", "read", "title", "notes"),
     "use",
+    "earlier_audits",
     *REPORT_KEYS,
 )
 # Folds would refit an alternative without its weights or its penalty.
@@ -65,13 +66,23 @@ def guess_again(workspace: Workspace) -> None:
 
 def upload(workspace: Workspace, path: KeyPath, name: str, content: bytes) -> None:
     """Take an upload as the file that the answer at `path` names."""
-    digest = workspace.uploads.keep(content)
+    uploads = workspace.uploads
+    if path == next_audit.PREVIOUS:
+        audit = next_audit.audit_in(name, content)
+        workspace.change(
+            f"uploading {name}", lambda draft: next_audit.with_previous(draft, name, audit, uploads)
+        )
+        return
+    digest = uploads.keep(content)
 
     def edit(draft: Draft) -> Draft:
         if path in _MAIN_FILES and draft.sample_files:
             draft = Draft()
         draft = draft.with_file(path, safe_name(name), digest)
-        checks.require_readable(draft, workspace.uploads)
+        checks.require_readable(draft, uploads)
+        if path in _MAIN_FILES:
+            opened = workspace.audits.of_work(draft.work)
+            draft = next_audit.going_on_from(opened, draft, path, uploads)
         return draft
 
     workspace.change(f"uploading {name}", edit)
@@ -238,12 +249,13 @@ def saved_work(workspace: Workspace, with_model: bool, with_data: bool) -> bytes
     if problem := problem_with_saving(workspace):
         raise InputError(problem)
     definition = definition_from(workspace.keys)
-    names = [definition.specs, definition.suite]
+    names = [definition.specs, definition.suite, definition.previous, *definition.earlier_audits]
     if draft.file_at("suite"):
         tests = checks.suite_in(draft, workspace.uploads).tests
         names += [test.specs for test in tests if isinstance(test, SpecsProvedTest)]
     if with_model:
         names += [definition.model, *definition.compare, *draft.answers.get("modules", ())]
+        names.append(definition.previous_model)
     if with_data:
         names += [definition.data, definition.train_data, definition.counterfactuals.explain]
     digests = {name: digest for name, digest in draft.files.items() if name in names}

@@ -27,9 +27,11 @@ FILE_PATHS: tuple[KeyPath, ...] = (
     ("specs",),
     ("suite",),
     ("train_data",),
+    ("previous",),
+    ("previous_model",),
     ("counterfactuals", "explain"),
 )
-_FILE_LISTS = ("compare", "modules")
+_FILE_LISTS = ("compare", "modules", "earlier_audits")
 # These describe one model, and would make another be misread.
 _MODEL_OPTIONS = ("python", "hosted", "classes", "booster", "categories", "modules")
 

@@ -62,6 +62,8 @@ _GROUPS = Page("groups", "Groups", lambda audit, _: audit.groups)
 _CONTROLS = Page("controls", "Like for like", lambda audit, _: "controls" in audit.analyses)
 _AMOUNTS = Page("amounts", "Amounts", lambda audit, _: audit.amounts)
 _LOCAL_LAW = Page("local_law_144", "Local Law 144", lambda audit, _: audit.local_law_144)
+_SINCE = Page("since", "Since the last audit", lambda audit, _: audit.since)
+_HISTORY = Page("history", "Over time", lambda audit, _: audit.history)
 _DRIVERS = Page("drivers", "Drivers", lambda audit, _: audit.score_gaps)
 _PROXIES = Page("proxies", "Proxies", lambda audit, _: audit.proxy)
 _REASONS = Page("reasons", "Reasons", lambda audit, _: audit.reason_summary)
@@ -78,7 +80,7 @@ MENU: dict[str, tuple[Entry, ...]] = {
     "": (SET_UP, _FINDINGS),
     "Who is treated how?": (
         Entry("table", (_DATA,)),
-        Entry("groups", (_GROUPS, _CONTROLS, _AMOUNTS, _LOCAL_LAW), "Groups"),
+        Entry("groups", (_GROUPS, _CONTROLS, _AMOUNTS, _LOCAL_LAW, _SINCE, _HISTORY), "Groups"),
         Entry("speed", (_PERFORMANCE, _WEAK_SPOTS), "Performance"),
     ),
     "Why?": (

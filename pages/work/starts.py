@@ -29,6 +29,9 @@ _OUTSIDE_KEYS = (
     "train_data",
     "compare",
     "compare_classes",
+    "previous",
+    "previous_model",
+    "earlier_audits",
 )
 _EXPLAIN = ("counterfactuals", "explain")
 

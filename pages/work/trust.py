@@ -23,6 +23,7 @@ def risks_of(draft: Draft) -> list[Risk]:
     """List all that reading this draft's files would run or call."""
     answers = draft.answers
     names = [answers.get("model"), *answers.get("modules", ()), *answers.get("compare", ())]
+    names.append(answers.get("previous_model"))
     risks = []
     for name in filter(None, names):
         if is_address(name):

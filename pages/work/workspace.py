@@ -187,6 +187,7 @@ class Workspace:
         except InputError:
             return None
         models = [inputs.definition.model or "", *inputs.definition.compare]
+        models.append(inputs.definition.previous_model or "")
         is_large = preview.rows * len(preview.columns) > _MOST_CELLS_TO_CHECK
         if is_large or any(map(is_address, models)):
             return None

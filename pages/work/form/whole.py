@@ -11,6 +11,7 @@ from pages.work.form.decision import ask_about_decision
 from pages.work.form.like_for_like import ask_like_for_like
 from pages.work.form.local_law import ask_about_local_law
 from pages.work.form.more import ask_more
+from pages.work.form.over_time import ask_about_time
 from pages.work.form.people import ask_about_people
 from pages.work.form.probable import ask_about_probable_groups
 from pages.work.form.questions import Form
@@ -43,6 +44,9 @@ _ASKED_KEYS = (
     "controls",
     "within",
     "amounts",
+    "earlier_audits",
+    "date_column",
+    "period",
 )
 # These say how a model is run, and wait for one.
 _MODEL_KEYS = ("model", "python", "hosted", "booster", "categories")
@@ -83,6 +87,7 @@ def form_for(draft: Draft, preview: Preview | None, sheets: Callable[[], list[st
     ask_about_names(form, preview)
     form.part = "more"
     ask_more(form, has_model=preview.model is not None)
+    ask_about_time(form, preview)
     _require_files(form, draft)
     _add_problems(form, keys_from(form.used))
     return form
@@ -93,7 +98,7 @@ def _require_files(form: Form, draft: Draft) -> None:
     for entry in form.fields:
         if entry.kind == "file" and entry.value:
             names = [entry.value]
-        elif entry.question.path == ("compare",):
+        elif entry.question.path in (("compare",), ("earlier_audits",)):
             names = entry.value
         else:
             continue
