@@ -97,3 +97,16 @@ def test_the_hiring_sample_shows_what_was_planted(tmp_path):
     assert by_name(result)["Female"].verdict == "flagged"
     assert gaps["Female", "approval", "within"].verdict == "clear"
     assert gaps["Black", "approval", "within"].verdict == "flagged"
+
+
+def test_the_second_quarter_shows_what_was_planted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    keys = read_definition(write_sample("second_quarter", tmp_path)).as_keys()
+    result = evenhand.audit(keys.pop("model"), keys.pop("data"), jobs=1, **keys)
+    worse = {change.group: change for change in result.since.groups if change.is_shown}
+    assert worse.keys() == {"Black", "Hispanic"}
+    assert worse["Black"].split.model.value / worse["Black"].change.value > 0.8
+    assert worse["Hispanic"].split.applicants / worse["Hispanic"].change.value > 0.8
+    assert result.since.split_caveats == ()
+    moved = {(one.feature, one.group) for one in result.since.drift if one.is_shown and one.feature}
+    assert moved == {("debt_ratio", "Hispanic")}

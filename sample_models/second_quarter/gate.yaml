@@ -1,0 +1,4 @@
+suite:
+  name: No group worse off
+  tests:
+    - type: no_group_worse
