@@ -40,6 +40,10 @@ def _has_cases(audit: Audit, can_edit: bool) -> bool:
     return bool(audit.counterfactuals or audit.reasons) or _can_ask_model(audit, can_edit)
 
 
+def _has_proxies(audit: Audit, can_edit: bool) -> bool:
+    return bool(audit.invariance) or any(proxy.auroc for proxy in audit.proxy)
+
+
 def _has_rules(audit: Audit, can_edit: bool) -> bool:
     return audit.verification is not None or _can_ask_model(audit, can_edit)
 
@@ -65,7 +69,7 @@ _LOCAL_LAW = Page("local_law_144", "Local Law 144", lambda audit, _: audit.local
 _SINCE = Page("since", "Since the last audit", lambda audit, _: audit.since)
 _HISTORY = Page("history", "Over time", lambda audit, _: audit.history)
 _DRIVERS = Page("drivers", "Drivers", lambda audit, _: audit.score_gaps)
-_PROXIES = Page("proxies", "Proxies", lambda audit, _: audit.proxy)
+_PROXIES = Page("proxies", "Proxies", _has_proxies)
 _REASONS = Page("reasons", "Reasons", lambda audit, _: audit.reason_summary)
 _CASE = Page("case", "One case", _has_cases)
 _CUT_OFFS = Page("cut_offs", "Cut-offs", lambda audit, _: audit.cut_offs)
