@@ -1,6 +1,6 @@
 """How long the German credit audit takes, against the time to import the libraries that it needs.
 
-It takes about two minutes. Its times are the clock's, so they need an idle machine.
+It takes about three minutes. Its times are the clock's, so they need an idle machine.
 """
 
 import os
@@ -86,9 +86,11 @@ def time_commands(folder):
             f"{seconds:.1f} s, {seconds / base:.1f}x"
             for seconds, base in zip(usual, unit, strict=True)
         ]
-        more = f"{first_runs[name].clock - usual.clock:.1f} s" if name in first_runs else ""
+        more = ""
+        if first := first_runs.get(name):
+            more = f"{first.clock - usual.clock:.1f} s ({first.processor - usual.processor:.1f} s)"
         rows.append([name, *cells, more])
-    print_table(["Command to PDF", "Clock", "Processor", "More on the first run"], rows)
+    print_table(["Command to PDF", "Clock", "Processor", "First run adds (processor)"], rows)
 
 
 def seconds_to_first_finding(browser, address):
