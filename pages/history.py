@@ -15,7 +15,7 @@ workspace = tab.current_workspace()
 groupings = [name for history in audit.history for name in views.groupings_in(history)]
 if groupings:
     grouping = choose("Grouping", list(dict.fromkeys(groupings)), "about", words_of(audit).grouping)
-    for history in audit.history:
+    for history in sorted(audit.history, key=lambda history: -len(history.periods)):
         if grouping in views.groupings_in(history):
             show_blocks(views.history_blocks(audit, history, grouping))
 elif not audit.history:

@@ -45,7 +45,8 @@ def going_on_from(kept: KeptAudit | None, draft: Draft, path: KeyPath, uploads: 
         return draft
     digests = {file.role: file.sha256 for file in kept.audit.scope.files}
     uploaded = draft.files[draft.answers[path[0]]]
-    if digests.get(path[0]) == uploaded:
+    is_first_model = path == ("model",) and "model" not in digests
+    if is_first_model or digests.get(path[0]) == uploaded:
         return draft
     # With what has been written since it was opened.
     audit = kept.with_words(draft.answers).audit

@@ -125,3 +125,25 @@ def test_the_snapshot_is_small_and_shows_no_single_row(folder):
     counts = " ".join(line for one in snapshot.histograms for line in one.counts)
     assert {int(count) % 5 for count in counts.split()} == {0}
     assert audit(Lender(), frame[:99], "groups", **KEYS).snapshot.histograms == ()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [[1], [2, 3]],
+        [None, None],
+        [1e300, -1e300],
+        [np.inf, 1.0],
+        [b"a", 2],
+        pd.to_timedelta([1, 2], unit="D"),
+        pd.to_datetime(["2026-01-01", None]),
+        pd.array([True, None], dtype="boolean"),
+        pd.Categorical([1, 2]),
+    ],
+)
+def test_an_odd_column_stops_neither_audit(tmp_path, cells):
+    frame = borrowers(200).assign(decision=["yes", "no"] * 100)
+    frame["odd"] = pd.Series(cells).take([0, 0, 1, 1] * 50).reset_index(drop=True)
+    keys = {"decision": "decision", "favourable": "yes", "groups": "sex"}
+    previous = saved(audit(None, frame, "groups", **keys), tmp_path / "last.json")
+    assert audit(None, frame, "groups", previous=previous, **keys).since.overlap.kind == "same"

@@ -107,6 +107,11 @@ def folder(tmp_path_factory):
     frame.to_csv(folder / "people.csv", index=False)
     (folder / "suite.yaml").write_text(yaml.safe_dump(SUITE))
     (folder / "specs.json").write_text(json.dumps(RULES))
+    frame.assign(final_call=frame.loan_status.fillna("paid_back")).to_csv(
+        folder / "last.csv", index=False
+    )
+    last = audit_of(folder, KEYS | {"data": "last.csv", "suite": None, "sections": ["groups"]})
+    (folder / "last.json").write_text(last.to_json())
     return folder
 
 
@@ -129,8 +134,9 @@ def sentences_of(audit):
 @pytest.mark.slow
 @pytest.mark.parametrize("use", FIELDS)
 def test_every_sentence_is_in_the_reviewers_words(folder, use):
-    whole = audit_of(folder, KEYS | WITH_A_MODEL | {"use": use})
-    recorded = audit_of(folder, KEYS | {"use": use})
+    keys = KEYS | {"use": use, "previous": "last.json"}
+    whole = audit_of(folder, keys | WITH_A_MODEL)
+    recorded = audit_of(folder, keys)
     assert set(whole.analyses) == {analysis.name for analysis in ANALYSES}
     kinds = {finding.id.split("/")[0] for finding in whole.findings}
     assert kinds >= {"impact", "direct-use", "proxy", "burden", "drivers", "rule", "policy"}

@@ -10,13 +10,15 @@ from evenhand.settings.field_types import exact
 from evenhand.text import blocks
 from evenhand.text.blocks import Axis, Block, Cell, Plot, Section, Series, Table
 from evenhand.text.safe_text import shortened
-from evenhand.text.wording import decimal, significant, with_span
+from evenhand.text.wording import capital, decimal, significant, with_span
 
 TITLE = "Over time"
 # More lines cannot be told apart, and more ticks or columns do not fit a page.
 _MOST_LINES = 6
 _MOST_TICKS = 6
 _TICK_LETTERS = 16
+# Keeps the screen off the edge of the plot.
+_MARGIN = 0.05
 
 
 def shown_histories(audit: Audit) -> list[History]:
@@ -72,8 +74,12 @@ def history_plot(audit: Audit, history: History, grouping: str) -> Plot:
         if group in lowest[:_MOST_LINES]
     ]
     reference = words.group(grouping, history.references[grouping])
+    # A single line has no key.
+    lead = "Against"
+    if len(lines) == 1:
+        lead = f"{capital(words.group(grouping, lowest[0]))} against"
     caption = (
-        f"Against {reference}. A gap in a line is where a group was too small. The steps are not "
+        f"{lead} {reference}. A gap in a line is where a group was too small. The steps are not "
         "tested, and small groups move by chance: the table has the intervals."
     )
     if len(ratios) > _MOST_LINES:
@@ -84,7 +90,7 @@ def history_plot(audit: Audit, history: History, grouping: str) -> Plot:
         caption,
         (_unit(history).capitalize(), "Impact ratio"),
         lines,
-        include=(1,),
+        include=(1, screen - _MARGIN),
         level=(screen, f"{significant(screen, 6)} screen"),
     )
     return plot.model_copy(update={"x_axis": _time_axis(history.periods)})

@@ -12,7 +12,7 @@ from evenhand.report.number import number_warning
 from evenhand.result import Audit
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.settings.words import words_for
-from evenhand.text.vocabulary import Words
+from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import decimal
 
 
@@ -95,6 +95,6 @@ def _name_uncompared(
         if grouping is not None and grouping not in groupings:
             continue
         if group is None or (grouping, group) in watched:
-            judgement.cannot_tell(text.rstrip("."))
+            judgement.cannot_tell(text)
         else:
-            judgement.notes.append(text)
+            judgement.notes.append(sentence(text))

@@ -165,6 +165,9 @@ def _ran(audit: Audit, section: str) -> bool:
 def _has_subject(audit: Audit, finding: Finding) -> bool:
     """Whether the audit reached an answer on the rule, test, model or column of the finding."""
     kind, _, name = finding.id.partition("/")
+    if kind == "weak-spot":
+        # Each audit searches afresh, and does not try the other's segments.
+        return False
     if kind == "rule":
         rules = audit.verification.results if audit.verification else ()
         return any(rule.name == name and rule.verdict != "unknown" for rule in rules)

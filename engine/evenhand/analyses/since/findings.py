@@ -50,7 +50,9 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
     detail = f"{told.figures(change)} {told.why(change)}"
     level: Level = "caution"
     if change.needs_pairing:
-        headline = f"the ratio of {who} has moved on rows that both audits share"
+        headline = (
+            f"the ratio of {who} has moved among {told.words.terms.people} who are in both audits"
+        )
         detail += (
             " Whether that is more than chance turns on which decisions changed. The next step is "
             "to add the earlier model."
@@ -88,7 +90,7 @@ def since_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:
         return
     told = SinceWords(audit)
     for name, text in (*told.uncompared(), *_other_gaps(told, definition)):
-        yield NotAssessed(id=f"since/{name}".rstrip("/"), section=SECTION, text=text)
+        yield NotAssessed(id=f"since/{name}".rstrip("/"), section=SECTION, text=sentence(text))
 
 
 def _other_gaps(told: SinceWords, definition: Definition) -> Iterator[tuple[str, str]]:

@@ -115,9 +115,13 @@ def _cell_hashes(column: "pd.Series[Any]") -> Hashes:
         with np.errstate(over="ignore"):
             numbers = column.to_numpy(float, na_value=np.nan).astype(np.float32)
         return np.asarray(pd.util.hash_array(np.nan_to_num(numbers, nan=np.inf)))
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        # A cell may hold a list, which has no hash.
+        column = column.map(spell, na_action="ignore")
     codes, values = pd.factorize(column)
     # A missing value has the code -1, which picks the last entry.
-    texts = np.array([*map(spell, values.tolist()), ""], dtype=object)
+    spelt = values.tolist() if values.inferred_type == "string" else map(spell, values.tolist())
+    texts = np.array([*spelt, ""], dtype=object)
     return np.asarray(pd.util.hash_array(texts, categorize=False)[codes])
 
 

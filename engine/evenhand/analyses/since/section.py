@@ -152,8 +152,9 @@ def differences_table(told: SinceWords) -> Table:
     settings = list(dict.fromkeys(map(_setting_in_words, since.settings)))
     changed = f"These differ: {series(settings, limit=len(settings))}."
     sizes = f"{since.rows:,} then, and {told.audit.scope.rows:,} now."
+    period = f", for {since.period}" if since.period else ""
     rows = [
-        ["Last audit", f"Run on {since.date}. {since.period}".strip()],
+        ["Last audit", f"Run on {since.date}{period}."],
         [capital(words.terms.people), f"{sizes} {told.overlap}"],
         ["Model", told.model],
         ["Cut-off", told.cut_off],
@@ -171,9 +172,13 @@ def _setting_in_words(change: SettingChange) -> str:
 
 def findings_table(told: SinceWords) -> Table | Paragraph:
     since = told.since
-    standing = f"Both audits have {count(since.standing_findings, 'finding')} at the same level."
+    standing = ""
+    if since.standing_findings:
+        standing = (
+            f"Both audits have {count(since.standing_findings, 'finding')} at the same level."
+        )
     if not since.findings:
-        return Paragraph(text=f"No flag or point to look into is new or gone. {standing}")
+        return Paragraph(text=f"No flag or point to look into is new or gone. {standing}".strip())
     chance = "the ratio's change is within chance"
     rows: list[list[Cell | str]] = [
         [Cell(text=label, detail=chance if change.is_within_chance else ""), change.headline]
@@ -186,7 +191,7 @@ def findings_table(told: SinceWords) -> Table | Paragraph:
         f"{told.words.terms.people}, and only the changes in ratios are tested. One that is no "
         "longer made is in the last audit's words."
     )
-    return blocks.table("Findings that differ", ["Status", "Finding"], rows, (1,), note)
+    return blocks.table("Findings that differ", ["Status", "Finding"], rows, (1,), note.strip())
 
 
 def drift_block(told: SinceWords) -> Table | Paragraph | None:

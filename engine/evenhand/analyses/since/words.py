@@ -7,7 +7,7 @@ from functools import cached_property
 from evenhand.analyses.since.results import Drift, GroupChange, Since, Uncompared
 from evenhand.result import Audit, words_of
 from evenhand.text import wording
-from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.vocabulary import Words
 from evenhand.text.wording import count, decimal, percent, series
 
 TITLE = "Since the last audit"
@@ -30,8 +30,8 @@ _MODEL = {
 }
 _OF_AUDITS = {
     "no_approval": "one of the audits has no outcome that counts as {approval}",
-    "other_outcome": "it judged another outcome",
-    "no_earlier_groups": "it measured no groups",
+    "other_outcome": "that judged another outcome",
+    "no_earlier_groups": "that measured no groups",
 }
 _OF_GROUPINGS = {
     "new_grouping": "the last audit did not have that grouping",
@@ -43,7 +43,7 @@ _OF_GROUPS = {
     "small_now": "they are now too few",
     "small_before": "they were too few then",
     "small_in_both": "they are too few in both audits",
-    "new": "it had no such group",
+    "new": "that had no such group",
     "gone": "this audit has no such group",
 }
 _SPLIT_CAVEATS = {
@@ -90,11 +90,12 @@ class SinceWords:
             if (number := sum(change.status == status for change in compared))
         ]
         text = f"{lead}, {series(tallies) or 'none shows a clear change'}"
+        people = self.words.terms.people
         if any(change.needs_pairing for change in compared):
-            return f"{text}, but on these shared rows only the earlier model can settle that."
+            return f"{text}, but the audits share {people}, so it takes the earlier model to tell."
         quiet = [change for change in compared if not change.is_shown]
         if self.since.overlap.kind == "same":
-            text += ", on the very same rows"
+            text += f", on the very same {people}"
         elif not tallies:
             worst = max(change.detectable_fall or 0 for change in quiet)
             text += f", though a fall of up to {decimal(worst)} in a ratio could have been missed"
@@ -224,7 +225,7 @@ class SinceWords:
         )
 
     def uncompared(self) -> Iterator[tuple[str, str]]:
-        """Yield an id and a sentence for each part of the groups that has no comparison."""
+        """Yield an id and a clause for each part of the groups that has no comparison."""
         labels: dict[tuple[str, str], list[str]] = {}
         for change in self.since.groups:
             if change.change is None:
@@ -241,13 +242,13 @@ class SinceWords:
 def why_uncompared(entry: Uncompared, words: Words) -> str:
     if entry.grouping is None:
         reason = _OF_AUDITS[entry.cause].format(approval=words.terms.approval)
-        return f"No ratio could be compared with the last audit, since {reason}."
+        return f"no ratio could be compared with the last audit, since {reason}"
     if entry.group is None:
         grouping = words.grouping(entry.grouping)
-        return f"No ratio by {grouping} could be compared, since {_OF_GROUPINGS[entry.cause]}."
+        return f"no ratio by {grouping} could be compared, since {_OF_GROUPINGS[entry.cause]}"
     return groups_uncompared(entry.cause, entry.grouping, [entry.group], words)
 
 
 def groups_uncompared(cause: str, grouping: str, groups: Sequence[str], words: Words) -> str:
     who = words.groups(grouping, groups)
-    return sentence(f"{who} could not be compared with the last audit, since {_OF_GROUPS[cause]}")
+    return f"{who} could not be compared with the last audit, since {_OF_GROUPS[cause]}"
