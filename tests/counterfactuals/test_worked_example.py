@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from evenhand.exact import bounding, box_search, lower
+from evenhand.exact.tree_building import cell_set
 from tests.helpers import audit
 
 PAGE = Path(__file__).parents[2] / "docs" / "search.md"
@@ -142,7 +143,7 @@ def test_the_leaves(watched):
     rows = []
     for leaf, tree in enumerate(body.trees.leaf_tree):
         tests = body.trees.leaf_tests[:, leaf]
-        words = body.trees.test_words[body.trees.test_start[tests]]
+        words = [cell_set(body.trees, test) for test in tests]
         rows.append([str(leaf), str(tree), *map(cells_in, words), f"{body.values[leaf, 0]:g}"])
     assert rows == table("Leaf")
 

@@ -107,6 +107,8 @@ class Feature:
                 None if math.isnan(number) else Decimal(spell(number)) for number in numbers
             ]
             return pd.Series(decimals, dtype=object)
+        if dtype == np.float64:
+            return numbers
         has_fractions = (values % 1 > 0).any()
         # NumPy's integers and booleans have no missing value.
         would_lose_gaps = missing.any() and isinstance(dtype, np.dtype)

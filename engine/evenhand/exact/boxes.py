@@ -125,6 +125,8 @@ class Prospects(NamedTuple):
     # The leaf that the tree would have the point move to, and the weight of that wish.
     wanted_leaf: Ints
     gain: Floats
+    # By feature, the gain of the trees whose wanted leaf it keeps the point from.
+    gain_by_feature: Floats
 
 
 class Scratch(NamedTuple):
@@ -171,6 +173,7 @@ def new_scratch(trees: Trees, layout: Layout, depth: int = _MIN_COPIES) -> Scrat
             best_value=np.zeros(tree_count),
             wanted_leaf=np.zeros(tree_count, np.int64),
             gain=np.zeros(tree_count),
+            gain_by_feature=np.zeros(len(layout.is_category)),
         ),
         votes=np.zeros(np.diff(layout.cell_start).max()),
     )

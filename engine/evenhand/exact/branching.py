@@ -1,8 +1,8 @@
 """Cutting a box in two, on the feature that the trees most want moved."""
 
 from evenhand.exact.boxes import Layout, Problem, Prospects, Scratch
-from evenhand.exact.cell_sets import NO_CELL, bit_of, cells_from, word_of
-from evenhand.exact.form import Trees, passes
+from evenhand.exact.cell_sets import NO_CELL, cells_from
+from evenhand.exact.form import Trees, passes, passing_word
 from evenhand.exact.narrowing import cheapest_cell
 from evenhand.records import Floats, Ints
 from evenhand.runtime.kernels import inlined, inner, unsigned
@@ -40,7 +40,7 @@ def split_box(trees: Trees, layout: Layout, problem: Problem, scratch: Scratch, 
         if layout.is_category[feature] and point[feature] == own_cell:
             wanted = ~(cells_from(own_cell, word) ^ cells_from(own_cell + 1, word))
         elif layout.is_category[feature]:
-            wanted = trees.test_words[trees.test_start[favourite_test] + word]
+            wanted = passing_word(trees, favourite_test, word)
         elif is_upward:
             wanted = cells_from(median, word)
         else:
@@ -56,19 +56,23 @@ def _most_wanted_feature(
     trees: Trees, layout: Layout, problem: Problem, prospects: Prospects, point: Ints
 ) -> tuple[int, float]:
     """The feature that keeps the point from the most gain that counts, and all its gain."""
+    gains = prospects.gain_by_feature
+    gains[:] = 0.0
+    for tree in range(len(prospects.gain)):
+        if prospects.gain[tree] == 0:
+            continue
+        leaf = prospects.wanted_leaf[tree]
+        for step in range(unsigned(trees.path_start[leaf]), unsigned(trees.path_start[leaf + 1])):
+            test = trees.path_tests[step]
+            tested = unsigned(trees.test_feature[unsigned(test)])
+            # Adding 0 is quicker than a branch that cannot be predicted.
+            gains[tested] += prospects.gain[tree] * (not passes(trees, test, point[tested]))
+
     best_feature = _NO_FEATURE
     best_gain = 0.0
     best_counted = 0.0
     for feature in range(len(point)):
-        tests = trees.leaf_tests[feature]
-        word = unsigned(word_of(point[feature]))
-        bit = bit_of(point[feature])
-        gain = 0.0
-        # Adding 0 is quicker than a branch that cannot be predicted.
-        for tree in range(len(prospects.gain)):
-            test = unsigned(tests[unsigned(prospects.wanted_leaf[tree])])
-            is_missed = (trees.test_words[unsigned(trees.test_start[test]) + word] & bit) == 0
-            gain += prospects.gain[tree] * is_missed
+        gain = gains[feature]
         counted = gain if layout.is_category[feature] else gain * _SHARE_OF_NUMBER
         if point[feature] != problem.own[feature]:
             counted *= _SHARE_ONCE_MOVED

@@ -54,23 +54,25 @@ def cells_from(cell: int, word: int) -> np.uint64:
 
 
 @inner
-def first_shared_from(first: Words, second: Words, cell: int) -> int:
-    """The first cell in both sets that is `cell` or later, or NO_CELL."""
-    for word in range(word_of(cell), len(first)):
-        shared = first[word] & second[word] & cells_from(cell, word)
+def first_shared(first: Words, second: Words, low: int, high: int) -> int:
+    """The first cell in both sets from `low` to `high`, or NO_CELL."""
+    for word in range(word_of(low), word_of(high) + 1):
+        shared = first[word] & second[word] & cells_from(low, word)
         if shared:
             lowest_bit = shared & ~(shared - _ONE)
-            return WORD_BITS * word + _top_bit_index(lowest_bit)
+            cell = WORD_BITS * word + _top_bit_index(lowest_bit)
+            return cell if cell <= high else NO_CELL
     return NO_CELL
 
 
 @inner
-def last_shared_before(first: Words, second: Words, cell: int) -> int:
-    """The last cell in both sets that is earlier than `cell`, or NO_CELL."""
-    for word in range(word_of(cell), -1, -1):
-        shared = first[word] & second[word] & ~cells_from(cell, word)
+def last_shared(first: Words, second: Words, low: int, high: int) -> int:
+    """The last cell in both sets from `low` to `high`, or NO_CELL."""
+    for word in range(word_of(high), word_of(low) - 1, -1):
+        shared = first[word] & second[word] & ~cells_from(high + 1, word)
         if shared:
-            return WORD_BITS * word + _top_bit_index(shared)
+            cell = WORD_BITS * word + _top_bit_index(shared)
+            return cell if cell >= low else NO_CELL
     return NO_CELL
 
 

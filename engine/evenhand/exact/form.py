@@ -7,15 +7,16 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.exact.cell_sets import Words, bit_of, word_of
+from evenhand.exact.cell_sets import WORD_BITS, Words, bit_of, cells_from, word_of
 from evenhand.records import Bools, Floats, Ints
-from evenhand.runtime.kernels import inner, kernel, unsigned
+from evenhand.runtime.kernels import inlined, inner, kernel, unsigned
 
 Indices: TypeAlias = NDArray[np.int32]
 MISSING_CELL = 0
 NO_LEAF = -1
 # Past this, libraries overflow. A domain that reaches it stands for all numbers beyond too.
 FARTHEST = 1e30
+_ROWS_A_BLOCK = 512
 UNKNOWN_LINK = "its probabilities are not a known function of its score"
 
 
@@ -68,9 +69,13 @@ class Trees(NamedTuple):
     """
 
     test_feature: Indices
-    # A test's bits are test_words[test_start[t] :], as many words as its feature needs.
-    test_start: Ints
-    test_words: Words
+    # A test passes the cells of its mask, but of those with a value only `test_first` to
+    # `test_last`. So runs of cells, which most tests are, share a mask and take next to no memory.
+    # The mask's bits are mask_words[test_mask[t] :], as many words as its feature needs.
+    test_mask: Ints
+    mask_words: Words
+    test_first: Indices
+    test_last: Indices
     # Nodes are in pre-order, tree after tree. A row at a node's parent goes on to the node if it
     # passes `node_test`, which is a subset of `node_earlier`: the path's last test of that feature.
     node_test: Indices
@@ -83,31 +88,66 @@ class Trees(NamedTuple):
     leaf_tree: Indices
     # By feature and leaf, the test that a row must pass to reach the leaf.
     leaf_tests: Indices
+    # A leaf's tests that a row can fail: path_tests[path_start[leaf] : path_start[leaf + 1]].
+    path_start: Ints
+    path_tests: Indices
 
 
 @inner
 def passes(trees: Trees, test: int, cell: int) -> bool:
-    word = trees.test_words[unsigned(trees.test_start[unsigned(test)] + word_of(cell))]
-    return bool(word & bit_of(cell))
+    # Unlike `and`, `&` does not branch.
+    index = unsigned(test)
+    word = trees.mask_words[unsigned(trees.test_mask[index] + word_of(cell))]
+    is_in_run = (trees.test_first[index] <= cell) & (cell <= trees.test_last[index])
+    return bool(((word & bit_of(cell)) != 0) & (is_in_run | (cell == MISSING_CELL)))
+
+
+@inner
+def passing_word(trees: Trees, test: int, word: int) -> np.uint64:
+    """One word of the set of cells that pass the test."""
+    cells = cells_from(trees.test_first[test], word) & ~cells_from(trees.test_last[test] + 1, word)
+    if word == word_of(MISSING_CELL):
+        cells |= bit_of(MISSING_CELL)
+    return np.uint64(cells & trees.mask_words[trees.test_mask[test] + word])
+
+
+def passing_table(trees: Trees, tests: Indices, cells: Ints) -> Bools:
+    """Whether each of one feature's cells passes each of its tests, by test and cell."""
+    words = trees.mask_words[trees.test_mask[tests, None] + cells // WORD_BITS]
+    is_in_mask = (words >> (cells % WORD_BITS).astype(np.uint64)) & 1 > 0
+    is_in_run = (trees.test_first[tests, None] <= cells) & (cells <= trees.test_last[tests, None])
+    return np.asarray(is_in_mask & (is_in_run | (cells == MISSING_CELL)))
 
 
 @kernel
 def _add_leaves(trees: Trees, values: Floats, cells: Ints, totals: Floats, visits: Ints) -> None:
     """Add the values of each row's leaves to its `totals`, and count each leaf's `visits`."""
-    for row in range(len(cells)):
-        node = 0
-        while node < len(trees.node_test):
-            test = trees.node_test[unsigned(node)]
-            cell = cells[row, unsigned(trees.test_feature[unsigned(test)])]
-            if not passes(trees, test, cell):
-                node = trees.node_skip[node]
-                continue
-            leaf = trees.node_leaf[node]
-            if leaf != NO_LEAF:
-                visits[leaf] += 1
-                for score in range(values.shape[1]):
-                    totals[row, score] += values[leaf, score]
+    # A block of rows goes down one tree at a time, which then stays in the processor's cache.
+    for block in range(0, len(cells), _ROWS_A_BLOCK):
+        root = 0
+        while root < len(trees.node_test):
+            for row in range(block, min(block + _ROWS_A_BLOCK, len(cells))):
+                leaf = _leaf_of(trees, root, cells[row])
+                if leaf != NO_LEAF:
+                    visits[leaf] += 1
+                    for score in range(values.shape[1]):
+                        totals[row, score] += values[leaf, score]
+            root = trees.node_skip[root]
+
+
+@inlined
+def _leaf_of(trees: Trees, root: int, cells: Ints) -> int:
+    """The leaf of one tree that a row lands in, or NO_LEAF for a row outside the domain."""
+    node = root
+    while node < trees.node_skip[root]:
+        test = trees.node_test[unsigned(node)]
+        if not passes(trees, test, cells[unsigned(trees.test_feature[unsigned(test)])]):
+            node = trees.node_skip[node]
+        elif trees.node_leaf[node] == NO_LEAF:
             node += 1
+        else:
+            return int(trees.node_leaf[node])
+    return NO_LEAF
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from evenhand.exact.boxes import (
     Effort,
     Layout,
@@ -18,8 +20,8 @@ from evenhand.exact.cell_sets import (
     NO_CELL,
     Words,
     bit_of,
-    first_shared_from,
-    last_shared_before,
+    first_shared,
+    last_shared,
     word_of,
 )
 from evenhand.exact.form import MISSING_CELL, NO_LEAF, Trees, passes
@@ -194,21 +196,35 @@ def _effort_of_test(
 def cheapest_cell(trees: Trees, layout: Layout, problem: Problem, box: Words, test: int) -> int:
     """The cheapest cell of the box that passes the test, or NO_CELL."""
     feature = trees.test_feature[test]
-    in_box = box[layout.word_start[feature] : layout.word_start[feature + 1]]
-    passing = trees.test_words[trees.test_start[test] :]
+    in_box = box[layout.word_start[feature] :]
+    mask = trees.mask_words[trees.test_mask[test] :]
     costs = problem.cell_cost[layout.cell_start[feature] :]
-    return _cheapest_shared(in_box, passing, costs, problem.own[feature])
+    first = int(np.int64(trees.test_first[test]))
+    last = int(np.int64(trees.test_last[test]))
+    own_cell = problem.own[feature]
+    if own_cell != MISSING_CELL:
+        return _cheapest_beside(in_box, mask, costs, own_cell, first, last)
+    if _shares_missing(in_box, mask):
+        return MISSING_CELL
+    return _cheapest_fill(in_box, mask, costs, first, last)
 
 
 @inner
-def _cheapest_shared(in_box: Words, passing: Words, costs: Floats, own_cell: int) -> int:
-    """The cheapest cell in both sets, which is the nearest to `own_cell` on one of its sides."""
-    above = first_shared_from(in_box, passing, own_cell)
+def _shares_missing(in_box: Words, mask: Words) -> bool:
+    return bool(in_box[0] & mask[0] & bit_of(MISSING_CELL))
+
+
+@inner
+def _cheapest_beside(
+    in_box: Words, mask: Words, costs: Floats, own_cell: int, first: int, last: int
+) -> int:
+    """The cheapest cell of a run in both sets, which is the nearest to `own_cell` on one side."""
+    above = first_shared(in_box, mask, max(own_cell, first), last)
     if above == own_cell:
         return own_cell
-    if own_cell == MISSING_CELL:
-        return _cheapest_fill(in_box, passing, costs, above)
-    below = last_shared_before(in_box, passing, own_cell)
+    below = last_shared(in_box, mask, first, min(own_cell - 1, last))
+    if below == NO_CELL and _shares_missing(in_box, mask):
+        below = MISSING_CELL
     if below == NO_CELL:
         return above
     if above == NO_CELL:
@@ -217,10 +233,11 @@ def _cheapest_shared(in_box: Words, passing: Words, costs: Floats, own_cell: int
 
 
 @inner
-def _cheapest_fill(in_box: Words, passing: Words, costs: Floats, cell: int) -> int:
-    """The cheapest cell from `cell` on for a missing value. Costs fall as far as the median."""
+def _cheapest_fill(in_box: Words, mask: Words, costs: Floats, first: int, last: int) -> int:
+    """The cheapest cell of a run for a missing value. Costs fall as far as the median."""
+    cell = first_shared(in_box, mask, first, last)
     while cell != NO_CELL:
-        following = first_shared_from(in_box, passing, cell + 1)
+        following = first_shared(in_box, mask, cell + 1, last)
         if following == NO_CELL or costs[following] >= costs[cell]:
             break
         cell = following

@@ -43,9 +43,11 @@ class _Probes:
         """Take in new probes, and keep only the two ends and the two sides of each change."""
         self.values = np.concatenate([self.values, values])
         self.marks = np.concatenate([self.marks, marks])
-        self._select(np.argsort(self.values))
+        self._select(np.argsort(self.values, kind="stable"))
         changes = self._changes()
-        self._select(np.unique([0, *changes, *(changes + 1), len(self.values) - 1]))
+        is_kept = np.zeros(len(self.values), dtype=bool)
+        is_kept[np.r_[0, changes, changes + 1, -1]] = True
+        self._select(np.flatnonzero(is_kept))
 
     def cells(self) -> Cells:
         """The runs of values with equal marks. Each category is a cell of its own."""

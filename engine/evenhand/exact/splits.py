@@ -46,6 +46,10 @@ class SplitTree:
     # By node and score.
     values: Floats
 
+    @property
+    def leaf_count(self) -> int:
+        return (len(self.splits) + 1) // 2
+
 
 @dataclass(frozen=True)
 class Ensemble:

@@ -1,20 +1,31 @@
 """Restating an ensemble's splits as sets of the user's own features' cells."""
 
+import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from evenhand.exact.cell_sets import as_set
-from evenhand.exact.form import FARTHEST, Cells, Domain, Head, Lowered, TreeSum, UnsupportedError
+from evenhand.exact.form import (
+    FARTHEST,
+    MISSING_CELL,
+    Cells,
+    Domain,
+    Head,
+    Lowered,
+    TreeSum,
+    UnsupportedError,
+)
 from evenhand.exact.origins import Shape
 from evenhand.exact.preprocessing import Preprocessing
 from evenhand.exact.probing import columns_by_cell, find_cells
 from evenhand.exact.splits import NEAR_ZERO, Ensemble, Split, SplitTree
-from evenhand.exact.tree_building import TreeBuilder
+from evenhand.exact.tree_building import TOO_LARGE, TreeBuilder, has_room_for
 from evenhand.records import Floats
 
 # Sums of multiples of this, such as whole votes, are exact in any order while they stay small.
@@ -22,24 +33,40 @@ _EXACT_UNIT = 2.0**-20
 _MAX_EXACT_SUM = 2**30
 # A threshold this large stands for infinity.
 _ENDLESS = 1e300
+# A deep forest repeats few of its splits, and their sets are large.
+_SPLITS_REMEMBERED = 20_000
 
 
 def lower_trees(
     ensemble: Ensemble, head: Head, preprocessing: Preprocessing, domains: Sequence[Domain]
 ) -> Lowered:
+    if not has_room_for(sum(tree.leaf_count for tree in ensemble.trees), len(domains)):
+        raise UnsupportedError(TOO_LARGE)
     view = _TreesView(ensemble, preprocessing)
     exhaustive = [view.needs_every_value(feature) for feature in range(len(domains))]
     cells = find_cells(preprocessing, domains, view.marks, exhaustive)
     values_by_column = view.values_by_column(cells)
     view.require_thresholds_in_reach(domains, values_by_column)
+    rising = {
+        column: values[1:].tolist()
+        for column, values in values_by_column.items()
+        if (values[1:-1] <= values[2:]).all() and not np.isnan(values[1:]).any()
+    }
 
-    @cache
+    @lru_cache(_SPLITS_REMEMBERED)
     def left_cells(split: Split) -> tuple[int, int]:
         """The split's feature, and the set of its cells that go left."""
         feature = preprocessing.columns[split.column].feature
         if feature is None:
             raise UnsupportedError("it splits on a column that is not in the data")
-        return feature, as_set(split.goes_left(values_by_column[split.column]))
+        values = values_by_column[split.column]
+        if split.categories is not None or split.zero_is_missing or split.column not in rising:
+            return feature, as_set(split.goes_left(values))
+        # The first cells with a value go left, which bisection counts without trying each.
+        count = bisect_right(rising[split.column], split.threshold)
+        gap = float(values[MISSING_CELL])
+        is_gap_left = split.missing_left if math.isnan(gap) else gap <= split.threshold
+        return feature, ((1 << count) - 1) << 1 | bool(is_gap_left)
 
     builder = TreeBuilder(cells)
     leaf_values = []
@@ -151,7 +178,7 @@ def _add_tree(
             leaves.append(node)
             continue
         feature, left = left_cells(split)
-        arriving = builder.sets[tests[feature]]
+        arriving = builder.cells_of(tests[feature])
         for child, side in ((tree.right[node], ~left), (tree.left[node], left)):
             if arriving & side:
                 child_test = builder.test(feature, arriving & side)

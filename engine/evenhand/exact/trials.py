@@ -1,10 +1,10 @@
 """Made-up rows on which a lowered form is most likely to differ from the real model."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
+from evenhand.exact.cell_sets import word_count
 from evenhand.exact.form import (
     FARTHEST,
     MISSING_CELL,
@@ -139,22 +139,27 @@ class _LeafPlacer:
 def _values_that_pass(lowered: Lowered, trees: Trees) -> Floats:
     """Values that pass each test, from least to greatest. One is missing if that passes too."""
     values = np.full((len(trees.test_feature), len(_SHARES)), np.nan)
-    for test, (start, stop) in enumerate(pairwise(trees.test_start)):
-        cells = lowered.cells[trees.test_feature[test]]
-        bits = np.unpackbits(trees.test_words[start:stop].view(np.uint8), bitorder="little")
-        passing = np.flatnonzero(bits[MISSING_CELL + 1 :])
-        if len(passing):
-            values[test] = _spread_over(cells, passing)
+    by_mask = np.argsort(trees.test_mask, kind="stable").astype(np.int32)
+    _, starts = np.unique(trees.test_mask[by_mask], return_index=True)
+    for tests in np.split(by_mask, starts[1:]):
+        cells = lowered.cells[trees.test_feature[tests[0]]]
+        words = trees.mask_words[trees.test_mask[tests[0]] :][: word_count(len(cells))]
+        bits = np.unpackbits(words.view(np.uint8), bitorder="little")
+        in_mask = np.flatnonzero(bits[MISSING_CELL + 1 :]) + MISSING_CELL + 1
+        if len(in_mask):
+            first = np.searchsorted(in_mask, trees.test_first[tests])[:, None]
+            last = np.searchsorted(in_mask, trees.test_last[tests])[:, None]
+            chosen = in_mask[first + np.rint(_SHARES * (last - first)).astype(int)]
+            values[tests] = _spread_over(cells, chosen)
         if bits[MISSING_CELL]:
-            values[test, _MISSING_SHARE] = np.nan
+            values[tests, _MISSING_SHARE] = np.nan
     return values
 
 
-def _spread_over(cells: Cells, passing: Ints) -> Floats:
-    """A value at each share of the way through some cells, given as indices of `cells.starts`."""
-    chosen = passing[np.rint(_SHARES * (len(passing) - 1)).astype(int)]
-    starts = cells.starts[chosen]
-    ends = cells.ends[chosen]
+def _spread_over(cells: Cells, chosen: Ints) -> Floats:
+    """A value at each share of the way through the chosen cells, which are by test and share."""
+    starts = cells.starts[chosen - 1]
+    ends = cells.ends[chosen - 1]
     # Whole numbers are values of any feature that was not tried value by value.
     inside = starts if cells.is_grid_only else np.rint(starts + _SHARES * (ends - starts))
-    return np.asarray(np.r_[starts[0], inside.clip(starts, ends)[1:-1], ends[-1]])
+    return np.column_stack([starts[:, 0], inside.clip(starts, ends)[:, 1:-1], ends[:, -1]])

@@ -4,11 +4,11 @@ import numpy as np
 
 from evenhand.analyses.rules.bound_rules import BoundOutcomeRule
 from evenhand.analyses.rules.budget import SearchBudget
-from evenhand.analyses.rules.regions import Pieces, Region, cut_up, regions_where, whole_domain
+from evenhand.analyses.rules.regions import Region, cut_up, regions_where, whole_domain
 from evenhand.analyses.rules.solver import may_have_rows
-from evenhand.exact.form import Head, Indices, Lowered, Trees, TreeSum
+from evenhand.exact.form import Head, Lowered, TreeSum, passing_table
 from evenhand.models.rule import DecisionRule
-from evenhand.records import Bools, Ints
+from evenhand.records import Ints
 from evenhand.search.goals import Reading
 
 
@@ -36,7 +36,7 @@ def trees_keeping(
         leaves = leaves_with_outcome[~is_broken[trees.leaf_tree[leaves_with_outcome]]]
         for index, live in enumerate(region.box):
             tests, inverse = np.unique(trees.leaf_tests[index, leaves], return_inverse=True)
-            can_pass = _passing(trees, tests, pieces[index])[:, live].any(axis=1)
+            can_pass = passing_table(trees, tests, pieces[index].cells)[:, live].any(axis=1)
             leaves = leaves[np.take(can_pass, inverse)]
         return leaves
 
@@ -46,7 +46,7 @@ def trees_keeping(
     def is_reached(leaf: int, region: Region) -> bool:
         """Whether the relations allow a row in a leaf that overlaps the region's box."""
         for index in region.related_indices:
-            (live,) = _passing(trees, trees.leaf_tests[index, [leaf]], pieces[index])
+            (live,) = passing_table(trees, trees.leaf_tests[index, [leaf]], pieces[index].cells)
             region = region.within(index, live)
         return may_have_rows(pieces, region, budget)
 
@@ -58,14 +58,6 @@ def trees_keeping(
     if budget.doubt:
         return None
     return int((~is_broken).sum()), len(is_broken)
-
-
-def _passing(trees: Trees, tests: Indices, pieces: Pieces) -> Bools:
-    """Whether each of a feature's pieces passes each test, as a table by test and piece."""
-    # A test has a bit for each cell, in words of 64.
-    words = trees.test_words[trees.test_start[tests, None] + (pieces.cells >> 6)]
-    bits = (pieces.cells & 63).astype(np.uint64)
-    return np.asarray(((words >> bits) & 1) > 0)
 
 
 def _leaf_decisions(body: TreeSum, head: Head, decision_rule: DecisionRule) -> Reading:

@@ -5,13 +5,12 @@ Each leaf stands for a leaf of either row, so a bound on it is a bound on their 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from evenhand.analyses.rules.budget import SearchBudget
 from evenhand.exact.form import Cells, Trees
-from evenhand.exact.tree_building import TreeBuilder
+from evenhand.exact.tree_building import TreeBuilder, cell_set
 from evenhand.records import Ints
 
 
@@ -55,7 +54,7 @@ def pair_trees(
                 continue
             for next_first, next_second, feature, branch_cells in walk.branches(first, second):
                 earlier_test = tests[feature]
-                reached_cells = builder.sets[earlier_test] & branch_cells
+                reached_cells = builder.cells_of(earlier_test) & branch_cells
                 if not reached_cells:
                     continue
                 test = builder.test(feature, reached_cells)
@@ -72,10 +71,7 @@ class _PairWalk:
         self._index = index
         self._after_index = after_index
         # By test, its cells as an integer with a bit for each.
-        self._cells = [
-            int.from_bytes(trees.test_words[start:stop].tobytes(), "little")
-            for start, stop in pairwise(trees.test_start)
-        ]
+        self._cells = [cell_set(trees, test) for test in range(len(trees.test_feature))]
         # The rest are by node.
         features = trees.test_feature[trees.node_test]
         self.leaf: list[int] = trees.node_leaf.tolist()
