@@ -15,11 +15,16 @@ from evenhand.analyses.proxies.direct_use import direct_effects
 from evenhand.analyses.proxies.findings import proxy_findings, proxy_gaps
 from evenhand.analyses.proxies.invariance import check_invariance
 from evenhand.analyses.proxies.probes import (
+    FOLDS,
     SAMPLE_ROWS,
+    FoldScores,
     ProbeRows,
+    affordable_rows,
     feature_aurocs,
+    judge_probes,
     probe,
     probe_rows,
+    score_fold,
 )
 from evenhand.analyses.proxies.results import DirectEffect, Invariance, Proxy
 from evenhand.analyses.stored import AnalysisResults
@@ -37,6 +42,7 @@ from evenhand.subject.subject import Subject
 INVARIANCE_ROWS = 50_000
 # With fewer rows, the probes end before a helper process has started.
 SPREAD_FROM_ROWS = 3000
+_SPREAD_FROM_VALUES = 150_000
 _PROBING = "Looking for proxies"
 
 
@@ -50,10 +56,26 @@ def analyse_proxies(context: AuditContext) -> tuple[Proxy, ...]:
         return tuple(Proxy(attribute=name, not_evaluable=reason) for name in names)
 
     tasks = _probe_tasks(context)
-    probed = context.executor.map(_PROBING, probe, tasks, Proxy, spread=_is_long(subject))
+    if _is_long(subject):
+        probed = _probe_fold_by_fold(tasks, context.executor)
+    else:
+        probed = context.executor.map(_PROBING, probe, tasks, Proxy, spread=False)
     found = {proxy.attribute: proxy for proxy in probed}
     too_many = f"it has {MAX_GROUPS} or more different values"
     return tuple(found.get(name) or Proxy(attribute=name, not_evaluable=too_many) for name in names)
+
+
+def _probe_fold_by_fold(
+    tasks: Sequence[tuple[ProbeRows, list[Feature]]], executor: Executor
+) -> list[Proxy]:
+    """Give what `probe` gives, in steps so small that the cores share them and progress moves."""
+    settled = [rows.proxy for rows, _ in tasks if rows.proxy.not_evaluable]
+    waiting = [(rows, features) for rows, features in tasks if not rows.proxy.not_evaluable]
+    # Attributes take turns, so that the first steps tell how long the rest will take.
+    fits = [(*task, fold) for fold in range(FOLDS) for task in waiting]
+    scores = executor.map(_PROBING, score_fold, fits, FoldScores)
+    scored = [(*task, scores[index :: len(waiting)]) for index, task in enumerate(waiting)]
+    return settled + executor.map("Measuring each proxy", judge_probes, scored, Proxy)
 
 
 def _begin_probes(context: AuditContext) -> bool:
@@ -65,7 +87,7 @@ def _begin_probes(context: AuditContext) -> bool:
 
 
 def _is_long(subject: Subject) -> bool:
-    return len(subject.frame) >= SPREAD_FROM_ROWS
+    return len(subject.frame) >= SPREAD_FROM_ROWS or subject.matrix.size >= _SPREAD_FROM_VALUES
 
 
 def _attribute_names(context: AuditContext) -> list[str]:
@@ -90,8 +112,9 @@ def _probe_tasks(context: AuditContext) -> list[tuple[ProbeRows, list[Feature]]]
     permitted = _probed_indices(subject)
     features = [subject.schema.features[index] for index in permitted]
     matrix = subject.matrix[:, permitted]
+    seed = subject.definition.seed
     return [
-        (probe_rows(attribute, matrix, _max_rows(subject), subject.definition.seed), features)
+        (probe_rows(attribute, matrix, _max_rows(subject, attribute), seed), features)
         for attribute in attributes.values()
     ]
 
@@ -102,7 +125,7 @@ def features_alone(subject: Subject, attribute: Grouping, rows: Ints) -> Proxy:
     sample = probe_rows(
         attribute,
         subject.matrix[np.ix_(rows, np.array(indices, dtype=int))],
-        _max_rows(subject),
+        _max_rows(subject, attribute),
         subject.definition.seed,
     )
     features = feature_aurocs(sample, [subject.schema.features[index] for index in indices])
@@ -118,9 +141,11 @@ def _probed_indices(subject: Subject) -> list[int]:
     return sorted(set(range(len(subject.schema.features))).difference(*declared))
 
 
-def _max_rows(subject: Subject) -> int:
-    is_all = subject.definition.counterfactuals.rows == "all"
-    return len(subject.frame) if is_all else min(SAMPLE_ROWS, len(subject.frame))
+def _max_rows(subject: Subject, attribute: Grouping) -> int:
+    if subject.definition.counterfactuals.rows == "all":
+        return len(subject.frame)
+    affordable = affordable_rows(len(subject.schema.features), len(attribute.labels))
+    return min(SAMPLE_ROWS, affordable, len(subject.frame))
 
 
 def analyse_invariance(

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 from evenhand.analyses.proxies import learners
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, Exposure, FeatureAuroc, Proxy
 from evenhand.data.schema import Feature
-from evenhand.records import Estimate, Floats, Ints
+from evenhand.records import Estimate, Floats, Ints, Record
 from evenhand.settings.people import MISSING
 from evenhand.stats.auroc import auroc, auroc_estimate, simultaneous_low
 from evenhand.stats.randomness import stream
@@ -20,6 +20,9 @@ from evenhand.subject.grouping import Grouping
 
 FOLDS = 5
 SAMPLE_ROWS = 10_000
+# The budget of one attribute's probes, in rows times features times the classes that get trees.
+MAX_WORK = 20_000_000
+FEWEST_ROWS = 2000
 # The logistic probe and the boosted one.
 _PROBES = 2
 _BINS = 20
@@ -45,6 +48,23 @@ class ProbeRows:
         """Each fold's training rows and test rows."""
         splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=self.seed)
         return list(splitter.split(self.matrix, self.classes))
+
+
+class FoldScores(Record):
+    """Each probe's probabilities for one fold's test rows, by row and class."""
+
+    logistic: list[list[float]]
+    boosted: list[list[float]]
+
+
+def scored_classes(class_count: int) -> int:
+    """The classes that each get their own trees. Of two, one will do."""
+    return class_count if class_count > 2 else 1
+
+
+def affordable_rows(feature_count: int, class_count: int) -> int:
+    """The rows on which the budget of work lets an attribute be probed."""
+    return max(MAX_WORK // (max(feature_count, 1) * scored_classes(class_count)), FEWEST_ROWS)
 
 
 def probe_rows(attribute: Grouping, matrix: Floats, max_rows: int, seed: int) -> ProbeRows:
@@ -100,11 +120,29 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
     """Predict the attribute with a logistic and a boosted model, and report how well they do."""
     if rows.proxy.not_evaluable:
         return rows.proxy
-    folds = rows.folds
+    return judge_probes(rows, features, [score_fold(rows, features, fold) for fold in range(FOLDS)])
+
+
+def score_fold(rows: ProbeRows, features: Sequence[Feature], fold: int) -> FoldScores:
+    """Fit both probes to the other folds, and score this one."""
+    train, test = rows.folds[fold]
     is_category = np.array([feature.is_category for feature in features])
-    given = (rows.matrix, is_category, rows.classes, rows.weights, folds)
-    logistic_scores = learners.logistic_scores(*given)
-    boosted_scores = learners.boosted_scores(*given, rows.seed)
+    given = (rows.matrix, is_category, rows.classes, rows.weights, [(train, test)])
+    return FoldScores(
+        logistic=learners.logistic_scores(*given)[test].tolist(),
+        boosted=learners.boosted_scores(*given, rows.seed)[test].tolist(),
+    )
+
+
+def judge_probes(
+    rows: ProbeRows, features: Sequence[Feature], by_fold: Sequence[FoldScores]
+) -> Proxy:
+    """Report how well the probes' scores tell the attribute."""
+    if rows.proxy.not_evaluable:
+        return rows.proxy
+    in_row_order = np.argsort(np.concatenate([test for _, test in rows.folds]))
+    logistic_scores = np.vstack([scores.logistic for scores in by_fold])[in_row_order]
+    boosted_scores = np.vstack([scores.boosted for scores in by_fold])[in_row_order]
     by_logistic = _exposures(rows, "logistic", logistic_scores)
     by_boosted = _exposures(rows, "boosted", boosted_scores)
 
