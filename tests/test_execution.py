@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import evenhand
 from evenhand import InputError
-from evenhand.analyses.counterfactuals import solving
+from evenhand.analyses.counterfactuals import budget, solving
 from evenhand.definition import definition_from
 from evenhand.runner import run_audit
 from evenhand.runtime import cluster as clusters
@@ -61,7 +61,7 @@ def test_a_few_hundred_rows_use_both_workers_and_equal_the_serial_result(client,
 def test_a_worker_killed_midway_loses_nothing(client, model, monkeypatch):
     frame = applicants(400)
     killed = []
-    monkeypatch.setattr(solving, "CHUNK_GOALS", 50)
+    monkeypatch.setattr(budget, "CHUNK_GOALS", 50)
     definition = definition_from(SEARCH | {"counterfactuals": {"method": "search"}})
     processes = list(client.run(os.getpid).values())
 

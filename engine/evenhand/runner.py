@@ -113,9 +113,10 @@ def _checked_analyses(context: AuditContext) -> list[Analysis]:
         analysis.check(context)
     subject = context.subject
     executor = context.executor
-    if subject.model is not None and executor.is_watched:
+    if executor.is_watched:
+        group_counts = [len(grouping.labels) for grouping in context.population.groupings]
         duration = duration_in_words(
-            subject.model, subject.frame, context.definition, executor.jobs
+            subject.model, subject.frame, context.definition, executor.jobs, group_counts
         )
         executor.progress(f"Pre-flight passed. The audit should take {duration}", 0, 1)
     return ordered

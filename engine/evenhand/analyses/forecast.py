@@ -1,82 +1,195 @@
-"""Roughly how long an audit will take, from the speed of the model. It never changes a result."""
+"""Roughly how long an audit will take, from its budgets and from trials. It changes no result."""
 
-import contextlib
-import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
+from typing import NamedTuple
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from evenhand.analyses.counterfactuals.analysis import DEFAULT_ROWS
+from evenhand.analyses.counterfactuals.budget import STEPS_A_VALUE, Budget
+from evenhand.analyses.counterfactuals.genetic import MAX_GENERATIONS
 from evenhand.analyses.proxies.analysis import SPREAD_FROM_ROWS
-from evenhand.attribution.duration import exact_seconds, sampled_queries
+from evenhand.analyses.proxies.duration import probe_seconds
+from evenhand.attribution.duration import exact_seconds, is_exact, sampled_queries
 from evenhand.definition import Definition
-from evenhand.exact.estimators import take_apart
-from evenhand.exact.form import UnsupportedError
+from evenhand.exact.size import ModelSize, size_of
+from evenhand.exact.tree_building import has_room_for
 from evenhand.models.blackbox import Model
 from evenhand.subject.inputs import Inputs
 from evenhand.text.wording import count
 
-# Measured on the samples: what the work beside the model's answers takes on one core.
-_SECONDS_A_PROBE = 2.0
-_SECONDS_A_PROVED_ROW = 0.002
-_SECONDS_AN_EVOLVED_ROW = 0.01
-_SECONDS_A_HARD_ROW = 0.1
-_SECONDS_TO_START = 5
-_QUERIES_AN_EVOLVED_ROW = 2000
+# Measured on the samples and on the benchmarks' large books, on one core.
+_SECONDS_TO_START_AND_REPORT = 5
+_SECONDS_TO_READ_A_VALUE = 1.5e-6
+_SECONDS_A_STEP = 6.5e-9
+_SECONDS_TO_FIT_A_SPLIT = 1e-6
+_SECONDS_TO_LOWER_A_LEAF = 6e-5
+_SECONDS_TO_LOWER_A_FEATURE = 0.015
+_SECONDS_A_SEARCHED_ROW = 0.0005
+# The check of a lowered form, whose scattered rows take longer than those of a search.
+_QUERIES_TO_CHECK = 150_000
+_FIRST_CHILDREN_A_FEATURE = 18
+# A proof about a model of ordinary size looks at each leaf about once for every so many leaves.
+_LEAVES_A_LOOK = 60
+# Leaves times features, below which proofs are seldom hard.
+_HARD_FROM = 30_000
 _TIMED_ROWS = 2000
+# The rows that a search or a walk sends are much alike, which makes trees quicker.
+_TIMED_COPIES = 20
+# Before the groupings are known.
+_USUAL_GROUP_COUNTS = (2, 4)
+_WORTH_A_WARNING = 2
+_MINUTE = 60
+_HOUR = 3600
+
+
+class Forecast(NamedTuple):
+    seconds: float
+    # If the proofs use all of their budget, and some still fail.
+    longest: float
 
 
 def duration_in_words(
-    model: Model, frame: pd.DataFrame, definition: Definition, jobs: int | None = None
+    model: Model | None,
+    frame: pd.DataFrame,
+    definition: Definition,
+    jobs: int | None = None,
+    group_counts: Sequence[int] = _USUAL_GROUP_COUNTS,
 ) -> str:
-    """Time the model on some rows, and say how long the whole audit should take."""
-    per_query = _seconds_a_query(model, frame)
-    search = definition.counterfactuals
-    wanted = search.rows or DEFAULT_ROWS
-    searched = min(wanted, len(frame)) if isinstance(wanted, int) else len(frame)
-    per_row = _SECONDS_AN_EVOLVED_ROW + _QUERIES_AN_EVOLVED_ROW * per_query
-    parts = None
-    with contextlib.suppress(UnsupportedError, AttributeError, LookupError, TypeError, ValueError):
-        parts = take_apart(model.estimator)
-    is_forest = False
-    if parts is not None and search.method != "search":
-        is_forest = parts.head.is_average
-        per_row = _SECONDS_A_PROVED_ROW
-    work = {
-        "groups": 2 * len(frame) * per_query,
-        "proxy": _SECONDS_A_PROBE * max(len(definition.protected), 2),
-        "counterfactuals": searched * per_row * search.count,
-    }
+    """Say how long the whole audit should take. `group_counts` has one for each grouping."""
+    seconds, longest = forecast(model, frame, definition, jobs, group_counts)
+    text = _in_words(seconds)
+    if longest > max(_WORTH_A_WARNING * seconds, _MINUTE):
+        text += f", or {_in_words(longest)} if the proofs are hard"
+    return text
+
+
+def forecast(
+    model: Model | None,
+    frame: pd.DataFrame,
+    definition: Definition,
+    jobs: int | None,
+    group_counts: Sequence[int],
+) -> Forecast:
+    """The seconds from the command to the report, but for rules and optional analyses."""
     cores = jobs or joblib.cpu_count()
-    seconds = _SECONDS_TO_START + sum(work.get(name, 0) for name in definition.sections) / cores
-    if not {"drivers", "reasons"}.isdisjoint(definition.sections):
-        shape = (len(frame), len(model.inputs))
-        if parts is None:
-            seconds += sampled_queries(*shape, definition) * per_query / cores
+    feature_count = len(definition.inputs if model is None else model.inputs)
+    seconds = _SECONDS_TO_START_AND_REPORT + _SECONDS_TO_READ_A_VALUE * frame.size
+    if "proxy" in definition.sections and feature_count:
+        is_sampled = definition.counterfactuals.rows != "all"
+        seconds += probe_seconds(len(frame), feature_count, group_counts, is_sampled) / cores
+    if model is None:
+        return Forecast(seconds, seconds)
+
+    work = _ModelWork(model, frame, definition, cores)
+    is_searched = "counterfactuals" in definition.sections
+    is_attributed = not {"drivers", "reasons"}.isdisjoint(definition.sections)
+    seconds += work.deciding()
+    if is_attributed or (is_searched and work.has_proofs):
+        seconds += work.lowering()
+    if is_attributed:
+        seconds += work.attributing()
+    if not is_searched:
+        return Forecast(seconds, seconds)
+    search = work.searching()
+    return Forecast(seconds + search.seconds, seconds + search.longest)
+
+
+@dataclass(frozen=True)
+class _ModelWork:
+    """The seconds of each stage that asks or reads the model."""
+
+    model: Model
+    frame: pd.DataFrame
+    definition: Definition
+    cores: int
+
+    @property
+    def has_proofs(self) -> bool:
+        return self._can_be_lowered and self.definition.counterfactuals.method != "search"
+
+    def deciding(self) -> float:
+        fitting = _SECONDS_TO_FIT_A_SPLIT * self._size.splits_a_row
+        folds = self.definition.out_of_fold or 0
+        return len(self.frame) * (4 * self._seconds_a_query + folds * fitting)
+
+    def lowering(self) -> float:
+        if not (self._size.leaves and self._can_be_lowered):
+            return 0.0
+        building = _SECONDS_TO_LOWER_A_LEAF * self._size.leaves
+        probing = _SECONDS_TO_LOWER_A_FEATURE * self._feature_count
+        return building + probing + _QUERIES_TO_CHECK * _SECONDS_A_STEP * self._size.splits_a_row
+
+    def attributing(self) -> float:
+        shape = (len(self.frame), self._feature_count)
+        if is_exact(self._size, *shape):
+            return exact_seconds(self._size, *shape, self.definition)
+        return sampled_queries(*shape, self.definition) * self._seconds_a_query / self.cores
+
+    def searching(self) -> Forecast:
+        settings = self.definition.counterfactuals
+        first_brood = _FIRST_CHILDREN_A_FEATURE * self._feature_count
+        budget = Budget(self._size, settings, self._feature_count, first_brood)
+        wanted = settings.rows or budget.rows
+        rows = min(wanted, len(self.frame)) if isinstance(wanted, int) else len(self.frame)
+        breeding = _SECONDS_A_STEP * STEPS_A_VALUE * self._feature_count
+        evolving = budget.queries_a_goal * (self._seconds_a_query + breeding)
+        evolving += self._seconds_a_call * MAX_GENERATIONS / budget.chunk_goals
+        if not self.has_proofs:
+            usual = longest = evolving
+        elif not self._size.leaves:
+            usual = longest = _SECONDS_A_SEARCHED_ROW
         else:
-            seconds += exact_seconds(parts.core, *shape, definition)
-    usual = _in_words(seconds)
-    if not is_forest or "counterfactuals" not in definition.sections:
-        return usual
-    # Proofs about a deep forest can take far longer than usual.
-    longest = _in_words(seconds + searched * _SECONDS_A_HARD_ROW / cores)
-    return usual if usual == longest else f"{usual}, or {longest} if the proofs are hard"
+            seconds_a_leaf = _SECONDS_A_STEP * budget.steps_a_leaf
+            longest = budget.mean_work(rows) * seconds_a_leaf + evolving
+            looks = self._size.leaves**2 / _LEAVES_A_LOOK
+            usual = min(_SECONDS_A_SEARCHED_ROW + looks * seconds_a_leaf, longest)
+            if budget.is_large:
+                usual = longest
+            elif self._size.leaves * self._feature_count < _HARD_FROM:
+                longest = usual
+        searches_a_core = rows * settings.count / self.cores
+        return Forecast(usual * searches_a_core, longest * searches_a_core)
 
+    @property
+    def _feature_count(self) -> int:
+        return len(self.model.inputs)
 
-def _seconds_a_query(model: Model, frame: pd.DataFrame) -> float:
-    rows = frame.iloc[np.arange(_TIMED_ROWS) % len(frame)]
-    started = perf_counter()
-    model.predict(rows)
-    return (perf_counter() - started) / len(rows)
+    @property
+    def _can_be_lowered(self) -> bool:
+        return self._size.is_readable and has_room_for(self._size.leaves, self._feature_count)
+
+    @cached_property
+    def _size(self) -> ModelSize:
+        return size_of(self.model)
+
+    @cached_property
+    def _seconds_a_call(self) -> float:
+        """What a call takes however few its rows. The first may include setting up."""
+        return min(self._timed(1), self._timed(1))
+
+    @cached_property
+    def _seconds_a_query(self) -> float:
+        overhead = self._seconds_a_call
+        return max(self._timed(_TIMED_ROWS) - overhead, 0) / _TIMED_ROWS
+
+    def _timed(self, row_count: int) -> float:
+        rows = self.frame.iloc[np.arange(row_count) // _TIMED_COPIES % len(self.frame)]
+        started = perf_counter()
+        self.model.predict(rows)
+        return perf_counter() - started
 
 
 def _in_words(seconds: float) -> str:
-    if seconds < 45:
-        return "under a minute"
-    unit, name = (3600, "hour") if seconds > 5400 else (60, "minute")
-    return f"about {count(math.ceil(seconds / unit), name)}"
+    if seconds < 1.5 * _MINUTE:
+        step = 5 if seconds < _MINUTE / 2 else 10
+        return f"about {step * round(seconds / step)} seconds"
+    unit, name = (_HOUR, "hour") if seconds > 1.5 * _HOUR else (_MINUTE, "minute")
+    return f"about {count(round(seconds / unit), name)}"
 
 
 def needs_helpers(definition: Definition, inputs: Inputs) -> bool:

@@ -3,11 +3,10 @@
 import math
 
 from evenhand.attribution.exact import MAX_WORK
-from evenhand.attribution.method import BACKGROUND_ROWS
+from evenhand.attribution.method import BACKGROUND_ROWS, USUAL_ROWS
 from evenhand.attribution.sampled import SETTLING_QUERIES, queries_a_row, sampled_rows
 from evenhand.definition import Definition
-from evenhand.exact.parts import Linear
-from evenhand.exact.splits import Ensemble
+from evenhand.exact.size import ModelSize
 
 _SECONDS_A_STEP = 1.3e-9
 # A path's distinct features, over the depth of a balanced tree with as many leaves.
@@ -18,16 +17,23 @@ _SHARE_ASKED = 0.6
 _SETTLING_FACTOR = 2.5
 
 
+def is_exact(size: ModelSize, row_count: int, feature_count: int) -> bool:
+    """Whether the model can be read, and its exact values should fit in the budget."""
+    rows = min(row_count, USUAL_ROWS) + min(row_count, BACKGROUND_ROWS)
+    return size.is_readable and _test_count(size, feature_count) * rows <= MAX_WORK
+
+
+def _test_count(size: ModelSize, feature_count: int) -> float:
+    return sum(
+        leaves * min(_IMBALANCE * math.log2(leaves), feature_count) for leaves in size.leaf_counts
+    )
+
+
 def exact_seconds(
-    core: Ensemble | Linear, row_count: int, feature_count: int, definition: Definition
+    size: ModelSize, row_count: int, feature_count: int, definition: Definition
 ) -> float:
     """The seconds of an exact attribution, which uses one core."""
-    if isinstance(core, Linear):
-        return 0.0
-    tests = 0.0
-    for tree in core.trees:
-        leaves = (len(tree.splits) + 1) / 2
-        tests += leaves * min(_IMBALANCE * math.log2(leaves), feature_count)
+    tests = _test_count(size, feature_count)
     rows = _rows_asked_for(definition, row_count)
     work = tests * ((rows or row_count) + min(row_count, BACKGROUND_ROWS))
     return _SECONDS_A_STEP * (work if rows else min(work, MAX_WORK))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rich import progress
@@ -30,6 +31,7 @@ _STATUSES = {
 }
 _VERDICT_STYLES = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
 _SECONDS_BETWEEN_LOG_LINES = 10
+_STEPS_TO_TELL_PACE = 2
 
 
 def print_line(text: str) -> None:
@@ -44,6 +46,32 @@ def print_error(error: Exception) -> None:
     errors.print("Error: " + message.replace("\n", "\n  "))
 
 
+@dataclass
+class _Pace:
+    """How quickly one stage's steps are ending."""
+
+    started: float
+    # Steps that were recalled from an earlier run took no time.
+    recalled: int
+    done: int = 0
+    last_step: float = 0.0
+
+    def time_left(self, total: float, now: float) -> str:
+        """The stage's time left in words. It is empty until that is known, and once overdue."""
+        timed = self.done - self.recalled
+        if timed < _STEPS_TO_TELL_PACE:
+            return ""
+        seconds_a_step = (self.last_step - self.started) / timed
+        seconds = (total - self.done) * seconds_a_step - (now - self.last_step)
+        return f"about {seconds:.0f} s left in this stage" if seconds >= 1 else ""
+
+
+class _TimeLeftColumn(progress.ProgressColumn):
+    def render(self, task: progress.Task) -> Text:
+        pace = task.fields["pace"]
+        return Text(pace.time_left(task.total or 0, time.monotonic()), "progress.remaining")
+
+
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
     """Give a callback that shows progress: as a bar on a terminal, and as lines in a log."""
@@ -52,13 +80,12 @@ def progress_bar() -> Iterator["Progress"]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
+        _TimeLeftColumn(),
     )
     with progress.Progress(
         *columns,
         console=errors,
         transient=True,
-        speed_estimate_period=600,
         disable=not errors.is_terminal,
     ) as bar:
         yield _ProgressDisplay(bar).report
@@ -67,15 +94,20 @@ def progress_bar() -> Iterator["Progress"]:
 class _ProgressDisplay:
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
-        bar.add_task("Reading the files", total=None)
+        self._pace = _Pace(time.monotonic(), recalled=0)
+        bar.add_task("Reading the files", total=None, pace=self._pace)
         self._task = bar.tasks[0]
         self._logged_stage = ""
         self._logged_time = 0.0
 
     def report(self, stage: str, done: int, total: int) -> None:
         stage = Shortener().line(stage)
-        if stage != self._task.description:
-            self._bar.reset(self._task.id, description=stage, total=total, completed=done)
+        now = time.monotonic()
+        if stage != self._task.description or done < self._pace.done:
+            self._pace = _Pace(now, recalled=done)
+            self._bar.reset(self._task.id, description=stage, total=total, pace=self._pace)
+        self._pace.last_step = now
+        self._pace.done = done
         self._bar.update(self._task.id, completed=done, total=total)
         if not errors.is_terminal:
             self._log(stage, done, total)
@@ -87,9 +119,8 @@ class _ProgressDisplay:
             return
         line = stage
         if done > 0:
-            seconds_left = self._task.time_remaining
-            time_left = f", about {seconds_left:.0f} s left" if seconds_left else ""
-            line += f" ({done} of {total}{time_left})"
+            time_left = self._pace.time_left(total, time.monotonic())
+            line += f" ({done} of {total}, {time_left})" if time_left else f" ({done} of {total})"
         errors.print(f"{line}...")
         self._logged_stage = stage
         self._logged_time = time.monotonic()

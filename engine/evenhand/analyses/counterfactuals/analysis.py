@@ -28,8 +28,6 @@ from evenhand.stats.sampling import stratified_sample
 from evenhand.subject.population import Population
 from evenhand.subject.subject import Subject
 
-DEFAULT_ROWS = 2000
-
 
 @dataclass(frozen=True)
 class CounterfactualAnalysis:
@@ -60,19 +58,24 @@ def analyse_counterfactuals(
     if subject.decisions.approved is not None:
         declined &= ~subject.decisions.approved
     if like is None:
-        scope, rows, inverse_chances = _choose_rows(subject, population, declined)
+        scope, rows, inverse_chances = _choose_rows(
+            subject, population, declined, searcher.budget.rows
+        )
         weights = population.sample_weights(rows, inverse_chances)
+        is_default = subject.definition.counterfactuals.rows is None
+        is_cut = is_default and scope == "sample" and searcher.budget.is_large
     else:
         scope = like.summary.scope
         rows = like.rows
         weights = like.weights
+        is_cut = like.summary.is_cut_to_budget
 
     goals = goals.take(np.isin(goals.row, rows))
     origin = subject.matrix[goals.row]
     solved = solve(searcher, origin, goals, executor, subject.fingerprint)
     entries = describe(searcher.oracle, origin, goals, solved.solutions)
     searched = Searched(
-        scope, rows, weights, declined, entries, plan.method, plan.reason, plan.shift
+        scope, rows, weights, declined, entries, plan.method, plan.reason, plan.shift, is_cut
     )
     scores, summary, by_row = summarise(subject, population, searcher.constraints, searched)
     further: tuple[Counterfactual, ...] = ()
@@ -113,10 +116,10 @@ def ways_to_approval(
 
 
 def _choose_rows(
-    subject: Subject, population: Population, declined: Bools
+    subject: Subject, population: Population, declined: Bools, affordable: int
 ) -> tuple[Literal["all", "declined", "sample"], Ints, Floats]:
     """Return which rows are to be searched, those rows, and the inverses of their chances."""
-    wanted = subject.definition.counterfactuals.rows or DEFAULT_ROWS
+    wanted = subject.definition.counterfactuals.rows or affordable
     total = len(declined)
     if wanted == "declined":
         return "declined", np.flatnonzero(declined), np.ones(declined.sum())

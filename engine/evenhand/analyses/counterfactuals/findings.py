@@ -14,7 +14,7 @@ from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import amount, count, score, with_interval
+from evenhand.text.wording import amount, count, percent, score, with_interval
 
 SECTION = "counterfactuals"
 # What each direction of search looks for, with the one that matters most to a person first.
@@ -31,6 +31,27 @@ def searched_rows(audit: Audit) -> str:
         "declined": f"only the {words.people(rows)} whom the model {words.terms.declines}",
         "sample": f"a weighted sample of {rows:,} of the {words.people(audit.scope.rows)}",
     }[audit.search.scope]
+
+
+def budget_in_words(search: SearchSummary) -> list[str]:
+    """Sentences on what the budget of work left out, if it left out anything."""
+    sentences = []
+    if search.is_cut_to_budget:
+        sentences.append(
+            "The model is so large that the budget of work allowed a smaller sample than usual, "
+            "so a difference between groups is more easily missed."
+        )
+    if unproved := search.unproved:
+        proved = search.statuses.get("optimal", 0) + search.statuses.get("impossible", 0)
+        share = proved / sum(search.statuses.values())
+        gap = 1 - unproved.mean_lower_bound / unproved.mean_distance
+        sentences.append(
+            f"Within the budget of work, {percent(share)} of the searches ended in a proof. The "
+            f"changes that were not proved nearest average {amount(unproved.mean_distance)} in "
+            f"size. The nearest ones are proved to average at least "
+            f"{amount(unproved.mean_lower_bound)}, so they may be up to {percent(gap)} smaller."
+        )
+    return sentences
 
 
 def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
@@ -97,7 +118,7 @@ def _scores_finding(audit: Audit, search: SearchSummary, words: Words) -> Iterat
     if search.rows_without_counterfactual:
         explained = search.rows - search.rows_without_counterfactual
         detail += f" Explainability rests on the {explained:,} for whom a change was found."
-    detail = " ".join([detail, *step_in_words(search, words)])
+    detail = " ".join([detail, *step_in_words(search, words), *budget_in_words(search)])
     yield Finding(
         id="scores",
         level="note",

@@ -22,6 +22,8 @@ MAX_GENERATIONS = 60
 # changes, since more changes leave more ways to do better. One never reached gets longer.
 PATIENCE = 7
 PATIENCE_UNREACHED = 30
+# The model and its steps make several copies of the values that they are sent.
+_VALUES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,19 @@ def evolve(
     capacity = len(goals) * max(breeding.first_brood_size(space), BROOD) + 1
     children = np.empty((capacity, len(space.scale)))
     owners = np.empty(capacity, dtype=np.int64)
+    rows_at_once = max(_VALUES_AT_ONCE // len(space.scale), 1)
 
     def evaluate(made: int) -> None:
         """Ask the model about the new children, and keep the best of them."""
         if made == 0:
             return
-        reading = oracle.ask(children[:made])
-        margin = goals.margin(reading, owners[:made])
-        reached = goals.reached(reading, owners[:made])
+        margin = np.empty(made)
+        reached = np.empty(made, dtype=bool)
+        for start in range(0, made, rows_at_once):
+            batch = slice(start, min(start + rows_at_once, made))
+            reading = oracle.ask(children[batch])
+            margin[batch] = goals.margin(reading, owners[batch])
+            reached[batch] = goals.reached(reading, owners[batch])
         select_survivors(space, rows, population, children[:made], owners[:made], margin, reached)
         share_hints(space, rows, population)
 

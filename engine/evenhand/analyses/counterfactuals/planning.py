@@ -5,6 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from evenhand.analyses.counterfactuals.breeding import first_brood_size
+from evenhand.analyses.counterfactuals.budget import Budget
 from evenhand.analyses.counterfactuals.constraints import Constraints, build_constraints
 from evenhand.analyses.counterfactuals.exact import ExactSearch
 from evenhand.analyses.counterfactuals.genetic import Donors
@@ -12,6 +14,7 @@ from evenhand.analyses.counterfactuals.searcher import Searcher
 from evenhand.analyses.counterfactuals.tasks import cell_table
 from evenhand.errors import refusal_at
 from evenhand.exact.form import UnsupportedError
+from evenhand.exact.size import size_of
 from evenhand.records import Floats
 from evenhand.search.goals import Oracle, Reading, set_goals
 from evenhand.stats.randomness import stream
@@ -69,7 +72,10 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
     donors = _sample_donors(subject, oracle)
     if _predicts_best_supported(donors.reading):
         oracle = replace(oracle, is_quick=True)
-    searcher = Searcher(oracle, constraints, donors, exact, subject.definition.seed, settings.count)
+    space = constraints.space
+    budget = Budget(size_of(subject.model), settings, len(space.scale), first_brood_size(space))
+    seed = subject.definition.seed
+    searcher = Searcher(oracle, constraints, donors, exact, seed, settings.count, budget)
     return Plan(searcher, reason, _outcome_shift(subject))
 
 

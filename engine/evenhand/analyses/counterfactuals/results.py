@@ -84,6 +84,13 @@ class FeatureUse(Record):
     share_of_better: float | None
 
 
+class Unproved(Record):
+    """The counterfactuals that an exact search found, but could not prove nearest in its budget."""
+
+    mean_distance: float
+    mean_lower_bound: float
+
+
 class SearchSummary(Record):
     method: Literal["search", "exact"]
     # Why the exact search was not used, where it could have been.
@@ -101,3 +108,6 @@ class SearchSummary(Record):
     features: tuple[FeatureUse, ...] = ()
     burdens: tuple[Burden, ...] = ()
     baselines: tuple[FairnessBaseline, ...] = ()
+    # Whether the model's size left room for fewer rows than usual.
+    is_cut_to_budget: bool = False
+    unproved: Unproved | None = None

@@ -1,5 +1,6 @@
 """The nearest valid row for each goal, by the best means that the model allows."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
+from evenhand.analyses.counterfactuals.budget import FIRST_WORK, Budget
 from evenhand.analyses.counterfactuals.constraints import Constraints
 from evenhand.analyses.counterfactuals.exact import ExactSearch, Incumbents
 from evenhand.analyses.counterfactuals.genetic import Donors, evolve
@@ -17,11 +19,12 @@ from evenhand.search.goals import Goals, Oracle
 from evenhand.search.space import Rows, changed, distances
 
 # What the exact search may spend on a goal in each pass, counted in leaves looked at. A pass is
-# cut short for all if the goals' average would exceed MEAN_WORK.
-PASSES = (3 * 10**6, 3 * 10**7, 10**8, 3 * 10**8)
-MEAN_WORK = 4 * 10**7
+# cut short for all if the goals' average would exceed their budget.
+PASSES = (FIRST_WORK, 3 * 10**7, 10**8, 3 * 10**8)
 # Fewer goals than this still get the total work of this many.
 _MIN_GOALS_BUDGETED = 8
+# With this share of the goals waiting, some will stay unproved.
+_MANY_WAITING = 0.25
 # How often the real model may overrule a row whose score was within rounding of the threshold.
 MAX_REJECTIONS = 24
 
@@ -37,6 +40,7 @@ class Searcher:
     seed: int
     # How many options to find for each goal.
     count: int
+    budget: Budget
 
 
 @dataclass
@@ -59,12 +63,14 @@ class Search:
     goals: Goals
     rng: np.random.Generator
     stopwatch: Stopwatch
+    # What the exact search may spend on the average goal.
+    mean_work: int
     known: Incumbents = field(init=False)
 
     def run(self) -> Incumbents:
         self.known = Incumbents.at_start(self.rows)
         if self.searcher.exact is None:
-            self._evolve(self._unsettled())
+            self._evolve_all()
         else:
             self._prove(self.searcher.exact)
         is_settled = self._is_settled()
@@ -85,25 +91,31 @@ class Search:
         """Run the exact search on the unsettled goals, in passes of growing length."""
         # By goal, the signatures of the rows that the real model refused, the latest first.
         rejected = np.zeros((len(self.goals), MAX_REJECTIONS), dtype=np.uint64)
-        total_work = MEAN_WORK * max(len(self.goals), _MIN_GOALS_BUDGETED)
+        total_work = self.mean_work * max(len(self.goals), _MIN_GOALS_BUDGETED)
         has_evolved = False
+        has_evolved_all = False
         for pass_work in PASSES:
             waiting = self._unsettled()
-            work_left = total_work - self.known.work.sum()
-            if len(waiting) == 0 or work_left <= 0:
+            if len(waiting) == 0:
                 break
-            max_work = min(pass_work, work_left // len(waiting))
+            max_work = min(pass_work, (total_work - self.known.work.sum()) // len(waiting))
+            if max_work < PASSES[0]:
+                break
             is_last = max_work < pass_work or pass_work == PASSES[-1]
             if is_last and pass_work != PASSES[0] and not has_evolved:
-                # A good row narrows the last pass, and stands if that too runs out. It takes
-                # longer to find than most proofs do, so it is not sought sooner.
-                self._evolve(waiting)
+                # A good row narrows the last pass. It takes longer to find than most proofs do,
+                # so it is not sought sooner.
                 has_evolved = True
+                has_evolved_all = len(waiting) >= _MANY_WAITING * len(self.goals)
+                if has_evolved_all:
+                    self._evolve_all()
+                else:
+                    self._evolve(waiting, copy.deepcopy(self.rng))
                 waiting = self._unsettled()
             while len(waiting):
                 waiting = self._attempt(exact, waiting, rejected, max_work)
-        if not has_evolved:
-            self._evolve(self._unsettled())
+        if len(self._unsettled()) and not has_evolved_all:
+            self._evolve_all()
 
     def _attempt(self, exact: ExactSearch, indices: Ints, rejected: Words, max_work: int) -> Ints:
         """Search exactly for these goals once, and return those that need another attempt."""
@@ -135,7 +147,21 @@ class Search:
         self.known.work[indices] += proposed.work
         return proposed
 
-    def _evolve(self, indices: Ints) -> None:
+    def _evolve_all(self) -> None:
+        """Run the genetic search just as if there were no other, and keep what is nearer.
+
+        Goals learn from each other, so only with the proved ones too is it sure that no unproved
+        goal ends farther than under that search alone.
+        """
+        proved = self.known
+        self.known = Incumbents.at_start(self.rows)
+        self._evolve(self._unsettled(), self.rng)
+        is_nearer = self.known.cost < proved.cost * (1 - 100 * TIE)
+        proved.best[is_nearer] = self.known.best[is_nearer]
+        proved.cost[is_nearer] = self.known.cost[is_nearer]
+        self.known = proved
+
+    def _evolve(self, indices: Ints, rng: np.random.Generator) -> None:
         """Run the genetic search for these goals."""
         space = self.searcher.constraints.space
         oracles = [self.searcher.oracle]
@@ -148,7 +174,7 @@ class Search:
             rows = self.rows.take(indices)
             goals = self.goals.take(indices)
             with self.stopwatch.running():
-                proposed = evolve(oracle, space, rows, goals, self.searcher.donors, self.rng)
+                proposed = evolve(oracle, space, rows, goals, self.searcher.donors, rng)
             cost = distances(space, rows.origin, proposed)
             # A row that comes back unchanged means that nothing was found.
             cost[cost == 0] = np.inf

@@ -16,7 +16,6 @@ from evenhand.search.goals import Goals
 from evenhand.search.space import Rows
 from evenhand.stats.randomness import stream
 
-CHUNK_GOALS = 256
 # From this many goals on, there are at least two chunks for workers to share.
 SHARED_FROM = 200
 
@@ -45,12 +44,13 @@ def solve(
 
     `model_key` stands for the model in cache keys.
     """
-    chunks = _chunks(len(goals))
+    chunks = _chunks(len(goals), searcher.budget.chunk_goals)
+    mean_work = searcher.budget.mean_work(len(goals))
     settings = (searcher.constraints, searcher.seed, searcher.count, searcher.exact is None)
     tasks = []
     keys = []
     for number, chunk in enumerate(chunks):
-        inputs = (origin[chunk], goals.take(chunk), number)
+        inputs = (origin[chunk], goals.take(chunk), number, mean_work)
         tasks.append((searcher, *inputs))
         keys.append((model_key, settings, inputs))
 
@@ -73,13 +73,13 @@ def solve(
     return Solved(solutions=solutions, seconds=seconds)
 
 
-def _chunks(count: int) -> list[Ints]:
-    """Divide the goals by their number alone, so that results do not depend on the workers."""
+def _chunks(count: int, most_goals: int) -> list[Ints]:
+    """Divide the goals without regard to the workers, so that results do not depend on them."""
     if count == 0:
         return []
-    if count < SHARED_FROM:
+    if count < min(SHARED_FROM, most_goals):
         return [np.arange(count)]
-    pairs = math.ceil(count / CHUNK_GOALS / 2)
+    pairs = math.ceil(count / most_goals / 2)
     return np.array_split(np.arange(count), 2 * pairs)
 
 
@@ -98,12 +98,14 @@ def _compile(searcher: Searcher, origin: Floats, goals: Goals) -> None:
         searcher.exact.improve(rows, goals, Incumbents.at_start(rows), none_rejected, max_work=0)
 
 
-def _solve_chunk(searcher: Searcher, origin: Floats, goals: Goals, number: int) -> Solved:
+def _solve_chunk(
+    searcher: Searcher, origin: Floats, goals: Goals, number: int, mean_work: int
+) -> Solved:
     rng = stream(searcher.seed, "search", number)
     stopwatch = Stopwatch()
 
     def search(rows: Rows, owners: Ints) -> Incumbents:
-        return Search(searcher, rows, goals.take(owners), rng, stopwatch).run()
+        return Search(searcher, rows, goals.take(owners), rng, stopwatch, mean_work).run()
 
     options_by_goal = find_options(searcher.constraints.rows(origin), searcher.count, search)
     solutions = tuple(

@@ -17,6 +17,7 @@ from evenhand.analyses.counterfactuals.results import (
     FeatureUse,
     Scores,
     SearchSummary,
+    Unproved,
 )
 from evenhand.data.schema import Feature
 from evenhand.records import Bools, Estimate, Floats, Ints
@@ -41,6 +42,7 @@ class Searched:
     method: Literal["search", "exact"]
     reason: str | None
     shift: float | None
+    is_cut_to_budget: bool
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,24 @@ def summarise(
         features=_feature_use(subject, constraints, searched, firsts),
         burdens=tuple(burdens),
         baselines=tuple(baselines),
+        is_cut_to_budget=searched.is_cut_to_budget,
+        unproved=_unproved(firsts) if searched.method == "exact" else None,
     )
     robustness = scores.robustness(mean_distance, typical) if mean_distance and typical else None
     explainability = scores.explainability(changes, found_weights, rng)
     overall = Scores(robustness=robustness, explainability=explainability, fairness=fairness)
     return overall, summary, by_row
+
+
+def _unproved(firsts: Sequence[Counterfactual]) -> Unproved | None:
+    """How far the counterfactuals that were not proved nearest lie above their bounds."""
+    found = [entry for entry in firsts if entry.status == "found"]
+    if not found:
+        return None
+    return Unproved(
+        mean_distance=float(np.mean([entry.distance or 0 for entry in found])),
+        mean_lower_bound=float(np.mean([entry.lower_bound or 0 for entry in found])),
+    )
 
 
 def _row_scores(
