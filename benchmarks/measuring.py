@@ -15,12 +15,12 @@ def cpu_seconds(work):
     return result, time.process_time() - started
 
 
-def run_evenhand(*arguments, env=None):
+def run_evenhand(*arguments, env=None, errors=subprocess.DEVNULL):
     """Run a command. Return its seconds on the clock, and its peak megabytes with helpers."""
     started = time.perf_counter()
     peak = 0
     command = [sys.executable, "-m", "evenhand", *map(str, arguments)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": errors}
     with subprocess.Popen(command, env=os.environ | (env or {}), **quiet) as process:
         while process.poll() is None:
             peak = max(peak, _megabytes(process.pid))
