@@ -196,6 +196,49 @@ def test_missing_values_and_dates_make_segments(people):
     assert spot.n == rows_of(spot, frame).sum()
 
 
+def test_columns_of_any_kind_can_be_conditions(people):
+    frame = people.head(2000)
+    is_inside = (frame.other_0 > 0.8).to_numpy()
+    frame = with_outcomes(frame, frame.risk + 0.5 * is_inside)
+    steps = pd.Series(np.arange(2000) % 50 + 100 * is_inside)
+    columns = {
+        "flag": is_inside,
+        "nullable": steps.astype("Int64").mask(steps == 3),
+        "infinite": np.where(is_inside, np.inf, steps),
+        "huge": steps * 1e30,
+        "tiny": steps * -1e-9,
+        "duration": pd.to_timedelta(steps, unit="D"),
+        "moment": pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(steps * 1001, unit="s"),
+        "grade": pd.cut(steps, [-1, 20, 60, 200]),
+        "mixed": ["x" if inside else 7 for inside in is_inside],
+        "blank": np.where(is_inside, None, "given"),
+    }
+    for name, column in columns.items():
+        result = searched(frame[["sex", "risk", "outcome"]].assign(**{name: column}), use="lending")
+        (spot,) = Audit.from_json(result.to_json()).weak_spots
+        # Either side of one condition tells the same story.
+        assert min(spot.n, 2000 - spot.n) == pytest.approx(is_inside.sum(), rel=0.15), name
+        assert_in_reviewers_words(result)
+
+
+def test_a_model_of_classes_with_no_approval_has_spots():
+    frame = applicants(4000)
+    frame["tier"] = pd.cut(frame.income, [-99, 40, 50, 999], labels=["a", "b", "c"]).astype(str)
+    model = fitted(frame, label="tier")
+    frame.loc[(frame.housing == "rent") & (frame.debt < 1), "tier"] = "a"
+    result = audit(model, frame, "weak_spots", label="tier", favourable=None, groups=["sex"])
+    assert result.weak_spots[0].kind == "wrong"
+    assert {"debt", "housing"} <= set(result.weak_spots[0].features)
+    assert "no outcome counts as approval" in reason(result)
+
+
+def test_with_outcomes_for_the_approved_alone_only_they_are_searched(riskier):
+    frame = riskier.assign(outcome=riskier.outcome.where(riskier.risk <= 0.6))
+    result = searched(frame, decline_above=0.6)
+    assert set(result.weak_spots[0].features) == PLANTED_FEATURES
+    assert "Only approved people have outcomes" in said(result)
+
+
 def test_a_predicted_amount_has_spots_and_an_exact_one_has_none(people):
     noise = np.random.default_rng(3).normal(0, 1000, len(people))
     frame = people.assign(risk=people.income / 2)

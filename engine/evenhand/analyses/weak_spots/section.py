@@ -44,7 +44,7 @@ def charts(audit: Audit, search: WeakSpotSearch) -> list[Chart]:
         found.append(
             blocks.chart(
                 "How much wider the gap is in each segment",
-                f"The gap is that in {words.terms.approval} rates. {_INTERVALS}",
+                f"The group in brackets is {words.terms.approved} less often. {_INTERVALS}",
                 of_gaps,
                 as_percent=True,
                 line=(0, "as overall"),
@@ -57,7 +57,7 @@ def _point(number: int, spot: WeakSpot, search: WeakSpotSearch, words: Words) ->
     conditions = "; ".join(condition_in_words(condition, words) for condition in spot.conditions)
     is_amount = search.is_amount and spot.kind != "gap"
     if spot.kind == "gap":
-        remark = f"for {words.group_label(str(spot.group))}"
+        remark = f"({words.group_label(str(spot.group))})"
     elif spot.kind == "wrong":
         remark = "in errors"
     else:
@@ -81,7 +81,7 @@ def _blind_chart(audit: Audit, search: WeakSpotSearch) -> Chart:
     return blocks.chart(
         "What the search could have missed",
         "A segment whose outcomes are this far from what its scores imply would often go unseen. "
-        f"A smaller segment than the first has too few {people} to be searched.",
+        "Much smaller segments are not searched at all.",
         rows,
         as_percent=not search.is_amount,
         bars=True,
