@@ -26,7 +26,7 @@ SHARES = {"White": 0.55, "Black": 0.17, "Hispanic": 0.18, "Asian": 0.1}
 SHARE_IN_THE_SOUTH = {"White": 0.15, "Black": 0.75, "Hispanic": 0.15, "Asian": 0.15}
 CREDIT_SHIFT = {"White": 0, "Black": -3, "Hispanic": -3, "Asian": 2}
 SOUTH_PENALTY_IN_LOG_ODDS = -0.7
-MORE_DEBT_FROM = "2026-05-01"
+MORE_DEBT_FROM = pd.Timestamp("2026-05-01")
 MORE_DEBT_IN_POINTS = 7
 INPUTS = ["credit_score", "debt_ratio", "income"]
 
