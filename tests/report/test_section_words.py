@@ -61,6 +61,7 @@ def hiring(people, tmp_path_factory):
     joblib.dump(fitted(people, inputs=INPUTS[1:]), folder / "other.joblib")
     recorded = people.assign(final_say=model.predict(people[INPUTS]))
     recorded.loc[:9, "final_say"] = "bad"
+    recorded["applied"] = ["2026-01-15", "2026-02-15"] * (len(people) // 2)
     recorded.to_csv(folder / "applicants.csv", index=False)
     (folder / "suite.yaml").write_text(yaml.safe_dump(SUITE))
     (folder / "specs.json").write_text(json.dumps(RULES))
@@ -77,6 +78,8 @@ def hiring(people, tmp_path_factory):
         "score_bands": [0.5],
         "counterfactuals": {"rows": 60},
     }
+    last = audit(model, people[:250], "groups", use="hiring", groups=keys["groups"])
+    (folder / "last.json").write_text(last.to_json())
     return audited(folder, EVERYTHING | keys)
 
 

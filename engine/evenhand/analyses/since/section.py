@@ -26,7 +26,7 @@ _SETTINGS = {
     "favourable_label": "the favourable outcome",
     "decision": "the column of decisions",
     "score": "the column of scores",
-    "where": "the rows that are kept",
+    "where": "who is included",
     "weight": "the weights",
     "groups": "the groups, their bands or their references",
     "small_n": "the smallest group",
