@@ -143,7 +143,7 @@ def offer_candidate(
     def set_up_audit() -> None:
         tab.act("candidate", actions.take_candidate, read_file(path), candidate.cut_off)
         if tab.refusal_at("candidate") is None:
-            tab.go_to("set_up.py")
+            tab.go_to("setup.py")
 
     with st.container(horizontal=True):
         mark = workspace.mark_for(kept)

@@ -24,8 +24,12 @@ def show_chart(chart: Chart | Plot, clicks: tuple[str, Callable[[], None]] | Non
         st.markdown(f"**{plain(chart.title)}**")
         points = chart.points if isinstance(chart, Chart) else ()
         summary = "; ".join(f"{point.label}: {point.text}" for point in points)
+        drawn = go.Figure(figure(chart, shown))
+        if clicks:
+            # Plotly would fade every other point.
+            drawn.update_traces(unselected_marker_opacity=1)
         st.plotly_chart(
-            go.Figure(figure(chart, shown)),
+            drawn,
             config={"displayModeBar": False},
             key=key,
             on_select=on_click or "ignore",

@@ -94,6 +94,18 @@ def test_later_rounds_tune_and_mix_what_is_on_the_frontier():
     assert len({variant.reweighting for variant in variants}) > 3
 
 
+def test_a_lucky_trial_does_not_stop_the_weights_from_being_tuned():
+    def outcome(variant):
+        if variant == Variant(family="logistic"):
+            return trial(-0.02, 0.95, variant)
+        return trial(0.001 * variant.reweighting, 0.5 + 0.02 * variant.reweighting, variant)
+
+    openings = [Variant(reweighting=1), Variant(family="logistic")]
+    trials = explore(openings, lambda some: list(map(outcome, some)), ORIGINAL, 24, 0.01)
+    assert max(one.variant.reweighting for one in trials) >= 4
+    assert Variant(family="logistic", reweighting=1) in [one.variant for one in trials]
+
+
 def test_weights_of_strength_one_make_group_and_outcome_independent():
     frame = planted(500, is_needless=False)
     rows = rows_of(frame)

@@ -19,6 +19,7 @@ _ROUND = 8
 _STRENGTHS = ("penalty", "reweighting")
 # Each rung of a ladder of strengths is this many times the one below.
 _RUNG = 2 ** (1 / 3)
+_MOST_STRENGTH = 16
 _MOST_POINTS = 8
 
 
@@ -32,10 +33,11 @@ def explore(
     """Spend half the budget on the openings, and the rest in rounds that build on the frontier."""
     trials = try_all(list(openings[: min(budget, max(budget // 2, _ROUND))]))
     while len(trials) < budget:
-        points = [trials[index] for index in frontier(original, trials)]
+        points = [trials[index] for index in leaders(original, trials)]
         points.sort(key=lambda point: abs(_loss(point) - max_loss))
         tried = {identity(trial.variant) for trial in trials}
-        sources = [_other_strengths(points), _mixes(original, trials, points, max_loss), openings]
+        strengths = [*_stronger_still(original, trials, max_loss), *_other_strengths(points)]
+        sources = [strengths, _mixes(original, trials, points, max_loss), openings]
         untried = [[one for one in source if identity(one) not in tried] for source in sources]
         in_turn = {identity(one): one for turn in zip_longest(*untried) for one in turn if one}
         if not in_turn:
@@ -57,6 +59,17 @@ def frontier(original: Trial, trials: Sequence[Trial]) -> list[int]:
     return points
 
 
+def leaders(original: Trial, trials: Sequence[Trial]) -> list[int]:
+    """The frontier, with that of the variants which train with the groups, from the least fair.
+
+    Among many trials on few rows, a lucky one can hide all of these, whose gains are the surest.
+    """
+    with_groups = [index for index, trial in enumerate(trials) if trial.variant.trains_with_groups]
+    theirs = frontier(original, [trials[index] for index in with_groups])
+    points = {*frontier(original, trials), *(with_groups[place] for place in theirs)}
+    return sorted(points, key=lambda index: (parity(trials[index].ratio), index))
+
+
 def choose(original: Trial, trials: Sequence[Trial], max_loss: float) -> int | None:
     """Choose a point within the allowed loss, by its gain and its chance to be confirmed.
 
@@ -68,7 +81,7 @@ def choose(original: Trial, trials: Sequence[Trial], max_loss: float) -> int | N
         gain = parity(trials[index].ratio) - parity(original.ratio)
         return gain * _chance_to_confirm(trials[index], max_loss) ** 2
 
-    points = [index for index in frontier(original, trials) if _loss(trials[index]) <= max_loss]
+    points = [index for index in leaders(original, trials) if _loss(trials[index]) <= max_loss]
     return max(points, key=worth, default=None)
 
 
@@ -76,9 +89,10 @@ def points_to_show(
     original: Trial, trials: Sequence[Trial], chosen: int | None, max_loss: float
 ) -> list[int]:
     """Thin the frontier to a few points that are spread along it, the chosen one among them."""
-    points = frontier(original, trials)
-    within_reach = sum(_loss(trials[index]) <= _reach(max_loss) for index in points)
-    points = points[: within_reach + 1]
+    points = leaders(original, trials)
+    beyond_reach = [index for index in points if _loss(trials[index]) > _reach(max_loss)]
+    beyond_reach.sort(key=lambda index: _loss(trials[index]))
+    points = [index for index in points if index not in beyond_reach[1:]]
     while len(points) > _MOST_POINTS:
         parities = np.array([parity(trials[index].ratio) for index in points])
         # Between the ends, the point whose neighbours are nearest to each other is missed least.
@@ -118,6 +132,21 @@ def _chance_to_confirm(trial: Trial, max_loss: float) -> float:
     )
 
 
+def _stronger_still(original: Trial, trials: Sequence[Trial], max_loss: float) -> Iterator[Variant]:
+    """The strongest weights and penalty doubled, while they cost little and leave a gap."""
+    for name in _STRENGTHS:
+        measured = [
+            trial for trial in trials if trial.auroc_change and getattr(trial.variant, name)
+        ]
+        if not measured:
+            continue
+        strongest = max(measured, key=lambda trial: getattr(trial.variant, name))
+        strength = 2 * getattr(strongest.variant, name)
+        leaves_gap = ((strongest.ratio or 0) < 1) == ((original.ratio or 0) < 1)
+        if leaves_gap and _loss(strongest) <= _reach(max_loss) and strength <= _MOST_STRENGTH:
+            yield strongest.variant.model_copy(update={name: strength})
+
+
 def _other_strengths(points: Sequence[Trial]) -> Iterator[Variant]:
     """Each point with its weights or its penalty a rung weaker and stronger, and then two rungs."""
     for rungs, point, name in product((1, 2), points, _STRENGTHS):
@@ -153,18 +182,19 @@ def _mixes(
 
 
 def _shared_part(first: Trial, second: Trial, trials: Sequence[Trial]) -> Trial | None:
-    """The trial of their family that only drops what both drop, whose effect would count twice."""
+    """The trial of the second's family that only drops what both drop, which would count twice."""
     dropped = tuple(name for name in first.variant.dropped if name in second.variant.dropped)
-    wanted = identity(Variant(family=first.variant.family, dropped=dropped))
+    wanted = identity(Variant(family=second.variant.family, dropped=dropped))
     return next((trial for trial in trials if identity(trial.variant) == wanted), None)
 
 
 def _joined(first: Variant, second: Variant) -> Variant | None:
-    """The changes of both, or None if they are of two families or change the same thing."""
+    """The first with the second's changes too, or None if they clash."""
     blunted = [name for one in (first, second) for way in BLUNTINGS for name in getattr(one, way)]
     dropped = tuple(dict.fromkeys(first.dropped + second.dropped))
     clashes = (
-        first.family != second.family,
+        first.family != second.family and (second.settings or second.penalty),
+        second.family not in (first.family, "same", "challenger"),
         first.settings.keys() & second.settings.keys(),
         len({*blunted, *dropped}) < len(blunted) + len(dropped),
         any(getattr(first, name) and getattr(second, name) for name in _STRENGTHS),

@@ -42,7 +42,7 @@ class Trial(Record):
 
 
 class FrontierPoint(Record):
-    """A trial that no other beat on both counts, measured again on the confirming part."""
+    """A trial that led the search on both counts, measured again on the confirming part."""
 
     # Its position among the trials.
     trial: int
@@ -76,7 +76,7 @@ class Alternatives(Aim):
     train_with_groups: bool = False
     # Why the model could not be refitted, in which case the trials are challengers.
     refit_problem: str | None = None
-    # From the least loss of AUROC up. None in an audit from before frontiers were measured.
+    # From the least fair in the search. None in an audit from before frontiers were measured.
     frontier: tuple[FrontierPoint, ...] | None = None
 
     @property

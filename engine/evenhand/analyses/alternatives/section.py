@@ -83,9 +83,9 @@ def leading_plot(alternatives: Alternatives, words: Words) -> Plot:
         Series(label=original, mark="muted", points=(start,), details=(original,)),
     ]
     caption = (
-        "The frontier holds the models that no other beat on both counts in the search. Here they "
-        f"decide on {words.people(alternatives.confirming_rows)} who played no part in it, with "
-        f"{percent(alternatives.approval_rate)} {words.terms.approved} by every model. The "
+        "The frontier holds the models that best traded one for the other in the search. Here "
+        f"they decide on {words.people(alternatives.confirming_rows)} who played no part in it, "
+        f"with {percent(alternatives.approval_rate)} {words.terms.approved} by every model. The "
         "intervals are of each model's difference from the original."
     )
     return blocks.plot(
