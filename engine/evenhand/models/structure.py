@@ -200,6 +200,8 @@ def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStruct
     elif isinstance(step, OnnxModel):
         structure.texts = {arrivals[position] or "": step.words for position in step.text_inputs}
         structure.nominal |= structure.texts.keys()
+        for position, levels in step.categories.items():
+            structure.learn(arrivals[position], levels)
     elif isinstance(step, ForeignModel):
         for position, levels in step.categories:
             structure.learn(arrivals[position], levels)
@@ -214,23 +216,37 @@ def _learn_column_kinds(step: Any, arrivals: Arrivals, structure: PipelineStruct
     elif (process := binning_in(step)) is not None:
         _learn_binned_kinds(process, arrivals, structure)
     elif is_ebm(step):
-        kinds = enumerate(step.feature_types_in_[: len(arrivals)])
-        numbers = [position for position, kind in kinds if kind == "continuous"]
-        structure.numeric |= _names_at(numbers, arrivals)
-        structure.nominal |= columns - structure.numeric
+        _learn_ebm_kinds(step, arrivals, structure)
     elif isinstance(step, StatsmodelsRegressor):
         _learn_statsmodels_kinds(step, columns, structure)
     elif type(step).__module__.startswith(_NUMERIC_MODULES):
         structure.numeric |= columns
 
 
+def _learn_ebm_kinds(model: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
+    for column, kind, bins in zip(arrivals, model.feature_types_in_, model.bins_, strict=False):
+        if column is None:
+            continue
+        if kind == "continuous":
+            structure.numeric.add(column)
+            continue
+        structure.nominal.add(column)
+        levels = list(bins[0]) if bins else []
+        # It keeps every level as text, which hides the type of a number or a truth value.
+        are_numbers = pd.to_numeric(pd.Series(levels), errors="coerce").notna().all()
+        if not are_numbers and not set(levels) <= {"False", "True"}:
+            structure.learn(column, levels)
+
+
 def _learn_binned_kinds(process: Any, arrivals: Arrivals, structure: PipelineStructure) -> None:
     for position, name in enumerate(process.variable_names):
         # It takes a frame's columns by name, and an array's by position.
         column = name if name in arrivals else next(iter(arrivals[position:]), None)
-        kind = getattr(process.get_binned_variable(name), "dtype", "numerical")
-        if column is not None and kind == "categorical":
+        binning = process.get_binned_variable(name)
+        if column is not None and getattr(binning, "dtype", "numerical") == "categorical":
             structure.nominal.add(column)
+            # The last bin holds any rare categories that were pooled.
+            structure.learn(column, [level for levels in binning.splits for level in levels])
 
 
 def _learn_statsmodels_kinds(

@@ -22,6 +22,7 @@ from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import FoldCopies, fold_rows, out_of_fold
 from evenhand.models.rule import DecisionRule, class_rule, names_a_direction, regression_rule
+from evenhand.models.structure import PipelineStructure
 from evenhand.records import Floats, Ints, Scalar
 from evenhand.runtime.execution import Executor
 from evenhand.stats.randomness import stream
@@ -55,6 +56,8 @@ class Subject:
     ids: "pd.Series[str] | None"
     # The decisions or scores that were recorded beside the model.
     record: RecordedColumn | None = None
+    # The features in which the model may know categories that the schema lacks.
+    unlisted_categories: tuple[str, ...] = ()
     # Kept by `lowered_model`. Copies under another rule or definition share it.
     last_lowering: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -185,7 +188,26 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         inputs.table.file_rows,
         inputs.table.ids,
         record,
+        () if model is None else _unlisted_categories(schema, inputs.structure),
     )
+
+
+def _unlisted_categories(schema: Schema, structure: PipelineStructure) -> tuple[str, ...]:
+    """The features that are not known to hold every category that the model knows."""
+    names = []
+    for feature in schema.features:
+        if not feature.is_category or feature.hot_columns:
+            continue
+        held = set(feature.categories)
+        if known := structure.categories.get(feature.name):
+            is_whole = held.issuperset(known)
+        elif feature.name in structure.nominal:
+            is_whole = False
+        else:
+            is_whole = feature.name in structure.numeric or held == {0, 1}
+        if not is_whole:
+            names.append(feature.name)
+    return tuple(names)
 
 
 def group_decisions(subject: Subject, executor: Executor) -> Decisions:

@@ -54,6 +54,17 @@ def budget_in_words(search: SearchSummary) -> list[str]:
     return sentences
 
 
+def categories_in_words(search: SearchSummary, words: Words) -> list[str]:
+    """A sentence on the inputs whose categories came from the data alone, if there are any."""
+    if not search.unlisted_categories:
+        return []
+    columns = words.columns(search.unlisted_categories, limit=len(search.unlisted_categories))
+    return [
+        f"For {columns}, only the data's categories were covered. The model may know others, "
+        "which could give a smaller change."
+    ]
+
+
 def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     search = audit.search
     if search is None:
@@ -89,6 +100,7 @@ def _no_counterfactual_finding(
     ]
     if impossible:
         sentences.append(f"For {impossible:,} it is proved that none exists.")
+        sentences += categories_in_words(search, words)
     if not_found:
         sentences.append(f"For {not_found:,} one may still exist.")
     if stuck["better"]:

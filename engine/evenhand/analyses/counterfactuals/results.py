@@ -111,3 +111,5 @@ class SearchSummary(Record):
     # Whether the model's size left room for fewer rows than usual.
     is_cut_to_budget: bool = False
     unproved: Unproved | None = None
+    # The features in which only the data's categories were tried, though the model may know more.
+    unlisted_categories: tuple[str, ...] = ()

@@ -1,6 +1,10 @@
 """Charts and tables of the counterfactual scores and of burden."""
 
-from evenhand.analyses.counterfactuals.findings import budget_in_words, searched_rows
+from evenhand.analyses.counterfactuals.findings import (
+    budget_in_words,
+    categories_in_words,
+    searched_rows,
+)
 from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, SearchSummary
 from evenhand.analyses.counterfactuals.scores_section import fairness_tile, score_tiles
 from evenhand.analyses.groups.verdict_words import TOO_FEW
@@ -42,7 +46,7 @@ def search_in_words(audit: Audit, search: SearchSummary) -> str:
     text = (
         f"{method} covered {searched_rows(audit)}. Counterfactuals: {'; '.join(results) or 'none'}."
     )
-    text = " ".join([text, *budget_in_words(search)])
+    text = " ".join([text, *categories_in_words(search, words), *budget_in_words(search)])
     if search.shift is not None:
         text += f" Each moves the {words.prediction} by at least {amount(search.shift)}."
     one_by_one = f"each {words.terms.person}'s own counterfactuals"

@@ -90,6 +90,7 @@ def summarise(
         baselines=tuple(baselines),
         is_cut_to_budget=searched.is_cut_to_budget,
         unproved=_unproved(firsts) if searched.method == "exact" else None,
+        unlisted_categories=subject.unlisted_categories,
     )
     robustness = scores.robustness(mean_distance, typical) if mean_distance and typical else None
     explainability = scores.explainability(changes, found_weights, rng)

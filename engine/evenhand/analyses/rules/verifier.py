@@ -187,6 +187,11 @@ def _second_row(bound: BoundPairRule, pair: Floats) -> SecondRow:
 
 def _domain_in_words(context: ProofContext) -> str:
     sentences = [f"A proof holds for every combination of {_source_in_words(context)}."]
+    if unlisted := context.subject.unlisted_categories:
+        sentences.append(
+            f"For {series(unlisted, limit=len(unlisted))}, only the data's categories are covered: "
+            "the model may know others, and a rule may fail there."
+        )
     with_gaps = [axis.feature.name for axis in context.axes if axis.has_missing]
     if with_gaps:
         sentences.append(
@@ -210,9 +215,10 @@ def _domain_in_words(context: ProofContext) -> str:
 def _source_in_words(context: ProofContext) -> str:
     """Where the domain comes from."""
     if context.has_data:
+        source = "listed by" if context.subject.unlisted_categories else "known to"
         return (
-            "the ranges and decimals of the evaluation data, and the categories in it or known to "
-            "the model"
+            "the ranges and decimals of the evaluation data, and the categories in it or "
+            f"{source} the model"
         )
     is_unbounded = any(axis.is_unbounded for axis in context.axes)
     numbers = "all finite numbers that it takes" if is_unbounded else "the bounds that it states"

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 
 from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, optional_library
+from evenhand.models.formats.onnx_categories import listed_categories
 from evenhand.records import Floats
 
 _NUMBER_TYPES = {
@@ -73,11 +74,12 @@ class OnnxModel:
         return feed
 
     def _describe_inputs(self, graph: Any) -> None:
-        """Set the columns' names or number, and which of them are text."""
+        """Set the columns' names or number, which of them are text, and their categories."""
         inputs = self._session.get_inputs()
         if len(inputs) > 1:
             self.feature_names_in_ = [entry.name for entry in inputs]
             column_types = [entry.type for entry in inputs]
+            positions = {entry.name: [position] for position, entry in enumerate(inputs)}
         else:
             width = _fixed_width(inputs[0])
             if width is None:
@@ -86,9 +88,11 @@ class OnnxModel:
                 )
             self.n_features_in_ = width
             column_types = [inputs[0].type] * width
+            positions = {inputs[0].name: list(range(width))}
         self.text_inputs = [
             position for position, kind in enumerate(column_types) if kind not in _NUMBER_TYPES
         ]
+        self.categories = listed_categories(graph, positions, self.text_inputs)
         # Every text in the graph. The categories that it knows are among them.
         self.words = frozenset(
             normalise_text(word.decode())
