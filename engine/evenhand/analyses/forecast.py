@@ -14,6 +14,7 @@ from evenhand.analyses.counterfactuals.budget import STEPS_A_VALUE, Budget
 from evenhand.analyses.counterfactuals.genetic import MAX_GENERATIONS
 from evenhand.analyses.proxies.analysis import SPREAD_FROM_ROWS
 from evenhand.analyses.proxies.duration import probe_seconds
+from evenhand.analyses.weak_spots.analysis import MOST_CELLS
 from evenhand.attribution.duration import exact_seconds, is_exact, sampled_queries
 from evenhand.definition import Definition
 from evenhand.exact.size import ModelSize, size_of
@@ -23,8 +24,10 @@ from evenhand.subject.inputs import Inputs
 from evenhand.text.wording import count
 
 # Measured on the samples and on the benchmarks' large books, on one core.
-_SECONDS_TO_START_AND_REPORT = 5
+_SECONDS_TO_START_AND_REPORT = 6
+_SECONDS_TO_START_HELPERS = 2.5
 _SECONDS_TO_READ_A_VALUE = 1.5e-6
+_SECONDS_A_CELL_OF_WEAK_SPOTS = 4e-6
 _SECONDS_A_STEP = 6.5e-9
 _SECONDS_TO_FIT_A_SPLIT = 1e-6
 _SECONDS_TO_LOWER_A_LEAF = 6e-5
@@ -80,8 +83,12 @@ def forecast(
     feature_count = len(definition.inputs if model is None else model.inputs)
     seconds = _SECONDS_TO_START_AND_REPORT + _SECONDS_TO_READ_A_VALUE * frame.size
     if "proxy" in definition.sections and feature_count:
+        if len(frame) >= SPREAD_FROM_ROWS and cores > 1:
+            seconds += _SECONDS_TO_START_HELPERS
         is_sampled = definition.counterfactuals.rows != "all"
         seconds += probe_seconds(len(frame), feature_count, group_counts, is_sampled) / cores
+    if definition.label and not definition.turns_off("weak_spots"):
+        seconds += _SECONDS_A_CELL_OF_WEAK_SPOTS * min(frame.size, MOST_CELLS)
     if model is None:
         return Forecast(seconds, seconds)
 
@@ -186,7 +193,7 @@ class _ModelWork:
 
 def _in_words(seconds: float) -> str:
     if seconds < 1.5 * _MINUTE:
-        step = 5 if seconds < _MINUTE / 2 else 10
+        step = 1 if seconds < _MINUTE / 4 else 5
         return f"about {step * round(seconds / step)} seconds"
     unit, name = (_HOUR, "hour") if seconds > 1.5 * _HOUR else (_MINUTE, "minute")
     return f"about {count(round(seconds / unit), name)}"

@@ -1,7 +1,7 @@
 """Roughly how long the probes will take."""
 
 from collections.abc import Sequence
-from time import perf_counter
+from time import thread_time
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,7 +34,9 @@ def probe_seconds(
         seconds += _OVERHEAD * fits * _fit_seconds(rows, feature_count)
     if seconds < _TRIED_FROM_SECONDS:
         return seconds
-    return seconds * _trial_seconds() / _fit_seconds(_TRIAL_ROWS, _TRIAL_FEATURES)
+    # The first fit includes setting up.
+    trial = min(_trial_seconds(), _trial_seconds())
+    return seconds * trial / _fit_seconds(_TRIAL_ROWS, _TRIAL_FEATURES)
 
 
 def _fit_seconds(row_count: int, feature_count: int) -> float:
@@ -42,7 +44,7 @@ def _fit_seconds(row_count: int, feature_count: int) -> float:
 
 
 def _trial_seconds() -> float:
-    """Time one fit to made-up rows."""
+    """The processor time of one fit to made-up rows, which a busy moment does not distort."""
     rng = np.random.default_rng(0)
     matrix = rng.normal(size=(_TRIAL_ROWS, _TRIAL_FEATURES))
     is_category = np.zeros(_TRIAL_FEATURES, dtype=bool)
@@ -50,6 +52,6 @@ def _trial_seconds() -> float:
     test, train = np.split(np.arange(_TRIAL_ROWS), [_TRIAL_ROWS // FOLDS])
     weights = np.ones(_TRIAL_ROWS)
     with threadpool_limits(1):
-        started = perf_counter()
+        started = thread_time()
         learners.boosted_scores(matrix, is_category, classes, weights, [(train, test)], seed=0)
-        return perf_counter() - started
+        return thread_time() - started

@@ -32,7 +32,7 @@ _FEWEST_ROWS = 250
 # Whatever `small_n` says, since the tests rest on the normal curve.
 _FEWEST_IN_SEGMENT = 30
 # The search takes at most this many values, of rows times features. All other rows confirm.
-_MOST_CELLS = 2_000_000
+MOST_CELLS = 2_000_000
 _LEAST_CAP_ON_ROWS = 5000
 _MOST_GROUPS = 8
 
@@ -40,7 +40,7 @@ _MOST_GROUPS = 8
 def _halves(context: AuditContext, feature_count: int) -> Halves:
     definition = context.definition
     rows = context.population.size
-    cap = max(_MOST_CELLS // feature_count, _LEAST_CAP_ON_ROWS)
+    cap = max(MOST_CELLS // feature_count, _LEAST_CAP_ON_ROWS)
     shuffled = stream(definition.seed, "weak spots", "halves").permutation(rows)
     searching = np.sort(shuffled[: min(rows // 2, cap)])
     is_confirming = np.ones(rows, dtype=bool)
