@@ -4,7 +4,7 @@ The user's own object is never changed.
 """
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -18,7 +18,7 @@ from evenhand.models.columns import own_column_names
 from evenhand.models.formats import boosters, catboost_files, statsmodels_results
 from evenhand.models.known_classes import is_library_class, parts_of
 from evenhand.models.rule import names_a_direction
-from evenhand.models.steps import is_binning_process, running_steps
+from evenhand.models.steps import is_binning_process, is_scorecard, last_step, running_steps
 from evenhand.settings.model_options import BoosterOptions
 from evenhand.text.wording import spell
 
@@ -61,10 +61,27 @@ def adapt(saved: Any, definition: Definition) -> Adapted:
         estimator = _with_prefit_parts(saved)
         estimator = _with_pandas_output(estimator)
         adapted = _with_chosen_rounds(estimator, options)
+        adapted = replace(adapted, remarks=(*adapted.remarks, *_remarks_on_use(estimator)))
     if options.missing is None:
         return adapted
     unused = "'booster > missing' was not used: it is for an XGBoost file or bare Booster."
     return Adapted(adapted.estimator, (*adapted.remarks, unused))
+
+
+def _remarks_on_use(estimator: Any) -> list[str]:
+    """What is left unused of a model that needs no adapting."""
+    remarks = []
+    last = last_step(estimator)
+    if is_scorecard(last):
+        answers = "probabilities" if hasattr(last.estimator_, "classes_") else "predictions"
+        remarks.append(
+            f"The scorecard's {answers} were used, not its points. Where points are rounded, the "
+            "two may decide differently near the cut-off."
+        )
+    steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else ()
+    if any(hasattr(step, "fit_resample") for _, step in steps):
+        remarks.append("The model's resampling steps run only in training, so they were skipped.")
+    return remarks
 
 
 def _bare_xgboost(booster: Any, options: BoosterOptions) -> Adapted:

@@ -4,8 +4,10 @@ import re
 
 # The first that matches is taken, so an ensemble stands before the models that it may hold.
 _KINDS = {
-    r"Voting|Stacking|Bagging": "a combination of models",
-    r"AdaBoost": "a boosted combination of models",
+    r"Scorecard": "a scorecard",
+    r"ExplainableBoosting": "an explainable boosting machine",
+    r"Voting|Stacking|Bagging|EasyEnsemble": "a combination of models",
+    r"AdaBoost|RUSBoost": "a boosted combination of models",
     r"Forest|ExtraTrees|XGBRF": "a forest of decision trees",
     r"GradientBoosting|XGB|LGBM|LightGBM|CatBoost": "a set of boosted trees",
     r"(Decision|Extra)Tree": "a decision tree",
@@ -18,6 +20,11 @@ _KINDS = {
     r"\bGLM\b|(Poisson|Gamma|Tweedie)Regressor": "a generalised linear model",
     r"Linear(Regression|Discriminant)|Ridge(CV|Classifier\w*)?\b(?<!KernelRidge)|Lasso|ElasticNet"
     r"|SGD|\b[OWG]LS\b": "a linear model",
+    r"statsmodels OrderedModel": "an ordinal regression",
+    r"statsmodels QuantReg": "a quantile regression",
+    r"statsmodels RLM": "a robust linear model",
+    r"statsmodels \w*(Poisson|NegativeBinomial)": "a regression for counts",
+    r"statsmodels ": "a regression model",
     r"HostedModel": "a model behind a web service",
     r"OnnxModel": "a model in the ONNX format",
 }

@@ -1,0 +1,38 @@
+"""What an audit says of an optbinning scorecard's points and special codes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from tests.helpers import audit, finding
+
+optbinning = pytest.importorskip("optbinning", exc_type=ImportError)
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
+
+INPUTS = ["income", "savings", "days"]
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(0, 100, (600, 3)), columns=INPUTS)
+    rows.loc[::3, "days"] = -1
+    risk = 100 - rows.income - rows.savings + 40 * (rows.days < 0) + rng.normal(0, 40, 600)
+    return rows.assign(bad=(risk > 0).astype(int))
+
+
+@pytest.fixture(scope="module")
+def card(rows):
+    codes = {"days": {"special_codes": [-1]}}
+    process = optbinning.BinningProcess(INPUTS, 8, binning_fit_params=codes)
+    scale = {"pdo": 3, "odds": 1, "scorecard_points": 60}
+    card = optbinning.Scorecard(process, LogisticRegression(), "pdo_odds", scale, rounding=True)
+    return card.fit(rows[INPUTS], rows.bad, metric_special="empirical")
+
+
+def test_the_scope_says_that_points_were_not_used(card, rows):
+    result = audit(card, rows, "groups", favourable=0)
+    assert "probabilities were used, not its points" in " ".join(result.scope.remarks)
