@@ -36,3 +36,21 @@ def card(rows):
 def test_the_scope_says_that_points_were_not_used(card, rows):
     result = audit(card, rows, "groups", favourable=0)
     assert "probabilities were used, not its points" in " ".join(result.scope.remarks)
+
+
+@pytest.mark.parametrize("is_in_pipeline", [False, True])
+def test_a_record_of_the_rounded_points_is_not_refuted(card, rows, is_in_pipeline):
+    points = card.score(rows[INPUTS])
+    by_risk = np.argsort(card.predict_proba(rows[INPUTS])[:, 1])
+    assert (np.diff(points[by_risk]) > 0).any()
+    model = make_pipeline(FunctionTransformer().fit(rows[INPUTS]), card) if is_in_pipeline else card
+    keys = {"favourable": 0, "score": "points", "approve_from": 60}
+
+    result = audit(model, rows.assign(points=points), "groups", **keys)
+    assert not result.reconciliation.is_refuted
+    assert "may decide differently" in finding(result, "reconciliation").detail
+
+    points[by_risk[-1]] = points.max()
+    altered = audit(model, rows.assign(points=points), "groups", **keys).reconciliation
+    assert altered.is_refuted
+    assert altered.differing == 1

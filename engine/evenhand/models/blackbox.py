@@ -22,7 +22,7 @@ from evenhand.models.formats.foreign import ForeignError, ForeignModel
 from evenhand.models.formats.hosted import HostedModel
 from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
-from evenhand.models.steps import is_scorecard, last_step, wrapped_models
+from evenhand.models.steps import is_scorecard, last_step, points_of, wrapped_models
 from evenhand.records import Floats, Scalar
 from evenhand.runtime.watchdog import watching
 
@@ -174,6 +174,15 @@ class Model:
                 setting=("model",),
             )
         return shares
+
+    def points(self, frame: pd.DataFrame) -> Floats | None:
+        """A scorecard's own points; None for any other model."""
+        if not is_scorecard(last_step(self.estimator)):
+            return None
+        try:
+            return np.asarray(points_of(self.estimator, self.argument(frame)), dtype=float)
+        except Exception as error:
+            raise _failure("score", error) from None
 
     def margins(self, frame: pd.DataFrame) -> Floats:
         """The decision function, which rises towards the second class."""

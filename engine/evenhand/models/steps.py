@@ -63,6 +63,18 @@ def is_scorecard(estimator: Any) -> bool:
     return is_optbinning and getattr(estimator, "binning_process_", None) is not None
 
 
+def points_of(estimator: Any, rows: Any) -> Any:
+    """The points that a model whose last step is a scorecard gives to the rows."""
+    if is_scorecard(estimator):
+        return estimator.score(rows)
+    if not isinstance(estimator, Pipeline):
+        return points_of(wrapped_models(estimator)[0], rows)
+    *steps, last = running_steps(estimator)
+    for step in steps:
+        rows = step.transform(rows)
+    return points_of(last, rows)
+
+
 def is_ebm(estimator: Any) -> bool:
     """Whether it is a fitted explainable boosting machine of InterpretML's."""
     is_interpret = type(estimator).__module__.startswith("interpret.")

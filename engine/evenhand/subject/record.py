@@ -149,6 +149,11 @@ def _beside_scores(
     _require_same_direction(check, record, cut_off)
 
     setting = _model_cut_off(record, cut_off, rows, outputs, direction, check.relation)
+    points = model.points(frame) if check.differing else None
+    if points is not None:
+        # Rounding each characteristic's points reorders rows whose outputs are close.
+        by_points = _check_points(scores, rows, points)
+        check = min(check, by_points, key=lambda one: one.differing)
     return replace(record, scores=check), for_model.model_copy(update=setting)
 
 
@@ -184,6 +189,15 @@ def _check(rows: ScoredRows, are_equal: bool) -> ScoreCheck:
     return ScoreCheck(
         relation=relation, differing=differing, rank_correlation=rows.rank_correlation()
     )
+
+
+def _check_points(scores: Floats, rows: ScoredRows, points: Floats) -> ScoreCheck:
+    """How the scores relate to a scorecard's points, whichever way its scale runs."""
+    correlation = replace(rows, scores=points).rank_correlation()
+    rising_points = -points if correlation is not None and correlation < 0 else points
+    by_points = ScoredRows(rows.scores, rising_points, are_probabilities=False)
+    check = _check(by_points, are_equal_when_rounded(scores, points))
+    return check.model_copy(update={"is_against_points": True})
 
 
 def _require_same_direction(check: ScoreCheck, record: RecordedColumn, cut_off: CutOff) -> None:

@@ -63,3 +63,5 @@ class ScoreCheck(Record):
     differing: int = 0
     # Spearman's, with both turned so that higher is better. None where either is constant.
     rank_correlation: float | None = None
+    # Whether the scores were held against a scorecard's points, in place of its output.
+    is_against_points: bool = False

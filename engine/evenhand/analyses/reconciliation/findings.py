@@ -105,9 +105,18 @@ def _about_scores(reconciliation: Reconciliation, words: Words) -> Finding:
         return _finding("flag", f"This model did not make {record}.", detail)
     relation = "equal" if scores.relation == "equal" else "keep the order of"
     headline = f"The model agrees with {record} for all {people}."
-    detail = f"The recorded scores {relation} the model's output, up to their own rounding."
+    output = "the scorecard's points" if scores.is_against_points else "the model's output"
+    detail = f"The recorded scores {relation} {output}, up to their own rounding."
+    if scores.is_against_points:
+        detail += (
+            " The analyses of the model use its output before it is turned into points, which puts "
+            f"some {words.terms.people} in another order. Near the cut-off, the two may decide "
+            "differently."
+        )
     if reconciliation.overrides.total:
         detail += f" {overrides_in_words(reconciliation, words)}"
+        if scores.is_against_points:
+            detail += " That comes from the points, and not from overrides."
     return _finding("caution" if reconciliation.is_refuted else "note", headline, detail)
 
 

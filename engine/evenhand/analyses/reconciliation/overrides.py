@@ -46,7 +46,7 @@ def reconcile(
 
 def override_contrasts(reconciliation: Reconciliation, analysis: GroupAnalysis) -> list[Contrast]:
     """Test each group's rates of overrides against its reference's, with no adjustment yet."""
-    if reconciliation.overrides.total == 0:
+    if reconciliation.overrides.total == 0 or reconciliation.has_own_points:
         return []
     sufficient = {(group.grouping, group.group) for group in analysis.groups if group.is_sufficient}
     tested = []

@@ -37,3 +37,9 @@ class Reconciliation(Record):
     scores: ScoreCheck | None = None
     overrides: Overrides
     groups: tuple[GroupOverrides, ...] = ()
+
+    @property
+    def has_own_points(self) -> bool:
+        """Whether the scores are a scorecard's own points, so that no difference is an override."""
+        scores = self.scores
+        return scores is not None and scores.is_against_points and not scores.differing

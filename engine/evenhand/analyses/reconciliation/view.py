@@ -13,7 +13,7 @@ def _methods(audit: Audit) -> list[str]:
         f"The model is asked about every {terms.person}, and its decision is set beside the "
         "recorded one."
     ]
-    if found and found.groups and found.overrides.total:
+    if found and found.groups and found.overrides.total and not found.has_own_points:
         sentences.append(
             "Each group's rates of overrides are tested against the reference's by Fisher's test, "
             "with Holm's adjustment."
@@ -24,6 +24,11 @@ def _methods(audit: Audit) -> list[str]:
             f"them equal. The model's cut-off is then the one that {terms.approves} the same "
             f"{terms.people}."
         )
+        if found.scores.is_against_points:
+            sentences.append(
+                "Here the scores were held against the scorecard's own points, so that cut-off "
+                f"{terms.approves} about as many, and not always the same ones."
+            )
     return [" ".join(sentences)]
 
 
