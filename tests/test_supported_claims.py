@@ -35,6 +35,21 @@ def test_a_group_called_none_is_no_reference_and_gaps_state_their_rows():
     )
 
 
+def test_a_sure_part_is_named_behind_a_larger_one_that_is_uncertain():
+    # The gap is 3: a steady 1, and 2 from an input that a third input's noise cancels.
+    is_behind = np.repeat([0, 1], 100)
+    noise = np.tile([-20.0, 20.0], 100)
+    inputs = pd.DataFrame({"steady": is_behind, "noisy": 2 * is_behind + noise, "offset": -noise})
+    inputs += np.random.default_rng(0).normal(0, 0.01, inputs.shape)
+    model = LinearRegression().fit(inputs, inputs.sum(axis=1))
+    frame = inputs.assign(side=np.where(is_behind, "far", "near"))
+    result = audit(model, frame, "drivers", groups=["side"], favourable="lower")
+    assert result.drivers[0].feature == "noisy"
+    told = finding(result, "drivers/side/far")
+    assert told.headline.startswith("Steady carries part of the gap")
+    assert "Another input may carry more" in told.detail
+
+
 @pytest.mark.slow
 def test_many_equal_groups_get_no_driver_and_no_changed_ratio(model, rival):
     frame = applicants(1200).assign(branch=[f"b{row % 30}" for row in range(1200)])

@@ -39,26 +39,32 @@ def drivers_of(audit: Audit, gap: ScoreGap) -> list[Driver]:
 
 
 def leading_drivers(audit: Audit, gap: ScoreGap) -> list[Driver]:
-    """Up to three of the largest drivers of a sure and adverse gap, while they surely add to it.
+    """Up to three drivers that surely add to a sure and adverse gap, the largest first.
 
-    The list ends at the first uncertain driver, since those after it are not the largest.
+    An uncertain driver may be larger than any of them.
     """
     if not gap.is_adverse or not is_shown(gap.gap, gap.adjusted_p_value):
         return []
-    leading = []
-    for driver in drivers_of(audit, gap)[:3]:
-        share = driver.share
-        if not (share and (share.low or 0) > 0 and is_shown(driver.part, driver.adjusted_p_value)):
-            break
-        leading.append(driver)
-    return leading
+    return [driver for driver in drivers_of(audit, gap) if _surely_adds(driver)][:3]
+
+
+def _surely_adds(driver: Driver) -> bool:
+    if driver.share is None or (driver.share.low or 0) <= 0:
+        return False
+    return is_shown(driver.part, driver.adjusted_p_value)
+
+
+def has_larger_unsure_part(audit: Audit, gap: ScoreGap, named: list[Driver]) -> bool:
+    """Whether a driver that is too uncertain to name is larger than one of those named."""
+    return named != drivers_of(audit, gap)[: len(named)]
 
 
 def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
     """The finding about a gap that is the widest of `gap_count` in its grouping."""
     words = words_of(audit)
     who = words.group(gap.grouping, gap.group)
-    leading = [(one.feature, one.share) for one in leading_drivers(audit, gap) if one.share]
+    drivers = leading_drivers(audit, gap)
+    leading = [(one.feature, one.share) for one in drivers if one.share]
     score = words.prediction if gap.unit == "prediction" else "score"
     unit = "" if gap.unit == "prediction" else f", in {retold(gap.unit, words)}"
     detail = (
@@ -73,6 +79,9 @@ def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
         )
     elif leading:
         claim = "carry the largest parts" if len(leading) > 1 else "carries the largest part"
+        is_outweighed = has_larger_unsure_part(audit, gap, drivers)
+        if is_outweighed:
+            claim = "carry parts" if len(leading) > 1 else "carries part"
         features = words.columns([feature for feature, _ in leading])
         headline = f"{features} {claim} of the gap for {who}"
         shares = [
@@ -82,6 +91,8 @@ def _gap_finding(audit: Audit, gap: ScoreGap, gap_count: int) -> Finding:
         detail += f" Of that gap, {series(shares)}."
         if sum(share.value for _, share in leading) > 1:
             detail += " That is over 100% because other inputs work the other way."
+        if is_outweighed:
+            detail += " Another input may carry more, but its part is uncertain."
     else:
         headline = f"the gap in score for {who} is too uncertain to split among the inputs"
     if gap_count > 1:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from evenhand.analyses.alternatives.words import harm_in_words, is_promising
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
-from evenhand.analyses.drivers.findings import leading_drivers
+from evenhand.analyses.drivers.findings import has_larger_unsure_part, leading_drivers
 from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance
@@ -98,7 +98,7 @@ class Causes:
         return [] if self._score_gap is None else leading_drivers(self.audit, self._score_gap)
 
     def _carrier(self) -> str:
-        """The feature that carries the most of the gap in the model's scores."""
+        """The feature that carries the most of the gap in scores, among those shown to carry any."""
         if self._score_gap is None:
             why = ", since that needs known groups" if self.group.is_probable else ""
             return f"What carries the gap was not examined{why}."
@@ -109,6 +109,8 @@ class Causes:
         share = f"{driver.share.value:.0%} of" if driver.share.value <= 1 else "all of"
         feature = self.words.column(driver.feature)
         carries = f"carries {share} the gap in the model's scores"
+        if has_larger_unsure_part(self.audit, self._score_gap, [driver]):
+            carries += ", though another input may carry more"
         is_unread = len(self._checks) == len(self.columns) and all(
             check.is_unread and not check.is_unread_by_trial for check in self._checks
         )
