@@ -54,3 +54,17 @@ def test_a_record_of_the_rounded_points_is_not_refuted(card, rows, is_in_pipelin
     altered = audit(model, rows.assign(points=points), "groups", **keys).reconciliation
     assert altered.is_refuted
     assert altered.differing == 1
+
+
+def test_changes_that_touch_a_special_code_are_counted_and_can_be_stopped(card, rows):
+    result = audit(card, rows[:100], "counterfactuals", favourable=0)
+    moved = [entry for entry in result.counterfactuals if "days" in entry.changes]
+    (counted,) = result.search.special_codes
+    assert (counted.feature, counted.codes) == ("days", (-1,))
+    assert counted.leaving == sum(rows.days[entry.row] == -1 for entry in moved) > 0
+    assert counted.entering == sum(entry.changes["days"] == -1 for entry in moved) > 0
+    assert f"{counted.leaving} left a code" in finding(result, "special-codes").detail
+
+    frozen = {"days": {"change": "never"}}
+    result = audit(card, rows[:100], "counterfactuals", favourable=0, features=frozen)
+    assert finding(result, "special-codes") is None

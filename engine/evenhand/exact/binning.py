@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from evenhand.exact.known import require_known_class
 from evenhand.exact.origins import Column, InnerStep, Shape
+from evenhand.models.steps import special_numbers
 
 # These give one value a bin. Piecewise binnings give a curve.
 _LEVEL_BINNINGS = {"OptimalBinning", "ContinuousOptimalBinning", "MulticlassOptimalBinning"}
@@ -43,14 +43,4 @@ def _binned(column: Column, binning: Any) -> Column:
     is_numerical = getattr(binning, "dtype", "numerical") == "numerical"
     if type(binning).__name__ not in _LEVEL_BINNINGS or not is_numerical:
         return column.at_least(Shape.ARBITRARY)
-    return column.cut_at([*binning.splits, *_special_numbers(binning.special_codes)])
-
-
-def _special_numbers(special_codes: Any) -> list[float]:
-    """The numbers among special codes, which are a list, or named lists and single codes."""
-    if special_codes is None:
-        return []
-    groups = special_codes.values() if isinstance(special_codes, dict) else [special_codes]
-    codes = [code for group in groups for code in np.ravel(np.array(group, dtype=object))]
-    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce")
-    return numbers.dropna().astype(float).tolist()
+    return column.cut_at([*binning.splits, *special_numbers(binning.special_codes)])

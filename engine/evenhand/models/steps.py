@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -92,6 +94,16 @@ def binning_in(step: Any) -> Any:
     """The BinningProcess that the step is, or that it holds as a Scorecard; otherwise None."""
     process = step.binning_process_ if is_scorecard(step) else step
     return process if is_binning_process(process) else None
+
+
+def special_numbers(special_codes: Any) -> list[float]:
+    """The numbers among special codes, which are a list, or named lists and single codes."""
+    if special_codes is None:
+        return []
+    groups = special_codes.values() if isinstance(special_codes, dict) else [special_codes]
+    codes = [code for group in groups for code in np.ravel(np.array(group, dtype=object))]
+    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce")
+    return numbers.dropna().astype(float).tolist()
 
 
 def passes_through(step: Any) -> bool:

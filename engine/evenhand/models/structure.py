@@ -22,7 +22,14 @@ from evenhand.models.formats.onnx_files import OnnxModel
 from evenhand.models.formats.silas import SilasForest
 from evenhand.models.formats.statsmodels_results import StatsmodelsRegressor
 from evenhand.models.known_classes import is_exact
-from evenhand.models.steps import binning_in, is_ebm, passes_through, running_steps, wrapped_models
+from evenhand.models.steps import (
+    binning_in,
+    is_ebm,
+    passes_through,
+    running_steps,
+    special_numbers,
+    wrapped_models,
+)
 
 # For each position in a step's input, the user's column that arrives there unchanged.
 Arrivals: TypeAlias = Sequence[str | None]
@@ -63,6 +70,8 @@ class PipelineStructure:
     # What the model itself states about its numbers.
     bounds: dict[str, tuple[float, float]] = field(default_factory=dict)
     whole: set[str] = field(default_factory=set)
+    # By column, the numbers that stand for a state, such as -1 for "never", and not an amount.
+    special_codes: dict[str, list[float]] = field(default_factory=dict)
 
     # Categories whose levels the model does not tell.
     nominal: set[str] = field(default_factory=set)
@@ -247,6 +256,8 @@ def _learn_binned_kinds(process: Any, arrivals: Arrivals, structure: PipelineStr
             structure.nominal.add(column)
             # The last bin holds any rare categories that were pooled.
             structure.learn(column, [level for levels in binning.splits for level in levels])
+        elif column is not None and name in process.get_support(names=True):
+            structure.special_codes[column] = special_numbers(binning.special_codes)
 
 
 def _learn_statsmodels_kinds(

@@ -1,6 +1,6 @@
 """The subject of an audit: data, model and decisions, checked against the definition."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -58,6 +58,8 @@ class Subject:
     record: RecordedColumn | None = None
     # The features in which the model may know categories that the schema lacks.
     unlisted_categories: tuple[str, ...] = ()
+    # By column, the numbers that the model declares to be codes.
+    special_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
     # Kept by `lowered_model`. Copies under another rule or definition share it.
     last_lowering: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -189,6 +191,7 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
         inputs.table.ids,
         record,
         () if model is None else _unlisted_categories(schema, inputs.structure),
+        inputs.structure.special_codes,
     )
 
 

@@ -14,7 +14,7 @@ from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import amount, count, percent, score, with_interval
+from evenhand.text.wording import amount, count, percent, score, series, spell, with_interval
 
 SECTION = "counterfactuals"
 # What each direction of search looks for, with the one that matters most to a person first.
@@ -65,6 +65,19 @@ def categories_in_words(search: SearchSummary, words: Words) -> list[str]:
     ]
 
 
+def special_codes_in_words(search: SearchSummary, words: Words) -> list[str]:
+    """A sentence for each input that has special codes."""
+    sentences = []
+    for entry in search.special_codes:
+        codes = series([spell(code) for code in entry.codes])
+        kind = "special codes" if len(entry.codes) > 1 else "a special code"
+        sentences.append(
+            f"In {words.column(entry.feature)}, the model takes {codes} as {kind}; of the nearest "
+            f"changes, {entry.leaving:,} left a code and {entry.entering:,} entered one."
+        )
+    return sentences
+
+
 def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     search = audit.search
     if search is None:
@@ -73,6 +86,7 @@ def counterfactual_findings(audit: Audit, definition: Definition) -> Iterator[Fi
         yield burden_finding(audit, search, baseline)
     words = words_of(audit)
     yield from _no_counterfactual_finding(audit, search, words)
+    yield from _special_codes_finding(search, words)
     yield from _scores_finding(audit, search, words)
 
 
@@ -114,6 +128,27 @@ def _no_counterfactual_finding(
         level="caution",
         section=SECTION,
         headline=f"No allowed change was found that would give {denied}{step}.",
+        detail=" ".join(sentences),
+    )
+
+
+def _special_codes_finding(search: SearchSummary, words: Words) -> Iterator[Finding]:
+    touched = [entry.feature for entry in search.special_codes if entry.entering or entry.leaving]
+    if not touched:
+        return
+    sentences = [
+        *special_codes_in_words(search, words),
+        "A code stands for a state and not an amount, but the search measures a move to or from it "
+        "like any other. Such a change may be impossible, or far larger than it looks, so burden "
+        "and robustness may be understated. The next step is to audit again with "
+        f"{words.columns(touched)} set never to change.",
+    ]
+    yield Finding(
+        id="special-codes",
+        level="caution",
+        section=SECTION,
+        headline=f"Some of the changes found move {words.columns(touched)} to or from a special "
+        "code, and may not be realistic.",
         detail=" ".join(sentences),
     )
 

@@ -91,6 +91,16 @@ class Unproved(Record):
     mean_lower_bound: float
 
 
+class SpecialCodes(Record):
+    """The numbers that the model takes as codes in one feature, and the changes that touch them."""
+
+    feature: str
+    codes: tuple[float, ...]
+    # How many nearest counterfactuals move the feature to a code, and how many away from one.
+    entering: int
+    leaving: int
+
+
 class SearchSummary(Record):
     method: Literal["search", "exact"]
     # Why the exact search was not used, where it could have been.
@@ -113,3 +123,4 @@ class SearchSummary(Record):
     unproved: Unproved | None = None
     # The features in which only the data's categories were tried, though the model may know more.
     unlisted_categories: tuple[str, ...] = ()
+    special_codes: tuple[SpecialCodes, ...] = ()

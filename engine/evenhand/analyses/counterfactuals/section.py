@@ -4,6 +4,7 @@ from evenhand.analyses.counterfactuals.findings import (
     budget_in_words,
     categories_in_words,
     searched_rows,
+    special_codes_in_words,
 )
 from evenhand.analyses.counterfactuals.results import Burden, Counterfactual, SearchSummary
 from evenhand.analyses.counterfactuals.scores_section import fairness_tile, score_tiles
@@ -46,7 +47,8 @@ def search_in_words(audit: Audit, search: SearchSummary) -> str:
     text = (
         f"{method} covered {searched_rows(audit)}. Counterfactuals: {'; '.join(results) or 'none'}."
     )
-    text = " ".join([text, *categories_in_words(search, words), *budget_in_words(search)])
+    caveats = [*categories_in_words(search, words), *special_codes_in_words(search, words)]
+    text = " ".join([text, *caveats, *budget_in_words(search)])
     if search.shift is not None:
         text += f" Each moves the {words.prediction} by at least {amount(search.shift)}."
     one_by_one = f"each {words.terms.person}'s own counterfactuals"

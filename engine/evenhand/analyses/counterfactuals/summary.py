@@ -17,6 +17,7 @@ from evenhand.analyses.counterfactuals.results import (
     FeatureUse,
     Scores,
     SearchSummary,
+    SpecialCodes,
     Unproved,
 )
 from evenhand.data.schema import Feature
@@ -91,11 +92,27 @@ def summarise(
         is_cut_to_budget=searched.is_cut_to_budget,
         unproved=_unproved(firsts) if searched.method == "exact" else None,
         unlisted_categories=subject.unlisted_categories,
+        special_codes=_special_codes(subject, firsts),
     )
     robustness = scores.robustness(mean_distance, typical) if mean_distance and typical else None
     explainability = scores.explainability(changes, found_weights, rng)
     overall = Scores(robustness=robustness, explainability=explainability, fairness=fairness)
     return overall, summary, by_row
+
+
+def _special_codes(subject: Subject, firsts: Sequence[Counterfactual]) -> tuple[SpecialCodes, ...]:
+    """For each feature with special codes, count the changes that enter and leave one."""
+    counted = []
+    for name, codes in subject.special_codes.items():
+        if not codes:
+            continue
+        steps = [step for entry in firsts for step in entry.steps if step.feature == name]
+        entering = sum(step.after in codes for step in steps)
+        leaving = sum(step.before in codes for step in steps)
+        counted.append(
+            SpecialCodes(feature=name, codes=tuple(codes), entering=entering, leaving=leaving)
+        )
+    return tuple(counted)
 
 
 def _unproved(firsts: Sequence[Counterfactual]) -> Unproved | None:
