@@ -79,7 +79,8 @@ def _remarks_on_use(estimator: Any) -> list[str]:
             "two may decide differently near the cut-off."
         )
     steps = estimator.steps[:-1] if isinstance(estimator, Pipeline) else ()
-    if any(hasattr(step, "fit_resample") for _, step in steps):
+    samplers = [step for _, step in steps if hasattr(step, "fit_resample")]
+    if any(sampler not in running_steps(estimator) for sampler in samplers):
         remarks.append("The model's resampling steps run only in training, so they were skipped.")
     return remarks
 

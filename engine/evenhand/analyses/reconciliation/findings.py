@@ -15,6 +15,7 @@ WHICH_IS_USED = (
     "The groups' rates, ratios and errors are those of the record. The check of predicted risk and "
     "every other analysis describe the model."
 )
+FROM_THE_POINTS = "These are not overrides: the record follows the scorecard's own points."
 _CHECK = "check that it is the right model, and that its columns are given as in production"
 _DIRECTIONS = ("declined_in_record", "approved_in_record")
 
@@ -116,7 +117,7 @@ def _about_scores(reconciliation: Reconciliation, words: Words) -> Finding:
     if reconciliation.overrides.total:
         detail += f" {overrides_in_words(reconciliation, words)}"
         if scores.is_against_points:
-            detail += " That comes from the points, and not from overrides."
+            detail += f" {FROM_THE_POINTS}"
     return _finding("caution" if reconciliation.is_refuted else "note", headline, detail)
 
 

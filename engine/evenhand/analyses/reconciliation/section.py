@@ -1,6 +1,11 @@
 """Charts and tables of overrides, where decisions or scores were recorded beside the model."""
 
-from evenhand.analyses.reconciliation.findings import SECTION, WHICH_IS_USED, overrides_in_words
+from evenhand.analyses.reconciliation.findings import (
+    FROM_THE_POINTS,
+    SECTION,
+    WHICH_IS_USED,
+    overrides_in_words,
+)
 from evenhand.analyses.reconciliation.results import Reconciliation
 from evenhand.result import Audit, words_of
 from evenhand.text import blocks
@@ -14,7 +19,10 @@ def reconciliation_in_words(audit: Audit, reconciliation: Reconciliation) -> str
     headline = next(finding.headline for finding in audit.findings if finding.id == SECTION)
     if reconciliation.overrides.total == 0:
         return headline
-    return f"{headline} {overrides_in_words(reconciliation, words_of(audit))} {WHICH_IS_USED}"
+    sentences = [headline, overrides_in_words(reconciliation, words_of(audit))]
+    if reconciliation.has_own_points:
+        sentences.append(FROM_THE_POINTS)
+    return " ".join([*sentences, WHICH_IS_USED])
 
 
 def override_chart(audit: Audit, reconciliation: Reconciliation, grouping: str) -> Chart:
@@ -60,7 +68,8 @@ def override_table(audit: Audit, reconciliation: Reconciliation, grouping: str) 
         f"Model {terms.declines}",
         f"but {terms.approved}",
     ]
-    return blocks.table(f"Overrides by {words.grouping(grouping)}", columns, rows)
+    kind = "Differences" if reconciliation.has_own_points else "Overrides"
+    return blocks.table(f"{kind} by {words.grouping(grouping)}", columns, rows)
 
 
 def reconciliation_section(audit: Audit) -> Section | None:

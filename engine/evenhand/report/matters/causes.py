@@ -98,7 +98,7 @@ class Causes:
         return [] if self._score_gap is None else leading_drivers(self.audit, self._score_gap)
 
     def _carrier(self) -> str:
-        """The feature that carries the most of the gap in scores, among those shown to carry any."""
+        """The feature with the largest sure part of the gap in the model's scores."""
         if self._score_gap is None:
             why = ", since that needs known groups" if self.group.is_probable else ""
             return f"What carries the gap was not examined{why}."
