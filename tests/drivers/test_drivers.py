@@ -130,4 +130,5 @@ def test_a_runner_up_is_never_called_the_largest_driver(full_audit):
     certain = largest.model_copy(update={"feature": second.feature})
     changed = full_audit.model_copy(update={"drivers": (doubtful, certain, *others)})
     after = next(driver_findings(changed, Definition()))
-    assert "too uncertain" in after.headline
+    assert after.headline == "Debt carries part of the gap for women."
+    assert "Another input may carry more" in after.detail
