@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 from evenhand.analyses.alternatives.candidate import fit_candidate
-from evenhand.analyses.alternatives.findings import variant_in_words
+from evenhand.analyses.alternatives.findings import alternative_finding, variant_in_words
 from evenhand.analyses.alternatives.proposals import propose
 from evenhand.analyses.alternatives.results import Aim, Trial, Variant
 from evenhand.analyses.alternatives.section import trial_table, variant_title
@@ -20,7 +20,7 @@ from evenhand.analyses.context import AuditContext
 from evenhand.definition import Definition
 from evenhand.report.csv_tables import table_rows
 from evenhand.report.pdf import render_pdf
-from evenhand.result import Audit
+from evenhand.result import Audit, words_of
 from evenhand.runtime.execution import Executor
 from evenhand.subject.inputs import load_inputs
 from evenhand.text.vocabulary import Words
@@ -82,6 +82,11 @@ def test_a_fairer_model_whose_loss_may_pass_the_limit_is_neither_confirmed_nor_d
     assert said.level == "caution"
     assert said.headline.startswith("Another model narrowed the gap")
     assert "could not confirm it" in result.summary[0].model_dump_json()
+
+    unchosen = result.alternatives.model_copy(update={"chosen": None, "changes": ()})
+    said = alternative_finding(unchosen, words_of(result))
+    assert said.headline.startswith("Another model narrowed the gap")
+    assert "not the model chosen for the test" in said.detail
 
 
 @pytest.mark.slow

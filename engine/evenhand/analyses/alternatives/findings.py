@@ -7,8 +7,10 @@ from evenhand.analyses.alternatives.results import Alternatives, Variant
 from evenhand.analyses.alternatives.words import (
     challenger_caveat,
     harm_in_words,
+    is_fairer_within,
     is_promising,
     kinds_tried,
+    runners_up,
     use_of_groups,
 )
 from evenhand.analyses.reconciliation.findings import about_the_model
@@ -97,6 +99,11 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
         best = alternatives.trials[alternatives.chosen]
         sentences.append(f"The one chosen was {variant_for_a_reader(best.variant, words)}.")
         sentences += _confirmation_in_words(alternatives, words)
+    if not alternatives.is_confirmed and (others := runners_up(alternatives)):
+        sentences.append(
+            f"On the other {words.terms.people}, {variant_for_a_reader(others[-1], words)} "
+            "narrowed the gap within the limit, but it was not the model chosen for the test."
+        )
     sentences.append(use_of_groups(alternatives))
     if alternatives.is_confirmed:
         sentences.append("The next step is to consider that model, or justify this one.")
@@ -104,21 +111,15 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
         sentences.append(f"The next step is to test that model on more {words.terms.people}.")
     else:
         sentences.append("A less discriminatory model may still exist.")
+    # A model that narrowly missed being confirmed needs an answer too.
+    needs_answer = is_fairer_within(alternatives.changes, alternatives.max_loss)
     return Finding(
         id="alternatives",
-        level="caution" if _needs_an_answer(alternatives) else "note",
+        level="caution" if needs_answer else "note",
         section="alternatives",
         headline=_headline(alternatives, words),
         detail=" ".join(sentences),
     )
-
-
-def _needs_an_answer(alternatives: Alternatives) -> bool:
-    """Whether a model was clearly fairer at a measured loss within the limit, confirmed or not."""
-    if not is_promising(alternatives):
-        return alternatives.is_confirmed
-    change = alternatives.changes[0].difference
-    return change is not None and -change.value <= alternatives.max_loss
 
 
 def _headline(alternatives: Alternatives, words: Words) -> str:

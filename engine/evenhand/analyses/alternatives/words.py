@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.analyses.alternatives.results import Alternatives, parity
+from evenhand.analyses.alternatives.results import Alternatives, Variant, parity
 from evenhand.analyses.comparison.results import Change
 from evenhand.text.retelling import retold
 from evenhand.text.vocabulary import Words
@@ -71,11 +71,33 @@ def harm_in_words(changes: Sequence[Change], words: Words) -> list[str]:
 
 
 def is_promising(search: Alternatives) -> bool:
-    """Whether the chosen model was clearly fairer on new rows, yet could not be confirmed."""
-    if search.is_confirmed or not search.changes:
+    """Whether nothing was confirmed, though some model was clearly fairer on new rows."""
+    return not search.is_confirmed and bool(_is_chosen_promising(search) or runners_up(search))
+
+
+def runners_up(search: Alternatives) -> list[Variant]:
+    """The models that were not chosen, yet were clearly fairer at a measured loss within limit."""
+    return [
+        search.trials[point.trial].variant
+        for point in search.frontier or ()
+        if point.trial != search.chosen and is_fairer_within(point.changes, search.max_loss)
+    ]
+
+
+def is_fairer_within(changes: Sequence[Change], max_loss: float) -> bool:
+    """Whether the ratio clearly came nearer to 1, and the measured loss of AUROC is within this."""
+    if not changes or changes[0].difference is None:
         return False
-    auroc, ratio, *_ = search.changes
-    if auroc.difference is None or auroc.difference.high is None:
+    return -changes[0].difference.value <= max_loss and _is_fairer(changes[1])
+
+
+def _is_chosen_promising(search: Alternatives) -> bool:
+    """Whether the chosen model was clearly fairer, and its loss may be within the limit."""
+    change = search.changes[0].difference if search.changes else None
+    if change is None or change.high is None:
         return False
-    may_be_within_limit = -auroc.difference.high <= search.max_loss
-    return may_be_within_limit and ratio.is_shown and parity(ratio.after) > parity(ratio.before)
+    return -change.high <= search.max_loss and _is_fairer(search.changes[1])
+
+
+def _is_fairer(ratio: Change) -> bool:
+    return ratio.is_shown and parity(ratio.after) > parity(ratio.before)
