@@ -112,6 +112,12 @@ def test_a_file_that_was_added_to_shares_rows(folder):
     result = next_audit(folder, "old", pd.concat([borrowers(), borrowers(2000, seed=5)]))
     assert result.since.overlap.kind == "some"
     assert result.since.overlap.rows == pytest.approx(4000, rel=0.1)
+    assert changes(result)["female"].after.n == (borrowers(2000, seed=5).sex == "female").sum()
+
+
+def test_a_moving_window_is_paired(folder):
+    result = next_audit(folder, "old", pd.concat([borrowers()[1500:], borrowers(2000, seed=5)]))
+    assert result.since.overlap.rows == pytest.approx(2500, rel=0.1)
     assert changes(result)["female"].change.method == "paired mover"
 
 

@@ -37,7 +37,7 @@ def test_a_fall_is_the_first_matter_and_a_rise_is_better(tmp_path):
 
 def test_no_change_is_one_line_that_says_what_could_be_missed(tmp_path):
     few = {"A": (30, 50), "B": (28, 50)}
-    result = two_quarters(tmp_path, few, few | {"B": (20, 50)})
+    result = two_quarters(tmp_path, few, few | {"B": (22, 55)})
     assert changes(result)["B"].status == "no_clear_change"
     assert (
         "none shows a clear change, though a fall of up to 0.4"

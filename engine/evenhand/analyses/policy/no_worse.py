@@ -5,15 +5,22 @@ from evenhand.analyses.policy.base import Judgement
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.since.comparing import Compared, compared_groups
 from evenhand.analyses.since.earlier import previous_audit
-from evenhand.analyses.since.results import GroupChange
-from evenhand.analyses.since.words import LARGE_FALL, groups_uncompared, why_uncompared
+from evenhand.analyses.since.rates import label_key
+from evenhand.analyses.since.results import GroupChange, Overlap
+from evenhand.analyses.since.words import (
+    LARGE_FALL,
+    doubt_clause,
+    groups_uncompared,
+    why_uncompared,
+    why_unpaired,
+)
 from evenhand.errors import listing
 from evenhand.report.number import number_warning
 from evenhand.result import Audit
 from evenhand.settings.people import LARGE_GROUP
 from evenhand.settings.words import words_for
 from evenhand.text.vocabulary import Words, sentence
-from evenhand.text.wording import decimal
+from evenhand.text.wording import decimal, series
 
 
 class NoGroupWorseTest(AuditTest):
@@ -36,30 +43,69 @@ class NoGroupWorseTest(AuditTest):
         words = words_for(audit.definition)
         if number_warning(earlier):
             judgement.cannot_tell("the last audit no longer matches its report number")
-        if compared.overlap.kind in ("same", "some"):
-            judgement.notes.append("The two audits share rows, which the test allows for.")
+        if note := _note_on_rows(compared):
+            judgement.notes.append(note)
         names = self.chosen_groupings(context, [one.title for one in audit.definition.groups])
-        for name in names:
-            changes = [one for one in compared.groups if one.grouping == name and one.change]
-            if changes:
-                _hold(name, changes, words, judgement)
+        doubts = [
+            doubt_clause(doubt, words)
+            for doubt in compared.doubts
+            if any(map(doubt.bears_on, names))
+        ]
+        for clause in doubts:
+            judgement.cannot_tell(f"{clause}, which could hide a fall")
+        changes = [one for one in compared.groups if one.grouping in names and one.change]
+        failure = _failure(changes, doubts)
+        for name in dict.fromkeys(change.grouping for change in changes):
+            own = [change for change in changes if change.grouping == name]
+            judgement.at_most(f"groups worse off in {name}", len(_worse_off(own)), 0, failure)
+            _name_blind_spots(name, own, compared.overlap, words, judgement)
         if self.protected_col is None:
             names += [summary.name for summary in earlier.groupings]
         _name_uncompared(compared, names, earlier, words, judgement)
 
 
-def _hold(grouping: str, changes: list[GroupChange], words: Words, judgement: Judgement) -> None:
-    worse = [change.group for change in changes if change.status == "worse"]
-    if any(change.leaves_reference_behind for change in changes):
-        worse.append(str(changes[0].reference))
-    failure = f"Worse off than at the last audit, in {grouping}: {listing(worse)}"
-    judgement.at_most(f"groups worse off in {grouping}", len(worse), 0, failure)
+def _note_on_rows(compared: Compared) -> str:
+    overlap = compared.overlap
+    if any(change.is_of_added for change in compared.groups):
+        return "The last audit's rows are all in this one, so the test is of those that were added."
+    if overlap.kind in ("same", "some"):
+        return "The two audits share rows, which the test allows for."
+    if overlap.may_be_same:
+        return "The two audits may have the same rows, so a pass must hold were they paired."
+    if overlap.kind == "unknown":
+        return "Whether the two audits share rows is not known. They count as independent."
+    return ""
+
+
+def _worse_off(changes: list[GroupChange]) -> list[tuple[str, str]]:
+    """The groupings and labels of the groups that are worse off, the largest change first."""
+    worse = []
+    for change in sorted(changes, key=lambda one: -abs(one.change.value) if one.change else 0):
+        if change.status == "worse":
+            worse.append((change.grouping, change.group))
+        elif change.leaves_reference_behind:
+            worse.append((change.grouping, str(change.reference)))
+    return list(dict.fromkeys(worse))
+
+
+def _failure(changes: list[GroupChange], doubts: list[str]) -> str:
+    labels: dict[str, list[str]] = {}
+    for grouping, label in _worse_off(changes):
+        labels.setdefault(grouping, []).append(label)
+    parts = [f"in {grouping}: {listing(worse)}" for grouping, worse in labels.items()]
+    text = f"Worse off than at the last audit, {'; '.join(parts)}"
+    return f"{text}. Also, {series(list(dict.fromkeys(doubts)))}." if doubts else text
+
+
+def _name_blind_spots(
+    grouping: str, changes: list[GroupChange], overlap: Overlap, words: Words, judgement: Judgement
+) -> None:
     for change in changes:
         assert change.change is not None
         judgement.values[f"{grouping}: {change.group}"] = change.change.value
         who = words.group(grouping, change.group)
         if change.needs_pairing:
-            judgement.cannot_tell(f"the ratio of {who} moved on shared rows, with no earlier model")
+            judgement.cannot_tell(f"the ratio of {who} moved, and {why_unpaired(overlap, words)}")
         elif not change.is_shown and (change.detectable_fall or 0) > LARGE_FALL:
             fall = decimal(change.detectable_fall or 0)
             judgement.notes.append(f"A fall of up to {fall} could have been missed for {who}.")
@@ -79,7 +125,7 @@ def _name_uncompared(
 ) -> None:
     """Bar a pass for all that has no comparison, but for small groups that had no flag."""
     watched = {
-        (group.grouping, group.group)
+        label_key(group.grouping, group.group)
         for group in earlier.groups
         if group.n >= LARGE_GROUP or group.flag or group.verdict == "flagged"
     }
@@ -94,7 +140,7 @@ def _name_uncompared(
     for grouping, group, text in reasons:
         if grouping is not None and grouping not in groupings:
             continue
-        if group is None or (grouping, group) in watched:
+        if grouping is None or group is None or label_key(grouping, group) in watched:
             judgement.cannot_tell(text)
         else:
             judgement.notes.append(sentence(text))

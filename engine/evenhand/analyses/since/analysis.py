@@ -37,12 +37,13 @@ def _run(context: AuditContext, so_far: AnalysisResults) -> AnalysisResults:
         settings=tuple(differences.settings()),
         groups=tuple(compared.groups),
         uncompared=tuple(compared.uncompared),
+        doubts=tuple(compared.doubts),
         findings=tuple(findings),
         standing_findings=standing,
     )
     update = _drift(differences)
     if model := earlier_model(context):
-        update["groups"] = tuple(with_splits(compared.groups, model, context))
+        update["groups"] = tuple(with_splits(since, model, context))
         update["split_caveats"] = _split_caveats(model, differences)
     return AnalysisResults(since=since.model_copy(update=update))
 

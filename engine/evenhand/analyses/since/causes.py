@@ -1,21 +1,22 @@
 """Splitting a change in a ratio into the model's part and the applicants'."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from evenhand.analyses.comparison.paired import ratio_change
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.since.earlier import EarlierModel
-from evenhand.analyses.since.results import GroupChange, Split
+from evenhand.analyses.since.results import GroupChange, Since, Split
 from evenhand.records import Estimate, Floats
 from evenhand.stats.probable import Mixture
 from evenhand.stats.randomness import stream
 
 
-def with_splits(
-    changes: Sequence[GroupChange], model: EarlierModel, context: AuditContext
-) -> Iterator[GroupChange]:
-    """Add to each change the part that the two models make on today's rows, and the rest."""
+def with_splits(since: Since, model: EarlierModel, context: AuditContext) -> Iterator[GroupChange]:
+    """Add to each change the part that the two models make on today's rows, and the rest.
+
+    A change in doubt is not split, since its rest need not come from the applicants.
+    """
     population = context.population
     approved = context.subject.decisions.approved
     assert approved is not None
@@ -40,8 +41,9 @@ def with_splits(
         rng = stream(context.definition.seed, "since", change.grouping, change.group)
         return ratio_change(model.approved, approved, members, reference, rng).difference
 
-    for change in changes:
-        if change.change is not None and (part := models_part(change)) is not None:
+    for change in since.groups:
+        is_clear = not since.doubts_about(change.grouping)
+        if is_clear and change.change is not None and (part := models_part(change)) is not None:
             split = Split(model=part, applicants=change.change.value - part.value)
             change = change.model_copy(update={"split": split})
         yield change

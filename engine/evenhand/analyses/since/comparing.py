@@ -1,17 +1,18 @@
 """Each group's change in its ratio, against the same reference in both audits."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.groups.analysis import known_and_probable_groups
 from evenhand.analyses.groups.results import Group, GroupingSummary
 from evenhand.analyses.since.differences import Differences
+from evenhand.analyses.since.doubts import doubts_of
 from evenhand.analyses.since.earlier import previous_audit
 from evenhand.analyses.since.overlap import overlap_with
-from evenhand.analyses.since.pairing import Pairing
-from evenhand.analyses.since.rates import label_key, rates_of
-from evenhand.analyses.since.results import GroupChange, Obstacle, Overlap, Ratio, Uncompared
+from evenhand.analyses.since.pairing import Pairing, may_be_same
+from evenhand.analyses.since.rates import earlier_twins, rates_of
+from evenhand.analyses.since.results import Doubt, GroupChange, Obstacle, Overlap, Ratio, Uncompared
 from evenhand.records import Estimate
 from evenhand.settings.people import MISSING
 from evenhand.stats.ratio_change import RatePair, RatioChange
@@ -30,6 +31,8 @@ class ChangeTest:
     # These differ only on shared rows, where it is not known which were decided otherwise.
     widest: RatioChange
     narrowest: RatioChange
+    has_interval: bool = True
+    is_of_added: bool = False
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Compared:
     overlap: Overlap
     groups: list[GroupChange] = field(default_factory=list)
     uncompared: list[Uncompared] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
 
 @once_per_audit
@@ -50,8 +54,11 @@ def compared_groups(context: AuditContext) -> Compared:
         return compared
 
     today = known_and_probable_groups(context)
-    shares_rows = compared.overlap.kind in ("same", "some")
-    pairing = Pairing(differences, compared.overlap) if shares_rows else None
+    compared.doubts = list(doubts_of(differences, today.groups))
+    if may_be_same(compared.overlap, differences, today.groups):
+        compared.overlap = compared.overlap.model_copy(update={"may_be_same": True})
+    shares_rows = compared.overlap.kind in ("same", "some") or compared.overlap.may_be_same
+    pairing = Pairing(differences, compared.overlap, today.groups) if shares_rows else None
     earlier_summaries = {summary.name: summary for summary in earlier.groupings}
     tests = []
     family = 0
@@ -61,12 +68,18 @@ def compared_groups(context: AuditContext) -> Compared:
             compared.uncompared.append(Uncompared(cause="new_grouping", grouping=summary.name))
             continue
         twins = list(_matched(summary.name, today.groups, differences, compared))
+        is_of_added = False
+        if pairing is not None and pairing.added and not summary.is_probable:
+            twins = list(_with_added(twins, pairing.added, compared))
+            is_of_added = True
         reference = shared_reference(twins, [summary.reference, earlier_summary.reference])
         if reference is None or len(twins) < 2:
             compared.uncompared.append(Uncompared(cause="no_reference", grouping=summary.name))
             continue
-        own_tests, own_family = grouping_tests(summary, twins, reference, pairing)
-        tests += own_tests
+        own_tests, own_family = grouping_tests(
+            summary, twins, reference, None if is_of_added else pairing
+        )
+        tests += [replace(test, is_of_added=is_of_added) for test in own_tests]
         family += own_family
     for name in earlier_summaries:
         compared.uncompared.append(Uncompared(cause="dropped_grouping", grouping=name))
@@ -78,22 +91,37 @@ def _matched(
     grouping: str, groups: Sequence[Group], differences: Differences, compared: Compared
 ) -> Iterator[Twins]:
     """Yield the groups that both audits could measure, and record the others in `compared`."""
-    earlier = _by_label(differences.earlier.groups, grouping)
-    for key, now in _by_label(groups, grouping).items():
-        before = earlier.pop(key, None)
+    earlier = _known(differences.earlier.groups, grouping)
+    today = _known(groups, grouping)
+    twins = earlier_twins(earlier, today)
+    for now in today:
+        before = twins.get((grouping, now.group))
         if before is None:
             compared.groups.append(GroupChange(grouping=grouping, group=now.group, status="new"))
         elif cause := _obstacle(before, now, differences):
             compared.uncompared.append(Uncompared(cause=cause, grouping=grouping, group=now.group))
         else:
             yield before, now
-    for before in earlier.values():
-        compared.groups.append(GroupChange(grouping=grouping, group=before.group, status="gone"))
+    matched = {before.group for before in twins.values()}
+    for label in (before.group for before in earlier if before.group not in matched):
+        compared.groups.append(GroupChange(grouping=grouping, group=label, status="gone"))
 
 
-def _by_label(groups: Sequence[Group], grouping: str) -> dict[tuple[str, str], Group]:
-    known = [group for group in groups if group.grouping == grouping and group.group != MISSING]
-    return {label_key(grouping, group.group): group for group in known}
+def _known(groups: Sequence[Group], grouping: str) -> list[Group]:
+    return [group for group in groups if group.grouping == grouping and group.group != MISSING]
+
+
+def _with_added(
+    twins: Sequence[Twins], added: dict[tuple[str, str], Group], compared: Compared
+) -> Iterator[Twins]:
+    """Set each earlier group beside its added rows alone, of which it is independent."""
+    for before, now in twins:
+        new_rows = added[now.grouping, now.group]
+        if new_rows.is_sufficient:
+            yield before, new_rows
+        else:
+            entry = Uncompared(cause="few_added", grouping=now.grouping, group=now.group)
+            compared.uncompared.append(entry)
 
 
 def _obstacle(before: Group, now: Group, differences: Differences) -> Obstacle | None:
@@ -146,10 +174,11 @@ def _test(group: Twins, reference: Twins, pairing: Pairing | None) -> ChangeTest
     apart = RatioChange(RatePair(own_before, own_after), RatePair(their_before, their_after))
     if pairing is None:
         return ChangeTest(group, reference, apart, apart)
-    own_lowest, own_highest = pairing.bounds(apart.group, group[1])
-    their_lowest, their_highest = pairing.bounds(apart.reference, reference[1])
-    widest = RatioChange(own_lowest, their_lowest)
-    return ChangeTest(group, reference, widest, RatioChange(own_highest, their_highest))
+    own = pairing.bounds(apart.group, group[1])
+    theirs = pairing.bounds(apart.reference, reference[1])
+    widest = RatioChange(own.lowest, theirs.lowest)
+    narrowest = RatioChange(own.highest, theirs.highest)
+    return ChangeTest(group, reference, widest, narrowest, own.has_interval and theirs.has_interval)
 
 
 def judged(tests: Sequence[ChangeTest], family: int) -> Iterator[GroupChange]:
@@ -160,7 +189,7 @@ def judged(tests: Sequence[ChangeTest], family: int) -> Iterator[GroupChange]:
     for index, test in enumerate(tests):
         change = test.widest.estimate()
         is_shown = adjusted[index] < SIGNIFICANCE
-        if test.widest != test.narrowest:
+        if not test.has_interval:
             change = _unpaired(change)
         before, now = test.group
         found = GroupChange(
@@ -185,6 +214,7 @@ def judged(tests: Sequence[ChangeTest], family: int) -> Iterator[GroupChange]:
             adjusted_p_value=adjusted[index],
             detectable_fall=test.widest.detectable_fall(SIGNIFICANCE / family),
             needs_pairing=not is_shown and if_nested[index] < SIGNIFICANCE,
+            is_of_added=test.is_of_added,
         )
         if is_shown:
             found = found.model_copy(update={"status": "worse" if change.value < 0 else "better"})

@@ -1,7 +1,8 @@
 """What differs between two audits' definitions, and what that leaves to compare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from evenhand.analyses.context import AuditContext
@@ -20,6 +21,13 @@ _UNREPORTED = (
     *("title", "notes", "use", "names", "reason_texts", "data", "model", "hosted", "python"),
     *("previous", "previous_model", "earlier_audits", "date_column", "period", *CUT_OFF_KEYS),
 )
+
+# These decide who is counted, how much, or how the model is fed and read.
+_BASIS = ("where", "weight", "inputs", "categories", "classes", "booster", "out_of_fold")
+# The options of `read` that change values. The others only find them in each quarter's file.
+_READ_VALUES = ("percent", "missing", "dates")
+# These hold values of a column, in any order and spelling.
+_SETS_OF_VALUES = ("favourable", "favourable_label")
 
 
 @dataclass(frozen=True)
@@ -98,15 +106,63 @@ class Differences:
         before = self.before.as_resolved_keys()
         now = self.now.as_resolved_keys()
         for key, value in now.items():
-            is_same = getattr(self.before, key) == getattr(self.now, key)
+            is_same = _meaning(key, before[key]) == _meaning(key, value)
             # Format 1 had fewer analyses to ask for.
             if is_same or key in _UNREPORTED or (key == "sections" and self.earlier.format == 1):
                 continue
             yield SettingChange(key=key, before=_as_word(before[key]), after=_as_word(value))
 
+    @cached_property
+    def changed_basis(self) -> list[str]:
+        """The changed keys that could move any ratio with the same people and the same model."""
+        keys = [change.key for change in self.settings() if change.key in _BASIS]
+        before = self.before.read
+        now = self.now.read
+        if any(getattr(before, option) != getattr(now, option) for option in _READ_VALUES):
+            keys.append("read")
+        return keys
+
+    def changed_members(self, grouping: str) -> list[str]:
+        """The changed keys of a grouping that move people between groups of the same names."""
+        before = _grouping(self.before, grouping)
+        now = _grouping(self.now, grouping)
+        if before is None or now is None:
+            return []
+        keys = [key for part in now.cross for key in self.changed_members(part)]
+        if _value_set(before.unknown) != _value_set(now.unknown):
+            keys.append("unknown")
+        if before.probabilities != now.probabilities:
+            keys.append("probabilities")
+        return list(dict.fromkeys(keys))
+
+
+def _meaning(key: str, value: Any) -> Any:
+    """A key's value, without the differences that change nothing."""
+    if key in _SETS_OF_VALUES:
+        return _value_set(value)
+    if key == "where":
+        return {
+            column: set(map(spell, kept)) if isinstance(kept, list) else kept
+            for column, kept in value.items()
+        }
+    return _spelt(value)
+
+
+def _spelt(value: Any) -> Any:
+    """The value with its numbers as text, as format 1 saved them."""
+    if isinstance(value, dict):
+        return {key: _spelt(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_spelt, value))
+    return None if value is None else spell(value)
+
+
+def _value_set(values: Iterable[object]) -> set[str]:
+    return set(map(normalise_text, values))
+
 
 def _favourable(definition: Definition) -> set[str]:
-    return set(map(normalise_text, definition.favourable or definition.order[-1:]))
+    return _value_set(definition.favourable or definition.order[-1:])
 
 
 def _cut_off(definition: Definition) -> list[object]:

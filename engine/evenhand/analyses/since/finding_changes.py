@@ -7,6 +7,7 @@ from typing import get_args
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.since.comparing import Compared
 from evenhand.analyses.since.differences import Differences
+from evenhand.analyses.since.rates import earlier_twins, label_key
 from evenhand.analyses.since.results import FindingChange, GroupChange
 from evenhand.analyses.stored import SECTIONS
 from evenhand.records import Finding, Level
@@ -28,12 +29,29 @@ def finding_changes(
 ) -> tuple[list[FindingChange], int]:
     """Return the changes, and the number of flags and cautions that stand as they did."""
     audits = _TwoAudits(differences, today, compared)
-    before = _by_id(differences.earlier.findings)
+    before = _by_id(_in_todays_spelling(differences.earlier, today))
     now = _by_id(today.findings)
     names = [name for name in {**now, **before} if _is_notable(before.get(name), now.get(name))]
     changes = [audits.change(before.get(name), now.get(name)) for name in names]
     found = [change for change in changes if change is not None]
     return found, len(names) - len(found)
+
+
+def _in_todays_spelling(earlier: Audit, today: Audit) -> list[Finding]:
+    """The earlier findings, under the ids that they would have with today's labels."""
+    endings = {
+        f"/{grouping}/{twin.group}": f"/{grouping}/{label}"
+        for (grouping, label), twin in earlier_twins(earlier.groups, today.groups).items()
+        if twin.group != label
+    }
+
+    def respelt(finding: Finding) -> Finding:
+        for old, new in endings.items():
+            if finding.id.endswith(old):
+                return finding.model_copy(update={"id": finding.id.removesuffix(old) + new})
+        return finding
+
+    return list(map(respelt, earlier.findings))
 
 
 def _by_id(findings: Sequence[Finding]) -> dict[str, Finding]:
@@ -60,18 +78,21 @@ class _TwoAudits:
         assert finding is not None
         group = self._group_change(finding)
         step = _gravity(now) - _gravity(before)
+        is_in_doubt = any(doubt.bears_on(finding.about) for doubt in self.compared.doubts)
         if step > 0 and not self._could_find(self.differences.earlier, finding):
             status = "first_checked"
         elif step > 0:
             status = "worse" if _gravity(before) else "new"
         elif step < 0 and not self._could_find(self.today, finding):
             status = "not_rechecked"
-        elif step < 0 and group is not None and group.status != "better":
+        elif step < 0 and (is_in_doubt or (group is not None and group.status != "better")):
             status = "not_clearly_better"
         elif step < 0:
             status = "better" if _gravity(now) else "gone"
-        elif group is not None and group.is_shown:
-            status = group.status
+        elif group is not None and group.status == "worse":
+            status = "worse"
+        elif group is not None and group.status == "better" and not is_in_doubt:
+            status = "better"
         else:
             return None
         return FindingChange.model_validate(
@@ -100,6 +121,8 @@ class _TwoAudits:
         changed = {change.key for change in self.differences.settings()}
         if not _ran(audit, finding.section) or not self.differences.is_same_outcome:
             return False
+        if self.differences.changed_basis:
+            return False
         if changed & set(_DECIDING_KEYS.get(finding.section, ())):
             return False
         if not _has_subject(audit, finding):
@@ -124,13 +147,21 @@ class _TwoAudits:
         tested = [change for change in self.compared.groups if change.change is not None]
         keys = {(one.grouping, label) for one in tested for label in (one.group, one.reference)}
         references = [
-            {one.reference for one in side.groupings if one.name == key[0] and one.reference_named}
+            {
+                label_key(one.name, str(one.reference))
+                for one in side.groupings
+                if one.name == group.grouping and one.reference_named
+            }
             for side in (self.today, self.differences.earlier)
         ]
         if key not in keys or references[0] != references[1]:
             return False
         if finding.section in ("controls", "amounts"):
-            gaps = [gap for gap in audit.disparities if (gap.grouping, gap.group) == key]
+            gaps = [
+                gap
+                for gap in audit.disparities
+                if label_key(gap.grouping, gap.group) == label_key(*key)
+            ]
             return bool(gaps) and all(gap.obstacle is None for gap in gaps)
         return finding.section == "groups" or not self._lacks_part(audit, finding)
 
@@ -148,8 +179,9 @@ class _TwoAudits:
         return not _measured(other, finding.about) <= _measured(audit, finding.about)
 
 
-def _measured(audit: Audit, grouping: str) -> set[str]:
-    return {one.group for one in audit.groups if one.grouping == grouping and one.is_sufficient}
+def _measured(audit: Audit, grouping: str) -> set[tuple[str, str]]:
+    groups = [one for one in audit.groups if one.grouping == grouping and one.is_sufficient]
+    return {label_key(grouping, one.group) for one in groups}
 
 
 def _ran(audit: Audit, section: str) -> bool:

@@ -11,6 +11,7 @@ from evenhand.text.vocabulary import sentence
 from evenhand.text.wording import count, series
 
 SECTION = "since"
+DOUBTS_ID = "since-doubts"
 
 
 def change_id(change: GroupChange) -> str:
@@ -30,6 +31,8 @@ def since_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
             detail="Something in it was changed after it ran, so no comparison with it can be "
             "relied on. The next step is to compare with the original.",
         )
+    if audit.since.doubts:
+        yield _doubts_finding(told)
     changes = [change for change in audit.since.compared if change.is_shown or change.needs_pairing]
     for change in sorted(changes, key=lambda change: change.change.value if change.change else 0):
         yield _change_finding(change, told)
@@ -44,23 +47,47 @@ def since_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     )
 
 
+def _doubts_finding(told: SinceWords) -> Finding:
+    doubts = told.since.doubts
+    steps = []
+    if any(doubt.cause == "setting" for doubt in doubts):
+        steps.append("to run both audits with the same settings")
+    if any(doubt.cause != "setting" for doubt in doubts):
+        steps.append(f"to check whether {told.words.terms.people} have lost or changed their group")
+    return Finding(
+        id=DOUBTS_ID,
+        level="caution",
+        section=SECTION,
+        headline="The comparison with the last audit is in doubt.",
+        detail=f"{told.doubts(doubts)} That could make a gain or hide a fall. The next step is "
+        f"{series(steps)}.",
+    )
+
+
 def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
     assert change.after is not None
     who = told.who(change)
     detail = f"{told.figures(change)} {told.why(change)}"
     level: Level = "caution"
     if change.needs_pairing:
-        headline = (
-            f"the ratio of {who} has moved among {told.words.terms.people} who are in both audits"
-        )
+        overlap = told.since.overlap
+        verb = "may be" if overlap.may_be_same else "are"
+        people = told.words.terms.people
+        headline = f"the ratio of {who} has moved among {people} who {verb} in both audits"
+        step = "to add the earlier model"
+        if overlap.kind != "same":
+            step = f"to audit new {people} alone, or to run both audits on one file"
         detail += (
             " Whether that is more than chance turns on which decisions changed. The next step is "
-            "to add the earlier model."
+            f"{step}."
         )
     elif change.leaves_reference_behind:
         headline = f"{told.reference(change)} have fallen behind {who} since the last audit"
     else:
-        headline = f"{who} are {change.status} off than at the last audit"
+        verb = "seem" if told.is_doubtful_gain(change) else "are"
+        headline = f"{who} {verb} {change.status} off than at the last audit"
+        if change.is_against_own_rate:
+            headline += f" relative to {told.reference(change)}, though {told.own_rate(change)}"
         if change.status == "better":
             level = "note"
         elif change.after.ratio.value < 1:
@@ -121,9 +148,12 @@ def _other_gaps(told: SinceWords, definition: Definition) -> Iterator[tuple[str,
     if since.drift and (probable := definition.probable_groupings):
         names = series([words.grouping(name) for name in probable], conjunction="or")
         yield "probable", f"Drift by {names} is not measured, since that needs known groups."
-    if any(change.is_shown and change.split is None for change in since.compared):
+    unsplit = [change for change in since.compared if change.is_shown and change.split is None]
+    if unsplit:
+        is_in_doubt = any(since.doubts_about(change.grouping) for change in unsplit)
+        need = "audits that are like for like" if is_in_doubt else "both models"
         text = (
             f"How much of a change is the model's and how much comes from the {words.terms.people} "
-            "is not known, since that needs both models."
+            f"is not known, since that needs {need}."
         )
         yield "split", text

@@ -29,6 +29,8 @@ _LEAST_DISTINCT = 0.95
 _LEAST_SHARE = 0.2
 _LEAST_ERRORS = 4
 _CHANCE = 1 / 4
+# How far the agreement may fall short of that of one file inside the other, in standard errors.
+_CONTAINED_ERRORS = 2
 _MULTIPLIER = np.uint64(1_000_003)
 
 
@@ -57,6 +59,8 @@ def overlap_with(earlier: Audit, context: AuditContext) -> Overlap:
     hashes = _row_hashes(frame, sketch.columns)
     if is_as_long and _digest(hashes) == sketch.digest:
         return Overlap(kind="same")
+    if _has_run(hashes, earlier.scope.rows, sketch.digest):
+        return Overlap(kind="some", rows=earlier.scope.rows, is_contained=True)
 
     buckets = len(sketch.minima)
     pairs = zip(_minima(hashes, buckets), sketch.minima, strict=True)
@@ -68,7 +72,10 @@ def overlap_with(earlier: Audit, context: AuditContext) -> Overlap:
     shared = min(jaccard / (1 + jaccard) * (len(frame) + earlier.scope.rows), smaller)
     if shared < _LEAST_SHARE * smaller:
         return Overlap(kind="none")
-    return Overlap(kind="some", rows=round(shared))
+    if_contained = _CHANCE + (1 - _CHANCE) * smaller / max(len(frame), earlier.scope.rows)
+    error = math.sqrt(if_contained * (1 - if_contained) / buckets)
+    is_contained = agreement >= if_contained - _CONTAINED_ERRORS * error
+    return Overlap(kind="some", rows=round(shared), is_contained=is_contained)
 
 
 def digest_of(files: Sequence[SourceFile], role: str) -> str | None:
@@ -127,6 +134,14 @@ def _cell_hashes(column: "pd.Series[Any]") -> Hashes:
 
 def _digest(hashes: Hashes) -> str:
     return f"{int(hashes.sum()):016x}"
+
+
+def _has_run(hashes: Hashes, length: int, digest: str) -> bool:
+    """Whether so many neighbouring rows, short of all, have this digest."""
+    if not 0 < length < len(hashes):
+        return False
+    totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(hashes)])
+    return bool((totals[length:] - totals[:-length] == np.uint64(int(digest, 16))).any())
 
 
 def _minima(hashes: Hashes, buckets: int) -> str:

@@ -1,6 +1,8 @@
 """A saved group's approval rate, with the number of plain rows that it is worth."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 from evenhand.analyses.groups.results import Group
 from evenhand.data.values import normalise_text
@@ -11,6 +13,27 @@ from evenhand.stats.ratio_change import Rate
 def label_key(grouping: str, group: str) -> tuple[str, str]:
     """What a group is known by in any audit, however that file spelt it."""
     return grouping, normalise_text(group)
+
+
+def earlier_twins(earlier: Sequence[Group], today: Sequence[Group]) -> dict[tuple[str, str], Group]:
+    """Match the earlier groups to today's, by grouping and today's label.
+
+    Where one audit has several spellings of a label, only the very same spelling matches.
+    """
+    exact = {(one.grouping, one.group): one for one in earlier}
+    loose = {label_key(one.grouping, one.group): one for one in earlier}
+    spellings = [
+        Counter(label_key(one.grouping, one.group) for one in side) for side in (earlier, today)
+    ]
+    twins = {}
+    for group in today:
+        name = (group.grouping, group.group)
+        key = label_key(*name)
+        if name in exact:
+            twins[name] = exact[name]
+        elif all(counts[key] == 1 for counts in spellings):
+            twins[name] = loose[key]
+    return twins
 
 
 def rate_of(group: Group) -> Rate:

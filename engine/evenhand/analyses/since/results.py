@@ -38,7 +38,7 @@ class RowSketch(Record):
 
     columns: tuple[str, ...] = Field(min_length=1)
     # The sum of all rows' hashes.
-    digest: str
+    digest: str = Field(pattern=r"^[0-9a-f]{16}$")
     # For each bucket of rows, two bits of its lowest hash.
     minima: str = Field(pattern=r"^[0-3]+$")
 
@@ -97,11 +97,22 @@ class GroupChange(Record):
     detectable_fall: float | None = None
     # On shared rows: whether the status turns on which of them were decided otherwise.
     needs_pairing: bool = False
+    # Whether `after` is of the rows that were added to the last audit's, and not of all today's.
+    is_of_added: bool = False
     split: Split | None = None
 
     @property
     def is_shown(self) -> bool:
         return self.status in ("worse", "better")
+
+    @property
+    def is_against_own_rate(self) -> bool:
+        """Whether the ratio clearly moved one way, and the group's own rate the other."""
+        if self.before is None or self.after is None:
+            return False
+        if self.status == "better":
+            return self.after.rate < self.before.rate
+        return self.status == "worse" and self.after.rate > self.before.rate
 
     @property
     def leaves_reference_behind(self) -> bool:
@@ -123,6 +134,7 @@ Obstacle: TypeAlias = Literal[
     "small_now",
     "small_before",
     "small_in_both",
+    "few_added",
 ]
 
 
@@ -132,6 +144,19 @@ class Uncompared(Record):
     cause: Obstacle
     grouping: str | None = None
     group: str | None = None
+
+
+class Doubt(Record):
+    """A difference between the audits that could make a change in a ratio, or hide one."""
+
+    cause: Literal["setting", "more_unknown", "new_flagged"]
+    # The setting's key, or the new group's label.
+    subject: str = ""
+    # None where it bears on every grouping.
+    grouping: str | None = None
+
+    def bears_on(self, grouping: str | None) -> bool:
+        return self.grouping in (None, grouping)
 
 
 class SettingChange(Record):
@@ -178,6 +203,10 @@ class Overlap(Record):
     kind: Literal["none", "some", "same", "unknown"]
     # For `some`, about how many of today's rows were in the last audit.
     rows: int | None = None
+    # For `some`, whether the longer audit has all the rows of the shorter.
+    is_contained: bool = False
+    # For `none` and `unknown`, whether they could be the same people all the same.
+    may_be_same: bool = False
 
 
 class Since(Record):
@@ -198,6 +227,7 @@ class Since(Record):
     settings: tuple[SettingChange, ...] = ()
     groups: tuple[GroupChange, ...] = ()
     uncompared: tuple[Uncompared, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     findings: tuple[FindingChange, ...] = ()
     # The flags and cautions that both audits have at the same level.
     standing_findings: int = 0
@@ -211,3 +241,10 @@ class Since(Record):
     @property
     def compared(self) -> list[GroupChange]:
         return [change for change in self.groups if change.change is not None]
+
+    @property
+    def is_of_added(self) -> bool:
+        return any(change.is_of_added for change in self.groups)
+
+    def doubts_about(self, grouping: str) -> list[Doubt]:
+        return [doubt for doubt in self.doubts if doubt.bears_on(grouping)]

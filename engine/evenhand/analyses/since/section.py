@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.since.results import NOTABLE_DRIFT, Drift, GroupChange, SettingChange
-from evenhand.analyses.since.words import STATUSES, TITLE, SinceWords, signed
+from evenhand.analyses.since.words import SETTINGS, STATUSES, TITLE, SinceWords, signed
 from evenhand.result import Audit
 from evenhand.text import blocks, wording
 from evenhand.text.blocks import Block, Cell, Chart, Mark, Paragraph, Section, Table
@@ -19,26 +19,6 @@ _FINDING_STATUSES = {
     "not_clearly_better": "Milder or absent, but not clearly better",
     "better": "Better",
     "gone": "No longer found",
-}
-_SETTINGS = {
-    "label": "the column of outcomes",
-    "favourable": "the favourable outcome",
-    "favourable_label": "the favourable outcome",
-    "decision": "the column of decisions",
-    "score": "the column of scores",
-    "where": "who is included",
-    "weight": "the weights",
-    "groups": "the groups, their bands or their references",
-    "small_n": "the smallest group",
-    "out_of_fold": "the folds",
-    "within": "the products or jobs",
-    "sections": "the analyses that run",
-    "suite": "the file of policy tests",
-    "specs": "the file of rules",
-    "read": "how the data is read",
-    "compare": "the compared models",
-    "train_data": "the training data",
-    "excluded": "the excluded columns",
 }
 
 
@@ -62,8 +42,12 @@ def since_section(audit: Audit) -> Section | None:
     return Section(key="since", title=TITLE, blocks=tuple(since_blocks(SinceWords(audit))))
 
 
-def _status(change: GroupChange) -> str:
-    return "Needs the earlier model" if change.needs_pairing else STATUSES[change.status]
+def _status(change: GroupChange, told: SinceWords) -> str:
+    if change.needs_pairing:
+        return "Needs the earlier model" if told.since.overlap.kind == "same" else "Cannot be told"
+    if change.status == "better" and told.since.doubts_about(change.grouping):
+        return "Better, but in doubt"
+    return STATUSES[change.status]
 
 
 def _mark(change: GroupChange) -> Mark:
@@ -79,7 +63,7 @@ def change_chart(told: SinceWords) -> Chart | None:
             change.change,
             signed,
             mark=_mark(change),
-            remark=_status(change).lower(),
+            remark=_status(change, told).lower(),
         )
         for change in told.since.compared
     ]
@@ -103,19 +87,22 @@ def ratio_table(told: SinceWords) -> Table | None:
             if side is not None
         ]
         against = f"against {told.reference(change)}"
-        missable = f"could miss a fall of {decimal(change.detectable_fall or 0)}"
+        remark = f"could miss a fall of {decimal(change.detectable_fall or 0)}"
+        if change.is_shown:
+            remark = told.own_rate(change) if change.is_against_own_rate else ""
         rows.append(
             [
                 Cell(text=capital(told.who(change)), detail=against),
                 *ratios,
                 blocks.estimate_cell(change.change, signed),
                 wording.p_value(change.adjusted_p_value or 0),
-                Cell(text=_status(change), detail="" if change.is_shown else missable),
+                Cell(text=_status(change, told), detail=remark),
             ]
         )
     if not rows:
         return None
-    columns = ["Group", "Then", "Now", "Change", "Adjusted p", "Result"]
+    now = "Added since" if told.since.is_of_added else "Now"
+    columns = ["Group", "Then", now, "Change", "Adjusted p", "Result"]
     return blocks.table("Impact ratios, then and now", columns, rows, wide=(0, 5))
 
 
@@ -164,8 +151,8 @@ def differences_table(told: SinceWords) -> Table:
 
 
 def _setting_in_words(change: SettingChange) -> str:
-    name = _SETTINGS.get(change.key, f"the {change.key.replace('_', ' ')}")
-    if change.key in _SETTINGS or change.before is None or change.after is None:
+    name = SETTINGS.get(change.key, f"the {change.key.replace('_', ' ')}")
+    if change.key in SETTINGS or change.before is None or change.after is None:
         return name
     return f"{name} (from {change.before} to {change.after})"
 

@@ -18,7 +18,12 @@ def _methods(audit: Audit) -> list[str]:
         "Holm's adjustment over all groups. The intervals are not adjusted. The fall that could "
         "be missed is the one that the test would show four times in five."
     ]
-    if audit.since.overlap.kind in ("same", "some"):
+    if audit.since.is_of_added:
+        paragraphs.append(
+            f"The {people} who were added to those of the last audit are an independent sample, so "
+            "their ratios are set beside the earlier ones."
+        )
+    elif audit.since.overlap.kind in ("same", "some"):
         paragraphs.append(
             f"The audits share {people}, so tests and intervals are paired. Where it is not known "
             "whose decisions changed, a change has no interval, and is called worse or better "
@@ -52,6 +57,7 @@ def _groups(audit: Audit) -> Rows:
             "adjusted_p_value": change.adjusted_p_value,
             "detectable_fall": change.detectable_fall,
             "needs_pairing": change.needs_pairing,
+            "is_of_added": change.is_of_added,
             "from_model": change.split.model.value if change.split else None,
             "from_applicants": change.split.applicants if change.split else None,
         }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.analyses.since.results import Drift, GroupChange, Since, Uncompared
+from evenhand.analyses.since.results import Doubt, Drift, GroupChange, Overlap, Since, Uncompared
 from evenhand.result import Audit, words_of
 from evenhand.text import wording
 from evenhand.text.vocabulary import Words
@@ -21,6 +21,32 @@ STATUSES = {
 # A test that would miss a fall of this size says little.
 LARGE_FALL = 0.1
 signed = wording.signed(decimal)
+SETTINGS = {
+    "label": "the column of outcomes",
+    "favourable": "the favourable outcome",
+    "favourable_label": "the favourable outcome",
+    "decision": "the column of decisions",
+    "score": "the column of scores",
+    "where": "who is included",
+    "weight": "the weights",
+    "groups": "the groups, their bands or their references",
+    "small_n": "the smallest group",
+    "out_of_fold": "the folds",
+    "within": "the products or jobs",
+    "sections": "the analyses that run",
+    "suite": "the file of policy tests",
+    "specs": "the file of rules",
+    "read": "how the data is read",
+    "compare": "the compared models",
+    "train_data": "the training data",
+    "excluded": "the excluded columns",
+    "inputs": "the model's columns",
+    "categories": "the levels of the model's categories",
+    "classes": "the names of the model's classes",
+    "booster": "how the model is run",
+    "unknown": "the values that count as unknown",
+    "probabilities": "the columns of probabilities",
+}
 
 _MODEL = {
     "same": "The model's file is the same.",
@@ -43,6 +69,7 @@ _OF_GROUPS = {
     "small_now": "they are now too few",
     "small_before": "they were too few then",
     "small_in_both": "they are too few in both audits",
+    "few_added": "too few of them have been added to its rows",
     "new": "that had no such group",
     "gone": "this audit has no such group",
 }
@@ -84,29 +111,69 @@ class SinceWords:
         if not compared:
             return f"No group could be compared with {self.last_audit}, so no change would show."
         lead = f"Of {count(len(compared), 'group')} compared with {self.last_audit}"
-        tallies = [
-            f"{number:,} {'is' if number == 1 else 'are'} {status} off"
-            for status in ("worse", "better")
-            if (number := sum(change.status == status for change in compared))
-        ]
+        if self.since.is_of_added:
+            lead += f", on the {self.words.terms.people} added since"
+        tallies = self._tallies()
         text = f"{lead}, {series(tallies) or 'none shows a clear change'}"
         people = self.words.terms.people
-        if any(change.needs_pairing for change in compared):
-            return f"{text}, but the audits share {people}, so it takes the earlier model to tell."
-        quiet = [change for change in compared if not change.is_shown]
-        if self.since.overlap.kind == "same":
+        overlap = self.since.overlap
+        is_open = any(change.needs_pairing for change in compared)
+        if is_open:
+            text += f", but {why_unpaired(overlap, self.words)}"
+        elif overlap.kind == "same":
             text += f", on the very same {people}"
         elif not tallies:
-            worst = max(change.detectable_fall or 0 for change in quiet)
+            worst = max(change.detectable_fall or 0 for change in compared)
             text += f", though a fall of up to {decimal(worst)} in a ratio could have been missed"
-        is_partial = self.since.uncompared or len(compared) < len(self.since.groups)
-        return f"{text}. Others could not be compared." if is_partial else f"{text}."
+        sentences = [f"{text}.", self.doubts(self.since.doubts)]
+        if not is_open and (overlap.kind == "unknown" or overlap.may_be_same):
+            sentences.append(f"Whether the audits share {people} is not known.")
+        if self.since.uncompared or len(compared) < len(self.since.groups):
+            sentences.append("Others could not be compared.")
+        return " ".join(filter(None, sentences))
+
+    def _tallies(self) -> list[str]:
+        tallies = []
+        for status in ("worse", "better"):
+            changes = [change for change in self.since.compared if change.status == status]
+            if not changes:
+                continue
+            is_one = len(changes) == 1
+            verb = "is" if is_one else "are"
+            if any(map(self.is_doubtful_gain, changes)):
+                verb = "seems" if is_one else "seem"
+            tally = f"{len(changes):,} {verb} {status} off"
+            if any(change.is_against_own_rate for change in changes):
+                tally += " relative to the reference"
+            fallen = sum(change.is_against_own_rate for change in changes)
+            if status == "better" and fallen:
+                tally += f" ({fallen:,} with a lower {self.words.terms.approval} rate than before)"
+            tallies.append(tally)
+        return tallies
+
+    def is_doubtful_gain(self, change: GroupChange) -> bool:
+        return change.status == "better" and bool(self.since.doubts_about(change.grouping))
+
+    def doubts(self, doubts: Sequence[Doubt]) -> str:
+        """A sentence on what keeps the audits from being like for like. Empty if nothing does."""
+        if not doubts:
+            return ""
+        clauses = list(dict.fromkeys(doubt_clause(doubt, self.words) for doubt in doubts))
+        return f"The audits may not be like for like: {series(clauses, limit=3)}."
+
+    def own_rate(self, change: GroupChange) -> str:
+        """A clause for a group whose own rate moved against its ratio."""
+        way = "fell" if change.status == "better" else "rose"
+        return f"their own {self.words.terms.approval} rate {way}"
 
     def ratios(self, change: GroupChange) -> str:
         assert change.before is not None
         assert change.after is not None
         before = decimal(change.before.ratio.value)
-        return f"with a ratio of {decimal(change.after.ratio.value)} against {before} then"
+        after = decimal(change.after.ratio.value)
+        if change.leaves_reference_behind:
+            return f"whose ratio to them is {after} against {before} then"
+        return f"with a ratio of {after} against {before} then"
 
     def figures(self, change: GroupChange) -> str:
         assert change.before is not None
@@ -120,14 +187,23 @@ class SinceWords:
         chance = "too large for chance" if change.is_shown else "which chance could explain"
         if change.needs_pairing:
             chance = "not shown to be more than chance"
-        return (
-            f"Their ratio to {self.reference(change)} went from {decimal(before.ratio.value)} to "
+        ratio = "Their ratio"
+        rate = f"Their {self.words.terms.approval} rate"
+        if change.leaves_reference_behind:
+            # The headline is about the reference.
+            ratio = f"The ratio of {self.who(change)}"
+            rate = f"The {self.words.terms.approval} rate of {self.who(change)}"
+        text = (
+            f"{ratio} to {self.reference(change)} went from {decimal(before.ratio.value)} to "
             f"{decimal(after.ratio.value)}, a change of {size}, {chance} (adjusted "
-            f"{wording.p_clause(change.adjusted_p_value or 0)}). Their {self.words.terms.approval} "
-            f"rate went from {percent(before.rate)} to {percent(after.rate)}, and that of "
+            f"{wording.p_clause(change.adjusted_p_value or 0)}). {rate} "
+            f"went from {percent(before.rate)} to {percent(after.rate)}, and that of "
             f"{self.reference(change)} from {percent(before.reference_rate)} to "
             f"{percent(after.reference_rate)}."
         )
+        if change.is_of_added:
+            text += f" The later figures are of the added {self.words.terms.people} alone."
+        return text
 
     def why(self, change: GroupChange) -> str:
         """The model's part and the applicants', and the features that moved in the group."""
@@ -137,6 +213,7 @@ class SinceWords:
             sentences = [_MODEL[since.model]]
             if not since.is_same_cut_off:
                 sentences.append("The cut-off has changed.")
+            sentences.append(self.doubts(since.doubts_about(change.grouping)))
         elif since.model == "same" and since.is_same_cut_off:
             cause = "lies elsewhere" if since.split_caveats else f"comes from the {people}"
             sentences = [f"The model and its cut-off are the same, so the change {cause}."]
@@ -146,7 +223,7 @@ class SinceWords:
                 f" and {signed(change.split.applicants)} from the {people} and chance.",
                 *self.split_caveats(),
             ]
-        return " ".join([*sentences, self.moves(change)]).strip()
+        return " ".join(filter(None, [*sentences, self.moves(change)]))
 
     def moves(self, change: GroupChange) -> str:
         """The features that moved in the group, or in its reference. Empty if none did."""
@@ -211,6 +288,18 @@ class SinceWords:
                 f"Both audits have the very same {people}, so they are not treated as independent "
                 f"samples, and say nothing of how new {people} fare."
             )
+        if self.since.is_of_added:
+            added = self.audit.scope.rows - self.since.rows
+            return (
+                f"The last audit's {people} are all in this one, so known groups are tested on the "
+                f"{added:,} that were added. Their counts are the difference between the audits, "
+                "which takes the earlier decisions as unchanged."
+            )
+        if overlap.may_be_same:
+            return (
+                f"The audits may have the same {people}, though they could not be matched. A "
+                "change that would be clear only on the same ones is left open."
+            )
         if overlap.kind == "some":
             shared = wording.significant(overlap.rows or 0, 2)
             return (
@@ -237,6 +326,25 @@ class SinceWords:
                 yield f"{entry.cause}/{entry.grouping or ''}", why_uncompared(entry, self.words)
         for (cause, grouping), groups in labels.items():
             yield f"{cause}/{grouping}", groups_uncompared(cause, grouping, groups, self.words)
+
+
+def why_unpaired(overlap: Overlap, words: Words) -> str:
+    """A clause on why a change that pairing could show is left open."""
+    people = words.terms.people
+    if overlap.may_be_same:
+        return f"the audits may have the same {people}, on whom a smaller change would be clear"
+    if overlap.kind == "same":
+        return f"the audits share {people}, so it takes the earlier model to tell"
+    return f"the audits share some {people}, who may hide a real change"
+
+
+def doubt_clause(doubt: Doubt, words: Words) -> str:
+    if doubt.cause == "setting":
+        return f"the setting for {SETTINGS[doubt.subject]} has changed"
+    assert doubt.grouping is not None
+    if doubt.cause == "more_unknown":
+        return f"{words.grouping(doubt.grouping)} is unknown for clearly more {words.terms.people}"
+    return f"{words.group(doubt.grouping, doubt.subject)} are a new group with a flag"
 
 
 def why_uncompared(entry: Uncompared, words: Words) -> str:

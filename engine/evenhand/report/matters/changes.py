@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.since.findings import change_id
+from evenhand.analyses.since.findings import DOUBTS_ID, change_id
 from evenhand.analyses.since.words import SinceWords
 from evenhand.report.matters.story import Story, Topic, Unclaimed, by_level
 from evenhand.result import Audit
@@ -18,15 +18,19 @@ def change_stories(audit: Audit, unclaimed: Unclaimed) -> Iterator[Story]:
     told = SinceWords(audit)
     changes = {change_id(change): change for change in told.since.compared}
     main, *others = by_level(findings)
+    doubts = told.doubts(told.since.doubts)
     sentences = [main.detail]
-    for finding in others[:_MOST_OTHERS]:
+    if doubts not in main.detail:
+        sentences.append(doubts)
+    listed = [finding for finding in others if finding.id != DOUBTS_ID]
+    for finding in listed[:_MOST_OTHERS]:
         if change := changes.get(finding.id):
             sentences.append(f"{finding.headline.rstrip('.')}, {told.ratios(change)}.")
             sentences.append(told.why(change) if change.split else told.moves(change))
         else:
             sentences.append(finding.headline)
-    if len(others) > _MOST_OTHERS:
-        sentences.append(f"The appendix has {len(others) - _MOST_OTHERS:,} more of the kind.")
+    if len(listed) > _MOST_OTHERS:
+        sentences.append(f"The appendix has {len(listed) - _MOST_OTHERS:,} more of the kind.")
     # The same caveat may follow several groups.
     for caveat in told.split_caveats():
         sentences[1:] = [text.replace(f" {caveat}", "") for text in sentences[1:]]
