@@ -96,7 +96,7 @@ def main():
         # So that no measured run compiles the kernels.
         for name in GERMAN:
             measure(name, arguments.folder)
-    rows = [measure(name, arguments.folder) for name in names]
+    rows = (measure(name, arguments.folder) for name in names)
     print_table(COLUMNS + SEARCH_COLUMNS, rows)
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 
 
@@ -52,8 +53,8 @@ def _megabytes(pid):
 
 
 def print_table(columns, rows):
-    """Print a Markdown table."""
-    for row in [columns, ["---"] * len(columns), *rows]:
+    """Print a Markdown table, each row as soon as it is made."""
+    for row in chain([columns, ["---"] * len(columns)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
