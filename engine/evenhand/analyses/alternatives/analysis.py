@@ -17,12 +17,14 @@ from evenhand.analyses.alternatives.trials import (
     Scores,
     evaluator_for,
     measure,
+    measure_against,
     rows_of,
     scores_out_of_fold,
     scores_unseen,
     try_variant,
 )
 from evenhand.analyses.alternatives.variants import build
+from evenhand.analyses.comparison.results import Change
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import MODEL, OUTCOMES, Analysis, Need, Pace
 from evenhand.analyses.groups.analysis import measured_groups
@@ -38,6 +40,7 @@ from evenhand.records import Floats, Ints
 from evenhand.stats.evidence import Metric, observe
 from evenhand.stats.outcome_table import one_sided_in_words
 from evenhand.stats.randomness import stream
+from evenhand.stats.significance import is_shown
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.labelled_side import labelled_side
 from evenhand.subject.subject import Subject
@@ -65,7 +68,7 @@ def search_alternatives(
     )
     search = _Search(attributed, analysis, settings, target, aim)
     original, trials = search.try_variants()
-    chosen = choose(original, trials, settings.max_loss)
+    chosen = choose(search.to_beat(original), trials, settings.max_loss)
     shown = points_to_show(original, trials, chosen, settings.max_loss)
     confirmation = search.confirmation()
     scores = search.confirming_scores({index: trials[index].variant for index in shown}, chosen)
@@ -80,6 +83,8 @@ def search_alternatives(
         train_with_groups=settings.train_with_groups,
         refit_problem=search.refit_problem,
         frontier=tuple(points.values()),
+        is_refit_a_trial=search.is_refit_a_trial,
+        refit_change=search.refit_change(confirmation),
     )
     if chosen is None:
         return found
@@ -115,12 +120,36 @@ class _Search:
     def refit_problem(self) -> str | None:
         return self._refitted.problem
 
+    @cached_property
+    def is_refit_a_trial(self) -> bool:
+        """Whether a plain refit is clearly fairer than the audited model, and about as accurate."""
+        refit = self._refit_against_audited
+        if refit is None or refit.auroc_change is None or not is_shown(refit.ratio_change, None):
+            return False
+        is_fairer = parity(refit.ratio) > parity(self._audited.ratio)
+        return is_fairer and -refit.auroc_change.value <= self.settings.max_loss
+
+    def to_beat(self, original: Trial) -> Trial:
+        """The original, or the audited model where that is clearly the fairer."""
+        refit = self._refit_against_audited
+        if refit is None or not is_shown(refit.ratio_change, None):
+            return original
+        return max(original, self._audited, key=lambda trial: parity(trial.ratio))
+
+    def refit_change(self, confirmation: Confirmation) -> Change | None:
+        """Set the plain refit against the audited model on the confirming half."""
+        if self.refit_problem is not None:
+            return None
+        return confirmation.target_change(self._own_scores[self.confirming], self._confirming_refit)
+
     def try_variants(self) -> tuple[Trial, list[Trial]]:
         """Try the original and its variants on the choosing half."""
         settings = self.settings
         rows = self._all_rows.take(self.choosing)
         can_refit = self.refit_problem is None
-        before = np.array(self._refitted.values) if can_refit else self._own_scores[self.choosing]
+        before = self._own_scores[self.choosing]
+        if self._is_original_refitted:
+            before = np.array(self._refitted.values)
         original = measure(Variant(), before, self._evaluator, rows)
         if original.ratio is None:
             raise UnavailableError("no one in the reference group is approved on the choosing half")
@@ -129,7 +158,7 @@ class _Search:
             tasks = [
                 (build(self.subject, one), one, self._evaluator, rows, before) for one in variants
             ]
-            keys = [self._key(variant) for variant in variants]
+            keys = [(self._key(variant), before) for variant in variants]
             executor = self.attributed.executor
             return executor.map("Trying other models", try_variant, tasks, Trial, keys=keys)
 
@@ -140,21 +169,17 @@ class _Search:
             can_refit=can_refit,
             train_with_groups=settings.train_with_groups,
         )
+        # With protected inputs, the refit without them is among the openings already.
+        if self.is_refit_a_trial and not self.subject.protected_indices:
+            openings.insert(0, Variant())
         trials = explore(openings, try_all, original, settings.candidates, settings.max_loss)
         if trials and all(trial.problem for trial in trials):
             raise UnavailableError(f"no other model could be fitted ({trials[0].problem})")
         return original, trials
 
     def confirmation(self) -> Confirmation:
-        """Score the confirming half by the original, refitted on the other half if it can be."""
-        rows = self._all_rows.take(self.confirming)
-        if self.refit_problem is None:
-            training = self._all_rows.take(self.choosing)
-            recipe = build(self.subject, None)
-            refitted = scores_unseen(recipe, Variant(), self._evaluator, training, rows.frame)
-            before = _required(refitted)
-        else:
-            before = self._own_scores[self.confirming]
+        """Score the confirming half by the audited model, and by its refit if that is the base."""
+        audited = self._own_scores[self.confirming]
         return Confirmation(
             population=self.attributed.population,
             analysis=self.analysis,
@@ -162,8 +187,9 @@ class _Search:
             is_target_named=self.settings.group is not None,
             evaluator=self._evaluator,
             positions=self.confirming,
-            rows=rows,
-            before=before,
+            rows=self._all_rows.take(self.confirming),
+            before=self._confirming_refit if self._is_original_refitted else audited,
+            audited=audited if self._is_original_refitted else None,
         )
 
     def confirming_scores(
@@ -186,6 +212,34 @@ class _Search:
             for index, scores in zip(variants, results, strict=True)
             if scores.problem is None or index == chosen
         }
+
+    @property
+    def _is_original_refitted(self) -> bool:
+        return self.refit_problem is None and not self.is_refit_a_trial
+
+    @cached_property
+    def _audited(self) -> Trial:
+        """The model as it stands, on the choosing half."""
+        rows = self._all_rows.take(self.choosing)
+        return measure(Variant(), self._own_scores[self.choosing], self._evaluator, rows)
+
+    @cached_property
+    def _refit_against_audited(self) -> Trial | None:
+        """The plain refit on the choosing half, if there is one."""
+        if self.refit_problem is not None:
+            return None
+        rows = self._all_rows.take(self.choosing)
+        refitted = np.array(self._refitted.values)
+        audited = self._own_scores[self.choosing]
+        return measure_against(Variant(), refitted, self._evaluator, rows, audited)
+
+    @cached_property
+    def _confirming_refit(self) -> Floats:
+        """The confirming half's scores from a plain refit on the other half."""
+        training = self._all_rows.take(self.choosing)
+        unseen = self._all_rows.frame.iloc[self.confirming]
+        recipe = build(self.subject, None)
+        return _required(scores_unseen(recipe, Variant(), self._evaluator, training, unseen))
 
     @cached_property
     def _refitted(self) -> Scores:

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from evenhand.analyses.alternatives.results import Alternatives, Variant
 from evenhand.analyses.alternatives.words import (
+    beats_audited,
     challenger_caveat,
     harm_in_words,
     is_fairer_within,
     is_promising,
+    is_refit_fairer,
     kinds_tried,
+    refit_in_words,
     runners_up,
     use_of_groups,
 )
@@ -29,11 +32,14 @@ _FAMILIES = {
     "boosted": "shallow boosted trees",
     "challenger": "a challenger of boosted trees",
 }
+_PLAIN_REFIT = "the same model, refitted on this data"
 _PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 def variant_in_words(variant: Variant) -> str:
     """Name a variant in full, so that no two read alike."""
+    if variant == Variant():
+        return _PLAIN_REFIT
     changes = _changes_in_words(variant, _all_of)
     for key, value in variant.settings.items():
         # Two parts of one model may each have a parameter of this name.
@@ -45,6 +51,11 @@ def variant_in_words(variant: Variant) -> str:
 
 def variant_for_a_reader(variant: Variant, words: Words) -> str:
     """Name a variant with its columns' printed names, and without the keys of its settings."""
+    return _PLAIN_REFIT if variant == Variant() else family_and_changes(variant, words)
+
+
+def family_and_changes(variant: Variant, words: Words) -> str:
+    """A variant's kind of model, followed by whatever it changes."""
     changes = _changes_in_words(variant, lambda names: words.columns(names, len(names)))
     if variant.settings:
         changes.append(f"with {count(len(variant.settings), 'setting')} changed")
@@ -89,6 +100,7 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
         f"The search tried {count(fitted, 'model')} on {words.people(alternatives.choosing_rows)}, "
         f"all at the same overall {words.terms.approval} rate{f', with {kinds}' if kinds else ''}.",
         *challenger_caveat(alternatives, words),
+        *_baseline_in_words(alternatives),
     ]
     if alternatives.chosen is None:
         sentences.append(
@@ -112,7 +124,9 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
     else:
         sentences.append("A less discriminatory model may still exist.")
     # A model that narrowly missed being confirmed needs an answer too.
-    needs_answer = is_fairer_within(alternatives.changes, alternatives.max_loss)
+    is_fairer = is_fairer_within(alternatives.changes, alternatives.max_loss)
+    is_gain = is_fairer and beats_audited(alternatives.over_audited)
+    needs_answer = is_gain or is_refit_fairer(alternatives)
     return Finding(
         id="alternatives",
         level="caution" if needs_answer else "note",
@@ -120,6 +134,16 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
         headline=_headline(alternatives, words),
         detail=" ".join(sentences),
     )
+
+
+def _baseline_in_words(alternatives: Alternatives) -> list[str]:
+    """Sentences on what the models are set against, where a refit is not the audited model."""
+    sentences = refit_in_words(alternatives)
+    if alternatives.is_refit_a_trial:
+        sentences.append("The models are set against the audited model as it stands.")
+    elif sentences:
+        sentences.append("Changes are measured from the refit, but a model must beat both ratios.")
+    return sentences
 
 
 def _headline(alternatives: Alternatives, words: Words) -> str:
@@ -142,6 +166,12 @@ def _confirmation_in_words(alternatives: Alternatives, words: Words) -> list[str
             f"{words.terms.approval} rates from {ratio.before:.2f} to {ratio.after:.2f}, by "
             f"{with_interval(ratio.difference, signed(decimal))}, and accuracy (AUROC) by "
             f"{with_interval(auroc.difference, signed(wording.fine))}."
+        )
+    audited = alternatives.over_audited
+    if audited and audited.before is not None and not beats_audited(audited):
+        sentences.append(
+            "It was not clearly fairer than the audited model as it stands, whose ratio there is "
+            f"{decimal(audited.before)}."
         )
     sentences += harm_in_words(alternatives.changes, words)
     if not alternatives.is_confirmed:

@@ -51,6 +51,8 @@ class FrontierPoint(Record):
     movements: tuple[Movement, ...]
     # AUROC is about every cut-off, and this is the cost at the one in use.
     wrongly_approved: Change
+    # The group's ratio against the audited model's, where `changes` are against its refit.
+    over_audited: Change | None = None
 
 
 class Aim(Record):
@@ -78,6 +80,21 @@ class Alternatives(Aim):
     refit_problem: str | None = None
     # From the least fair in the search. None in an audit from before frontiers were measured.
     frontier: tuple[FrontierPoint, ...] | None = None
+    # Whether a plain refit was clearly fairer in the search, at little loss. It is then a trial,
+    # and the original is the audited model as it stands.
+    is_refit_a_trial: bool = False
+    # On the confirming part: the group's ratio, from the audited model's to its plain refit's.
+    refit_change: Change | None = None
+
+    @property
+    def is_original_refitted(self) -> bool:
+        return self.refit_problem is None and not self.is_refit_a_trial
+
+    @property
+    def over_audited(self) -> Change | None:
+        """That of the chosen point."""
+        points = self.frontier or ()
+        return next((point.over_audited for point in points if point.trial == self.chosen), None)
 
     @property
     def aim(self) -> Aim:

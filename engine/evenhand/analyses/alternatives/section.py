@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from evenhand.analyses.alternatives.findings import alternative_finding, variant_for_a_reader
+from evenhand.analyses.alternatives.findings import (
+    alternative_finding,
+    family_and_changes,
+    variant_for_a_reader,
+)
 from evenhand.analyses.alternatives.results import Alternatives, FrontierPoint, Trial, Variant
-from evenhand.analyses.alternatives.words import harm_in_words
+from evenhand.analyses.alternatives.words import beats_audited, harm_in_words
 from evenhand.analyses.comparison.results import Change
 from evenhand.analyses.comparison.section import change_table, table_of_movements
 from evenhand.analyses.reconciliation.findings import whose_decisions
@@ -37,12 +41,14 @@ _SETTINGS = {
 
 def variant_title(variant: Variant, words: Words) -> str:
     """Name a variant in full, with the value of each setting that it changes."""
+    if variant == Variant():
+        return capital(variant_for_a_reader(variant, words))
     features = (*variant.dropped, *variant.coarsened, *variant.capped, *variant.banded)
     printed = {name: words.column(name) for name in features}
     # Brackets keep a name such as `rent and rates` from being read as two.
     names = {name: f"({text})" if _JOINED.search(text) else text for name, text in printed.items()}
     columns_only = variant.model_copy(update={"settings": {}})
-    title = capital(variant_for_a_reader(columns_only, replace(words, names=names)))
+    title = capital(family_and_changes(columns_only, replace(words, names=names)))
     for key, value in variant.settings.items():
         # Two parts of one model may each have a setting of this name.
         part, _, name = key.rpartition("__")
@@ -52,7 +58,7 @@ def variant_title(variant: Variant, words: Words) -> str:
 
 
 def original_title(alternatives: Alternatives) -> str:
-    return "The original, refitted" if alternatives.refit_problem is None else "The original"
+    return "The original, refitted" if alternatives.is_original_refitted else "The original"
 
 
 def point_title(alternatives: Alternatives, point: FrontierPoint, words: Words) -> str:
@@ -123,6 +129,8 @@ def frontier_table(alternatives: Alternatives, words: Words) -> Table:
     for point in alternatives.frontier or ():
         auroc, ratio, *_ = point.changes
         remarks = harm_in_words(point.changes, words)
+        if not beats_audited(point.over_audited):
+            remarks.append("It is not clearly fairer than the audited model.")
         if point.trial == alternatives.chosen:
             verdict = "confirmed" if alternatives.is_confirmed else "not confirmed"
             remarks.insert(0, f"Chosen, and {verdict}.")

@@ -138,7 +138,13 @@ def try_variant(
     scores = scores_out_of_fold(recipe, variant, evaluator, rows)
     if scores.problem is not None:
         return Trial(variant=variant, problem=scores.problem)
-    after = np.array(scores.values)
+    return measure_against(variant, np.array(scores.values), evaluator, rows, before)
+
+
+def measure_against(
+    variant: Variant, after: Floats, evaluator: FixedRateEvaluator, rows: TrialRows, before: Floats
+) -> Trial:
+    """Measure the scores `after`, and how they differ from `before`."""
     trial = measure(variant, after, evaluator, rows)
     original_ratio = measure(variant, before, evaluator, rows).ratio
     if trial.ratio is None or original_ratio is None:

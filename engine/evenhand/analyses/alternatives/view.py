@@ -38,6 +38,8 @@ def _methods(audit: Audit) -> list[str]:
     )
     is_earlier = found is not None and found.frontier is None
     search = _earlier_search(terms) if is_earlier else _search(found, terms)
+    if found and found.is_original_refitted and found.refit_change is not None:
+        search += " Its ratio must pass the same tests against the audited model as it stands."
     if found and found.chosen is not None:
         search += (
             " A gain for a group that was neither flagged nor named, and a fall for any other "
@@ -49,6 +51,8 @@ def _methods(audit: Audit) -> list[str]:
 def _search(found: Alternatives | None, terms: Terms) -> str:
     is_refitted = found is None or found.refit_problem is None
     fitted = "the original and every variant are" if is_refitted else "every challenger is"
+    if found and found.is_refit_a_trial:
+        fitted = "every variant is"
     return (
         f"The {terms.people} with a known outcome are split in two. On one half, {fitted} fitted "
         f"in three folds, and all are held to the same {terms.approval} rate. The groups guide "

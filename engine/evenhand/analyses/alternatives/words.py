@@ -6,7 +6,7 @@ from evenhand.analyses.alternatives.results import Alternatives, Variant, parity
 from evenhand.analyses.comparison.results import Change
 from evenhand.text.retelling import retold
 from evenhand.text.vocabulary import Words
-from evenhand.text.wording import series
+from evenhand.text.wording import decimal, series
 
 # By the field of a variant, what a search tried if any variant has it.
 _KINDS = {
@@ -60,6 +60,18 @@ def challenger_caveat(search: Alternatives, words: Words) -> list[str]:
     ]
 
 
+def refit_in_words(search: Alternatives) -> list[str]:
+    """A sentence on a plain refit whose ratio is clearly not the audited model's, if it is not."""
+    change = search.refit_change
+    if change is None or change.before is None or change.after is None or not change.is_shown:
+        return []
+    how = "fairer" if _is_fairer(change) else "less fair"
+    return [
+        f"A plain refit on this data is {how} than the audited model, with a ratio of "
+        f"{decimal(change.after)} against {decimal(change.before)}."
+    ]
+
+
 def harm_in_words(changes: Sequence[Change], words: Words) -> list[str]:
     """A sentence on the other groups whose ratio is shown to fall and to end below 1, if any."""
     harmed = [
@@ -72,7 +84,19 @@ def harm_in_words(changes: Sequence[Change], words: Words) -> list[str]:
 
 def is_promising(search: Alternatives) -> bool:
     """Whether nothing was confirmed, though some model was clearly fairer on new rows."""
-    return not search.is_confirmed and bool(_is_chosen_promising(search) or runners_up(search))
+    if search.is_confirmed:
+        return False
+    return is_refit_fairer(search) or _is_chosen_promising(search) or bool(runners_up(search))
+
+
+def is_refit_fairer(search: Alternatives) -> bool:
+    """Whether a plain refit was clearly fairer than the audited model on new rows."""
+    return search.refit_change is not None and _is_fairer(search.refit_change)
+
+
+def beats_audited(over_audited: Change | None) -> bool:
+    """Whether a gain over the refit is also a clear gain over the audited model."""
+    return over_audited is None or _is_fairer(over_audited)
 
 
 def runners_up(search: Alternatives) -> list[Variant]:
@@ -80,7 +104,9 @@ def runners_up(search: Alternatives) -> list[Variant]:
     return [
         search.trials[point.trial].variant
         for point in search.frontier or ()
-        if point.trial != search.chosen and is_fairer_within(point.changes, search.max_loss)
+        if point.trial != search.chosen
+        and is_fairer_within(point.changes, search.max_loss)
+        and beats_audited(point.over_audited)
     ]
 
 
@@ -94,7 +120,7 @@ def is_fairer_within(changes: Sequence[Change], max_loss: float) -> bool:
 def _is_chosen_promising(search: Alternatives) -> bool:
     """Whether the chosen model was clearly fairer, and its loss may be within the limit."""
     change = search.changes[0].difference if search.changes else None
-    if change is None or change.high is None:
+    if change is None or change.high is None or not beats_audited(search.over_audited):
         return False
     return -change.high <= search.max_loss and _is_fairer(search.changes[1])
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.analyses.alternatives.words import harm_in_words, is_promising
+from evenhand.analyses.alternatives.results import Alternatives
+from evenhand.analyses.alternatives.words import harm_in_words, is_promising, refit_in_words
 from evenhand.analyses.cut_offs.closing import closing_cut_off, was_searched
 from evenhand.analyses.drivers.findings import has_larger_unsure_part, leading_drivers
 from evenhand.analyses.drivers.results import Driver, ScoreGap
@@ -142,6 +143,9 @@ class Causes:
         search = self.audit.alternatives
         if search is None or (search.grouping, search.group) != self._key:
             return []
+        return [*refit_in_words(search), *self._search_result(search)]
+
+    def _search_result(self, search: Alternatives) -> list[str]:
         if is_promising(search):
             return ["A search found a model that narrowed the gap, but could not confirm it."]
         if not search.is_confirmed:
@@ -161,8 +165,10 @@ class Causes:
         assert auroc.after is not None
         assert ratio.before is not None
         assert ratio.after is not None
+        is_from_refit = search.is_original_refitted and refit_in_words(search)
+        whose = "the refit's" if is_from_refit else "the"
         return [
-            f"Another model moves the ratio from {decimal(ratio.before)} to "
+            f"Another model moves {whose} ratio from {decimal(ratio.before)} to "
             f"{decimal(ratio.after)}, and its accuracy (AUROC) from {auroc.before:.3f} to "
             f"{auroc.after:.3f}.",
             f"{kind} trained {how} the groups, and decides without them.",
