@@ -43,6 +43,7 @@ from evenhand.stats.randomness import stream
 from evenhand.stats.significance import is_shown
 from evenhand.subject.grouping import Grouping
 from evenhand.subject.labelled_side import labelled_side
+from evenhand.subject.repeated_rows import RepeatedRows, repeated_rows
 from evenhand.subject.subject import Subject
 
 MAX_ROWS = 20_000
@@ -85,6 +86,8 @@ def search_alternatives(
         frontier=tuple(points.values()),
         is_refit_a_trial=search.is_refit_a_trial,
         refit_change=search.refit_change(confirmation),
+        copies=int(search.repeats.is_copy.sum()),
+        repeats_in_doubt=search.repeats.in_doubt,
     )
     if chosen is None:
         return found
@@ -119,6 +122,10 @@ class _Search:
     @property
     def refit_problem(self) -> str | None:
         return self._refitted.problem
+
+    @cached_property
+    def repeats(self) -> RepeatedRows:
+        return repeated_rows(self.subject)
 
     @cached_property
     def is_refit_a_trial(self) -> bool:
@@ -281,7 +288,9 @@ class _Search:
         assert self.subject.truth is not None
         everyone = self._all_rows
         rng = stream(self.subject.definition.seed, "halves")
-        rows = rng.permutation(np.flatnonzero(self.subject.truth.known))[:MAX_ROWS]
+        # A copy in one half would confirm its twin in the other.
+        is_usable = self.subject.truth.known & ~self.repeats.is_copy
+        rows = rng.permutation(np.flatnonzero(is_usable))[:MAX_ROWS]
         sides = (everyone.members, everyone.reference, everyone.good, ~everyone.good)
         if min(side[rows].sum() for side in sides) < 2 * _FEWEST_ROWS_A_HALF:
             raise UnavailableError(

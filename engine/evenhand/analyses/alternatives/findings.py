@@ -22,6 +22,7 @@ from evenhand.records import Finding
 from evenhand.result import Audit, words_of
 from evenhand.stats.significance import is_shown
 from evenhand.text import wording
+from evenhand.text.repeated_rows import repeats_in_words
 from evenhand.text.vocabulary import Words
 from evenhand.text.wording import count, decimal, series, signed, spell, with_interval
 
@@ -116,6 +117,7 @@ def alternative_finding(alternatives: Alternatives, words: Words) -> Finding:
             f"On the other {words.terms.people}, {variant_for_a_reader(others[-1], words)} "
             "narrowed the gap within the limit, but it was not the model chosen for the test."
         )
+    sentences += repeats_in_words(alternatives.copies, alternatives.repeats_in_doubt)
     sentences.append(use_of_groups(alternatives))
     if alternatives.is_confirmed:
         sentences.append("The next step is to consider that model, or justify this one.")

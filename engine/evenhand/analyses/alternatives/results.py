@@ -85,6 +85,9 @@ class Alternatives(Aim):
     is_refit_a_trial: bool = False
     # On the confirming part: the group's ratio, from the audited model's to its plain refit's.
     refit_change: Change | None = None
+    # The rows left out as copies, and the identical rows that were kept though they may be copies.
+    copies: int = 0
+    repeats_in_doubt: int = 0
 
     @property
     def is_original_refitted(self) -> bool:

@@ -25,6 +25,7 @@ from evenhand.settings.people import MISSING
 from evenhand.settings.words import words_for
 from evenhand.stats.randomness import stream
 from evenhand.subject.labelled_side import labelled_side
+from evenhand.subject.repeated_rows import repeated_rows
 from evenhand.subject.subject import Subject
 from evenhand.text.vocabulary import Words
 
@@ -37,13 +38,14 @@ _LEAST_CAP_ON_ROWS = 5000
 _MOST_GROUPS = 8
 
 
-def _halves(context: AuditContext, feature_count: int) -> Halves:
+def _halves(context: AuditContext, feature_count: int, is_copy: Bools) -> Halves:
+    """Split the rows. A copy is in neither half, or it would confirm its twin."""
     definition = context.definition
-    rows = context.population.size
+    rows = np.flatnonzero(~is_copy)
     cap = max(MOST_CELLS // feature_count, _LEAST_CAP_ON_ROWS)
     shuffled = stream(definition.seed, "weak spots", "halves").permutation(rows)
-    searching = np.sort(shuffled[: min(rows // 2, cap)])
-    is_confirming = np.ones(rows, dtype=bool)
+    searching = np.sort(shuffled[: min(len(rows) // 2, cap)])
+    is_confirming = ~is_copy
     is_confirming[searching] = False
     return Halves(
         searching=searching,
@@ -155,6 +157,8 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
     assert truth is not None
     labelled = labelled_side(subject, context.model_decisions)
     is_labelled = truth.known if labelled is None else truth.known & labelled.rows
+    repeats = repeated_rows(subject)
+    is_labelled = is_labelled & ~repeats.is_copy
     with_outcomes = context.population.everyone.where(is_labelled)
     if len(with_outcomes) == 0 or with_outcomes.effective_rows < _FEWEST_ROWS:
         raise UnavailableError(
@@ -164,7 +168,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
     features = segment_features(subject)
     if not features:
         raise UnavailableError("no other column divides the rows into segments")
-    halves = _halves(context, len(features))
+    halves = _halves(context, len(features), repeats.is_copy)
 
     errors = None
     why_no_errors = None
@@ -199,6 +203,8 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
         why_no_gaps=why_no_gaps,
         groups_left_out=groups_left_out,
         further_spots=len(distinct[MOST_SPOTS:]),
+        copies=int(repeats.is_copy.sum()),
+        repeats_in_doubt=repeats.in_doubt,
     )
     words = words_for(context.definition, ())
     spots = tuple(_spot(found, words) for found in distinct[:MOST_SPOTS])

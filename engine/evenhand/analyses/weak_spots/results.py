@@ -96,3 +96,6 @@ class WeakSpotSearch(Record):
     groups_left_out: int = 0
     # The distinct confirmed segments beyond those that are reported.
     further_spots: int = 0
+    # The rows left out as copies, and the identical rows that were kept though they may be copies.
+    copies: int = 0
+    repeats_in_doubt: int = 0

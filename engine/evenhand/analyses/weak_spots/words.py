@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evenhand.analyses.performance.words import predictor
 from evenhand.analyses.weak_spots.results import Condition, WeakSpot, WeakSpotSearch
 from evenhand.result import Audit, words_of
+from evenhand.text.repeated_rows import repeats_in_words
 from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import (
     Format,
@@ -112,9 +113,15 @@ def evidence_in_words(spot: WeakSpot, search: WeakSpotSearch, audit: Audit) -> s
         )
     return (
         f"{figures} The segment holds {words.people(spot.n)}. The figures come from "
-        f"{spot.confirming_rows:,} of them whom the search never saw, and chance does not "
-        "explain them."
+        f"{spot.confirming_rows:,} of them {how_sure(search)}"
     )
+
+
+def how_sure(search: WeakSpotSearch) -> str:
+    """The end of a sentence on the people who confirmed a result, and what that rules out."""
+    if search.repeats_in_doubt:
+        return " ".join(["who were set aside.", *repeats_in_words(0, search.repeats_in_doubt)])
+    return "whom the search never saw, and chance does not explain them."
 
 
 def _sides(spot: WeakSpot, words: Words) -> tuple[str, str]:
@@ -136,7 +143,7 @@ def summary(audit: Audit, search: WeakSpotSearch) -> str:
 def caveats(audit: Audit, search: WeakSpotSearch) -> list[str]:
     """What limits the search, beside the questions that it could not put."""
     words = words_of(audit)
-    sentences = []
+    sentences = repeats_in_words(search.copies, search.repeats_in_doubt)
     if search.uses_other_columns:
         sentences.append(
             "No inputs were named, so segments are made of the data's other columns. One that was "

@@ -11,6 +11,7 @@ from evenhand.analyses.drivers.results import Driver, ScoreGap
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.proxies.results import NOTABLE_AUROC, DirectEffect, Invariance
 from evenhand.result import Audit, definition_of
+from evenhand.text.repeated_rows import repeats_in_words
 from evenhand.text.vocabulary import Words, sentence
 from evenhand.text.wording import decimal
 
@@ -173,6 +174,7 @@ class Causes:
             f"{auroc.after:.3f}.",
             f"{kind} trained {how} the groups, and decides without them.",
             *harm_in_words(search.changes, self.words),
+            *repeats_in_words(0, search.repeats_in_doubt),
         ]
 
     @property
