@@ -70,7 +70,7 @@ def test_a_planted_spot_is_found_once_and_measured(found, riskier):
 def test_it_is_a_matter_and_is_exported(found):
     (finding,) = [one for one in found.findings if one.section == "weak_spots"]
     assert any(finding.id in matter.findings for matter in found.summary)
-    assert "understates the risk" in finding.headline
+    assert "do worse than others with the same scores" in finding.headline
     assert_in_reviewers_words(found)
     assert "weak_spots.csv" in csv_tables(found)
     assert Audit.from_json(found.to_json()).weak_spots == found.weak_spots
@@ -110,6 +110,19 @@ def test_a_large_spot_is_not_mirrored_by_the_rest(people):
     frame = with_outcomes(people, people.risk + 0.4 * is_inside)
     (spot,) = searched(frame).weak_spots
     assert overlap(rows_of(spot, frame), is_inside) > 0.9
+
+
+def test_a_segment_that_is_scored_rightly_is_not_said_to_be_overstated(people):
+    is_right = people.region == "west"
+    frame = people.assign(risk=people.risk * 0.7)
+    result = searched(with_outcomes(frame, frame.risk + 0.3 * ~is_right))
+    (spot,) = result.weak_spots
+    (finding,) = [one for one in result.findings if one.section == "weak_spots"]
+    risks = spot.face_value
+    assert finding.headline.endswith("is west do better than others with the same scores.")
+    assert risks.predicted == pytest.approx(spot.observed.value, abs=0.03)
+    assert risks.rest_observed - risks.rest_predicted == pytest.approx(0.3, abs=0.02)
+    assert f"for everyone else, where {risks.rest_observed:.1%} is observed" in finding.detail
 
 
 def test_at_most_five_are_reported(people):

@@ -11,12 +11,18 @@ from scipy.special import ndtr
 from evenhand.analyses.weak_spots.beam import Departure, Objective
 from evenhand.analyses.weak_spots.curve import ScoreCurve
 from evenhand.analyses.weak_spots.questions import TINY, UNTESTED, Halves, Trial
-from evenhand.analyses.weak_spots.results import LEAST_EXCESS, SMALLEST_SHARE, BlindSpot, Kind
+from evenhand.analyses.weak_spots.results import (
+    LEAST_EXCESS,
+    SMALLEST_SHARE,
+    BlindSpot,
+    FaceValue,
+    Kind,
+)
 from evenhand.errors import UnavailableError
 from evenhand.models.decisions import Decisions, Truth
 from evenhand.records import Bools, Estimate, Floats, Ints
 from evenhand.stats.estimator import estimate
-from evenhand.stats.evidence import Metric, observe
+from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.stats.intervals import Z
 from evenhand.stats.randomness import stream
 
@@ -54,6 +60,8 @@ class ErrorQuestion:
     is_counted: Bools
     scores: Floats
     directions: Sequence[Direction]
+    # The predicted probability of an unfavourable outcome, where the score is one.
+    risk: Floats | None = None
 
     @property
     def kinds(self) -> list[Kind]:
@@ -129,6 +137,7 @@ class ErrorQuestion:
             "excess": Estimate(
                 value=shift, low=shift - Z * error, high=shift + Z * error, method="sandwich"
             ),
+            "face_value": self._face_value(way, members, everyone.where(~is_inside)),
         }
         p_value = 2 * float(ndtr(-excess / error))
         return Trial(p_value, excess >= LEAST_EXCESS * fit.deviation, figures)
@@ -144,6 +153,16 @@ class ErrorQuestion:
                 excess = deviation * max(_BLIND_Z / math.sqrt(rows), LEAST_EXCESS)
                 spots.append(BlindSpot(share=share, excess=excess))
         return tuple(spots)
+
+    def _face_value(self, way: Direction, members: Members, rest: Members) -> FaceValue | None:
+        """The figures that tell whether it is the segment or the rest that is scored wrongly."""
+        if self.risk is None or way.kind == "wrong":
+            return None
+        return FaceValue(
+            predicted=observe(Metric(self.risk), members).value,
+            rest_predicted=observe(Metric(self.risk), rest).value,
+            rest_observed=observe(Metric(way.shown), rest).value,
+        )
 
     def _fit(self, way: Direction, rows: Ints) -> _Fit:
         weights = self.halves.weights[rows]
@@ -193,4 +212,4 @@ def error_question(
     rarer = min(np.sum(is_counted & is_event), np.sum(is_counted & ~is_event))
     if rarer < 2 * fewest_of_each:
         raise UnavailableError("one outcome is too rare to both choose segments and confirm them")
-    return ErrorQuestion(halves, is_counted, scores, directions)
+    return ErrorQuestion(halves, is_counted, scores, directions, decisions.risk)

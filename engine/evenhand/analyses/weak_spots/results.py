@@ -31,6 +31,14 @@ class Condition(Record):
     missing: bool = False
 
 
+class FaceValue(Record):
+    """The mean predicted risk in a segment, and the predicted and observed risk of the rest."""
+
+    predicted: float
+    rest_predicted: float
+    rest_observed: float
+
+
 class WeakSpot(Record):
     """A confirmed segment. Every figure but `n` comes from rows that the search never saw."""
 
@@ -55,6 +63,8 @@ class WeakSpot(Record):
     compared_with: str | None = None
     group_rate: float | None = None
     compared_rate: float | None = None
+    # For a risk that is understated or overstated, where the score is a probability.
+    face_value: FaceValue | None = None
 
 
 class Searched(Record):

@@ -4,6 +4,7 @@ from evenhand.analyses.weak_spots.results import Searched, WeakSpot, WeakSpotSea
 from evenhand.analyses.weak_spots.words import (
     caveats,
     condition_in_words,
+    face_value_in_words,
     fault_in_words,
     format_of,
     measure_in_words,
@@ -33,11 +34,11 @@ def charts(audit: Audit, search: WeakSpotSearch) -> list[Chart]:
     if of_errors:
         found.append(
             blocks.chart(
-                "How far each segment is from what its scores imply",
+                "How far each segment is from others with the same scores",
                 f"Each is set against all {words.terms.people} with such scores. {_INTERVALS}",
                 of_errors,
                 as_percent=not search.is_amount,
-                line=(0, "as scored"),
+                line=(0, "as others"),
             )
         )
     if of_gaps:
@@ -94,10 +95,11 @@ def spots_table(audit: Audit, search: WeakSpotSearch) -> Table:
     for number, spot in enumerate(audit.weak_spots, start=1):
         show = format_of(spot, search)
         fault = sentence(fault_in_words(spot, search, audit))
+        measure = f"The figures are the {measure_in_words(spot, search, words)}."
         rows.append(
             [
                 f"{number}. {capital(segment_in_words(spot.conditions, words))}",
-                f"{fault} The figures are the {measure_in_words(spot, search, words)}.",
+                " ".join([fault, measure, *face_value_in_words(spot, audit)]),
                 f"{spot.n:,}",
                 show(spot.observed.value),
                 show(spot.expected),

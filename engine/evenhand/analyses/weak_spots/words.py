@@ -69,15 +69,24 @@ def fault_in_words(spot: WeakSpot, search: WeakSpotSearch, audit: Audit) -> str:
         return f"{group} fall much further behind {other} than they do overall"
     who = predictor(audit)
     if spot.kind == "wrong" and search.is_amount:
-        return f"{who} misses by more than it does elsewhere"
+        return f"{who} misses by more than for others with the same predictions"
     if spot.kind == "wrong":
-        return f"{who} is wrong more often than such scores admit"
-    verb = "understates" if spot.kind == "understated" else "overstates"
-    return f"{who} {verb} the {words.outcome if search.is_amount else 'risk'}"
+        return f"{who} is wrong more often than for others with the same scores"
+    if search.is_amount:
+        side = "higher" if spot.kind == "understated" else "lower"
+        return f"the {words.outcome} is {side} than for others with the same predictions"
+    return f"they {_how_they_do(spot)}"
+
+
+def _how_they_do(spot: WeakSpot) -> str:
+    how = "worse" if spot.kind == "understated" else "better"
+    return f"do {how} than others with the same scores"
 
 
 def headline(spot: WeakSpot, search: WeakSpotSearch, audit: Audit) -> str:
     segment = segment_in_words(spot.conditions, words_of(audit))
+    if spot.kind in ("understated", "overstated") and not search.is_amount:
+        return sentence(f"{segment} {_how_they_do(spot)}")
     return sentence(f"among {segment}, {fault_in_words(spot, search, audit)}")
 
 
@@ -112,9 +121,24 @@ def evidence_in_words(spot: WeakSpot, search: WeakSpotSearch, audit: Audit) -> s
             f"{words.terms.people} with such {alike}: a difference of {excess}."
         )
     return (
-        f"{figures} The segment holds {words.people(spot.n)}. The figures come from "
-        f"{spot.confirming_rows:,} of them {how_sure(search)}"
+        f"{' '.join([figures, *face_value_in_words(spot, audit)])} The segment holds "
+        f"{words.people(spot.n)}. Its figures come from {spot.confirming_rows:,} of them "
+        f"{how_sure(search)}"
     )
+
+
+def face_value_in_words(spot: WeakSpot, audit: Audit) -> list[str]:
+    """A sentence on predicted and observed risk, inside and outside. Empty without a risk."""
+    risks = spot.face_value
+    if risks is None:
+        return []
+    return [
+        sentence(
+            f"{predictor(audit)} predicts a risk of {percent(risks.predicted)} for them, where "
+            f"{percent(spot.observed.value)} is observed, and of {percent(risks.rest_predicted)} "
+            f"for everyone else, where {percent(risks.rest_observed)} is observed"
+        )
+    ]
 
 
 def how_sure(search: WeakSpotSearch) -> str:
