@@ -124,11 +124,11 @@ def test_a_stopped_run_resumes_and_keeps_the_last_report(run, files, monkeypatch
     run(*command)
     before = {path.name: path.read_bytes() for path in (files / "out").iterdir()}
 
-    def interrupted_once(*task):
-        solved.append(task[-1])
+    def interrupted_once(searcher, origin, goals, number, mean_work):
+        solved.append(number)
         if solved == [0, 1]:
             raise KeyboardInterrupt
-        return solve(*task)
+        return solve(searcher, origin, goals, number, mean_work)
 
     monkeypatch.setattr(solving, "_solve_chunk", interrupted_once)
     assert run(*command)[0] != 0

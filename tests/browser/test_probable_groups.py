@@ -2,7 +2,7 @@ import pytest
 
 from tests.groups.test_probable_groups import decided
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 
 def test_probabilities_and_weights_go_from_an_upload_to_the_groups_page(visitor, tmp_path):

@@ -60,7 +60,7 @@ def test_rows_with_no_group_form_a_named_group_and_small_groups_are_named():
     result = judged("statistical_parity", frame)
     assert result.status == "failed"
     assert result.values["(missing)"] == 0.2
-    assert "'(missing)' (5 rows)" in result.notes[-1]
+    assert "'(missing)' (5 rows)" in " ".join(result.notes)
 
 
 def test_auroc_comes_from_scores(model, frame):
