@@ -99,8 +99,10 @@ def scores_unseen(
     try:
         model = evaluator.fitted(recipe, variant, training)
         return Scores(values=tuple(evaluator.scores(model, unseen)))
-    except (RefitError, ModelError) as error:
+    except RefitError as error:
         return Scores(problem=str(error))
+    except ModelError as error:
+        return Scores(problem=f"a copy could not score new rows: {error.own_message or error}")
 
 
 def scores_out_of_fold(
