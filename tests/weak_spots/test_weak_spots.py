@@ -100,9 +100,34 @@ def test_scores_that_are_off_everywhere_make_no_spot_and_hide_none(people, riski
     frame = with_outcomes(people, people.risk).assign(risk=rescale(people.risk))
     result = searched(frame, decline_above=cut_off)
     assert result.weak_spots == ()
+    assert result.weak_spot_search.misranking is None
     assert "not a pass" in said(result)
     planted = searched(riskier.assign(risk=frame.risk), decline_above=cut_off)
     assert [set(spot.features) for spot in planted.weak_spots] == [PLANTED_FEATURES]
+
+
+@pytest.mark.parametrize("is_described", [True, False])
+@pytest.mark.parametrize("in_points", [False, True])
+def test_a_fallback_score_that_hides_a_high_risk_is_a_matter(people, in_points, is_described):
+    frame = people.head(5000)
+    falls_back = frame.region == "west" if is_described else frame.index % 5 == 0
+    frame = with_outcomes(frame, np.where(falls_back, 0.5, frame.risk))
+    frame["risk"] = np.where(falls_back, 0.02, 0.05 + 0.9 * frame.risk)
+    keys = {"decline_above": None, "approve_from": 600} if in_points else {}
+    frame["risk"] = 1000 - 1000 * frame.risk if in_points else frame.risk
+    result = searched(frame, use="lending", **keys)
+    found = result.weak_spot_search.misranking
+    (matter,) = [one for one in result.summary if "weak-spot/misranking" in one.findings]
+    assert found.n == falls_back.sum()
+    assert found.observed == pytest.approx(0.5, abs=0.06)
+    who = "region is west" if is_described else f"a score of {980 if in_points else 0.02}"
+    assert f"{who} do worse than others who have worse scores" in matter.headline
+    assert_in_reviewers_words(result)
+
+
+def test_outcomes_filled_in_for_the_declined_put_no_scores_out_of_order(people):
+    frame = with_outcomes(people, people.risk * (people.risk <= 0.4)).head(3000)
+    assert searched(frame).weak_spot_search.misranking is None
 
 
 def test_a_large_spot_is_not_mirrored_by_the_rest(people):

@@ -76,7 +76,7 @@ def _share_outcomes(alike: pd.DataFrame, outcomes: Ints) -> bool:
     known = alike[alike.outcome >= 0]
     previous = known.groupby("profile").outcome.shift().dropna()
     differing = (known.outcome[previous.index] != previous).sum()
-    shares = np.bincount(outcomes[outcomes >= 0]) / max(np.sum(outcomes >= 0), 1)
+    shares = np.bincount(outcomes[outcomes >= 0]) / max(int(np.sum(outcomes >= 0)), 1)
     by_chance = len(previous) * (1 - np.sum(shares**2))
     return bool(differing <= _MOST_DISAGREEMENT * by_chance)
 

@@ -15,8 +15,15 @@ from evenhand.analyses.weak_spots.errors import ErrorQuestion, error_question
 from evenhand.analyses.weak_spots.findings import unsearched, weak_spot_findings
 from evenhand.analyses.weak_spots.gaps import GapQuestion
 from evenhand.analyses.weak_spots.leads import Confirmed, Lead, confirmed, leads_of, merged
+from evenhand.analyses.weak_spots.misranking import Ranking
 from evenhand.analyses.weak_spots.questions import Halves, Question
-from evenhand.analyses.weak_spots.results import MOST_SPOTS, Searched, WeakSpot, WeakSpotSearch
+from evenhand.analyses.weak_spots.results import (
+    MOST_SPOTS,
+    Misranking,
+    Searched,
+    WeakSpot,
+    WeakSpotSearch,
+)
 from evenhand.analyses.weak_spots.words import segment_in_words
 from evenhand.data.schema import Feature
 from evenhand.errors import UnavailableError
@@ -92,6 +99,33 @@ def _error_question(context: AuditContext, halves: Halves, is_labelled: Bools) -
         raise UnavailableError("too few of the rows that were searched have a known outcome")
     fewest_of_each = max(context.definition.small_n.per_outcome, 1)
     return error_question(halves, context.model_decisions, truth, is_labelled, fewest_of_each)
+
+
+def _misranking(
+    context: AuditContext, errors: ErrorQuestion, table: SearchTable
+) -> Misranking | None:
+    """Test the order of the scores, where outcomes are favourable or not."""
+    subject = context.subject
+    truth = subject.truth
+    decisions = context.model_decisions
+    assert truth is not None
+    if truth.good is None or truth.value is not None or decisions.approved is None:
+        return None
+    if decisions.value is not None and subject.rule.cut_off is not None:
+        scores = decisions.value
+        badness = -subject.rule.cut_off.better_direction * scores
+    elif decisions.risk is not None:
+        scores = badness = decisions.risk.round(12)
+    else:
+        return None
+    is_counted = errors.is_counted
+    # Where every declined row is favourable, that was filled in, and says nothing of the order.
+    if truth.good[is_counted & ~decisions.approved].all():
+        is_counted = is_counted & decisions.approved
+    if is_counted[errors.halves.searching].sum() < 2 * errors.halves.fewest:
+        return None
+    ranking = Ranking(errors.halves, is_counted, scores, badness, ~truth.good)
+    return ranking.misranking(table, subject.frame)
 
 
 def _gap_questions(context: AuditContext, halves: Halves) -> tuple[list[GapQuestion], int]:
@@ -205,6 +239,7 @@ def _run(context: AuditContext, earlier: AnalysisResults) -> AnalysisResults:
         further_spots=len(distinct[MOST_SPOTS:]),
         copies=int(repeats.is_copy.sum()),
         repeats_in_doubt=repeats.in_doubt,
+        misranking=_misranking(context, errors, table) if errors else None,
     )
     words = words_for(context.definition, ())
     spots = tuple(_spot(found, words) for found in distinct[:MOST_SPOTS])

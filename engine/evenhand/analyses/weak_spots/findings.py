@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from evenhand.analyses.reconciliation.findings import about_the_model
 from evenhand.analyses.weak_spots.results import WeakSpot
-from evenhand.analyses.weak_spots.words import condition_in_words, evidence_in_words, headline
+from evenhand.analyses.weak_spots.words import (
+    condition_in_words,
+    evidence_in_words,
+    headline,
+    misranking_evidence,
+    misranking_headline,
+)
 from evenhand.definition import Definition
 from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
@@ -17,6 +23,15 @@ def weak_spot_findings(audit: Audit, definition: Definition) -> Iterator[Finding
     search = audit.weak_spot_search
     if search is None:
         return
+    if search.misranking is not None:
+        finding = Finding(
+            id="weak-spot/misranking",
+            level="caution",
+            section="weak_spots",
+            headline=misranking_headline(search.misranking, audit),
+            detail=misranking_evidence(search.misranking, search, audit),
+        )
+        yield about_the_model(finding, audit)
     for spot in audit.weak_spots:
         finding = Finding(
             id=_finding_id(spot),

@@ -67,6 +67,24 @@ class WeakSpot(Record):
     face_value: FaceValue | None = None
 
 
+class Misranking(Record):
+    """A range of scores with more unfavourable outcomes than the next worse scores have."""
+
+    # The ends of the range: a score column's own values, or else the predicted risk.
+    lowest: float
+    highest: float
+    # Its rows with an outcome, and those of them that confirmed it and give its rate.
+    n: int
+    confirming_rows: int
+    observed: float
+    # The same of the worse scores.
+    compared_rows: int
+    compared_rate: float
+    p_value: float
+    # A segment that holds nearly the same rows, if there is one.
+    conditions: tuple[Condition, ...] = ()
+
+
 class Searched(Record):
     """One question that was put to the data: of errors, or of the gap between two groups."""
 
@@ -109,3 +127,4 @@ class WeakSpotSearch(Record):
     # The rows left out as copies, and the identical rows that were kept though they may be copies.
     copies: int = 0
     repeats_in_doubt: int = 0
+    misranking: Misranking | None = None

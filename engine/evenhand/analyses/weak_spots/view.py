@@ -26,6 +26,11 @@ def _methods(audit: Audit) -> list[str]:
             "and not against the scores' face value. So scores that are too high or too low for "
             "everyone make no weak spot: that is a matter of the model's own performance."
         )
+    if search.misranking:
+        paragraphs.append(
+            "The range of scores that most clearly does worse than the next worse scores is "
+            "chosen on one part, and tested once on the other, one-sided at 0.5%."
+        )
     if not search.why_no_gaps:
         paragraphs.append(
             f"A gap in {terms.approval} rates is much wider if it is at least twice the overall "

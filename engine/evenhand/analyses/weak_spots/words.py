@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evenhand.analyses.performance.words import predictor
-from evenhand.analyses.weak_spots.results import Condition, WeakSpot, WeakSpotSearch
+from evenhand.analyses.weak_spots.results import Condition, Misranking, WeakSpot, WeakSpotSearch
 from evenhand.result import Audit, words_of
 from evenhand.text.repeated_rows import repeats_in_words
 from evenhand.text.vocabulary import Words, sentence
@@ -148,15 +148,51 @@ def how_sure(search: WeakSpotSearch) -> str:
     return "whom the search never saw, and chance does not explain them."
 
 
+def misranking_headline(found: Misranking, audit: Audit) -> str:
+    words = words_of(audit)
+    who = f"{words.terms.people} with {_range_in_words(found, audit)}"
+    if found.conditions:
+        who = segment_in_words(found.conditions, words)
+    return sentence(f"{who} do worse than others who have worse scores")
+
+
+def misranking_evidence(found: Misranking, search: WeakSpotSearch, audit: Audit) -> str:
+    words = words_of(audit)
+    described = ", and they are largely this segment" if found.conditions else ""
+    return (
+        f"Of those with a known outcome, {words.people(found.n)} have "
+        f"{_range_in_words(found, audit)}{described}. Among them, the share {words.unfavourable} "
+        f"is {percent(found.observed)}, against {percent(found.compared_rate)} among those with "
+        f"the next worse scores. The figures come from {found.confirming_rows:,} and "
+        f"{found.compared_rows:,} of them {how_sure(search)} The next step is to find how these "
+        "scores were made, and whether they are a fallback."
+    )
+
+
+def _range_in_words(found: Misranking, audit: Audit) -> str:
+    name = "a predicted risk" if audit.scope.model else "a score"
+    lowest, highest = (significant(end, 4) for end in (found.lowest, found.highest))
+    return f"{name} of {lowest}" if lowest == highest else f"{name} from {lowest} to {highest}"
+
+
 def _sides(spot: WeakSpot, words: Words) -> tuple[str, str]:
     grouping = str(spot.grouping)
     return words.group(grouping, str(spot.group)), words.group(grouping, str(spot.compared_with))
 
 
 def summary(audit: Audit, search: WeakSpotSearch) -> str:
-    """How many weak spots were confirmed, and what that does not show."""
+    """What was confirmed, and what that does not show."""
+    spots = _spots_in_words(audit, search)
+    found = search.misranking
+    if found is None:
+        return spots
+    evidence = misranking_evidence(found, search, audit)
+    return f"{misranking_headline(found, audit)} {evidence} {spots}"
+
+
+def _spots_in_words(audit: Audit, search: WeakSpotSearch) -> str:
     if not audit.weak_spots:
-        return f"No weak spot was confirmed. {NO_PASS}"
+        return f"No {'other ' if search.misranking else ''}weak spot was confirmed. {NO_PASS}"
     total = len(audit.weak_spots) + search.further_spots
     text = f"The search confirmed {count(total, 'weak spot')}."
     if search.further_spots:
