@@ -78,7 +78,8 @@ def print_false_spots(audits):
         reported = 0
         for seed in range(audits):
             frame, keys = make(size, seed)
-            reported += bool(searched(frame, seed=seed, **keys).weak_spots)
+            findings = searched(frame, seed=seed, **keys).findings
+            reported += any(finding.id.startswith("weak-spot/") for finding in findings)
         rows.append([name, f"{size:,}", audits, f"{reported / audits:.1%}"])
     print_table(["Scores", "Rows", "Audits", "With any weak spot"], rows)
 

@@ -12,8 +12,8 @@ class Gate:
         self._shut = folder / "gate is shut"
         self._waiting = folder / "model is waiting"
 
-    def save(self, model, path):
-        """Save a copy of a classifier that waits at this gate before each answer."""
+    def save(self, model, path, from_rows=0):
+        """Save a copy of a classifier that waits at this gate when asked about so many rows."""
         shut = self._shut
         waiting = self._waiting
 
@@ -23,7 +23,7 @@ class Gate:
             feature_names_in_ = model.feature_names_in_
 
             def predict_proba(self, frame):
-                while shut.exists():
+                while len(frame) >= from_rows and shut.exists():
                     waiting.touch()
                     time.sleep(0.02)
                 return model.predict_proba(frame)

@@ -50,13 +50,25 @@ def test_upload_run_read_each_page_and_export(visitor, files, browser, address):
     stranger.sees("There is no audit yet")
 
 
-def test_a_sample_runs_in_two_clicks_and_can_be_cancelled(visitor):
+def test_a_sample_runs_in_two_clicks(visitor):
     visitor.open()
     visitor.click("German credit")
     visitor.click("Run the audit")
     visitor.sees("aged under 25 are approved")
     visitor.go_to("Groups")
     visitor.sees("There are too few applicants aged 62 or over")
+
+
+def test_groups_show_while_the_search_runs_and_stay_when_it_is_cancelled(
+    visitor, files, gate, model
+):
+    # Only the search asks about so many rows at once.
+    gate.save(model, files / "model.joblib", from_rows=2001)
+    gate.shut()
+    visitor.set_up(files, sections=["groups", "counterfactuals"])
+    visitor.click("Run the audit")
+    gate.wait_for_model()
+    visitor.sees("Women are approved")
     visitor.click("Cancel")
     visitor.sees("these results are incomplete")
 
