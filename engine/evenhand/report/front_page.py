@@ -20,8 +20,10 @@ _FACT_LETTERS = 200
 _CONCLUSION_LETTERS = 600
 _RESPONSE_LETTERS = 200
 _GAP_LETTERS = 220
-# Once the matters have used this many words, the others have only their figures and next step.
-_MATTER_WORDS = 220
+# Once the matters have used this many words, a flag keeps its figures and next step, and a
+# caution its headline.
+_MATTER_WORDS = 190
+_OVERLEAF = "(More overleaf.)"
 _SENTENCE_END = re.compile(r"(?<=[\w)%]{2}\.) (?=[A-Z])")
 
 
@@ -86,12 +88,15 @@ def _brief_matters(audit: Audit) -> list[Block]:
         entry = matter_entry(audit, matter)
         length = len(matter.detail.split())
         has_room = not entries or used + length <= _MATTER_WORDS
-        entries.append(_in_brief(entry, has_room))
+        text = entry.text
+        if not has_room:
+            text = _figures_and_next_step(text) if matter.level == "flag" else _OVERLEAF
+        entries.append(_in_brief(entry, text))
         used += len(matter.headline.split()) + (length if has_room else 0)
     return entries
 
 
-def _in_brief(entry: Entry, keeps_text: bool) -> Entry:
+def _in_brief(entry: Entry, text: str) -> Entry:
     responses = [
         Remark(
             label=remark.label,
@@ -100,14 +105,13 @@ def _in_brief(entry: Entry, keeps_text: bool) -> Entry:
         )
         for remark in entry.responses[:1]
     ]
-    text = entry.text if keeps_text else _figures_and_next_step(entry.text)
     return entry.model_copy(update={"text": text, "references": "", "responses": tuple(responses)})
 
 
 def _figures_and_next_step(text: str) -> str:
     first, *others = _SENTENCE_END.split(text)
     steps = [sentence for sentence in others if "next step" in sentence]
-    remark = [] if steps == others else ["(More overleaf.)"]
+    remark = [] if steps == others else [_OVERLEAF]
     return " ".join([first, *steps, *remark])
 
 

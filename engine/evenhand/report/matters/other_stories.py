@@ -8,7 +8,9 @@ from evenhand.records import Finding
 from evenhand.report.matters.story import Story, Topic, Unclaimed, told_by_findings
 from evenhand.result import Audit
 from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import count
 
+_MOST_HEADLINE_WORDS = 25
 _DOUBTS = ("reconciliation", "uniform-outcomes", "reversed-outcomes", "outcomes-repeat-decisions")
 
 
@@ -17,11 +19,12 @@ def other_stories(audit: Audit, words: Words, unclaimed: Unclaimed) -> Iterator[
     topics: list[tuple[Topic, Callable[[Finding], bool]]] = [
         (Topic.INPUTS, _is_about_inputs),
         (Topic.DIRECT_USE, _is_about_direct_use),
-        (Topic.WEAK_SPOTS, partial(_is_of_section, "weak_spots")),
     ]
     for topic, is_wanted in topics:
         if findings := unclaimed.take_if_notable(is_wanted):
             yield told_by_findings(topic, findings)
+    if spots := unclaimed.take_if_notable(partial(_is_of_section, "weak_spots")):
+        yield _weak_spots_story(spots, audit, words)
     if rules := unclaimed.take_if_notable(partial(_is_of_section, "verification")):
         yield _checks_story(_most_broken_first(rules, audit), "The model breaks {} rules.")
     if tests := unclaimed.take_if_notable(partial(_is_of_section, "suite")):
@@ -49,6 +52,17 @@ def _is_of_section(section: str, finding: Finding) -> bool:
 
 def _is_notable_about(grouping: str, finding: Finding) -> bool:
     return finding.about == grouping and finding.level != "note"
+
+
+def _weak_spots_story(findings: list[Finding], audit: Audit, words: Words) -> Story:
+    """The story of the weak spots. A segment that takes many words moves out of the headline."""
+    story = told_by_findings(Topic.WEAK_SPOTS, findings)
+    if len(story.headline.split()) <= _MOST_HEADLINE_WORDS or not audit.weak_spots:
+        return story
+    features = list(dict.fromkeys(name for spot in audit.weak_spots for name in spot.features))
+    spots = count(len(audit.weak_spots), "weak spot")
+    headline = f"The audit found {spots}, marked out by {words.columns(features)}."
+    return replace(story, headline=headline, detail=f"{story.headline} {story.detail}")
 
 
 def _most_broken_first(findings: list[Finding], audit: Audit) -> list[Finding]:
