@@ -14,10 +14,11 @@ from evenhand.definition import Definition
 from evenhand.report.csv_tables import SHARED_TABLES, TABLES, csv_tables
 from evenhand.report.document import printable_document
 from evenhand.report.local_law_summary import render_local_law_summary
-from evenhand.report.other_formats import OTHER_FORMATS
 from evenhand.report.output_folder import reserved
 from evenhand.report.pdf import attachment_of, typeset
 from evenhand.report.views import VIEWS
+from evenhand.report.web.page import html_of
+from evenhand.report.word.file import word_of
 from evenhand.result import Audit
 from evenhand.storage.files import read_file
 
@@ -57,14 +58,21 @@ def rewrite_outputs(audit: Audit, saved: Path, folder: Path, keeps_rows: bool) -
 def output_files(audit: Audit) -> dict[str, bytes | None]:
     """Return each output by its name. A table that the audit lacks is None, so an old one goes."""
     document = printable_document(audit)
-    # Typst releases the interpreter lock, so the other formats are drawn meanwhile.
+    # Typst releases the interpreter lock while it draws the PDF, and later Word's pictures.
     with ThreadPoolExecutor(1) as beside:
         pdf = beside.submit(typeset, document, attachment_of(audit))
-        others = {name: draw(document) for name, draw in OTHER_FORMATS.items()}
-    documents = {"audit.json": audit.to_json().encode(), "report.pdf": pdf.result(), **others}
+        html = beside.submit(html_of, document)
+        tables = beside.submit(csv_tables, audit)
+        word = word_of(document)
+    documents = {
+        "audit.json": audit.to_json().encode(),
+        "report.pdf": pdf.result(),
+        "report.html": html.result(),
+        "report.docx": word,
+    }
     summary = render_local_law_summary(audit) if audit.local_law_144 else None
     no_tables = dict.fromkeys(table.file_name for table in TABLES)
-    return {**documents, SUMMARY_FILE: summary, **no_tables, **csv_tables(audit)}
+    return {**documents, SUMMARY_FILE: summary, **no_tables, **tables.result()}
 
 
 def expected_outputs(definition: Definition) -> Collection[str]:

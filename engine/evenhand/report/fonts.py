@@ -40,7 +40,7 @@ def with_printable_letters(
         except typst.TypstError as error:
             suspects = _refused_letters(error) - unprintable
             if not suspects:
-                suspects = _unusual_letters(document) - unprintable
+                suspects = unusual_letters(document) - unprintable
             if not suspects:
                 raise
             unprintable |= suspects
@@ -53,7 +53,7 @@ def _refused_letters(error: typst.TypstError) -> set[str]:
     return {letter for letter in {*texts, *escaped} if not letter.isascii()}
 
 
-def _unusual_letters(document: dict[str, Any]) -> set[str]:
+def unusual_letters(document: dict[str, Any]) -> set[str]:
     """Every letter in the document that the fonts might lack."""
     text = json.dumps(document, ensure_ascii=False)
     return {letter for letter in text if letter > _LAST_SURE_LETTER}

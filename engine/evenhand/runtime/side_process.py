@@ -1,14 +1,12 @@
 """A process that starts with the command, and so is ready when the command has work for it."""
 
+import multiprocessing
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
-
-import joblib
-from joblib.externals.loky import ProcessPoolExecutor
 
 from evenhand.runtime import watchdog
 from evenhand.runtime.garbage import importing
@@ -42,19 +40,27 @@ def side_process(module: str, jobs: int | None) -> Iterator[SideProcess | None]:
 
     There is none without a core to spare, or inside another program.
     """
-    if (jobs or joblib.cpu_count()) == 1 or not watchdog.is_armed():
+    # Imported here, so that the side process can limit its threads before it loads numpy.
+    from joblib import cpu_count
+
+    if (jobs or cpu_count()) == 1 or not watchdog.is_armed():
         yield None
         return
-    pool = ProcessPoolExecutor(
-        1, initializer=watchdog.prepare_helper, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
-    try:
-        pool.submit(_import, module)
-        yield SideProcess(pool)
-    finally:
-        pool.shutdown(kill_workers=True)
+    # joblib's own pool would start a third process, which takes a core while it imports numpy.
+    spawning = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawning, _prepare, (os.getpid(), module)) as pool:
+        # The first task starts the process.
+        pool.submit(os.getpid)
+        processes = multiprocessing.active_children()
+        try:
+            yield SideProcess(pool)
+        finally:
+            for process in processes:
+                process.kill()
 
 
-def _import(module: str) -> None:
+def _prepare(parent: int, module: str) -> None:
+    os.environ.update(_ONE_THREAD)
+    watchdog.prepare_helper(parent)
     with importing():
         import_module(module)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from evenhand.errors import InputError
 from evenhand.runtime import watchdog
+from evenhand.runtime.tuning import tune_process
 
 _DONE = b"done"
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
@@ -83,6 +84,7 @@ def _run_as_child(command: Callable[[], None], lifeline: int, report_writer: int
     # The tracker would report as leaks what it frees after a kill.
     sys.warnoptions.append("ignore:resource_tracker")
     watchdog.arm(report_writer)
+    tune_process()
     try:
         command()
     finally:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from threading import Lock, Thread
 
 from evenhand.errors import InputError
+from evenhand.runtime.tuning import tune_process
 
 SECONDS_VARIABLE = "EVENHAND_MODEL_SECONDS"
 # faulthandler's report starts with this.
@@ -64,6 +65,7 @@ def is_armed() -> bool:
 
 def prepare_helper(parent: int) -> None:
     """Make a helper process end with its parent, and leave all messages to the parent."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Unless this is set, joblib prints the stack of a helper that crashes.
     os.environ.setdefault("PYTHONFAULTHANDLER", "")

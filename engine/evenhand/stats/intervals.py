@@ -84,9 +84,11 @@ def resampled_means(
     if count > LARGE:
         centre = np.average(values, weights=weights)
         return rng.normal(centre, standard_error(values, weights), RESAMPLES)
-    totals = values * weights
     blocks = (rng.integers(count, size=(RESAMPLES // 10, count)) for _ in range(10))
-    return np.concatenate([totals[rows].sum(1) / weights[rows].sum(1) for rows in blocks])
+    if (weights == 1).all():
+        return np.concatenate([values.take(rows).sum(1) / count for rows in blocks])
+    totals = values * weights
+    return np.concatenate([totals.take(rows).sum(1) / weights.take(rows).sum(1) for rows in blocks])
 
 
 def mean(

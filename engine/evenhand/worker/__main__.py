@@ -16,6 +16,7 @@ from typing import BinaryIO, TextIO
 from evenhand.errors import InputError, cause
 from evenhand.runtime import watchdog
 from evenhand.runtime.garbage import importing
+from evenhand.runtime.tuning import tune_process
 
 _STDIN = 0
 _STDOUT = 1
@@ -48,6 +49,7 @@ def main(folder: Path) -> None:
     """Answer each request with progress and results, and last with `end` or `failed`."""
     source, channel = _take_over_pipes()
     watchdog.arm(channel.fileno())
+    tune_process()
     requests: SimpleQueue[str] = SimpleQueue()
     Thread(target=_listen, args=(source, requests), daemon=True).start()
 

@@ -1,5 +1,6 @@
 """Each group's burden: its two factors, their tests, and the fairness score against chance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ ROUGH_BELOW = 30
 PERMUTATIONS = 2000
 # A mean distance over fewer searched rows than this is not tested.
 FEWEST_SEARCHED = 10
+_ROWS_A_BLOCK = 200_000
 _SPREAD_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
@@ -149,7 +151,6 @@ def _shuffled_burdens(
 
     `rows` holds the searched rows of each group in turn.
     """
-    groups = len(burdens)
     sizes = np.array([round(entry.effective_n or entry.n) for entry in burdens])
     declined = np.round(sizes * [entry.declined_share for entry in burdens]).astype(int)
     searched = np.array([entry.searched for entry in burdens])
@@ -157,12 +158,21 @@ def _shuffled_burdens(
     weights = distances.weights[rows]
     dealt = rng.multivariate_hypergeometric(sizes, declined.sum(), PERMUTATIONS)
     is_census = bool((searched == declined).all()) and burdens[0].effective_n is None
-    shuffled = np.empty(dealt.shape)
-    for draw, dealt_declined in enumerate(dealt):
-        # A sample keeps its design: each group as many searched rows, with the same weights.
-        owner = np.repeat(np.arange(groups), dealt_declined if is_census else searched)
-        total = np.bincount(owner, rng.permutation(distance) * weights, groups)
-        weight = np.bincount(owner, weights, groups)
-        means = np.divide(total, weight, out=np.full(groups, distance.mean()), where=weight > 0)
-        shuffled[draw] = means * dealt_declined / sizes
-    return shuffled
+    # A sample keeps its design: each group as many searched rows, with the same weights.
+    owned = dealt if is_census else np.broadcast_to(searched, dealt.shape)
+    at_once = math.ceil(_ROWS_A_BLOCK / max(len(rows), 1))
+    blocks = [owned[first : first + at_once] for first in range(0, PERMUTATIONS, at_once)]
+    means = np.vstack([_dealt_means(distance, weights, block, rng) for block in blocks])
+    return np.asarray(means * dealt / sizes)
+
+
+def _dealt_means(
+    distance: Floats, weights: Floats, owned: Ints, rng: np.random.Generator
+) -> Floats:
+    """Each group's mean of the shuffled distances. `owned` is its rows, by shuffle and group."""
+    shuffled = rng.permuted(np.tile(distance, (len(owned), 1)), axis=1)
+    owner = np.repeat(np.arange(owned.size), owned.ravel())
+    total = np.bincount(owner, (shuffled * weights).ravel(), owned.size)
+    weight = np.bincount(owner, np.tile(weights, len(owned)), owned.size)
+    means = np.divide(total, weight, out=np.full(owned.size, distance.mean()), where=weight > 0)
+    return np.asarray(means.reshape(owned.shape))

@@ -120,29 +120,41 @@ def probe(rows: ProbeRows, features: Sequence[Feature]) -> Proxy:
     """Predict the attribute with a logistic and a boosted model, and report how well they do."""
     if rows.proxy.not_evaluable:
         return rows.proxy
-    return judge_probes(rows, features, [score_fold(rows, features, fold) for fold in range(FOLDS)])
+    return _judged(rows, features, *_scores(rows, features, rows.folds))
 
 
 def score_fold(rows: ProbeRows, features: Sequence[Feature], fold: int) -> FoldScores:
     """Fit both probes to the other folds, and score this one."""
     train, test = rows.folds[fold]
-    is_category = np.array([feature.is_category for feature in features])
-    given = (rows.matrix, is_category, rows.classes, rows.weights, [(train, test)])
+    logistic_scores, boosted_scores = _scores(rows, features, [(train, test)])
     return FoldScores(
-        logistic=learners.logistic_scores(*given)[test].tolist(),
-        boosted=learners.boosted_scores(*given, rows.seed)[test].tolist(),
+        logistic=logistic_scores[test].tolist(), boosted=boosted_scores[test].tolist()
     )
 
 
 def judge_probes(
     rows: ProbeRows, features: Sequence[Feature], by_fold: Sequence[FoldScores]
 ) -> Proxy:
-    """Report how well the probes' scores tell the attribute."""
-    if rows.proxy.not_evaluable:
-        return rows.proxy
+    """Give what `probe` gives, from the scores of each fold."""
     in_row_order = np.argsort(np.concatenate([test for _, test in rows.folds]))
     logistic_scores = np.vstack([scores.logistic for scores in by_fold])[in_row_order]
     boosted_scores = np.vstack([scores.boosted for scores in by_fold])[in_row_order]
+    return _judged(rows, features, logistic_scores, boosted_scores)
+
+
+def _scores(
+    rows: ProbeRows, features: Sequence[Feature], folds: learners.Folds
+) -> tuple[Floats, Floats]:
+    """The logistic and the boosted probe's probabilities for these folds' test rows."""
+    is_category = np.array([feature.is_category for feature in features])
+    given = (rows.matrix, is_category, rows.classes, rows.weights, folds)
+    return learners.logistic_scores(*given), learners.boosted_scores(*given, rows.seed)
+
+
+def _judged(
+    rows: ProbeRows, features: Sequence[Feature], logistic_scores: Floats, boosted_scores: Floats
+) -> Proxy:
+    """Report how well the probes' scores tell the attribute."""
     by_logistic = _exposures(rows, "logistic", logistic_scores)
     by_boosted = _exposures(rows, "boosted", boosted_scores)
 

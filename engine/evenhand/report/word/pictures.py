@@ -1,5 +1,6 @@
 """The pictures of a Word document, which Typst draws as it draws them in the PDF."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Literal, TypeAlias
 import typst
 
 from evenhand.records import Record
-from evenhand.report.fonts import font_folders, with_printable_letters
+from evenhand.report.fonts import font_folders, unusual_letters, with_printable_letters
 from evenhand.text.blocks import Axis, Chart, Plot, Point
 
 PIXELS_PER_INCH = 200
@@ -48,7 +49,8 @@ def pictures_of(drawings: Sequence[Drawing]) -> list[bytes]:
     def checked(content: str, _: bool) -> dict[str, str]:
         # A picture would show a missing glyph as an empty box, and raise no error.
         inputs = {"document": content}
-        compiler.compile(sys_inputs=inputs, pdf_standards=["a-3b"], timestamp=_ANY_DATE)
+        if unusual_letters(json.loads(content)):
+            compiler.compile(sys_inputs=inputs, pdf_standards=["a-3b"], timestamp=_ANY_DATE)
         return inputs
 
     content = {"drawings": [drawing.model_dump() for drawing in drawings]}

@@ -1,12 +1,14 @@
 """Word tables, whose columns are as wide as their texts need."""
 
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 
 from docx.document import Document as WordFile
 from docx.oxml import OxmlElement
+from docx.oxml.table import CT_Row
+from docx.oxml.text.paragraph import CT_P
 from docx.shared import Emu
 from docx.table import Table as WordTable
-from docx.text.paragraph import Paragraph
 
 from evenhand.report.word.styles import TEXT_WIDTH
 from evenhand.text.blocks import Cell
@@ -40,28 +42,42 @@ def add_table(
         file.styles["Table Figure" if place in figure_columns else "Table Text"].style_id
         for place in range(len(shares))
     ]
+    # Copying a row is many times quicker than having python-docx build each.
+    kept_with_next = _empty_row(table, styles, keeps_next=True)
+    free = _empty_row(table, styles, keeps_next=False)
     for number, cells in enumerate(rows):
-        row = table.add_row()  # type: ignore[no-untyped-call]
         is_header = has_header and number == 0
-        properties = row._tr.get_or_add_trPr()
-        properties.append(OxmlElement("w:cantSplit"))
-        if is_header:
-            properties.append(OxmlElement("w:tblHeader"))
         keeps_next = is_header or number + 1 < len(rows) <= _MOST_ROWS_TOGETHER
-        for place, cell, style in zip(row.cells, cells, styles, strict=True):
-            paragraph = place.paragraphs[0]
-            _write_cell(paragraph, cell, style)
-            if keeps_next:
-                paragraph.paragraph_format.keep_with_next = True
+        row = deepcopy(kept_with_next if keeps_next else free)
+        if is_header:
+            row.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        for place, cell in zip(row.tc_lst, cells, strict=True):
+            _write_cell(place.p_lst[0], cell)
+        table._tbl.append(row)
     return table
 
 
-def _write_cell(paragraph: Paragraph, cell: Cell, style_id: str) -> None:
-    # By their ids, since finding a style by its name for each cell takes most of the time.
-    paragraph._p.style = style_id
-    paragraph.add_run(cell.text)
+def _empty_row(table: WordTable, style_ids: Sequence[str], keeps_next: bool) -> CT_Row:
+    """A row with the table's widths and these styles, which is not yet in the table."""
+    row = table.add_row()  # type: ignore[no-untyped-call]
+    element: CT_Row = row._tr
+    element.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+    for cell, style_id in zip(row.cells, style_ids, strict=True):
+        paragraph = cell.paragraphs[0]
+        # By its id, since python-docx reads every style again whenever it is given a name.
+        paragraph._p.style = style_id
+        if keeps_next:
+            paragraph.paragraph_format.keep_with_next = True
+    table._tbl.remove(element)
+    return element
+
+
+def _write_cell(paragraph: CT_P, cell: Cell) -> None:
+    paragraph.add_r().text = cell.text
     if cell.detail:
-        paragraph.add_run(f"\n{cell.detail}")._r.style = "Detail"
+        detail = paragraph.add_r()
+        detail.text = f"\n{cell.detail}"
+        detail.style = "Detail"
 
 
 def _needed_widths(rows: Sequence[Sequence[Cell]]) -> list[float]:
