@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+import evenhand
 from evenhand.analyses.counterfactuals import budget, searcher
 from evenhand.analyses.counterfactuals.budget import DEFAULT_ROWS, FEWEST_ROWS, MEAN_WORK, Budget
 from evenhand.analyses.counterfactuals.section import search_in_words
@@ -102,3 +103,15 @@ def test_tests_hold_any_set_of_cells_and_runs_take_no_words_of_their_own():
     assert [cell_set(trees, test) for test in tests] == sets
     assert (passing_table(trees, np.array(tests), cells) == members).all()
     assert len(trees.mask_words) == 4 * (2 + 5 + 1)
+
+
+def test_threads_that_share_the_hard_rows_change_no_answer(book, monkeypatch):
+    monkeypatch.setattr(searcher, "PASSES", (100, 3000, 20_000, 30_000))
+    model, frame = book
+    keys = {"sections": "counterfactuals", "counterfactuals": {"rows": 30}, "groups": "sex"}
+    alone, shared = (
+        evenhand.audit(model, frame, label="outcome", favourable="good", jobs=jobs, **keys)
+        for jobs in (1, 3)
+    )
+    assert {"found", "optimal"} == set(alone.search.statuses)
+    assert shared.counterfactuals == alone.counterfactuals

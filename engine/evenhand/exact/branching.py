@@ -1,5 +1,7 @@
 """Cutting a box in two, on the feature that the trees most want moved."""
 
+import numpy as np
+
 from evenhand.exact.boxes import Layout, Problem, Prospects, Scratch
 from evenhand.exact.cell_sets import NO_CELL, cells_from
 from evenhand.exact.form import Trees, passes, passing_word
@@ -99,7 +101,7 @@ def _cast_votes(
     gain_above = 0.0
     for tree in range(len(scratch.prospects.gain)):
         gain = scratch.prospects.gain[tree]
-        test = trees.leaf_tests[feature, scratch.prospects.wanted_leaf[tree]]
+        test = int(np.int64(trees.leaf_tests[feature, scratch.prospects.wanted_leaf[tree]]))
         if gain > 0 and not passes(trees, test, point_cell):
             cell = cheapest_cell(trees, layout, problem, scratch.stack.box[level], test)
             votes[cell] += gain

@@ -76,7 +76,8 @@ def gather(
     least_left_out = math.inf
     node = 0
     while node < len(trees.node_test):
-        test = trees.node_test[node]
+        # Of one type everywhere, so that its steps are compiled only once.
+        test = int(np.int64(trees.node_test[node]))
         if root.memo.stamp[test] != now:
             root.memo.stamp[test] = now
             point_cell = scratch.stack.point[0, trees.test_feature[test]]
@@ -135,7 +136,7 @@ def narrow(
     least_left_out = math.inf
     for entry in range(unsigned(live.start[source]), unsigned(live.stop[source])):
         leaf = unsigned(live.leaf[entry])
-        test = tests[leaf]
+        test = int(np.int64(tests[leaf]))
         if added.stamp[unsigned(test)] != now:
             added.stamp[test] = now
             before = _effort_of_test(trees, layout, problem, box, old_cell, test)

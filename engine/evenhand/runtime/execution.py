@@ -44,13 +44,17 @@ class Executor:
     side: SideProcess | None = None
 
     @property
+    def cores(self) -> int:
+        return self.jobs or int(joblib.cpu_count())
+
+    @property
     def is_watched(self) -> bool:
         return self.progress is not _silent
 
     @contextmanager
     def waking_helpers(self, first_call: Callable[[], None] | None) -> Iterator[None]:
         """Start the process pool in the background with this call, since that takes seconds."""
-        jobs = self.jobs or joblib.cpu_count()
+        jobs = self.cores
         calls = []
         if first_call is not None and jobs > 1 and self.cluster is None:
             calls = [(first_call,)] * jobs
@@ -133,7 +137,7 @@ class Executor:
         if calls and spread and self.cluster is not None:
             yield from self.cluster.run(calls)
             return
-        jobs = self.jobs or joblib.cpu_count()
+        jobs = self.cores
         if not (spread and len(calls) > 1 and jobs > 1 and (threads or _can_travel(calls[0]))):
             jobs = 1
         backend: dict[str, Any] = {"backend": "threading"}

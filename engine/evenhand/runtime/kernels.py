@@ -1,4 +1,8 @@
-"""Compilation of the inner loops, cached on disk, with the functions' types kept."""
+"""Compilation of the inner loops, cached on disk, with the functions' types kept.
+
+Compiled code counts no references, which makes it quicker to compile and to run. So it cannot
+allocate, and its caller passes all the memory that it needs.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -12,6 +16,7 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Indexing by an unsigned number spares the check for a negative one, which slows a tight loop.
 unsigned: Any = np.uint64
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 @cache
@@ -30,7 +35,7 @@ def _cache_folder() -> str:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the interpreter lock."""
-    compile_cached = numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
+    compile_cached = numba.njit(cache=True, nogil=True, **_OPTIONS)
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder()
     try:
@@ -40,9 +45,8 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """Compile a function that only kernels call. It counts no references, so cannot allocate."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    """Compile a function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:

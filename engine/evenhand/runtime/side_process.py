@@ -49,13 +49,15 @@ def side_process(module: str, jobs: int | None) -> Iterator[SideProcess | None]:
     # joblib's own pool would start a third process, which takes a core while it imports numpy.
     spawning = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawning, _prepare, (os.getpid(), module)) as pool:
+        others = set(multiprocessing.active_children())
         # The first task starts the process.
         pool.submit(os.getpid)
-        processes = multiprocessing.active_children()
+        own = set(multiprocessing.active_children()) - others
         try:
             yield SideProcess(pool)
         finally:
-            for process in processes:
+            # The pool would wait for work that nobody needs any more.
+            for process in own:
                 process.kill()
 
 

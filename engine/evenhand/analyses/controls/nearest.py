@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,14 @@ from evenhand.records import Floats, Ints
 from evenhand.runtime.kernels import inner, kernel
 
 _LEAF_POINTS = 24
+_MAX_DEPTH = 64
+
+
+class _Waiting(NamedTuple):
+    """A stack of the nodes still to visit, each with its least distance from the query."""
+
+    nodes: Ints
+    distances: Floats
 
 
 def nearest_below(points: Floats, queries: Floats) -> Ints:
@@ -21,8 +30,11 @@ def nearest_below(points: Floats, queries: Floats) -> Ints:
     highs = _bounds(points, edges, np.maximum)
     # Queries that lie together visit the same nodes, which then stay in the processor's cache.
     turns, _ = _halved(queries)
-    found = np.empty(len(queries), dtype=np.int64)
-    found[turns] = _search(points, edges, lows, highs, np.ascontiguousarray(queries[turns]))
+    stack = _Waiting(np.empty(_MAX_DEPTH, dtype=np.int64), np.empty(_MAX_DEPTH))
+    found_in_turn = np.full(len(queries), -1)
+    _search(points, edges, lows, highs, np.ascontiguousarray(queries[turns]), stack, found_in_turn)
+    found = np.empty_like(found_in_turn)
+    found[turns] = found_in_turn
     return np.where(found < 0, -1, order[found])
 
 
@@ -62,11 +74,18 @@ def _distance(query: Floats, lows: Floats, highs: Floats, at: int) -> float:
 
 
 @kernel
-def _search(points: Floats, edges: Ints, lows: Floats, highs: Floats, queries: Floats) -> Ints:
+def _search(
+    points: Floats,
+    edges: Ints,
+    lows: Floats,
+    highs: Floats,
+    queries: Floats,
+    stack: _Waiting,
+    found: Ints,
+) -> None:
+    """Write to `found` the point of each query that has one."""
     leaves = len(edges) - 1
-    found = np.full(len(queries), -1)
-    nodes = np.empty(64, dtype=np.int64)
-    distances = np.empty(64)
+    nodes, distances = stack
     for position in range(len(queries)):
         query = queries[position]
         best = np.inf
@@ -93,4 +112,3 @@ def _search(points: Floats, edges: Ints, lows: Floats, highs: Floats, queries: F
             distances[waiting] = max(left, right)
             distances[waiting + 1] = min(left, right)
             waiting += 2
-    return found

@@ -49,16 +49,16 @@ def first_generation(
     population: Population,
     donors: Floats,
     suitable: Bools,
+    costs: Floats,
     children: Floats,
     owners: Ints,
     rng: np.random.Generator,
 ) -> int:
     """Change each feature alone, and then imitate the nearest donors that meet the goal.
 
-    `suitable` says which donors those are, by goal and donor.
+    `suitable` says which donors those are, by goal and donor. `costs` is scratch space, by donor.
     """
     made = 0
-    costs = np.empty(len(donors))
     for goal in range(len(rows.origin)):
         origin = rows.origin[goal]
         seen = population.seen[goal]

@@ -1,6 +1,6 @@
 """The exact search: goals as conditions on a lowered model, and the kernel that suits it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -45,6 +45,12 @@ class Incumbents:
             signature=np.zeros(count, dtype=np.uint64),
             work=np.zeros(count, dtype=np.int64),
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Incumbents"]) -> "Incumbents":
+        """The entries of all the parts, one part after another."""
+        by_field = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.concatenate(arrays) for arrays in by_field))
 
     def take(self, indices: Ints) -> "Incumbents":
         """A copy of the entries of some goals."""

@@ -68,8 +68,9 @@ def evolve(
         share_hints(space, rows, population)
 
     suitable = _suitable_donors(goals, donors)
+    costs = np.empty(len(donors.matrix))
     made = breeding.first_generation(
-        space, rows, population, donors.matrix, suitable, children, owners, rng
+        space, rows, population, donors.matrix, suitable, costs, children, owners, rng
     )
     evaluate(made)
     for _ in range(generations):

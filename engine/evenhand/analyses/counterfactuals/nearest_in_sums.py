@@ -46,22 +46,38 @@ class _Scratch(NamedTuple):
     extra_gain: Floats
 
 
-@kernel
 def nearest_in_sums(
     space: Space, rows: Rows, table: CellTable, task: Task, gains: Gains, moves: Moves
 ) -> None:
     """Search for each goal in turn, and write the answers to `task`."""
     features = len(space.scale)
-    boxes = np.empty((_MAX_BOXES, BOX_ROWS, features))
-    bounds = np.empty(_MAX_BOXES)
-    weights = np.empty(task.limits.shape[1])
-    scratch = _Scratch(boxes, bounds, np.empty(features), weights, np.empty(features))
+    scratch = _Scratch(
+        boxes=np.empty((_MAX_BOXES, BOX_ROWS, features)),
+        bounds=np.empty(_MAX_BOXES),
+        row=np.empty(features),
+        weights=np.empty(task.limits.shape[1]),
+        extra_gain=np.empty(features),
+    )
+    _search_each(space, rows, table, task, gains, moves, scratch)
+
+
+@kernel
+def _search_each(
+    space: Space,
+    rows: Rows,
+    table: CellTable,
+    task: Task,
+    gains: Gains,
+    moves: Moves,
+    scratch: _Scratch,
+) -> None:
+    boxes = scratch.boxes
     for goal in range(len(rows.origin)):
-        for feature in range(features):
+        for feature in range(len(space.scale)):
             boxes[0, LOW, feature] = rows.low[goal, feature]
             boxes[0, HIGH, feature] = rows.high[goal, feature]
             boxes[0, MAY_STAY, feature] = True
-        bounds[0] = task.lower_bound[goal]
+        scratch.bounds[0] = task.lower_bound[goal]
         _search(space, rows.origin[goal], table, task, goal, gains, moves, scratch)
 
 

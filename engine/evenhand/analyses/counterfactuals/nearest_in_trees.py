@@ -1,6 +1,7 @@
 """The nearest row at which a tree ensemble meets its conditions."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +9,21 @@ from evenhand.analyses.counterfactuals.tasks import CellTable, Task
 from evenhand.exact.box_search import search_boxes
 from evenhand.exact.boxes import Layout, Problem, Scratch
 from evenhand.exact.form import Trees
-from evenhand.records import Floats
+from evenhand.records import Floats, Ints
 from evenhand.runtime.kernels import inner, kernel
 from evenhand.search.space import Rows, Space, at_least, at_most, change_cost
 
 
-@kernel
+class _Cells(NamedTuple):
+    """The cells as one goal sees them."""
+
+    # By cell, the permitted value that is nearest to the row's own, and what it costs.
+    value: Floats
+    cost: Floats
+    # By feature, the cell of the nearest row.
+    best: Ints
+
+
 def nearest_in_trees(
     space: Space,
     rows: Rows,
@@ -25,10 +35,28 @@ def nearest_in_trees(
     scratch: Scratch,
 ) -> None:
     """Search for each goal's nearest row, and write to `task` whatever improves on it."""
+    cells = _Cells(
+        value=np.empty(len(table.starts)),
+        cost=np.empty(len(table.starts)),
+        best=np.empty(len(space.scale), dtype=np.int64),
+    )
+    _search_each(space, rows, table, task, trees, layout, values, scratch, cells)
+
+
+@kernel
+def _search_each(
+    space: Space,
+    rows: Rows,
+    table: CellTable,
+    task: Task,
+    trees: Trees,
+    layout: Layout,
+    values: Floats,
+    scratch: Scratch,
+    cells: _Cells,
+) -> None:
     feature_count = len(space.scale)
-    cell_cost = np.empty(len(table.starts))
-    cell_value = np.empty(len(table.starts))
-    best_cells = np.empty(feature_count, dtype=np.int64)
+    cell_value, cell_cost, best_cells = cells
     for goal in range(len(rows.origin)):
         own_cells = task.own_cells[goal]
         for feature in range(feature_count):

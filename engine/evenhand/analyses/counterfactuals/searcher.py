@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -20,13 +21,14 @@ from evenhand.search.space import Rows, changed, distances
 
 # What the exact search may spend on a goal in each pass, counted in leaves looked at. A pass is
 # cut short for all if the goals' average would exceed their budget.
-PASSES = (FIRST_WORK, 3 * 10**7, 10**8, 3 * 10**8)
+PASSES = (FIRST_WORK, 3 * 10**7, 2 * 10**8, 3 * 10**8)
 # Fewer goals than this still get the total work of this many.
 _MIN_GOALS_BUDGETED = 8
 # With this share of the goals waiting, some will stay unproved.
 _MANY_WAITING = 0.25
 # How often the real model may overrule a row whose score was within rounding of the threshold.
 MAX_REJECTIONS = 24
+_PARTS_A_THREAD = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Searcher:
     # How many options to find for each goal.
     count: int
     budget: Budget
+    # How many threads share the few hard goals of a chunk, which would else keep one core late.
+    threads: int = 1
 
 
 @dataclass
@@ -98,7 +102,11 @@ class Search:
             waiting = self._unsettled()
             if len(waiting) == 0:
                 break
-            max_work = min(pass_work, (total_work - self.known.work.sum()) // len(waiting))
+            affordable = (total_work - self.known.work.sum()) // len(waiting)
+            if pass_work in PASSES[1:-2] and affordable >= sum(PASSES[-2:]):
+                # A pass that is cut off wastes its last round, and here there is no need to ration.
+                continue
+            max_work = min(pass_work, affordable)
             if max_work < PASSES[0]:
                 break
             is_last = max_work < pass_work or pass_work == PASSES[-1]
@@ -139,11 +147,21 @@ class Search:
         self, exact: ExactSearch, indices: Ints, rejected: Words, max_work: int, certainly: bool
     ) -> Incumbents:
         """Run the exact search for these goals, and count its time and work."""
-        known = self.known.take(indices)
-        rows = self.rows.take(indices)
-        goals = self.goals.take(indices)
+
+        def improve(part: Ints) -> Incumbents:
+            known = self.known.take(part)
+            rows = self.rows.take(part)
+            goals = self.goals.take(part)
+            return exact.improve(rows, goals, known, rejected[part], max_work, certainly)
+
+        threads = self.searcher.threads
         with self.stopwatch.running():
-            proposed = exact.improve(rows, goals, known, rejected[indices], max_work, certainly)
+            if threads == 1 or max_work <= PASSES[0]:
+                proposed = improve(indices)
+            else:
+                parts = np.array_split(indices, min(len(indices), _PARTS_A_THREAD * threads))
+                with ThreadPoolExecutor(threads) as pool:
+                    proposed = Incumbents.joined(list(pool.map(improve, parts)))
         self.known.work[indices] += proposed.work
         return proposed
 

@@ -1,6 +1,7 @@
 """Running a search over many goals, in chunks that workers can share."""
 
 import math
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -18,6 +19,7 @@ from evenhand.stats.randomness import stream
 
 # From this many goals on, there are at least two chunks for workers to share.
 SHARED_FROM = 200
+_MOST_THREADS_A_CHUNK = 4
 
 
 class Solution(Record):
@@ -44,6 +46,8 @@ def solve(
 
     `model_key` stands for the model in cache keys.
     """
+    if executor.cluster is None:
+        searcher = replace(searcher, threads=min(executor.cores, _MOST_THREADS_A_CHUNK))
     chunks = _chunks(len(goals), searcher.budget.chunk_goals)
     mean_work = searcher.budget.mean_work(len(goals))
     settings = (searcher.constraints, searcher.seed, searcher.count, searcher.exact is None)
