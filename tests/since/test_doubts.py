@@ -94,10 +94,23 @@ def test_the_same_people_decided_more_strictly_never_pass(folder, disguise):
 
 def test_independent_quarters_pass(folder, tmp_path):
     assert verdict(next_audit(folder, record(seed=2))).status == "passed"
-    larger = {"A": (1290, 2100), "B": (590, 1080), "C": (330, 1040)}
+    larger = {"A": (1290, 2100), "B": (590, 1080), "C": (345, 1040)}
     unsketched = two_quarters(tmp_path, STEADY, larger, suite=gate(tmp_path))
     assert verdict(unsketched).status == "passed"
     assert "share people is not known" in change_line(unsketched)
+
+
+def test_a_fall_in_an_unrecognised_year_to_date_does_not_pass(tmp_path):
+    before = {"A": (1800, 3000), "B": (1710, 3000)}
+    steady = {"A": (2400, 4000), "B": (2280, 4000)}
+    # The added thousand have a ratio of 0.75, which the earlier rows dilute to 0.90.
+    fallen = steady | {"B": (2160, 4000)}
+    result = two_quarters(tmp_path, before, fallen, suite=gate(tmp_path))
+    assert result.since.overlap.kind == "unknown"
+    assert verdict(result).status == "not_evaluable"
+    assert "may include the last one's people" in change_line(result)
+    assert "identifies each row" in matter(result)
+    assert verdict(two_quarters(tmp_path, before, steady, suite=gate(tmp_path))).status == "passed"
 
 
 def test_rows_that_cannot_be_told_apart_may_be_the_same(tmp_path):

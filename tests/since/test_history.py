@@ -54,3 +54,17 @@ def test_a_column_of_dates_gives_the_ratios_of_each_period(pattern, period, freq
 def test_a_column_without_dates_is_refused():
     with pytest.raises(InputError, match="not dates"):
         audit_counts(counted(A=(60, 100), B=(40, 100)), date_column="group")
+
+
+def test_an_audit_under_other_settings_is_named_in_every_later_history(tmp_path):
+    frame = counted(A=(100, 200), B=(80, 200), C=(50, 100))
+    first = audit_counts(frame, "A", data_period="Q1", where={"group": ["A", "B"]})
+    second = audit_counts(frame, "A", data_period="Q2", previous=saved(first, tmp_path / "1.json"))
+    third = audit_counts(frame, "A", previous=saved(second, tmp_path / "2.json"))
+    (section,) = [one for one in document_of(third).sections if one.key == "history"]
+    plot, table = section.blocks
+    for text in (plot.caption, table.note):
+        assert "with this audit: Q1. The setting for who is included has changed" in text
+    rows = table_rows(third)["history.csv"]
+    changed = {row["period"]: row["settings_changed_since"] for row in rows}
+    assert changed == {"Q1": "where", "Q2": "", "This audit": ""}

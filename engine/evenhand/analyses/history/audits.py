@@ -7,6 +7,7 @@ from evenhand.analyses.groups.analysis import known_and_probable_groups
 from evenhand.analyses.groups.results import Group
 from evenhand.analyses.history.results import MOST_PERIODS, History, Period, PeriodRate
 from evenhand.analyses.since.differences import Differences
+from evenhand.analyses.since.doubts import changed_settings
 from evenhand.analyses.since.earlier import open_earlier, previous_audit
 from evenhand.analyses.since.rates import label_key, rate_of
 from evenhand.errors import refusal_at
@@ -42,10 +43,12 @@ def by_audit(context: AuditContext, date: str) -> History:
         if differences.obstacle:
             incomparable.append(_own_period(audit).label)
             continue
+        changed = list(changed_settings(differences))
         for period in (*_kept_periods(audit), _own_period(audit)):
             rates = tuple(_in_todays_terms(period.rates, differences, labels))
             if not any((known.date, known.rates) == (period.date, rates) for known in periods):
-                periods.append(period.model_copy(update={"rates": rates}))
+                doubts = tuple(dict.fromkeys([*period.doubts, *changed]))
+                periods.append(period.model_copy(update={"rates": rates, "doubts": doubts}))
     periods.sort(key=lambda period: period.date)
     periods.append(Period(label=THIS_AUDIT, date=date, rates=_rates(today)))
     return History(

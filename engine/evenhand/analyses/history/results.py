@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from evenhand.analyses.since.results import Doubt
 from evenhand.records import Estimate, Record
 
 MOST_PERIODS = 36
@@ -27,6 +28,8 @@ class Period(Record):
     # The day on which its audit ran, or on which the month or quarter starts.
     date: str
     rates: tuple[PeriodRate, ...]
+    # The settings that have changed since its audit, and so may move a ratio by themselves.
+    doubts: tuple[Doubt, ...] = ()
 
 
 class History(Record):

@@ -4,13 +4,14 @@ import math
 from itertools import pairwise
 
 from evenhand.analyses.history.results import History, Period
+from evenhand.analyses.since.words import SETTINGS
 from evenhand.records import Estimate
 from evenhand.result import Audit, definition_of, words_of
 from evenhand.settings.field_types import exact
 from evenhand.text import blocks
 from evenhand.text.blocks import Axis, Block, Cell, Plot, Section, Series, Table
 from evenhand.text.safe_text import shortened
-from evenhand.text.wording import capital, decimal, significant, with_span
+from evenhand.text.wording import capital, decimal, series, significant, with_span
 
 TITLE = "Over time"
 # More lines cannot be told apart, and more ticks or columns do not fit a page.
@@ -64,6 +65,23 @@ def _unit(history: History) -> str:
     return "audit" if history.basis == "audits" else history.basis
 
 
+def _unlike_today(history: History, grouping: str) -> str:
+    """Name the audits that ran under other settings than today's. Empty if none did."""
+    labels = []
+    settings = []
+    for period in history.periods:
+        if doubts := [doubt for doubt in period.doubts if doubt.bears_on(grouping)]:
+            labels.append(period.label)
+            settings += [SETTINGS[doubt.subject] for doubt in doubts]
+    if not labels:
+        return ""
+    return (
+        f"Not like for like with this audit: {series(list(dict.fromkeys(labels)))}. The setting "
+        f"for {series(list(dict.fromkeys(settings)))} has changed since, which could make a step "
+        "or hide one."
+    )
+
+
 def history_plot(audit: Audit, history: History, grouping: str) -> Plot:
     words = words_of(audit)
     ratios = _ratios(history, grouping)
@@ -84,6 +102,7 @@ def history_plot(audit: Audit, history: History, grouping: str) -> Plot:
     )
     if len(ratios) > _MOST_LINES:
         caption += f" The {_MOST_LINES} groups with the lowest ratios are drawn."
+    caption = f"{_unlike_today(history, grouping)} {caption}".strip()
     screen = float(exact(definition_of(audit).screen))
     plot = blocks.plot(
         f"Impact ratios by {words.grouping(grouping)}, {_unit(history)} by {_unit(history)}",
@@ -127,10 +146,12 @@ def history_table(audit: Audit, history: History, grouping: str) -> Table:
         ]
         for group, ratios in _ratios(history, grouping).items()
     ]
-    is_cut = len(latest) < len(history.periods)
+    notes = [_unlike_today(history, grouping)]
+    if len(latest) < len(history.periods):
+        notes.append(f"These are the latest {_MOST_TICKS}. The exported table has them all.")
     return blocks.table(
         f"Impact ratios by {words.grouping(grouping)}, with 95% intervals",
         ["Group", *(period.label for period in latest)],
         rows,
-        note=f"The latest {_MOST_TICKS}. The exported table has them all." if is_cut else "",
+        note=" ".join(notes).strip(),
     )

@@ -18,6 +18,7 @@ def _ratios(audit: Audit) -> Rows:
     for history in audit.history:
         for period in history.periods:
             for rate in period.rates:
+                changed = [one.subject for one in period.doubts if one.bears_on(rate.grouping)]
                 yield {
                     "basis": history.basis,
                     "period": period.label,
@@ -25,6 +26,7 @@ def _ratios(audit: Audit) -> Rows:
                     **rate.model_dump(exclude={"ratio"}),
                     "reference": history.references.get(rate.grouping),
                     **estimate_columns("ratio", rate.ratio),
+                    "settings_changed_since": " ".join(changed),
                 }
 
 

@@ -72,6 +72,8 @@ def _note_on_rows(compared: Compared) -> str:
         return "The two audits share rows, which the test allows for."
     if overlap.may_be_same:
         return "The two audits may have the same rows, so a pass must hold were they paired."
+    if overlap.may_be_included:
+        return "The last audit's rows may all be in this one, so a pass must hold were that so."
     if overlap.kind == "unknown":
         return "Whether the two audits share rows is not known. They count as independent."
     return ""

@@ -10,7 +10,7 @@ from evenhand.analyses.since.differences import Differences
 from evenhand.analyses.since.doubts import doubts_of
 from evenhand.analyses.since.earlier import previous_audit
 from evenhand.analyses.since.overlap import overlap_with
-from evenhand.analyses.since.pairing import Pairing, may_be_same
+from evenhand.analyses.since.pairing import Pairing, with_suspicions
 from evenhand.analyses.since.rates import earlier_twins, rates_of
 from evenhand.analyses.since.results import Doubt, GroupChange, Obstacle, Overlap, Ratio, Uncompared
 from evenhand.records import Estimate
@@ -55,9 +55,8 @@ def compared_groups(context: AuditContext) -> Compared:
 
     today = known_and_probable_groups(context)
     compared.doubts = list(doubts_of(differences, today.groups))
-    if may_be_same(compared.overlap, differences, today.groups):
-        compared.overlap = compared.overlap.model_copy(update={"may_be_same": True})
-    shares_rows = compared.overlap.kind in ("same", "some") or compared.overlap.may_be_same
+    compared.overlap = with_suspicions(compared.overlap, differences, today.groups)
+    shares_rows = compared.overlap.kind in ("same", "some") or compared.overlap.is_suspected
     pairing = Pairing(differences, compared.overlap, today.groups) if shares_rows else None
     earlier_summaries = {summary.name: summary for summary in earlier.groupings}
     tests = []

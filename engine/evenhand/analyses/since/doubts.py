@@ -19,19 +19,25 @@ _LEAST_RISE = 0.02
 
 
 def doubts_of(differences: Differences, today: Sequence[Group]) -> Iterator[Doubt]:
-    for key in differences.changed_basis:
-        yield Doubt(cause="setting", subject=key)
+    yield from changed_settings(differences)
     for grouping in dict.fromkeys(group.grouping for group in today):
         before = [group for group in differences.earlier.groups if group.grouping == grouping]
         now = [group for group in today if group.grouping == grouping]
         if not before:
             continue
-        for key in differences.changed_members(grouping):
-            yield Doubt(cause="setting", subject=key, grouping=grouping)
         if _has_more_unknown(before, now):
             yield Doubt(cause="more_unknown", grouping=grouping)
         for group in _new_and_flagged(before, now):
             yield Doubt(cause="new_flagged", subject=group.group, grouping=grouping)
+
+
+def changed_settings(differences: Differences) -> Iterator[Doubt]:
+    """Yield the settings that could move a ratio with the same people and the same model."""
+    for key in differences.changed_basis:
+        yield Doubt(cause="setting", subject=key)
+    for grouping in differences.now.groups:
+        for key in differences.changed_members(grouping.title):
+            yield Doubt(cause="setting", subject=key, grouping=grouping.title)
 
 
 def _has_more_unknown(before: Sequence[Group], now: Sequence[Group]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.since.results import GroupChange
+from evenhand.analyses.since.results import GroupChange, Overlap
 from evenhand.analyses.since.words import SinceWords
 from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
@@ -67,20 +67,14 @@ def _doubts_finding(told: SinceWords) -> Finding:
 def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
     assert change.after is not None
     who = told.who(change)
-    detail = f"{told.figures(change)} {told.why(change)}"
+    detail = " ".join([told.figures(change), told.why(change), *told.caveats_of_why(change)])
     level: Level = "caution"
     if change.needs_pairing:
         overlap = told.since.overlap
-        verb = "may be" if overlap.may_be_same else "are"
+        verb = "may be" if overlap.is_suspected else "are"
         people = told.words.terms.people
         headline = f"the ratio of {who} has moved among {people} who {verb} in both audits"
-        step = "to add the earlier model"
-        if overlap.kind != "same":
-            step = f"to audit new {people} alone, or to run both audits on one file"
-        detail += (
-            " Whether that is more than chance turns on which decisions changed. The next step is "
-            f"{step}."
-        )
+        detail += f" {_how_to_settle(overlap, people)}"
     elif change.leaves_reference_behind:
         headline = f"{told.reference(change)} have fallen behind {who} since the last audit"
     else:
@@ -100,6 +94,18 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
         detail=detail,
         about=change.grouping,
     )
+
+
+def _how_to_settle(overlap: Overlap, people: str) -> str:
+    """What a change that is left open turns on, and the next step."""
+    question = "which decisions changed"
+    step = f"to audit new {people} alone, or to run both audits on one file"
+    if overlap.kind == "same":
+        step = "to add the earlier model"
+    elif overlap.kind == "unknown":
+        question = f"whether the audits share {people}"
+        step = "to run the last audit again, and this one, with a column that identifies each row"
+    return f"Whether that is more than chance turns on {question}. The next step is {step}."
 
 
 def _findings_in_brief(told: SinceWords) -> str:

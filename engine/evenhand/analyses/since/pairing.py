@@ -21,7 +21,47 @@ _DISCOUNT = 0.8
 _CLOSE_SIZES = 0.1
 
 
-def may_be_same(overlap: Overlap, differences: Differences, today: Sequence[Group]) -> bool:
+def with_suspicions(overlap: Overlap, differences: Differences, today: Sequence[Group]) -> Overlap:
+    """Add what the groups' counts suggest about rows that were not recognised."""
+    if _may_be_same(overlap, differences, today):
+        return overlap.model_copy(update={"may_be_same": True})
+    if overlap.kind == "unknown" and _may_be_included(differences, today):
+        return overlap.model_copy(update={"may_be_included": True})
+    return overlap
+
+
+def _may_be_included(differences: Differences, today: Sequence[Group]) -> bool:
+    """Whether there are more rows, and adding some to the last audit's could give every count."""
+    has_grown = differences.context.population.size > differences.earlier.scope.rows
+    return has_grown and _added_counts(differences, today) is not None
+
+
+def _added_counts(
+    differences: Differences, today: Sequence[Group]
+) -> dict[tuple[str, str], Group] | None:
+    """Today's counts less the earlier ones. None if added rows alone cannot give them."""
+    twins = earlier_twins(differences.earlier.groups, today)
+    least = differences.now.small_n.rows
+    added = {}
+    for group in today:
+        key = (group.grouping, group.group)
+        if key not in twins or group.is_probable or not differences.is_same_group(*key):
+            continue
+        rows = group.n - twins[key].n
+        approved = (group.approved or 0) - (twins[key].approved or 0)
+        if not 0 <= approved <= rows:
+            return None
+        added[key] = Group(
+            grouping=group.grouping,
+            group=group.group,
+            n=rows,
+            approved=approved,
+            verdict="inconclusive" if rows >= least else "insufficient_n",
+        )
+    return added
+
+
+def _may_be_same(overlap: Overlap, differences: Differences, today: Sequence[Group]) -> bool:
     """Whether rows that were not recognised could be the last audit's all the same."""
     if overlap.kind in ("same", "some"):
         return False
@@ -102,26 +142,7 @@ class Pairing:
 
     @cached_property
     def _count_differences(self) -> dict[tuple[str, str], Group] | None:
-        """Today's counts less the earlier ones. None if added rows alone cannot give them."""
-        twins = earlier_twins(self.differences.earlier.groups, self.today)
-        least = self.differences.now.small_n.rows
-        added = {}
-        for group in self.today:
-            key = (group.grouping, group.group)
-            if key not in twins or group.is_probable or not self.differences.is_same_group(*key):
-                continue
-            rows = group.n - twins[key].n
-            approved = (group.approved or 0) - (twins[key].approved or 0)
-            if not 0 <= approved <= rows:
-                return None
-            added[key] = Group(
-                grouping=group.grouping,
-                group=group.group,
-                n=rows,
-                approved=approved,
-                verdict="inconclusive" if rows >= least else "insufficient_n",
-            )
-        return added
+        return _added_counts(self.differences, self.today)
 
     @property
     def _sizes(self) -> tuple[int, int]:

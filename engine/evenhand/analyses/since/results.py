@@ -207,6 +207,13 @@ class Overlap(Record):
     is_contained: bool = False
     # For `none` and `unknown`, whether they could be the same people all the same.
     may_be_same: bool = False
+    # For `unknown`, whether today's rows could be the last audit's and more, as in a year to date.
+    may_be_included: bool = False
+
+    @property
+    def is_suspected(self) -> bool:
+        """Whether no rows were recognised, and yet the counts look as if many were shared."""
+        return self.may_be_same or self.may_be_included
 
 
 class Since(Record):

@@ -214,16 +214,23 @@ class SinceWords:
             if not since.is_same_cut_off:
                 sentences.append("The cut-off has changed.")
             sentences.append(self.doubts(since.doubts_about(change.grouping)))
-        elif since.model == "same" and since.is_same_cut_off:
+        elif self._is_decided_alike:
             cause = "lies elsewhere" if since.split_caveats else f"comes from the {people}"
             sentences = [f"The model and its cut-off are the same, so the change {cause}."]
         else:
             sentences = [
                 f"Of that change, {signed(change.split.model.value)} comes from {self.changed_part}"
-                f" and {signed(change.split.applicants)} from the {people} and chance.",
-                *self.split_caveats(),
+                f" and {signed(change.split.applicants)} from the {people} and chance."
             ]
         return " ".join(filter(None, [*sentences, self.moves(change)]))
+
+    def caveats_of_why(self, change: GroupChange) -> list[str]:
+        """What a reader must know of the two parts, if `why` gives them."""
+        return [] if change.split is None or self._is_decided_alike else self.split_caveats()
+
+    @property
+    def _is_decided_alike(self) -> bool:
+        return self.since.model == "same" and self.since.is_same_cut_off
 
     def moves(self, change: GroupChange) -> str:
         """The features that moved in the group, or in its reference. Empty if none did."""
@@ -300,6 +307,11 @@ class SinceWords:
                 f"The audits may have the same {people}, though they could not be matched. A "
                 "change that would be clear only on the same ones is left open."
             )
+        if overlap.may_be_included:
+            return (
+                f"This audit may include the last one's {people}, as a year to date does, though "
+                "they could not be matched. A change that would be clear only then is left open."
+            )
         if overlap.kind == "some":
             shared = wording.significant(overlap.rows or 0, 2)
             return (
@@ -333,6 +345,8 @@ def why_unpaired(overlap: Overlap, words: Words) -> str:
     people = words.terms.people
     if overlap.may_be_same:
         return f"the audits may have the same {people}, on whom a smaller change would be clear"
+    if overlap.may_be_included:
+        return f"this audit may include the last one's {people}, who would hide a real change"
     if overlap.kind == "same":
         return f"the audits share {people}, so it takes the earlier model to tell"
     return f"the audits share some {people}, who may hide a real change"

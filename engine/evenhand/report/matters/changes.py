@@ -4,10 +4,15 @@ from collections.abc import Iterator
 
 from evenhand.analyses.since.findings import DOUBTS_ID, change_id
 from evenhand.analyses.since.words import SinceWords
-from evenhand.report.matters.story import Story, Topic, Unclaimed, by_level
+from evenhand.report.matters.story import (
+    MOST_OTHERS,
+    Story,
+    Topic,
+    Unclaimed,
+    by_level,
+    more_in_appendix,
+)
 from evenhand.result import Audit
-
-_MOST_OTHERS = 2
 
 
 def change_stories(audit: Audit, unclaimed: Unclaimed) -> Iterator[Story]:
@@ -23,15 +28,14 @@ def change_stories(audit: Audit, unclaimed: Unclaimed) -> Iterator[Story]:
     if doubts not in main.detail:
         sentences.append(doubts)
     listed = [finding for finding in others if finding.id != DOUBTS_ID]
-    for finding in listed[:_MOST_OTHERS]:
+    caveats = []
+    for finding in listed[:MOST_OTHERS]:
         if change := changes.get(finding.id):
             sentences.append(f"{finding.headline.rstrip('.')}, {told.ratios(change)}.")
             sentences.append(told.why(change) if change.split else told.moves(change))
+            caveats += told.caveats_of_why(change)
         else:
             sentences.append(finding.headline)
-    if len(listed) > _MOST_OTHERS:
-        sentences.append(f"The appendix has {len(listed) - _MOST_OTHERS:,} more of the kind.")
-    # The same caveat may follow several groups.
-    for caveat in told.split_caveats():
-        sentences[1:] = [text.replace(f" {caveat}", "") for text in sentences[1:]]
+    sentences += [caveat for caveat in dict.fromkeys(caveats) if caveat not in main.detail]
+    sentences.append(more_in_appendix(len(listed)))
     yield Story(Topic.CHANGE, main.headline, " ".join(filter(None, sentences)), (main, *others))

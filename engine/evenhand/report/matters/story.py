@@ -7,6 +7,9 @@ from typing import get_args
 
 from evenhand.records import Finding, Level
 
+# The findings that a story names after its main one.
+MOST_OTHERS = 2
+
 
 class Topic(IntEnum):
     """What a story is about, in the order of stories of one level."""
@@ -52,10 +55,14 @@ def told_by_findings(topic: Topic, findings: Sequence[Finding]) -> Story:
     """A story in the words of its main finding, followed by the headlines of the next few."""
     main, *others = by_level(findings)
     notable = [finding.headline for finding in others if finding.level != "note"]
-    sentences = [main.detail, *notable[:2]]
-    if len(notable) > 2:
-        sentences.append(f"The appendix has {len(notable) - 2:,} more of the kind.")
+    sentences = [main.detail, *notable[:MOST_OTHERS], more_in_appendix(len(notable))]
     return Story(topic, main.headline, " ".join(filter(None, sentences)), (main, *others))
+
+
+def more_in_appendix(others: int) -> str:
+    """Say how many of a story's other findings it does not name. Empty if it names them all."""
+    unnamed = others - MOST_OTHERS
+    return f"The appendix has {unnamed:,} more of the kind." if unnamed > 0 else ""
 
 
 class Unclaimed:
