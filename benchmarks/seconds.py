@@ -1,6 +1,6 @@
 """How long the German credit audit takes, against the time to import the libraries that it needs.
 
-It takes about three minutes. Its times are the clock's, so they need an idle machine.
+It takes about six minutes. Its times are the clock's, so they need an idle machine.
 """
 
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
 from playwright.sync_api import sync_playwright
 
@@ -19,7 +20,8 @@ from benchmarks.measuring import print_table, saved_audit
 from evenhand.data.samples import write_sample
 from tests.browser.driving import CHROMIUM, Visitor, launch, running_dashboard
 
-TURNS = 3
+TURNS = 7
+FIRST_RUNS = 3
 IMPORTS = ("-c", "import pandas, numba, scipy, sklearn")
 
 
@@ -49,6 +51,12 @@ def audit(definition):
     return timing
 
 
+def first_run(definition):
+    """Audit with no kernel compiled."""
+    with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        return audit(definition)
+
+
 def medians(timings):
     return Timing(*map(median, zip(*timings, strict=True)))
 
@@ -68,15 +76,19 @@ def time_commands(folder):
     definitions = definitions_in(folder / "sample")
     # An installer compiles the Python files, but not the kernels.
     timed("-m", "compileall", Path(sys.modules["evenhand"].__file__).parent)
-    first_runs = {name: audit(definitions[name]) for name in ("Logistic", "Forest")}
+    for definition in definitions.values():
+        audit(definition)
 
-    # Each audit has the imports timed just before it, in case the machine's speed drifts.
+    # All take turns, in case the machine's speed drifts.
     imports = []
     timings = {name: [] for name in definitions}
-    for _ in range(TURNS):
+    first_runs = {"Logistic": [], "Forest": []}
+    for turn in range(TURNS):
         for name, definition in definitions.items():
             imports.append(timed(*IMPORTS))
             timings[name].append(audit(definition))
+            if name in first_runs and turn < FIRST_RUNS:
+                first_runs[name].append(first_run(definition))
 
     unit = medians(imports)
     rows = [["The imports", f"{unit.clock:.2f} s", f"{unit.processor:.2f} s", ""]]
@@ -87,7 +99,8 @@ def time_commands(folder):
             for seconds, base in zip(usual, unit, strict=True)
         ]
         more = ""
-        if first := first_runs.get(name):
+        if name in first_runs:
+            first = medians(first_runs[name])
             more = f"{first.clock - usual.clock:.1f} s ({first.processor - usual.processor:.1f} s)"
         rows.append([name, *cells, more])
     print_table(["Command to PDF", "Clock", "Processor", "First run adds (processor)"], rows)

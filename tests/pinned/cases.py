@@ -154,7 +154,7 @@ def policy_tests(folder):
 
 def sample(name, folder):
     keys = read_definition(write_sample(name, folder)).as_keys()
-    for key in keys.keys() & {"model", "data", "suite", "specs"}:
+    for key in keys.keys() & {"model", "data", "suite", "specs", "previous", "previous_model"}:
         keys[key] = str(folder / keys[key])
     model = keys.pop("model", None)
     data = keys.pop("data")
@@ -177,5 +177,5 @@ AWKWARD = [
     many_rows,
     policy_tests,
 ]
-SAMPLES = ["german_credit", "risk_grades", "salary_offers", "adult"]
+SAMPLES = ["german_credit", "risk_grades", "salary_offers", "adult", "second_quarter"]
 CASES = {case.__name__: case for case in AWKWARD} | {one: partial(sample, one) for one in SAMPLES}

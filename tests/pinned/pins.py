@@ -26,6 +26,7 @@ FOLDER = Path(__file__).parent / "results"
 # Other versions fit other models and draw other random numbers.
 LIBRARIES = ("numpy", "scikit-learn", "scipy", "pandas")
 _ROWS_OF_A_TABLE = 60
+_ANY_DAY = "2000-01-01"
 # The order of keys matters, as that of a table's columns, but for these.
 _IN_ANY_ORDER = ("/audit", "/tables")
 
@@ -36,7 +37,8 @@ def library_versions():
 
 def results_of(audit, folder):
     """The saved audit, the report's text and each table's first rows, less what varies by run."""
-    unvarying = {"date": "2000-01-01", "files": (), "versions": {}, "requirements": None}
+    today = audit.scope.date
+    unvarying = {"date": _ANY_DAY, "files": (), "versions": {}, "requirements": None}
     scope = audit.scope.model_copy(update=unvarying)
     audit = audit.model_copy(update={"scope": scope, "seconds": {}, "report_number": None})
     results = {
@@ -50,7 +52,7 @@ def results_of(audit, folder):
     for rule in results["tables"].get("rules.csv", []):
         rule.pop("seconds", None)
     # The number follows the folder, and every figure's last digit.
-    text = json.dumps(results).replace(report_number(audit), "NUMBER")
+    text = json.dumps(results).replace(report_number(audit), "NUMBER").replace(today, _ANY_DAY)
     return json.loads(text.replace(str(folder), "FOLDER"))
 
 

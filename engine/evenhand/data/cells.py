@@ -23,9 +23,10 @@ from evenhand.data.numbers import (
     unclear_mark,
 )
 from evenhand.data.table import Expectations, Table
-from evenhand.data.values import Vocabulary, normalise_text
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, listing
 from evenhand.settings.read_options import ReadOptions
+from evenhand.text.normalising import normalise_text
 
 # A whole number that is written the same way again after it has been read.
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")

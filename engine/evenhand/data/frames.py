@@ -18,9 +18,9 @@ from evenhand.data.dates import (
 )
 from evenhand.data.numbers import MISSING_MARKS, choose_decimal_mark, decimal_marks, parse_numbers
 from evenhand.data.table import Expectations
-from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, cause, listing
 from evenhand.settings.read_options import ReadOptions
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 _PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|inf)")

@@ -24,10 +24,10 @@ from evenhand.data.parquet import read_parquet
 from evenhand.data.selection import select_rows
 from evenhand.data.skipping import only_people, without_blank_columns
 from evenhand.data.table import Expectations, Table, require_columns
-from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, refusal_at
 from evenhand.records import Bools
 from evenhand.settings.read_options import ReadOptions, Source, keys_for
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"

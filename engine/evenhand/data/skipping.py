@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from evenhand.data.header import is_word
 from evenhand.data.origins import Origins
-from evenhand.data.values import normalise_text
 from evenhand.errors import listing
 from evenhand.records import Bools, Cause
+from evenhand.text.normalising import normalise_text
 
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _STATISTICS = {

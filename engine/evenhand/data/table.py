@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.origins import Origins
-from evenhand.data.values import normalise_text
 from evenhand.errors import Place, refusal_at, suggestion
 from evenhand.records import Ints, LeftOut
 from evenhand.settings.conditions import Condition
+from evenhand.text.normalising import normalise_text
 
 
 @dataclass(frozen=True)

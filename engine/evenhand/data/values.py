@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,11 +10,10 @@ import pandas as pd
 
 from evenhand.errors import Place, listing, refusal_at
 from evenhand.records import Scalar
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-# A whole number written as a decimal. Three zeros may be a thousand.
-_WHOLE = re.compile(r"(-?\d+)[.,](0{1,2}|0{4,})")
 _INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
 
 
@@ -32,15 +30,6 @@ def plain(value: Any) -> Scalar:
     """A cell as a value that JSON can hold. It is for results, and never for the model."""
     value = own_value(value)
     return value if isinstance(value, Scalar) else spell(value)
-
-
-def normalise_text(value: object) -> str:
-    """The text without differences of case, spacing, width or a full stop. `1.0` is `1`."""
-    text = " ".join(unicodedata.normalize("NFKC", spell(value)).split()).casefold()
-    if text.endswith(".") and text[-2:-1].isalpha():
-        text = text[:-1]
-    whole = _WHOLE.fullmatch(text)
-    return whole[1] if whole else text
 
 
 def _number(value: object) -> float | str:

@@ -18,10 +18,11 @@ from evenhand.data.header import PREVIEW_ROWS, find_header
 from evenhand.data.limits import MAX_EXPANSION, SizeLimit
 from evenhand.data.sheets import Sheet, read_sheet
 from evenhand.data.table import Expectations
-from evenhand.data.values import Vocabulary, normalise_text
+from evenhand.data.values import Vocabulary
 from evenhand.errors import InputError, cause, listing, with_remedy
 from evenhand.settings.read_options import ReadOptions
 from evenhand.storage.files import opened_zip
+from evenhand.text.normalising import normalise_text
 
 # XML is slow to parse, so a small workbook may hold less of it than other files may of data.
 _XML_ALWAYS_ALLOWED = 20_000_000

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.data.values import Vocabulary, natural_order, normalise_text, plain
+from evenhand.data.values import Vocabulary, natural_order, plain
 from evenhand.definition import Definition
 from evenhand.errors import InputError, blaming, listing, refusal_at, with_remedy
 from evenhand.models.decisions import Decisions, Truth, class_indices, read_truth
 from evenhand.models.rule import DecisionRule, cut_off_of, names_a_direction, regression_rule
 from evenhand.records import Scalar
 from evenhand.settings.subject import CUT_OFF_KEYS
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 MAX_CLASSES = 50

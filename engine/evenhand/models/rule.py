@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.data.values import Vocabulary, normalise_text
+from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
 from evenhand.errors import InputError, listing, refusal_at
 from evenhand.records import Bools, Floats, Scalar
@@ -15,8 +15,6 @@ from evenhand.settings.field_types import exact
 from evenhand.text.wording import spell
 
 Task: TypeAlias = Literal["classification", "regression"]
-
-_DIRECTIONS = {"higher": 1, "lower": -1}
 
 
 @dataclass(frozen=True)
@@ -101,14 +99,7 @@ def cut_off_of(definition: Definition) -> CutOff | None:
 
 def names_a_direction(definition: Definition) -> bool:
     """Whether `favourable` is 'higher' or 'lower', as it is for a model that predicts a number."""
-    return _named_direction(definition) != 0
-
-
-def _named_direction(definition: Definition) -> int:
-    """1 where `favourable` is 'higher', -1 where it is 'lower', and otherwise 0."""
-    if len(definition.favourable) != 1:
-        return 0
-    return _DIRECTIONS.get(normalise_text(definition.favourable[0]), 0)
+    return definition.named_direction != 0
 
 
 def regression_rule(definition: Definition) -> DecisionRule:
@@ -122,7 +113,7 @@ def regression_rule(definition: Definition) -> DecisionRule:
             in_form="The model predicts a number, so it has no classes. Say whether higher or "
             "lower predictions are better.",
         )
-    better_direction = _named_direction(definition)
+    better_direction = definition.named_direction
     if cut_off is not None:
         if better_direction == -cut_off.better_direction:
             raise InputError(

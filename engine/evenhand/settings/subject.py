@@ -20,7 +20,9 @@ from evenhand.settings.model_options import BoosterOptions, HostedOptions
 from evenhand.settings.people import Costs, GroupingSettings, SmallN
 from evenhand.settings.read_options import ReadOptions
 from evenhand.settings.report import ReportSettings
+from evenhand.text.normalising import normalise_text
 
+_DIRECTIONS = {"higher": 1, "lower": -1}
 CUT_OFF_KEYS = ("decline_above", "approve_from", "approve_above")
 
 
@@ -125,6 +127,13 @@ class SubjectSettings(ReportSettings):
     @property
     def has_cut_off(self) -> bool:
         return any(getattr(self, key) is not None for key in CUT_OFF_KEYS)
+
+    @property
+    def named_direction(self) -> int:
+        """1 where `favourable` is 'higher', -1 where it is 'lower', and otherwise 0."""
+        if len(self.favourable) != 1:
+            return 0
+        return _DIRECTIONS.get(normalise_text(self.favourable[0]), 0)
 
     @property
     def protected(self) -> tuple[str, ...]:

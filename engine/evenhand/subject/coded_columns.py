@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.schema import Feature, Schema
-from evenhand.data.values import normalise_text
 from evenhand.records import Bools, Ints
 from evenhand.subject.dependence import NAMED, Levels, Standard, example_rows
+from evenhand.text.normalising import normalise_text
 
 
 class CodedColumns:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from evenhand.data.inference import guess_kind
-from evenhand.data.values import Vocabulary, natural_order, normalise_text
+from evenhand.data.values import Vocabulary, natural_order
 from evenhand.errors import listing, refusal_at, suggestion
 from evenhand.records import Bools, Ints
 from evenhand.settings.people import MISSING, GroupingSettings
 from evenhand.subject.recoding import recoded, require_named_values
 from evenhand.text.group_phrases import CROSS_MARK
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 MAX_GROUPS = 200

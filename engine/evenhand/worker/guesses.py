@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from evenhand.data.values import Vocabulary, normalise_text
+from evenhand.data.values import Vocabulary
+from evenhand.text.normalising import normalise_text
 from evenhand.worker.preview import ColumnPreview, ModelPreview, Preview
 
 

@@ -13,10 +13,11 @@ from evenhand.analyses.controls.far_values import described, far_rows
 from evenhand.analyses.controls.results import FarValues
 from evenhand.data.inference import guess_kind
 from evenhand.data.numbers import MISSING_MARKS, choose_decimal_mark, decimal_marks, parse_numbers
-from evenhand.data.values import natural_order, normalise_text
+from evenhand.data.values import natural_order
 from evenhand.errors import refusal_at
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.read_options import ReadOptions
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 MOST_CATEGORIES = 200

@@ -14,7 +14,6 @@ from evenhand.analyses.policy.base import Judgement, PolicyTest
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.policy.fairness import doubt_outcomes, members_by_group, note_labels
 from evenhand.analyses.policy.limits import Limit, MaxShare, MinShare, above_zero, below_one
-from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, listing
 from evenhand.records import Bools, Floats, Ints
 from evenhand.settings.field_types import Name, Value
@@ -22,6 +21,7 @@ from evenhand.settings.people import MISSING
 from evenhand.stats.auroc import binary_auroc
 from evenhand.stats.evidence import Members, Metric, observe
 from evenhand.stats.weighted import as_fraction
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import count
 
 # Noise below this share of a column's standard deviation hardly moves it.

@@ -10,7 +10,7 @@ from evenhand.analyses.rules.axes import Axis, axis_in_data, axis_without_data
 from evenhand.analyses.rules.formulas import Rule, refusal
 from evenhand.data.inference import infer_schema
 from evenhand.data.schema import Feature, Schema
-from evenhand.data.values import Vocabulary, normalise_text
+from evenhand.data.values import Vocabulary
 from evenhand.errors import listing, refusal_at
 from evenhand.exact.conditions import LinearConditions, ways_to_bounds, ways_to_classes
 from evenhand.exact.form import Cells, Lowered, UnsupportedError
@@ -22,6 +22,7 @@ from evenhand.records import Bools, Floats
 from evenhand.search.goals import BETTER, Goals, Oracle, Reading, cross_cut_off
 from evenhand.subject.lowering import lowered_over
 from evenhand.subject.subject import Subject
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 _SIDES = ("declined", "approved")

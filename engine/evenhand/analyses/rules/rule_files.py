@@ -23,10 +23,10 @@ from evenhand.analyses.rules.formulas import (
     refusal,
     refusal_in_source,
 )
-from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, suggestion
 from evenhand.records import Scalar
 from evenhand.storage.files import parse_json
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 MAX_BYTES = 5_000_000

@@ -8,12 +8,12 @@ from typing import Any, Literal
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.since.overlap import digest_of
 from evenhand.analyses.since.results import Obstacle, SettingChange
-from evenhand.data.values import normalise_text
 from evenhand.definition import Definition
 from evenhand.result import Audit, definition_of
 from evenhand.settings.field_types import exact
 from evenhand.settings.people import GroupingSettings
 from evenhand.settings.subject import CUT_OFF_KEYS
+from evenhand.text.normalising import normalise_text
 from evenhand.text.wording import spell
 
 # These change no figure, name each quarter's own files, or are reported by themselves.

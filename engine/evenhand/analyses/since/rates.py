@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evenhand.analyses.groups.results import Group
-from evenhand.data.values import normalise_text
 from evenhand.stats.intervals import Z
 from evenhand.stats.ratio_change import Rate
+from evenhand.text.normalising import normalise_text
 
 
 def label_key(grouping: str, group: str) -> tuple[str, str]:

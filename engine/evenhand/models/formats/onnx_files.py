@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
-from evenhand.data.values import normalise_text
 from evenhand.errors import InputError, optional_library
 from evenhand.models.formats.onnx_categories import listed_categories
 from evenhand.records import Floats
+from evenhand.text.normalising import normalise_text
 
 _NUMBER_TYPES = {
     "tensor(float)": np.float32,

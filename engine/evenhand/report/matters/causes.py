@@ -203,7 +203,7 @@ class Causes:
 
 def is_lower_better(audit: Audit) -> bool:
     """Whether a lower predicted number is the better one."""
-    return "lower" in [str(value).lower() for value in definition_of(audit).favourable]
+    return definition_of(audit).named_direction < 0
 
 
 def _reveals(driver: Driver) -> str:
