@@ -81,7 +81,8 @@ def audit_in_stages(definition: Definition, inputs: Inputs, executor: Executor) 
     context = AuditContext(definition, inputs, executor)
     with executor.waking_helpers(_load_engine if needs_helpers(definition, inputs) else None):
         analyses = _checked_analyses(context)
-        begun = [analysis.name for analysis in analyses if analysis.begin(context)]
+        # The side process takes one step, and the later analyses have the longer ones.
+        begun = [analysis.name for analysis in reversed(analyses) if analysis.begin(context)]
         audit = _empty_audit(context)
         subject = context.subject
         about_inputs = [*input_findings(subject, inputs), *recorded_findings(subject)]

@@ -16,6 +16,10 @@ class ModelSize:
     leaf_counts: tuple[int, ...] = ()
 
     @property
+    def is_sum(self) -> bool:
+        return self.is_readable and not self.leaf_counts
+
+    @property
     def leaves(self) -> int:
         return sum(self.leaf_counts)
 

@@ -44,6 +44,12 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual_folder
 
 
+def is_on_disk(compiled: Any) -> bool:
+    """Whether some process has compiled this kernel, so that it need only be loaded."""
+    module = compiled.__module__.rpartition(".")[2]
+    return any(Path(compiled.stats.cache_path).glob(f"{module}.{compiled.__name__}-*.nbi"))
+
+
 def inner(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -22,7 +22,9 @@ class SideProcess:
         self._begun: dict[str, Future[None]] = {}
 
     def begin(self, stage: str, work: Callable[..., None], *arguments: Any) -> bool:
-        """Start the work, unless the process has been lost."""
+        """Start the work, unless the process has other work or has been lost."""
+        if not all(begun.done() for begun in self._begun.values()):
+            return False
         try:
             self._begun[stage] = self._pool.submit(work, *arguments)
         except RuntimeError:

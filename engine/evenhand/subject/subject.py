@@ -16,6 +16,7 @@ from evenhand.data.table import Table, locate, require_columns
 from evenhand.data.values import Vocabulary
 from evenhand.definition import Definition
 from evenhand.errors import InputError, blaming, listing, refusal_at, suggestion, with_remedy
+from evenhand.exact.size import ModelSize, size_of
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
@@ -62,6 +63,11 @@ class Subject:
     special_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
     # Kept by `lowered_model`. Copies under another rule or definition share it.
     last_lowering: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @cached_property
+    def model_size(self) -> ModelSize:
+        assert self.model is not None
+        return size_of(self.model)
 
     @cached_property
     def fold_copies(self) -> FoldCopies:

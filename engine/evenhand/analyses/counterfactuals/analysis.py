@@ -9,6 +9,7 @@ import numpy as np
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.contract import MODEL, Analysis
 from evenhand.analyses.counterfactuals.burden import burden_contrasts
+from evenhand.analyses.counterfactuals.compiling import begin_compiling
 from evenhand.analyses.counterfactuals.describing import describe
 from evenhand.analyses.counterfactuals.findings import counterfactual_findings, counterfactual_gaps
 from evenhand.analyses.counterfactuals.planning import Plan, constraints_of, plan_search
@@ -178,6 +179,7 @@ COUNTERFACTUALS = Analysis(
     name="counterfactuals",
     title="What would change a decision",
     run=_run,
+    begin=begin_compiling,
     findings=counterfactual_findings,
     not_assessed=counterfactual_gaps,
     after=("groups",),

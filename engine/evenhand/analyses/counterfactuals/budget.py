@@ -46,8 +46,7 @@ class Budget:
     @property
     def rows(self) -> int:
         """The rows that are searched by default."""
-        is_sum = self.size.is_readable and not self.size.leaves
-        if is_sum and self.settings.method != "search":
+        if self.size.is_sum and self.settings.method != "search":
             return DEFAULT_ROWS
         affordable = int(SEARCH_STEPS / self._steps_a_goal / _ROWS_ROUNDED_TO) * _ROWS_ROUNDED_TO
         return min(max(affordable, FEWEST_ROWS), DEFAULT_ROWS)

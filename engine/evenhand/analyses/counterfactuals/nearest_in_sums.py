@@ -58,11 +58,11 @@ def nearest_in_sums(
         weights=np.empty(task.limits.shape[1]),
         extra_gain=np.empty(features),
     )
-    _search_each(space, rows, table, task, gains, moves, scratch)
+    search_each(space, rows, table, task, gains, moves, scratch)
 
 
 @kernel
-def _search_each(
+def search_each(
     space: Space,
     rows: Rows,
     table: CellTable,
@@ -71,6 +71,7 @@ def _search_each(
     moves: Moves,
     scratch: _Scratch,
 ) -> None:
+    """The compiled part of `nearest_in_sums`."""
     boxes = scratch.boxes
     for goal in range(len(rows.origin)):
         for feature in range(len(space.scale)):

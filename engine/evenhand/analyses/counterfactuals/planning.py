@@ -14,7 +14,6 @@ from evenhand.analyses.counterfactuals.searcher import Searcher
 from evenhand.analyses.counterfactuals.tasks import cell_table
 from evenhand.errors import refusal_at
 from evenhand.exact.form import UnsupportedError
-from evenhand.exact.size import size_of
 from evenhand.records import Floats
 from evenhand.search.goals import Oracle, Reading, set_goals
 from evenhand.stats.randomness import stream
@@ -73,7 +72,7 @@ def plan_search(subject: Subject, further_rows: Floats) -> Plan:
     if _predicts_best_supported(donors.reading):
         oracle = replace(oracle, is_quick=True)
     space = constraints.space
-    budget = Budget(size_of(subject.model), settings, len(space.scale), first_brood_size(space))
+    budget = Budget(subject.model_size, settings, len(space.scale), first_brood_size(space))
     seed = subject.definition.seed
     searcher = Searcher(oracle, constraints, donors, exact, seed, settings.count, budget)
     return Plan(searcher, reason, _outcome_shift(subject))

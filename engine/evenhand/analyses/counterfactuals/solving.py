@@ -6,6 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
+from evenhand.analyses.counterfactuals.compiling import COMPILING
 from evenhand.analyses.counterfactuals.exact import Incumbents
 from evenhand.analyses.counterfactuals.genetic import evolve
 from evenhand.analyses.counterfactuals.options import find_options
@@ -59,7 +60,9 @@ def solve(
         keys.append((model_key, settings, inputs))
 
     if tasks and executor.cluster is None:
-        executor.progress("Preparing the search (slow only the first time)", 0, 1)
+        executor.progress(COMPILING, 0, 1)
+        if executor.side is not None:
+            executor.side.wait_for(COMPILING)
         with without_collections():
             _compile(searcher, origin[:1], goals.take(np.arange(1)))
     started = perf_counter()
