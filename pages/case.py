@@ -27,12 +27,13 @@ else:
     reasons = [entry for entry in audit.reasons if row in (entry.row, entry.id)]
     options = [entry for entry in audit.counterfactuals if row in (entry.row, entry.id)]
     found = {entry.row: entry.id for entry in reasons} | {entry.row: entry.id for entry in options}
+    unlisted = audit.search.unlisted_categories if audit.search else ()
     for position, row_id in found.items():
         st.caption(plain(f"For {row_in_words(position, row_id)}"))
         for entry in reasons:
             if entry.row == position:
                 show_reasons(audit, entry.reasons, entry.band, entry.is_settled)
-        show_options(audit, [option for option in options if option.row == position])
+        show_options(audit, [option for option in options if option.row == position], unlisted)
     if not found:
         show_options(audit, [])
     st.caption("Values can be edited when the model is here and its audit has finished.")

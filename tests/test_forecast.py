@@ -3,9 +3,9 @@
 import pytest
 
 from evenhand.analyses import forecast
-from evenhand.cli.terminal import _Pace
 from evenhand.definition import definition_from
 from evenhand.models.blackbox import Model
+from evenhand.runtime.pace import StagePace
 from tests.helpers import INPUTS, applicants
 
 
@@ -35,9 +35,10 @@ def test_the_forecast_follows_the_time_that_the_model_takes(monkeypatch):
 
 
 def test_the_time_left_counts_down_and_ignores_recalled_steps():
-    pace = _Pace(started=100, recalled=10, done=11, last_step=105)
+    pace = StagePace().after("Fitting", 10, now=100).after("Fitting", 11, now=105)
     assert pace.time_left(20, now=105) == ""
-    pace.done, pace.last_step = 14, 120
-    assert pace.time_left(20, now=120) == "about 30 s left in this stage"
+    pace = pace.after("Fitting", 14, now=120)
+    assert pace.in_words(20, now=120) == "Fitting (14 of 20, about 30 s left in this stage)"
     assert pace.time_left(20, now=128) == "about 22 s left in this stage"
     assert pace.time_left(20, now=200) == ""
+    assert pace.after("Writing", 0, now=201).in_words(1, now=202) == "Writing"

@@ -42,7 +42,7 @@ def show_live_case(workspace: Workspace, audit: Audit, inputs: AuditInputs, row:
                 show_reasons(audit, case.reasons, None, case.are_reasons_settled)
             if case.options:
                 st.subheader("Options", anchor=False)
-                show_options(audit, case.options)
+                show_options(audit, case.options, case.unlisted_categories)
         if not (has_ended and job.is_complete):
             _show_state(workspace, job)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from evenhand.analyses.counterfactuals.findings import categories_in_words
 from evenhand.analyses.counterfactuals.results import Counterfactual
 from evenhand.analyses.counterfactuals.section import option_in_words
 from evenhand.analyses.reasons.results import Reason
@@ -36,7 +37,10 @@ def choose_row(audit: Audit) -> int | str:
     return row
 
 
-def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
+def show_options(
+    audit: Audit, entries: Sequence[Counterfactual], unlisted: Sequence[str] = ()
+) -> None:
+    """Show the options. `unlisted` are the inputs whose categories came from the data alone."""
     if not entries:
         absence = rows_left_out_in_words(audit) or "This person was not among those searched."
         st.info(absence, icon=":material/info:")
@@ -47,6 +51,8 @@ def show_options(audit: Audit, entries: Sequence[Counterfactual]) -> None:
             st.markdown(plain(option_in_words(entry, words, has_approval)))
             if entry.distance is not None:
                 st.caption(f"Distance {amount(entry.distance)}")
+    for caveat in categories_in_words(unlisted, words) if entries else ():
+        st.caption(plain(caveat))
 
 
 def show_reasons(

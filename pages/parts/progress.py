@@ -1,5 +1,7 @@
 """Progress of the visitor's jobs, shown at the foot of every page."""
 
+import time
+
 import streamlit as st
 
 from evenhand.worker.client import Job
@@ -41,8 +43,9 @@ def _watch_and_show(workspace: Workspace, news: int) -> None:
     jobs = _shown_jobs(workspace)
     job = jobs[0] if jobs else Job("")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        steps = f" ({job.done} of {job.total})" if job.total > 1 else ""
-        st.progress(job.done / max(job.total, 1), text=f"{job.stage}{steps}")
+        is_reported = job.pace.stage == job.stage
+        text = job.pace.in_words(job.total, time.monotonic()) if is_reported else job.stage
+        st.progress(job.done / max(job.total, 1), text=text)
         st.button("Cancel", "cancel", icon=":material/close:", on_click=workspace.cancel)
     if workspace.jobs.news != news:
         st.rerun()

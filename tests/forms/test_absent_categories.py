@@ -10,7 +10,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from evenhand.analyses.counterfactuals.section import search_in_words
+from evenhand.definition import definition_from
 from evenhand.models.formats.onnx_files import OnnxModel
+from evenhand.runtime.execution import Executor
+from evenhand.subject.inputs import load_inputs
+from evenhand.subject.subject import prepare
+from evenhand.worker.case import examine
 from tests.helpers import audit
 from tests.models.exporting import to_onnx
 from tests.rules.helpers import write_rules
@@ -87,3 +92,6 @@ def test_catboost_cannot_list_its_categories_and_the_audit_says_so(tmp_path):
     result = audited(model.fit(TRAINING, GOOD), tmp_path)
     assert ONLY_THE_DATA in result.verification.domain
     assert ONLY_THE_DATA in search_in_words(result, result.search)
+    definition = definition_from({"favourable": 1})
+    subject = prepare(definition, load_inputs(definition, tmp_path, model, TRAINING[:200:3]))
+    assert next(examine(subject, 0, {}, Executor(1))).unlisted_categories == ("home",)

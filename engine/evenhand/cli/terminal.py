@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rich import progress
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from evenhand.runtime.pace import StagePace
 from evenhand.text.safe_text import Shortener, one_line, shortened
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ _STATUSES = {
 }
 _VERDICT_STYLES = {"proved": "green", "violated": "bold red", "unknown": "bold yellow"}
 _SECONDS_BETWEEN_LOG_LINES = 10
-_STEPS_TO_TELL_PACE = 2
 
 
 def print_line(text: str) -> None:
@@ -44,26 +43,6 @@ def print_error(error: Exception) -> None:
     message = Shortener().paragraph(str(error))
     # Later lines are indented, so that none can pass for a result.
     errors.print("Error: " + message.replace("\n", "\n  "))
-
-
-@dataclass
-class _Pace:
-    """How quickly one stage's steps are ending."""
-
-    started: float
-    # Steps that were recalled from an earlier run took no time.
-    recalled: int
-    done: int = 0
-    last_step: float = 0.0
-
-    def time_left(self, total: float, now: float) -> str:
-        """The stage's time left in words. It is empty until that is known, and once overdue."""
-        timed = self.done - self.recalled
-        if timed < _STEPS_TO_TELL_PACE:
-            return ""
-        seconds_a_step = (self.last_step - self.started) / timed
-        seconds = (total - self.done) * seconds_a_step - (now - self.last_step)
-        return f"about {seconds:.0f} s left in this stage" if seconds >= 1 else ""
 
 
 class _TimeLeftColumn(progress.ProgressColumn):
@@ -94,7 +73,7 @@ def progress_bar() -> Iterator["Progress"]:
 class _ProgressDisplay:
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
-        self._pace = _Pace(time.monotonic(), recalled=0)
+        self._pace = StagePace()
         bar.add_task("Reading the files", total=None, pace=self._pace)
         self._task = bar.tasks[0]
         self._logged_stage = ""
@@ -103,12 +82,10 @@ class _ProgressDisplay:
     def report(self, stage: str, done: int, total: int) -> None:
         stage = Shortener().line(stage)
         now = time.monotonic()
-        if stage != self._task.description or done < self._pace.done:
-            self._pace = _Pace(now, recalled=done)
-            self._bar.reset(self._task.id, description=stage, total=total, pace=self._pace)
-        self._pace.last_step = now
-        self._pace.done = done
-        self._bar.update(self._task.id, completed=done, total=total)
+        if self._pace.starts_anew(stage, done):
+            self._bar.reset(self._task.id, description=stage, total=total)
+        self._pace = self._pace.after(stage, done, now)
+        self._bar.update(self._task.id, completed=done, total=total, pace=self._pace)
         if not errors.is_terminal:
             self._log(stage, done, total)
 
@@ -117,10 +94,7 @@ class _ProgressDisplay:
         is_due = time.monotonic() > self._logged_time + _SECONDS_BETWEEN_LOG_LINES
         if stage == self._logged_stage and not is_due:
             return
-        line = stage
-        if done > 0:
-            time_left = self._pace.time_left(total, time.monotonic())
-            line += f" ({done} of {total}, {time_left})" if time_left else f" ({done} of {total})"
+        line = self._pace.in_words(total, time.monotonic()) if done > 0 else stage
         errors.print(f"{line}...")
         self._logged_stage = stage
         self._logged_time = time.monotonic()

@@ -51,6 +51,8 @@ class Case(Record):
     are_reasons_settled: bool = True
     # None until the search has finished.
     options: tuple[Counterfactual, ...] | None = None
+    # The inputs in which the search could try only the data's categories.
+    unlisted_categories: tuple[str, ...] = ()
 
 
 def examine(
@@ -74,6 +76,7 @@ def examine(
         fields=tuple(map(_case_field, features, subject.matrix[row])),
         decision=_decision_in_words(subject.rule, decisions, words_for(subject.definition)),
         score=_named_score(subject.rule, decisions),
+        unlisted_categories=subject.unlisted_categories,
     )
     yield case
     if decisions.approved is not None and not decisions.approved[0]:

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 from evenhand.errors import InputError
 from evenhand.runtime import watchdog
+from evenhand.runtime.pace import StagePace
 
 
 @dataclass(eq=False)
@@ -27,6 +29,7 @@ class Job:
     stage: str = "Starting"
     done: int = 0
     total: int = 1
+    pace: StagePace = field(default_factory=StagePace)
     # The latest result as JSON, and how many there have been.
     result: bytes | None = None
     result_count: int = 0
@@ -115,6 +118,7 @@ def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
                 has_hung = True
             elif kind == b"progress":
                 job.stage, job.done, job.total = json.loads(content)
+                job.pace = job.pace.after(job.stage, job.done, time.monotonic())
             elif kind == b"result" and line.endswith(b"\n"):
                 job.result = content
                 job.result_count += 1

@@ -1,7 +1,7 @@
 """Findings about how far rows are from another decision."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evenhand.analyses.counterfactuals.burden_findings import (
     burden_finding,
@@ -54,11 +54,11 @@ def budget_in_words(search: SearchSummary) -> list[str]:
     return sentences
 
 
-def categories_in_words(search: SearchSummary, words: Words) -> list[str]:
+def categories_in_words(unlisted: Sequence[str], words: Words) -> list[str]:
     """A sentence on the inputs whose categories came from the data alone, if there are any."""
-    if not search.unlisted_categories:
+    if not unlisted:
         return []
-    columns = words.columns(search.unlisted_categories, limit=len(search.unlisted_categories))
+    columns = words.columns(unlisted, limit=len(unlisted))
     return [
         f"For {columns}, only the data's categories were covered. The model may know others, "
         "which could give a smaller change."
@@ -114,7 +114,7 @@ def _no_counterfactual_finding(
     ]
     if impossible:
         sentences.append(f"For {impossible:,} it is proved that none exists.")
-        sentences += categories_in_words(search, words)
+        sentences += categories_in_words(search.unlisted_categories, words)
     if not_found:
         sentences.append(f"For {not_found:,} one may still exist.")
     if stuck["better"]:

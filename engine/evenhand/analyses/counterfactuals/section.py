@@ -47,7 +47,10 @@ def search_in_words(audit: Audit, search: SearchSummary) -> str:
     text = (
         f"{method} covered {searched_rows(audit)}. Counterfactuals: {'; '.join(results) or 'none'}."
     )
-    caveats = [*categories_in_words(search, words), *special_codes_in_words(search, words)]
+    caveats = [
+        *categories_in_words(search.unlisted_categories, words),
+        *special_codes_in_words(search, words),
+    ]
     text = " ".join([text, *caveats, *budget_in_words(search)])
     if search.shift is not None:
         text += f" Each moves the {words.prediction} by at least {amount(search.shift)}."
