@@ -248,7 +248,7 @@ def test_every_leaf_gets_a_trial_row(monkeypatch):
     rows[rng.random(rows.shape) < 0.05] = np.nan
     forest = RandomForestClassifier(3, random_state=0).fit(rows, rng.integers(2, size=len(rows)))
     context = context_of(forest, rows)
-    tried = np.vstack(list(trial_rows(context.lowered, context.matrix[:5])))
+    tried = np.vstack([batch for batch, _ in trial_rows(context.lowered, context.matrix[:5])])
     reached = forest.apply(context.schema.decode(tried))
     for tree, leaves in zip(forest, reached.T, strict=True):
         assert len(set(leaves)) == tree.get_n_leaves()

@@ -24,11 +24,11 @@ from evenhand.subject.inputs import Inputs
 from evenhand.text.wording import count
 
 # Measured on the samples and on the benchmarks' large books, on one core.
-_SECONDS_TO_START_AND_REPORT = 6
-_SECONDS_TO_START_HELPERS = 2.5
+_SECONDS_TO_START_AND_REPORT = 4.5
+_SECONDS_TO_START_HELPERS = 2
 _SECONDS_TO_READ_A_VALUE = 1.5e-6
 _SECONDS_A_CELL_OF_WEAK_SPOTS = 4e-6
-_SECONDS_A_STEP = 6.5e-9
+_SECONDS_A_STEP = 5.5e-9
 _SECONDS_TO_FIT_A_SPLIT = 1e-6
 _SECONDS_TO_LOWER_A_LEAF = 6e-5
 _SECONDS_TO_LOWER_A_FEATURE = 0.015
@@ -195,6 +195,9 @@ def _in_words(seconds: float) -> str:
     if seconds < 1.5 * _MINUTE:
         step = 1 if seconds < _MINUTE / 4 else 5
         return f"about {step * round(seconds / step)} seconds"
+    if seconds < 3 * _MINUTE:
+        # Whole minutes would be out by up to a third.
+        return f"about {10 * round(seconds / 10)} seconds"
     unit, name = (_HOUR, "hour") if seconds > 1.5 * _HOUR else (_MINUTE, "minute")
     return f"about {count(round(seconds / unit), name)}"
 

@@ -6,7 +6,7 @@ feature's timeline, a duration is its days, and a missing value is NaN. It is ne
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -173,6 +173,14 @@ class Schema:
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
+    def with_python_text(self) -> "Schema":
+        """The schema whose made-up rows hold pandas's `str` as Python's strings, not as Arrow's."""
+        features = []
+        for feature in self.features:
+            dtypes = {name: _held_in_python(dtype) for name, dtype in feature.dtypes.items()}
+            features.append(replace(feature, dtypes=dtypes))
+        return Schema(tuple(features))
+
     def index_of(self, name: str) -> int | None:
         """The index of the feature with this name, or with a column of this name."""
         for index, feature in enumerate(self.features):
@@ -210,6 +218,12 @@ class Schema:
         for index, feature in enumerate(self.features):
             columns |= feature.decode(matrix[:, index])
         return pd.DataFrame(columns, copy=False)
+
+
+def _held_in_python(dtype: Any) -> Any:
+    if isinstance(dtype, pd.StringDtype):
+        return pd.StringDtype("python", na_value=dtype.na_value)
+    return dtype
 
 
 def as_numbers(column: "pd.Series[Any]") -> Floats:

@@ -166,15 +166,10 @@ class TreeSum:
 
     def totals(self, matrix: Floats, cells: Ints) -> Floats:
         """The sum over the trees, by row and score."""
-        totals, _ = self._walk(cells)
+        totals, _ = self.walk(cells)
         return totals
 
-    def leaves_reached(self, cells: Ints) -> Bools:
-        """Whether each leaf has any of the rows in it."""
-        _, visits = self._walk(cells)
-        return visits > 0
-
-    def _walk(self, cells: Ints) -> tuple[Floats, Ints]:
+    def walk(self, cells: Ints) -> tuple[Floats, Ints]:
         """Each row's totals, and the number of rows in each leaf."""
         totals = np.zeros((len(cells), self.values.shape[1]))
         visits = np.zeros(len(self.values), dtype=np.int64)

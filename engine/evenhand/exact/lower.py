@@ -37,8 +37,8 @@ def lower(model: Model, schema: Schema, rows: Floats, domains: Sequence[Domain])
     """
     try:
         lowered = _restate(model, schema, rows, domains)
-        for batch in trial_rows(lowered, rows):
-            _check(lowered, model, schema, batch)
+        for batch, raw in trial_rows(lowered, rows):
+            _check(lowered, model, schema, batch, raw)
     except InputError as error:
         raise UnsupportedError(
             f"the model refused some values in the features' ranges ({error})"
@@ -67,11 +67,10 @@ def _require_same_task(model: Model, head: Head) -> None:
         raise UnsupportedError("its objective is not one for the kind of answer that it gives")
 
 
-def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats) -> None:
+def _check(lowered: Lowered, model: Model, schema: Schema, matrix: Floats, raw: Floats) -> None:
     """Refuse a form that differs from the real model on any row by more than rounding."""
     head = lowered.head
     frame = schema.decode(matrix)
-    raw = lowered.raw(matrix)
     doubt = 2 * lowered.body.doubt(matrix)[:, None]
     differs = _outputs_differ(head, raw, doubt, _real_outputs(model, head, frame))
     if head.kind != "value":

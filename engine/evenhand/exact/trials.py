@@ -29,14 +29,15 @@ _LEAVES_A_BATCH = 2000
 _SUM_ROWS = 500
 
 
-def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[Floats]:
-    """Batches of rows: from the data, beside every threshold, and in every leaf."""
+def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Batches of rows, with their raw scores: from the data, at thresholds, and in every leaf."""
     rng = stream(0, "trial rows")
     data_rows = rows[rng.permutation(len(rows))[:DATA_ROWS]]
     batch = np.vstack([data_rows, _edges(lowered, rows, rng)])
     body = lowered.body
     if isinstance(body, FeatureSum):
-        yield np.vstack([batch, _along_the_link(lowered, body, rows, rng)])
+        batch = np.vstack([batch, _along_the_link(lowered, body, rows, rng)])
+        yield batch, lowered.raw(batch)
         return
     placer = _LeafPlacer(lowered, body, rows, rng)
     # A small model gets many rows in each leaf.
@@ -44,8 +45,9 @@ def trial_rows(lowered: Lowered, rows: Floats) -> Iterator[Floats]:
     batch = np.vstack([batch, placer.beside_splits(), placer.in_leaves(leaves)])
     is_reached = np.zeros(len(body.values), dtype=bool)
     while len(batch):
-        yield batch
-        is_reached |= body.leaves_reached(lowered.locate(batch))
+        totals, visits = body.walk(lowered.locate(batch))
+        yield batch, lowered.base + totals
+        is_reached |= visits > 0
         leaves = rng.permutation(np.flatnonzero(~is_reached))[:_LEAVES_A_BATCH]
         # Each leaf gets one try, so that the batches come to an end.
         is_reached[leaves] = True

@@ -36,6 +36,14 @@ def is_exact(estimator: Any) -> bool:
     return all(map(is_library_class, parts_of(estimator)))
 
 
+def is_plain_sklearn(estimator: Any) -> bool:
+    """Whether the model runs scikit-learn's code alone, with no function of the user's."""
+    parts = parts_of(estimator)
+    are_sklearns = all(type(part).__module__.startswith("sklearn.") for part in parts)
+    has_function = any(getattr(part, "func", None) is not None for part in parts)
+    return are_sklearns and not has_function and is_exact(estimator)
+
+
 def parts_of(estimator: Any) -> list[Any]:
     """The model, and every model or transformer that it holds, at any depth."""
     parts = [estimator]

@@ -19,6 +19,7 @@ from evenhand.errors import InputError, blaming, listing, refusal_at, suggestion
 from evenhand.exact.size import ModelSize, size_of
 from evenhand.models.blackbox import Model, ModelError
 from evenhand.models.decisions import Decisions, SavedDecisions, Truth, decide, read_truth
+from evenhand.models.known_classes import is_plain_sklearn
 from evenhand.models.preflight import require_steady_answers, with_likely_cause
 from evenhand.models.recorded import distinct_classes, recorded_decisions
 from evenhand.models.refitting import FoldCopies, fold_rows, out_of_fold
@@ -178,6 +179,9 @@ def prepare(definition: Definition, inputs: Inputs) -> Subject:
     schema = infer_schema(
         frame, used, inputs.structure.categories, definition.features, inputs.structure.nominal
     )
+    if model is not None and is_plain_sklearn(model.estimator):
+        # scikit-learn would turn every cell into a Python string, which doubles a call's time.
+        schema = schema.with_python_text()
     _require_named_features(definition, frame, schema)
     _require_score_to_band(definition, decisions)
     further = np.empty((0, len(schema.features)))

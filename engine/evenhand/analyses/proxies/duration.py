@@ -14,7 +14,7 @@ _SECONDS_A_FIT = 0.03
 _SECONDS_A_VALUE = 1.6e-7
 _ROWS_A_SPLIT = 2900
 # The logistic probe, the intervals and each feature's own figure, over the boosted probe.
-_OVERHEAD = 1.4
+_OVERHEAD = 1.25
 # Shorter work is not worth a trial.
 _TRIED_FROM_SECONDS = 8
 _TRIAL_ROWS = 4000
