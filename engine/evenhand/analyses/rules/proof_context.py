@@ -53,8 +53,11 @@ class ProofContext:
 
     @cached_property
     def readings(self) -> Reading:
-        """The model's decisions for `matrix`."""
-        return self.oracle.confirm(self.matrix)
+        """The model's decisions for `matrix`, which it has already given for the subject's rows."""
+        decisions = self.subject.decisions
+        if self.decision_rule.cut_off is not None and decisions.probabilities is not None:
+            return Reading(self.decision_rule.cut_off_probability(decisions.probabilities))
+        return Reading(decisions.value, decisions.predicted)
 
     @cached_property
     def lowered(self) -> Lowered | str:
