@@ -15,11 +15,14 @@ import evenhand
 from benchmarks.measuring import cpu_seconds, print_table
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.groups.results import Group, GroupingSummary
+from evenhand.analyses.history.results import History, Period, PeriodRate
+from evenhand.analyses.history.slides import slides_in
 from evenhand.analyses.since.comparing import grouping_tests, judged, shared_reference
 from evenhand.analyses.since.snapshot import take_snapshot
 from evenhand.definition import definition_from
 from evenhand.runner import run_audit
 from evenhand.runtime.execution import Executor
+from evenhand.stats.ratio_change import Rate, ratio_estimate
 from evenhand.subject.inputs import load_inputs
 
 UNEVEN = [5000, 2000, 1000, 1000, 500, 300, 200, 100, 100, 50, 40, 30]
@@ -73,6 +76,36 @@ def quiet_quarters(rng, audits):
         found = [statuses(rng, sizes, rates, rates, is_named) for _ in range(audits)]
         rows.append([name, f"{np.mean(['worse' in one.values() for one in found]):.1%}"])
     print_table(["12 groups, unchanged", "Audits with any group worse"], rows)
+
+
+def slides(rng, audits):
+    """Draw eight audits of 12 groups of 1,000, of which one may lose some of its ratio in each."""
+    summaries = [GroupingSummary(name="group", reference="0", reference_named=True)]
+    rows = []
+    for step in (0, 0.03, 0.05):
+        found = []
+        for _ in range(audits):
+            periods = [period(rng, number, 0.5 * (1 - step * number)) for number in range(8)]
+            history = History(basis="audits", periods=periods, references={"group": "0"})
+            found.append(bool(slides_in(history, summaries)))
+        rows.append([step, f"{np.mean(found):.1%}"])
+    print_table(["One ratio's fall in each audit", "Eighth audits that tell of a slide"], rows)
+
+
+def period(rng, number, last_rate):
+    rates = rng.binomial(1000, [0.5] * 11 + [last_rate]) / 1000
+    drawn = [
+        PeriodRate(
+            grouping="group",
+            group=str(index),
+            n=1000,
+            rate=rate,
+            effective_n=1000,
+            ratio=ratio_estimate(Rate(rate, 1000), Rate(rates[0], 1000)) if index else None,
+        )
+        for index, rate in enumerate(rates)
+    ]
+    return Period(label=str(number), date="", rates=drawn)
 
 
 def falls(rng, audits):
@@ -167,6 +200,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     quiet_quarters(np.random.default_rng(0), arguments.audits)
     falls(np.random.default_rng(1), arguments.audits)
+    slides(np.random.default_rng(4), arguments.audits)
     with tempfile.TemporaryDirectory() as name:
         causes(np.random.default_rng(2), arguments.causes, Path(name))
     cost(np.random.default_rng(3))

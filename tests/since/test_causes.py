@@ -58,6 +58,16 @@ def test_new_applicants_are_the_cause_and_their_feature_is_named(folder):
     assert "comes from the people. Among women, debt is higher." in result.summary[0].detail
 
 
+def test_stronger_applicants_do_not_excuse_a_model_that_harms_them(folder):
+    frame = borrowers(seed=1, debt_shift=-0.6)
+    keys = {"previous_model": folder / "old.joblib", "suite": gate(folder)}
+    result = next_audit(folder, "new", frame, **keys)
+    assert changes(result)["female"].status != "worse"
+    assert ratio(Lender(1), frame) < ratio(Lender(), frame) - 0.2
+    assert "The change in the model leaves women worse off." in result.summary[0].headline
+    assert result.suite.results[0].status == "failed"
+
+
 def test_the_earlier_model_keeps_its_own_cut_off(folder):
     frame = borrowers(seed=3, debt_shift=0.5)
     result = next_audit(folder, "old", frame, approve_from=0.7)

@@ -57,16 +57,86 @@ def matter(result):
     return f"{found.headline} {found.detail}"
 
 
-@pytest.mark.parametrize("is_shuffled", [False, True])
-def test_added_rows_are_tested_as_they_would_be_alone(folder, is_shuffled):
+def test_added_rows_are_tested_as_they_would_be_alone(folder):
     added = record(150, seed=1, women_declined=0.7)
-    both = pd.concat([record(), added])
-    result = next_audit(folder, both.sample(frac=1, random_state=0) if is_shuffled else both)
+    result = next_audit(folder, pd.concat([added, record().sample(frac=1, random_state=0)]))
     alone = changes(next_audit(folder, added))["female"]
     assert changes(result)["female"].change == alone.change
     assert changes(result)["female"].p_value == alone.p_value
     assert verdict(result).status == "failed"
     assert "added since" in change_line(result)
+
+
+def with_ids(frame):
+    return frame.assign(person=np.arange(len(frame)) + 70_000).reset_index(drop=True)
+
+
+def test_an_id_finds_the_earlier_rows_in_any_order(tmp_path):
+    saved(audit(None, with_ids(record()), "groups", id="person", **RECORD), tmp_path / "last.json")
+    both = with_ids(pd.concat([record(), record(2000, seed=1)])).sample(frac=1, random_state=0)
+    result = next_audit(tmp_path, both, id="person")
+    assert result.since.is_of_added
+    assert verdict(result).status == "passed"
+
+
+@pytest.mark.parametrize("fate", ["approved on appeal", "removed"])
+def test_changes_among_the_earlier_rows_cannot_make_up_for_a_fall(folder, fate):
+    earlier = record()
+    declined = earlier.index[(earlier.sex == "female") & (earlier.decision == "no")]
+    if fate == "removed":
+        earlier = earlier.drop(declined[:100])
+    else:
+        earlier.loc[declined[:50], "decision"] = "yes"
+    result = next_audit(folder, pd.concat([earlier, record(500, seed=1, women_declined=0.4)]))
+    assert not result.since.is_of_added
+    assert verdict(result).status == "not_evaluable"
+    assert "may have changed or gone" in change_line(result)
+
+
+@pytest.mark.parametrize("keys", [{}, {"id": "person"}])
+def test_a_refreshed_column_does_not_hide_shared_rows(tmp_path, keys):
+    def on_the_books(frame, months):
+        frame = with_ids(frame) if keys else frame
+        return frame.assign(months=months + np.arange(len(frame)) % 12)
+
+    earlier = audit(None, on_the_books(record(), 0), "groups", **RECORD | keys)
+    saved(earlier, tmp_path / "last.json")
+    both = pd.concat([record(), record(1000, seed=1, women_declined=0.25)])
+    result = next_audit(tmp_path, on_the_books(both, 3), **keys)
+    assert result.since.overlap.rows == pytest.approx(4000, rel=0.1)
+    assert verdict(result).status == "not_evaluable"
+
+
+def test_row_numbers_do_not_hide_a_moving_window(tmp_path):
+    def numbered(frame):
+        return frame.assign(line=np.arange(1, len(frame) + 1))
+
+    saved(audit(None, numbered(record()), "groups", **RECORD), tmp_path / "last.json")
+    result = next_audit(tmp_path, numbered(pd.concat([record()[1000:], record(1000, seed=1)])))
+    assert result.since.overlap.kind == "some"
+
+
+def test_a_fall_among_those_of_unknown_group_bars_a_pass(tmp_path):
+    def quarter(unknown_approved):
+        frame = counted(**STEADY, unknown=(unknown_approved, 1000))
+        return frame.assign(group=frame.group.mask(frame.group == "unknown"))
+
+    previous = saved(audit_counts(quarter(400), "A"), tmp_path / "last.json")
+    result = audit_counts(quarter(200), "A", previous=previous, suite=gate(tmp_path))
+    assert verdict(result).status == "not_evaluable"
+    assert "fallen for people whose group is unknown" in change_line(result)
+
+
+def test_a_fall_for_everyone_is_told_though_no_ratio_moves(tmp_path):
+    halved = {label: (approved // 2, rows) for label, (approved, rows) in STEADY.items()}
+    line = change_line(two_quarters(tmp_path, STEADY, halved))
+    assert "The overall approval rate went from 51.7% to 25.9%." in line
+
+
+def test_a_flag_on_the_reference_does_not_go_by_chance(tmp_path):
+    before = {"A": (1000, 2000), "B": (640, 1000), "C": (450, 1000)}
+    result = two_quarters(tmp_path, before, before | {"B": (560, 900), "C": (200, 1000)})
+    assert finding_statuses(result)["low-reference/group/A"] == "not_clearly_better"
 
 
 @pytest.mark.parametrize(("rows", "status"), [(2000, "passed"), (20, "not_evaluable")])

@@ -6,7 +6,7 @@ from evenhand import InputError
 from evenhand.report.csv_tables import table_rows
 from evenhand.report.document import document_of
 from tests.helpers import audit_counts, counted
-from tests.since.quarters import saved
+from tests.since.quarters import gate, saved
 
 
 def ratios(result):
@@ -68,3 +68,19 @@ def test_an_audit_under_other_settings_is_named_in_every_later_history(tmp_path)
     rows = table_rows(third)["history.csv"]
     changed = {row["period"]: row["settings_changed_since"] for row in rows}
     assert changed == {"Q1": "where", "Q2": "", "This audit": ""}
+
+
+@pytest.mark.parametrize(("step", "slides"), [(35, [("B", "Q1")]), (5, [])])
+def test_a_slide_that_passes_every_gate_is_still_told(tmp_path, step, slides):
+    keys = {}
+    for quarter in range(1, 6):
+        rows = 1000 - 30 * quarter
+        approved = round((535 - step * quarter) * rows / 1000)
+        frame = counted(A=(rows // 2, rows), B=(approved, rows))
+        result = audit_counts(frame, "A", data_period=f"Q{quarter}", **keys)
+        assert not keys or result.suite.passed
+        keys = {"previous": saved(result, tmp_path / f"{quarter}.json"), "suite": gate(tmp_path)}
+    assert [(slide.group, slide.period) for slide in result.history[0].slides] == slides
+    in_matters = [name for matter in result.summary for name in matter.findings]
+    assert ("slide/group/B" in in_matters) == bool(slides)
+    assert ("than at the audit of Q1" in " ".join(result.suite.results[0].notes)) == bool(slides)

@@ -40,7 +40,7 @@ def test_no_change_is_one_line_that_says_what_could_be_missed(tmp_path):
     result = two_quarters(tmp_path, few, few | {"B": (22, 55)})
     assert changes(result)["B"].status == "no_clear_change"
     assert (
-        "none shows a clear change, though a fall of up to 0.4"
+        "none shows a clear change in its ratio, though a fall of up to 0.4"
         in dict(front_facts(result))["Change"]
     )
     assert not any(name.startswith("since") for one in result.summary for name in one.findings)

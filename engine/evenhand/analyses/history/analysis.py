@@ -4,9 +4,10 @@ from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import APPROVAL, Analysis, Need, Pace
 from evenhand.analyses.groups.analysis import known_and_probable_groups
 from evenhand.analyses.history.audits import by_audit, saved_audits
-from evenhand.analyses.history.findings import history_gaps
+from evenhand.analyses.history.findings import history_findings, history_gaps
 from evenhand.analyses.history.periods import by_date, row_periods
 from evenhand.analyses.history.results import History, Period
+from evenhand.analyses.history.slides import slides_in
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.result import Audit
 from evenhand.stats.ratio_change import Rate, ratio_estimate
@@ -38,16 +39,26 @@ def _check(context: AuditContext) -> None:
         row_periods(context)
 
 
+def _references(context: AuditContext) -> dict[str, str]:
+    summaries = known_and_probable_groups(context).groupings
+    return {summary.name: summary.reference for summary in summaries if summary.reference}
+
+
+def history_of_audits(context: AuditContext, date: str) -> History:
+    """The saved audits' ratios and those of today's, which ran on `date`, with any slow falls."""
+    history = _with_ratios(by_audit(context, date), _references(context))
+    slides = slides_in(history, known_and_probable_groups(context).groupings)
+    return history.model_copy(update={"slides": slides})
+
+
 def _run(context: AuditContext, so_far: AnalysisResults) -> AnalysisResults:
     assert isinstance(so_far, Audit)
-    summaries = known_and_probable_groups(context).groupings
-    references = {summary.name: summary.reference for summary in summaries if summary.reference}
     histories = []
     if saved_audits(context):
-        histories.append(by_audit(context, so_far.scope.date))
+        histories.append(history_of_audits(context, so_far.scope.date))
     if context.definition.date_column:
-        histories.append(by_date(context))
-    return AnalysisResults(history=tuple(_with_ratios(one, references) for one in histories))
+        histories.append(_with_ratios(by_date(context), _references(context)))
+    return AnalysisResults(history=tuple(histories))
 
 
 def _applies(context: AuditContext) -> bool:
@@ -59,6 +70,7 @@ HISTORY = Analysis(
     name="history",
     title="The ratios over time",
     run=_run,
+    findings=history_findings,
     not_assessed=history_gaps,
     needs=(APPROVAL, Need(lambda context: bool(context.definition.groups), "there are no groups")),
     pace=Pace.QUICK,

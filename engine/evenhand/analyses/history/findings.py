@@ -1,13 +1,36 @@
-"""What the history leaves out."""
+"""Slow falls in the history, and what it leaves out."""
 
 from collections.abc import Iterator
 
-from evenhand.analyses.history.results import History
+from evenhand.analyses.history.results import History, Slide
 from evenhand.definition import Definition
-from evenhand.records import NotAssessed
+from evenhand.records import Finding, NotAssessed
 from evenhand.result import Audit, words_of
-from evenhand.text.vocabulary import Words
-from evenhand.text.wording import count, series
+from evenhand.text.vocabulary import Words, sentence
+from evenhand.text.wording import count, decimal, series, signed, with_interval
+
+
+def slide_clause(slide: Slide, words: Words) -> str:
+    who = words.group(slide.grouping, slide.group)
+    return f"{who} are worse off than at the audit of {slide.period}"
+
+
+def history_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
+    words = words_of(audit)
+    for history in audit.history:
+        for slide in history.slides:
+            reference = words.group(slide.grouping, history.references[slide.grouping])
+            change = with_interval(slide.change, signed(decimal))
+            yield Finding(
+                id=f"slide/{slide.grouping}/{slide.group}",
+                level="caution",
+                section="history",
+                headline=sentence(slide_clause(slide, words)),
+                detail=f"Their ratio to {reference} has gone from {decimal(slide.before)} to "
+                f"{decimal(slide.after)}, a change of {change}. The next step is to find when the "
+                "fall began, and why.",
+                about=slide.grouping,
+            )
 
 
 def history_gaps(audit: Audit, definition: Definition) -> Iterator[NotAssessed]:

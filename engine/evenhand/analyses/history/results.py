@@ -32,6 +32,18 @@ class Period(Record):
     doubts: tuple[Doubt, ...] = ()
 
 
+class Slide(Record):
+    """A ratio that is clearly lower today than in an audit before the last."""
+
+    grouping: str
+    group: str
+    # The label of the audit that it has fallen from most clearly.
+    period: str
+    before: float
+    after: float
+    change: Estimate
+
+
 class History(Record):
     basis: Literal["audits", "month", "quarter"]
     # The earliest first.
@@ -43,3 +55,4 @@ class History(Record):
     # The periods before the latest `MOST_PERIODS`, and the rows with no date.
     dropped_periods: int = 0
     undated_rows: int = 0
+    slides: tuple[Slide, ...] = ()

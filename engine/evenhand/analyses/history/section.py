@@ -97,8 +97,8 @@ def history_plot(audit: Audit, history: History, grouping: str) -> Plot:
     if len(lines) == 1:
         lead = f"{capital(words.group(grouping, lowest[0]))} against"
     caption = (
-        f"{lead} {reference}. A gap in a line is where a group was too small. The steps are not "
-        "tested, and small groups move by chance: the table has the intervals."
+        f"{lead} {reference}. A gap in a line is where a group was too small. Single steps are "
+        "not tested, and small groups move by chance: the table has the intervals."
     )
     if len(ratios) > _MOST_LINES:
         caption += f" The {_MOST_LINES} groups with the lowest ratios are drawn."

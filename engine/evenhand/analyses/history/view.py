@@ -10,7 +10,9 @@ def _methods(audit: Audit) -> list[str]:
     return [
         "In every period, a group's ratio is taken against this audit's reference. A group has no "
         "ratio in a period in which it or the reference is too small for an estimate, or was "
-        "defined otherwise. The intervals are not adjusted for their number."
+        "defined otherwise. The intervals are not adjusted for their number. Today's ratios are "
+        "tested against those of each audit before the last, as independent samples, at a level "
+        "of 1% for all those tests together."
     ]
 
 

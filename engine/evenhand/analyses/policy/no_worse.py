@@ -1,8 +1,11 @@
 """The gate against the last audit."""
 
+from evenhand.analyses.history.analysis import history_of_audits
+from evenhand.analyses.history.findings import slide_clause
 from evenhand.analyses.policy.audit_limits import AuditTest
 from evenhand.analyses.policy.base import Judgement
 from evenhand.analyses.policy.context import PolicyContext
+from evenhand.analyses.since.causes import split_changes
 from evenhand.analyses.since.comparing import Compared, compared_groups
 from evenhand.analyses.since.earlier import previous_audit
 from evenhand.analyses.since.rates import label_key
@@ -53,12 +56,15 @@ class NoGroupWorseTest(AuditTest):
         ]
         for clause in doubts:
             judgement.cannot_tell(f"{clause}, which could hide a fall")
-        changes = [one for one in compared.groups if one.grouping in names and one.change]
+        changes = [one for one in split_changes(audit) if one.grouping in names and one.change]
         failure = _failure(changes, doubts)
         for name in dict.fromkeys(change.grouping for change in changes):
             own = [change for change in changes if change.grouping == name]
             judgement.at_most(f"groups worse off in {name}", len(_worse_off(own)), 0, failure)
             _name_blind_spots(name, own, compared.overlap, words, judgement)
+        for slide in history_of_audits(audit, date="").slides:
+            if slide.grouping in names:
+                judgement.notes.append(sentence(slide_clause(slide, words)))
         if self.protected_col is None:
             names += [summary.name for summary in earlier.groupings]
         _name_uncompared(compared, names, earlier, words, judgement)
@@ -70,7 +76,7 @@ def _note_on_rows(compared: Compared) -> str:
         return "The last audit's rows are all in this one, so the test is of those that were added."
     if overlap.kind in ("same", "some"):
         return "The two audits share rows, which the test allows for."
-    if overlap.may_be_same:
+    if overlap.may_be_same or overlap.is_partly_matched:
         return "The two audits may have the same rows, so a pass must hold were they paired."
     if overlap.may_be_included:
         return "The last audit's rows may all be in this one, so a pass must hold were that so."
@@ -83,7 +89,7 @@ def _worse_off(changes: list[GroupChange]) -> list[tuple[str, str]]:
     """The groupings and labels of the groups that are worse off, the largest change first."""
     worse = []
     for change in sorted(changes, key=lambda one: -abs(one.change.value) if one.change else 0):
-        if change.status == "worse":
+        if change.status == "worse" or change.hides_harm_by_model:
             worse.append((change.grouping, change.group))
         elif change.leaves_reference_behind:
             worse.append((change.grouping, str(change.reference)))
@@ -96,6 +102,8 @@ def _failure(changes: list[GroupChange], doubts: list[str]) -> str:
         labels.setdefault(grouping, []).append(label)
     parts = [f"in {grouping}: {listing(worse)}" for grouping, worse in labels.items()]
     text = f"Worse off than at the last audit, {'; '.join(parts)}"
+    if any(change.hides_harm_by_model for change in changes):
+        text += ". That counts what the new model or cut-off does on today's rows"
     return f"{text}. Also, {series(list(dict.fromkeys(doubts)))}." if doubts else text
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from evenhand.analyses.context import AuditContext
 from evenhand.analyses.contract import Analysis, Pace
-from evenhand.analyses.since.causes import with_splits
+from evenhand.analyses.since.causes import split_changes
 from evenhand.analyses.since.comparing import compared_groups
 from evenhand.analyses.since.differences import Differences
 from evenhand.analyses.since.drift import measure_drift
@@ -16,6 +16,11 @@ from evenhand.analyses.since.results import Since
 from evenhand.analyses.stored import AnalysisResults
 from evenhand.report.number import number_warning
 from evenhand.result import Audit
+from evenhand.stats.estimator import p_value
+from evenhand.stats.evidence import Share
+from evenhand.stats.significance import SIGNIFICANCE
+
+_NOTABLE_MOVE = 0.05
 
 
 def _run(context: AuditContext, so_far: AnalysisResults) -> AnalysisResults:
@@ -30,12 +35,13 @@ def _run(context: AuditContext, so_far: AnalysisResults) -> AnalysisResults:
         format=earlier.format,
         rows=earlier.scope.rows,
         decision=earlier.scope.decision,
+        approval_rates=_moved_approval_rates(differences),
         was_edited=bool(number_warning(earlier)),
         model=differences.model,
         is_same_cut_off=differences.is_same_cut_off,
         overlap=compared.overlap,
         settings=tuple(differences.settings()),
-        groups=tuple(compared.groups),
+        groups=tuple(split_changes(context)),
         uncompared=tuple(compared.uncompared),
         doubts=tuple(compared.doubts),
         findings=tuple(findings),
@@ -43,9 +49,24 @@ def _run(context: AuditContext, so_far: AnalysisResults) -> AnalysisResults:
     )
     update = _drift(differences)
     if model := earlier_model(context):
-        update["groups"] = tuple(with_splits(since, model, context))
         update["split_caveats"] = _split_caveats(model, differences)
     return AnalysisResults(since=since.model_copy(update=update))
+
+
+def _moved_approval_rates(differences: Differences) -> tuple[float, float] | None:
+    """Everyone's rate then and now, if it has moved much. No ratio would show that."""
+    scope = differences.earlier.scope
+    approved = differences.context.decisions.approved
+    if differences.obstacle or differences.before.weight or differences.now.weight:
+        return None
+    assert scope.approved is not None
+    assert approved is not None
+    before = Share(scope.approved, scope.rows)
+    now = Share(int(approved.sum()), len(approved))
+    if abs(now.value - before.value) < _NOTABLE_MOVE:
+        return None
+    is_clear = p_value(now, before) < SIGNIFICANCE
+    return (before.value, now.value) if is_clear else None
 
 
 def _drift(differences: Differences) -> dict[str, Any]:

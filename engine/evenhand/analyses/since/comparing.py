@@ -7,7 +7,7 @@ from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.groups.analysis import known_and_probable_groups
 from evenhand.analyses.groups.results import Group, GroupingSummary
 from evenhand.analyses.since.differences import Differences
-from evenhand.analyses.since.doubts import doubts_of
+from evenhand.analyses.since.doubts import doubts_of, has_unknown_fallen
 from evenhand.analyses.since.earlier import previous_audit
 from evenhand.analyses.since.overlap import overlap_with
 from evenhand.analyses.since.pairing import Pairing, with_suspicions
@@ -58,6 +58,8 @@ def compared_groups(context: AuditContext) -> Compared:
     compared.overlap = with_suspicions(compared.overlap, differences, today.groups)
     shares_rows = compared.overlap.kind in ("same", "some") or compared.overlap.is_suspected
     pairing = Pairing(differences, compared.overlap, today.groups) if shares_rows else None
+    if pairing is not None and pairing.has_unconfirmed_rows:
+        compared.doubts.append(Doubt(cause="earlier_rows"))
     earlier_summaries = {summary.name: summary for summary in earlier.groupings}
     tests = []
     family = 0
@@ -75,6 +77,8 @@ def compared_groups(context: AuditContext) -> Compared:
         if reference is None or len(twins) < 2:
             compared.uncompared.append(Uncompared(cause="no_reference", grouping=summary.name))
             continue
+        if has_unknown_fallen(differences.earlier.groups, today.groups, reference):
+            compared.doubts.append(Doubt(cause="unknown_fell", grouping=summary.name))
         own_tests, own_family = grouping_tests(
             summary, twins, reference, None if is_of_added else pairing
         )

@@ -7,14 +7,14 @@ from scipy.stats import fisher_exact
 
 from evenhand.analyses.groups.results import Group, flags
 from evenhand.analyses.since.differences import Differences
-from evenhand.analyses.since.rates import earlier_twins
+from evenhand.analyses.since.rates import earlier_twins, rates_of
 from evenhand.analyses.since.results import Doubt
 from evenhand.settings.people import MISSING
+from evenhand.stats.ratio_change import RatePair, RatioChange
 from evenhand.text.group_phrases import is_unknown
 
-# What a rise in the share of unknown group must reach: a p-value, and a number of rows as a share
-# of the smallest measured group.
-_RISE_SIGNIFICANCE = 0.01
+_DOUBT_SIGNIFICANCE = 0.01
+# The rows that a rise in unknown group must reach, as a share of the smallest measured group.
 _LEAST_RISE = 0.02
 
 
@@ -40,6 +40,23 @@ def changed_settings(differences: Differences) -> Iterator[Doubt]:
             yield Doubt(cause="setting", subject=key, grouping=grouping.title)
 
 
+def has_unknown_fallen(
+    earlier: Sequence[Group], today: Sequence[Group], reference: tuple[Group, Group]
+) -> bool:
+    """Whether the ratio of those with no label fell, since they may belong to any group."""
+    grouping = reference[1].grouping
+    pairs = []
+    for groups, twin in zip((earlier, today), reference, strict=True):
+        by_label = {one.group: one for one in groups if one.grouping == grouping}
+        unknown = by_label.get(MISSING)
+        if unknown is None or not unknown.is_sufficient or unknown.is_probable:
+            return False
+        pairs.append(rates_of(unknown, by_label[twin.group]))
+    (own_before, their_before), (own_after, their_after) = pairs
+    change = RatioChange(RatePair(own_before, own_after), RatePair(their_before, their_after))
+    return change.after.value < change.before.value and change.p_value < _DOUBT_SIGNIFICANCE
+
+
 def _has_more_unknown(before: Sequence[Group], now: Sequence[Group]) -> bool:
     """Whether more rows have no label, or more have none or one such as `not available`."""
     unknown = {group.group for group in (*before, *now) if is_unknown(group.group)}
@@ -54,7 +71,7 @@ def _has_risen(labels: set[str], before: Sequence[Group], now: Sequence[Group]) 
     sizes = [group.n for group in now if group.is_sufficient and group.group not in labels]
     if excess <= _LEAST_RISE * min(sizes, default=0):
         return False
-    return bool(fisher_exact(np.array(table)).pvalue < _RISE_SIGNIFICANCE)
+    return bool(fisher_exact(np.array(table)).pvalue < _DOUBT_SIGNIFICANCE)
 
 
 def _with_and_without(labels: set[str], groups: Sequence[Group]) -> tuple[int, int]:

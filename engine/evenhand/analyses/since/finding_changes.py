@@ -85,7 +85,7 @@ class _TwoAudits:
             status = "worse" if _gravity(before) else "new"
         elif step < 0 and not self._could_find(self.today, finding):
             status = "not_rechecked"
-        elif step < 0 and (is_in_doubt or (group is not None and group.status != "better")):
+        elif step < 0 and (is_in_doubt or not self._may_have_improved(finding)):
             status = "not_clearly_better"
         elif step < 0:
             status = "better" if _gravity(now) else "gone"
@@ -106,10 +106,23 @@ class _TwoAudits:
             }
         )
 
+    def _may_have_improved(self, finding: Finding) -> bool:
+        """False for a finding on approvals whose group has not clearly gained on the others."""
+        if group := self._group_change(finding):
+            return group.status == "better"
+        against_it = [
+            change
+            for change in self.compared.groups
+            if finding.id in _ids_about(change.grouping, str(change.reference))
+        ]
+        # A reference gains when a group that was ahead of it falls back.
+        ahead = [one for one in against_it if one.before and one.before.ratio.value > 1]
+        return not against_it or any(one.status == "worse" for one in ahead)
+
     def _group_change(self, finding: Finding) -> GroupChange | None:
         """The tested change in the ratio that the finding is about, if there is one."""
         for change in self.compared.groups:
-            names = [f"{kind}/{change.grouping}/{change.group}" for kind in _OF_APPROVALS]
+            names = _ids_about(change.grouping, change.group)
             if change.change is not None and finding.id in names:
                 return change
         return None
@@ -177,6 +190,11 @@ class _TwoAudits:
         if finding.section == "proxy" or finding.about is None:
             return False
         return not _measured(other, finding.about) <= _measured(audit, finding.about)
+
+
+def _ids_about(grouping: str, group: str) -> list[str]:
+    """The ids that a finding about the group's approvals may have."""
+    return [f"{kind}/{grouping}/{group}" for kind in _OF_APPROVALS]
 
 
 def _measured(audit: Audit, grouping: str) -> set[tuple[str, str]]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from evenhand.analyses.since.results import GroupChange, Overlap
-from evenhand.analyses.since.words import SinceWords
+from evenhand.analyses.since.results import GroupChange, Since
+from evenhand.analyses.since.words import SinceWords, signed
 from evenhand.definition import Definition
 from evenhand.records import Finding, Level, NotAssessed
 from evenhand.result import Audit
 from evenhand.text.vocabulary import sentence
-from evenhand.text.wording import count, series
+from evenhand.text.wording import count, series, with_interval
 
 SECTION = "since"
 DOUBTS_ID = "since-doubts"
@@ -36,6 +36,9 @@ def since_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
     changes = [change for change in audit.since.compared if change.is_shown or change.needs_pairing]
     for change in sorted(changes, key=lambda change: change.change.value if change.change else 0):
         yield _change_finding(change, told)
+    for change in audit.since.compared:
+        if change.hides_harm_by_model:
+            yield _harm_finding(change, told)
     detail = [told.model, "" if audit.since.is_same_cut_off else "The cut-off has changed."]
     detail += [told.overlap, _findings_in_brief(told)]
     yield Finding(
@@ -52,8 +55,14 @@ def _doubts_finding(told: SinceWords) -> Finding:
     steps = []
     if any(doubt.cause == "setting" for doubt in doubts):
         steps.append("to run both audits with the same settings")
-    if any(doubt.cause != "setting" for doubt in doubts):
-        steps.append(f"to check whether {told.words.terms.people} have lost or changed their group")
+    people = told.words.terms.people
+    causes = {doubt.cause for doubt in doubts}
+    if causes & {"more_unknown", "new_flagged"}:
+        steps.append(f"to check whether {people} have lost or changed their group")
+    if "unknown_fell" in causes:
+        steps.append(f"to find out who the {people} of unknown group are")
+    if "earlier_rows" in causes:
+        steps.append(f"to audit the new {people} alone")
     return Finding(
         id=DOUBTS_ID,
         level="caution",
@@ -74,7 +83,7 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
         verb = "may be" if overlap.is_suspected else "are"
         people = told.words.terms.people
         headline = f"the ratio of {who} has moved among {people} who {verb} in both audits"
-        detail += f" {_how_to_settle(overlap, people)}"
+        detail += f" {_how_to_settle(told.since, people)}"
     elif change.leaves_reference_behind:
         headline = f"{told.reference(change)} have fallen behind {who} since the last audit"
     else:
@@ -96,12 +105,39 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
     )
 
 
-def _how_to_settle(overlap: Overlap, people: str) -> str:
+def _harm_finding(change: GroupChange, told: SinceWords) -> Finding:
+    """The fall that a new model makes, where other applicants or chance make up for it."""
+    assert change.split is not None
+    assert change.after is not None
+    people = told.words.terms.people
+    sentences = [
+        f"On today's {people}, it changes their ratio to {told.reference(change)} by "
+        f"{with_interval(change.split.model, signed)}.",
+        f"The ratio as a whole shows no clear fall since the last audit, because the {people} and "
+        f"chance add {signed(change.split.applicants)}.",
+        *told.split_caveats(),
+        "The next step is to justify the change, or to undo it.",
+    ]
+    return Finding(
+        id=f"since-model/{change.grouping}/{change.group}",
+        level="flag" if change.after.ratio.value < 1 else "caution",
+        section=SECTION,
+        headline=sentence(f"the change in {told.changed_part} leaves {told.who(change)} worse off"),
+        detail=" ".join(sentences),
+        about=change.grouping,
+    )
+
+
+def _how_to_settle(since: Since, people: str) -> str:
     """What a change that is left open turns on, and the next step."""
+    overlap = since.overlap
     question = "which decisions changed"
     step = f"to audit new {people} alone, or to run both audits on one file"
     if overlap.kind == "same":
-        step = "to add the earlier model"
+        has_models = since.model != "none"
+        step = "to add the earlier model" if has_models else "to review the decisions that differ"
+    elif overlap.is_partly_matched:
+        question = f"whether the rows that partly match are the same {people}"
     elif overlap.kind == "unknown":
         question = f"whether the audits share {people}"
         step = "to run the last audit again, and this one, with a column that identifies each row"

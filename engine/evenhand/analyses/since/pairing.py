@@ -23,6 +23,8 @@ _CLOSE_SIZES = 0.1
 
 def with_suspicions(overlap: Overlap, differences: Differences, today: Sequence[Group]) -> Overlap:
     """Add what the groups' counts suggest about rows that were not recognised."""
+    if overlap.is_partly_matched:
+        return overlap
     if _may_be_same(overlap, differences, today):
         return overlap.model_copy(update={"may_be_same": True})
     if overlap.kind == "unknown" and _may_be_included(differences, today):
@@ -130,15 +132,29 @@ class Pairing:
     def added(self) -> dict[tuple[str, str], Group]:
         """The known groups among the rows that were added to the last audit's, as a difference.
 
-        Empty unless all the earlier rows are here, and could have been decided as they were.
+        Empty unless all the earlier rows are here, and are decided as they were.
         """
-        differences = self.differences
-        now = differences.now
-        if not self._has_grown or not self._keeps_scores or now.weight:
-            return {}
-        if not now.decision and (not differences.is_same_cut_off or now.approve_above == "median"):
+        if not self.overlap.is_intact or not self._keeps_scores or self.differences.now.weight:
             return {}
         return self._count_differences or {}
+
+    @property
+    def has_unconfirmed_rows(self) -> bool:
+        """Whether rows were added to earlier ones, a few of which may have changed or gone.
+
+        Those few would count against the added rows, among which they can be many.
+        """
+        now = self.differences.now
+        is_decided_alike = self.differences.is_same_cut_off and now.approve_above != "median"
+        if self.overlap.kind != "some" or self.overlap.is_intact:
+            return False
+        earlier_rows, rows = self._sizes
+        shared = self.overlap.rows or 0
+        # A moving window drops about as many rows as it adds.
+        drops_few = earlier_rows - shared < (rows - shared) / 2
+        if not (self._has_grown or drops_few):
+            return False
+        return bool(now.decision) or (self._keeps_scores and is_decided_alike)
 
     @cached_property
     def _count_differences(self) -> dict[tuple[str, str], Group] | None:

@@ -6,14 +6,18 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from evenhand.records import Estimate, Level, Record
+from evenhand.stats.significance import SIGNIFICANCE
 
 # A stability index from here on is the usual mark of a shift worth a look.
 NOTABLE_DRIFT = 0.1
+# Any refit moves a ratio a little, and two models on the same rows show even that clearly.
+_NOTABLE_HARM = 0.05
 # Saved counts are multiples of this, so that no sum or difference of them shows one row.
 COUNT_STEP = 5
 
 # A count for each bin, between spaces. A list would take a line of the file for each.
 Counts: TypeAlias = Annotated[str, Field(pattern=r"^[0-9]{1,12}( [0-9]{1,12})*$")]
+Digest: TypeAlias = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 
 
 class Histogram(Record):
@@ -38,7 +42,7 @@ class RowSketch(Record):
 
     columns: tuple[str, ...] = Field(min_length=1)
     # The sum of all rows' hashes.
-    digest: str = Field(pattern=r"^[0-9a-f]{16}$")
+    digest: Digest
     # For each bucket of rows, two bits of its lowest hash.
     minima: str = Field(pattern=r"^[0-3]+$")
 
@@ -51,6 +55,10 @@ class Snapshot(Record):
     histograms: tuple[Histogram, ...] = ()
     # None where the rows are too few, or too much alike, to be told from others.
     sketch: RowSketch | None = None
+    # Of the id alone, or else of some of the columns, for rows whose other values get refreshed.
+    partial_sketches: tuple[RowSketch, ...] = ()
+    # The sum of the rows' hashes with their groups and decisions.
+    decided_digest: Digest | None = None
 
     @model_validator(mode="after")
     def _require_whole_histograms(self) -> Self:
@@ -80,6 +88,8 @@ class Split(Record):
     # With the cut-off: today's model less the earlier one, both on today's rows.
     model: Estimate
     applicants: float
+    # Of the model's part. Probable groups have no test.
+    adjusted_p_value: float | None = None
 
 
 class GroupChange(Record):
@@ -104,6 +114,15 @@ class GroupChange(Record):
     @property
     def is_shown(self) -> bool:
         return self.status in ("worse", "better")
+
+    @property
+    def hides_harm_by_model(self) -> bool:
+        """Whether the new model clearly lowers the ratio, and the change as a whole does not."""
+        if self.split is None or self.split.adjusted_p_value is None or self.status == "worse":
+            return False
+        return (
+            self.split.model.value <= -_NOTABLE_HARM and self.split.adjusted_p_value < SIGNIFICANCE
+        )
 
     @property
     def is_against_own_rate(self) -> bool:
@@ -149,7 +168,7 @@ class Uncompared(Record):
 class Doubt(Record):
     """A difference between the audits that could make a change in a ratio, or hide one."""
 
-    cause: Literal["setting", "more_unknown", "new_flagged"]
+    cause: Literal["setting", "more_unknown", "unknown_fell", "new_flagged", "earlier_rows"]
     # The setting's key, or the new group's label.
     subject: str = ""
     # None where it bears on every grouping.
@@ -196,15 +215,19 @@ class Drift(Record):
 
     @property
     def is_shown(self) -> bool:
-        return self.index >= NOTABLE_DRIFT and self.adjusted_p_value < 0.05
+        return self.index >= NOTABLE_DRIFT and self.adjusted_p_value < SIGNIFICANCE
 
 
 class Overlap(Record):
     kind: Literal["none", "some", "same", "unknown"]
-    # For `some`, about how many of today's rows were in the last audit.
+    # For `some` and `is_partly_matched`, about how many of today's rows were in the last audit.
     rows: int | None = None
     # For `some`, whether the longer audit has all the rows of the shorter.
     is_contained: bool = False
+    # Whether they are then known to be all there, with the groups and decisions that they had.
+    is_intact: bool = False
+    # For `none` and `unknown`, whether rows match in their id or in some columns, and not in all.
+    is_partly_matched: bool = False
     # For `none` and `unknown`, whether they could be the same people all the same.
     may_be_same: bool = False
     # For `unknown`, whether today's rows could be the last audit's and more, as in a year to date.
@@ -212,8 +235,8 @@ class Overlap(Record):
 
     @property
     def is_suspected(self) -> bool:
-        """Whether no rows were recognised, and yet the counts look as if many were shared."""
-        return self.may_be_same or self.may_be_included
+        """Whether no rows were recognised, and yet there are signs that many are shared."""
+        return self.may_be_same or self.may_be_included or self.is_partly_matched
 
 
 class Since(Record):
@@ -225,6 +248,8 @@ class Since(Record):
     format: int
     rows: int
     decision: str
+    # The share of all rows that was approved, where today's differs clearly and by much.
+    approval_rates: tuple[float, float] | None = None
     # Whether it no longer matches its report number.
     was_edited: bool = False
 

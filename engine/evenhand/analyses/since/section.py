@@ -44,10 +44,14 @@ def since_section(audit: Audit) -> Section | None:
 
 def _status(change: GroupChange, told: SinceWords) -> str:
     if change.needs_pairing:
-        return "Needs the earlier model" if told.since.overlap.kind == "same" else "Cannot be told"
+        return "Needs the earlier model" if _can_be_paired(told) else "Cannot be told"
     if change.status == "better" and told.since.doubts_about(change.grouping):
         return "Better, but in doubt"
     return STATUSES[change.status]
+
+
+def _can_be_paired(told: SinceWords) -> bool:
+    return told.since.overlap.kind == "same" and told.since.model != "none"
 
 
 def _mark(change: GroupChange) -> Mark:

@@ -114,7 +114,7 @@ class SinceWords:
         if self.since.is_of_added:
             lead += f", on the {self.words.terms.people} added since"
         tallies = self._tallies()
-        text = f"{lead}, {series(tallies) or 'none shows a clear change'}"
+        text = f"{lead}, {series(tallies) or 'none shows a clear change in its ratio'}"
         people = self.words.terms.people
         overlap = self.since.overlap
         is_open = any(change.needs_pairing for change in compared)
@@ -124,13 +124,25 @@ class SinceWords:
             text += f", on the very same {people}"
         elif not tallies:
             worst = max(change.detectable_fall or 0 for change in compared)
-            text += f", though a fall of up to {decimal(worst)} in a ratio could have been missed"
-        sentences = [f"{text}.", self.doubts(self.since.doubts)]
-        if not is_open and (overlap.kind == "unknown" or overlap.may_be_same):
+            text += f", though a fall of up to {decimal(worst)} could have been missed"
+        sentences = [f"{text}.", *self._beside_the_ratios(), self.doubts(self.since.doubts)]
+        if not is_open and (overlap.kind == "unknown" or overlap.is_suspected):
             sentences.append(f"Whether the audits share {people} is not known.")
         if self.since.uncompared or len(compared) < len(self.since.groups):
             sentences.append("Others could not be compared.")
         return " ".join(filter(None, sentences))
+
+    def _beside_the_ratios(self) -> Iterator[str]:
+        """Yield a sentence for each change that a comparison with the last ratios would miss."""
+        if harmed := [one for one in self.since.compared if one.hides_harm_by_model]:
+            groups = count(len(harmed), "group")
+            yield f"By itself, the change in {self.changed_part} leaves {groups} worse off."
+        slides = [slide for history in self.audit.history for slide in history.slides]
+        if slides:
+            yield f"Against an older audit, {count(len(slides), 'ratio')} clearly fell."
+        if self.since.approval_rates:
+            before, now = map(percent, self.since.approval_rates)
+            yield f"The overall {self.words.terms.approval} rate went from {before} to {now}."
 
     def _tallies(self) -> list[str]:
         tallies = []
@@ -300,12 +312,18 @@ class SinceWords:
             return (
                 f"The last audit's {people} are all in this one, so known groups are tested on the "
                 f"{added:,} that were added. Their counts are the difference between the audits, "
-                "which takes the earlier decisions as unchanged."
+                "since the earlier rows and decisions are unchanged."
             )
         if overlap.may_be_same:
             return (
                 f"The audits may have the same {people}, though they could not be matched. A "
                 "change that would be clear only on the same ones is left open."
+            )
+        if overlap.is_partly_matched:
+            shared = wording.significant(overlap.rows or 0, 2)
+            return (
+                f"About {shared} rows match the last audit's in their id or in some columns, but "
+                f"not in all. A change that would be clear only on the same {people} is left open."
             )
         if overlap.may_be_included:
             return (
@@ -319,7 +337,10 @@ class SinceWords:
                 "that, but any change among the others looks smaller than it is."
             )
         if overlap.kind == "none":
-            return f"No large overlap was found, so the {people} count as independent samples."
+            text = f"No large overlap was found, so the {people} count as independent samples."
+            if self.audit.definition.get("id"):
+                return text
+            return f"{text} With no id, rows with several refreshed values would be missed."
         return (
             f"Whether some {people} are in both audits cannot be told. They count as independent "
             "samples, which would hide changes if many are."
@@ -343,21 +364,27 @@ class SinceWords:
 def why_unpaired(overlap: Overlap, words: Words) -> str:
     """A clause on why a change that pairing could show is left open."""
     people = words.terms.people
-    if overlap.may_be_same:
+    if overlap.may_be_same or overlap.is_partly_matched:
         return f"the audits may have the same {people}, on whom a smaller change would be clear"
     if overlap.may_be_included:
         return f"this audit may include the last one's {people}, who would hide a real change"
     if overlap.kind == "same":
-        return f"the audits share {people}, so it takes the earlier model to tell"
+        return f"the audits share {people}, so it takes each one's earlier decision to tell"
     return f"the audits share some {people}, who may hide a real change"
 
 
 def doubt_clause(doubt: Doubt, words: Words) -> str:
     if doubt.cause == "setting":
         return f"the setting for {SETTINGS[doubt.subject]} has changed"
+    people = words.terms.people
+    if doubt.cause == "earlier_rows":
+        return f"this audit adds to the last one's {people}, some of whom may have changed or gone"
     assert doubt.grouping is not None
+    grouping = words.grouping(doubt.grouping)
+    if doubt.cause == "unknown_fell":
+        return f"the ratio has clearly fallen for {people} whose {grouping} is unknown"
     if doubt.cause == "more_unknown":
-        return f"{words.grouping(doubt.grouping)} is unknown for clearly more {words.terms.people}"
+        return f"{grouping} is unknown for clearly more {people}"
     return f"{words.group(doubt.grouping, doubt.subject)} are a new group with a flag"
 
 

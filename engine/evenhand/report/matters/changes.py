@@ -11,14 +11,20 @@ from evenhand.report.matters.story import (
     Unclaimed,
     by_level,
     more_in_appendix,
+    told_by_findings,
 )
 from evenhand.result import Audit
+
+_KINDS = ("since/", "since-", "slide/")
 
 
 def change_stories(audit: Audit, unclaimed: Unclaimed) -> Iterator[Story]:
     """Tell of all the groups that are worse or better off, the worst first."""
-    findings = unclaimed.take(lambda finding: finding.id.startswith(("since/", "since-")))
+    findings = unclaimed.take(lambda finding: finding.id.startswith(_KINDS))
     if not findings:
+        return
+    if audit.since is None:
+        yield told_by_findings(Topic.CHANGE, findings)
         return
     told = SinceWords(audit)
     changes = {change_id(change): change for change in told.since.compared}
