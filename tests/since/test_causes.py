@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from evenhand import InputError
+from evenhand.report.front_page import front_facts
 from evenhand.result import Audit
 from tests.helpers import audit
 from tests.since.quarters import Lender, borrowers, changes, gate, saved
@@ -66,6 +67,16 @@ def test_stronger_applicants_do_not_excuse_a_model_that_harms_them(folder):
     assert ratio(Lender(1), frame) < ratio(Lender(), frame) - 0.2
     assert "The change in the model leaves women worse off." in result.summary[0].headline
     assert result.suite.results[0].status == "failed"
+
+
+def test_a_changed_model_that_cannot_be_checked_is_named(folder):
+    frame = borrowers(seed=1, debt_shift=-0.6)
+    alone = next_audit(folder, "new", frame, suite=gate(folder))
+    assert "The model has changed" in " ".join(alone.suite.results[0].notes)
+    assert "The model has changed" in dict(front_facts(alone))["Change"]
+    overwritten = folder / "new.joblib"
+    wrong = next_audit(folder, "new", frame, suite=gate(folder), previous_model=overwritten)
+    assert wrong.suite.results[0].status == "not_evaluable"
 
 
 def test_the_earlier_model_keeps_its_own_cut_off(folder):

@@ -257,3 +257,21 @@ def test_the_gate_names_the_worst_group_of_any_grouping_first(folder, tmp_path):
     previous = saved(audit(None, record(), "groups", **RECORD | keys), tmp_path / "last.json")
     result = next_audit(folder, record(seed=2, women_declined=0.6), previous=previous, **keys)
     assert verdict(result).detail.endswith("in sex: 'female'; in housing: 'rent'")
+
+
+def test_a_gain_by_the_references_fall_is_told_as_that(tmp_path):
+    before = {"A": (1320, 2000), "B": (1060, 2000)}
+    now = {"A": (1000, 1800), "B": (965, 1800)}
+    result = two_quarters(tmp_path, before, now, reference=None, suite=gate(tmp_path))
+    assert "relative to people whose group is A, whose own rate fell" in matter(result)
+    assert "better off relative to the reference" in change_line(result)
+    assert "gained mostly by a fall" in " ".join(verdict(result).notes)
+
+
+def test_ids_in_another_format_do_not_hide_the_same_rows(tmp_path):
+    saved(audit(None, with_ids(record()), "groups", id="person", **RECORD), tmp_path / "last.json")
+    stricter = with_ids(record(women_declined=0.06))[:3900]
+    result = next_audit(
+        tmp_path, stricter.assign(person="L" + stricter.person.astype(str)), id="person"
+    )
+    assert verdict(result).status == "not_evaluable"

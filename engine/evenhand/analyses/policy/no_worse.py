@@ -1,5 +1,6 @@
 """The gate against the last audit."""
 
+from evenhand.analyses.context import AuditContext
 from evenhand.analyses.history.analysis import history_of_audits
 from evenhand.analyses.history.findings import slide_clause
 from evenhand.analyses.policy.audit_limits import AuditTest
@@ -7,7 +8,9 @@ from evenhand.analyses.policy.base import Judgement
 from evenhand.analyses.policy.context import PolicyContext
 from evenhand.analyses.since.causes import split_changes
 from evenhand.analyses.since.comparing import Compared, compared_groups
-from evenhand.analyses.since.earlier import previous_audit
+from evenhand.analyses.since.differences import Differences
+from evenhand.analyses.since.earlier import earlier_model, previous_audit
+from evenhand.analyses.since.overlap_words import why_unpaired
 from evenhand.analyses.since.rates import label_key
 from evenhand.analyses.since.results import GroupChange, Overlap
 from evenhand.analyses.since.words import (
@@ -15,7 +18,6 @@ from evenhand.analyses.since.words import (
     doubt_clause,
     groups_uncompared,
     why_uncompared,
-    why_unpaired,
 )
 from evenhand.errors import listing
 from evenhand.report.number import number_warning
@@ -46,8 +48,9 @@ class NoGroupWorseTest(AuditTest):
         words = words_for(audit.definition)
         if number_warning(earlier):
             judgement.cannot_tell("the last audit no longer matches its report number")
-        if note := _note_on_rows(compared):
+        if note := _note_on_rows(compared, has_id=bool(audit.definition.id)):
             judgement.notes.append(note)
+        _name_unchecked_model(audit, judgement)
         names = self.chosen_groupings(context, [one.title for one in audit.definition.groups])
         doubts = [
             doubt_clause(doubt, words)
@@ -70,19 +73,37 @@ class NoGroupWorseTest(AuditTest):
         _name_uncompared(compared, names, earlier, words, judgement)
 
 
-def _note_on_rows(compared: Compared) -> str:
+def _note_on_rows(compared: Compared, has_id: bool) -> str:
     overlap = compared.overlap
     if any(change.is_of_added for change in compared.groups):
         return "The last audit's rows are all in this one, so the test is of those that were added."
-    if overlap.kind in ("same", "some"):
+    if overlap.kind == "same":
         return "The two audits share rows, which the test allows for."
+    if overlap.kind == "some":
+        return (
+            "The two audits share rows. The test allows for that, and takes their decisions as "
+            "unchanged, so in effect it sets the added rows against those that were dropped."
+        )
     if overlap.may_be_same or overlap.is_partly_matched:
         return "The two audits may have the same rows, so a pass must hold were they paired."
     if overlap.may_be_included:
         return "The last audit's rows may all be in this one, so a pass must hold were that so."
     if overlap.kind == "unknown":
         return "Whether the two audits share rows is not known. They count as independent."
+    if not has_id:
+        return "No shared rows were found. With no id, rows with refreshed values can be missed."
     return ""
+
+
+def _name_unchecked_model(audit: AuditContext, judgement: Judgement) -> None:
+    model = earlier_model(audit)
+    if model is not None and model.is_other_file:
+        judgement.cannot_tell("the earlier model's file is not the one that the last audit read")
+    elif model is None and Differences(previous_audit(audit), audit).model == "changed":
+        judgement.notes.append(
+            "The model has changed. Without the earlier one, a harm that other people make up for "
+            "would not show."
+        )
 
 
 def _worse_off(changes: list[GroupChange]) -> list[tuple[str, str]]:
@@ -114,6 +135,9 @@ def _name_blind_spots(
         assert change.change is not None
         judgement.values[f"{grouping}: {change.group}"] = change.change.value
         who = words.group(grouping, change.group)
+        if change.gains_by_references_fall:
+            reference = words.group(grouping, str(change.reference))
+            judgement.notes.append(sentence(f"{who} gained mostly by a fall for {reference}"))
         if change.needs_pairing:
             judgement.cannot_tell(f"the ratio of {who} moved, and {why_unpaired(overlap, words)}")
         elif not change.is_shown and (change.detectable_fall or 0) > LARGE_FALL:

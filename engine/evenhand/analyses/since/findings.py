@@ -58,11 +58,13 @@ def _doubts_finding(told: SinceWords) -> Finding:
     people = told.words.terms.people
     causes = {doubt.cause for doubt in doubts}
     if causes & {"more_unknown", "new_flagged"}:
-        steps.append(f"to check whether {people} have lost or changed their group")
+        steps.append(
+            f"to check whether {people} have lost or changed their group, or to merge small groups"
+        )
     if "unknown_fell" in causes:
         steps.append(f"to find out who the {people} of unknown group are")
     if "earlier_rows" in causes:
-        steps.append(f"to audit the new {people} alone")
+        steps.append(f"to audit the new {people} alone, or to keep the earlier rows together")
     return Finding(
         id=DOUBTS_ID,
         level="caution",
@@ -80,9 +82,9 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
     level: Level = "caution"
     if change.needs_pairing:
         overlap = told.since.overlap
-        verb = "may be" if overlap.is_suspected else "are"
+        verb = "may share" if overlap.is_suspected else "share"
         people = told.words.terms.people
-        headline = f"the ratio of {who} has moved among {people} who {verb} in both audits"
+        headline = f"the ratio of {who} has moved, and the audits {verb} {people}"
         detail += f" {_how_to_settle(told.since, people)}"
     elif change.leaves_reference_behind:
         headline = f"{told.reference(change)} have fallen behind {who} since the last audit"
@@ -91,6 +93,8 @@ def _change_finding(change: GroupChange, told: SinceWords) -> Finding:
         headline = f"{who} {verb} {change.status} off than at the last audit"
         if change.is_against_own_rate:
             headline += f" relative to {told.reference(change)}, though {told.own_rate(change)}"
+        elif change.gains_by_references_fall:
+            headline += f" relative to {told.reference(change)}, whose own rate fell"
         if change.status == "better":
             level = "note"
         elif change.after.ratio.value < 1:
@@ -138,6 +142,7 @@ def _how_to_settle(since: Since, people: str) -> str:
         step = "to add the earlier model" if has_models else "to review the decisions that differ"
     elif overlap.is_partly_matched:
         question = f"whether the rows that partly match are the same {people}"
+        step = f"to give {people} an id that is theirs in every period, or to audit new ones alone"
     elif overlap.kind == "unknown":
         question = f"whether the audits share {people}"
         step = "to run the last audit again, and this one, with a column that identifies each row"
@@ -191,7 +196,7 @@ def _other_gaps(told: SinceWords, definition: Definition) -> Iterator[tuple[str,
         names = series([words.grouping(name) for name in probable], conjunction="or")
         yield "probable", f"Drift by {names} is not measured, since that needs known groups."
     unsplit = [change for change in since.compared if change.is_shown and change.split is None]
-    if unsplit:
+    if unsplit or (since.compared and since.has_unchecked_model):
         is_in_doubt = any(since.doubts_about(change.grouping) for change in unsplit)
         need = "audits that are like for like" if is_in_doubt else "both models"
         text = (

@@ -55,7 +55,7 @@ class Snapshot(Record):
     histograms: tuple[Histogram, ...] = ()
     # None where the rows are too few, or too much alike, to be told from others.
     sketch: RowSketch | None = None
-    # Of the id alone, or else of some of the columns, for rows whose other values get refreshed.
+    # Of some of those columns, for rows whose other values get refreshed.
     partial_sketches: tuple[RowSketch, ...] = ()
     # The sum of the rows' hashes with their groups and decisions.
     decided_digest: Digest | None = None
@@ -132,6 +132,15 @@ class GroupChange(Record):
         if self.status == "better":
             return self.after.rate < self.before.rate
         return self.status == "worse" and self.after.rate > self.before.rate
+
+    @property
+    def gains_by_references_fall(self) -> bool:
+        """Whether the ratio clearly rose, and more by the reference's fall than by its own rise."""
+        if self.status != "better" or self.before is None or self.after is None:
+            return False
+        # The same as comparing the two rates' growth, without dividing by a rate of 0.
+        now = self.after.rate * self.after.reference_rate
+        return now < self.before.rate * self.before.reference_rate
 
     @property
     def leaves_reference_behind(self) -> bool:
@@ -273,6 +282,12 @@ class Since(Record):
     @property
     def compared(self) -> list[GroupChange]:
         return [change for change in self.groups if change.change is not None]
+
+    @property
+    def has_unchecked_model(self) -> bool:
+        """Whether the model changed, and its own part in the ratios could not be relied on."""
+        has_split = any(change.split for change in self.groups)
+        return self.model == "changed" and (not has_split or "other_file" in self.split_caveats)
 
     @property
     def is_of_added(self) -> bool:

@@ -66,11 +66,11 @@ def sketch_of(context: AuditContext) -> RowSketch | None:
 
 
 def partial_sketches_of(context: AuditContext) -> tuple[RowSketch, ...]:
-    """Sketch the id, or else the rows without each part of their columns in turn."""
-    if context.definition.id:
-        subsets = [[context.definition.id]]
+    """Sketch the id apart from the other columns, or else the columns less each part in turn."""
+    columns = _identifying_columns(context)
+    if id_column := context.definition.id:
+        subsets = [[id_column], [name for name in columns if name != id_column]]
     else:
-        columns = _identifying_columns(context)
         parts = [columns[first::_PARTS] for first in range(_PARTS)]
         subsets = [[name for name in columns if name not in part] for part in parts if part]
     sketches = [row_hasher(context).sketch(subset, _MOST_PARTIAL_BUCKETS) for subset in subsets]

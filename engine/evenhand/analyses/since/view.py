@@ -25,9 +25,9 @@ def _methods(audit: Audit) -> list[str]:
         )
     elif audit.since.overlap.kind in ("same", "some"):
         paragraphs.append(
-            f"The audits share {people}, so tests and intervals are paired. Where it is not known "
-            "whose decisions changed, a change has no interval, and is called worse or better "
-            "only if it would be even between independent samples."
+            f"The audits share {people}, so tests and intervals are paired. Where they were "
+            "decided anew, and it is not known how, a change has no interval. It is then called "
+            "worse or better only if it would be even between independent samples."
         )
     if audit.since.drift:
         paragraphs.append(

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evenhand.analyses.since.results import Doubt, Drift, GroupChange, Overlap, Since, Uncompared
+from evenhand.analyses.since.overlap_words import overlap_in_words, why_unpaired
+from evenhand.analyses.since.results import Doubt, Drift, GroupChange, Since, Uncompared
 from evenhand.result import Audit, words_of
 from evenhand.text import wording
 from evenhand.text.vocabulary import Words
@@ -137,6 +138,8 @@ class SinceWords:
         if harmed := [one for one in self.since.compared if one.hides_harm_by_model]:
             groups = count(len(harmed), "group")
             yield f"By itself, the change in {self.changed_part} leaves {groups} worse off."
+        if self.since.has_unchecked_model and not self._tallies():
+            yield "The model has changed, and what it does by itself is not known."
         slides = [slide for history in self.audit.history for slide in history.slides]
         if slides:
             yield f"Against an older audit, {count(len(slides), 'ratio')} clearly fell."
@@ -155,7 +158,7 @@ class SinceWords:
             if any(map(self.is_doubtful_gain, changes)):
                 verb = "seems" if is_one else "seem"
             tally = f"{len(changes):,} {verb} {status} off"
-            if any(change.is_against_own_rate for change in changes):
+            if any(one.is_against_own_rate or one.gains_by_references_fall for one in changes):
                 tally += " relative to the reference"
             fallen = sum(change.is_against_own_rate for change in changes)
             if status == "better" and fallen:
@@ -300,51 +303,7 @@ class SinceWords:
 
     @property
     def overlap(self) -> str:
-        overlap = self.since.overlap
-        people = self.words.terms.people
-        if overlap.kind == "same":
-            return (
-                f"Both audits have the very same {people}, so they are not treated as independent "
-                f"samples, and say nothing of how new {people} fare."
-            )
-        if self.since.is_of_added:
-            added = self.audit.scope.rows - self.since.rows
-            return (
-                f"The last audit's {people} are all in this one, so known groups are tested on the "
-                f"{added:,} that were added. Their counts are the difference between the audits, "
-                "since the earlier rows and decisions are unchanged."
-            )
-        if overlap.may_be_same:
-            return (
-                f"The audits may have the same {people}, though they could not be matched. A "
-                "change that would be clear only on the same ones is left open."
-            )
-        if overlap.is_partly_matched:
-            shared = wording.significant(overlap.rows or 0, 2)
-            return (
-                f"About {shared} rows match the last audit's in their id or in some columns, but "
-                f"not in all. A change that would be clear only on the same {people} is left open."
-            )
-        if overlap.may_be_included:
-            return (
-                f"This audit may include the last one's {people}, as a year to date does, though "
-                "they could not be matched. A change that would be clear only then is left open."
-            )
-        if overlap.kind == "some":
-            shared = wording.significant(overlap.rows or 0, 2)
-            return (
-                f"About {shared} of these {people} were in the last audit too. The tests allow for "
-                "that, but any change among the others looks smaller than it is."
-            )
-        if overlap.kind == "none":
-            text = f"No large overlap was found, so the {people} count as independent samples."
-            if self.audit.definition.get("id"):
-                return text
-            return f"{text} With no id, rows with several refreshed values would be missed."
-        return (
-            f"Whether some {people} are in both audits cannot be told. They count as independent "
-            "samples, which would hide changes if many are."
-        )
+        return overlap_in_words(self.audit, self.since, self.words)
 
     def uncompared(self) -> Iterator[tuple[str, str]]:
         """Yield an id and a clause for each part of the groups that has no comparison."""
@@ -361,18 +320,6 @@ class SinceWords:
             yield f"{cause}/{grouping}", groups_uncompared(cause, grouping, groups, self.words)
 
 
-def why_unpaired(overlap: Overlap, words: Words) -> str:
-    """A clause on why a change that pairing could show is left open."""
-    people = words.terms.people
-    if overlap.may_be_same or overlap.is_partly_matched:
-        return f"the audits may have the same {people}, on whom a smaller change would be clear"
-    if overlap.may_be_included:
-        return f"this audit may include the last one's {people}, who would hide a real change"
-    if overlap.kind == "same":
-        return f"the audits share {people}, so it takes each one's earlier decision to tell"
-    return f"the audits share some {people}, who may hide a real change"
-
-
 def doubt_clause(doubt: Doubt, words: Words) -> str:
     if doubt.cause == "setting":
         return f"the setting for {SETTINGS[doubt.subject]} has changed"
@@ -385,7 +332,9 @@ def doubt_clause(doubt: Doubt, words: Words) -> str:
         return f"the ratio has clearly fallen for {people} whose {grouping} is unknown"
     if doubt.cause == "more_unknown":
         return f"{grouping} is unknown for clearly more {people}"
-    return f"{words.group(doubt.grouping, doubt.subject)} are a new group with a flag"
+    return (
+        f"{words.group(doubt.grouping, doubt.subject)} have a flag, and were absent or too few then"
+    )
 
 
 def why_uncompared(entry: Uncompared, words: Words) -> str:
