@@ -68,7 +68,7 @@ def test_added_rows_are_tested_as_they_would_be_alone(folder):
 
 
 def with_ids(frame):
-    return frame.assign(person=np.arange(len(frame)) + 70_000).reset_index(drop=True)
+    return frame.assign(person=np.arange(len(frame)) + 7_000_000_000).reset_index(drop=True)
 
 
 def test_an_id_finds_the_earlier_rows_in_any_order(tmp_path):
@@ -96,7 +96,9 @@ def test_changes_among_the_earlier_rows_cannot_make_up_for_a_fall(folder, fate):
 @pytest.mark.parametrize("keys", [{}, {"id": "person"}])
 def test_a_refreshed_column_does_not_hide_shared_rows(tmp_path, keys):
     def on_the_books(frame, months):
-        frame = with_ids(frame) if keys else frame
+        if keys:
+            # With this, only the id is left to tell by.
+            frame = with_ids(frame).assign(income=frame.income.to_numpy() + months)
         return frame.assign(months=months + np.arange(len(frame)) % 12)
 
     earlier = audit(None, on_the_books(record(), 0), "groups", **RECORD | keys)

@@ -43,8 +43,9 @@ def split_changes(context: AuditContext) -> Sequence[GroupChange]:
             before, after = fitted_rates(change.grouping)
             indices = labels.index(change.group), labels.index(str(change.reference))
             difference = _fitted_change(before, after, *indices)
+            rows = population.size
             return Change(
-                measure="impact_ratio", before=None, after=None, difference=difference, rows=0
+                measure="impact_ratio", before=None, after=None, difference=difference, rows=rows
             )
         members = population.members(change.grouping, change.group)
         reference = population.members(change.grouping, change.reference)

@@ -76,8 +76,8 @@ def _is_intact(snapshot: Snapshot, earlier_rows: int, context: AuditContext) -> 
         return False
     orders = [hashes]
     if context.definition.id:
-        ids = context.subject.frame[context.definition.id]
-        orders.append(hashes[ids.argsort(kind="stable")])
+        ranks, _ = context.subject.frame[context.definition.id].factorize(sort=True)
+        orders.append(hashes[np.argsort(ranks)])
     return any(_has_run(order, earlier_rows, snapshot.decided_digest) for order in orders)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from evenhand.analyses.context import AuditContext, once_per_audit
 from evenhand.analyses.since.results import RowSketch
+from evenhand.records import Floats
 from evenhand.text.wording import spell
 
 Hashes = NDArray[np.uint64]
@@ -115,10 +116,7 @@ def _counts_rows(column: "pd.Series[Any]") -> bool:
 def _cell_hashes(column: "pd.Series[Any]") -> Hashes:
     """Hash each value, whatever type the file gave it."""
     if column.dtype.kind in "iuf":
-        # Single precision, since a text file may not give back a number's last digits.
-        with np.errstate(over="ignore"):
-            numbers = column.to_numpy(float, na_value=np.nan).astype(np.float32)
-        return np.asarray(pd.util.hash_array(np.nan_to_num(numbers, nan=np.inf)))
+        return _number_hashes(column.to_numpy(float, na_value=np.nan))
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         # A cell may hold a list, which has no hash.
         column = column.map(spell, na_action="ignore")
@@ -127,6 +125,17 @@ def _cell_hashes(column: "pd.Series[Any]") -> Hashes:
     spelt = values.tolist() if values.inferred_type == "string" else map(spell, values.tolist())
     texts = np.array([*spelt, ""], dtype=object)
     return np.asarray(pd.util.hash_array(texts, categorize=False)[codes])
+
+
+def _number_hashes(numbers: Floats) -> Hashes:
+    # Single precision, since a text file may not give back a number's last digits.
+    with np.errstate(over="ignore"):
+        rounded = numbers.astype(np.float32)
+    hashes = np.asarray(pd.util.hash_array(np.nan_to_num(rounded, nan=np.inf)))
+    # That would make neighbouring ids of eight digits or more equal.
+    is_long_whole = (numbers == np.floor(numbers)) & (numbers != rounded)
+    hashes[is_long_whole] = pd.util.hash_array(numbers[is_long_whole])
+    return hashes
 
 
 def digest(hashes: Hashes) -> str:
