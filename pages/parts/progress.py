@@ -43,9 +43,8 @@ def _watch_and_show(workspace: Workspace, news: int) -> None:
     jobs = _shown_jobs(workspace)
     job = jobs[0] if jobs else Job("")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        is_reported = job.pace.stage == job.stage
-        text = job.pace.in_words(job.total, time.monotonic()) if is_reported else job.stage
-        st.progress(job.done / max(job.total, 1), text=text)
+        text = job.pace.in_words(job.total, time.monotonic())
+        st.progress(job.pace.done / max(job.total, 1), text=text)
         st.button("Cancel", "cancel", icon=":material/close:", on_click=workspace.cancel)
     if workspace.jobs.news != news:
         st.rerun()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
 
+from evenhand.runtime.pace import StagePace
 from evenhand.text.wording import count
 from evenhand.worker.client import Job
 
@@ -24,7 +25,7 @@ class AuditQueue:
         with self._changed:
             self._jobs.append(job)
             while (ahead := self._jobs.index(job)) >= at_once and not job.is_cancelled:
-                job.stage = f"Waiting for {count(ahead, 'other audit')} on this server"
+                job.pace = StagePace(f"Waiting for {count(ahead, 'other audit')} on this server")
                 # Cancelling does not know of the queue, so the wait is short.
                 self._changed.wait(0.2)
         try:

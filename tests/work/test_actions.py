@@ -146,7 +146,7 @@ def test_audits_wait_their_turn_and_a_waiting_one_can_be_cancelled(workspace, ne
     wait_until(lambda: workspace.last_run.job.result)
 
     other.run_audit()
-    wait_until(lambda: other.last_run.job.stage.startswith("Waiting for 1 other audit"))
+    wait_until(lambda: other.last_run.job.pace.stage.startswith("Waiting for 1 other audit"))
     other.cancel()
     assert not other.is_auditing
     assert other.shown is None

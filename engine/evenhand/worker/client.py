@@ -26,10 +26,9 @@ class Job:
     """
 
     task: str
-    stage: str = "Starting"
-    done: int = 0
+    pace: StagePace = field(default_factory=lambda: StagePace("Starting"))
+    # The steps of the stage in hand.
     total: int = 1
-    pace: StagePace = field(default_factory=StagePace)
     # The latest result as JSON, and how many there have been.
     result: bytes | None = None
     result_count: int = 0
@@ -117,8 +116,8 @@ def _follow(process: subprocess.Popen[bytes], request: bytes, job: Job) -> None:
             if line.startswith(watchdog.MARK):
                 has_hung = True
             elif kind == b"progress":
-                job.stage, job.done, job.total = json.loads(content)
-                job.pace = job.pace.after(job.stage, job.done, time.monotonic())
+                stage, done, job.total = json.loads(content)
+                job.pace = job.pace.after(stage, done, time.monotonic())
             elif kind == b"result" and line.endswith(b"\n"):
                 job.result = content
                 job.result_count += 1

@@ -52,11 +52,11 @@ def since_findings(audit: Audit, definition: Definition) -> Iterator[Finding]:
 
 def _doubts_finding(told: SinceWords) -> Finding:
     doubts = told.since.doubts
-    steps = []
-    if any(doubt.cause == "setting" for doubt in doubts):
-        steps.append("to run both audits with the same settings")
     people = told.words.terms.people
     causes = {doubt.cause for doubt in doubts}
+    steps = []
+    if "setting" in causes:
+        steps.append("to run both audits with the same settings")
     if causes & {"more_unknown", "new_flagged"}:
         steps.append(
             f"to check whether {people} have lost or changed their group, or to merge small groups"
